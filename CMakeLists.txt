@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(whittle VERSION 0.1.0 DESCRIPTION "Exact instruction counts at close to native speed" LANGUAGES C CXX ASM)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(host_is_x86_64 ON)
+else()
+  set(host_is_x86_64 OFF)
+endif()
+option(WHITTLE_ENGINE "Build the native counting engine (x86-64 only)" ${host_is_x86_64})
+option(WHITTLE_TESTS "Build the tests and benchmarks" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/libraries.cmake)
+include(cmake/targets.cmake)
+
+if(WHITTLE_TESTS)
+  enable_testing()
+endif()
+
+add_subdirectory(src)
+if(EXISTS ${PROJECT_SOURCE_DIR}/pagepack/CMakeLists.txt)
+  add_subdirectory(pagepack)
+endif()
+if(WHITTLE_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+whittle_library(base USES fmt::fmt ${IBERTY_LIBRARY})

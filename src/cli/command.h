@@ -1,0 +1,44 @@
+#pragma once
+
+// A command is described as data. The parser, the help, the man page and the completions all read that
+// description, and only parser.cpp pays for compiling CLI11.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/error.h"
+
+namespace whittle::cli {
+
+/// Where a parsed value goes. A `bool` makes a flag; a vector may be given many times.
+using Destination = std::variant<bool*, std::string*, int64_t*, double*, std::optional<std::string>*,
+                                 std::optional<int64_t>*, std::optional<double>*, std::vector<std::string>*>;
+
+struct Option {
+  std::string names;  ///< "-o,--output", or "PROFILE" for a positional argument.
+  Destination destination;
+  std::string help;
+  std::string value_name;  ///< "FILE", "N".
+  std::vector<std::string> choices;
+  bool required = false;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;
+  std::vector<Option> options;
+  /// Receives the words after `--`, for a command that runs another.
+  std::vector<std::string>* trailing_command = nullptr;
+  std::vector<Command> subcommands;
+  /// Owns the options' destinations, through a captured shared pointer. Returns the exit status.
+  std::function<int()> run;
+  /// What the command ends with, instead of 2, on bad usage or input.
+  std::function<ExitStatus()> bad_input_status;
+};
+
+}  // namespace whittle::cli

@@ -1,0 +1,104 @@
+#include "cli/parser.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+
+#include "base/text.h"
+
+namespace whittle::cli {
+namespace {
+
+template <typename Value>
+CLI::Option* bind_option(CLI::App& app, const Option& option, Value* destination) {
+  return app.add_option(option.names, *destination, option.help);
+}
+
+template <typename Value>
+CLI::Option* bind_option(CLI::App& app, const Option& option, std::optional<Value>* destination) {
+  const auto store = [destination](const Value& value) { *destination = value; };
+  return app.add_option_function<Value>(option.names, store, option.help);
+}
+
+CLI::Option* bind_option(CLI::App& app, const Option& option, bool* destination) {
+  return app.add_flag(option.names, *destination, option.help);
+}
+
+void declare_option(CLI::App& app, const Option& option) {
+  CLI::Option* declared =
+      std::visit([&](auto* destination) { return bind_option(app, option, destination); }, option.destination);
+  const bool named = option.names.starts_with('-');
+  if (named && std::holds_alternative<std::vector<std::string>*>(option.destination)) declared->allow_extra_args(false);
+  if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
+  declared->type_name(option.value_name)->required(option.required);
+}
+
+void declare_command(CLI::App& parent, const Command& command, const Command*& chosen) {
+  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+  for (const Option& option : command.options) declare_option(app, option);
+  for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, chosen);
+  if (!command.subcommands.empty()) app.require_subcommand(1);
+  std::string footer = "Examples:";
+  for (const std::string& example : command.examples) footer += "\n  " + example;
+  app.footer(command.examples.empty() ? "" : footer);
+  app.preparse_callback([&chosen, &command](size_t) { chosen = &command; });
+}
+
+/// Moves what follows `--` out of the parser's sight, so that the program's options stay its own.
+void take_trailing_command(const std::vector<Command>& commands, std::vector<std::string>& arguments) {
+  const auto separator = std::ranges::find(arguments, "--");
+  if (separator == arguments.end()) return;
+  const auto command = std::ranges::find(commands, arguments.front(), &Command::name);
+  if (command == commands.end() || command->trailing_command == nullptr) return;
+  command->trailing_command->assign(separator + 1, arguments.end());
+  arguments.erase(separator, arguments.end());
+}
+
+int report_failure(const Command* command, ExitStatus status, std::string_view message) {
+  std::string text = "whittle: ";
+  for (size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
+    text += printable(message.substr(0, end)) + '\n';
+    message.remove_prefix(end + 1);
+  }
+  text += printable(message) + '\n';
+  std::fputs(text.c_str(), stderr);
+  const bool overridden = status == ExitStatus::bad_input && command != nullptr && command->bad_input_status;
+  return static_cast<int>(overridden ? command->bad_input_status() : status);
+}
+
+}  // namespace
+
+int parse_and_run(const std::vector<Command>& commands, std::vector<std::string> arguments) {
+  CLI::App app("Counts the instructions of any program, exactly, and names the line that changed them.", "whittle");
+  app.set_version_flag("-V,--version", "whittle " WHITTLE_VERSION);
+  app.require_subcommand(0, 1);
+  const Command* chosen = nullptr;
+  for (const Command& command : commands) declare_command(app, command, chosen);
+  app.footer("Start with:\n  whittle run -- ./your-program its-arguments");
+
+  try {
+    take_trailing_command(commands, arguments);
+    std::ranges::reverse(arguments);  // CLI11 consumes a vector from its back.
+    app.parse(arguments);
+    if (chosen == nullptr) {
+      std::fputs(app.help().c_str(), stderr);
+      return static_cast<int>(ExitStatus::bad_input);
+    }
+    const int status = chosen->run();
+    if (std::fflush(stdout) != 0) throw bad_input("cannot write to standard output: {}", errno_text());
+    return status;
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    const auto entered = app.get_subcommands();
+    const std::string scope = entered.empty() ? "" : entered.front()->get_name() + " ";
+    return report_failure(chosen, ExitStatus::bad_input,
+                          fmt::format("{}; see `whittle {}--help`", error.what(), scope));
+  } catch (const Error& error) {
+    return report_failure(chosen, error.status(), error.what());
+  } catch (const std::exception& error) {
+    return report_failure(chosen, ExitStatus::could_not_measure, error.what());
+  }
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,1 @@
+whittle_library(profile USES whittle_base PkgConfig::zstd)

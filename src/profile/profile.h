@@ -1,0 +1,189 @@
+#pragma once
+
+// The one model between measuring and reporting.
+//
+//   Site ──▶ Frame ──▶ Frame ──▶ ...     a site is one instruction (or one line of a foreign file);
+//    │         ├─▶ Function              its frames run from the source function that it belongs to,
+//    ▼         └─▶ SourceFile, line      through each inlining, out to the symbol that holds it
+//   Object
+//
+// All cost is in `site_costs`, once. Threads, regions and call nodes divide the same cost in other ways.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/cost_table.h"
+
+namespace whittle {
+
+/// A position in one of the profile's tables.
+using Index = uint32_t;
+constexpr Index no_index = UINT32_MAX;
+
+/// As binutils' `size` gives them.
+struct SegmentSizes {
+  Count text = 0;
+  Count data = 0;
+  Count bss = 0;
+  bool operator==(const SegmentSizes&) const = default;
+};
+
+enum class ObjectKind : uint8_t {
+  program,    ///< The main executable of a process.
+  library,    ///< Any other ELF file.
+  system,     ///< libc, the loader and the vDSO.
+  generated,  ///< Code made at run time; it has no file.
+};
+
+struct Object {
+  std::string path;  ///< Absolute, or a label such as "[vdso]" or "[jit]".
+  std::string build_id;
+  ObjectKind kind = ObjectKind::library;
+  std::optional<SegmentSizes> sizes;
+  std::vector<std::string> producers;  ///< Compiler and flags of the code that ran, from the debug information.
+  bool operator==(const Object&) const = default;
+};
+
+struct SourceFile {
+  std::string path;                 ///< As the debug information gives it, made absolute where it can be.
+  std::string build_directory;      ///< Where its unit was compiled; lets two checkouts pair up.
+  std::optional<std::string> text;  ///< The snapshot.
+  bool stale = false;               ///< Newer than the binary, or it failed its checksum.
+  bool operator==(const SourceFile&) const = default;
+};
+
+struct Function {
+  std::string name;       ///< Demangled. A symbol keeps its clone suffix.
+  Index file = no_index;  ///< Where it is defined.
+  uint32_t line = 0;
+  Index object = no_index;
+  bool operator==(const Function&) const = default;
+};
+
+struct Frame {
+  Index function = no_index;
+  Index file = no_index;
+  uint32_t line = 0;              ///< 0 where unknown. In an outer frame, the line of the inlined call.
+  Index inlined_into = no_index;  ///< Always an earlier frame.
+  bool operator==(const Frame&) const = default;
+};
+
+struct Site {
+  uint64_t address = 0;  ///< As objdump shows it for the object; 0 where unknown.
+  Index object = no_index;
+  Index frame = no_index;  ///< The innermost. Every site of a finished profile has one, with a function.
+  uint8_t length = 0;      ///< Of the instruction; 0 in foreign files.
+  std::array<uint8_t, 15> bytes{};
+  bool operator==(const Site&) const = default;
+};
+
+/// One program image: an exec starts a new one with the same `pid`.
+struct Process {
+  std::string name;
+  std::string command;
+  int64_t pid = 0;
+  Index parent = no_index;
+  bool operator==(const Process&) const = default;
+};
+
+struct Thread {
+  std::string name;
+  Index process = no_index;
+  uint32_t number = 0;  ///< In order of creation within its process, from 1.
+  Costs costs;
+  bool operator==(const Thread&) const = default;
+};
+
+/// Cost belongs to the innermost open region. A nested region is named "outer/inner".
+struct Region {
+  std::string name;
+  Count entries = 0;
+  Costs costs;
+  bool operator==(const Region&) const = default;
+};
+
+struct SystemCall {
+  std::string name;
+  Count calls = 0;
+  bool operator==(const SystemCall&) const = default;
+};
+
+/// One real call path, as recorded by `--calls`. Its self cost is its row of `call_node_costs`.
+struct CallNode {
+  Index parent = no_index;    ///< Always an earlier node; none for a root.
+  Index site = no_index;      ///< The first instruction of the called function.
+  Index function = no_index;  ///< The symbol that holds `site`.
+  Count calls = 0;
+  bool operator==(const CallNode&) const = default;
+};
+
+/// A caller and callee, from a foreign file that has no whole paths.
+struct CallEdge {
+  Index caller = no_index;
+  Index callee = no_index;
+  Count calls = 0;
+  Costs inclusive;
+  bool operator==(const CallEdge&) const = default;
+};
+
+enum class InputKind : uint8_t { clock, random, threads, signal, process_id, processes };
+
+/// Something that the program consumed which may differ on the next run.
+struct VaryingInput {
+  InputKind kind = InputKind::clock;
+  std::string what;       ///< "clock_gettime", "rdtsc", "SIGALRM".
+  Index site = no_index;  ///< Where it was asked for.
+  Count times = 0;
+  bool operator==(const VaryingInput&) const = default;
+};
+
+/// What two runs must share to be comparable, besides their objects' compilers and build IDs.
+struct Conditions {
+  std::string engine;                ///< "native", "cachegrind", or the producer of a foreign file.
+  std::string cpu;                   ///< The model that the program saw.
+  std::string environment_hash;      ///< Never the values: they may be secrets.
+  std::vector<std::string> options;  ///< Those that shape the count: "--hermetic", "--seed=1", "--region=parse".
+  bool operator==(const Conditions&) const = default;
+};
+
+struct Profile {
+  std::vector<std::string> command;
+  std::string directory;
+  int64_t started_unix_seconds = 0;
+  Conditions conditions;
+  int exit_status = 0;  ///< As a shell reports it: 128 + the signal after a kill.
+  int signal = 0;       ///< That ended the command, if any.
+  bool complete = true;
+  std::vector<std::string> warnings;
+
+  std::vector<std::string> events;
+  std::vector<Object> objects;  ///< The command's own executable comes first.
+  std::vector<SourceFile> files;
+  std::vector<Function> functions;
+  std::vector<Frame> frames;
+  std::vector<Site> sites;  ///< From our engine, sorted by object and address.
+  CostTable site_costs;
+
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Region> regions;
+  std::vector<SystemCall> system_calls;
+  std::vector<VaryingInput> varying_inputs;
+
+  std::vector<CallNode> call_nodes;
+  CostTable call_node_costs;
+  std::vector<CallEdge> call_edges;
+
+  [[nodiscard]] Costs totals() const;
+  [[nodiscard]] std::optional<size_t> find_event(std::string_view name) const;
+  /// The frame of the symbol that `frame` was inlined into, or itself.
+  [[nodiscard]] const Frame& outermost(Index frame) const;
+
+  bool operator==(const Profile&) const = default;
+};
+
+}  // namespace whittle

@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
+
+# tests/unit/NAME tests the library whittle_NAME.
+file(GLOB unit_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(name IN LISTS unit_folders)
+  if(NOT TARGET whittle_${name})
+    continue()
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${name}/*.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE whittle_${name} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
+  target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${name}_test PRIVATE -O0) # Test bodies are slow to optimise and quick to run.
+  add_test(NAME unit/${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endforeach()
+
+# Each tests/cli/test_NAME.py is one scenario, run against the built product.
+file(GLOB scenarios CONFIGURE_DEPENDS cli/test_*.py)
+foreach(scenario IN LISTS scenarios)
+  cmake_path(GET scenario STEM name)
+  string(REGEX REPLACE "^test_" "cli/" name ${name})
+  add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B ${scenario})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "WHITTLE_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
+endforeach()
