@@ -1,0 +1,24 @@
+#pragma once
+
+#include "measure/run_options.h"
+#include "profile/profile.h"
+
+namespace whittle {
+
+struct Measurement {
+  /// Finished: named, with its conditions and source snapshot. How the command ended is in `exit_status`.
+  Profile profile;
+  /// The command was killed at `RunOptions::timeout`; the profile is then incomplete, and may be empty.
+  bool timed_out = false;
+};
+
+/// Runs the command once and counts it. A command that fails is no error here.
+///
+/// Throws `not_found` or `cannot_execute` for a command that cannot start, `bad_input` for an option that the engine
+/// cannot honour, and `could_not_measure` otherwise. May be called from several threads at once.
+Measurement measure(const RunOptions& options);
+
+/// The engine that `requested` means in this build.
+Engine resolve_engine(Engine requested);
+
+}  // namespace whittle

@@ -1,0 +1,102 @@
+#include "profile/state.h"
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace whittle {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Named ORDER-COMMAND.whittle. There is no index file, so concurrent runs need no lock.
+struct StoredRun {
+  uint64_t order = 0;
+  std::string command;
+  Path path;
+};
+
+std::vector<StoredRun> newest_first(const Path& folder) {
+  std::vector<StoredRun> runs;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    const std::string stem = entry.path().stem();
+    uint64_t order = 0;
+    const char* rest = std::from_chars(stem.data(), stem.data() + stem.size(), order).ptr;
+    if (order != 0 && *rest == '-' && entry.path().extension() == ".whittle") runs.push_back({order, rest + 1, entry});
+  }
+  std::ranges::sort(runs, std::greater(), &StoredRun::order);
+  return runs;
+}
+
+std::vector<StoredRun> at_least_one(const Path& folder) {
+  std::vector<StoredRun> runs = newest_first(folder);
+  if (runs.empty()) throw bad_input("nothing was measured here yet; name a profile, or `whittle run -- COMMAND` first");
+  return runs;
+}
+
+void make_folder(const Path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error) return;
+  throw bad_input("cannot create {}: {}; work in a folder that you can write to, or name an output with -o",
+                  folder.string(), error.message());
+}
+
+}  // namespace
+
+Path state_directory() {
+  std::error_code error;
+  const Path here = fs::current_path(error);
+  for (Path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (fs::exists(folder / "whittle.toml", error)) return folder / ".whittle";
+  }
+  return here / ".whittle";
+}
+
+void create_state_directory(const Path& state) {
+  if (std::error_code error; fs::exists(state / ".gitignore", error)) return;
+  make_folder(state);
+  write_file_atomically(state / ".gitignore", "*\n");
+}
+
+void RecentRuns::prepare() const {
+  create_state_directory(folder_.parent_path());
+  make_folder(folder_);
+  check_writable(folder_ / "next.whittle");
+}
+
+void RecentRuns::add(const Profile& profile, std::string_view encoded) const {
+  create_state_directory(folder_.parent_path());
+  make_folder(folder_);
+  const std::vector<StoredRun> earlier = newest_first(folder_);
+  const uint64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  const uint64_t order = earlier.empty() ? now : std::max(now, earlier.front().order + 1);  // Clocks go back.
+  const std::string command = content_hash(shell_quoted(profile.command)).substr(0, 12);
+  write_file_atomically(folder_ / fmt::format("{}-{}.whittle", order, command), encoded);
+
+  std::map<std::string, int> runs_of_command{{command, 1}};
+  size_t kept = 2;  // This command's two places are set aside.
+  for (const StoredRun& run : earlier) {
+    if (++runs_of_command[run.command] <= 2 && (run.command == command || ++kept <= capacity)) continue;
+    std::error_code ignored;
+    fs::remove(run.path, ignored);
+  }
+}
+
+Path RecentRuns::last() const { return at_least_one(folder_).front().path; }
+
+std::pair<Path, Path> RecentRuns::last_two() const {
+  const std::vector<StoredRun> runs = at_least_one(folder_);
+  const auto before = std::ranges::find(runs.begin() + 1, runs.end(), runs.front().command, &StoredRun::command);
+  if (before == runs.end()) {
+    throw bad_input("the last command was measured only once; change something and run it again, or name two profiles");
+  }
+  return {before->path, runs.front().path};
+}
+
+}  // namespace whittle

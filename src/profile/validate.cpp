@@ -1,0 +1,99 @@
+#include "base/bytes.h"
+#include "profile/tables.h"
+
+namespace whittle {
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw MalformedBytes(std::string("bad ") + what);
+}
+
+bool none_or_below(Index index, size_t limit) { return index == no_index || index < limit; }
+
+/// Keeps the magnitudes of a table, summed, below 2^62, so that any sum or difference of its rows fits a `Count`.
+class MagnitudeCheck {
+ public:
+  explicit MagnitudeCheck(size_t events) : sums_(events) {}
+
+  void add(std::span<const Count> costs) {
+    require(costs.size() == sums_.size(), "number of counts");
+    for (size_t event = 0; event < costs.size(); ++event) {
+      const auto bits = static_cast<uint64_t>(costs[event]);
+      sums_[event] += costs[event] < 0 ? 0 - bits : bits;
+      require(sums_[event] < (uint64_t{1} << 62), "count: too large");
+    }
+  }
+
+ private:
+  std::vector<uint64_t> sums_;
+};
+
+void validate_costs(const CostTable& table) {
+  MagnitudeCheck check(table.events());
+  for (size_t row = 0; row < table.size(); ++row) check.add(table[row]);
+}
+
+void validate_code(const Profile& profile) {
+  const size_t objects = profile.objects.size();
+  const size_t files = profile.files.size();
+  for (const Object& object : profile.objects) require(object.kind <= ObjectKind::generated, "kind of object");
+  for (const Function& function : profile.functions) {
+    require(none_or_below(function.file, files) && none_or_below(function.object, objects), "function");
+  }
+  for (size_t index = 0; index < profile.frames.size(); ++index) {
+    const Frame& frame = profile.frames[index];
+    require(frame.function < profile.functions.size() && none_or_below(frame.file, files) &&
+                none_or_below(frame.inlined_into, index),
+            "frame");
+  }
+  for (const Site& site : profile.sites) {
+    require(none_or_below(site.object, objects) && site.frame < profile.frames.size(), "site");
+  }
+  validate_costs(profile.site_costs);
+}
+
+void validate_execution(const Profile& profile) {
+  for (const Process& process : profile.processes) {
+    require(none_or_below(process.parent, profile.processes.size()), "process");
+  }
+  MagnitudeCheck threads(profile.events.size());
+  for (const Thread& thread : profile.threads) {
+    require(none_or_below(thread.process, profile.processes.size()), "thread");
+    threads.add(thread.costs);
+  }
+  MagnitudeCheck regions(profile.events.size());
+  for (const Region& region : profile.regions) regions.add(region.costs);
+  for (const VaryingInput& input : profile.varying_inputs) {
+    require(input.kind <= InputKind::processes && none_or_below(input.site, profile.sites.size()), "varying input");
+  }
+}
+
+void validate_calls(const Profile& profile) {
+  const size_t functions = profile.functions.size();
+  MagnitudeCheck calls(1);
+  for (size_t index = 0; index < profile.call_nodes.size(); ++index) {
+    const CallNode& node = profile.call_nodes[index];
+    require(none_or_below(node.parent, index) && none_or_below(node.site, profile.sites.size()) &&
+                node.function < functions,
+            "call node");
+    calls.add({&node.calls, 1});
+  }
+  validate_costs(profile.call_node_costs);
+  MagnitudeCheck edges(profile.events.size());
+  for (const CallEdge& edge : profile.call_edges) {
+    require(edge.caller < functions && edge.callee < functions, "call edge");
+    calls.add({&edge.calls, 1});
+    edges.add(edge.inclusive);
+  }
+}
+
+}  // namespace
+
+void validate(const Profile& profile) {
+  require(!profile.events.empty(), "list of events");
+  validate_code(profile);
+  validate_execution(profile);
+  validate_calls(profile);
+}
+
+}  // namespace whittle

@@ -1,0 +1,7 @@
+set(uses whittle_profile)
+foreach(library analysis project timing)
+  if(TARGET whittle_${library})
+    list(APPEND uses whittle_${library})
+  endif()
+endforeach()
+whittle_library(report USES ${uses})

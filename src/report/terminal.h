@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace whittle {
+
+enum class Colour : uint8_t { plain, bold, dim, red, green, yellow, cyan };
+
+/// What a stream can show. The default is a file or a pipe: no colour and no limit on width.
+struct Terminal {
+  bool colour = false;
+  size_t columns = 0;  ///< 0 where it is not a terminal.
+
+  static Terminal of(std::FILE* stream);
+
+  [[nodiscard]] std::string paint(Colour with, std::string_view text) const;
+};
+
+/// The columns that printable text takes.
+size_t display_width(std::string_view text);
+
+/// Printable text cut to `width` columns, with "..." in place of its middle.
+std::string shortened(std::string_view text, size_t width);
+
+/// `part` of `whole` as "12.3%"; empty where `whole` is 0.
+std::string share_text(int64_t part, int64_t whole);
+
+/// Throws where the stream cannot take it all.
+void print_text(std::FILE* stream, std::string_view text);
+
+/// Each on its own line of standard error.
+void print_warnings(std::span<const std::string> warnings);
+
+}  // namespace whittle

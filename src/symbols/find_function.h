@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+
+namespace whittle {
+
+struct FoundFunction {
+  /// Where it can be called, as objdump shows addresses; sorted. Clones (`.constprop.0`, `.isra.0`) are entries,
+  /// pieces split off it (`.cold`, `.part.0`) are not.
+  std::vector<uint64_t> entries;
+  /// The other functions that hold an inlined copy of it; sorted. Known only with debug information.
+  std::vector<std::string> inlined_into;
+  /// The name is an indirect function: the loader picks one of several others for it, and `entries` omits the chooser.
+  bool indirect = false;
+};
+
+/// Finds a function in an ELF file by a name as a user would type it: `parse`, `ns::Type::parse`, `parse(char const*)`,
+/// a Rust path with or without its hash, or the mangled name. A name without parameters matches every overload, and one
+/// without template arguments every instance. A file that cannot be read has no functions.
+FoundFunction find_function(const Path& elf_path, std::string_view name);
+
+}  // namespace whittle

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "profile/profile.h"
+
+namespace whittle {
+
+/// A profile with something in every field. tests/samples/profile-v1.whittle holds it, so it must not change.
+inline Profile sample_profile() {
+  Profile profile{
+      .command = {"./app", "two words"},
+      .directory = "/home/user/app",
+      .started_unix_seconds = 1700000000,
+      .conditions = {"native", "x86-64-v3", "0123abcd", {"--hermetic", "--calls"}},
+      .exit_status = 130,
+      .signal = 2,
+      .complete = false,
+      .warnings = {"a warning"},
+      .events = {"Ir", "Sys"},
+      .objects = {{"/home/user/app/app", "c0ffee", ObjectKind::program, SegmentSizes{100, 20, 3}, {"GNU C17 -O2"}},
+                  {"[vdso]", "", ObjectKind::system}},
+      .files = {{"/home/user/app/app.c", "/home/user/app", "int step();\nint main();\n", true}, {"gone.h"}},
+      .functions = {{"main", 0, 2, 0}, {"step", 0, 1, 0}, {"time", no_index, 0, 1}},
+      .frames = {{0, 0, 2}, {1, 0, 1, 0}, {2}},
+      .sites = {{0x1040, 0, 0, 1, {0x55}}, {0x1041, 0, 1, 2, {0xff, 0xc0}}, {0x900, 1, 2, 2, {0x0f, 0x05}}},
+      .site_costs = CostTable(2, 3),
+      .processes = {{"app", "./app 'two words'", 41}},
+      .threads = {{"app", 0, 1, {5000000003, 2}}},
+      .regions = {{"outer/inner", 7, {5000000000, 0}}},
+      .system_calls = {{"time", 2}},
+      .varying_inputs = {{InputKind::clock, "time", 2, 2}},
+      .call_nodes = {{no_index, 0, 0, 1}, {0, 2, 2, 2}},
+      .call_node_costs = CostTable(2, 2),
+      .call_edges = {{0, 2, 2, {2, -2}}},
+  };
+  profile.site_costs[0][0] = 1;
+  profile.site_costs[1][0] = 5000000000;
+  profile.site_costs[2][0] = profile.site_costs[2][1] = 2;
+  profile.call_node_costs[0][0] = 5000000001;
+  profile.call_node_costs[1][0] = profile.call_node_costs[1][1] = 2;
+  return profile;
+}
+
+}  // namespace whittle
