@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "profile/profile.h"
+
+namespace whittle {
+
+struct CallgrindReading {
+  /// One site for each instruction, where the file has them, instead of one for each line: several times the memory.
+  bool keep_addresses = false;
+  std::string name;  ///< For messages, where the path would mean nothing to the user.
+};
+
+/// Reads a file in Callgrind's format or in Cachegrind's, which is a subset of it; gzipped or not.
+/// Totals are the sum of the self costs, whatever the file's summary says. No source text is read.
+/// Throws `bad_input` with the line number and the cause.
+Profile read_callgrind(const Path& path, const CallgrindReading& reading = {});
+
+}  // namespace whittle
