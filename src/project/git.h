@@ -1,0 +1,66 @@
+#pragma once
+
+// Questions to the user's own git. Nothing here changes the repository.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+
+namespace whittle {
+
+struct Commit {
+  std::string id;
+  std::vector<std::string> parents;
+  std::string date;  ///< YYYY-MM-DD
+  std::string subject;
+};
+
+inline std::string short_id(const std::string& commit) { return commit.substr(0, 10); }
+
+/// Our environment without the variables, set in hooks, that would point git at the user's index or repository.
+std::vector<std::string> environment_without_git();
+
+/// Runs git in `folder`, with no hooks and no optional writes.
+ProcessResult try_git(const Path& folder, const std::vector<std::string>& arguments,
+                      std::optional<std::string> input = std::nullopt);
+
+/// Its output without the last newline. Throws `could_not_measure` with git's own words.
+std::string git(const Path& folder, const std::vector<std::string>& arguments);
+
+/// The non-empty pieces of `text` between separators.
+std::vector<std::string> pieces(std::string_view text, char separator);
+
+class Repository {
+ public:
+  /// The repository that holds `folder`. Throws `bad_input` where there is none.
+  explicit Repository(const Path& folder);
+
+  [[nodiscard]] const Path& top() const { return top_; }
+  /// The .git folder that all its work trees share.
+  [[nodiscard]] const Path& common_directory() const { return common_directory_; }
+  [[nodiscard]] bool is_shallow() const { return shallow_; }
+
+  [[nodiscard]] std::optional<std::string> find_commit(const std::string& name) const;
+  /// Throws `bad_input` where there is none, naming the fix if the clone is shallow.
+  [[nodiscard]] std::string commit(const std::string& name) const;
+  [[nodiscard]] std::string merge_base(const std::string& one, const std::string& other) const;
+
+  /// Oldest first, parents before children. `arguments` are those of git rev-list.
+  [[nodiscard]] std::vector<Commit> log(std::vector<std::string> arguments) const;
+  /// A tag that matches `pattern` for each commit that has one.
+  [[nodiscard]] std::map<std::string, std::string> tags(const std::string& pattern) const;
+
+  static constexpr std::string_view shallow_advice =
+      "this clone is shallow: run `git fetch --unshallow`, or in CI set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` "
+      "(GitLab)";
+
+ private:
+  Path top_;
+  Path common_directory_;
+  bool shallow_ = false;
+};
+
+}  // namespace whittle

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace whittle {
+
+enum class Status : uint8_t { ok, build_failed, run_failed, timeout };
+
+/// "ok", "build-failed", "run-failed" or "timeout".
+std::string_view status_name(Status status);
+
+/// What is kept of one benchmark on one build, beside its profile. Small, since a history reads thousands.
+struct Result {
+  Status status = Status::ok;
+  std::string failure;     ///< What went wrong on the first line, then the end of the log.
+  int64_t timeout_ms = 0;  ///< The limit that was reached, if one was.
+
+  std::vector<std::string> events;
+  Costs totals;
+  std::optional<SegmentSizes> size;  ///< Of the artifacts together, or else of the program.
+  std::string output_hash;
+
+  std::vector<std::string> producers;  ///< Compiler and flags of the project's code that ran.
+  /// The programs and libraries that ran but were not built with it: content hash by path.
+  std::map<std::string, std::string> outside_files;
+
+  [[nodiscard]] bool ok() const { return status == Status::ok; }
+  /// Nothing for a failure, or for an event that was not counted.
+  [[nodiscard]] std::optional<Count> total(std::string_view event) const;
+  [[nodiscard]] std::string_view failure_headline() const;
+
+  bool operator==(const Result&) const = default;
+};
+
+/// The size that budgets and charts use: what the file brings into memory.
+inline Count loaded_bytes(const SegmentSizes& size) { return size.text + size.data; }
+
+}  // namespace whittle
