@@ -39,6 +39,11 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// Any line may have a byte order mark, since files get concatenated.
+std::string_view content_of(std::string_view line) {
+  return trimmed(line.starts_with(byte_order_mark) ? line.substr(byte_order_mark.size()) : line);
+}
+
 /// Removes the first word, and the blanks after it, from a trimmed `text`.
 std::string_view take_word(std::string_view& text) {
   size_t end = 0;
@@ -59,7 +64,7 @@ class CallgrindParser {
       : lines_(path, reading.name.empty() ? path.string() : reading.name), keep_addresses_(reading.keep_addresses) {}
 
   Profile parse() && {
-    while (const auto line = lines_.next()) read_line(trimmed(*line));
+    while (const auto line = lines_.next()) read_line(content_of(*line));
     if (columns_.empty()) {
       throw bad_input("{} is not a profile: it has no `events:` line; name a whittle, Cachegrind or Callgrind file",
                       lines_.name());
@@ -82,7 +87,6 @@ class CallgrindParser {
   using Aliases = absl::flat_hash_map<uint64_t, Index>;
 
   void read_line(std::string_view line) {
-    if (line.starts_with(byte_order_mark)) line = trimmed(line.substr(byte_order_mark.size()));
     if (line.empty()) return;
     const char first = line.front();
     if (is_digit(first) || first == '+' || first == '-' || first == '*') return read_cost_line(line);
@@ -333,6 +337,15 @@ class CallgrindParser {
 
 Profile read_callgrind(const Path& path, const CallgrindReading& reading) {
   return CallgrindParser(path, reading).parse();
+}
+
+bool starts_as_callgrind(const Path& path) {
+  LineReader lines(path, path);
+  for (int left = 100; left > 0; --left) {
+    const auto line = lines.next();
+    if (line && content_of(*line).starts_with("events:")) return true;
+  }
+  return false;
 }
 
 }  // namespace whittle

@@ -18,4 +18,7 @@ struct CallgrindReading {
 /// Throws `bad_input` with the line number and the cause.
 Profile read_callgrind(const Path& path, const CallgrindReading& reading = {});
 
+/// Whether the file has an `events:` line among its first hundred, whatever may be wrong with the rest.
+bool starts_as_callgrind(const Path& path);
+
 }  // namespace whittle

@@ -1,0 +1,70 @@
+#include "analysis/pairing.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace whittle {
+
+void Pairing::pair(Index old_item, Index new_item) {
+  partners_[old_side][old_item] = new_item;
+  partners_[new_side][new_item] = old_item;
+}
+
+std::vector<Sides<std::vector<Index>>> Pairing::groups(const Key& key) const {
+  std::vector<Sides<std::vector<Index>>> result;
+  absl::flat_hash_map<std::string, size_t> group_by_key;
+  for (const Side side : both_sides) {
+    for (Index item = 0; item < partners_[side].size(); ++item) {
+      std::string text = is_single(side, item) ? key(side, item) : "";
+      if (text.empty()) continue;
+      const auto [entry, added] = group_by_key.try_emplace(std::move(text), result.size());
+      if (added) result.emplace_back();
+      result[entry->second][side].push_back(item);
+    }
+  }
+  std::erase_if(result, [](const auto& group) { return group[old_side].empty() || group[new_side].empty(); });
+  return result;
+}
+
+void Pairing::pair_unique(const Key& key, const Accept& accept) {
+  for (const auto& [old_items, new_items] : groups(key)) {
+    if (old_items.size() != 1 || new_items.size() != 1) continue;
+    if (!accept || accept(old_items[0], new_items[0])) pair(old_items[0], new_items[0]);
+  }
+}
+
+std::vector<Sides<Index>> Pairing::pairs() const {
+  std::vector<Sides<Index>> result;
+  for (Index item = 0; item < partners_[old_side].size(); ++item) result.push_back({item, partner(old_side, item)});
+  for (Index item = 0; item < partners_[new_side].size(); ++item) {
+    if (is_single(new_side, item)) result.push_back({no_index, item});
+  }
+  return result;
+}
+
+std::vector<std::vector<Index>> group_entries(size_t entries, const std::function<std::string(Index)>& identity) {
+  std::vector<std::vector<Index>> groups;
+  absl::flat_hash_map<std::string, size_t> group_by_identity;
+  for (Index entry = 0; entry < entries; ++entry) {
+    const auto [known, added] = group_by_identity.try_emplace(identity(entry), groups.size());
+    if (added) groups.emplace_back();
+    groups[known->second].push_back(entry);
+  }
+  return groups;
+}
+
+Paired collect_pairs(const Pairing& pairing, Sides<std::vector<std::vector<Index>>> groups) {
+  Paired result;
+  for (const Sides<Index>& items : pairing.pairs()) {
+    auto& members = result.members.emplace_back();
+    for (const Side side : both_sides) {
+      if (items[side] != no_index) members[side] = std::move(groups[side][items[side]]);
+      for (const Index entry : members[side]) {
+        if (result.pair_of[side].size() <= entry) result.pair_of[side].resize(entry + 1);
+        result.pair_of[side][entry] = result.members.size() - 1;
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace whittle

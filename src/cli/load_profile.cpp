@@ -1,0 +1,72 @@
+#include "cli/load_profile.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "formats/callgrind_reader.h"
+#include "profile/profile_file.h"
+#include "profile/state.h"
+
+namespace whittle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uintmax_t largest_source_bytes = uintmax_t{256} << 20;
+
+std::string first_bytes(const Path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes(4096, '\0');
+  bytes.resize(std::max<ssize_t>(read(file.get(), bytes.data(), bytes.size()), 0));
+  return bytes;
+}
+
+/// A relative path is tried here, then beside the profile.
+void read_source_files(Profile& profile, const Path& profile_path) {
+  std::error_code error;
+  const auto written = fs::last_write_time(profile_path, error);
+  for (SourceFile& file : profile.files) {
+    for (const Path& path : {Path(file.path), profile_path.parent_path() / file.path}) {
+      const uintmax_t size = fs::file_size(path, error);  // Fails for all but regular files.
+      if (error || size == 0 || size > largest_source_bytes) continue;
+      file.text = try_read_file(path);
+      file.stale = fs::last_write_time(path, error) > written;
+      break;
+    }
+  }
+}
+
+Profile load_file(const Path& path, const std::string& name, const ProfileNeeds& needs) {
+  if (is_whittle_profile(first_bytes(path))) return decode_profile(read_file(path), name);
+  Profile profile = read_callgrind(path, {.keep_addresses = needs.addresses, .name = name});
+  if (needs.source) read_source_files(profile, path);
+  return profile;
+}
+
+/// A pipe, as in `<(ssh host cat run.out)`, can be read only once.
+Profile load_stream(const Path& path, const ProfileNeeds& needs) {
+  const Descriptor copy(memfd_create("profile", MFD_CLOEXEC));
+  if (!copy || !write_all(copy.get(), read_file(path))) {
+    throw bad_input("cannot hold {}: {}; save it to a file first", path.string(), errno_text());
+  }
+  return load_file(fmt::format("/proc/self/fd/{}", copy.get()), path, needs);
+}
+
+}  // namespace
+
+Profile load_profile(const std::optional<std::string>& argument, const ProfileNeeds& needs) {
+  const Path path = argument ? Path(*argument) : RecentRuns().last();
+  std::error_code error;
+  return fs::is_fifo(path, error) ? load_stream(path, needs) : load_file(path, path, needs);
+}
+
+bool names_a_profile(const std::string& argument) {
+  std::error_code error;
+  if (fs::is_fifo(argument, error)) return true;
+  if (!fs::is_regular_file(argument, error)) return false;
+  return is_whittle_profile(first_bytes(argument)) || starts_as_callgrind(argument);
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+// Where the bytes of an executable, library, object or archive go. Rows always add up to text + data + bss.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+#include "profile/profile.h"
+
+namespace whittle {
+
+/// As binutils' `size` gives them, summed over the members of an archive. Reads only the section headers.
+/// Throws `bad_input` for a file that is neither ELF nor an archive.
+SegmentSizes segment_sizes(const Path& path);
+
+enum class SizeBy : uint8_t { section, symbol, file };
+constexpr std::array<std::string_view, 3> size_grouping_names{"section", "symbol", "file"};
+
+struct SourceSize {
+  Count lines = 0;
+  Count bytes = 0;
+};
+
+struct SizeRow {
+  std::string name;  ///< Bytes with no symbol or no source file go by their section, as "[.rodata]".
+  std::string file;  ///< Of a local symbol, whose name may not be its alone.
+  Count size = 0;
+  std::optional<SourceSize> source;  ///< Of a source file that can be read.
+};
+
+struct SizeReport {
+  SizeBy by = SizeBy::section;
+  SegmentSizes segments;
+  std::vector<SizeRow> rows;  ///< Largest first.
+  Count file_bytes = 0;
+  std::vector<SizeRow> unloaded;  ///< The rest of the file: debug information, symbol tables, headers.
+  /// Of the source files that gave any bytes and can be read, but for the system's headers.
+  std::optional<SourceSize> source;
+  std::vector<std::string> warnings;
+};
+
+/// Throws as `segment_sizes` does.
+SizeReport measure_sizes(const Path& path, SizeBy by);
+
+}  // namespace whittle

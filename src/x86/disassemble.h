@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace whittle::x86 {
+
+/// The instruction that starts `bytes`, in Intel syntax, with targets as they are when it stands at `address`.
+/// "(bad)" where the bytes are no instruction.
+std::string disassemble(std::span<const uint8_t> bytes, uint64_t address);
+
+}  // namespace whittle::x86
