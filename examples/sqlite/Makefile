@@ -6,7 +6,7 @@ CFLAGS := -O2 -g -Wall -Wextra -I../../include
 LDLIBS := -lm -lpthread -ldl
 
 sources := $(wildcard src/*.c)
-workload_inputs := $(sources) $(wildcard src/*.h ../../include/whittle.h)
+workload_inputs := $(sources) $(wildcard src/*.h) ../../include/whittle.h
 sqlite_object := $(if $(wildcard $(OUT)/sqlite3.c),$(OUT)/sqlite3.o)
 
 .DELETE_ON_ERROR:

@@ -6,13 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if __has_include(<whittle.h>)
 #include <whittle.h>
-#else
-#define WHITTLE_REGION_BEGIN(name)
-#define WHITTLE_REGION_END()
-#endif
 
 #include "data.h"
 #include "database.h"
