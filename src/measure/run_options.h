@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/files.h"
@@ -21,16 +22,22 @@ struct CacheGeometry {
   bool operator==(const CacheGeometry&) const = default;
 };
 
+/// Reads "32768,8,64", as Cachegrind's options have it. Throws `bad_input`, naming `option`, for a cache that cannot
+/// be.
+CacheGeometry parse_cache_geometry(std::string_view text, std::string_view option);
+std::string to_string(const CacheGeometry& geometry);
+
 /// What to run and how to count it: the options of `whittle run`, and the keys of a benchmark.
 struct RunOptions {
   std::vector<std::string> command;
-  Path directory;  ///< Empty for the current one.
+  Path executable;  ///< For the engines: the file that `command[0]` means. `measure` fills it in.
+  Path directory;   ///< Empty for the current one.
   Engine engine = Engine::automatic;
   std::string cpu;  ///< Empty for the default model.
 
   bool hermetic = false;
   uint64_t seed = 0;
-  std::vector<std::string> environment;  ///< NAME=VALUE, laid over the caller's or the clean environment.
+  std::vector<std::string> environment;  ///< NAME=VALUE, laid over the caller's or the clean one.
 
   std::vector<std::string> region_functions;
   bool wait_for_start = false;
@@ -55,5 +62,8 @@ struct RunOptions {
   /// Called a few times a second during a long run, with the instructions counted so far.
   std::function<void(Count)> on_progress;
 };
+
+/// The options that shape the count, as they would be typed: "--hermetic", "--seed=1", "--region=parse".
+std::vector<std::string> shaping_options(const RunOptions& options);
 
 }  // namespace whittle

@@ -48,6 +48,11 @@ struct Object {
   bool operator==(const Object&) const = default;
 };
 
+/// The last part of its path.
+inline std::string_view object_name(const Object& object) {
+  return std::string_view(object.path).substr(object.path.rfind('/') + 1);
+}
+
 struct SourceFile {
   std::string path;                 ///< As the debug information gives it, made absolute where it can be.
   std::string build_directory;      ///< Where its unit was compiled; lets two checkouts pair up.

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace whittle {
+
+/// `function` names inlined code and clones for their source function; `symbol` charges them to the symbol.
+enum class GroupBy : uint8_t { function, symbol, file, line, object, process, thread, region, syscall };
+constexpr std::array<std::string_view, 9> group_names{"function", "symbol", "file",   "line",   "object",
+                                                      "process",  "thread", "region", "syscall"};
+
+/// Fields that do not apply to the grouping keep their defaults.
+struct RollupRow {
+  std::string_view name;  ///< Points into the profile. By line, it is the costliest function on the line.
+  Index function = no_index;
+  Index file = no_index;
+  Index object = no_index;
+  uint32_t line = 0;
+  Index process = no_index;
+  Index thread = no_index;
+  std::optional<Count> calls;  ///< Of a function with a call graph, or entries of a region.
+  /// Some of the function ran without being called, as inlined copies do, so `inclusive` is a lower bound.
+  bool inclusive_at_least = false;
+  Index costs = 0;  ///< Its row of `self` and `inclusive`.
+};
+
+/// The whole cost, divided one way.
+struct Rollup {
+  GroupBy by = GroupBy::function;
+  std::vector<std::string> events;  ///< The profile's, but only "Sys" by system call.
+  size_t order_event = 0;
+  std::vector<RollupRow> rows;  ///< Costliest first.
+  CostTable self;
+  std::optional<CostTable> inclusive;  ///< By function or symbol, with a call graph.
+};
+
+struct RollupOptions {
+  GroupBy by = GroupBy::function;
+  size_t event = 0;  ///< Orders the rows.
+  bool order_by_inclusive = false;
+};
+
+Rollup roll_up(const Profile& profile, const RollupOptions& options = {});
+
+/// A function's name without the suffix of a clone.
+std::string_view source_name(const Profile& profile, Index function);
+
+/// For each function, the first with the same source name, file and object: it stands for them all.
+std::vector<Index> source_functions(const Profile& profile);
+
+/// Throws `bad_input`, listing the events that there are and the option that records this one.
+size_t require_event(const Profile& profile, std::string_view name);
+
+}  // namespace whittle

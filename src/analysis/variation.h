@@ -1,0 +1,60 @@
+#pragma once
+
+// What differed between runs of one command, and what could have made it differ.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace whittle {
+
+/// A varying input, summed over the places that asked for it.
+struct VaryingCause {
+  InputKind kind = InputKind::clock;
+  std::string what;
+  std::string function;  ///< That asked most often; empty where unknown.
+  Count times = 0;
+};
+
+/// By kind, leaving out what cannot change a count.
+std::vector<VaryingCause> varying_causes(const Profile& profile);
+
+struct Spread {
+  Count least = 0;
+  Count most = 0;
+  [[nodiscard]] Count width() const { return most - least; }
+};
+
+struct VariedFunction {
+  std::string name;
+  std::string object;
+  Spread cost;
+};
+
+struct Variation {
+  size_t runs = 0;
+  std::vector<std::string> events;
+  std::vector<Spread> totals;
+  std::vector<VariedFunction> functions;  ///< In the first event; widest first.
+  [[nodiscard]] bool identical() const;
+};
+
+/// Takes the runs one by one, so that only one profile is in memory at a time.
+class VariationTally {
+ public:
+  void add(const Profile& profile);
+  [[nodiscard]] Variation result() const;
+
+ private:
+  struct Seen {
+    Spread cost;
+    size_t runs = 0;
+  };
+
+  Variation variation_;
+  std::map<std::pair<std::string, std::string>, Seen> functions_;
+};
+
+}  // namespace whittle

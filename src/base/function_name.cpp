@@ -1,0 +1,111 @@
+#include "base/function_name.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <string>
+
+namespace whittle {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+bool is_word_character(char character) {
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
+}
+
+std::string_view without_last_suffix(std::string_view name) {
+  if (const size_t clone = name.rfind(" [clone ."); clone != npos && name.ends_with(']')) return name.substr(0, clone);
+  for (const std::string_view bare : {".cold", ".localalias"}) {
+    if (name.size() > bare.size() && name.ends_with(bare)) return name.substr(0, name.size() - bare.size());
+  }
+  const std::string_view unnumbered = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  constexpr std::array<std::string_view, 8> numbered{".constprop.", ".isra.", ".part.",   ".cold.",
+                                                     ".lto_priv.",  ".llvm.", ".__uniq.", ".specialized."};
+  for (const std::string_view tag : numbered) {
+    if (unnumbered.size() > tag.size() && unnumbered.ends_with(tag))
+      return name.substr(0, unnumbered.size() - tag.size());
+  }
+  return name;
+}
+
+/// Where the bracket that closes at the end of `text` opens.
+size_t opening_bracket(std::string_view text, char opening) {
+  int depth = 0;
+  for (size_t at = text.size(); at-- > 0;) {
+    if (text[at] == text.back()) ++depth;
+    if (text[at] == opening && --depth == 0) return at;
+  }
+  return npos;
+}
+
+std::string_view without_qualifiers(std::string_view name) {
+  const size_t end = name.rfind(')');
+  const bool qualified = end != npos && name.substr(end + 1).starts_with(' ') && name.find("::", end) == npos;
+  return qualified ? name.substr(0, end + 1) : name;
+}
+
+std::string_view without_parameters(std::string_view name) {
+  return name.ends_with(')') ? name.substr(0, opening_bracket(name, '(')) : name;
+}
+
+/// Drops `<...>` and `[...]` after a word, and the brackets of Rust's `<Type as Trait>::` with its trait.
+std::string without_arguments(std::string_view name) {
+  std::string kept;
+  int depth = 0;
+  bool self_type = false;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const char next = name[at];
+    if (depth == 0 && name.substr(at).starts_with("operator") && (at == 0 || !is_word_character(name[at - 1]))) {
+      return kept.append(name.substr(at));
+    }
+    if (at == 0 && next == '<') {
+      self_type = true;
+    } else if (next == '<' || next == '[' || (self_type && depth == 0 && name.substr(at).starts_with(" as "))) {
+      if (next == ' ') self_type = false;
+      if (depth++ == 0 && kept.ends_with("::")) kept.resize(kept.size() - 2);
+    } else if ((next == '>' && (at == 0 || name[at - 1] != '-')) || next == ']') {
+      depth = std::max(0, depth - 1);
+    } else if (depth == 0) {
+      kept += next;
+    }
+  }
+  return kept;
+}
+
+/// Whether `typed` is the end of `name`, from a scope or after a return type.
+bool is_tail_of(std::string_view typed, std::string_view name) {
+  size_t at = name.size();
+  for (size_t left = typed.size(); left-- > 0;) {
+    if (typed[left] == ' ') continue;
+    while (at > 0 && name[at - 1] == ' ') --at;
+    if (at == 0 || name[--at] != typed[left]) return false;
+  }
+  const std::string_view before = name.substr(0, at);
+  return before.empty() || before.ends_with("::") || before.ends_with(' ') || before.ends_with('/');
+}
+
+}  // namespace
+
+std::string_view without_clone_suffix(std::string_view name) {
+  for (std::string_view shorter; (shorter = without_last_suffix(name)).size() < name.size();) name = shorter;
+  return name;
+}
+
+bool is_split_piece(std::string_view name) {
+  const std::string_view suffix = name.substr(without_clone_suffix(name).size());
+  return suffix.find(".cold") != npos || suffix.find(".part.") != npos;
+}
+
+bool names_function(std::string_view typed, std::string_view name) {
+  if (typed.empty()) return false;
+  if (typed == name) return true;
+  const std::string_view whole = without_clone_suffix(name);
+  const std::string_view signature = without_qualifiers(whole);
+  const std::array forms{whole, signature, without_parameters(signature)};
+  return std::ranges::any_of(forms, [&](std::string_view form) {
+    return is_tail_of(typed, form) || (form.find_first_of("<[") != npos && is_tail_of(typed, without_arguments(form)));
+  });
+}
+
+}  // namespace whittle

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+namespace whittle {
+
+/// "parse" for "parse.constprop.0.cold", "parse(int)" for "parse(int) [clone .isra.0]".
+std::string_view without_clone_suffix(std::string_view name);
+
+/// Whether the compiler split this symbol off a function (`.cold`, `.part.0`), so that it is no way into that function.
+bool is_split_piece(std::string_view name);
+
+/// Whether a user who types `typed` means the demangled `name`. They may leave out its clone suffix, return type,
+/// parameters, template arguments and outer scopes, and any spaces.
+bool names_function(std::string_view typed, std::string_view name);
+
+}  // namespace whittle

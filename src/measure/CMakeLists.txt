@@ -1,0 +1,1 @@
+whittle_library(measure USES whittle_profile whittle_formats)

@@ -1,0 +1,157 @@
+#include "measure/cachegrind_engine.h"
+
+#include <sys/inotify.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "base/process.h"
+#include "formats/callgrind_reader.h"
+
+namespace whittle {
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_what_cachegrind_lacks(const RunOptions& options) {
+  const std::array<std::pair<bool, const char*>, 6> lacking{{
+      {!options.cpu.empty(), "--cpu"},
+      {options.seed != 0, "--seed"},
+      {!options.region_functions.empty(), "--region"},
+      {options.wait_for_start, "--wait-for-start"},
+      {!options.process.empty(), "--process"},
+      {options.calls, "--calls"},
+  }};
+  for (const auto& [asked, name] : lacking) {
+    if (asked) throw bad_input("the Cachegrind engine cannot honour {}; leave it out, or use --engine native", name);
+  }
+}
+
+Path find_valgrind() {
+  // Debian's `valgrind` is a script that adds variables to the program's environment, and then runs valgrind.bin.
+  const std::optional<Path> valgrind = find_program("valgrind");
+  if (!valgrind) throw could_not_measure("the Cachegrind engine needs Valgrind; install the package valgrind");
+  const Path direct = valgrind->string() + ".bin";
+  return access(direct.c_str(), X_OK) == 0 ? direct : *valgrind;
+}
+
+/// Holds Cachegrind's log and its output files, one for each process.
+class CachegrindFolder {
+ public:
+  CachegrindFolder() : path_(fs::absolute(fs::temp_directory_path()) / "whittle-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw could_not_measure("cannot create {}: {}; set TMPDIR", path_, errno_text());
+    write_file_atomically(log(), "");
+    // Valgrind says nothing of an exec, but opens its log again. Watching writes too keeps two opens from merging.
+    watch_ = Descriptor(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    if (watch_ && inotify_add_watch(watch_.get(), log().c_str(), IN_OPEN | IN_MODIFY) < 0) watch_.close();
+  }
+  CachegrindFolder(const CachegrindFolder&) = delete;
+  CachegrindFolder& operator=(const CachegrindFolder&) = delete;
+  ~CachegrindFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] Path log() const { return path_ + "/log"; }
+  [[nodiscard]] Path file(std::string_view name) const { return Path(path_) / name; }
+
+  /// How many programs Valgrind started; nothing where the system would not let us watch.
+  std::optional<size_t> programs_started() {
+    if (!watch_) return std::nullopt;
+    size_t opens = 0;
+    for (inotify_event event{}; read(watch_.get(), &event, sizeof event) > 0;)
+      opens += (event.mask & IN_OPEN) != 0 ? 1 : 0;
+    return opens;
+  }
+
+  [[nodiscard]] std::vector<Path> outputs() const {
+    std::vector<Path> paths;
+    for (const auto& entry : fs::directory_iterator(path_)) {
+      if (entry.path().stem() == "out" && entry.file_size() != 0) paths.push_back(entry);
+    }
+    std::ranges::sort(paths);
+    return paths;
+  }
+
+ private:
+  std::string path_;
+  Descriptor watch_;
+};
+
+std::vector<std::string> cachegrind_command(const RunOptions& options, const std::vector<std::string>& environment,
+                                            const CachegrindFolder& folder) {
+  std::vector<std::string> command{
+      find_valgrind(),
+      "--tool=cachegrind",
+      "--command-line-only=yes",
+      "--vex-guest-chase=no",  // With chasing it counts instructions that a branch skipped.
+      "--trace-children=yes",
+      "--vgdb=no",
+      "--log-file=" + folder.log().string(),
+      "--cachegrind-out-file=" + folder.file("out.%p").string(),
+      options.cache_sim ? "--cache-sim=yes" : "--cache-sim=no",
+      options.branch_sim ? "--branch-sim=yes" : "--branch-sim=no",
+      "--I1=" + to_string(options.i1),
+      "--D1=" + to_string(options.d1),
+      "--LL=" + to_string(options.ll),
+      "--",
+  };
+  // Valgrind cannot set argv[0], so it gets the name as typed wherever its own search would find the same file.
+  const auto path = std::ranges::find_if(environment, [](const auto& entry) { return entry.starts_with("PATH="); });
+  const bool finds_it =
+      path != environment.end() && find_program(options.command[0], path->substr(5)) == options.executable;
+  command.push_back(finds_it ? options.command[0] : options.executable.string());
+  command.insert(command.end(), options.command.begin() + 1, options.command.end());
+  return command;
+}
+
+Profile read_cachegrind_outputs(const CachegrindFolder& folder, const std::vector<Path>& outputs) {
+  const CallgrindReading reading{.name = "Cachegrind's output"};
+  if (outputs.size() == 1) return read_callgrind(outputs.front(), reading);
+  std::string all;
+  for (const Path& output : outputs) all += read_file(output);
+  write_file_atomically(folder.file("all"), all);
+  return read_callgrind(folder.file("all"), reading);
+}
+
+}  // namespace
+
+Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<std::string>& environment) {
+  refuse_what_cachegrind_lacks(options);
+  CachegrindFolder folder;
+  const ProcessResult result = run_process(
+      cachegrind_command(options, environment, folder),
+      {options.directory, environment, options.input, std::nullopt, options.output, options.errors, options.timeout});
+  const std::optional<size_t> programs = folder.programs_started();
+  const std::vector<Path> outputs = folder.outputs();
+  if (outputs.empty() && !result.timed_out) {
+    throw could_not_measure(
+        "Cachegrind left no counts for {} and ended with status {}; check that `valgrind` can run it\n{}",
+        options.command[0], result.status, read_file(folder.log()).substr(0, 2000));
+  }
+
+  Profile profile = result.timed_out ? Profile{.events = {"Ir"}} : read_cachegrind_outputs(folder, outputs);
+  profile.exit_status = result.status;
+  profile.signal = result.signal;
+  profile.conditions = {.engine = "cachegrind"};
+  const bool forked_or_executed = outputs.size() > 1 || programs > 1U;
+  profile.complete = result.signal == 0 && !forked_or_executed;
+  if (forked_or_executed) {
+    profile.warnings.emplace_back(
+        "the command forked or ran exec; Cachegrind counts a parent's work again in its child and loses the work "
+        "before an exec, so measure the program itself or use --engine native");
+  } else if (!programs) {
+    profile.warnings.emplace_back("without inotify an exec goes unnoticed, and Cachegrind loses the work before one");
+  }
+  if (options.hermetic) {
+    profile.warnings.emplace_back(
+        "under Cachegrind a hermetic run gets the clean environment, but real time and randomness, so counts may vary");
+  }
+  return {std::move(profile), result.timed_out};
+}
+
+}  // namespace whittle

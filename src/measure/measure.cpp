@@ -1,0 +1,50 @@
+#include "measure/measure.h"
+
+#include "base/error.h"
+#include "measure/cachegrind_engine.h"
+#include "measure/environment.h"
+#include "measure/native_engine.h"
+#include "measure/snapshot.h"
+
+namespace whittle {
+namespace {
+
+Measurement measure_natively([[maybe_unused]] const RunOptions& options,
+                             [[maybe_unused]] const std::vector<std::string>& environment) {
+  throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
+}
+
+Measurement measure_with_cachegrind(const RunOptions& options, const std::vector<std::string>& environment) {
+  Measurement measurement = run_cachegrind_engine(options, environment);
+  if (options.keep_source) {
+    std::error_code error;
+    const SourceOrigin origin{.built = std::filesystem::last_write_time(options.directory / options.executable, error)};
+    take_snapshot(measurement.profile, std::vector(measurement.profile.files.size(), origin), options.directory);
+  }
+  return measurement;
+}
+
+}  // namespace
+
+Engine resolve_engine(Engine requested) { return requested != Engine::automatic ? requested : Engine::cachegrind; }
+
+Measurement measure(const RunOptions& given) {
+  const auto started = std::chrono::system_clock::now();
+  const Launch launch = prepare_launch(given);
+  RunOptions options = given;
+  options.executable = launch.executable;
+
+  Measurement measurement = resolve_engine(options.engine) == Engine::native
+                                ? measure_natively(options, launch.environment)
+                                : measure_with_cachegrind(options, launch.environment);
+  Profile& profile = measurement.profile;
+  profile.command = options.command;
+  std::error_code error;
+  profile.directory = std::filesystem::canonical(options.directory / ".", error);
+  profile.started_unix_seconds = std::chrono::system_clock::to_time_t(started);
+  profile.conditions.environment_hash = environment_hash(launch.environment);
+  profile.conditions.options = shaping_options(options);
+  return measurement;
+}
+
+}  // namespace whittle
