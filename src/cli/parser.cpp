@@ -29,6 +29,7 @@ void declare_option(CLI::App& app, const Option& option) {
       std::visit([&](auto* destination) { return bind_option(app, option, destination); }, option.destination);
   const bool named = option.names.starts_with('-');
   if (named && std::holds_alternative<std::vector<std::string>*>(option.destination)) declared->allow_extra_args(false);
+  if (option.values_each_time > 1) declared->type_size(option.values_each_time);
   if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
   declared->type_name(option.value_name)->required(option.required);
 }
@@ -70,6 +71,7 @@ int report_failure(const Command* command, ExitStatus status, std::string_view m
 
 int parse_and_run(const std::vector<Command>& commands, std::vector<std::string> arguments) {
   CLI::App app("Counts the instructions of any program, exactly, and names the line that changed them.", "whittle");
+  app.set_help_flag("-h,-?,--help", "Print this help and exit");
   app.set_version_flag("-V,--version", "whittle " WHITTLE_VERSION);
   app.require_subcommand(0, 1);
   const Command* chosen = nullptr;

@@ -1,0 +1,96 @@
+#include <chrono>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/time_arguments.h"
+#include "report/progress.h"
+#include "report/time_exports.h"
+#include "report/time_text.h"
+#include "timing/interrupt.h"
+
+namespace whittle::cli {
+namespace {
+
+using timing::Session;
+
+Session time_with_progress(const std::vector<timing::Contender>& contenders, const TimeArguments& arguments) {
+  using namespace std::chrono_literals;
+  timing::SessionOptions options = arguments.session_options();
+  ProgressLine line;
+  std::chrono::steady_clock::time_point last_shown;
+  const bool unwanted = arguments.style == "basic" || arguments.style == "color" || arguments.style == "none";
+  if (line && !unwanted && !contenders.front().command.shows_output()) {
+    options.progress = [&](std::string_view stage, size_t done, size_t expected) {
+      // A terminal that draws after every run competes with short commands.
+      const auto now = std::chrono::steady_clock::now();
+      if (done > 0 && now - last_shown < 100ms) return;
+      last_shown = now;
+      line.show(done, expected, stage);
+    };
+  }
+  return timing::time_contenders(contenders, options);
+}
+
+Terminal styled_terminal(const std::string& style) {
+  Terminal terminal = Terminal::of(stdout);
+  if (style != "auto") terminal.colour = style == "full" || style == "color";
+  return terminal;
+}
+
+/// `warnings` are those that were printed before the runs.
+void report_sessions(const std::vector<Session>& sessions, std::vector<std::string> warnings,
+                     const TimeArguments& arguments) {
+  const std::optional<timing::TimeUnit> unit = timing::unit_named(arguments.time_unit);
+  std::string text;
+  std::vector<std::string> new_warnings;
+  for (const Session& session : sessions) {
+    text += (text.empty() ? "" : "\n") + time_text(session, styled_terminal(arguments.style), unit);
+    new_warnings.insert(new_warnings.end(), session.warnings.begin(), session.warnings.end());
+  }
+  warnings.insert(warnings.end(), new_warnings.begin(), new_warnings.end());
+
+  // The files come first: a closed pipe on standard output must not lose them.
+  if (!arguments.export_json.empty()) write_file_atomically(arguments.export_json, time_json(sessions, warnings));
+  if (!arguments.export_csv.empty()) write_file_atomically(arguments.export_csv, time_csv(sessions));
+  if (!arguments.export_markdown.empty())
+    write_file_atomically(arguments.export_markdown, time_markdown(sessions, unit));
+  if (arguments.json) {
+    print_text(stdout, time_json(sessions, warnings));
+  } else if (arguments.style != "none") {
+    print_text(stdout, text);
+  }
+  print_warnings(new_warnings);
+}
+
+void time_command_lines(const TimeArguments& arguments) {
+  const timing::CommandLines lines = arguments.command_lines();
+  if (lines.commands.empty()) throw bad_input("nothing to time; try `whittle time 'COMMAND A' 'COMMAND B'`");
+  const timing::Lineup lineup = timing::line_up(lines);
+  print_warnings(lineup.warnings);
+  timing::catch_first_interrupt();
+  report_sessions({time_with_progress(lineup.contenders, arguments)}, lineup.warnings, arguments);
+}
+
+int run_time_command(const TimeArguments& arguments) {
+  for (const std::string& file : {arguments.export_json, arguments.export_csv, arguments.export_markdown}) {
+    if (!file.empty()) check_writable(file);
+  }
+  time_command_lines(arguments);
+  return timing::interrupted() ? timing::interrupted_status : 0;
+}
+
+}  // namespace
+
+Command time_command() {
+  const auto arguments = std::make_shared<TimeArguments>();
+  return {.name = "time",
+          .summary = "Time commands in shuffled rounds, and say whether one is really faster",
+          .examples = {"whittle time './old input' './new input'",
+                       "whittle time --warmup 3 --prepare 'rm -f out.db' './load out.db'",
+                       "whittle time -L level 1,6,9 'gzip -{level} -c big.txt'"},
+          .options = arguments->options(),
+          .trailing_command = &arguments->trailing_command,
+          .run = [arguments] { return run_time_command(*arguments); }};
+}
+
+}  // namespace whittle::cli

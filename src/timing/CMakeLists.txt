@@ -1,0 +1,1 @@
+whittle_library(timing USES whittle_base Threads::Threads)

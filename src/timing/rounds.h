@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace whittle::timing {
+
+/// How many rounds to run. The times are for each command, with its preparations.
+struct RoundLimits {
+  size_t min_rounds = 10;
+  size_t max_rounds = 100'000;
+  double min_seconds = 0.5;  ///< So that a moment's calm does not pass for precision.
+  double max_seconds = 5;    ///< Gives way to `min_rounds`.
+};
+
+/// The system, as `run_rounds` sees it.
+struct RoundRunner {
+  /// Runs one command and returns its time; nothing ends the session, dropping the unfinished round.
+  std::function<std::optional<double>(size_t command)> run;
+  std::function<double()> elapsed_seconds;
+  /// Hears, after each round, how many are done and how many there will be at most.
+  std::function<void(size_t done, size_t expected)> progress;
+};
+
+/// Runs every command once a round, in shuffled order, until the limits or the statistics say stop.
+/// Returns the times of each command, a round at each index.
+std::vector<std::vector<double>> run_rounds(size_t commands, const RoundLimits& limits, uint64_t seed,
+                                            const RoundRunner& runner);
+
+}  // namespace whittle::timing
