@@ -7,7 +7,7 @@
 #include <set>
 #include <sstream>
 
-#include "analysis/pair_functions.h"
+#include "analysis/pairing.h"
 #include "base/text.h"
 
 namespace whittle {
@@ -32,7 +32,7 @@ std::map<std::string, Build> builds_by_name(const Profile& profile) {
     const Object& object = profile.objects[index];
     if (object.kind == ObjectKind::generated || object.path.starts_with('[')) continue;
     const bool program = object.kind == ObjectKind::program;
-    const std::string name = object_name(profile, index);
+    const std::string name(object_name(object));
     builds[program && !builds.contains("") ? "" : name] = {
         &object, program || (object.kind == ObjectKind::library && has_source[index])};
   }

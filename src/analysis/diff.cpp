@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/call_graph.h"
 #include "analysis/comparability.h"
-#include "analysis/events.h"
 #include "analysis/pair_functions.h"
 #include "analysis/pair_lines.h"
+#include "analysis/rollup.h"
 #include "analysis/stable_name.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -26,8 +27,6 @@ template <typename Row>
 std::span<const Row> changed_rows(const std::vector<Row>& rows) {
   return {rows.begin(), std::ranges::find(rows, 0, [](const Row& row) { return row.cost.delta(); })};
 }
-
-bool has_call_graph(const Profile& profile) { return !profile.call_nodes.empty() || !profile.call_edges.empty(); }
 
 /// Merges the entries for one line, which then goes by its costliest function.
 std::vector<RanLine> merge_lines(std::vector<RanLine> entries) {
@@ -61,7 +60,6 @@ class Differ {
     for (const Side side : both_sides) charge_costs(side, events[side]);
     if (has_call_graph(*profiles_[old_side]) && has_call_graph(*profiles_[new_side])) count_calls();
     list_changed_lines();
-    warn_of_stale_source();
 
     for (Index pair = 0; pair < files_.texts.size(); ++pair) {
       result_.files[pair].alignment = std::move(files_.texts[pair].alignment);
@@ -89,9 +87,9 @@ class Differ {
       const Side side = members[new_side].empty() ? old_side : new_side;
       const Function& function = profiles_[side]->functions[members[side].front()];
       result_.functions.push_back({
-          .name = stable_name(function.name),
+          .name = stable_name(*profiles_[side], members[side].front()),
           .file = function.file == no_index ? "" : result_.files[files_.pair_of[side][function.file]].path,
-          .object = object_name(*profiles_[side], function.object),
+          .object = object_name_of(*profiles_[side], function),
           .old_functions = members[old_side],
           .new_functions = members[new_side],
       });
@@ -173,21 +171,6 @@ class Differ {
     };
   }
 
-  void warn_of_stale_source() {
-    for (const Side side : both_sides) {
-      std::vector<std::string> stale;
-      for (Index file = 0; file < paths_[side].size(); ++file) {
-        if (profiles_[side]->files[file].stale) stale.push_back(paths_[side][file]);
-      }
-      if (stale.empty()) continue;
-      result_.warnings.push_back(
-          fmt::format("in the {} profile, {}{} changed after the build, so lines were paired without the text; rebuild "
-                      "and run again",
-                      side == old_side ? "old" : "new", stale[0],
-                      stale.size() > 1 ? fmt::format(" and {} more", stale.size() - 1) : ""));
-    }
-  }
-
   const ProfilePair& profiles_;
   ProfileDiff& result_;
   PairedFiles files_;
@@ -259,8 +242,7 @@ ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std
   ProfileDiff diff;
   diff.events = shared_events(before, after);
   diff.event = event.value_or(diff.events.front().event);
-  const Sides<size_t> events{require_event(before, diff.event, "the old profile"),
-                             require_event(after, diff.event, "the new profile")};
+  const Sides<size_t> events{require_event(before, diff.event), require_event(after, diff.event)};
   diff.total = std::ranges::find(diff.events, diff.event, &EventChange::event)->total;
   diff.code_size = code_size_change(before, after);
   diff.complete = before.complete && after.complete;

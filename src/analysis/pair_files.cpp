@@ -86,7 +86,7 @@ class FilePairer {
       return entry == no_index ? no_index : item_of_file[side][entry];
     };
     const auto name = [&](Side side, Index function) {
-      return item_of(side, function) == no_index ? "" : stable_name(profiles_[side]->functions[function].name);
+      return item_of(side, function) == no_index ? "" : stable_name(*profiles_[side], function);
     };
     std::map<Sides<Index>, size_t> votes;
     const Pairing functions(profiles_[old_side]->functions.size(), profiles_[new_side]->functions.size());

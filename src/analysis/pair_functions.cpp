@@ -8,19 +8,17 @@
 
 namespace whittle {
 
-std::string object_name(const Profile& profile, Index object) {
-  if (object == no_index) return "";
-  const std::string& path = profile.objects[object].path;
-  return path.substr(path.rfind('/') + 1);
+std::string object_name_of(const Profile& profile, const Function& function) {
+  return std::string(function.object == no_index ? "" : object_name(profile.objects[function.object]));
 }
 
 Paired pair_functions(const ProfilePair& profiles, const PairedFiles& files) {
   // A function is its name and its file; without debug information, its name and its object.
   const auto identity = [&](Side side, Index index) {
     const Function& function = profiles[side]->functions[index];
-    const std::string name = stable_name(function.name);
+    const std::string name = stable_name(*profiles[side], index);
     if (function.file != no_index) return fmt::format("{}\n{}", name, files.pair_of[side][function.file]);
-    return fmt::format("{}\n/{}", name, object_name(*profiles[side], function.object));
+    return fmt::format("{}\n/{}", name, object_name_of(*profiles[side], function));
   };
   Sides<std::vector<std::vector<Index>>> groups;
   for (const Side side : both_sides) {
@@ -46,7 +44,8 @@ Paired pair_functions(const ProfilePair& profiles, const PairedFiles& files) {
 
   Pairing pairing(groups[old_side].size(), groups[new_side].size());
   pairing.pair_unique([&](Side side, Index item) { return identity(side, groups[side][item].front()); });
-  pairing.pair_unique([&](Side side, Index item) { return stable_name(function(side, item).name); }, has_moved);
+  pairing.pair_unique([&](Side side, Index item) { return stable_name(*profiles[side], groups[side][item].front()); },
+                      has_moved);
   return collect_pairs(pairing, std::move(groups));
 }
 

@@ -7,7 +7,7 @@ namespace whittle {
 /// Pairs source functions, each with all its clones. Namesakes in different files stay apart.
 Paired pair_functions(const ProfilePair& profiles, const PairedFiles& files);
 
-/// The file name of an object; empty for `no_index`.
-std::string object_name(const Profile& profile, Index object);
+/// Empty where its object is unknown.
+std::string object_name_of(const Profile& profile, const Function& function);
 
 }  // namespace whittle

@@ -1,43 +1,20 @@
 #include "analysis/stable_name.h"
 
 #include <algorithm>
-#include <array>
+
+#include "base/function_name.h"
 
 namespace whittle {
 namespace {
 
-constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::string_view hexadecimal_digits = "0123456789abcdef";
 
-bool consists_of(std::string_view text, std::string_view characters) {
-  return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
-}
-
-/// `name` without one suffix. A bare ".1" stays: it tells apart Go's closures and C's nested functions.
-std::string_view without_last_suffix(std::string_view name) {
-  if (const size_t at = name.ends_with(']') ? name.rfind(" [clone .") : name.npos; at != name.npos) {
-    return name.substr(0, at);
-  }
-  if (const size_t at = name.ends_with(')') ? name.rfind(" (.llvm.") : name.npos; at != name.npos) {
-    return name.substr(0, at);
-  }
-  constexpr size_t rust_hash = std::string_view("::h0123456789abcdef").size();
-  if (name.size() > rust_hash) {
-    const std::string_view tail = name.substr(name.size() - rust_hash);
-    if (tail.starts_with("::h") && consists_of(tail.substr(3), hexadecimal_digits)) {
-      return name.substr(0, name.size() - rust_hash);
-    }
-  }
-  for (const std::string_view word : {".cold", ".localalias"}) {
-    if (name.ends_with(word)) return name.substr(0, name.size() - word.size());
-  }
-  const size_t dot = name.rfind('.');
-  if (dot == name.npos || !consists_of(name.substr(dot + 1), "0123456789ABCDEF")) return name;
-  for (const std::string_view word :
-       {".constprop", ".isra", ".part", ".cold", ".llvm", ".lto_priv", ".localalias", ".specialized", ".__uniq"}) {
-    if (name.substr(0, dot).ends_with(word)) return name.substr(0, dot - word.size());
-  }
-  return name;
+/// `name` up to its last `mark`, where at least `least` characters follow that and all are `digits`.
+std::string_view without_number(std::string_view name, std::string_view mark, std::string_view digits, size_t least) {
+  const size_t at = name.rfind(mark);
+  if (at == name.npos || at == 0) return name;
+  const std::string_view number = name.substr(at + mark.size());
+  return number.size() >= least && number.find_first_not_of(digits) == name.npos ? name.substr(0, at) : name;
 }
 
 /// Rust's v0 names give each crate a hash: "core[a1b2c3d4e5f60718]::fmt".
@@ -54,17 +31,12 @@ std::string without_crate_hashes(std::string_view name) {
 
 }  // namespace
 
-std::string stable_name(std::string_view name) {
-  // Callgrind calls the second level of a recursion "parse'2".
-  if (const size_t mark = name.rfind('\''); mark != name.npos && consists_of(name.substr(mark + 1), decimal_digits)) {
-    name = name.substr(0, mark);
-  }
-  if (const size_t version = name.find("@@"); version != name.npos && version > 0) name = name.substr(0, version);
-  for (std::string_view shorter = without_last_suffix(name); shorter != name && !shorter.empty();
-       shorter = without_last_suffix(name)) {
-    name = shorter;
-  }
-  return without_crate_hashes(name);
+std::string stable_name(const Profile& profile, Index function) {
+  const Index file = profile.functions[function].file;
+  std::string_view name = without_number(profile.functions[function].name, "'", "0123456789", 1);
+  if (file != no_index && profile.files[file].path.ends_with(".go")) return std::string(name);  // Its dots are scopes.
+  if (const size_t version = name.find("@@"); version != 0) name = name.substr(0, version);
+  return without_crate_hashes(without_number(without_clone_suffix(name), "::h", hexadecimal_digits, 16));
 }
 
 }  // namespace whittle

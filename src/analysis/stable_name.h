@@ -1,12 +1,13 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include "profile/profile.h"
 
 namespace whittle {
 
-/// A demangled name without what a compiler adds to it and may change in the next build:
-/// "parse.isra.0.cold", "parse(int) [clone .part.1]", "parse::h0123456789abcdef", "parse@@VERSION_2".
-std::string stable_name(std::string_view name);
+/// A function's name without what may change in the next build or run: the suffix of a clone, Rust's hashes,
+/// a symbol version, and the depth that Callgrind adds in a recursion.
+std::string stable_name(const Profile& profile, Index function);
 
 }  // namespace whittle

@@ -4,6 +4,7 @@
 #include "analysis/diff.h"
 #include "cli/commands.h"
 #include "cli/load_profile.h"
+#include "cli/print_report.h"
 #include "profile/state.h"
 #include "report/diff_report.h"
 
@@ -15,6 +16,7 @@ struct DiffArguments {
   std::optional<std::string> new_name;
   std::optional<std::string> event;
   int64_t limit = default_diff_rows;
+  bool all = false;
   bool json = false;
 };
 
@@ -28,12 +30,10 @@ std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
 }
 
 void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
-  if (arguments.json) {
-    print_text(stdout, json_report(diff.warnings, [&](JsonWriter& json) { write_diff_fields(json, diff); }));
-    return;
-  }
-  print_warnings(diff.warnings);
-  print_text(stdout, diff_text(diff, Terminal::of(stdout), arguments.limit));
+  print_report(
+      arguments.json, diff.warnings,
+      [&] { return diff_text(diff, Terminal::of(stdout), arguments.all ? 0 : arguments.limit); },
+      [&](JsonWriter& json) { write_diff_fields(json, diff); });
 }
 
 int run_diff(const DiffArguments& arguments) {
@@ -56,7 +56,8 @@ Command diff_command() {
               {"OLD", &arguments->old_name, "A profile; by default the run before the last, of the same command"},
               {"NEW", &arguments->new_name, "A profile; by default the last run"},
               {"--event", &arguments->event, "What to compare; by default instructions", "NAME"},
-              {"--limit", &arguments->limit, "Rows in each table, or 0 for all; by default 7", "N"},
+              {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
+              {"--all", &arguments->all, "Show every row"},
               {"--json", &arguments->json, "Print one JSON object with every row"},
           },
       .run = [arguments] { return run_diff(*arguments); },

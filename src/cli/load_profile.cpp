@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "formats/callgrind_reader.h"
@@ -36,6 +38,12 @@ void read_source_files(Profile& profile, const Path& profile_path) {
       break;
     }
   }
+  const auto stale = std::ranges::count(profile.files, true, &SourceFile::stale);
+  if (stale == 0) return;
+  profile.warnings.push_back(fmt::format(
+      "{}{} changed after {} was written, so lines may not match; `whittle run` keeps the source in its profile",
+      std::ranges::find(profile.files, true, &SourceFile::stale)->path,
+      stale == 1 ? "" : fmt::format(" and {} more", stale - 1), profile_path.string()));
 }
 
 Profile load_file(const Path& path, const std::string& name, const ProfileNeeds& needs) {

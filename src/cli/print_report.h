@@ -1,0 +1,15 @@
+#pragma once
+
+#include "report/json_writer.h"
+#include "report/terminal.h"
+
+namespace whittle::cli {
+
+/// Prints one JSON object that holds the warnings, or the text and then the warnings, where they will be seen.
+void print_report(bool as_json, const std::vector<std::string>& warnings, const auto& text, const auto& write_fields) {
+  print_text(stdout, as_json ? json_report(warnings, write_fields) : text());
+  std::fflush(stdout);
+  if (!as_json) print_warnings(warnings);
+}
+
+}  // namespace whittle::cli
