@@ -1,5 +1,7 @@
 #include "base/shell_words.h"
 
+#include <utility>
+
 #include "base/error.h"
 
 namespace whittle {

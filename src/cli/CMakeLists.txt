@@ -5,7 +5,8 @@ foreach(library profile symbols formats measure analysis project timing report)
   endif()
 endforeach()
 whittle_library(cli USES ${uses})
-set_source_files_properties(main.cpp parser.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(clock_command.cpp parser.cpp pg_test_timing.cpp
+  PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(whittle main.cpp)
 target_link_libraries(whittle PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,whittle_cli>)

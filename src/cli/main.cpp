@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "cli/parser.h"
+#include "cli/pg_test_timing.h"
 
 int main(int argc, char** argv) {
+  if (whittle::cli::is_called_as_pg_test_timing(argv[0])) return whittle::cli::pg_test_timing_main(argc, argv);
   return whittle::cli::parse_and_run(whittle::cli::all_commands(), {argv + 1, argv + argc});
 }

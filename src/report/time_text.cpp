@@ -47,7 +47,8 @@ std::string usage_block(const CommandTimes& command, const Terminal& terminal, s
   row("wall", wall_time_line(times, unit));
   row("cpu", fmt::format("{} user, {} system", format_time(average(&Usage::user_seconds), unit),
                          format_time(average(&Usage::system_seconds), unit)));
-  row("memory", fmt::format("{} peak; page faults: {} minor, {} major",
+  const bool memory_is_bound = std::ranges::all_of(command.runs, &timing::Outcome::memory_below_floor);
+  row("memory", fmt::format("{}{} peak; page faults: {} minor, {} major", memory_is_bound ? "at most " : "",
                             format_bytes(std::ranges::max(command.series(&Usage::peak_memory_bytes))),
                             count(&Usage::minor_faults), count(&Usage::major_faults)));
   row("context switches", fmt::format("{} voluntary, {} involuntary", count(&Usage::voluntary_switches),
@@ -76,7 +77,7 @@ std::string distribution_plot(const std::vector<CommandTimes>& commands, std::op
     left = std::min(left, std::max(std::ranges::min(command.wall_seconds()), 1e-9));
     right = std::max(right, timing::quantile(command.wall_seconds(), command.runs.size() < 50 ? 1 : 0.98));
   }
-  if (right <= left) return "";
+  if (right <= left || commands.front().runs.size() < 2) return "";
 
   const size_t label_width = contender_label(commands.size() - 1).size();
   std::string plot;

@@ -38,7 +38,8 @@ std::string_view name_of(SpeedVerdict verdict) {
 }
 
 Comparison compare_rounds(std::span<const double> baseline, std::span<const double> candidate) {
-  // The half width is 1.96 standard errors. A change must be 1.645 more to clear it 19 times in 20.
+  // The half width is 1.96 standard errors. A change of 1.645 more clears it 19 times in 20 under normal noise;
+  // the stalls of real machines bring that down to about 9 in 10.
   constexpr double detectable_half_widths = (1.96 + 1.645) / 1.96;
   const Interval change = centre_of(log_ratios(baseline, candidate));
   Comparison comparison{.ratio = std::exp(change.estimate),

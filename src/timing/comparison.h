@@ -24,7 +24,7 @@ struct Comparison {
   double low = 0;    ///< The 95% confidence interval; 0 to infinity after a single round.
   double high = 0;
   SpeedVerdict verdict = SpeedVerdict::no_difference;
-  /// The smallest change, as a fraction, that this much noise and this many rounds would show 19 times in 20.
+  /// The smallest change, as a fraction, that this much noise and this many rounds would show about 9 times in 10.
   double detectable_change = 0;
 };
 

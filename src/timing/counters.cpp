@@ -29,9 +29,9 @@ Descriptor open_counter(const CounterEvent& event) {
 
 std::string why_no_counters(int error) {
   if (error == EACCES || error == EPERM) {
-    return "This user may not read hardware counters (see kernel.perf_event_paranoid, or the container's settings)";
+    return "kernel.perf_event_paranoid or a container forbids hardware counters";
   }
-  return "This machine has no hardware counters, as is usual in a virtual machine";
+  return "this machine has no hardware counters";
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ HardwareCounters find_hardware_counters() {
     }
   }
   if (found.events.empty()) {
-    found.note = why_no_counters(error) + ": no cycles or misses. `whittle run` counts instructions without them.";
+    found.note = "No cycles, instructions or misses: " + why_no_counters(error) + ".";
   }
   return found;
 }

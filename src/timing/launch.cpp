@@ -129,6 +129,9 @@ Outcome await_child(pid_t child, Steady::time_point start) {
   outcome.usage.wall_seconds = std::chrono::duration<double>(Steady::now() - start).count();
   signal_target = 0;
   record_resources(resources, outcome.usage);
+  rusage own = {};
+  getrusage(RUSAGE_SELF, &own);
+  outcome.memory_below_floor = resources.ru_maxrss <= own.ru_maxrss;
   outcome.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   return outcome;

@@ -32,6 +32,7 @@ struct Outcome {
   int exit_code = 0;
   int signal = 0;
   bool timed_out = false;
+  bool memory_below_floor = false;  ///< The peak is that of the starting process; the command needed no more.
   Usage usage;
 
   [[nodiscard]] bool started() const { return obstacle == Obstacle::none; }

@@ -47,8 +47,8 @@ Warning outliers_warning(const CommandTimes& command, bool warmed_up) {
       command.name, outliers, times.size(), format_time(std::ranges::max(times)), format_share(added_to_mean));
 }
 
-Warning drift_warning(const CommandTimes& command) {
-  const std::vector<double> times = command.wall_seconds();
+/// The change from the first third of the runs to the last, as a fraction; nothing if noise could explain it.
+std::optional<double> drift_of(const std::vector<double>& times) {
   const auto third = static_cast<ptrdiff_t>(times.size() / 3);
   if (third < 3) return std::nullopt;
   const std::vector<double> early(times.begin(), times.begin() + third);
@@ -56,10 +56,24 @@ Warning drift_warning(const CommandTimes& command) {
   const double change = median(late) - median(early);
   const double noise = std::hypot(robust_deviation(early), robust_deviation(late)) / std::sqrt(third);
   if (std::abs(change) <= std::max(notable_share * median(early), 5 * noise)) return std::nullopt;
+  return change / median(early);
+}
+
+/// One warning, for the command that drifted most: when the machine drifts, they all do.
+Warning drift_warning(const Session& session) {
+  const CommandTimes* worst = nullptr;
+  double worst_drift = 0;
+  for (const CommandTimes& command : session.commands) {
+    if (const double drift = drift_of(command.wall_seconds()).value_or(0); std::abs(drift) > std::abs(worst_drift)) {
+      worst = &command;
+      worst_drift = drift;
+    }
+  }
+  if (worst == nullptr) return std::nullopt;
   return fmt::format(
-      "`{}` drifted from {} in the first third of its runs to {} in the last; if each run leaves something behind, "
-      "reset it with --prepare",
-      command.name, format_time(median(early)), format_time(median(late)));
+      "times drifted: the last runs of `{}` took {} {} than the first; a machine's drift leaves ratios fair, but if "
+      "each run leaves something behind, reset it with --prepare",
+      worst->name, format_share(std::abs(worst_drift)), worst_drift > 0 ? "more" : "less");
 }
 
 Warning load_warning(const std::optional<OtherLoad>& load) {
@@ -100,8 +114,8 @@ std::vector<std::string> warnings_about(const Session& session, const Conditions
   for (const CommandTimes& command : session.commands) {
     add(failures_warning(command));
     add(outliers_warning(command, conditions.warmed_up));
-    add(drift_warning(command));
   }
+  add(drift_warning(session));
   add(load_warning(conditions.load));
   add(clock_warning(session, conditions.clock));
   return warnings;
