@@ -24,4 +24,15 @@ struct FoundFunction {
 /// without template arguments every instance. A file that cannot be read has no functions.
 FoundFunction find_function(const Path& elf_path, std::string_view name);
 
+struct FunctionEntry {
+  uint64_t file_offset = 0;
+  bool is_plt_stub = false;
+  bool operator==(const FunctionEntry&) const = default;
+};
+
+/// Where each function of an ELF file starts; sorted, one for each place. They come from its symbols, and from its
+/// unwind table where no symbol covers the code. `.cold` pieces and the local labels of assembly start no function.
+/// A file that cannot be read has none.
+std::vector<FunctionEntry> function_entries(const Path& elf_path);
+
 }  // namespace whittle
