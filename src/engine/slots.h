@@ -1,0 +1,33 @@
+#pragma once
+
+// What translated code, the runtime's assembly and its C++ must agree on. Macros, so that the assembler can read it.
+
+// A thread's scratch words, just below its GS base. Its counters start at the base.
+#define SLOT_SPILL (-8)
+#define SLOT_SPILL_2 (-16)
+#define SLOT_SAVED_FLAGS (-24)
+#define SLOT_TARGET (-32)
+#define SLOT_TRACE_SPILL (-40)
+#define SLOT_TRACE_SPILL_2 (-48)
+#define SLOT_TRACE_CURSOR (-56)
+#define SLOT_RUNNING_TOTAL (-64)
+#define SLOT_FS_BASE (-72)
+#define SLOT_EXIT (-80)
+#define SLOT_THREAD (-88)
+#define SLOT_STACK_POINTER (-96)
+#define SLOT_RESUME (-104)
+#define SLOT_BYTES 104
+
+// The directory: chains of entries, one chain for each 32 bytes of program address.
+#define DIRECTORY_SHIFT 5
+#define DIRECTORY_CHAINS 0x100000
+#define ENTRY_ADDRESS 0
+#define ENTRY_NEXT 8
+#define ENTRY_CODE 12
+#define ENTRY_KIND 22
+#define ENTRY_KIND_RETURN 0
+#define ENTRY_KIND_JUMP 1
+#define ENTRY_KIND_CALL 2
+
+// Each kind of indirect branch has a table of landings, indexed by the target's low 16 bits.
+#define LANDING_TABLE_BYTES 0x80000

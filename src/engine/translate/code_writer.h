@@ -1,0 +1,121 @@
+#pragma once
+
+// What the emitting passes share: the two code streams, and the marks that map them back to the program.
+
+#include "engine/translate/unit.h"
+
+namespace whittle::engine {
+
+constexpr x86::Mem thread_slot(int32_t offset) { return {.displacement = offset, .segment = x86::Segment::gs}; }
+
+namespace slot {
+constexpr x86::Mem spill = thread_slot(SLOT_SPILL);
+constexpr x86::Mem spill_2 = thread_slot(SLOT_SPILL_2);
+constexpr x86::Mem saved_flags = thread_slot(SLOT_SAVED_FLAGS);
+constexpr x86::Mem target = thread_slot(SLOT_TARGET);
+constexpr x86::Mem trace_spill = thread_slot(SLOT_TRACE_SPILL);
+constexpr x86::Mem trace_spill_2 = thread_slot(SLOT_TRACE_SPILL_2);
+constexpr x86::Mem trace_cursor = thread_slot(SLOT_TRACE_CURSOR);
+constexpr x86::Mem running_total = thread_slot(SLOT_RUNNING_TOTAL);
+constexpr x86::Mem fs_base = thread_slot(SLOT_FS_BASE);
+constexpr x86::Mem exit = thread_slot(SLOT_EXIT);
+constexpr x86::Mem counter(uint32_t index) { return thread_slot(static_cast<int32_t>(index * sizeof(int64_t))); }
+}  // namespace slot
+
+/// True where an instruction in the cache can name `address` in 32 bits.
+constexpr bool is_near(Address address) { return address < 0x8000'0000; }
+
+struct CodeWriter {
+  CodeWriter(Unit& unit, Translation& result) : unit(unit), result(result) {}
+
+  Unit& unit;
+  Translation& result;
+  x86::Assembler emit;  ///< What runs.
+  x86::Assembler cold;  ///< Stubs and constants, kept out of the processor's instruction cache.
+
+  /// Where the program is, at the point being emitted.
+  Mark position{};
+
+  void enter_block(const Block& block) {
+    position = {.potential = block.potential,
+                .offset = block.offset,
+                .block = static_cast<uint16_t>(&block - unit.blocks.data()),
+                .flags = block.counter ? uint8_t{0} : uint8_t{Mark::block_counted},
+                .spilled = x86::Reg::none};
+  }
+  void pass(const Instruction& instruction) {
+    position.offset += instruction.shape->length;
+    ++position.potential;
+  }
+  void pass(const Counter& counter) {
+    position.flags |= Mark::block_counted;
+    position.potential -= counter.weight;
+  }
+
+  /// Notes that the program's state is all here, as `position` describes it, before up to `bytes` of its code.
+  void mark_boundary(bool stoppable, unsigned bytes = x86::longest_instruction) {
+    const uint8_t flags = position.flags | Mark::copied | (stoppable ? Mark::stoppable : 0);
+    if (!result.marks.empty()) {
+      const Mark& last = result.marks.back();
+      const bool continues = last.code + last.run == emit.here() && last.flags == flags && last.block == position.block;
+      if (continues && last.run + bytes <= UINT8_MAX) return;
+    }
+    add_mark(emit.here(), 0, flags, x86::Reg::none);
+  }
+  /// After a boundary: the instruction that was just emitted has its original length.
+  void extend_mark(const Instruction& instruction) { result.marks.back().run += instruction.shape->length; }
+
+  /// Emits, by calling `code`, something that may fault on the program's behalf.
+  template <typename Code>
+  void may_fault(x86::Reg spilled, uint8_t flags, Code code) {
+    const CacheAddress start = emit.here();
+    code();
+    add_mark(start, static_cast<uint32_t>(emit.here() - start), position.flags | flags, spilled);
+  }
+
+  /// Reserves counters for events at the current instruction; returns the first.
+  uint32_t add_probe(raw::Event first_event, uint8_t count, bool leading_spare = false) {
+    const auto first = unit.request.first_counter + static_cast<uint32_t>(result.counters.size());
+    result.probes.push_back({position.offset, first_event, count, leading_spare});
+    if (leading_spare) result.counters.push_back({0, raw::Event::none});
+    for (size_t next = 0; next < count; ++next) {
+      result.counters.push_back({1, static_cast<raw::Event>(raw::index(first_event) + next)});
+    }
+    return first;
+  }
+
+  /// Emits into `code` a way into the runtime.
+  void leave(x86::Assembler& code, const Exit& exit, CacheAddress through) {
+    constexpr int stub_bytes = 17;
+    const bool is_stub = &code == &cold;
+    const CacheAddress record = cold.here() + (is_stub ? stub_bytes : 0);
+    code.mov32(slot::exit, value(record));
+    code.jump(x86::always, through);
+    cold.data(exit);
+  }
+
+  /// The instruction's own memory operand; a far address goes through `scratch`.
+  x86::Mem operand(const Instruction& instruction, x86::Reg scratch) {
+    const x86::Shape& shape = *instruction.shape;
+    x86::Mem memory = shape.memory;
+    const Address address = unit.operand_address(instruction);
+    if (x86::fits_int32(static_cast<int64_t>(address))) {
+      memory.displacement = static_cast<int32_t>(address);
+    } else {
+      emit.mov(scratch, address);
+      memory.base = scratch;
+    }
+    return memory;
+  }
+
+ private:
+  void add_mark(CacheAddress code, uint32_t run, uint8_t flags, x86::Reg spilled) {
+    Mark& mark = result.marks.emplace_back(position);
+    mark.code = code;
+    mark.run = run;
+    mark.flags = flags;
+    mark.spilled = spilled;
+  }
+};
+
+}  // namespace whittle::engine

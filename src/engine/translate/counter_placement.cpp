@@ -1,0 +1,172 @@
+#include "engine/translate/counter_placement.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "engine/translate/liveness.h"
+
+namespace whittle::engine {
+namespace {
+
+using Way = Counter::Way;
+
+constexpr uint32_t outside_node = 0;
+constexpr uint32_t in_node(size_t block) { return static_cast<uint32_t>((2 * block) + 1); }
+constexpr uint32_t out_node(size_t block) { return static_cast<uint32_t>((2 * block) + 2); }
+
+constexpr uint32_t relative_cost(Way way) {
+  if (way == Way::spill) return 9;
+  return way == Way::borrow ? 6 : 4;
+}
+
+/// Of a block's passages, the share in 16 that goes on to the next block. Compilers put the likely way first.
+uint32_t share_falling(const Block& block, size_t index) {
+  if (block.taken.kind == Edge::Kind::none) return 16;
+  if (block.fall.kind == Edge::Kind::none) return 0;
+  const bool loops = block.taken.kind == Edge::Kind::local && block.taken.block <= index;
+  return loops ? 4 : 11;
+}
+
+}  // namespace
+
+void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
+  std::vector<Block>& blocks = unit_.blocks;
+  nodes_.resize((2 * blocks.size()) + 1);
+  for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, 0};
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    if (blocks[index].open) join(outside_node, in_node(index), 0);
+    if (blocks[index].taken.kind != Edge::Kind::none) join(out_node(index), blocks[index].taken);
+  }
+
+  list_candidates();
+  for (const Candidate& candidate : candidates_) {
+    Block& block = blocks[candidate.block];
+    const auto weight = candidate.fall ? join(out_node(candidate.block), block.fall)
+                                       : join(in_node(candidate.block), out_node(candidate.block), block.count);
+    Counter& counter = candidate.fall ? block.fall_counter : block.counter;
+    counter.weight = weight.value_or(0);
+    const bool wanted_anyway = !candidate.fall && !unit_.options.uses(raw::spanning_tree);
+    if (!weight && !wanted_anyway) counter.way = Way::none;
+  }
+
+  const int32_t outside_potential = locate(outside_node).above_parent;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    Block& block = blocks[index];
+    block.potential = locate(in_node(index)).above_parent - outside_potential;
+    for (Counter* counter : {&block.counter, &block.fall_counter}) {
+      if (!*counter) continue;
+      counter->index = unit_.request.first_counter + static_cast<uint32_t>(meanings.size());
+      meanings.push_back({counter->weight, raw::Event::Ir});
+    }
+  }
+}
+
+void CounterPlacement::list_candidates() {
+  estimate_frequencies();
+  candidates_.clear();
+  for (size_t index = 0; index < unit_.blocks.size(); ++index) {
+    Block& block = unit_.blocks[index];
+    const auto position = static_cast<uint16_t>(index);
+    block.counter = cheapest_in(block);
+    candidates_.push_back({frequencies_[index] * 16 * relative_cost(block.counter.way), position, false});
+    if (block.fall.kind == Edge::Kind::none) continue;
+    block.fall_counter.way = way_with(block.live_on_fall);
+    // On a tie the block gets the counter: there it runs before the branch is decided.
+    const uint32_t cost = frequencies_[index] * share_falling(block, index) * relative_cost(block.fall_counter.way);
+    candidates_.push_back({cost + (cost / 8), position, true});
+  }
+  std::ranges::sort(candidates_, [](const Candidate& left, const Candidate& right) {
+    return std::tie(right.cost, left.block, left.fall) < std::tie(left.cost, right.block, right.fall);
+  });
+}
+
+void CounterPlacement::estimate_frequencies() {
+  constexpr uint32_t at_start = 4096;
+  constexpr uint32_t ceiling = 1U << 22;
+  constexpr uint32_t rounds_of_a_loop = 4;
+  const std::vector<Block>& blocks = unit_.blocks;
+  frequencies_.assign(2 * blocks.size(), 0);
+  const std::span is_loop_head = std::span(frequencies_).subspan(blocks.size());
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    const Block& block = blocks[index];
+    const bool conditional = block.fall.kind != Edge::Kind::none;
+    if (conditional && block.taken.kind == Edge::Kind::local && block.taken.block <= index) {
+      is_loop_head[block.taken.block] = 1;
+    }
+  }
+  frequencies_[0] = at_start;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    const Block& block = blocks[index];
+    uint32_t& frequency = frequencies_[index];
+    frequency = std::clamp(frequency * (is_loop_head[index] != 0 ? rounds_of_a_loop : 1), 16U, ceiling);
+    const auto pass_on = [&](const Edge& edge, uint32_t amount) {
+      if (edge.kind != Edge::Kind::local || edge.block <= index) return;
+      frequencies_[edge.block] = std::min(frequencies_[edge.block] + amount, ceiling);
+    };
+    const uint32_t falling = frequency * share_falling(block, index) / 16;
+    pass_on(block.fall, falling);
+    pass_on(block.taken, frequency - falling);
+    pass_on(block.after_call, frequency);
+  }
+}
+
+Way CounterPlacement::way_with(x86::FlagSet live) const {
+  if (!unit_.options.uses(raw::dead_flags)) return Way::spill;
+  if (live == 0) return Way::add;
+  // The running total of --calls takes an `add`, which needs the carry too.
+  return live == x86::carry_flag && !unit_.options.calls ? Way::increment : Way::spill;
+}
+
+Counter CounterPlacement::cheapest_in(const Block& block) const {
+  const std::span<const Instruction> body = unit_.body(block);
+  const bool ends_in_branch = block.flow != x86::Flow::next;
+  Counter best{.way = Way::spill, .before = static_cast<uint16_t>(block.count - (ends_in_branch ? 1 : 0))};
+  x86::FlagSet live = block.live_out;
+  for (size_t index = body.size(); index-- > 0;) {
+    const x86::Shape& shape = *body[index].shape;
+    const auto position = static_cast<uint16_t>(index);
+    live = live_before(shape, unit_.request.code.stable ? live : x86::all_flags);
+    if (const Way way = way_with(live); way != Way::spill) return {.way = way, .before = position};
+
+    // Second best, as a fault here would show its handler wrong values of the flags that were about to go.
+    const Way before_fault = way_with(shape.flags_read | (x86::all_flags & ~shape.flags_overwritten));
+    if (before_fault != Way::spill) {
+      best = {.way = before_fault, .before = position};
+    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none && unit_.options.uses(raw::dead_registers)) {
+      best = {.way = Way::borrow, .borrowed = shape.overwritten, .before = position};
+    }
+  }
+  return best;
+}
+
+CounterPlacement::Node CounterPlacement::locate(uint32_t node) {
+  int32_t potential = 0;
+  while (nodes_[node].parent != node) {
+    Node& current = nodes_[node];
+    const Node& parent = nodes_[current.parent];
+    current = {parent.parent, current.above_parent + parent.above_parent};
+    potential += current.above_parent;
+    node = current.parent;
+  }
+  return {node, potential};
+}
+
+std::optional<int32_t> CounterPlacement::join(uint32_t from, uint32_t to, int32_t instructions) {
+  const Node source = locate(from);
+  const Node destination = locate(to);
+  const int32_t surplus = source.above_parent + instructions - destination.above_parent;
+  if (source.parent == destination.parent) return surplus;
+  if (source.parent < destination.parent) {
+    nodes_[destination.parent] = {source.parent, surplus};
+  } else {
+    nodes_[source.parent] = {destination.parent, -surplus};
+  }
+  return std::nullopt;
+}
+
+std::optional<int32_t> CounterPlacement::join(uint32_t from, const Edge& edge) {
+  if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), 0);
+  return join(from, outside_node, edge.joins_other_unit() ? -edge.entry->potential : 0);
+}
+
+}  // namespace whittle::engine

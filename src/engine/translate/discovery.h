@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "engine/translate/unit.h"
+
+namespace whittle::engine {
+
+/// Finds a unit's instructions, cuts them into blocks and resolves the edges between those.
+///
+/// Discovery is a guess about what will run, so it never fails on what it meets. Data, or an address that cannot be
+/// read, becomes an edge to a stub, and is an error only if the program really goes there.
+class Discovery {
+ public:
+  /// How far a unit reaches to either side of its first instruction.
+  static constexpr Address reach = 32'000;
+  static constexpr size_t max_instructions = 2'000;
+
+  explicit Discovery(Unit& unit) : unit_(unit) {}
+
+  /// False where not even the first instruction decodes.
+  bool run();
+
+ private:
+  void explore(Address address);
+  bool follow(size_t run_start);
+  void consider(Address target);
+  [[nodiscard]] bool is_new(Address address, bool must_be_open) const;
+  [[nodiscard]] bool is_tail_call(size_t run_start) const;
+  [[nodiscard]] bool precedes_padding(const Instruction& call) const;
+  [[nodiscard]] x86::Flow flow_at(Address address, const x86::Shape& shape) const;
+  [[nodiscard]] const Entry* earlier_copy(const Instruction& call) const;
+  Instruction* local(Address address);
+
+  void mark_leaders();
+  void form_blocks();
+  void connect(Block& block);
+  Edge edge_to(Address target, bool must_be_open);
+  [[nodiscard]] Edge external_edge(Address target, Entry::Kind kind, bool must_be_open) const;
+
+  Unit& unit_;
+  Address limit_ = 0;
+  std::vector<Address> pending_;
+  std::vector<uint16_t> block_of_instruction_;
+  /// For each offset, one more than the index of the instruction that starts there.
+  std::array<uint16_t, 2 * reach> instruction_at_;
+};
+
+}  // namespace whittle::engine

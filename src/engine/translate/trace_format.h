@@ -1,0 +1,60 @@
+#pragma once
+
+// For caches, branches and calls, translated code only appends entries to a buffer of its thread's; the runtime
+// plays them through its models in batches, in a tight loop whose branches predict well.
+
+#include <cstdint>
+
+namespace whittle::engine::trace {
+
+struct [[gnu::packed]] Entry {
+  uint64_t word;
+  /// A memory access: its counter << 8, `fetch` for code, and its size - 1. Else its counter << 8, `special` and a Kind.
+  uint32_t tag;
+};
+
+constexpr uint32_t size_mask = 0x3f;
+constexpr uint32_t fetch = 0x40;
+constexpr uint32_t special = 0x80;
+constexpr uint32_t counter_shift = 8;
+
+enum class Kind : uint8_t {
+  branch,              ///< word: 1 if taken, with the low half of the branch's address in the upper half.
+  counting_branch,     ///< word: rcx. Then an entry as for `branch` with ZF for taken, and the opcode in its tag.
+  indirect_branch,     ///< word: the target. Then an entry whose tag is the low half of the branch's address.
+  string_start,        ///< word: rsi. Then an entry with rdi and a StringTag.
+  string_end,          ///< word: rsi. Then an entry with rdi.
+  lanes,               ///< word: the base address. Then a LanesEntry, 64 bytes of indices and 32 of mask.
+  function_entered,    ///< word: rsp. Then an entry with the running total, and a tag of 1 for a PLT stub.
+  returned,            ///< word: rsp at the return. Then an entry with the running total.
+  stack_loaded,        ///< word: the new rsp. Then an entry with the running total.
+};
+
+constexpr uint32_t tag(Kind kind, uint32_t counter = 0) {
+  return counter << counter_shift | special | static_cast<uint32_t>(kind);
+}
+
+/// The accesses' counters follow each other, three to each.
+struct StringTag {
+  enum Use : uint8_t { unused, through_rsi, through_rdi };
+  uint8_t element_size;
+  Use first;
+  Use second;
+  uint8_t spare;
+};
+
+struct LanesWord {
+  uint8_t element_size;
+  uint8_t count;
+  uint8_t index_size;
+  uint8_t scale;
+};
+constexpr int32_t lane_indices_offset = 2 * sizeof(Entry);
+constexpr int32_t lane_mask_offset = lane_indices_offset + 64;
+constexpr unsigned lanes_entries = 10;
+
+/// Code that is about to write entries first reads this far ahead, where a guard page marks the buffer's end.
+constexpr int32_t look_ahead_bytes = 4096;
+constexpr unsigned max_entries_at_once = 255;
+
+}  // namespace whittle::engine::trace

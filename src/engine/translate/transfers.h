@@ -1,0 +1,79 @@
+#pragma once
+
+// Branches, calls and returns. The stack holds only the program's own return addresses, so exceptions, `longjmp` and
+// stack walks need no help, and yet the processor's return predictor stays in step:
+//
+//   call:     push <program's return address>      return:   mov  gs:[spill], rcx
+//             call entry                                     movzx ecx, word [rsp]
+//   landing:  pop  rcx                                       push [returns + rcx*8]
+//             lea  rcx, [rcx - <that address>]               ret                        ; predicted: the landing
+//             jrcxz 1f
+//             jmp  missed                          entry:    lea  rsp, [rsp + 8]        ; drop the cache's address
+//   1:        mov  rcx, gs:[spill]
+//
+// The table is a guess from the target's low 16 bits, and the landing checks it, without touching the flags. After a
+// wrong guess the runtime's assembly finds the right landing in the directory and puts it in the table. Indirect jumps
+// and calls work the same way, with the target in a slot.
+
+#include <vector>
+
+#include "engine/translate/code_writer.h"
+
+namespace whittle::engine {
+
+class Transfers {
+ public:
+  explicit Transfers(CodeWriter& writer) : writer_(writer), unit_(writer.unit), emit(writer.emit) {}
+
+  /// Emits what must come before the code of `address` for this kind of arrival, and lists it among the entries.
+  void prologue(Address address, Arrival arrival, x86::FlagSet live_flags);
+
+  /// Emits the last instruction of a block that ends in a transfer. `rcx_spilled` if the block's counter left it so.
+  void transfer(const Block& block, bool rcx_spilled);
+  /// Goes on along `edge` from the end of `block`.
+  void go_on(const Block& block, const Edge& edge);
+  void push_return_address(Address address, x86::Reg spilled);
+
+  /// Estimates the blocks' sizes, so that forward jumps can be short.
+  void plan();
+  /// Aims the forward jumps, once every block has its place.
+  void finish();
+
+  /// Makes a landing reject every target, in one store that other threads may race with.
+  static void disable_landing(uint8_t* landing);
+
+ private:
+  struct Forward {
+    CacheAddress end;
+    uint16_t block;
+    bool is_short;
+  };
+
+  void jump(const Block& from, x86::Condition condition, const Edge& edge);
+  void local_jump(const Block& from, x86::Condition condition, uint16_t to);
+  void counting_branch(const Block& block);
+  void call(const Block& block);
+  void ret(const Block& block, bool rcx_spilled);
+  void indirect_jump(const Block& block, bool rcx_spilled);
+  void service(const Block& block);
+
+  x86::Reg load_target(const Instruction& instruction);
+  void set_target(Address target);
+  void jump_to_target(const Block& block, x86::Reg holder);
+  void landing(Address address, Entry::Kind kind);
+  CacheAddress stub(Address target, Arrival arrival, CacheAddress end_of_branch);
+  [[nodiscard]] x86::Mem table(Entry::Kind kind) const;
+  [[nodiscard]] x86::Mem table_slot(Entry::Kind kind, Address target) const;
+  [[nodiscard]] uint32_t size_bound(const Block& block) const;
+
+  CodeWriter& writer_;
+  Unit& unit_;
+  x86::Assembler& emit;
+  std::vector<Forward> forward_;
+  std::vector<uint32_t> start_bounds_;
+};
+
+/// True if the block sets rsp from elsewhere before it leaves: `longjmp`, an exception, a switch of stacks.
+bool loads_stack_pointer(const Unit& unit, const Block& block);
+
+}  // namespace whittle::engine

@@ -1,0 +1,94 @@
+#include "engine/translate/translator.h"
+
+#include "engine/translate/liveness.h"
+
+namespace whittle::engine {
+namespace {
+
+uint32_t edge_number(const Unit& unit, const Edge& edge) {
+  if (edge.kind == Edge::Kind::none) return raw::no_edge;
+  if (edge.kind == Edge::Kind::local) return unit.request.first_block + edge.block;
+  return edge.joins_other_unit() ? edge.entry->detail : raw::outside;
+}
+
+}  // namespace
+
+Translator::Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
+                       x86::Assembler cold_code)
+    : unit_(options, directory) {
+  writer_.emit = code;
+  writer_.cold = cold_code;
+}
+
+const Translation* Translator::translate(const Request& request) {
+  clear_result();
+  unit_.request = request;
+  if (!discovery_.run()) return nullptr;
+  find_live_flags(unit_);
+  placement_.run(result_.counters);
+  emit_unit();
+  describe_blocks();
+  return &result_;
+}
+
+const Translation& Translator::add_prologue(const Entry& block, Arrival arrival) {
+  clear_result();
+  transfers_.prologue(block.address, arrival, block.live_flags);
+  writer_.emit.jump(x86::always, block.code);
+  result_.start = block.code;
+  return result_;
+}
+
+void Translator::clear_result() {
+  result_.entries.clear();
+  result_.marks.clear();
+  result_.counters.clear();
+  result_.blocks.clear();
+  result_.probes.clear();
+  result_.lengths.clear();
+  result_.bytes.clear();
+}
+
+void Translator::emit_unit() {
+  const Request& request = unit_.request;
+  transfers_.plan();
+  if (request.arrival != Arrival::by_jump) writer_.emit.align(16);
+  transfers_.prologue(request.address, request.arrival, unit_.blocks.front().live_in);
+  result_.start = writer_.emit.here();
+  if (const Hook* hook = hook_at(request.code, request.address); hook != nullptr && unit_.options.calls) {
+    writer_.enter_block(unit_.blocks.front());
+    tracer_.function_entered(*hook);
+  }
+  for (Block& block : unit_.blocks) emitter_.run(block);
+  transfers_.finish();
+}
+
+void Translator::describe_blocks() {
+  const Request& request = unit_.request;
+  result_.base = unit_.base;
+  result_.lowest = result_.highest = request.address;
+  for (const Block& block : unit_.blocks) {
+    const Address address = unit_.base + block.offset;
+    const auto number = request.first_block + static_cast<uint32_t>(result_.blocks.size());
+    const bool is_first = result_.blocks.empty();
+    const unsigned flags = (block.open ? raw::Block::open : 0) | (block.counter ? raw::Block::counts_block : 0) |
+                           (block.fall_counter ? raw::Block::counts_fall : 0);
+    result_.blocks.push_back({block.offset, block.count, block.size, static_cast<uint8_t>(flags),
+                              edge_number(unit_, block.taken), edge_number(unit_, block.fall)});
+    for (const Instruction& instruction : unit_.body(block)) result_.lengths.push_back(instruction.shape->length);
+    result_.bytes.insert(result_.bytes.end(), request.code.at(address), request.code.at(address + block.size));
+    result_.lowest = std::min(result_.lowest, address);
+    result_.highest = std::max(result_.highest, address + block.size);
+
+    const auto potential = static_cast<int16_t>(block.potential);
+    if (!block.open && (!request.code.stable || potential != block.potential)) continue;
+    result_.entries.push_back({.address = address,
+                               .code = is_first ? result_.start : block.code,
+                               .detail = number,
+                               .potential = potential,
+                               .open = block.open,
+                               .live_flags = block.live_in});
+  }
+}
+
+}  // namespace whittle::engine

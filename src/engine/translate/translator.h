@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/translate/block_emitter.h"
+#include "engine/translate/counter_placement.h"
+#include "engine/translate/discovery.h"
+
+namespace whittle::engine {
+
+/// Bytes in, code and its description out. It reads the directory and changes nothing but its own two code streams.
+/// It expects zeroed memory of its own, and is too large for a stack.
+class Translator {
+ public:
+  /// No unit takes more than this of either stream.
+  static constexpr size_t most_bytes_at_once = 2U << 20;
+
+  Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code, x86::Assembler cold_code);
+
+  /// Null where the first instruction does not decode. Valid until the next call.
+  const Translation* translate(const Request& request);
+
+  /// Another way into a block that is translated and open already. The result has only entries.
+  const Translation& add_prologue(const Entry& block, Arrival arrival);
+
+  x86::Decoder& decoder() { return unit_.decoder; }
+  [[nodiscard]] CacheAddress code_end() const { return writer_.emit.here(); }
+  [[nodiscard]] CacheAddress cold_code_end() const { return writer_.cold.here(); }
+
+ private:
+  void clear_result();
+  void emit_unit();
+  void describe_blocks();
+
+  Unit unit_;
+  Translation result_;
+  CodeWriter writer_{unit_, result_};
+  CounterPlacement placement_{unit_};
+  Transfers transfers_{writer_};
+  Tracer tracer_{writer_};
+  BlockEmitter emitter_{writer_, transfers_, tracer_};
+  Discovery discovery_{unit_};
+};
+
+}  // namespace whittle::engine
