@@ -67,6 +67,14 @@ std::string valid_utf8(std::string_view text) { return escape_bytes(text, false)
 
 std::string printable(std::string_view text) { return escape_bytes(text, true); }
 
+std::string with_replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t found = 0; (found = text.find(from)) != std::string_view::npos; text.remove_prefix(found + from.size())) {
+    result.append(text.substr(0, found)).append(to);
+  }
+  return result.append(text);
+}
+
 std::string shell_quoted(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {

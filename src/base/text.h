@@ -16,6 +16,9 @@ std::string valid_utf8(std::string_view text);
 /// As `valid_utf8`, with control characters other than tab escaped too, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
+/// `text` with every `from`, which must not be empty, turned into `to`.
+std::string with_replaced(std::string_view text, std::string_view from, std::string_view to);
+
 /// The words as one command line that a POSIX shell would split into the same words.
 std::string shell_quoted(const std::vector<std::string>& words);
 
