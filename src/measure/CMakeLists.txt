@@ -1,1 +1,1 @@
-whittle_library(measure USES whittle_profile whittle_formats)
+whittle_library(measure USES whittle_profile whittle_symbols whittle_formats)

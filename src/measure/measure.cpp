@@ -5,13 +5,21 @@
 #include "measure/environment.h"
 #include "measure/native_engine.h"
 #include "measure/snapshot.h"
+#include "measure/symboliser.h"
 
 namespace whittle {
 namespace {
 
 Measurement measure_natively([[maybe_unused]] const RunOptions& options,
                              [[maybe_unused]] const std::vector<std::string>& environment) {
+#if WHITTLE_ENGINE
+  Symboliser symboliser(options);
+  EngineRun run = run_native_engine(options, environment);
+  symboliser.finish(run.profile, run.generated_symbols);
+  return {std::move(run.profile), run.timed_out};
+#else
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
+#endif
 }
 
 Measurement measure_with_cachegrind(const RunOptions& options, const std::vector<std::string>& environment) {
@@ -26,7 +34,14 @@ Measurement measure_with_cachegrind(const RunOptions& options, const std::vector
 
 }  // namespace
 
-Engine resolve_engine(Engine requested) { return requested != Engine::automatic ? requested : Engine::cachegrind; }
+Engine resolve_engine(Engine requested) {
+  if (requested != Engine::automatic) return requested;
+#if WHITTLE_ENGINE
+  return Engine::native;
+#else
+  return Engine::cachegrind;
+#endif
+}
 
 Measurement measure(const RunOptions& given) {
   const auto started = std::chrono::system_clock::now();

@@ -12,7 +12,9 @@ constexpr uintmax_t max_source_size = uintmax_t{128} << 20;
 
 bool is_stale(const Path& path, std::string_view text, const SourceOrigin& origin) {
   std::error_code error;
-  if (!origin.md5) return std::filesystem::last_write_time(path, error) > origin.built;
+  // A system header's time is that of its package, which says nothing about a program that uses it.
+  const bool system_header = path.native().starts_with("/usr/include/") || path.native().starts_with("/usr/lib/");
+  if (!origin.md5) return !system_header && std::filesystem::last_write_time(path, error) > origin.built;
   alignas(4) std::array<uint8_t, 16> digest{};
   md5_buffer(text.data(), text.size(), digest.data());
   return digest != *origin.md5;
@@ -24,6 +26,7 @@ void take_snapshot(Profile& profile, std::span<const SourceOrigin> origins, cons
   std::vector<std::string_view> stale;
   for (size_t index = 0; index < profile.files.size(); ++index) {
     SourceFile& file = profile.files[index];
+    if (origins[index].packaged && !file.path.starts_with('/')) continue;
     const Path path = directory / file.path;
     std::error_code error;
     const uintmax_t size = std::filesystem::file_size(path, error);  // Fails for a device or a pipe.

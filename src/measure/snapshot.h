@@ -13,6 +13,7 @@ namespace whittle {
 struct SourceOrigin {
   std::filesystem::file_time_type built;  ///< Of the binary.
   std::optional<std::array<uint8_t, 16>> md5;
+  bool packaged = false;  ///< Built elsewhere, so that a relative path means nothing here.
 };
 
 /// Copies the profile's source files into it, and marks and warns of the stale ones. There is one origin for each

@@ -1,0 +1,76 @@
+#include "measure/build_warnings.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace whittle {
+namespace {
+
+/// Whether the instruction is a move or sum with an operand below rbp, where unoptimised code keeps every variable.
+bool uses_frame_variable(const Site& site) {
+  const uint8_t* code = site.bytes.data() + ((site.bytes[0] & 0xf1) == 0x40 ? 1 : 0);  // After a REX prefix.
+  const bool moves_or_sums =
+      code[0] < 0x40 ? (code[0] & 7) < 4 : (code[0] >= 0x80 && code[0] <= 0x8b) || code[0] == 0xc7;
+  return moves_or_sums && (code[1] & 0xc7) == 0x45 && code[2] >= 0x80;
+}
+
+/// For code whose compiler recorded no flags.
+bool looks_unoptimised(const Profile& profile, std::span<const Site> sites, const CodeShares& shares) {
+  Count frame_variables = 0;
+  Index last_function = no_index;
+  for (const Site& site : sites) {
+    if (uses_frame_variable(site)) frame_variables += profile.site_costs[&site - profile.sites.data()][0];
+    const Frame& frame = profile.frames[site.frame];
+    if (frame.inlined_into != no_index || std::exchange(last_function, frame.function) == frame.function) continue;
+    // An optimised Rust program never calls these.
+    const std::string& name = profile.functions[frame.function].name;
+    if (name.starts_with("core::") &&
+        (name.ends_with("::precondition_check") || name.ends_with("::forward_unchecked") ||
+         name.ends_with("for core::ops::range::Range<A>>::next"))) {
+      return true;
+    }
+  }
+  return shares.with_lines == 0 && frame_variables > shares.total / 5 * 2;
+}
+
+}  // namespace
+
+void warn_about_build(Profile& profile, Index object, std::span<const Site> sites, ObjectSymbols& symbols,
+                      const CodeShares& shares, Count total) {
+  const auto warn = [&](std::string_view text) {
+    profile.warnings.push_back(fmt::format("{} {}", object_name(profile.objects[object]), text));
+  };
+  if (symbols.problem() == DebugProblem::damaged) {
+    warn("has damaged debug information, so some lines and inlined functions are missing; rebuild or reinstall it");
+  } else if (symbols.problem() == DebugProblem::missing_part) {
+    warn(
+        "keeps debug information in .dwo or dwz files that were not found (a .dwp is not read), so inlined functions "
+        "are missing; put them where the build left them");
+  }
+
+  const bool is_command = object == 0;
+  const bool matters = is_command || shares.total > total / 20;
+  const SymbolTable& table = symbols.symbols();
+  if (table.stripped() && (is_command || shares.unnamed > total / 5) && shares.with_lines == 0) {
+    warn(
+        "is stripped, so some functions go by their addresses; for names, install its debug package (-dbgsym or -dbg) "
+        "or link it without -s");
+  } else if (is_command && shares.with_lines == 0 && symbols.units().offsets.empty() &&
+             symbols.problem() == DebugProblem::none) {
+    warn("has no debug information; for files and lines, build it with -g, which does not change the code");
+  }
+  if (!matters || profile.objects[object].kind == ObjectKind::system) return;
+
+  if (!table.instrumentation().empty()) {
+    warn(fmt::format("is instrumented ({}), which adds instructions; measure the build that you ship",
+                     table.instrumentation()));
+  }
+  if (shares.unoptimised > shares.total / 10) {
+    warn("was built without optimisation (-O0); measure the build that you ship, such as -O2 -g");
+  } else if (looks_unoptimised(profile, sites, shares)) {
+    warn("seems to be built without optimisation (-O0, or a debug profile); measure the build that you ship");
+  }
+}
+
+}  // namespace whittle

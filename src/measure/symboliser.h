@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <thread>
+
+#include "measure/native_engine.h"
+
+namespace whittle {
+
+class ObjectSymbols;
+
+/// Turns an engine's counts by address into a profile with names, lines and source.
+class Symboliser {
+ public:
+  /// Made before the run. A program that was just rebuilt is in no cache, so its symbols are read while it runs.
+  explicit Symboliser(const RunOptions& options);
+  ~Symboliser();
+
+  /// Missing or damaged information lowers the detail and adds a warning. It never changes a count.
+  void finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols);
+
+ private:
+  const RunOptions& options_;
+  std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
+  std::shared_ptr<ObjectSymbols> program_;
+  std::jthread reading_program_;
+};
+
+}  // namespace whittle
