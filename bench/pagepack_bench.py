@@ -5,7 +5,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "pagepack/harness"))
+from harness import ROOT, print_table
+
+sys.path.append(str(ROOT / "pagepack/harness"))
 from recordings import NARROW, PGBENCH  # noqa: E402
 from workloads import MODULES, postgres  # noqa: E402
 
@@ -26,12 +28,6 @@ def measure(server: postgres.Installation, *arguments: str | Path) -> Times:
     environment = {**server.environment(), "LD_PRELOAD": str(MODULES / "libpagepack_bench.so")}
     lines = postgres.run([server.program("postgres"), *arguments], env=environment).splitlines()
     return {name: [float(time) for time in times] for name, *times in map(str.split, lines)}
-
-
-def print_table(title: str, heading: list[str], rows: list[list[str]]) -> None:
-    print(f"\n### {title}\n")
-    for cells in (heading, ["---", *["---:"] * (len(heading) - 1)], *rows):
-        print(f"| {' | '.join(cells)} |")
 
 
 def real_cases() -> list[Case]:

@@ -1,0 +1,37 @@
+#!/usr/bin/env python3
+"""Runs bench/NAME_bench.py for each name given, or for all, and prints one Markdown report."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+SCRIPTS = {script.name.removesuffix("_bench.py"): script for script in sorted(Path(__file__).parent.glob("*_bench.py"))}
+
+
+def machine() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return (f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+            f"Linux {platform.release()}; load average {os.getloadavg()[0]:.1f} at the start.")
+
+
+def main(names: list[str]) -> None:
+    if unknown := [name for name in names if name not in SCRIPTS]:
+        sys.exit(f"No benchmark is called {unknown[0]}; choose from {', '.join(SCRIPTS)}.")
+    print(f"# Benchmarks\n\n{machine()}\n")
+    failed = []
+    for name in names or SCRIPTS:
+        print(f"## {name}\n", flush=True)
+        start = time.monotonic()
+        if subprocess.run([sys.executable, "-B", SCRIPTS[name]]).returncode != 0:
+            failed.append(name)
+        print(f"({name} took {time.monotonic() - start:.0f} s)", file=sys.stderr)
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
