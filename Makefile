@@ -1,18 +1,31 @@
 # A thin front for the CMake presets.
 PREFIX ?= /usr/local
 
-.PHONY: all test lint install clean
+.PHONY: all test test-build lint bench install clean
 
 all:
 	@scripts/packages.sh build
 	@cmake --preset release --log-level=WARNING >/dev/null
 	@cmake --build --preset release
 
-test:
+test: test-build
+	@ctest --preset test --parallel $$(nproc)
+
+test-build:
 	@scripts/packages.sh build demo test
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@cmake --build --preset test
-	@ctest --preset test --parallel $$(nproc)
+
+# PATHS=src/base checks only those files. The build comes first because it generates some of the headers.
+lint: test-build
+	@scripts/packages.sh lint
+	@/usr/bin/python3 -B scripts/lint.py $(PATHS)
+
+# ONLY=timing runs only bench/timing_bench.py. The report alone goes to standard output.
+bench:
+	@$(MAKE) --no-print-directory test-build >&2
+	@scripts/packages.sh bench >&2
+	@/usr/bin/python3 -B bench/run.py $(ONLY)
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
