@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "analysis/call_graph.h"
 #include "analysis/comparability.h"
@@ -11,6 +12,7 @@
 #include "analysis/stable_name.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/function_name.h"
 
 namespace whittle {
 namespace {
@@ -129,11 +131,17 @@ class Differ {
   void count_calls() {
     for (FunctionChange& function : result_.functions) function.calls.emplace();
     for (const Side side : both_sides) {
-      const auto add = [&](Index function, Count calls) {
-        on_side(*result_.functions[functions_.pair_of[side][function]].calls, side) += calls;
+      const Profile& profile = *profiles_[side];
+      const auto add = [&](Index caller, Index callee, Count calls) {
+        const Index pair = functions_.pair_of[side][callee];
+        const bool from_itself = caller != callee && functions_.find(side, caller) == pair;
+        if (from_itself && is_split_piece(profile.functions[callee].name)) return;
+        on_side(*result_.functions[pair].calls, side) += calls;
       };
-      for (const CallNode& node : profiles_[side]->call_nodes) add(node.function, node.calls);
-      for (const CallEdge& edge : profiles_[side]->call_edges) add(edge.callee, edge.calls);
+      for (const CallNode& node : profile.call_nodes) {
+        add(node.parent == no_index ? no_index : profile.call_nodes[node.parent].function, node.function, node.calls);
+      }
+      for (const CallEdge& edge : profile.call_edges) add(edge.caller, edge.callee, edge.calls);
     }
   }
 
@@ -197,6 +205,22 @@ std::vector<EventChange> shared_events(const Profile& before, const Profile& aft
   return events;
 }
 
+std::vector<RegionChange> changed_regions(const ProfilePair& profiles, const Sides<size_t>& events, Change outside) {
+  if (profiles[old_side]->regions.empty() || profiles[new_side]->regions.empty()) return {};
+  std::map<std::string, Change> costs;
+  for (const Side side : both_sides) {
+    for (const Region& region : profiles[side]->regions) {
+      on_side(costs[region.name], side) += region.costs[events[side]];
+      on_side(outside, side) -= region.costs[events[side]];
+    }
+  }
+  std::vector<RegionChange> regions{{"(outside regions)", outside}};
+  for (const auto& [name, cost] : costs) regions.push_back({name, cost});
+  std::erase_if(regions, [](const RegionChange& region) { return region.cost.delta() == 0; });
+  sort_largest_first(regions);
+  return regions;
+}
+
 void collect_warnings(const Profile& before, const Profile& after, ProfileDiff& diff) {
   for (const Mismatch& mismatch : diff.mismatches) {
     diff.warnings.push_back(fmt::format("not comparable: the runs differ in {}: {}", mismatch.aspect, mismatch.detail));
@@ -250,6 +274,7 @@ ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std
   collect_warnings(before, after, diff);
   const ProfilePair profiles{&before, &after};
   Differ(profiles, diff).subtract(events);
+  diff.regions = changed_regions(profiles, events, diff.total);
   return diff;
 }
 

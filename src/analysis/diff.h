@@ -70,10 +70,15 @@ struct LineChange {
   Change cost;
 };
 
+struct RegionChange {
+  std::string name;  ///< "(outside regions)" for the rest.
+  Change cost;
+};
+
 /// A reason why two runs may differ although the source did not.
 struct Mismatch {
-  std::string
-      aspect;  ///< "compiler", "flags", "libraries", "CPU model", "command", "engine", "options", "environment".
+  /// "compiler", "flags", "libraries", "CPU model", "command", "engine", "options" or "environment".
+  std::string aspect;
   std::string detail;
 };
 
@@ -88,6 +93,7 @@ struct ProfileDiff {
   std::vector<FunctionChange> functions;  ///< The unchanged too.
   std::vector<FileChange> files;          ///< The unchanged too.
   std::vector<LineChange> lines;          ///< Only the changed.
+  std::vector<RegionChange> regions;      ///< Only the changed, and only where both profiles have regions.
 
   std::vector<Mismatch> mismatches;
   std::vector<std::string> warnings;  ///< The mismatches as sentences, and doubts about either profile.

@@ -6,60 +6,51 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "report/text_table.h"
 
 namespace whittle {
 namespace {
 
-/// Template names and generated lines run to thousands of characters; JSON has them whole.
-constexpr size_t widest_text = 120;
-
-Cell delta_cell(Count delta) {
-  return {delta_text(delta), delta == 0 ? Colour::plain : delta > 0 ? Colour::red : Colour::green};
-}
-
-std::string verdict_table(const ProfileDiff& diff, const Terminal& terminal) {
-  TextTable table({{}, {"", Align::right}, {"", Align::right}, {"", Align::right}, {}, {"", Align::right}});
-  const auto add_row = [&](const std::string& name, const Change& change) {
-    table.add_row({{name, name == diff.event ? Colour::bold : Colour::plain},
-                   change.delta() == 0 ? Cell("no change") : delta_cell(change.delta()),
-                   percent_change_text(change.delta(), change.before),
-                   with_commas(change.before),
-                   {"->", Colour::dim},
-                   with_commas(change.after)});
-  };
-  add_row(diff.event, diff.total);
+std::string verdict_text(const ProfileDiff& diff, const Terminal& terminal) {
+  std::vector<std::pair<std::string, Change>> totals{{diff.event, diff.total}};
   for (const auto& [event, total] : diff.events) {
     const bool always_shown = event == "Ir" || event == "Rep" || event == "Sys";
-    if (event != diff.event && (always_shown || total.delta() != 0)) add_row(event, total);
+    if (event != diff.event && (always_shown || total.delta() != 0)) totals.emplace_back(event, total);
   }
-  if (diff.code_size) add_row("Code bytes", *diff.code_size);
-  return table.render(terminal);
+  if (diff.code_size) totals.emplace_back("code bytes", *diff.code_size);
+  return changed_totals_text(totals, terminal);
 }
 
-/// Rows that start with their change, and one for the rest, so that the first column adds up to the total.
-template <typename Row>
-std::string change_table(std::span<const Row> rows, const ProfileDiff& diff, const std::vector<Column>& columns,
-                         const auto& describe, const Terminal& terminal, size_t most_rows) {
-  if (rows.empty()) return "";
-  std::vector<Column> all{
-      {diff.event, Align::right}, {"Of total", Align::right}, {"Old", Align::right}, {"New", Align::right}};
-  all.insert(all.end(), columns.begin(), columns.end());
-  TextTable table(std::move(all));
-  const auto add_row = [&](const Change& cost, const std::vector<Cell>& description) {
-    std::vector<Cell> cells{delta_cell(cost.delta()), percent_change_text(cost.delta(), diff.total.before),
-                            with_commas(cost.before), with_commas(cost.after)};
-    for (const Cell& cell : description) cells.emplace_back(shortened(printable(cell.text), widest_text), cell.colour);
-    table.add_row(std::move(cells));
-  };
-  const size_t shown = most_rows == 0 || rows.size() <= most_rows + 1 ? rows.size() : most_rows;
-  for (const Row& row : rows.first(shown)) add_row(row.cost, describe(row));
-  if (shown < rows.size()) {
-    Change rest;
-    for (const Row& row : rows.subspan(shown)) rest = {rest.before + row.cost.before, rest.after + row.cost.after};
-    add_row(rest, {{fmt::format("({} more)", with_commas(static_cast<Count>(rows.size() - shown))), Colour::dim}});
+std::string changed_functions_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
+  ChangeTable table(diff.event, diff.total.before, {{"function", Align::left, true}, {"", Align::left, true}, {}},
+                    most_rows);
+  for (const FunctionChange& function : diff.changed_functions()) {
+    const std::string& place = function.file.empty() ? function.object : function.file;
+    table.add_row(function.cost, {function.name, {place, Colour::cyan}, call_change_text(function)});
   }
-  return '\n' + table.render(terminal);
+  return std::move(table).render(terminal);
+}
+
+std::string changed_lines_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
+  ChangeTable table(diff.event, diff.total.before, {{"line", Align::left, true}, {}, {"", Align::left, true}},
+                    most_rows);
+  for (const LineChange& line : diff.lines) {
+    std::string text = line.text.empty() && !line.function.empty() ? "in " + line.function : line.text;
+    std::ranges::replace(text, '\t', ' ');
+    table.add_row(line.cost, {{line_place_text(line), Colour::cyan}, {line_edit_text(line), Colour::yellow}, text});
+  }
+  return std::move(table).render(terminal);
+}
+
+std::string changed_regions_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
+  ChangeTable table(diff.event, diff.total.before, {{"region", Align::left, true}}, most_rows);
+  for (const RegionChange& region : diff.regions) table.add_row(region.cost, {region.name});
+  return std::move(table).render(terminal);
+}
+
+std::string no_change_text(const ProfileDiff& diff) {
+  const auto other = std::ranges::find_if(diff.events, [](const EventChange& row) { return row.total.delta() != 0; });
+  return fmt::format("\nNo function or line changed its {}{}.\n", printable(diff.event),
+                     other == diff.events.end() ? "" : "; try --event " + printable(other->event));
 }
 
 std::string per_call_text(Count cost, Count calls) {
@@ -70,12 +61,6 @@ std::string per_call_text(Count cost, Count calls) {
 const char* cause_name(CallCause cause) {
   constexpr std::array names{"unknown", "calls", "per-call", "both"};
   return names[static_cast<size_t>(cause)];
-}
-
-void write_change(JsonWriter& json, const Change& change) {
-  json.field("old", change.before);
-  json.field("new", change.after);
-  json.field("delta", change.delta());
 }
 
 void write_or_null(JsonWriter& json, const char* name, const auto& value) {
@@ -105,16 +90,6 @@ void write_line(JsonWriter& json, const LineChange& line) {
 }
 
 }  // namespace
-
-std::string delta_text(Count delta) { return (delta > 0 ? "+" : "") + with_commas(delta); }
-
-std::string percent_change_text(Count delta, Count whole) {
-  if (delta == 0 || whole == 0) return "";
-  const double percent = 100.0 * static_cast<double>(delta) / std::abs(static_cast<double>(whole));
-  if (std::abs(percent) < 1e-5) return delta > 0 ? "+0%" : "-0%";
-  const int decimals = std::max(1 - static_cast<int>(std::floor(std::log10(std::abs(percent)))), 1);
-  return fmt::format("{:+.{}f}%", percent, decimals);
-}
 
 std::string line_place_text(const LineChange& line) {
   if (line.old_line == 0 && line.new_line == 0) return "(no line information)";
@@ -149,25 +124,15 @@ std::string call_change_text(const FunctionChange& function) {
 }
 
 std::string diff_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
-  const auto describe_function = [](const FunctionChange& function) -> std::vector<Cell> {
-    return {function.name,
-            {function.file.empty() ? function.object : function.file, Colour::cyan},
-            call_change_text(function)};
-  };
-  const auto describe_line = [](const LineChange& line) -> std::vector<Cell> {
-    std::string text = line.text.empty() ? line.function : line.text;
-    std::ranges::replace(text, '\t', ' ');
-    return {{line_place_text(line), Colour::cyan}, {line_edit_text(line), Colour::yellow}, std::move(text)};
-  };
-  std::string text = verdict_table(diff, terminal);
-  text += change_table(diff.changed_functions(), diff, {{"Function", Align::left, true}, {"", Align::left, true}, {}},
-                       describe_function, terminal, most_rows);
-  text += change_table(std::span(diff.lines), diff, {{"Line", Align::left, true}, {}, {"", Align::left, true}},
-                       describe_line, terminal, most_rows);
-  if (diff.changed_functions().empty() && diff.lines.empty()) {
-    text += fmt::format("\nNo function or line changed its {}.\n", printable(diff.event));
-  }
-  return text;
+  std::string text = verdict_text(diff, terminal) + changed_functions_text(diff, terminal, most_rows) +
+                     changed_lines_text(diff, terminal, most_rows);
+  if (diff.changed_functions().empty() && diff.lines.empty()) text += no_change_text(diff);
+  if (most_rows != default_diff_rows) return text + changed_regions_text(diff, terminal, most_rows);
+
+  // By default, regions get what is left of a screen, less a gap, a heading and the row for the rest.
+  constexpr ptrdiff_t screen_lines = 24;
+  const ptrdiff_t room = screen_lines - std::ranges::count(text, '\n') - 3;
+  return room <= 0 ? text : text + changed_regions_text(diff, terminal, std::min<size_t>(room, most_rows));
 }
 
 void write_diff_fields(JsonWriter& json, const ProfileDiff& diff) {
@@ -192,6 +157,10 @@ void write_diff_fields(JsonWriter& json, const ProfileDiff& diff) {
     write_change(json, file.cost);
   });
   json.key("lines").objects(diff.lines, [&](const LineChange& row) { write_line(json, row); });
+  json.key("regions").objects(diff.regions, [&](const RegionChange& region) {
+    json.field("name", region.name);
+    write_change(json, region.cost);
+  });
 }
 
 }  // namespace whittle
