@@ -1,0 +1,41 @@
+#include "analysis/size_diff.h"
+
+#include <algorithm>
+
+#include "analysis/pairing.h"
+#include "base/function_name.h"
+
+namespace whittle {
+
+std::vector<SizeChange> diff_sizes(const SizeReport& before, const SizeReport& after) {
+  const Sides<const std::vector<SizeRow>*> rows{&before.rows, &after.rows};
+  const auto name = [&](Side side, Index row) {
+    const std::string& whole = (*rows[side])[row].name;
+    return before.by == SizeBy::symbol ? std::string(without_clone_suffix(whole)) : whole;
+  };
+  const auto identity = [&](Side side, Index row) { return name(side, row) + '\n' + (*rows[side])[row].file; };
+  Sides<std::vector<std::vector<Index>>> groups;
+  for (const Side side : both_sides) {
+    groups[side] = group_entries(rows[side]->size(), [&](Index row) { return identity(side, row); });
+  }
+
+  Pairing pairing(groups[old_side].size(), groups[new_side].size());
+  pairing.pair_unique([&](Side side, Index item) { return identity(side, groups[side][item].front()); });
+  pairing.pair_unique([&](Side side, Index item) {
+    const std::string whole = name(side, groups[side][item].front());
+    return before.by == SizeBy::file ? whole.substr(whole.rfind('/') + 1) : whole;
+  });
+
+  std::vector<SizeChange> changes;
+  for (const auto& members : collect_pairs(pairing, std::move(groups)).members) {
+    const Side side = members[new_side].empty() ? old_side : new_side;
+    SizeChange change{name(side, members[side].front()), (*rows[side])[members[side].front()].file};
+    for (const Index row : members[old_side]) change.size.before += before.rows[row].size;
+    for (const Index row : members[new_side]) change.size.after += after.rows[row].size;
+    if (change.size.delta() != 0) changes.push_back(std::move(change));
+  }
+  std::ranges::stable_sort(changes, std::greater(), [](const SizeChange& row) { return std::abs(row.size.delta()); });
+  return changes;
+}
+
+}  // namespace whittle
