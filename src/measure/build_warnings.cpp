@@ -7,6 +7,9 @@
 namespace whittle {
 namespace {
 
+/// More than the C library's start-up code takes, which has no lines even in a program built with -g.
+constexpr Count start_up_instructions = 1'000'000;
+
 /// Whether the instruction is a move or sum with an operand below rbp, where unoptimised code keeps every variable.
 bool uses_frame_variable(const Site& site) {
   const uint8_t* code = site.bytes.data() + ((site.bytes[0] & 0xf1) == 0x40 ? 1 : 0);  // After a REX prefix.
@@ -25,7 +28,7 @@ bool looks_unoptimised(const Profile& profile, std::span<const Site> sites, cons
     if (frame.inlined_into != no_index || std::exchange(last_function, frame.function) == frame.function) continue;
     // An optimised Rust program never calls these.
     const std::string& name = profile.functions[frame.function].name;
-    if (name.starts_with("core::") &&
+    if (name.find("core::") != std::string::npos &&
         (name.ends_with("::precondition_check") || name.ends_with("::forward_unchecked") ||
          name.ends_with("for core::ops::range::Range<A>>::next"))) {
       return true;
@@ -56,9 +59,13 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
     warn(
         "is stripped, so some functions go by their addresses; for names, install its debug package (-dbgsym or -dbg) "
         "or link it without -s");
-  } else if (is_command && shares.with_lines == 0 && symbols.units().offsets.empty() &&
-             symbols.problem() == DebugProblem::none) {
-    warn("has no debug information; for files and lines, build it with -g, which does not change the code");
+  } else if (is_command && symbols.problem() == DebugProblem::none) {
+    const std::string_view remedy = "for files and lines, build it with -g, which does not change the code";
+    if (symbols.units().offsets.empty()) {
+      warn(fmt::format("has no debug information; {}", remedy));
+    } else if (shares.total > start_up_instructions && shares.with_lines < shares.total / 4) {
+      warn(fmt::format("has no debug information for most of the code that ran; {}", remedy));
+    }
   }
   if (!matters || profile.objects[object].kind == ObjectKind::system) return;
 

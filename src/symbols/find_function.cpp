@@ -106,10 +106,10 @@ std::vector<FunctionEntry> function_entries(const Path& elf_path) {
     const std::string_view code = symbol.is_entry ? object.file().bytes_at(symbol.address) : std::string_view();
     if (code.empty()) continue;
     const auto offset = static_cast<uint64_t>(code.data() - object.file().content().data());
-    entries.push_back({offset, symbol.source == SymbolSource::plt});
+    entries.push_back({symbol.address, offset, symbol.source == SymbolSource::plt});
   }
-  std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.file_offset, !entry.is_plt_stub); });
-  entries.erase(std::ranges::unique(entries, {}, &FunctionEntry::file_offset).begin(), entries.end());
+  std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.address, !entry.is_plt_stub); });
+  entries.erase(std::ranges::unique(entries, {}, &FunctionEntry::address).begin(), entries.end());
   object.save();
   return entries;
 }

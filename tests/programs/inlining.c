@@ -15,7 +15,7 @@ static inline __attribute__((always_inline)) int sum_of_squares(int count) {
 static __attribute__((noinline)) int scaled(int count, int factor) { return sum_of_squares(count) * factor; }
 
 __attribute__((noinline)) int checked(int value) {
-  if (value == -1) abort();
+  if (rand() == -value) abort();
   return value + sink;
 }
 

@@ -31,12 +31,13 @@ class Symbols : public BuiltProgram {
     return chain;
   }
 
+  /// LLVM's, because that of binutils 2.40 misreads DWARF 5.
   void expect_as_addr2line(const Profile& profile, const std::string& reference = "app") {
     std::string addresses;
     for (const Site& site : profile.sites) addresses += fmt::format("{:x}\n", site.address);
-    std::istringstream expected(shell("addr2line -ais -e " + reference +
-                                          R"( | sed -E 's/ \(disc.*//; s/.*:[?0]$/?/' | )"
-                                          R"(tr '\n' ' ' | sed -E 's/0x[0-9a-f]{16} /\n/g' | tail -n +2)",
+    shell("objcopy --decompress-debug-sections " + reference + " plain");
+    std::istringstream expected(shell(R"(llvm-addr2line -ais -e plain | sed -E 's/ \(disc.*//; s/.*:[?0]$/?/' | )"
+                                      R"(tr '\n' ' ' | sed -E 's/0x[0-9a-f]+ /\n/g' | tail -n +2)",
                                       addresses));
     size_t inlined = 0;
     for (const Site& site : profile.sites) {
@@ -53,7 +54,7 @@ class Symbols : public BuiltProgram {
 
 class CompilerFlags : public Symbols, public testing::WithParamInterface<const char*> {};
 
-TEST_P(CompilerFlags, NameAsBinutilsDo) {
+TEST_P(CompilerFlags, NameAsLlvmDoes) {
   const Profile profile = build(fmt::format("{} -O2 inlining.c -o app", GetParam()));
   expect_as_addr2line(profile);
   EXPECT_THAT(function_names(profile),
@@ -160,19 +161,19 @@ TEST_F(Symbols, ClonesAreEntriesAndColdPiecesAreNot) {
 
 TEST_F(Symbols, ListsEntriesWithAndWithoutSymbols) {
   shell("gcc -O2 -no-pie inlining.c -o app");
-  const auto offset = [&](const char* name) -> uint64_t {
+  const auto entry = [&](std::string_view name) {
     const std::string line = shell(fmt::format("objdump -dF app | grep '^0.* <{}> '", name));
-    return std::stoull(line.substr(line.rfind("0x")), nullptr, 16);
+    return FunctionEntry{std::stoull(line, nullptr, 16), std::stoull(line.substr(line.rfind("0x")), nullptr, 16),
+                         name.ends_with("@plt")};
   };
-  const std::vector<FunctionEntry> expected{
-      {offset("main")}, {offset("checked")}, {offset("scaled.constprop.0")}, {offset("printf@plt"), true}};
-  const FunctionEntry cold{offset("checked.cold")};
+  const std::vector expected{entry("main"), entry("checked"), entry("scaled.constprop.0"), entry("printf@plt")};
+  const FunctionEntry cold = entry("checked.cold");
   for (const char* step : {"true", "strip app"}) {
     shell(step);
     const std::vector<FunctionEntry> entries = function_entries(folder_ / "app");
     EXPECT_THAT(entries, IsSupersetOf(expected)) << step;
     EXPECT_THAT(entries, Not(Contains(cold))) << step;
-    EXPECT_TRUE(std::ranges::is_sorted(entries, {}, &FunctionEntry::file_offset));
+    EXPECT_TRUE(std::ranges::is_sorted(entries, {}, &FunctionEntry::address));
   }
   EXPECT_THAT(function_entries(folder_ / "inlining.c"), IsEmpty());
 }
