@@ -22,6 +22,7 @@ struct SymbolExtent {
   const char* name = nullptr;
   std::string_view local_to;
   int rank = 0;  // Among aliases, the lowest is the best known name.
+  uint64_t thread_offset = 0;
 };
 
 /// Addresses.
@@ -103,7 +104,7 @@ std::map<size_t, std::vector<SymbolExtent>> read_symbol_extents(const LoadedMemb
     if (start >= header.sh_size) continue;
     const bool local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
     extents[section].push_back({start, start + std::min(symbol.st_size, header.sh_size - start), name,
-                                local ? unit : "", (local ? 2 : 0) + (*name == '_' ? 1 : 0)});
+                                local ? unit : "", (local ? 2 : 0) + (*name == '_' ? 1 : 0), symbol.st_value});
   }
   for (auto& [section, list] : extents) {
     std::ranges::stable_sort(
@@ -115,7 +116,7 @@ std::map<size_t, std::vector<SymbolExtent>> read_symbol_extents(const LoadedMemb
 /// Which source file each address came from.
 class SourceMap {
  public:
-  explicit SourceMap(const LoadedMember& loaded) {
+  explicit SourceMap(const LoadedMember& loaded) : relocatable_(loaded.relocatable()) {
     Dwarf_Addr bias = 0;
     Dwarf* dwarf = dwfl_module_getdwarf(loaded.module(), &bias);
     Dwarf_Die unit;
@@ -150,14 +151,23 @@ class SourceMap {
     if (start < end) visit(end - start, "");
   }
 
-  [[nodiscard]] std::string_view variable_at(uint64_t address) const {
-    const auto found = variables_.find(address);
-    return found == variables_.end() ? std::string_view() : *found->second;
+  [[nodiscard]] std::string_view variable_at(uint64_t address) const { return source_in(variables_, address); }
+
+  /// In an object file the offsets are not yet known, but all belong to its one unit.
+  [[nodiscard]] std::string_view thread_variable_at(uint64_t offset) const {
+    return source_in(thread_variables_, relocatable_ ? 0 : offset);
   }
 
   [[nodiscard]] std::vector<std::string> roots() const { return {roots_.begin(), roots_.end()}; }
 
  private:
+  using Variables = std::unordered_map<uint64_t, const std::string*>;
+
+  static std::string_view source_in(const Variables& variables, uint64_t place) {
+    const auto found = variables.find(place);
+    return found == variables.end() ? std::string_view() : *found->second;
+  }
+
   const std::string* full_path(const char* spelling) {
     const std::string*& path = path_by_spelling_[spelling];
     // A unit's files already start with its directory, and that may be relative, as in Debian's builds.
@@ -214,24 +224,30 @@ class SourceMap {
     Dwarf_Attribute location;
     Dwarf_Op* steps = nullptr;
     size_t count = 0;
-    if (dwarf_getlocation(dwarf_attr(&variable, DW_AT_location, &location), &steps, &count) != 0 || count != 1) return;
-    Dwarf_Addr address = steps->number;
-    Dwarf_Attribute indexed;
-    const bool found = steps->atom == DW_OP_addr ||
-                       (steps->atom == DW_OP_addrx && dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
-                        dwarf_formaddr(&indexed, &address) == 0);
-    if (!found) return;
+    if (dwarf_getlocation(dwarf_attr(&variable, DW_AT_location, &location), &steps, &count) != 0 || count == 0) return;
+    const bool per_thread =
+        count == 2 && (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address);
+    Dwarf_Addr place = steps->number;
+    if (steps->atom == DW_OP_addrx || steps->atom == DW_OP_constx) {
+      Dwarf_Attribute indexed;
+      if (dwarf_getlocation_attr(&location, steps, &indexed) != 0) return;
+      if (dwarf_formaddr(&indexed, &place) != 0 && dwarf_formudata(&indexed, &place) != 0) return;
+    }
+    if (!per_thread && (count != 1 || (steps->atom != DW_OP_addr && steps->atom != DW_OP_addrx))) return;
     const char* file = dwarf_decl_file(&variable);
-    if (file == nullptr) file = dwarf_diename(&unit);  // libdw takes DWARF 5's file 0, the unit's own, for none.
-    if (file != nullptr) variables_.try_emplace(address, full_path(file));
+    // libdw takes DWARF 5's file 0, the unit's own, for none.
+    if (file == nullptr || (per_thread && relocatable_)) file = dwarf_diename(&unit);
+    if (file != nullptr) (per_thread ? thread_variables_ : variables_).try_emplace(place, full_path(file));
   }
 
+  bool relocatable_;
   Path directory_;
   std::unordered_map<const char*, const std::string*> path_by_spelling_;
   std::set<std::string> paths_;
   std::set<std::string> roots_;
   std::vector<SourceExtent> code_;
-  std::unordered_map<uint64_t, const std::string*> variables_;
+  Variables variables_;         // By address.
+  Variables thread_variables_;  // By offset in a thread's block.
 };
 
 }  // namespace
@@ -252,9 +268,12 @@ std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& 
       };
       if ((section.header.sh_flags & SHF_EXECINSTR) != 0) {
         sources.divide_code(base + done, base + extent.end, give);
+      } else if (extent.name == nullptr) {
+        give(extent.end - done, "");
+      } else if ((section.header.sh_flags & SHF_TLS) != 0) {
+        give(extent.end - done, sources.thread_variable_at(extent.thread_offset));
       } else {
-        const bool has_address = extent.name != nullptr && (section.header.sh_flags & SHF_TLS) == 0;
-        give(extent.end - done, has_address ? sources.variable_at(base + extent.start) : "");
+        give(extent.end - done, sources.variable_at(base + extent.start));
       }
       done = extent.end;
     };

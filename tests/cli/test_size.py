@@ -1,0 +1,109 @@
+"""whittle size, beside binutils."""
+
+import random
+
+from programs import MAIN, MIX, PROGRAM, ProgramScenario, with_extra_store
+from scenario import WHITTLE, main
+
+TABLES = """\
+const char constants[3000] = {1};
+char variables[2000] = {1};
+char zeros[1000];
+_Thread_local char per_thread[500] = {1};
+static volatile char own[100];
+char first_own(void) { return own[0]; }
+"""
+SOURCES = {**PROGRAM, "tables.c": TABLES}
+
+
+class Size(ProgramScenario):
+    def rows(self, *arguments, key="size"):
+        return {row["name"]: row[key] for row in self.whittle_json("size", *arguments)["rows"]}
+
+    def binaries(self):
+        yield self.build("one", SOURCES)
+        for name, *command in [
+            ("static", "gcc", "-static", "-ffunction-sections", "-Wl,--gc-sections", "main.c", "mix.c", "tables.c"),
+            ("tables.so", "clang", "-g", "-shared", "-fPIC", "tables.c"),
+            ("tables.o", "gcc", "-g", "-c", "tables.c"),
+            ("a name too long for an archive.o", "clang", "-g", "-c", "-ffunction-sections", "main.c"),
+            ("stripped", "strip", "app"),
+        ]:
+            self.execute(*command, "-o", name, cwd=self.dir / "one")
+            yield self.dir / "one" / name
+        self.execute("ar", "rc", "all.a", "one/tables.o", "one/a name too long for an archive.o")
+        yield self.dir / "all.a"
+        yield WHITTLE
+
+    def test_totals_are_those_of_binutils_and_every_byte_has_a_row(self):
+        for path in self.binaries():
+            expected = [int(word) for word in self.execute("size", "-t", path).stdout.splitlines()[-1].split()[:3]]
+            for by in "section", "symbol", "file":
+                with self.subTest(path=path.name, by=by):
+                    report = self.whittle_json("size", path, "--by", by)
+                    self.assertEqual([report["text"], report["data"], report["bss"]], expected)
+                    self.assertEqual(sum(row["size"] for row in report["rows"]), sum(expected))
+
+    def test_symbols_have_the_sizes_of_nm(self):
+        app = self.build("one", SOURCES)
+        self.execute("gcc", "-c", "one/tables.c")
+        for path in app, "tables.o":
+            listed = [line.split() for line in self.execute("nm", "-S", path).stdout.splitlines()]
+            expected = {words[3]: int(words[1], 16) for words in listed if len(words) == 4}
+            self.assertGreaterEqual(len(expected), 6)
+            self.assertLessEqual(expected.items(), self.rows(path, "--by", "symbol").items())
+
+    def test_files_own_their_code_and_data(self):
+        for compiler in "gcc", "clang":
+            app = self.build(compiler, SOURCES, compiler=compiler)
+            symbols, files = self.rows(app, "--by", "symbol"), self.rows(app, "--by", "file")
+            self.assertEqual(files["mix.c"], symbols["mix"])
+            self.assertEqual(files["tables.c"], 6600 + symbols["first_own"])
+            self.execute(compiler, "-g", "-O1", "-c", "tables.c", cwd=app.parent)
+            self.assertEqual(self.rows(app.parent / "tables.o", "--by", "file")["tables.c"], files["tables.c"])
+            report = self.whittle_json("size", app)
+            self.assertEqual((report["source_lines"], report["source_bytes"]),
+                             ((MAIN + MIX + TABLES).count("\n"), len(MAIN + MIX + TABLES)))
+
+    def test_a_separate_debug_file_is_read(self):
+        app = self.build("one", SOURCES)
+        expected = self.rows(app, "--by", "file")
+        self.execute("objcopy", "--only-keep-debug", app, "one/app.debug")
+        self.execute("objcopy", "--strip-all", "--add-gnu-debuglink=one/app.debug", app)
+        self.assertEqual(self.rows(app, "--by", "file"), expected)
+
+    def test_two_files_give_the_change_largest_first(self):
+        old = self.build("old", SOURCES)
+        new = self.build("new", {**SOURCES, "mix.c": with_extra_store(MIX), "tables.c": TABLES.replace("1000", "40")})
+        change = self.whittle_json("size", old, new, "--by", "symbol")
+        self.assertEqual((change["rows"][0]["name"], change["rows"][0]["delta"]), ("zeros", -960))
+        self.assertEqual(sum(row["delta"] for row in change["rows"]), change["delta"])
+        self.assertEqual(self.rows(old, new, "--by", "file", key="delta")["tables.c"], -960)
+        self.assertRegex(self.whittle("size", old, new, "--by", "symbol").stdout, r"-960 .* 1,000 +40 +zeros")
+        self.assertEqual(self.rows(old, old, "--by", "symbol"), {})
+
+    def test_bad_files_are_refused_with_the_cause(self):
+        app = self.build("one", SOURCES).read_bytes()
+        self.execute("ar", "rc", "whole.a", "one/app")
+        self.execute("ar", "rcT", "thin.a", "one/app")
+        for path, cause in [("absent", "No such file"), ("one/main.c", "not an ELF file"), ("one", "not an ELF file"),
+                            (self.write("empty", ""), "not an ELF file"), ("thin.a", "thin archive"),
+                            (self.write("cut", app[:5000]), "cut short"),
+                            (self.write("cut.a", (self.dir / "whole.a").read_bytes()[:5000]), "cut short")]:
+            self.assertIn(cause, self.whittle("size", path, status=2).stderr)
+
+    def test_damage_never_crashes(self):
+        self.write("tables.c", TABLES)
+        self.execute("gcc", "-g", "-c", "tables.c")
+        whole = (self.dir / "tables.o").read_bytes()
+        generator = random.Random(1)
+        for _ in range(150):
+            damaged = bytearray(whole)
+            for _ in range(8):
+                damaged[generator.choice([generator.randrange(64), -generator.randrange(1, 4000)])] ^= 0xF3
+            result = self.whittle("size", self.write("damaged.o", bytes(damaged)), "--by", "file", status=None)
+            self.assertIn(result.returncode, (0, 2), result.stderr)
+
+
+if __name__ == "__main__":
+    main()
