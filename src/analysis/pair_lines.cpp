@@ -61,7 +61,11 @@ class LinePairer {
       if (!can_go_by_text(side, ran) || text.counterpart(side, ran.line) != 0) return std::string();
       return fmt::format("{} {}", ran.function, without_blanks(text.lines[side][ran.line]));
     };
-    for (const auto& [old_items, new_items] : pairing_.groups(function_and_text)) {
+    for (Sides<std::vector<Index>>& group : pairing_.groups(function_and_text)) {
+      for (const Side side : both_sides) {  // Pairs of files are numbered by the old side, which would favour it.
+        std::ranges::stable_sort(group[side], {}, [&](Index item) { return files_.first(lines_[side][item].file, side); });
+      }
+      const auto& [old_items, new_items] = group;
       for (size_t nth = 0; nth < std::min(old_items.size(), new_items.size()); ++nth) {
         pairing_.pair(old_items[nth], new_items[nth]);
       }
