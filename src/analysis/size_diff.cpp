@@ -6,12 +6,22 @@
 #include "base/function_name.h"
 
 namespace whittle {
+namespace {
+
+/// GCC numbers a unit's function-local statics and switch tables ("table.82"), so adding one renames the others.
+std::string_view without_serial_number(std::string_view name) {
+  const size_t dot = name.find('.');
+  const bool numbered = dot != 0 && dot != name.npos && dot + 1 < name.size() && name.find_first_not_of("0123456789", dot + 1) == name.npos;
+  return numbered ? name.substr(0, dot) : name;
+}
+
+}  // namespace
 
 std::vector<SizeChange> diff_sizes(const SizeReport& before, const SizeReport& after) {
   const Sides<const std::vector<SizeRow>*> rows{&before.rows, &after.rows};
   const auto name = [&](Side side, Index row) {
     const std::string& whole = (*rows[side])[row].name;
-    return before.by == SizeBy::symbol ? std::string(without_clone_suffix(whole)) : whole;
+    return before.by == SizeBy::symbol ? std::string(without_serial_number(without_clone_suffix(whole))) : whole;
   };
   const auto identity = [&](Side side, Index row) { return name(side, row) + '\n' + (*rows[side])[row].file; };
   Sides<std::vector<std::vector<Index>>> groups;
