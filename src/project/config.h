@@ -14,12 +14,16 @@
 
 namespace whittle {
 
+/// Every event that a benchmark can count.
+const std::vector<std::string>& event_names();
+
 struct Benchmark {
   std::string name;
   RunOptions run;  ///< With a command and a timeout; the directory and the streams are left to whoever runs it.
   std::string prepare;
   std::string cleanup;
   std::vector<std::string> artifacts;
+  uint64_t repeat = 1;  ///< For `whittle run` alone.
 
   Limit max_increase = Limit::percent(0.1);
   std::optional<Limit> max_size_increase;
@@ -49,6 +53,7 @@ struct Config {
   std::string toolchain;            ///< A shell command whose output identifies the compilers.
   std::vector<std::string> inputs;  ///< Paths that every revision takes from the working tree.
   std::vector<Benchmark> benchmarks;
+  std::vector<std::string> benchmark_names;  ///< Of those that were not selected too.
   std::vector<SeriesPoint> points;
 
   /// Drops the other benchmarks; with no names, drops none. Throws `bad_input` for an unknown name.

@@ -24,11 +24,13 @@ inline std::string short_id(const std::string& commit) { return commit.substr(0,
 std::vector<std::string> environment_without_git();
 
 /// Runs git in `folder`, with no hooks and no optional writes.
-ProcessResult try_git(const Path& folder, const std::vector<std::string>& arguments,
-                      std::optional<std::string> input = std::nullopt);
+ProcessResult try_git(const Path& folder, const std::vector<std::string>& arguments);
 
 /// Its output without the last newline. Throws `could_not_measure` with git's own words.
 std::string git(const Path& folder, const std::vector<std::string>& arguments);
+
+/// The same, or nothing where git fails.
+std::optional<std::string> git_answer(const Path& folder, const std::vector<std::string>& arguments);
 
 /// The non-empty pieces of `text` between separators.
 std::vector<std::string> pieces(std::string_view text, char separator);

@@ -31,7 +31,7 @@ class Manifest {
 
   /// Whether an incremental build could miss a difference between this tree and `next`: make does not notice new
   /// flags, nor an edited header or a deleted file unless the compiler recorded dependencies for it.
-  [[nodiscard]] bool needs_clean_build(const Manifest& next) const;
+  [[nodiscard]] bool needs_clean_build(const Manifest& next, const std::string& build_command) const;
 
  private:
   struct Entry {

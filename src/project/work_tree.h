@@ -13,15 +13,9 @@
 #include "project/config.h"
 #include "project/manifest.h"
 #include "project/revision.h"
+#include "project/shell.h"
 
 namespace whittle {
-
-/// A shell command of whittle.toml that did not succeed.
-struct CommandFailure {
-  std::string message;  ///< A line that says how it ended, then the end of what it printed.
-  bool timed_out = false;
-  bool interrupted = false;  ///< Killed from outside, which says nothing about the revision.
-};
 
 /// The first free work tree of a repository, held until destruction. Hold two to have two revisions built at once.
 class WorkTree {
@@ -31,8 +25,15 @@ class WorkTree {
   /// Checks out `revision`, lays `inputs` over it and runs the build command.
   [[nodiscard]] std::optional<CommandFailure> build(const Revision& revision, const std::vector<Edit>& inputs);
 
+  [[nodiscard]] bool last_build_was_incremental() const { return incremental_; }
+  /// Makes the next build start from nothing.
+  void distrust() const;
+
   /// Removes what has appeared since the build, so that no benchmark finds the leavings of another.
   void remove_leftovers() const { manifest_.remove_unlisted(top_); }
+
+  /// What the last checkout had to leave out.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
   [[nodiscard]] const Path& top() const { return top_; }
   /// The counterpart of the folder that holds whittle.toml: where benchmarks run.
@@ -45,6 +46,7 @@ class WorkTree {
 
  private:
   void check_out(const Revision& revision, const std::vector<Edit>& edits);
+  void start_afresh(const Revision& revision, const std::vector<Edit>& edits);
   [[nodiscard]] std::optional<CommandFailure> run_build() const;
 
   const Repository& repository_;
@@ -54,7 +56,8 @@ class WorkTree {
   Path top_;
   Path root_;
   Manifest manifest_;
-  std::vector<std::string> notes_;
+  bool incremental_ = false;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace whittle

@@ -1,0 +1,73 @@
+#include "project/conditions.h"
+
+#include <algorithm>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "measure/environment.h"
+#include "measure/measure.h"
+#include "project/git.h"
+#include "project/hashing.h"
+
+namespace whittle {
+namespace {
+
+std::string host_cpu_features() {
+  for (const std::string& line : pieces(try_read_file("/proc/cpuinfo").value_or(""), '\n')) {
+    if (line.starts_with("flags") || line.starts_with("Features")) return line;
+  }
+  return {};
+}
+
+/// The file that a bare command name means on this machine.
+std::string program_in_path(const std::string& name) {
+  const auto found = name.find('/') == std::string::npos ? find_program(name) : std::nullopt;
+  return found ? std::filesystem::weakly_canonical(*found) : "";
+}
+
+std::string safe_file_name(std::string name) {
+  constexpr size_t longest = 40;
+  name.resize(std::min(name.size(), longest));
+  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  return name;
+}
+
+}  // namespace
+
+std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings) {
+  const RunOptions& run = benchmark.run;
+  const bool is_native = resolve_engine(run.engine) == Engine::native;
+  const std::string hash = hash_of_parts({
+      WHITTLE_VERSION,
+      hash_of_parts(surroundings),
+      benchmark.name,
+      shell_quoted(run.command),
+      program_in_path(run.command.front()),
+      benchmark.prepare,
+      benchmark.cleanup,
+      hash_of_parts(benchmark.artifacts),
+      hash_of_parts(run.environment),
+      run.hermetic ? "" : environment_hash(current_environment()),
+      hash_of_parts(shaping_options(run)),
+      run.keep_source ? "" : "no source",
+      is_native ? "native" : run_process({"sh", "-c", "valgrind --version"}).output,
+      run.cpu,
+      is_native && run.cpu != "native" ? "" : host_cpu_features(),
+  });
+  return safe_file_name(benchmark.name) + '-' + hash.substr(0, 16);
+}
+
+std::string series_revision(const Benchmark& laid_over, const std::string& label, const Path& root) {
+  std::vector<std::string> parts{label};
+  const auto add = [&](const std::string& word, const std::string& possible_file) {
+    std::error_code error;
+    const bool is_file = std::filesystem::is_regular_file(root / possible_file, error);
+    parts.insert(parts.end(), {word, is_file ? hash_of_stable_file(root / possible_file) : ""});
+  };
+  add("", laid_over.run.command.front());
+  for (const std::string& artifact : laid_over.artifacts) add(artifact, artifact);
+  for (const std::string& variable : laid_over.run.environment) add(variable, variable.substr(variable.find('=') + 1));
+  return "series-" + hash_of_parts(parts);
+}
+
+}  // namespace whittle

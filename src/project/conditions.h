@@ -1,0 +1,19 @@
+#pragma once
+
+// Results are compared only within one set of conditions: everything but the source that can move a count.
+
+#include <string>
+#include <vector>
+
+#include "project/config.h"
+
+namespace whittle {
+
+/// A folder's name in the store: the benchmark's name and a hash of its conditions. `surroundings` are the conditions
+/// that all of a project's benchmarks share.
+std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings);
+
+/// Stands for a commit in a series. It changes with the point's settings and with the files that they name.
+std::string series_revision(const Benchmark& laid_over, const std::string& label, const Path& root);
+
+}  // namespace whittle

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+
+namespace whittle {
+
+struct StarterConfig {
+  std::string kind;     ///< "CMake", "Cargo", "Go" or "Make"; empty where none was recognised.
+  std::string program;  ///< What the benchmark runs: a guess from the build files.
+  bool program_is_known = false;
+  std::string text;
+};
+
+/// A first whittle.toml for the project in `folder`. It only reads files: nothing is built.
+StarterConfig starter_config(const Path& folder);
+
+}  // namespace whittle

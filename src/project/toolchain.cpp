@@ -1,0 +1,94 @@
+#include "project/toolchain.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "base/error.h"
+#include "project/git.h"
+#include "project/hashing.h"
+
+namespace whittle {
+namespace {
+
+/// Only the tools that the build is likely to use: an idle one must not keep two machines' results apart.
+std::string version_command(const std::string& build) {
+  const std::vector<std::string> words = pieces(build, ' ');
+  const auto uses = [&](std::string_view tool) {
+    return std::ranges::any_of(words, [&](const std::string& word) { return word.starts_with(tool); });
+  };
+  if (uses("cargo") || uses("rustc")) return "rustc --version";
+  if (std::ranges::find(words, "go") != words.end()) return "go version";
+  return std::string("${CC:-cc} --version; ${CXX:-c++} --version") + (uses("clang") ? "; clang --version" : "");
+}
+
+std::string identify_toolchain(const Config& config) {
+  if (config.build.empty()) return {};
+  const std::string command = config.toolchain.empty() ? version_command(config.build) : config.toolchain;
+  const ProcessResult versions =
+      run_process({"/bin/sh", "-c", command},
+                  {.directory = config.root, .environment = with_variables(current_environment(), {"LC_ALL=C"})});
+  if (!config.toolchain.empty() && !versions.succeeded()) {
+    throw could_not_measure("the toolchain command `{}` failed; fix it in {}:\n{}", command, config.file.string(),
+                            versions.errors);
+  }
+  std::vector<std::string> parts{versions.output, config.toolchain.empty() ? "" : versions.errors};
+  for (const char* name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "CMAKE_BUILD_TYPE",
+                           "RUSTFLAGS", "GOFLAGS", "GOAMD64", "CGO_ENABLED"}) {
+    const char* value = std::getenv(name);
+    parts.emplace_back(value == nullptr ? "" : value);
+  }
+  return hash_of_parts(parts);
+}
+
+struct Producers {
+  explicit Producers(const std::vector<std::string>& producers) {
+    for (const std::string& producer : producers) {
+      const size_t first_flag = std::min(producer.find(" -"), producer.size());
+      compilers.insert(producer.substr(0, first_flag));
+      for (std::string& flag : pieces(producer.substr(first_flag), ' ')) {
+        if (flag.find('/') == std::string::npos) flags.insert(std::move(flag));  // Paths differ between machines.
+      }
+    }
+  }
+  std::set<std::string> compilers;
+  std::set<std::string> flags;
+};
+
+std::string only_in(const std::set<std::string>& these, const std::set<std::string>& others) {
+  std::string text;
+  for (const std::string& item : these) {
+    if (!others.contains(item)) text.append(text.empty() ? "" : ", ").append(item);
+  }
+  return text.empty() ? "(none)" : text;
+}
+
+}  // namespace
+
+std::string toolchain_fingerprint(const Config& config) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, std::string>, std::string> known;
+  const std::scoped_lock lock(mutex);
+  const std::pair key{config.build, config.toolchain};
+  if (!known.contains(key)) known.emplace(key, identify_toolchain(config));
+  return known.at(key);
+}
+
+std::string set_change(std::string_view what, const std::set<std::string>& before, const std::set<std::string>& after) {
+  return before == after ? "" : fmt::format("{}: {} -> {}", what, only_in(before, after), only_in(after, before));
+}
+
+std::vector<std::string> producer_changes(const std::vector<std::string>& before,
+                                          const std::vector<std::string>& after) {
+  if (before == after) return {};
+  if (before.empty() || after.empty()) return {after.empty() ? "debug information: lost" : "debug information: gained"};
+  const Producers old(before);
+  const Producers now(after);
+  std::vector changes{set_change("compiler", old.compilers, now.compilers), set_change("flags", old.flags, now.flags)};
+  std::erase(changes, "");
+  return changes;
+}
+
+}  // namespace whittle

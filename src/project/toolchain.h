@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "project/config.h"
+
+namespace whittle {
+
+/// Changes when the tools or the variables that the build depends on do. Worked out once for each build command.
+std::string toolchain_fingerprint(const Config& config);
+
+/// "WHAT: GONE -> CAME"; empty where the sets are the same.
+std::string set_change(std::string_view what, const std::set<std::string>& before, const std::set<std::string>& after);
+
+/// "compiler: OLD -> NEW" and "flags: OLD -> NEW", as far as two lists of DWARF producers differ.
+std::vector<std::string> producer_changes(const std::vector<std::string>& before, const std::vector<std::string>& after);
+
+}  // namespace whittle
