@@ -1,0 +1,39 @@
+#include "cli/project_arguments.h"
+
+#include <memory>
+
+#include "base/text.h"
+#include "report/progress.h"
+
+namespace whittle::cli {
+
+std::vector<Option> ProjectArguments::after(std::vector<Option> own) {
+  own.insert(own.end(),
+             {{"--benchmark", &benchmarks, "Only this benchmark; may be repeated", "NAME"},
+              {"--event", &event, "What to compare (default Ir); turns on the simulation that it needs", "NAME"},
+              {"--engine", &engine, "What counts (default native on x86-64)", "ENGINE", {"native", "cachegrind"}},
+              {"--json", &json, "Print one JSON object"}});
+  return own;
+}
+
+Config ProjectArguments::applied_to(Config config) const {
+  config.select(benchmarks);
+  for (Benchmark& benchmark : config.benchmarks) {
+    if (event) benchmark.require_event(*event);
+    if (engine) benchmark.run.engine = *engine == "native" ? Engine::native : Engine::cachegrind;
+  }
+  return config;
+}
+
+Measurer::Observer show_activity() {
+  return [line = std::make_shared<ProgressLine>()](const std::string& activity) {
+    *line ? line->show(activity) : print_text(stderr, fmt::format("whittle: {}\n", printable(activity)));
+  };
+}
+
+Limit limit_argument(const std::string& text, std::string_view option) {
+  if (const auto limit = Limit::parse(text)) return *limit;
+  throw bad_input("{} takes a percentage such as 0.1%, or a whole number; {} is neither", option, text);
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "project/history.h"
+#include "report/json_writer.h"
+#include "report/terminal.h"
+
+namespace whittle {
+
+/// For each benchmark: a row and a bar for each point, then the steps with their causes.
+std::string history_text(const History& history, const Terminal& terminal);
+
+/// "points", oldest first, and "steps".
+void write_history_fields(JsonWriter& json, const History& history);
+
+/// A row for each point of each benchmark, oldest first, with a column for each event.
+std::string history_csv(const History& history);
+
+}  // namespace whittle
