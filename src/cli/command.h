@@ -26,6 +26,7 @@ struct Option {
   std::vector<std::string> choices;
   bool required = false;
   int values_each_time = 1;  ///< For a vector: 2 takes `-L NAME VALUES`.
+  bool value_is_optional = false;  ///< Without one, a string gets "".
 };
 
 struct Command {

@@ -30,6 +30,7 @@ void declare_option(CLI::App& app, const Option& option) {
   const bool named = option.names.starts_with('-');
   if (named && std::holds_alternative<std::vector<std::string>*>(option.destination)) declared->allow_extra_args(false);
   if (option.values_each_time > 1) declared->type_size(option.values_each_time);
+  if (option.value_is_optional) declared->expected(0, 1);
   if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
   declared->type_name(option.value_name)->required(option.required);
 }

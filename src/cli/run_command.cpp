@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/run_arguments.h"
+#include "cli/run_benchmarks.h"
 #include "measure/measure.h"
 #include "profile/profile_file.h"
 #include "profile/state.h"
@@ -119,10 +120,6 @@ int run_program(const RunArguments& arguments) {
   return profile.exit_status;
 }
 
-int run_named_benchmarks(const RunArguments& /*arguments*/) {
-  throw bad_input("name the command after `--`, as in `whittle run -- ./app input.txt`");
-}
-
 }  // namespace
 
 Command run_command() {
@@ -135,7 +132,7 @@ Command run_command() {
                    "whittle run --calls -o before.whittle -- ./app", "whittle run parse"},
       .options = arguments->describe(),
       .trailing_command = &arguments->options.command,
-      .run = [=] { return has_command() ? run_program(*arguments) : run_named_benchmarks(*arguments); },
+      .run = [=] { return has_command() ? run_program(*arguments) : run_benchmarks(*arguments); },
       // As in `env`, a status below 125 is always the program's own.
       .bad_input_status = [=] { return has_command() ? ExitStatus::could_not_measure : ExitStatus::bad_input; },
   };

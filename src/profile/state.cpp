@@ -20,6 +20,10 @@ struct StoredRun {
   Path path;
 };
 
+std::string command_hash(const std::vector<std::string>& command) {
+  return content_hash(shell_quoted(command)).substr(0, 12);
+}
+
 std::vector<StoredRun> newest_first(const Path& folder) {
   std::vector<StoredRun> runs;
   std::error_code error;
@@ -76,7 +80,7 @@ void RecentRuns::add(const Profile& profile, std::string_view encoded) const {
   const std::vector<StoredRun> earlier = newest_first(folder_);
   const uint64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
   const uint64_t order = earlier.empty() ? now : std::max(now, earlier.front().order + 1);  // Clocks go back.
-  const std::string command = content_hash(shell_quoted(profile.command)).substr(0, 12);
+  const std::string command = command_hash(profile.command);
   write_file_atomically(folder_ / fmt::format("{}-{}.whittle", order, command), encoded);
 
   std::map<std::string, int> runs_of_command{{command, 1}};
@@ -90,13 +94,16 @@ void RecentRuns::add(const Profile& profile, std::string_view encoded) const {
 
 Path RecentRuns::last() const { return at_least_one(folder_).front().path; }
 
-std::pair<Path, Path> RecentRuns::last_two() const {
-  const std::vector<StoredRun> runs = at_least_one(folder_);
-  const auto before = std::ranges::find(runs.begin() + 1, runs.end(), runs.front().command, &StoredRun::command);
-  if (before == runs.end()) {
-    throw bad_input("the last command was measured only once; change something and run it again, or name two profiles");
+std::pair<Path, Path> RecentRuns::last_two(const std::vector<std::string>& command) const {
+  std::vector<StoredRun> runs = at_least_one(folder_);
+  const std::string wanted = command.empty() ? runs.front().command : command_hash(command);
+  std::erase_if(runs, [&](const StoredRun& run) { return run.command != wanted; });
+  if (runs.empty()) throw bad_input("`{}` was not measured here yet; run it first", shell_quoted(command));
+  if (runs.size() == 1) {
+    throw bad_input("the {}command was measured only once; change something and run it again, or name two profiles",
+                    command.empty() ? "last " : "");
   }
-  return {before->path, runs.front().path};
+  return {runs[1].path, runs[0].path};
 }
 
 }  // namespace whittle

@@ -33,8 +33,9 @@ class RecentRuns {
   /// Throws, saying how to make one, where there is none.
   [[nodiscard]] Path last() const;
 
-  /// The last run (second) and the one before it of the same command (first). Throws as `last` does.
-  [[nodiscard]] std::pair<Path, Path> last_two() const;
+  /// The last run (second) and the one before it (first) of `command`, by default the last one measured.
+  /// Throws as `last` does.
+  [[nodiscard]] std::pair<Path, Path> last_two(const std::vector<std::string>& command = {}) const;
 
  private:
   Path folder_;

@@ -9,10 +9,8 @@
 namespace whittle {
 namespace {
 
-constexpr const char* with_repeats = "Ir + Rep";
-
 bool covers(const Acceptance& acceptance, const Judgement& judgement, const std::string& main_event) {
-  const std::string event = judgement.what == with_repeats ? "Ir" : judgement.what;
+  const std::string event = judgement.event();
   if (!acceptance.what.empty()) return acceptance.what == event;
   return !acceptance.limit || event == main_event;
 }
@@ -43,7 +41,7 @@ std::vector<Judgement> budgets_of(const Benchmark& benchmark, const BenchmarkCom
   if (main_event == "Ir" && compared.after.total("Rep")) {
     const Change repeats = change_of("Rep");
     const Change sum{compared.diff.total.before + repeats.before, compared.diff.total.after + repeats.after};
-    judgements.push_back({with_repeats, sum, benchmark.max_increase});
+    judgements.push_back({instructions_with_repeats, sum, benchmark.max_increase});
   }
   for (const auto& [event, limit] : benchmark.event_budgets) judgements.push_back({event, change_of(event), limit});
   if (benchmark.max_size_increase) {
@@ -67,7 +65,7 @@ BenchmarkVerdict judge_benchmark(const Benchmark& benchmark, const BenchmarkComp
   }
   const auto culprit = std::ranges::find(result.judgements, Verdict::fail, &Judgement::verdict);
   if (culprit != result.judgements.end() && culprit->what != compared.diff.event && culprit->what != "size") {
-    const std::string event = culprit->what == with_repeats ? "Rep" : culprit->what;
+    const std::string event = culprit->what == instructions_with_repeats ? "Rep" : culprit->what;
     result.blame = diff_profiles(compared.old_profile, compared.new_profile, event);
   }
   return result;

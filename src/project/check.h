@@ -14,6 +14,9 @@ enum class Verdict : uint8_t { pass, accepted, fail, could_not_measure };
 /// "pass", "accepted", "fail" or "could-not-measure".
 std::string_view verdict_name(Verdict verdict);
 
+/// The instruction budget holds for this sum too, so that a huge `rep movsb` never looks free.
+constexpr const char* instructions_with_repeats = "Ir + Rep";
+
 /// One number held against its budget.
 struct Judgement {
   std::string what;  ///< An event, "Ir + Rep" or "size".
@@ -21,6 +24,9 @@ struct Judgement {
   Limit limit;
   Verdict verdict = Verdict::pass;
   std::string accepted_by;  ///< A commit.
+
+  /// What a trailer calls it.
+  [[nodiscard]] std::string event() const { return what == instructions_with_repeats ? "Ir" : what; }
 };
 
 struct BenchmarkVerdict {

@@ -25,14 +25,16 @@ std::string program_in_path(const std::string& name) {
   return found ? std::filesystem::weakly_canonical(*found) : "";
 }
 
+constexpr std::string_view series_prefix = "series-";
+
+}  // namespace
+
 std::string safe_file_name(std::string name) {
   constexpr size_t longest = 40;
   name.resize(std::min(name.size(), longest));
   std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
   return name;
 }
-
-}  // namespace
 
 std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings) {
   const RunOptions& run = benchmark.run;
@@ -67,7 +69,9 @@ std::string series_revision(const Benchmark& laid_over, const std::string& label
   add("", laid_over.run.command.front());
   for (const std::string& artifact : laid_over.artifacts) add(artifact, artifact);
   for (const std::string& variable : laid_over.run.environment) add(variable, variable.substr(variable.find('=') + 1));
-  return "series-" + hash_of_parts(parts);
+  return std::string(series_prefix) + hash_of_parts(parts);
 }
+
+bool is_series_revision(std::string_view revision) { return revision.starts_with(series_prefix); }
 
 }  // namespace whittle

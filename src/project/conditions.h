@@ -9,11 +9,15 @@
 
 namespace whittle {
 
+/// A short name of letters, digits, `-` and `_`.
+std::string safe_file_name(std::string name);
+
 /// A folder's name in the store: the benchmark's name and a hash of its conditions. `surroundings` are the conditions
 /// that all of a project's benchmarks share.
 std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings);
 
 /// Stands for a commit in a series. It changes with the point's settings and with the files that they name.
 std::string series_revision(const Benchmark& laid_over, const std::string& label, const Path& root);
+bool is_series_revision(std::string_view revision);
 
 }  // namespace whittle

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
+#include "report/escaping.h"
 #include "report/json_writer.h"
 #include "timing/statistics.h"
 
@@ -88,22 +88,6 @@ void write_sessions(JsonWriter& json, std::span<const Session> sessions) {
   });
 }
 
-std::string csv_field(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
-}
-
-/// A code span for a table cell, fenced by more backticks than the text has in a row.
-std::string command_as_markdown(const std::string& command) {
-  std::string text;
-  for (const char character : printable(command)) text += character == '|' ? "\\|" : std::string(1, character);
-  std::string fence = "`";
-  while (text.find(fence) != std::string::npos) fence += '`';
-  return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", text);
-}
-
 std::string relative_cells(const timing::Comparison& comparison) {
   return fmt::format("{:.3f} ({:.3f} to {:.3f}) | {}", comparison.ratio, comparison.low, comparison.high,
                      name_of(comparison.verdict));
@@ -151,7 +135,7 @@ std::string time_markdown(std::span<const Session> sessions, std::optional<timin
       std::vector<double> times = session.commands[index].wall_seconds();
       for (double& time : times) time /= unit->seconds;
       text += fmt::format(
-          "| {} | {:.3f} ± {:.3f} | {:.3f} | {:.3f} | {} |\n", command_as_markdown(session.commands[index].name),
+          "| {} | {:.3f} ± {:.3f} | {:.3f} | {:.3f} | {} |\n", markdown_code(session.commands[index].name),
           timing::mean(times), timing::standard_deviation(times).value_or(0), std::ranges::min(times),
           std::ranges::max(times), index == 0 ? "1 | baseline" : relative_cells(session.comparisons[index - 1]));
     }

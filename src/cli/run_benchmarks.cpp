@@ -1,0 +1,94 @@
+#include "cli/run_benchmarks.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/print_report.h"
+#include "profile/profile_file.h"
+#include "profile/state.h"
+#include "project/conditions.h"
+#include "project/measurer.h"
+#include "report/benchmarks_report.h"
+#include "report/progress.h"
+
+namespace whittle::cli {
+namespace {
+
+Config chosen_config(const RunArguments& arguments) {
+  if (!find_config_file()) {
+    throw bad_input(
+        "name the command after `--`, as in `whittle run -- ./app input.txt`, or start a whittle.toml with `whittle "
+        "init`");
+  }
+  Config config = read_project_config();
+  config.select(arguments.benchmarks);
+  if (arguments.output && config.benchmarks.size() > 1) throw bad_input("-o holds one profile; name one benchmark");
+  if (arguments.repeat < 1) throw bad_input("--repeat takes a number from 1 up");
+  for (Benchmark& benchmark : config.benchmarks) {
+    benchmark.run = arguments.laid_over(benchmark.run);
+    if (arguments.repeat > 1) benchmark.repeat = arguments.repeat;
+  }
+  return config;
+}
+
+MeasuredBenchmark measure_in_place(Benchmark benchmark, const Path& root, bool quiet) {
+  ProgressLine progress;
+  if (progress && !quiet) {
+    benchmark.run.on_progress = [&](Count instructions) {
+      progress.show(fmt::format("whittle: {}, {} instructions", benchmark.name, with_commas(instructions)));
+    };
+  }
+  MeasuredBenchmark measured{.name = benchmark.name, .artifacts = benchmark.artifacts};
+  VariationTally tally;
+  for (uint64_t run = 0; run < benchmark.repeat; ++run) {
+    measured.run = run_benchmark(benchmark, {root, root});
+    if (!measured.run.profile) return measured;
+    if (benchmark.repeat > 1) tally.add(*measured.run.profile);
+  }
+  if (benchmark.repeat > 1) measured.variation = tally.result();
+  return measured;
+}
+
+/// Later commands take the last run by default, so each of several needs a name.
+void save(MeasuredBenchmark& measured, bool is_one_of_several, const RunArguments& arguments) {
+  const std::string encoded = encode_profile(*measured.run.profile);
+  if (arguments.output) write_file_atomically(*arguments.output, encoded);
+  RecentRuns().add(*measured.run.profile, encoded);
+  if (!is_one_of_several) return;
+  measured.saved_as = proximate(state_directory() / (safe_file_name(measured.name) + ".whittle"));
+  write_file_atomically(*measured.saved_as, encoded);
+}
+
+}  // namespace
+
+int run_benchmarks(const RunArguments& arguments) {
+  const Config config = chosen_config(arguments);
+  if (arguments.output) check_writable(*arguments.output);
+  RecentRuns().prepare();
+  build_in_place(config, arguments.quiet ? captured_stream : STDERR_FILENO);
+
+  const bool has_several = config.benchmarks.size() > 1;
+  std::vector<MeasuredBenchmark> all;
+  std::vector<std::string> warnings;
+  std::string failures;
+  for (const Benchmark& benchmark : config.benchmarks) {
+    MeasuredBenchmark& measured = all.emplace_back(measure_in_place(benchmark, config.root, arguments.quiet));
+    if (!measured.run.profile) {
+      failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", benchmark.name, measured.run.result.failure);
+      continue;
+    }
+    save(measured, has_several, arguments);
+    for (const std::string& warning : measured.run.profile->warnings) {
+      warnings.push_back(has_several ? benchmark.name + ": " + warning : warning);
+    }
+  }
+  if (arguments.json || !arguments.quiet) {
+    print_report(
+        arguments.json, warnings, [&] { return benchmarks_text(all, Terminal::of(stdout)); },
+        [&](JsonWriter& json) { write_benchmarks_fields(json, all); });
+  }
+  if (!failures.empty()) throw could_not_measure("{}", failures);
+  return 0;
+}
+
+}  // namespace whittle::cli
