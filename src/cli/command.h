@@ -25,7 +25,7 @@ struct Option {
   std::string value_name;  ///< "FILE", "N".
   std::vector<std::string> choices;
   bool required = false;
-  int values_each_time = 1;  ///< For a vector: 2 takes `-L NAME VALUES`.
+  int values_each_time = 1;        ///< For a vector: 2 takes `-L NAME VALUES`.
   bool value_is_optional = false;  ///< Without one, a string gets "".
 };
 

@@ -3,9 +3,11 @@
 
 #include "analysis/diff.h"
 #include "cli/commands.h"
+#include "cli/diff_revisions.h"
 #include "cli/load_profile.h"
 #include "cli/print_report.h"
 #include "profile/state.h"
+#include "report/comparison_report.h"
 #include "report/diff_report.h"
 
 namespace whittle::cli {
@@ -14,16 +16,29 @@ namespace {
 struct DiffArguments {
   std::optional<std::string> old_name;
   std::optional<std::string> new_name;
-  std::optional<std::string> event;
+  ProjectArguments project;
   int64_t limit = default_diff_rows;
   bool all = false;
-  bool json = false;
+
+  [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
 };
+
+/// Of the benchmark that was asked for; empty where none was.
+std::vector<std::string> benchmark_command(const DiffArguments& arguments) {
+  if (arguments.project.engine) throw bad_input("--engine is for revisions; these runs are measured already");
+  const std::vector<std::string>& names = arguments.project.benchmarks;
+  if (names.empty()) return {};
+  if (arguments.old_name || names.size() > 1) {
+    throw bad_input("--benchmark goes with revisions, or once and alone for that benchmark's last two runs");
+  }
+  return arguments.project.applied_to(read_project_config()).benchmarks.front().run.command;
+}
 
 /// With no names, the last two runs of the same command; with one, that profile and the last run.
 std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
   std::pair names(arguments.old_name, arguments.new_name);
-  if (!names.first) names = RecentRuns().last_two();
+  const std::vector<std::string> command = benchmark_command(arguments);
+  if (!names.first) names = RecentRuns().last_two(command);
   auto after = std::async(std::launch::async, [&] { return load_profile(names.second, {.source = true}); });
   Profile before = load_profile(names.first, {.source = true});
   return {std::move(before), after.get()};
@@ -31,15 +46,27 @@ std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
 
 void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
   print_report(
-      arguments.json, diff.warnings,
-      [&] { return diff_text(diff, Terminal::of(stdout), arguments.all ? 0 : arguments.limit); },
+      arguments.project.json, diff.warnings,
+      [&] { return diff_text(diff, Terminal::of(stdout), arguments.most_rows()); },
       [&](JsonWriter& json) { write_diff_fields(json, diff); });
+}
+
+void print_comparison(const Comparison& comparison, const DiffArguments& arguments) {
+  print_report(
+      arguments.project.json, comparison.warnings,
+      [&] { return comparison_text(comparison, Terminal::of(stdout), arguments.most_rows()); },
+      [&](JsonWriter& json) { write_comparison_fields(json, comparison); });
+  if (const std::string failures = comparison.failures(); !failures.empty()) throw could_not_measure("{}", failures);
 }
 
 int run_diff(const DiffArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
+  if (names_revisions(arguments.old_name, arguments.new_name)) {
+    print_comparison(compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project), arguments);
+    return 0;
+  }
   const auto [before, after] = load_both(arguments);
-  print_diff(diff_profiles(before, after, arguments.event), arguments);
+  print_diff(diff_profiles(before, after, arguments.project.event), arguments);
   return 0;
 }
 
@@ -49,17 +76,15 @@ Command diff_command() {
   const auto arguments = std::make_shared<DiffArguments>();
   return {
       .name = "diff",
-      .summary = "Name the functions and lines whose cost changed between two runs",
-      .examples = {"whittle diff", "whittle diff before.whittle after.whittle", "whittle diff --event D1mr"},
-      .options =
-          {
-              {"OLD", &arguments->old_name, "A profile; by default the run before the last, of the same command"},
-              {"NEW", &arguments->new_name, "A profile; by default the last run"},
-              {"--event", &arguments->event, "What to compare; by default instructions", "NAME"},
-              {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
-              {"--all", &arguments->all, "Show every row"},
-              {"--json", &arguments->json, "Print one JSON object with every row"},
-          },
+      .summary = "Name the functions and lines whose cost changed between two runs or revisions",
+      .examples = {"whittle diff", "whittle diff before.whittle after.whittle", "whittle diff main",
+                   "whittle diff v1.0 HEAD --event D1mr"},
+      .options = arguments->project.after({
+          {"OLD", &arguments->old_name, "A profile or revision; by default the last run but one of the same command"},
+          {"NEW", &arguments->new_name, "Likewise; by default the last run, or after a revision the working tree"},
+          {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
+          {"--all", &arguments->all, "Show every row"},
+      }),
       .run = [arguments] { return run_diff(*arguments); },
   };
 }

@@ -85,7 +85,8 @@ size_t default_jobs(const Config& config) {
 std::string time_left_text(std::chrono::seconds left) {
   const auto seconds = left.count();
   if (seconds < 120) return fmt::format("{} s", seconds);
-  return seconds < 7200 ? fmt::format("{} min", seconds / 60) : fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
+  return seconds < 7200 ? fmt::format("{} min", seconds / 60)
+                        : fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
 }
 
 void show_progress(ProgressLine& line, const HistoryProgress& progress) {

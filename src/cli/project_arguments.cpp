@@ -10,7 +10,7 @@ namespace whittle::cli {
 std::vector<Option> ProjectArguments::after(std::vector<Option> own) {
   own.insert(own.end(),
              {{"--benchmark", &benchmarks, "Only this benchmark; may be repeated", "NAME"},
-              {"--event", &event, "What to compare (default Ir); turns on the simulation that it needs", "NAME"},
+              {"--event", &event, "What to compare (default Ir); revisions get the simulation it needs", "NAME"},
               {"--engine", &engine, "What counts (default native on x86-64)", "ENGINE", {"native", "cachegrind"}},
               {"--json", &json, "Print one JSON object"}});
   return own;

@@ -55,7 +55,8 @@ int run_prune(const StoreArguments& arguments) {
     pruned = store.prune([](const std::string& revision) { return !is_series_revision(revision); });
   } else {
     const std::set<std::string> kept = commits_to_keep(Repository(project_root()), arguments.ranges);
-    pruned = store.prune([&](const std::string& revision) { return kept.contains(revision) || is_series_revision(revision); });
+    pruned = store.prune(
+        [&](const std::string& revision) { return kept.contains(revision) || is_series_revision(revision); });
   }
   print_text(stdout, fmt::format("Results: {} removed ({} bytes), {} kept\n", pruned.removed,
                                  with_commas(static_cast<Count>(pruned.freed_bytes)), pruned.kept));

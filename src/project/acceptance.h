@@ -24,6 +24,7 @@ struct Acceptance {
 
 /// The trailers of the commits after `base`. One that cannot be read accepts nothing, and adds to `warnings`.
 std::vector<Acceptance> read_acceptances(const Repository& repository, const std::string& base,
-                                         const std::vector<std::string>& benchmarks, std::vector<std::string>& warnings);
+                                         const std::vector<std::string>& benchmarks,
+                                         std::vector<std::string>& warnings);
 
 }  // namespace whittle

@@ -66,8 +66,9 @@ class Search {
         stretch.change.before = *count;
       }
     }
-    return {{stretch.line.begin() + static_cast<ptrdiff_t>(low), stretch.line.begin() + static_cast<ptrdiff_t>(high) + 1},
-            stretch.change};
+    return {
+        {stretch.line.begin() + static_cast<ptrdiff_t>(low), stretch.line.begin() + static_cast<ptrdiff_t>(high) + 1},
+        stretch.change};
   }
 
   /// Where `step` is a merge and the merged branch shows at least half of its change: that branch.
@@ -108,8 +109,10 @@ Bisection measure_ends(Measurer& measurer, const Revision& good, const Revision&
     std::vector<Count> counts;
     for (const Outcome& outcome : measurer.outcomes(end, Reuse::successes)) {
       const Result& result = outcome.result;
-      if (!result.ok()) throw could_not_measure("at {}, {}\nBoth ends must work; choose another.", end.label, result.failure);
-      if (!result.total(event)) throw bad_input("the benchmark's engine does not count {}; choose another event", event);
+      if (!result.ok())
+        throw could_not_measure("at {}, {}\nBoth ends must work; choose another.", end.label, result.failure);
+      if (!result.total(event))
+        throw bad_input("the benchmark's engine does not count {}; choose another event", event);
       counts.push_back(*result.total(event));
     }
     return counts;

@@ -16,7 +16,8 @@ bool covers(const Acceptance& acceptance, const Judgement& judgement, const std:
 }
 
 void judge(Judgement& judgement, const std::vector<Acceptance>& acceptances, const std::string& main_event) {
-  Count excess = judgement.change.delta() - std::min(judgement.change.delta(), judgement.limit.allowance(judgement.change.before));
+  Count excess =
+      judgement.change.delta() - std::min(judgement.change.delta(), judgement.limit.allowance(judgement.change.before));
   if (excess == 0) return;
   judgement.verdict = Verdict::fail;
   for (const Acceptance& acceptance : acceptances) {
@@ -34,7 +35,8 @@ std::vector<Judgement> budgets_of(const Benchmark& benchmark, const BenchmarkCom
     const auto before = compared.before.total(event);
     const auto after = compared.after.total(event);
     if (before && after) return {*before, *after};
-    throw could_not_measure("{} has a budget for {}, which its engine does not count; remove it", benchmark.name, event);
+    throw could_not_measure("{} has a budget for {}, which its engine does not count; remove it", benchmark.name,
+                            event);
   };
   const std::string& main_event = compared.diff.event;
   std::vector<Judgement> judgements{{main_event, compared.diff.total, benchmark.max_increase}};
@@ -89,7 +91,8 @@ Check check_working_tree(Measurer& measurer, const std::string& against, const s
   Check check{compare_revisions(measurer, base, working_tree(repository), event)};
   const auto acceptances = read_acceptances(repository, base.commit, config.benchmark_names, check.comparison.warnings);
   for (size_t index = 0; index < config.benchmarks.size(); ++index) {
-    check.verdicts.push_back(judge_benchmark(config.benchmarks[index], check.comparison.benchmarks[index], acceptances));
+    check.verdicts.push_back(
+        judge_benchmark(config.benchmarks[index], check.comparison.benchmarks[index], acceptances));
   }
   return check;
 }

@@ -73,7 +73,8 @@ class Checkout {
     write_if_different(tree / ".git", "gitdir: " + private_git.string() + '\n');
 
     const auto read_tree = [&] {
-      git(tree, {"--work-tree=.", "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit});
+      git(tree,
+          {"--work-tree=.", "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit});
     };
     const auto earlier = submodules(tree);
     read_tree();
@@ -100,7 +101,8 @@ class Checkout {
 
   /// The submodule's name in .gitmodules.
   static std::string name_of(const Path& tree, const Path& path) {
-    const auto entries = git_answer(tree, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
+    const auto entries =
+        git_answer(tree, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
     constexpr std::string_view prefix = "submodule.";
     const std::string suffix = ".path\n" + path.string();
     for (const std::string& entry : pieces(entries.value_or(""), 0)) {

@@ -46,7 +46,8 @@ std::string failure_at(const Revision& revision, const Result& result, const std
 
 void warn_about(const BenchmarkComparison& benchmark, const std::string& prefix, std::vector<std::string>& warnings) {
   if (benchmark.output_changed()) {
-    warnings.push_back(prefix + "the benchmark's output changed; a wrong answer is often cheaper, so check that it is right");
+    warnings.push_back(prefix +
+                       "the benchmark's output changed; a wrong answer is often cheaper, so check that it is right");
   }
   for (const Region& region : benchmark.old_profile.regions) {
     if (std::ranges::count(benchmark.new_profile.regions, region.name, &Region::name) != 0) continue;
@@ -72,16 +73,19 @@ std::string Comparison::failures() const {
     only_before &= benchmark.after.ok();
   }
   if (text.empty()) return text;
-  return text + (only_before ? "If that revision lacks files that the benchmark needs, list them under `inputs` in whittle.toml."
-                             : "Revisions are built without the files that git ignores; list any that are needed under "
-                               "`inputs` in whittle.toml.");
+  return text +
+         (only_before
+              ? "If that revision lacks files that the benchmark needs, list them under `inputs` in whittle.toml."
+              : "Revisions are built without the files that git ignores; list any that are needed under "
+                "`inputs` in whittle.toml.");
 }
 
 Comparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,
                              const std::optional<std::string>& event) {
   // The new side first: it is the likelier to fail, and the user may go on editing it.
   MeasuredSide now = measure_side(measurer, after);
-  const bool any_measured = std::ranges::any_of(now.outcomes, [](const Outcome& outcome) { return outcome.result.ok(); });
+  const bool any_measured =
+      std::ranges::any_of(now.outcomes, [](const Outcome& outcome) { return outcome.result.ok(); });
   MeasuredSide then = any_measured ? measure_side(measurer, before) : now;
   if (predates_the_compiler(then, now)) {
     then = measure_side(measurer, before, Reuse::none);

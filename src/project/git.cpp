@@ -26,8 +26,8 @@ std::vector<std::string> environment_without_git() {
 }
 
 ProcessResult try_git(const Path& folder, const std::vector<std::string>& arguments) {
-  std::vector<std::string> command{
-      "git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "gc.auto=0"};
+  std::vector<std::string> command{"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null",
+                                   "-c",  "core.fsmonitor=",     "-c", "gc.auto=0"};
   command.insert(command.end(), arguments.begin(), arguments.end());
   // We fetch only from addresses that a repository names, so git must trust them as little as it does for submodules.
   const auto environment = with_variables(environment_without_git(), {"GIT_PROTOCOL_FROM_USER=0"});
@@ -86,8 +86,8 @@ std::string Repository::merge_base(const std::string& one, const std::string& ot
 }
 
 std::vector<Commit> Repository::log(std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(), {"rev-list", "--reverse", "--date-order", "--encoding=UTF-8",
-                                       "--format=%H%x00%P%x00%cs%x00%s"});
+  arguments.insert(arguments.begin(),
+                   {"rev-list", "--reverse", "--date-order", "--encoding=UTF-8", "--format=%H%x00%P%x00%cs%x00%s"});
   arguments.emplace_back("--");
   std::vector<Commit> commits;
   for (const std::string& line : pieces(git(top_, arguments), '\n')) {

@@ -49,8 +49,7 @@ std::vector<Commit> commits_of_range(const Repository& repository, const std::st
 
 HistoryPlan plan_commits(const Repository& repository, const std::optional<std::string>& range,
                          const std::optional<std::string>& tags) {
-  std::vector<Commit> commits =
-      range ? commits_of_range(repository, *range, !tags) : repository.log({"--tags"});
+  std::vector<Commit> commits = range ? commits_of_range(repository, *range, !tags) : repository.log({"--tags"});
   HistoryPlan plan{.title = range ? *range : "tags " + *tags};
   if (repository.is_shallow() && !commits.empty() && commits.front().parents.empty()) {
     plan.warnings.push_back(fmt::format("older commits may be missing, as {}", Repository::shallow_advice));

@@ -76,7 +76,8 @@ size_t find_baseline(const Measurer& measurer, const HistoryPlan& plan, const st
 }
 
 void choose_baseline(BenchmarkHistory& benchmark, std::optional<size_t> wanted, History& history) {
-  const auto first = std::ranges::find_if(benchmark.points, [](const HistoryPoint& point) { return point.result.ok(); });
+  const auto first =
+      std::ranges::find_if(benchmark.points, [](const HistoryPoint& point) { return point.result.ok(); });
   if (first == benchmark.points.end()) {
     if (benchmark.points.empty()) return;
     history.warnings.push_back(fmt::format("{} could not be measured at any point; at the last, {}", benchmark.name,

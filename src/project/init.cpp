@@ -25,7 +25,9 @@ std::vector<std::vector<std::string>> lines_of_words(const Path& file, std::stri
   std::vector<std::vector<std::string>> lines;
   for (std::string line : pieces(try_read_file(file).value_or(""), '\n')) {
     line.erase(std::min(line.find('#'), line.size()));
-    const auto is_gap = [&](char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0 || punctuation.find(letter) != std::string::npos; };
+    const auto is_gap = [&](char letter) {
+      return std::isspace(static_cast<unsigned char>(letter)) != 0 || punctuation.find(letter) != std::string::npos;
+    };
     std::ranges::replace_if(line, is_gap, ' ');
     if (auto words = pieces(line, ' '); !words.empty()) lines.push_back(std::move(words));
   }

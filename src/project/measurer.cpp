@@ -46,7 +46,8 @@ const std::string& label_of(const Subject& subject) {
 
 void build_in_place(const Config& config, int output) {
   const ProcessOptions options{.directory = config.root, .output = output, .timeout = config.build_timeout};
-  if (const auto failure = run_shell("the build", config.build, options)) throw could_not_measure("{}", failure->message);
+  if (const auto failure = run_shell("the build", config.build, options))
+    throw could_not_measure("{}", failure->message);
 }
 
 Measurer::Measurer(Config config, Observer observer)

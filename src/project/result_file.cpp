@@ -69,7 +69,8 @@ std::string encode_result(const Result& result) {
   }
   content["events"] = result.events;
   content["totals"] = result.totals;
-  if (const auto& size = result.size) content["size"] = {{"text", size->text}, {"data", size->data}, {"bss", size->bss}};
+  if (const auto& size = result.size)
+    content["size"] = {{"text", size->text}, {"data", size->data}, {"bss", size->bss}};
   content["output"] = result.output_hash;
   content["producers"] = result.producers;
   content["outside_files"] = result.outside_files;

@@ -34,9 +34,9 @@ class Transcript {
 CommandFailure describe_failure(std::string_view what, const ProcessResult& ending,
                                 std::optional<std::chrono::milliseconds> timeout);
 
-/// Runs a shell command, if it is not empty, with both its streams going to `options.output`. `options.input` stays open until the command
-/// ends, even if we are killed first, but the command does not get it: a lock passed there covers the command and no
-/// daemon that it starts.
+/// Runs a shell command, if it is not empty, with both its streams going to `options.output`. `options.input` stays
+/// open until the command ends, even if we are killed first, but the command does not get it: a lock passed there
+/// covers the command and no daemon that it starts.
 std::optional<CommandFailure> run_shell(std::string_view what, const std::string& command, ProcessOptions options);
 
 }  // namespace whittle

@@ -129,7 +129,8 @@ Store::Merged Store::merge(const Path& folder) const {
     if (!is_news) continue;
     fs::create_directories(folder_ / layout / key.conditions);
     for (const std::string_view extension : {profile_extension, functions_extension, result_extension}) {
-      if (const auto bytes = try_read_file(other.file(key, extension))) write_file_atomically(file(key, extension), *bytes);
+      if (const auto bytes = try_read_file(other.file(key, extension)))
+        write_file_atomically(file(key, extension), *bytes);
     }
   }
   return merged;
@@ -148,7 +149,8 @@ Store::Pruned Store::prune(const std::function<bool(const std::string&)>& keep) 
       continue;
     }
     ++pruned.removed;
-    for (const auto extension : {result_extension, functions_extension, profile_extension}) remove(file(key, extension));
+    for (const auto extension : {result_extension, functions_extension, profile_extension})
+      remove(file(key, extension));
   }
   for (const Path& conditions : children(folder_ / layout)) {
     for (const Path& path : children(conditions)) {

@@ -25,7 +25,8 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& choices) {
   const auto distance = [&](const std::string& choice) { return edit_distance(wrong, choice); };
   const auto nearest = std::ranges::min_element(choices, {}, distance);
-  if (nearest != choices.end() && distance(*nearest) <= 1 + (wrong.size() / 4)) return "did you mean `" + *nearest + "`?";
+  if (nearest != choices.end() && distance(*nearest) <= 1 + (wrong.size() / 4))
+    return "did you mean `" + *nearest + "`?";
   constexpr size_t most_listed = 30;
   std::string list;
   for (size_t index = 0; index < std::min(choices.size(), most_listed); ++index) {

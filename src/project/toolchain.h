@@ -15,6 +15,7 @@ std::string toolchain_fingerprint(const Config& config);
 std::string set_change(std::string_view what, const std::set<std::string>& before, const std::set<std::string>& after);
 
 /// "compiler: OLD -> NEW" and "flags: OLD -> NEW", as far as two lists of DWARF producers differ.
-std::vector<std::string> producer_changes(const std::vector<std::string>& before, const std::vector<std::string>& after);
+std::vector<std::string> producer_changes(const std::vector<std::string>& before,
+                                          const std::vector<std::string>& after);
 
 }  // namespace whittle

@@ -18,7 +18,8 @@ void for_each_point_oldest_first(const History& history, const auto& visit) {
   }
 }
 
-void write_point(JsonWriter& json, const History& history, const BenchmarkHistory& benchmark, const HistoryPoint& point) {
+void write_point(JsonWriter& json, const History& history, const BenchmarkHistory& benchmark,
+                 const HistoryPoint& point) {
   json.field("revision", point.revision);
   json.field("label", point.label);
   json.field("date", point.date);

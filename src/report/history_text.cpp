@@ -28,7 +28,8 @@ class Chart {
   [[nodiscard]] std::string bar(Count count) const {
     constexpr std::array parts{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     constexpr double range_in_parts = 11 * parts.size();
-    const double share = static_cast<double>(count - lowest_) / static_cast<double>(std::max<Count>(highest_ - lowest_, 1));
+    const double share =
+        static_cast<double>(count - lowest_) / static_cast<double>(std::max<Count>(highest_ - lowest_, 1));
     const size_t length = parts.size() + static_cast<size_t>(share * range_in_parts);
     std::string text;
     for (size_t cell = 0; cell < length / parts.size(); ++cell) text += "█";
@@ -70,13 +71,15 @@ std::string points_table(const BenchmarkHistory& benchmark, const std::string& e
 std::string step_text(const BenchmarkHistory& benchmark, const Step& step, const Terminal& terminal) {
   const HistoryPoint& to = benchmark.points[step.to];
   const size_t gaps = step.to - step.from - 1;
-  const std::string change = fmt::format("{} {}", delta_text(step.delta()), percent_change_text(step.delta(), step.before));
-  std::string text = fmt::format(
-      "  {} -> {}  {}{}{}\n", printable(benchmark.points[step.from].label), printable(to.label),
-      terminal.paint(step.delta() > 0 ? Colour::red : Colour::green, change),
-      gaps == 0 ? "" : fmt::format("  across {} gap{}", gaps, gaps == 1 ? "" : "s"),
-      to.subject.empty() ? "" : "  " + printable(shortened(to.subject, widest_subject)));
-  for (const std::string& cause : step.changes) text += "    " + terminal.paint(Colour::yellow, printable(cause)) + '\n';
+  const std::string change =
+      fmt::format("{} {}", delta_text(step.delta()), percent_change_text(step.delta(), step.before));
+  std::string text =
+      fmt::format("  {} -> {}  {}{}{}\n", printable(benchmark.points[step.from].label), printable(to.label),
+                  terminal.paint(step.delta() > 0 ? Colour::red : Colour::green, change),
+                  gaps == 0 ? "" : fmt::format("  across {} gap{}", gaps, gaps == 1 ? "" : "s"),
+                  to.subject.empty() ? "" : "  " + printable(shortened(to.subject, widest_subject)));
+  for (const std::string& cause : step.changes)
+    text += "    " + terminal.paint(Colour::yellow, printable(cause)) + '\n';
   TextTable table({{"", Align::right}, {"", Align::left, true}});
   for (const StepFunction& function : step.functions | std::views::take(functions_in_a_step)) {
     table.add_row({delta_text(function.delta()), shortened(function.name, 2 * widest_subject)});
@@ -102,7 +105,8 @@ std::string history_text(const History& history, const Terminal& terminal) {
   for (const BenchmarkHistory& benchmark : history.benchmarks) {
     text += fmt::format("{}{}: {}", text.empty() ? "" : "\n", terminal.paint(Colour::bold, printable(benchmark.name)),
                         printable(history.title));
-    if (benchmark.baseline) text += fmt::format(", with {} as 100%", printable(benchmark.points[*benchmark.baseline].label));
+    if (benchmark.baseline)
+      text += fmt::format(", with {} as 100%", printable(benchmark.points[*benchmark.baseline].label));
     text += "\n\n" + points_table(benchmark, history.event, terminal);
     std::string steps;
     for (const Step& step : benchmark.steps) steps += step_text(benchmark, step, terminal);
