@@ -108,7 +108,10 @@ History measure_history(const HistoryArguments& arguments) {
   Measurer measurer(
       arguments.project.applied_to(arguments.series ? read_series_config(*arguments.series) : read_project_config()));
   options.jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : default_jobs(measurer.config());
-  if (arguments.shard) options.baseline.reset();  // It is a point of one shard only.
+  if (arguments.shard) {
+    options.baseline.reset();    // It is a point of one shard only.
+    measurer.store().prepare();  // A shard with no points still has a store to merge.
+  }
   ProgressLine line;
   options.on_progress = [&](const HistoryProgress& progress) { show_progress(line, progress); };
   return run_history(measurer, plan_points(measurer, arguments), options);
