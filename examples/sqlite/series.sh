@@ -24,5 +24,6 @@ point_table() {
 # draw SERIES [OPTION]...
 draw() {
   [ -x "$build/whittle" ] || make -C "$build/.." >&2
+  case " $* " in *' -j'* | *' --jobs'*) ;; *) set -- "$@" --jobs "$(nproc)" ;; esac
   exec "$build/whittle" history --series "$@"
 }

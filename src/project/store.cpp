@@ -29,7 +29,7 @@ FunctionCosts costs_by_function(const Profile& profile) {
   FunctionCosts functions;
   for (size_t function = 0; function < costs.size(); ++function) {
     if (std::ranges::all_of(costs[function], [](Count count) { return count == 0; })) continue;
-    const std::string name = valid_utf8(stable_name(profile.functions[function].name));
+    const std::string name = valid_utf8(stable_name(profile, function));
     add_costs(functions.try_emplace(name, costs.events()).first->second, costs[function]);
   }
   return functions;

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "project/checkout.h"

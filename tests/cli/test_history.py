@@ -159,11 +159,20 @@ class Store(HistoryScenario):
         self.assertEqual(self.whittle_json("history", "HEAD"), whole)
         self.assertEqual(self.builds(), builds)
 
+    def folder_with_gnu_parallel(self):
+        """Installing Debian's package would start sysstat's service, so it is unpacked instead."""
+        unpacked = BUILD / "gnu-parallel"
+        if not shutil.which("parallel") and not unpacked.exists():
+            self.execute("apt-get", "download", "parallel", cwd=self.outside)
+            self.execute("dpkg-deb", "--extract", *self.outside.glob("parallel_*.deb"), unpacked)
+        return unpacked / "usr/bin"
+
     def test_gnu_parallel_measures_the_shards(self):
         self.make_history(3, slower=2)
         clone = self.outside / "it's a clone"
         self.git("clone", ".", clone)
-        self.env.update(PATH=f"{BUILD}:{self.env['PATH']}", PARALLEL_HOME=str(self.outside))
+        self.env.update(PATH=f"{BUILD}:{self.folder_with_gnu_parallel()}:{self.env['PATH']}",
+                        PARALLEL_HOME=str(self.outside))
         table = self.execute(ROOT / "examples/ci/parallel-history.sh", ":", clone, 4, "HEAD~2..HEAD").stdout
         self.assertRegex(table, r"\+1,000 +mix")
         self.assertEqual(self.builds(), 3)

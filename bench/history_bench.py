@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""`whittle history` on SQLite's releases beside Cachegrind, and on a store of 10,000 results."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+import tempfile
+import tomllib
+from pathlib import Path
+from statistics import median
+
+from harness import ROOT, WHITTLE, duration, print_table, run, target, time_command
+
+STORED_RESULTS = 10_000
+SERIES = ROOT / "build/sqlite/releases/SQLite.toml"
+
+
+def releases(scratch: Path) -> None:
+    if not shutil.which("micromamba") and not SERIES.exists():
+        print("SQLite's releases are left out: installing them needs micromamba.\n")
+        return
+    run([ROOT / "examples/sqlite/releases.sh", "--install"])
+    series = tomllib.loads(SERIES.read_text())
+    workload = series["benchmark"][0]["command"]
+    count = len(series["point"])
+
+    def history(jobs: int) -> float:
+        """With nothing stored and no symbols cached."""
+        fresh = {**os.environ, "WHITTLE_STORE": f"{scratch}/store-{jobs}", "XDG_CACHE_HOME": f"{scratch}/cache-{jobs}"}
+        command: list[str | Path] = [WHITTLE, "history", "--series", SERIES, "--jobs", str(jobs)]
+        seconds = time_command(command, env=fresh).seconds
+        statuses = [point["status"] for point in json.loads(run([*command, "--json"], env=fresh))["points"]]
+        assert statuses == ["ok"] * count, statuses
+        return seconds
+
+    def each_release(*wrapper: str) -> float:
+        return sum(time_command([*wrapper, *workload], SERIES.parent, {**os.environ, **point["env"]}).seconds
+                   for point in series["point"])
+
+    cachegrind = each_release("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={scratch}/out")
+    alone = history(1)
+    cores = len(os.sched_getaffinity(0))
+    times = {"Native, one at a time": each_release(), "cachegrind --cache-sim=no, one at a time": cachegrind,
+             "whittle history --jobs 1": alone, f"whittle history --jobs {cores}": history(cores)}
+    print_table(f"The SQLite workload on {count} releases", ["", "Time", "Of Cachegrind's"],
+                [[name, duration(seconds), f"{seconds / cachegrind:.3f}"] for name, seconds in times.items()])
+    print(target("At most a fifth of Cachegrind's time, one at a time", alone <= cachegrind / 5) + "\n")
+
+
+def make_long_history(project: Path) -> list[str]:
+    run(["git", "init", "--initial-branch=main", project])
+    commits = "".join(f"commit refs/heads/main\ncommitter Bench <bench@example.invalid> {1_600_000_000 + number} +0000\n"
+                      f"data <<END\nChange number {number}\nEND\n" for number in range(STORED_RESULTS))
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=project, input=commits, text=True, check=True)
+    return run(["git", "rev-list", "--reverse", "main"], project).split()
+
+
+def fill_store(project: Path, commits: list[str], env: dict[str, str]) -> None:
+    """One real result of the SQLite workload, copied to every commit with a step at every tenth."""
+    run([ROOT / "examples/sqlite/build.sh"])
+    command = json.dumps([str(ROOT / "build/sqlite/workload"), "--size", "1"])
+    (project / "whittle.toml").write_text(f'[[benchmark]]\nname = "main"\ncommand = {command}\n')
+    run([WHITTLE, "history", commits[0]], project, env)
+    [first] = project.glob(".whittle/store/v1/*/*.json")
+    result = json.loads(first.read_text())
+    assert result["status"] == "ok", result
+    for number, commit in enumerate(commits[1:]):
+        result["totals"][0] += 100_000 if number % 10 == 0 else 1
+        first.with_stem(commit).write_text(json.dumps(result))
+        os.link(first.with_suffix(".functions"), first.with_name(f"{commit}.functions"))
+
+
+def large_store(scratch: Path) -> None:
+    project = scratch / "project"
+    env = {**os.environ, "XDG_CACHE_HOME": f"{scratch}/cache", "WHITTLE_STORE": ""}
+    commits = make_long_history(project)
+    fill_store(project, commits, env)
+
+    def cpu_seconds(options: list[str]) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        output = run([WHITTLE, "history", "main", *options], project, env)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        assert commits[-1][:10] in output
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    times = {name: median(cpu_seconds(options) for _ in range(3))
+             for name, options in (("table", []), ("--json", ["--json"]), ("--csv", ["--csv"]))}
+    print_table(f"A stored history of {STORED_RESULTS:,} commits", ["Output", "CPU time, git's included"],
+                [[name, duration(seconds)] for name, seconds in times.items()])
+    print(target("Under a second of CPU", max(times.values()) < 1) + "\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="whittle-bench-") as folder:
+        large_store(Path(folder))
+        releases(Path(folder))

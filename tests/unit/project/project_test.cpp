@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "project/config.h"
+#include "project/history_plan.h"
+#include "project/result_file.h"
+#include "project/steps.h"
+
+namespace whittle {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(ResultFile, ReadsVersionOne) {
+  const std::string text = read_file("tests/samples/result-v1.json");
+  const Result result = decode_result(text).value();
+  EXPECT_EQ(result.total("Ir"), 9007199254740993);  // More than a double holds.
+  EXPECT_EQ(result.size, (SegmentSizes{1500, 584, 8}));
+  EXPECT_EQ(encode_result(result), text);
+  EXPECT_THAT(decode_function_costs(read_file("tests/samples/result-v1.functions")).value().at("mix"),
+              ElementsAre(2004000, 0, 0));
+}
+
+TEST(ResultFile, RefusesWhatIsCutShortOrNewer) {
+  const std::string text = read_file("tests/samples/result-v1.json");
+  for (size_t length = 0; length + 1 < text.size(); ++length) EXPECT_FALSE(decode_result(text.substr(0, length)));
+  EXPECT_FALSE(decode_result(with_replaced(text, R"("schema":1)", R"("schema":2)")));
+  EXPECT_FALSE(decode_result(with_replaced(text, ",12,30]", "]")));
+  EXPECT_FALSE(decode_result(std::string(1'000'000, '[')));
+}
+
+TEST(Config, AnyEditGivesAValidConfigOrAnErrorThatNamesTheFile) {
+  const std::string valid = R"([[benchmark]]
+name = "parse"
+command = "./parse 'a b'"
+env = { THREADS = 1 }
+timeout = "1m30s"
+budgets = { D1mr = "2%" }
+[[point]]
+label = "1.0"
+date = 2022-11-16
+)";
+  const Path file = std::filesystem::temp_directory_path() / fmt::format("whittle-series-{}.toml", getpid());
+  EXPECT_TRUE(rc::check([&](char letter) {
+    std::string text = valid;
+    text.replace(*rc::gen::inRange<size_t>(0, text.size()).as("position"), *rc::gen::inRange<size_t>(0, 4), 1, letter);
+    write_file_atomically(file, text);
+    try {
+      const Benchmark benchmark = read_series_config(file).benchmarks.at(0);
+      RC_ASSERT(!benchmark.name.empty() && !benchmark.run.command.empty() && benchmark.run.timeout->count() > 0);
+    } catch (const Error& error) {
+      RC_ASSERT(error.status() == ExitStatus::bad_input && std::string(error.what()).starts_with(file.string()));
+    }
+  }));
+  std::filesystem::remove(file);
+}
+
+HistoryPlan numbered_points(int count) {
+  HistoryPlan plan;
+  for (int number = 0; number < count; ++number) plan.points.push_back({.point = {.label = std::to_string(number)}});
+  return plan;
+}
+
+std::vector<int> numbers_of(const HistoryPlan& plan) {
+  std::vector<int> numbers;
+  numbers.reserve(plan.points.size());
+  for (const PlannedPoint& planned : plan.points) numbers.push_back(std::stoi(planned.point.label));
+  return numbers;
+}
+
+TEST(HistoryPlan, StepsAreEvenlySpacedAndIncludeBothEnds) {
+  EXPECT_TRUE(rc::check([] {
+    const int count = *rc::gen::inRange(2, 200);
+    const int steps = *rc::gen::inRange(2, count + 1);
+    HistoryPlan plan = numbered_points(count);
+    plan.thin_to(steps);
+    const std::vector<int> kept = numbers_of(plan);
+    RC_ASSERT(std::ssize(kept) == steps && kept.front() == 0 && kept.back() == count - 1);
+    for (int index = 1; index < steps; ++index) {
+      const int beyond_the_least = kept[index] - kept[index - 1] - ((count - 1) / (steps - 1));
+      RC_ASSERT(beyond_the_least == 0 || beyond_the_least == 1);
+    }
+  }));
+}
+
+TEST(HistoryPlan, ShardsHoldEveryPointOnce) {
+  EXPECT_TRUE(rc::check([] {
+    const int count = *rc::gen::inRange(1, 60);
+    const size_t shards = *rc::gen::inRange<size_t>(1, 20);
+    std::vector<int> all;
+    for (size_t shard = 1; shard <= shards; ++shard) {
+      HistoryPlan plan = numbered_points(count);
+      plan.keep_shard(shard, shards);
+      std::ranges::copy(numbers_of(plan), std::back_inserter(all));
+    }
+    std::ranges::sort(all);
+    RC_ASSERT(all == numbers_of(numbered_points(count)));
+  }));
+}
+
+TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {
+  const auto point = [](Count count, const char* producer) {
+    return HistoryPoint{.result = {.events = {"Ir"}, .totals = {count}, .producers = {producer}}};
+  };
+  const HistoryPoint gap{.result = {.status = Status::build_failed}};
+  const std::vector<Step> steps =
+      find_steps({point(1000, "gcc 12 -O2"), point(1001, "gcc 12 -O2"), gap, point(1100, "gcc 12 -O2"),
+                  point(1099, "gcc 13 -Os")},
+                 "Ir", Limit::percent(1));
+  ASSERT_EQ(steps.size(), 2U);
+  EXPECT_EQ(std::tuple(steps[0].from, steps[0].to, steps[0].delta()), std::tuple(1U, 3U, 99));
+  EXPECT_THAT(steps[1].changes, ElementsAre("compiler: gcc 12 -> gcc 13", "flags: -O2 -> -Os"));
+}
+
+}  // namespace
+}  // namespace whittle
