@@ -8,8 +8,12 @@ int compact_by_scratch_buffer(Page& page, const Compaction& job) {
   TupleList<SmallRecord> list;
   if (!list.collect(page, job)) return corrupt;
   Occupancy map{};
-  for (const SmallRecord& tuple : list.tuples()) occupy(map, tuple.offset, tuple.size);
-  if (map.clashes != 0) return corrupt;
+  int total = 0;
+  for (const SmallRecord& tuple : list.tuples()) {
+    mark_edges(map, tuple.offset, tuple.offset + tuple.size);
+    total += tuple.size;
+  }
+  if (fill_between_edges(map) != total) return corrupt;
 
   std::byte scratch[page_size];
   std::memcpy(scratch + page.upper, bytes_of(page) + page.upper, page.special - page.upper);

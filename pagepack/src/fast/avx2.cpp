@@ -1,4 +1,4 @@
-// The fast path with AVX2: eight pointers at a time. Only a vector in which a run starts is looked at lane by lane.
+// The fast path with AVX2: the steps of avx512.cpp, eight pointers at a time.
 #include <immintrin.h>
 
 #include "fast/compact.h"
@@ -19,10 +19,26 @@ Eight running_sum(Eight values) {
   return values + Eight(_mm256_permute2x128_si256(sums_of_halves, sums_of_halves, 0x08));
 }
 
-// Then each tuple may as well be a run: runs need not be as long as they could be.
-bool looks_shuffled(Eight shifts) {
-  const Eight neighbours = Eight(_mm256_shuffle_epi32(__m256i(shifts), _MM_SHUFFLE(2, 1, 0, 3)));
-  return __builtin_popcount(lanes_of(shifts == neighbours)) <= 1;
+Eight permuted(Eight values, Eight lanes) {
+  return Eight(_mm256_permutevar8x32_epi32(__m256i(values), __m256i(lanes)));
+}
+
+// For each set of lanes, their numbers in ascending order, a byte each.
+constexpr auto lane_lists = [] {
+  struct {
+    uint8_t of[256][8];
+  } lists{};
+  for (int set = 0; set < 256; ++set) {
+    for (int lane = 0, found = 0; lane < 8; ++lane) {
+      if ((set >> lane & 1) != 0) lists.of[set][found++] = lane;
+    }
+  }
+  return lists;
+}();
+
+// The chosen lanes come first; the others are unspecified.
+Eight compressed(Eight values, unsigned lanes) {
+  return permuted(values, Eight(_mm256_cvtepu8_epi32(_mm_loadu_si64(lane_lists.of[lanes]))));
 }
 
 void scan_avx2(const Compaction& job, int special, Plan& plan) {
@@ -32,7 +48,7 @@ void scan_avx2(const Compaction& job, int special, Plan& plan) {
   Run* run = plan.runs;
   Eight top = Eight{} + special;
   Eight left = count - lane_numbers;
-  int run_shift = no_shift;
+  Eight run_shift = Eight{} + no_shift;
   int used = 0;
   int tuples = 0;
   for (int i = 0; i < count; i += 8, left -= 8) {
@@ -46,25 +62,20 @@ void scan_avx2(const Compaction& job, int special, Plan& plan) {
     const Eight shifts = targets - Eight(pointers & offset_bits);
     store(plan.pointers + i, pointers + EightPointers(shifts & has_tuple));
 
-    const unsigned tuple_lanes = lanes_of(has_tuple);
-    if ((tuple_lanes & ~lanes_of(shifts == run_shift)) != 0) {
-      const Eight tops = targets + sizes;
-      if (tuple_lanes == 0xff && looks_shuffled(shifts)) {
-        store(run, EightPointers(shifts) << 16 | EightPointers(tops));
-        run += 8;
-        run_shift = shifts[7];
-      } else {
-        for (unsigned lanes = tuple_lanes; lanes != 0; lanes &= lanes - 1) {
-          const int lane = __builtin_ctz(lanes);
-          *run = {static_cast<uint16_t>(tops[lane]), static_cast<int16_t>(shifts[lane])};
-          run += shifts[lane] != run_shift;
-          run_shift = shifts[lane];
-        }
-      }
-    }
-    top -= Eight(_mm256_permutevar8x32_epi32(__m256i(sums), _mm256_set1_epi32(7)));
+    // Make a Run of every tuple, close ranks, and keep those whose shift is not their predecessor's.
+    const int found = __builtin_popcount(lanes_of(has_tuple));
+    const Eight dense = compressed(shifts << 16 | (targets + sizes), lanes_of(has_tuple));
+    const Eight dense_shifts = dense >> 16;
+    const Eight before = lane_numbers == 0 ? run_shift : permuted(dense_shifts, lane_numbers - 1);
+    const unsigned starts = _bzhi_u32(~lanes_of(dense_shifts == before), found);
+    store(run, compressed(dense, starts));
+    run += __builtin_popcount(starts);
+
+    const Eight last = Eight{} + (found - 1);
+    run_shift = last < 0 ? run_shift : permuted(dense_shifts, last);
+    top -= permuted(sums, Eight{} + 7);
     used += __builtin_popcount(lanes_of(is_used));
-    tuples += __builtin_popcount(tuple_lanes);
+    tuples += found;
   }
   plan.run_count = run - plan.runs;
   plan.upper = top[0];

@@ -9,7 +9,7 @@
 namespace pagepack {
 
 // With more runs than this out of order, copying all the tuples aside is cheaper than choosing which to.
-constexpr int most_runs_to_untangle = widest_vector;
+constexpr int most_runs_to_untangle = 8;
 
 // Whether each run lies below the one before it, so that none overlap and all move up.
 static inline bool are_in_order(const Run* first, const Run* end) {
@@ -70,15 +70,16 @@ static inline void untangle(std::byte* bytes, const Run* first, const Run* end) 
   }
 }
 
-// For a shuffled page, whose runs are mostly single tuples: build the new tuple area aside, noting the cells that each
-// run came from, and copy it in if there were as many cells as there should be. False if the page is corrupt.
+// For a shuffled page, whose runs are mostly single tuples: build the new tuple area aside, noting where each run
+// came from, and copy it in if none overlapped. False if the page is corrupt.
 template <int width>
 static bool gather(Page& page, const Run* first, const Run* end) {
-  constexpr int chunk = 4 * alignment;
-  static_assert(header_size + most_runs_to_untangle * pointer_size >= chunk, "a chunk must not start before the page");
+  constexpr int chunk = 64;
+  static_assert(header_size + (most_runs_to_untangle + 1) * pointer_size + alignment >= chunk,
+                "a chunk that ends with the lowest tuple must not start before the page");
   std::byte* bytes = bytes_of(page);
   alignas(cache_line) std::byte image[page_size];
-  alignas(cache_line) uint8_t taken[page_size / alignment] = {};
+  Occupancy map{};
   const size_t upper = page.upper;
   const size_t special = page.special;
   size_t top = special;
@@ -88,22 +89,18 @@ static bool gather(Page& page, const Run* first, const Run* end) {
     const size_t source = target - run->shift;
     const size_t source_end = top - run->shift;
     if (source < upper || source > source_end || source_end > special || source % alignment != 0) return false;
-    uint8_t* cell = taken + source / alignment;
-    const size_t cells = size / alignment;
-    if (size <= chunk) [[likely]] {
-      // What is copied in excess lands below the run, where the next one goes.
-      std::memcpy(image + top - chunk, bytes + source_end - chunk, chunk);
-      cell[0] = cell[(cells - 1) / 2] = cell[cells / 2] = cell[cells - 1] = 1;
-    } else {
-      move<width>(image + target, bytes + source, size);
-      std::memset(cell, 1, cells);
+    mark_edges(map, source, source_end);
+    // What is copied in excess lands below the run, where the next one goes.
+#pragma GCC unroll 4
+    for (int back = width; back <= chunk; back += width) {
+      store(image + top - back, load<uint64_t, width>(bytes + source_end - back));
     }
+    if (size > chunk) [[unlikely]]
+      move<width>(image + target, bytes + source, size - chunk);
     top = target;
   }
-  uint16_t cells = 0;
-  for (const uint8_t one : taken) cells += one;
   const int size = page.special - end->top;
-  if (cells * alignment != size) return false;
+  if (fill_between_edges(map) != size) return false;
   move<width>(bytes + end->top, image + end->top, size);
   return true;
 }
@@ -114,9 +111,9 @@ static bool pack_in_physical_order(Page& page, const Compaction& job, Plan& plan
   Occupancy map{};
   for (const Run* run = plan.runs; run != plan.runs + plan.run_count; ++run) {
     if (!is_in_tuple_area(page, source_of(run), size_of(run))) return false;
-    occupy(map, source_of(run), size_of(run));
+    mark_edges(map, source_of(run), source_of(run) + size_of(run));
   }
-  if (map.clashes != 0) return false;
+  if (fill_between_edges(map) != page.special - plan.upper) return false;
 
   std::byte* bytes = bytes_of(page);
   int tops[occupancy_words];
@@ -160,7 +157,7 @@ static inline int compact(Page& page, const Compaction& job) {
   prefetch_before_scan(page);
   Plan plan;
   scan(job, page.special, plan);
-  prefetch_after_scan(page);
+  if (plan.upper != page.upper) prefetch_after_scan(page);
   if (plan.upper < page.upper || (job.gaps == Gaps::refused && plan.tuples != job.count)) return corrupt;
 
   plan.runs[plan.run_count].top = plan.upper;

@@ -8,19 +8,19 @@
 namespace pagepack {
 
 // Whether every tuple is in bounds and none but the victim has any of the victim's bytes.
-static bool can_slide(const Page& page, LinePointer victim, Gaps gaps) {
+template <Gaps gaps>
+static bool is_clear_of_others(const Page& page, LinePointer victim) {
   const int start = offset_of(victim);
   const int end = start + size_of(victim);
   const int count = item_count(page);
   const int upper = page.upper;
   const int special = page.special;
-  const int least_claim = gaps == Gaps::allowed ? 0 : 1;
   int faults = 0;  // Negative if there are any: each test is a difference that must not be.
   LinePointer all = 0;
   int overlapping = 0;
   for (int i = 0; i < count; ++i) {
     const LinePointer pointer = page.pointers[i];
-    const int counts = -(((pointer & ~offset_bits) | least_claim) != 0);
+    const int counts = -(gaps == Gaps::refused || (pointer & ~offset_bits) != 0);
     const int low = offset_of(pointer);
     const int high = low + length_of(pointer);
     faults |= counts & ((low - upper) | (special - high) | (length_of(pointer) - 1) | ((pointer & state_bits) - 1));
@@ -28,6 +28,11 @@ static bool can_slide(const Page& page, LinePointer victim, Gaps gaps) {
     overlapping -= counts & ((low - end) & (start - high)) >> 31;
   }
   return faults >= 0 && all % alignment == 0 && overlapping == 1;
+}
+
+static bool can_slide(const Page& page, LinePointer victim, Gaps gaps) {
+  return gaps == Gaps::allowed ? is_clear_of_others<Gaps::allowed>(page, victim)
+                               : is_clear_of_others<Gaps::refused>(page, victim);
 }
 
 // The victim's pointer is already gone from the page.
