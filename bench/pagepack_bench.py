@@ -36,8 +36,8 @@ def real_cases() -> list[Case]:
              Case("repair, narrow rows", ("repair", narrow / "heap.pages"), {"portable": 1, "avx2": 3, "avx512": 5})]
     for title, leaves in (("in order", pgbench / "ordered-leaves.pages"),
                           ("shuffled", narrow / "shuffled-leaves.pages")):
-        cases += [Case(f"delete {count}, B-tree {title}", ("delete", leaves, str(count)), {"portable": 1, "avx512": 2})
-                  for count in (1, 2, 3, 10, 100)]
+        cases += [Case(f"delete {count}, B-tree {title}", ("delete", leaves, str(count)),
+                       {"portable": 1, "avx2": 2, "avx512": 2}) for count in (1, 2, 3, 10, 100)]
     return cases
 
 
@@ -48,7 +48,7 @@ def speed_up(case: Case, times: Times, name: str, cache: int) -> str:
     cell = f"{times[name][cache]:.0f} ns, {ratio:.2f}x"
     if cache == WARM and name in case.warm_targets:
         target = case.warm_targets[name]
-        cell += f" ({'target' if ratio >= target else 'MISSES'} {target}x)"
+        cell += f" ({'target' if ratio >= target else 'MISSED'} {target}x)"
     return cell
 
 

@@ -51,7 +51,8 @@ class Recording:
 
 
 def _save_leaves(cluster: postgres.Cluster, index: str, file: Path) -> None:
-    file.write_bytes(b"".join(filter(workloads.is_btree_leaf, workloads.relation_pages(cluster, index))))
+    pages = workloads.relation_pages(cluster, index)
+    file.write_bytes(b"".join(page for page in pages if workloads.is_btree_leaf(page)))
 
 
 def _load_pgbench(cluster: postgres.Cluster, folder: Path) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
-import postgres  # noqa: E402
+import postgres as postgres  # noqa: E402  (so spelt, it is for others to import from here)
 
 PAGE_SIZE = 8192
 MODULES = postgres.BUILD / "pagepack"

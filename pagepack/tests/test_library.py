@@ -92,6 +92,14 @@ class Library(unittest.TestCase):
         self.assertRegex(symbols, r"portable\.cpp\.o:\w+ T ")
         self.assertNotRegex(symbols, r"avx\w+\.cpp\.o:\w+ W ")
 
+    def test_it_offers_the_instruction_sets_of_this_cpu_with_the_widest_last(self):
+        flags = set(Path("/proc/cpuinfo").read_text().split())
+        expected = ["portable"]
+        if {"avx2", "bmi1", "bmi2"} <= flags:
+            expected += ["avx2", "avx512"] if "avx512f" in flags else ["avx2"]
+        usage = subprocess.run([BUILD / "pagepack/repair-pages"], capture_output=True, text=True).stderr
+        self.assertEqual(re.search(r"portable.*", usage)[0].split(), expected)
+
     def test_it_configures_alone(self):
         with tempfile.TemporaryDirectory() as folder:
             output_of("cmake", "-S", PAGEPACK, "-B", folder, "-G", "Ninja")
