@@ -45,11 +45,12 @@ def write_enlarged(real: str, path: Path, size: int) -> None:
     start, end = real.index("\nob="), real.rindex("\ntotals:")
     total = int(real[end:].split()[1])
     copies = -(-size // (end - start))
+    aliases = max(int(line[2]) for line in ALIAS.finditer(real))
     with open(path, "w") as out:
         out.write(re.sub(r"(?m)^summary: .*", f"summary: {copies * total}", real[:start]))
         for copy in range(copies):
             def renamed(line: re.Match[str], copy: int = copy) -> str:
-                return f"{line[1]}({int(line[2]) + copy * 100_000}){f' part{copy}_{line[3][1:]}' if line[3] else ''}"
+                return f"{line[1]}({int(line[2]) + copy * aliases}){f' part{copy}_{line[3][1:]}' if line[3] else ''}"
 
             out.write(ALIAS.sub(renamed, real[start:end]))
         out.write(f"\ntotals: {copies * total}\n")

@@ -66,7 +66,7 @@ int run_annotate(const AnnotateArguments& arguments) {
       .everything = arguments.plain,
   };
   const Profile profile =
-      load_profile(take_profile_name(request.names), {.source = true, .addresses = arguments.assembly});
+      load_profile(take_profile_name(request.names), {.source = true, .addresses = arguments.assembly, .calls = false});
   const AnnotationStyle style{chosen_events(profile, arguments), arguments.plain,
                               arguments.plain ? Terminal() : Terminal::of(stdout)};
   request.event = style.events.front();

@@ -48,7 +48,10 @@ void read_source_files(Profile& profile, const Path& profile_path) {
 
 Profile load_file(const Path& path, const std::string& name, const ProfileNeeds& needs) {
   if (is_whittle_profile(first_bytes(path))) return decode_profile(read_file(path), name);
-  Profile profile = read_callgrind(path, {.keep_addresses = needs.addresses, .name = name});
+  const SiteDetail detail = needs.addresses               ? SiteDetail::instruction
+                            : needs.lines || needs.source ? SiteDetail::line
+                                                          : SiteDetail::function_and_file;
+  Profile profile = read_callgrind(path, {.detail = detail, .keep_calls = needs.calls, .name = name});
   if (needs.source) read_source_files(profile, path);
   return profile;
 }

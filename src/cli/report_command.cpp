@@ -40,7 +40,7 @@ std::optional<std::string> missing_detail(const Profile& profile, GroupBy by) {
 
 int report_profile(const ReportArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
-  const Profile profile = load_profile(arguments.profile);
+  const Profile profile = load_profile(arguments.profile, {.lines = arguments.by == "line"});
   const Rollup rollup = roll_up(profile, rollup_options(arguments, profile));
   if (arguments.inclusive && !rollup.inclusive) {
     throw bad_input("--inclusive needs a profile made with --calls, and --by function or --by symbol");

@@ -16,6 +16,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -58,16 +59,31 @@ std::string excerpt(std::string_view text) {
   return fmt::format("`{}{}`", printable(text.substr(0, 40)), text.size() > 40 ? "..." : "");
 }
 
+/// What each "(7)" stands for. Producers count up from 1, so nearly all fit a table.
+class Aliases {
+ public:
+  std::optional<Index>& operator[](uint64_t alias) {
+    if (alias >= largest_table) return sparse_[alias];
+    if (alias >= table_.size()) table_.resize(alias + 1);
+    return table_[alias];
+  }
+
+ private:
+  static constexpr size_t largest_table = size_t{1} << 20;
+  std::vector<std::optional<Index>> table_;
+  absl::flat_hash_map<uint64_t, std::optional<Index>> sparse_;
+};
+
 class CallgrindParser {
  public:
   CallgrindParser(const Path& path, const CallgrindReading& reading)
-      : lines_(path, reading.name.empty() ? path.string() : reading.name), keep_addresses_(reading.keep_addresses) {}
+      : lines_(path, reading.name.empty() ? path.string() : reading.name), reading_(reading) {}
 
   Profile parse() && {
     while (const auto line = lines_.next()) read_line(content_of(*line));
     if (columns_.empty()) {
-      throw bad_input("{} is not a profile: it has no `events:` line; name a whittle, Cachegrind or Callgrind file",
-                      lines_.name());
+      throw bad_input("{} is not a profile: {}; name a whittle, Cachegrind or Callgrind file", lines_.name(),
+                      lines_.line_number() == 0 ? "it is empty" : "it has no `events:` line");
     }
     if (pending_calls_) lines_.fail("the file ends after `calls=`, before its cost; it seems to be cut short");
     if (!callgrind_dialect_) builder_.join_inlined_parts();
@@ -84,12 +100,14 @@ class CallgrindParser {
     Position kind;
     uint64_t last = 0;
   };
-  using Aliases = absl::flat_hash_map<uint64_t, Index>;
 
   void read_line(std::string_view line) {
     if (line.empty()) return;
     const char first = line.front();
     if (is_digit(first) || first == '+' || first == '-' || first == '*') return read_cost_line(line);
+    if (columns_.empty() && line.find("\revents:") != line.npos) {
+      lines_.fail("its lines end in a lone CR; convert them with `tr '\\r' '\\n'`");
+    }
     if (first == '#' || line.starts_with("====")) return;  // Xdebug puts a banner between appended runs.
     if (pending_calls_) lines_.fail("`calls=` must be followed by a cost line, not " + excerpt(line));
 
@@ -153,7 +171,7 @@ class CallgrindParser {
       if (name == "line") {
         positions_.push_back({Position::line});
       } else if (name == "instr" || name == "addr" || name == "bb") {
-        positions_.push_back({keep_addresses_ && name != "bb" ? Position::address : Position::other});
+        positions_.push_back({name != "bb" ? Position::address : Position::other});
       } else {
         lines_.fail(fmt::format("unknown position {}; expected `instr`, `bb` or `line`", excerpt(name)));
       }
@@ -207,12 +225,12 @@ class CallgrindParser {
     uint64_t alias = 0;
     const auto parsed = std::from_chars(text.data() + (text.starts_with('(') ? 1 : text.size()), end, alias);
     if (parsed.ec != std::errc() || parsed.ptr == end || *parsed.ptr != ')') return (builder_.*add)(text);
-    if (parsed.ptr + 1 != end) return aliases[alias] = (builder_.*add)(trimmed({parsed.ptr + 1, end}));
-    const auto known = aliases.find(alias);
-    if (known == aliases.end()) {
+    std::optional<Index>& known = aliases[alias];
+    if (parsed.ptr + 1 != end) known = (builder_.*add)(trimmed({parsed.ptr + 1, end}));
+    if (!known) {
       lines_.fail(fmt::format("the name {} is used before it is defined; is the start of the file missing?", text));
     }
-    return known->second;
+    return *known;
   }
 
   void read_cost_line(std::string_view text) {
@@ -229,24 +247,29 @@ class CallgrindParser {
     if (function_ == no_index) function_ = builder_.function(builder_.function_name("???"), file_, object_);
     if (pending_calls_) return read_call_costs(text);
 
-    const std::span<Count> costs = builder_.costs_at(function_, file_, line, address);
+    const std::span<Count> costs = builder_.costs_at(function_, file_, reading_.detail >= SiteDetail::line ? line : 0,
+                                                     reading_.detail == SiteDetail::instruction ? address : 0);
     for_each_count(text, [&](size_t column, Count count) {
-      uint64_t& magnitude = magnitudes_[columns_[column]];
-      magnitude += static_cast<uint64_t>(std::abs(count));
-      if (magnitude >= largest_total) fail_on_overflow();
+      weigh(self_magnitudes_[columns_[column]], count);
       costs[columns_[column]] += count;
       if (column == 0) summed_total_ += static_cast<uint64_t>(count);
     });
   }
 
   void read_call_costs(std::string_view text) {
-    const auto add = [&](Count& sum, Count more) {
-      sum += more;
-      if (static_cast<uint64_t>(std::abs(sum)) >= largest_total) fail_on_overflow();
-    };
-    CallEdge& edge = builder_.call(function_, callee_);
-    add(edge.calls, *std::exchange(pending_calls_, std::nullopt));
-    for_each_count(text, [&](size_t column, Count count) { add(edge.inclusive[columns_[column]], count); });
+    const Count calls = *std::exchange(pending_calls_, std::nullopt);
+    weigh(calls_magnitude_, calls);
+    CallEdge* edge = reading_.keep_calls ? &builder_.call(function_, callee_) : nullptr;
+    if (edge != nullptr) edge->calls += calls;
+    for_each_count(text, [&](size_t column, Count count) {
+      weigh(inclusive_magnitudes_[columns_[column]], count);
+      if (edge != nullptr) edge->inclusive[columns_[column]] += count;
+    });
+  }
+
+  void weigh(uint64_t& magnitude, Count count) const {
+    magnitude += static_cast<uint64_t>(std::abs(count));
+    if (magnitude >= largest_total) fail_on_overflow();
   }
 
   void for_each_count(std::string_view text, const auto& visit) const {
@@ -264,7 +287,16 @@ class CallgrindParser {
     lines_.fail("the counts reach 2^62, which is too large; use coarser units");
   }
 
+  /// Nearly every number is a few decimal digits, which need no check for overflow.
   [[nodiscard]] uint64_t parse_number(std::string_view word, size_t start, const char* expected) const {
+    uint64_t number = 0;
+    size_t at = start;
+    for (; at < word.size() && is_digit(word[at]); ++at) number = (10 * number) + (word[at] - '0');
+    const bool plain = at == word.size() && at > start && at <= std::numeric_limits<uint64_t>::digits10;
+    return plain ? number : parse_any_number(word, start, expected);
+  }
+
+  [[nodiscard]] uint64_t parse_any_number(std::string_view word, size_t start, const char* expected) const {
     const char* digits = word.data() + start;
     const char* const end = word.data() + word.size();
     uint64_t number = 0;
@@ -307,7 +339,7 @@ class CallgrindParser {
 
   LineReader lines_;
   ProfileBuilder builder_;
-  bool keep_addresses_;
+  const CallgrindReading& reading_;
   bool callgrind_dialect_ = false;
   std::vector<std::string> command_;
   std::string creator_;
@@ -327,7 +359,9 @@ class CallgrindParser {
   Index callee_ = no_index;
   std::optional<Count> pending_calls_;
 
-  std::array<uint64_t, most_events> magnitudes_{};
+  std::array<uint64_t, most_events> self_magnitudes_{};
+  std::array<uint64_t, most_events> inclusive_magnitudes_{};
+  uint64_t calls_magnitude_ = 0;
   uint64_t summed_total_ = 0;  // Of the first column.
   uint64_t stated_total_ = 0;
   bool total_is_stated_ = false;

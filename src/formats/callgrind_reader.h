@@ -7,9 +7,12 @@
 
 namespace whittle {
 
+/// What a site of the profile stands for. Each step takes several times the memory.
+enum class SiteDetail : uint8_t { function_and_file, line, instruction };
+
 struct CallgrindReading {
-  /// One site for each instruction, where the file has them, instead of one for each line: several times the memory.
-  bool keep_addresses = false;
+  SiteDetail detail = SiteDetail::line;
+  bool keep_calls = true;
   std::string name;  ///< For messages, where the path would mean nothing to the user.
 };
 

@@ -26,6 +26,7 @@ class LineReader {
   /// Throws `bad_input`, naming the file and the current line.
   [[noreturn]] void fail(std::string_view cause) const;
 
+  [[nodiscard]] size_t line_number() const { return line_number_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:

@@ -27,11 +27,6 @@ ObjectKind guess_object_kind(const std::string& path) {
 
 }  // namespace
 
-ProfileBuilder::Place ProfileBuilder::ByPlace::place(Index site) const {
-  const Frame& frame = builder->profile_.frames[site];
-  return {frame.file, frame.line, site < builder->addresses_.size() ? builder->addresses_[site] : 0};
-}
-
 Index ProfileBuilder::event(std::string_view name) {
   if (const auto known = profile_.find_event(name)) return *known;
   profile_.events.emplace_back(name);
@@ -60,36 +55,50 @@ Index ProfileBuilder::function_name(std::string_view name) {
   if (name.empty()) name = "???";
   if (const auto known = name_by_text_.find(name); known != name_by_text_.end()) return known->second;
   const Index added = names_.size();
-  name_by_text_.emplace(names_.emplace_back(name), added);
+  name_by_text_.emplace(names_.emplace_back(Name{std::string(name)}).text, added);
   return added;
 }
 
 Index ProfileBuilder::function(Index name, Index file, Index object) {
-  const auto [entry, added] = function_by_identity_.try_emplace({name, file, object}, functions_.size());
-  if (added) {
-    functions_.push_back({name, decltype(FunctionState::sites)(0, ByPlace{this}, ByPlace{this})});
-    profile_.functions.push_back({.file = file, .object = object});
+  const Index next = functions_.size();
+  Index& first = names_[name].first_function;
+  if (first == no_index) {
+    first = next;
+  } else if (profile_.functions[first].file == file && profile_.functions[first].object == object) {
+    return first;
+  } else if (const auto [entry, added] = later_namesakes_.try_emplace({name, file, object}, next); !added) {
+    return entry->second;
   }
-  return entry->second;
+  functions_.push_back({name});
+  profile_.functions.push_back({.file = file, .object = object});
+  return next;
 }
 
 std::span<Count> ProfileBuilder::costs_at(Index function, Index file, uint32_t line, uint64_t address) {
-  const Index site = *functions_[function].sites.lazy_emplace(Place{file, line, address}, [&](const auto& insert) {
-    insert(static_cast<Index>(profile_.frames.size()));
+  const auto place = [](Index in_file, uint32_t on_line, uint64_t at) {
+    return Place(uint64_t{in_file} << 32 | on_line, at);
+  };
+  const Index next = profile_.frames.size();
+  const Index site = sites_.find(function, place(file, line, address), next, [&](Index known) {
+    return place(profile_.frames[known].file, profile_.frames[known].line, address_of(known));
+  });
+  if (site == next) {
     if (address != 0) {
-      addresses_.resize(profile_.frames.size());
+      addresses_.resize(site);
       addresses_.push_back(address);
     }
     profile_.frames.push_back({.function = function, .file = file, .line = line});
     profile_.site_costs.add_row();
-  });
+  }
+  if (uint32_t& records = functions_[function].cost_records; records < UINT32_MAX) ++records;
   return profile_.site_costs[site];
 }
 
 CallEdge& ProfileBuilder::call(Index caller, Index callee) {
-  const auto [entry, added] = call_by_ends_.try_emplace({caller, callee}, profile_.call_edges.size());
-  if (added) profile_.call_edges.push_back({caller, callee, 0, Costs(profile_.events.size())});
-  return profile_.call_edges[entry->second];
+  std::vector<CallEdge>& edges = profile_.call_edges;
+  const Index edge = calls_.find(caller, callee, edges.size(), [&](Index known) { return edges[known].callee; });
+  if (edge == edges.size()) edges.push_back({caller, callee, 0, Costs(profile_.events.size())});
+  return edges[edge];
 }
 
 void ProfileBuilder::join_inlined_parts() {
@@ -98,7 +107,7 @@ void ProfileBuilder::join_inlined_parts() {
     return file != no_index && is_translation_unit(profile_.files[file].path);
   };
   const auto claim = [&](Index function) {
-    return std::pair(stands_alone(function), functions_[function].sites.size());
+    return std::pair(stands_alone(function), functions_[function].cost_records);
   };
   std::vector<Index> home_by_name(names_.size(), no_index);
   for (Index function = 0; function < functions_.size(); ++function) {
@@ -111,12 +120,12 @@ void ProfileBuilder::join_inlined_parts() {
   std::vector<Function> kept;
   for (Frame& frame : profile_.frames) {
     const Index name = functions_[frame.function].name;
-    const bool apart = names_[name] == "???" || stands_alone(frame.function);
+    const bool apart = names_[name].text == "???" || stands_alone(frame.function);
     const Index home = apart ? frame.function : home_by_name[name];
     if (renumbered[home] == no_index) {
       renumbered[home] = kept.size();
       kept.push_back(profile_.functions[home]);
-      kept_states.push_back({name, {}});
+      kept_states.push_back(functions_[home]);
     }
     frame.function = renumbered[home];
   }
@@ -129,7 +138,7 @@ void ProfileBuilder::find_misplaced_callees() {
   std::vector<Index> definition(names_.size());
   std::vector<Index> definitions(names_.size());
   for (Index function = 0; function < functions_.size(); ++function) {
-    if (functions_[function].sites.empty()) continue;
+    if (functions_[function].cost_records == 0) continue;
     definition[functions_[function].name] = function;
     ++definitions[functions_[function].name];
   }
@@ -137,7 +146,7 @@ void ProfileBuilder::find_misplaced_callees() {
   for (const CallEdge& edge : profile_.call_edges) calls_others[edge.caller] = true;
   for (CallEdge& edge : profile_.call_edges) {
     const FunctionState& callee = functions_[edge.callee];
-    const bool undefined = callee.sites.empty() && !calls_others[edge.callee];
+    const bool undefined = callee.cost_records == 0 && !calls_others[edge.callee];
     if (undefined && definitions[callee.name] == 1) edge.callee = definition[callee.name];
   }
 }
@@ -148,14 +157,16 @@ void ProfileBuilder::name_functions() {
   for (Index function = 0; function < functions_.size(); ++function) last_user[functions_[function].name] = function;
   for (Index function = 0; function < functions_.size(); ++function) {
     const Index name = functions_[function].name;
-    profile_.functions[function].name = last_user[name] == function ? std::move(names_[name]) : names_[name];
+    std::string& text = names_[name].text;
+    profile_.functions[function].name = last_user[name] == function ? std::move(text) : text;
   }
 }
 
 Profile ProfileBuilder::finish() && {
   name_by_text_ = decltype(name_by_text_)();
-  function_by_identity_ = decltype(function_by_identity_)();
-  call_by_ends_ = decltype(call_by_ends_)();
+  later_namesakes_ = decltype(later_namesakes_)();
+  sites_ = {};
+  calls_ = {};
   find_misplaced_callees();
   name_functions();
   functions_ = decltype(functions_)();
@@ -164,7 +175,7 @@ Profile ProfileBuilder::finish() && {
 
   profile_.sites.reserve(profile_.frames.size());
   for (Index site = 0; site < profile_.frames.size(); ++site) {
-    profile_.sites.push_back({.address = site < addresses_.size() ? addresses_[site] : 0,
+    profile_.sites.push_back({.address = address_of(site),
                               .object = profile_.functions[profile_.frames[site].function].object,
                               .frame = site});
   }

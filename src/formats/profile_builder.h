@@ -1,13 +1,13 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <deque>
 #include <span>
 #include <string_view>
 #include <tuple>
 
+#include "formats/row_finder.h"
 #include "profile/profile.h"
 
 namespace whittle {
@@ -15,10 +15,6 @@ namespace whittle {
 /// Gathers the records of a foreign file into a profile, merging those that name the same place.
 class ProfileBuilder {
  public:
-  ProfileBuilder() = default;
-  ProfileBuilder(const ProfileBuilder&) = delete;
-  ProfileBuilder& operator=(const ProfileBuilder&) = delete;
-
   // Each returns the position of its argument in the profile, adding it if new. An unknown file or object has none.
   Index event(std::string_view name);
   Index object(std::string_view path);
@@ -36,43 +32,33 @@ class ProfileBuilder {
   Profile finish() &&;
 
  private:
-  struct Place {
-    Index file;
-    uint32_t line;
-    uint64_t address;
-    bool operator==(const Place&) const = default;
-  };
+  /// A file and line in one word, and an address.
+  using Place = std::pair<uint64_t, uint64_t>;
 
-  /// Hashes and compares sites by their place, so that a set of them takes five bytes an entry.
-  struct ByPlace {
-    using is_transparent = void;
-    const ProfileBuilder* builder = nullptr;
-    [[nodiscard]] static Place place(const Place& given) { return given; }
-    [[nodiscard]] Place place(Index site) const;
-    size_t operator()(const auto& key) const {
-      const Place at = place(key);
-      return absl::HashOf((uint64_t{at.file} << 32 | at.line) ^ (at.address << 20));
-    }
-    bool operator()(const auto& left, const auto& right) const { return place(left) == place(right); }
+  struct Name {
+    std::string text;
+    Index first_function = no_index;
   };
 
   struct FunctionState {
     Index name;
-    absl::flat_hash_set<Index, ByPlace, ByPlace> sites;
+    uint32_t cost_records = 0;
   };
 
+  [[nodiscard]] uint64_t address_of(Index site) const { return site < addresses_.size() ? addresses_[site] : 0; }
   void find_misplaced_callees();
   void name_functions();
 
   Profile profile_;  // Site N has frame N. The sites themselves are made last, when the tables below are gone.
   std::vector<uint64_t> addresses_;  // By site, up to the last that has one.
-  std::deque<std::string> names_;
+  std::deque<Name> names_;
   std::vector<FunctionState> functions_;
   absl::flat_hash_map<std::string, Index> object_by_path_;
   absl::flat_hash_map<std::string, Index> file_by_path_;
   absl::flat_hash_map<std::string_view, Index> name_by_text_;
-  absl::flat_hash_map<std::tuple<Index, Index, Index>, Index> function_by_identity_;
-  absl::flat_hash_map<std::pair<Index, Index>, Index> call_by_ends_;
+  absl::flat_hash_map<std::tuple<Index, Index, Index>, Index> later_namesakes_;  // By name, file and object.
+  RowFinder<Place> sites_;
+  RowFinder<Index> calls_;  // By callee.
 };
 
 }  // namespace whittle

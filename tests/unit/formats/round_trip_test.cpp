@@ -16,10 +16,10 @@ namespace {
 
 constexpr unsigned format_seeds = 500;
 
-Profile read_text(std::string_view text, bool keep_addresses = false) {
+Profile read_text(std::string_view text, SiteDetail detail = SiteDetail::line) {
   const Descriptor file(memfd_create("profile", 0));
   write_all(file.get(), text);
-  return read_callgrind("/proc/self/fd/" + std::to_string(file.get()), {.keep_addresses = keep_addresses});
+  return read_callgrind("/proc/self/fd/" + std::to_string(file.get()), {.detail = detail});
 }
 
 std::map<std::string, Costs> costs_by_place(const Profile& profile, bool with_addresses) {
@@ -62,7 +62,7 @@ TEST(RoundTrip, ExportThenImportKeepsEveryCount) {
   for (unsigned seed = 0; seed < format_seeds; ++seed) {
     const Profile profile = RandomProfiles(seed).next();
     const Profile by_line = read_text(cachegrind_text(profile));
-    const Profile by_address = read_text(callgrind_text(profile, {}), true);
+    const Profile by_address = read_text(callgrind_text(profile, {}), SiteDetail::instruction);
     ASSERT_EQ(costs_by_place(by_line, false), costs_by_place(profile, false)) << seed;
     ASSERT_EQ(costs_by_place(by_address, true), costs_by_place(profile, true)) << seed;
     ASSERT_EQ(by_line.events, profile.events);
@@ -77,6 +77,23 @@ TEST(RoundTrip, KeepsTheCallGraph) {
     const Profile read = read_text(callgrind_text(profile, profile.call_edges));
     ASSERT_EQ(calls_by_names(read), calls_by_names(profile)) << seed;
     ASSERT_EQ(read.totals(), profile.totals()) << seed;
+  }
+}
+
+TEST(CallgrindReader, AFunctionThatComesBackAddsToItsOwnRows) {
+  for (unsigned seed = 0; seed < format_seeds; ++seed) {
+    const Profile profile = RandomProfiles(seed).next();
+    const std::string text = callgrind_text(profile, random_calls(profile, seed));
+    Profile expected = read_text(text, SiteDetail::instruction);
+    const auto triple = [](std::span<Count> counts) {
+      for (Count& count : counts) count *= 3;
+    };
+    for (size_t site = 0; site < expected.sites.size(); ++site) triple(expected.site_costs[site]);
+    for (CallEdge& edge : expected.call_edges) {
+      triple(edge.inclusive);
+      edge.calls *= 3;
+    }
+    ASSERT_TRUE(read_text(text + text + text, SiteDetail::instruction) == expected) << seed;
   }
 }
 
