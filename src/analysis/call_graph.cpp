@@ -21,19 +21,21 @@ class CallGraphBuilder {
 
   CallGraph build() && {
     profile_.call_nodes.empty() ? add_edges() : add_paths();
-    std::ranges::sort(graph_.edges, {}, [](const CallEdge& edge) { return std::pair(edge.caller, edge.callee); });
     return std::move(graph_);
   }
 
  private:
   [[nodiscard]] Index merged(Index function) const { return merged_into_.empty() ? function : merged_into_[function]; }
 
-  /// Returns the edge, or none for a function that goes on in a piece split off it, which is no call to its author.
+  /// A function that goes on in a piece split off it makes no call, to its author.
+  [[nodiscard]] bool is_call(Index from, Index to) const {
+    return from == no_index || from == to || merged(from) != merged(to) || !is_split_piece(profile_.functions[to].name);
+  }
+
+  /// Returns the edge, if there is one.
   Index count_calls(Index from, Index to, Count calls) {
+    if (!is_call(from, to)) return no_index;
     const Index callee = merged(to);
-    if (from != no_index && merged(from) == callee && is_split_piece(profile_.functions[to].name) && from != to) {
-      return no_index;
-    }
     graph_.calls[callee] += calls;
     if (from == no_index) return no_index;
     const auto [entry, added] = edge_of_.try_emplace({merged(from), callee}, graph_.edges.size());
@@ -80,13 +82,32 @@ class CallGraphBuilder {
         node = nodes[node].parent;
       node = next_sibling[node];
     }
+    std::ranges::sort(graph_.edges, {}, [](const CallEdge& edge) { return std::pair(edge.caller, edge.callee); });
+  }
+
+  /// A large file has a million edges, which sort several times faster than they hash.
+  void merge_edges() {
+    std::vector<std::pair<uint64_t, const CallEdge*>> by_ends;
+    by_ends.reserve(profile_.call_edges.size());
+    for (const CallEdge& given : profile_.call_edges) {
+      if (!is_call(given.caller, given.callee)) continue;
+      by_ends.emplace_back(uint64_t{merged(given.caller)} << 32 | merged(given.callee), &given);
+    }
+    std::ranges::sort(by_ends);
+    graph_.edges.reserve(by_ends.size());
+    for (size_t at = 0; at < by_ends.size(); ++at) {
+      const auto& [caller, callee, calls, inclusive] = *by_ends[at].second;
+      if (at == 0 || by_ends[at].first != by_ends[at - 1].first) {
+        graph_.edges.push_back({merged(caller), merged(callee), 0, Costs(profile_.events.size())});
+      }
+      graph_.calls[merged(callee)] += calls;
+      graph_.edges.back().calls += calls;
+      add_costs(graph_.edges.back().inclusive, inclusive);
+    }
   }
 
   void add_edges() {
-    for (const CallEdge& given : profile_.call_edges) {
-      const Index edge = count_calls(given.caller, given.callee, given.calls);
-      if (edge != no_index) add_costs(graph_.edges[edge].inclusive, given.inclusive);
-    }
+    merge_edges();
     const std::vector<Index> cycle = cycles();
     CostTable cycle_costs(profile_.events.size(), profile_.functions.size());
     for (size_t site = 0; site < profile_.sites.size(); ++site) {
@@ -108,39 +129,39 @@ class CallGraphBuilder {
     }
   }
 
-  /// For each function, one member of its strongly connected component (Kosaraju's algorithm).
+  /// For each function, one member of its strongly connected component (Gabow's path-based algorithm).
   [[nodiscard]] std::vector<Index> cycles() const {
+    const std::vector<CallEdge>& edges = graph_.edges;
     const size_t size = profile_.functions.size();
-    std::vector<std::vector<Index>> callees(size);
-    std::vector<std::vector<Index>> callers(size);
-    for (const CallEdge& edge : graph_.edges) {
-      callees[edge.caller].push_back(edge.callee);
-      callers[edge.callee].push_back(edge.caller);
-    }
-    // Consumes `links`, marks what `root` reaches, and lists it as it is finished with.
-    const auto flood = [](Index root, auto& links, std::vector<Index>& marks, std::vector<Index>& finished) {
-      if (marks[root] != no_index) return;
-      marks[root] = root;
-      for (std::vector<Index> path{root}; !path.empty();) {
-        std::vector<Index>& untried = links[path.back()];
-        if (untried.empty()) {
-          finished.push_back(path.back());
-          path.pop_back();
+    std::vector<Index> next_edge(size, edges.size());
+    for (Index edge = edges.size(); edge-- > 0;) next_edge[edges[edge].caller] = edge;
+
+    std::vector<Index> component(size, no_index);
+    std::vector<Index> rank(size, no_index);  // Its place in `undecided`, once it has been reached.
+    std::vector<Index> undecided;
+    std::vector<Index> starts;  // Of the stretches of `undecided` that are known to be cycles.
+    std::vector<Index> path;
+    const auto reach = [&](Index function) {
+      if (rank[function] == no_index) {
+        starts.push_back(rank[function] = undecided.size());
+        undecided.push_back(function);
+        path.push_back(function);
+      }
+      while (component[function] == no_index && starts.back() > rank[function]) starts.pop_back();
+    };
+    for (Index root = 0; root < size; ++root) {
+      for (reach(root); !path.empty();) {
+        const Index function = path.back();
+        if (Index& edge = next_edge[function]; edge < edges.size() && edges[edge].caller == function) {
+          reach(edges[edge++].callee);
           continue;
         }
-        const Index next = untried.back();
-        untried.pop_back();
-        if (marks[next] != no_index) continue;
-        marks[next] = root;
-        path.push_back(next);
+        path.pop_back();
+        if (starts.back() != rank[function]) continue;
+        for (; undecided.size() > starts.back(); undecided.pop_back()) component[undecided.back()] = function;
+        starts.pop_back();
       }
-    };
-    std::vector<Index> seen(size, no_index);
-    std::vector<Index> order;
-    for (Index function = 0; function < size; ++function) flood(function, callees, seen, order);
-    std::vector<Index> component(size, no_index);
-    std::vector<Index> unused;
-    for (size_t rank = size; rank-- > 0;) flood(order[rank], callers, component, unused);
+    }
     return component;
   }
 
