@@ -64,7 +64,7 @@ class Measuring(TimeScenario):
 
     def test_bytes_of_io_are_exact(self):
         for output in ("null", "pipe", "./out"):
-            more, less = self.results("-r", "2", "--output", output, "-L", "n", "300000,100000", "head -c {n} /dev/zero")
+            more, less = self.results("-r2", "--output", output, "-L", "n", "300000,100000", "head -c {n} /dev/zero")
             if more["read_bytes"] is None:
                 self.skipTest("this kernel keeps no account of I/O")
             self.assertEqual(more["written_bytes"], [300000] * 2)

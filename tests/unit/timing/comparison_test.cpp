@@ -9,6 +9,7 @@
 #include "timing/rounds.h"
 #include "timing/run_warnings.h"
 #include "timing/statistics.h"
+#include "timing/units.h"
 
 namespace whittle::timing {
 namespace {
@@ -168,6 +169,13 @@ std::vector<std::string> warnings_for(const std::function<double(int)>& time_of_
     session.commands[0].runs.push_back({.usage = {.wall_seconds = time_of_run(run) + 0.001 * (run % 4)}});
   }
   return warnings_about(session, conditions);
+}
+
+TEST(Units, RoundingUpAddsNoDigit) {
+  EXPECT_EQ(format_ns(9.994), "9.99 ns");
+  EXPECT_EQ(format_ns(9.996), "10.0 ns");
+  EXPECT_EQ(format_ns(999.6), "1.00 µs");
+  EXPECT_EQ(format_share(0.0997), "10%");
 }
 
 TEST(Warnings, EachNamesItsCauseAndARemedy) {
