@@ -1,7 +1,7 @@
 # A thin front for the CMake presets.
 PREFIX ?= /usr/local
 
-.PHONY: all test test-build lint bench install clean
+.PHONY: all test test-build lint bench install package clean
 
 all:
 	@scripts/packages.sh build
@@ -29,6 +29,10 @@ bench:
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
+
+package: all
+	@scripts/packages.sh package
+	@cpack --config build/CPackConfig.cmake -B build
 
 clean:
 	rm -rf build

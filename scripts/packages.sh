@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages that a job needs and the machine lacks: packages.sh build|demo|test|lint|bench...
+# Installs the Debian packages that a job needs and the machine lacks: packages.sh build|demo|test|lint|bench|package...
 # The lists are scripts/packages/JOB and JOB-PART, one package a line. None of them starts a service.
 set -eu
 

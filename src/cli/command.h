@@ -27,6 +27,10 @@ struct Option {
   bool required = false;
   int values_each_time = 1;        ///< For a vector: 2 takes `-L NAME VALUES`.
   bool value_is_optional = false;  ///< Without one, a string gets "".
+
+  [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
+  [[nodiscard]] bool is_flag() const { return std::holds_alternative<bool*>(destination); }
+  [[nodiscard]] bool repeats() const { return std::holds_alternative<std::vector<std::string>*>(destination); }
 };
 
 struct Command {
@@ -41,6 +45,7 @@ struct Command {
   std::function<int()> run;
   /// What the command ends with, instead of 2, on bad usage or input.
   std::function<ExitStatus()> bad_input_status;
+  bool hidden = false;  ///< For scripts rather than people: left out of the help, the man page and the completions.
 };
 
 }  // namespace whittle::cli

@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
         history_command, bisect_command, time_command, clock_command, init_command, store_command}) {
     if (describe != nullptr) commands.push_back(describe());
   }
+  commands.push_back(complete_command());
   return commands;
 }
 

@@ -20,6 +20,7 @@ Command time_command();
 Command clock_command();
 Command init_command();
 Command store_command();
+Command complete_command();
 
 /// Every command, in the order that `--help` lists them.
 std::vector<Command> all_commands();

@@ -27,8 +27,7 @@ CLI::Option* bind_option(CLI::App& app, const Option& option, bool* destination)
 void declare_option(CLI::App& app, const Option& option) {
   CLI::Option* declared =
       std::visit([&](auto* destination) { return bind_option(app, option, destination); }, option.destination);
-  const bool named = option.names.starts_with('-');
-  if (named && std::holds_alternative<std::vector<std::string>*>(option.destination)) declared->allow_extra_args(false);
+  if (!option.is_positional() && option.repeats()) declared->allow_extra_args(false);
   if (option.values_each_time > 1) declared->type_size(option.values_each_time);
   if (option.value_is_optional) declared->expected(0, 1);
   if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
@@ -37,6 +36,7 @@ void declare_option(CLI::App& app, const Option& option) {
 
 void declare_command(CLI::App& parent, const Command& command, const Command*& chosen) {
   CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+  if (command.hidden) app.group("");
   for (const Option& option : command.options) declare_option(app, option);
   for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, chosen);
   if (!command.subcommands.empty()) app.require_subcommand(1);
