@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/process.h"
+#include "project/config.h"
 
 namespace whittle::cli {
 namespace {
@@ -76,6 +77,7 @@ Completion values_of(const Option& option) {
   std::vector<std::string> values = option.choices;
   try {
     if (is_revision || is_any_of({"OLD", "NEW"})) values = revision_names();
+    if (is_benchmark) values = read_project_config().benchmark_names;
   } catch (const Error&) {  // The middle of a command line is no place for a complaint.
     values.clear();
   }

@@ -61,6 +61,8 @@ Launch timed_streams(const TimeArguments& arguments) {
 std::vector<Option> TimeArguments::options() {
   return {
       {"COMMAND", &lines.commands, "What to time, each in quotes; each later one is compared with the first"},
+      {"--against", &against, "Instead, time the benchmarks at REV and in the working tree, or at OLD..NEW", "REV"},
+      {"--benchmark", &benchmarks, "With --against, only this benchmark; may be repeated", "NAME"},
       {"-w,--warmup", &warmup, "Run each command N times before timing", "N"},
       {"-r,--runs", &runs, "Time each command exactly N times; by default, until the result is settled", "N"},
       {"-m,--min-runs", &min_runs, "Time each command at least N times (default 10)", "N"},
@@ -103,6 +105,7 @@ std::vector<Option> TimeArguments::options() {
 }
 
 timing::CommandLines TimeArguments::command_lines() const {
+  if (!benchmarks.empty()) throw bad_input("--benchmark needs a revision to compare with; add `--against HEAD`");
   timing::CommandLines complete = lines;
   if (!trailing_command.empty()) complete.commands.push_back(shell_quoted(trailing_command));
   complete.streams = timed_streams(*this);
@@ -117,6 +120,20 @@ timing::CommandLines TimeArguments::command_lines() const {
          timing::scanned_values(parameter_scans[index + 1], parameter_scans[index + 2], parameter_step)});
   }
   return complete;
+}
+
+timing::Launch TimeArguments::benchmark_streams() const {
+  for (const auto& [given, what] : {std::pair{!lines.commands.empty() || !trailing_command.empty(), "the command"},
+                                    {lines.reference.has_value(), "--reference"},
+                                    {!lines.names.empty(), "--command-name"},
+                                    {!lines.setup.empty() || !lines.cleanup.empty(), "--setup and --cleanup"},
+                                    {!lines.prepare.empty() || !lines.conclude.empty(), "--prepare and --conclude"},
+                                    {!parameter_lists.empty() || !parameter_scans.empty(), "the parameters"},
+                                    {shell != "none", "--shell"}}) {
+    if (given)
+      throw bad_input("--against runs what whittle.toml says; leave out {}, and choose with --benchmark", what);
+  }
+  return timed_streams(*this);
 }
 
 timing::SessionOptions TimeArguments::session_options() const {

@@ -14,6 +14,7 @@ struct TimeArguments {
   timing::CommandLines lines;
   std::vector<std::string> trailing_command;
   std::optional<std::string> against;
+  std::vector<std::string> benchmarks;
 
   int64_t warmup = 0;
   std::optional<int64_t> runs;
@@ -43,6 +44,8 @@ struct TimeArguments {
 
   // These throw `bad_input` for values that make no sense.
   [[nodiscard]] timing::CommandLines command_lines() const;
+  /// For `--against`, where whittle.toml says all but where input and output go.
+  [[nodiscard]] timing::Launch benchmark_streams() const;
   [[nodiscard]] timing::SessionOptions session_options() const;
 };
 

@@ -1,6 +1,7 @@
 #include <chrono>
 #include <memory>
 
+#include "cli/built_revisions.h"
 #include "cli/commands.h"
 #include "cli/time_arguments.h"
 #include "report/progress.h"
@@ -13,12 +14,12 @@ namespace {
 
 using timing::Session;
 
-Session time_with_progress(const std::vector<timing::Contender>& contenders, const TimeArguments& arguments) {
+Session time_with_progress(const std::vector<timing::Contender>& contenders, timing::SessionOptions options,
+                           const std::string& style) {
   using namespace std::chrono_literals;
-  timing::SessionOptions options = arguments.session_options();
   ProgressLine line;
   std::chrono::steady_clock::time_point last_shown;
-  const bool unwanted = arguments.style == "basic" || arguments.style == "color" || arguments.style == "none";
+  const bool unwanted = style == "basic" || style == "color" || style == "none";
   if (line && !unwanted && !contenders.front().command.shows_output()) {
     options.progress = [&](std::string_view stage, size_t done, size_t expected) {
       // A terminal that draws after every run competes with short commands.
@@ -68,14 +69,40 @@ void time_command_lines(const TimeArguments& arguments) {
   const timing::Lineup lineup = timing::line_up(lines);
   print_warnings(lineup.warnings);
   timing::catch_first_interrupt();
-  report_sessions({time_with_progress(lineup.contenders, arguments)}, lineup.warnings, arguments);
+  report_sessions({time_with_progress(lineup.contenders, arguments.session_options(), arguments.style)},
+                  lineup.warnings, arguments);
+}
+
+void time_benchmarks(const TimeArguments& arguments) {
+  const timing::Launch streams = arguments.benchmark_streams();
+  const timing::SessionOptions options = arguments.session_options();
+  Config config = read_project_config();
+  config.select(arguments.benchmarks);
+  const BuiltRevisions revisions(std::move(config), *arguments.against);
+  print_warnings(revisions.warnings());
+  timing::catch_first_interrupt();
+
+  std::vector<Session> sessions;
+  try {
+    for (const Benchmark& benchmark : revisions.benchmarks()) {
+      sessions.push_back(time_with_progress(revisions.contenders(benchmark, streams), options, arguments.style));
+      sessions.back().benchmark = benchmark.name;
+      if (timing::interrupted()) break;
+    }
+  } catch (const Error&) {
+    if (sessions.empty()) throw;
+    sessions.back().warnings.push_back(fmt::format("no benchmark after {} was timed", sessions.back().benchmark));
+    report_sessions(sessions, revisions.warnings(), arguments);
+    throw;
+  }
+  report_sessions(sessions, revisions.warnings(), arguments);
 }
 
 int run_time_command(const TimeArguments& arguments) {
   for (const std::string& file : {arguments.export_json, arguments.export_csv, arguments.export_markdown}) {
     if (!file.empty()) check_writable(file);
   }
-  time_command_lines(arguments);
+  arguments.against ? time_benchmarks(arguments) : time_command_lines(arguments);
   return timing::interrupted() ? timing::interrupted_status : 0;
 }
 
@@ -87,7 +114,7 @@ Command time_command() {
           .summary = "Time commands in shuffled rounds, and say whether one is really faster",
           .examples = {"whittle time './old input' './new input'",
                        "whittle time --warmup 3 --prepare 'rm -f out.db' './load out.db'",
-                       "whittle time -L level 1,6,9 'gzip -{level} -c big.txt'"},
+                       "whittle time -L level 1,6,9 'gzip -{level} -c big.txt'", "whittle time --against main"},
           .options = arguments->options(),
           .trailing_command = &arguments->trailing_command,
           .run = [arguments] { return run_time_command(*arguments); }};

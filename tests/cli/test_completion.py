@@ -25,6 +25,10 @@ CASES = {
     "whittle diff my": "my profile",
     "whittle diff rel": "release",
     "whittle diff odd": "odd$(id);name",
+    "whittle run par": "parse",
+    "whittle check --benchmark par": "parse",
+    "whittle bisect HEAD rel": "release",
+    "whittle store pr": "prune",
     "whittle run -- sha256s": "sha256sum",
     "whittle run --calls -- cat my": "my profile",
 }
@@ -35,6 +39,7 @@ class Completing(Scenario):
         super().setUp()
         self.env.update(PATH=f"{BUILD}:{os.defpath}", HOME=str(self.dir), TERM="dumb", XDG_CACHE_HOME=str(self.dir))
         self.write("my profile", "")
+        self.write("whittle.toml", '[[benchmark]]\nname = "parse"\ncommand = "true"\n')
         self.execute("git", "init", "--quiet")
         self.execute("git", "-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "a")
         self.execute("git", "tag", "release")

@@ -129,7 +129,8 @@ class Checkout(Installed):
 class Package(Installed):
     def owner(self, library):
         """The Debian package of a library, which dpkg may list under /lib or /usr/lib."""
-        return self.execute("dpkg-query", "--search", f"*/{platform.machine()}-linux-gnu/{library}").stdout.split(":")[0]
+        found = self.execute("dpkg-query", "--search", f"*/{platform.machine()}-linux-gnu/{library}")
+        return found.stdout.split(":")[0]
 
     def test_the_package_works_and_names_its_dependencies(self):
         self.execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.dir / "out")
@@ -139,7 +140,7 @@ class Package(Installed):
         self.check_prefix(prefix)
         self.assertTrue((prefix / "share/zsh/vendor-completions/_whittle").exists())
 
-        version, depends = (self.execute("dpkg-deb", "--field", package, name).stdout for name in ("Version", "Depends"))
+        version, depends = (self.execute("dpkg-deb", "--field", package, key).stdout for key in ("Version", "Depends"))
         self.assertEqual(self.execute(WHITTLE, "--version").stdout, f"whittle {version}")
         programs = [prefix / "bin/whittle", *prefix.glob("libexec/whittle/*")]
         libraries = set(re.findall(r"NEEDED.*\[(.*)\]", self.execute("readelf", "--dynamic", *programs).stdout))
