@@ -1,7 +1,7 @@
 # What `make install` and `make package` deliver. No file holds the prefix, so an installation can be moved.
 
 add_executable(write-manual write_manual.cpp)
-target_link_libraries(write-manual PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,whittle_cli>)
+target_link_libraries(write-manual PRIVATE whittle_cli)
 target_compile_definitions(write-manual PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
 set(manual ${PROJECT_BINARY_DIR}/whittle.1)
 add_custom_command(OUTPUT ${manual} DEPENDS whittle.1.in write-manual

@@ -1,7 +1,1 @@
-set(uses whittle_profile)
-foreach(library analysis project timing)
-  if(TARGET whittle_${library})
-    list(APPEND uses whittle_${library})
-  endif()
-endforeach()
-whittle_library(report USES ${uses})
+whittle_library(report USES whittle_analysis whittle_project whittle_timing)
