@@ -15,6 +15,7 @@ namespace {
 /// Makes a run in a work tree read as if it had been in the user's checkout.
 void relocate(BenchmarkRun& run, const Path& work_tree, const Path& checkout) {
   const auto move = [&](std::string& text) { text = with_replaced(text, work_tree.native(), checkout.native()); };
+  run.result.failure = with_replaced(run.result.failure, work_tree.native() + '/', "");
   move(run.result.failure);
   std::ranges::for_each(run.result.producers, move);
   if (!run.profile) return;

@@ -31,7 +31,7 @@ int main(void) {
 }
 """
 PLANTED = "sink = 1;"
-MAKEFILE = 'app: app.c\n\tcc -g -O1 -o app $(CURDIR)/app.c\n\t@echo built >>"$$BUILD_LOG"\n'
+MAKEFILE = 'app: app.c\n\tcc -g -O1 -o app "$(CURDIR)/app.c"\n\t@echo built >>"$$BUILD_LOG"\n'
 CONFIG = 'build = "make"\n\n[[benchmark]]\nname = "hash"\ncommand = "./app"\nartifacts = ["app"]\n'
 
 
