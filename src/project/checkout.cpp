@@ -190,6 +190,8 @@ void lay_edits(const Repository& repository, const std::vector<Edit>& edits, con
     std::error_code error;
     fs::copy(repository.top() / edit->path, copy, fs::copy_options::copy_symlinks, error);
     if (error) throw could_not_measure("cannot copy {} to {}: {}", edit->path.string(), copy.string(), error.message());
+    // A log may have grown since, not least by what we print ourselves.
+    if (!fs::is_symlink(copy) && fs::file_size(copy) > edit->bytes) fs::resize_file(copy, edit->bytes);
     if (file_fingerprint(copy) != edit->fingerprint) {
       throw could_not_measure("{} changed while it was being measured; run again, or have git ignore it",
                               edit->path.string());

@@ -44,6 +44,12 @@ std::string failure_at(const Revision& revision, const Result& result, const std
   return fmt::format("{}: at {}, {}", benchmark, revision.label, result.failure);
 }
 
+bool may_lack_a_file(const Result& failed) {
+  if (failed.status == Status::run_failed) return failed.failure_headline().find("with status") != std::string::npos;
+  const auto says = [&](const char* words) { return failed.failure.find(words) != std::string::npos; };
+  return says("No such file") || says("No rule to make") || says("not found") || says("not exist");
+}
+
 void warn_about(const BenchmarkComparison& benchmark, const std::string& prefix, std::vector<std::string>& warnings) {
   if (benchmark.output_changed()) {
     warnings.push_back(prefix +
@@ -65,19 +71,18 @@ std::optional<Change> BenchmarkComparison::size() const {
 
 std::string Comparison::failures() const {
   std::string text;
+  std::string_view advice;
   std::set<std::string_view> seen;
-  bool only_before = true;
   for (const BenchmarkComparison& benchmark : benchmarks) {
     if (benchmark.failure.empty() || !seen.insert(benchmark.failure).second) continue;
-    text += benchmark.failure + '\n';
-    only_before &= benchmark.after.ok();
+    text += (text.empty() ? "" : "\n") + benchmark.failure;
+    if (!may_lack_a_file(benchmark.after.ok() ? benchmark.before : benchmark.after)) continue;
+    advice = benchmark.after.ok()
+                 ? "\nIf that revision lacks files that the benchmark needs, list them under `inputs` in whittle.toml."
+                 : "\nRevisions are built without the files that git ignores; list any that are needed under "
+                   "`inputs` in whittle.toml.";
   }
-  if (text.empty()) return text;
-  return text +
-         (only_before
-              ? "If that revision lacks files that the benchmark needs, list them under `inputs` in whittle.toml."
-              : "Revisions are built without the files that git ignores; list any that are needed under "
-                "`inputs` in whittle.toml.");
+  return text.append(advice);
 }
 
 Comparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,

@@ -71,11 +71,17 @@ std::set<Path> paths_that_may_differ(const Path& top) {
   return paths;
 }
 
+Edit edit_of(const Path& file, Path path_from_top) {
+  std::error_code error;
+  const uintmax_t bytes = fs::file_size(file, error);
+  return {std::move(path_from_top), file_fingerprint(file), bytes};
+}
+
 /// `place` is the path from the outermost repository's top to this one's.
 void collect_edits(const Path& top, const Path& place, Revision& revision) {
   for (const Path& path : paths_that_may_differ(top)) {
     if (!is_present(top / path / ".git") || fs::is_symlink(top / path)) {
-      revision.edits.push_back({place / path, file_fingerprint(top / path)});
+      revision.edits.push_back(edit_of(top / path, place / path));
       continue;
     }
     const std::string checked_out = git(top / path, {"rev-parse", "HEAD"});
@@ -126,7 +132,7 @@ std::vector<Edit> input_files(const Repository& repository, const Path& root, co
   }
   std::vector<Edit> edits;
   edits.reserve(files.size());
-  for (const Path& file : files) edits.push_back({file.lexically_relative(repository.top()), file_fingerprint(file)});
+  for (const Path& file : files) edits.push_back(edit_of(file, file.lexically_relative(repository.top())));
   return edits;
 }
 

@@ -12,6 +12,7 @@ namespace whittle {
 struct Edit {
   Path path;                ///< From the top of the repository.
   std::string fingerprint;  ///< Empty for a file that is deleted.
+  uintmax_t bytes = 0;      ///< When the fingerprint was taken.
 };
 
 /// A state of the source: a commit, or the working tree as a commit with edits.

@@ -1,5 +1,7 @@
 #include "project/toml_value.h"
 
+// toml++ 3.3 asserts on some malformed keys just before it would report them properly.
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <algorithm>

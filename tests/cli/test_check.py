@@ -47,6 +47,10 @@ class Check(RepositoryScenario):
         self.write("app.c", source(mix=PLANTED * 2))
         self.whittle(*STRICT, status=1)
 
+    def test_its_own_log_may_grow_in_the_working_tree(self):
+        with open(self.dir / "check.log", "w") as log:
+            self.whittle(*STRICT, stdout=log, stderr=log)
+
     def test_size_has_its_own_budget(self):
         self.write("app.c", source() + "const char table[5000] = {1};\n")
         self.whittle(*CHECK)

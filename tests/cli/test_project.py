@@ -56,6 +56,9 @@ class Mistakes(Scenario):
                              ("budgets = { D1mrr = 1 }", "did you mean `D1mr`"),
                              ('D1 = "1,2,3"', "D1"),
                              ("seed = ", "not valid TOML"),
+                             ("[[=]]", "not valid TOML"),
+                             ("process = \u201capp\u201d", "not valid TOML"),
+                             ("gr\u00f6\u00dfe = 1", "not valid TOML"),
                              ("env = " + "{a=" * 400 + "1" + "}" * 400, "nested")):
             with self.subTest(added[:40]):
                 self.write("whittle.toml", CONFIG + added + "\n")
