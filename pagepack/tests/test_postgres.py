@@ -35,6 +35,8 @@ class RealServer(unittest.TestCase):
                 "create index btree on mixed (word)",
                 "create index hash on mixed using hash (id)",
                 "create index gist on mixed using gist (place)",
+                "create index spgist on mixed using spgist (place)",
+                "create index gin on mixed using gin ((array[id % 500]))",
                 "insert into mixed select i, repeat(md5(i::text), 1 + i % 3), point(i % 97, i % 89)"
                 " from generate_series(1, 6000) i",
                 "create index brin on mixed using brin (word) with (pages_per_range = 1)",
