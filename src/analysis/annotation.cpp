@@ -44,20 +44,23 @@ void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& 
     uint32_t line;
   };
   std::vector<HotLine> hot;
+  const auto keep_hottest = [&] {
+    // Bare line numbers, as of libc, are worth showing only where there is nothing else.
+    if (std::ranges::any_of(hot, &HotLine::has_text)) {
+      std::erase_if(hot, [](const HotLine& line) { return !line.has_text; });
+    }
+    std::ranges::stable_sort(hot, std::greater(), &HotLine::cost);
+    hot.resize(std::min(hot.size(), request.limit));
+  };
   for (AnnotatedFile& file : files) {
     for (size_t row = 0; row < file.lines.size(); ++row) {
       const Count cost = std::abs(file.line_costs[row][request.event]);
-      if (file.lines[row] != 0 && cost != 0)
-        hot.push_back({file.text.has(file.lines[row]), cost, &file, file.lines[row]});
+      if (file.lines[row] == 0 || cost == 0) continue;
+      hot.push_back({file.text.has(file.lines[row]), cost, &file, file.lines[row]});
     }
+    if (request.limit != 0 && hot.size() > 2 * request.limit) keep_hottest();
   }
-  if (request.limit != 0) {
-    // Bare line numbers, as of libc, are worth showing only where there is nothing else.
-    if (std::ranges::any_of(hot, &HotLine::has_text))
-      std::erase_if(hot, [](const HotLine& line) { return !line.has_text; });
-    std::ranges::stable_sort(hot, std::greater(), &HotLine::cost);
-    hot.resize(std::min(hot.size(), request.limit));
-  }
+  if (request.limit != 0) keep_hottest();
   for (const HotLine& line : hot) line.file->shown.push_back(with_context({line.line, line.line}, request.context));
 }
 
