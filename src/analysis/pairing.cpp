@@ -2,6 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
+#include <cstring>
+
 namespace whittle {
 
 void Pairing::pair(Index old_item, Index new_item) {
@@ -29,6 +32,18 @@ void Pairing::pair_unique(const Key& key, const Accept& accept) {
   for (const auto& [old_items, new_items] : groups(key)) {
     if (old_items.size() != 1 || new_items.size() != 1) continue;
     if (!accept || accept(old_items[0], new_items[0])) pair(old_items[0], new_items[0]);
+  }
+}
+
+void Pairing::pair_renumbered(const Key& key, const Key& name) {
+  for (Sides<std::vector<Index>>& group : groups(key)) {
+    if (group[old_side].size() != group[new_side].size()) continue;
+    for (const Side side : both_sides) {
+      std::ranges::stable_sort(group[side], [&](Index left, Index right) {
+        return strverscmp(name(side, left).c_str(), name(side, right).c_str()) < 0;
+      });
+    }
+    for (size_t nth = 0; nth < group[old_side].size(); ++nth) pair(group[old_side][nth], group[new_side][nth]);
   }
 }
 

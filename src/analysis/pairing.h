@@ -37,6 +37,9 @@ class Pairing {
   /// Pairs the items whose key is theirs alone on each side.
   void pair_unique(const Key& key, const Accept& accept = {});
 
+  /// Pairs the items of each key that has as many on both sides, in the order of the numbers in their `name`.
+  void pair_renumbered(const Key& key, const Key& name);
+
   /// Every pair, and every single item beside `no_index`.
   [[nodiscard]] std::vector<Sides<Index>> pairs() const;
 

@@ -31,6 +31,17 @@ std::string without_crate_hashes(std::string_view name) {
 
 }  // namespace
 
+std::string without_lambda_numbers(std::string_view name) {
+  if (name.find_first_of("#$") == name.npos && name.find("(lambda at ") == name.npos) return "";
+  std::string kept;
+  for (size_t at = 0; at < name.size();) {
+    kept += name[at++];
+    const bool in_place = kept.ends_with(':') && !kept.ends_with("::");
+    if (kept.ends_with('#') || kept.ends_with("$_") || in_place) at = name.find_first_not_of("0123456789", at);
+  }
+  return kept.size() < name.size() ? kept : "";
+}
+
 std::string stable_name(const Profile& profile, Index function) {
   const Index file = profile.functions[function].file;
   std::string_view name = without_number(profile.functions[function].name, "'", "0123456789", 1);

@@ -91,6 +91,10 @@ Launch prepare_launch(const RunOptions& options) {
 }
 
 std::string environment_hash(std::vector<std::string> environment) {
+  // The shell's own bookkeeping, which differs between any two checkouts.
+  std::erase_if(environment, [](const std::string& variable) {
+    return variable.starts_with("PWD=") || variable.starts_with("OLDPWD=") || variable.starts_with("_=");
+  });
   std::ranges::sort(environment);
   std::string all;
   for (const std::string& variable : environment) all += variable + '\0';

@@ -75,6 +75,22 @@ class Diff(ProgramScenario):
         self.assertIn("fill.constprop", self.execute("nm", "new/app").stdout)
         self.assertLess(max((abs(row["delta"]) for row in diff["functions"]), default=0), 10)
 
+    def test_a_new_lambda_does_not_rename_the_others(self):
+        def sources(*first):
+            spin = "  run([] {{ for (volatile int i = 0; i < {}; i = i + 1) {{}} }});\n"
+            body = "".join(spin.format(turns) for turns in (*first, 9000, 300))
+            return {"main.cpp": f"template <class F> void run(F f) {{ f(); }}\nint main() {{\n{body}}}\n"}
+
+        diff = self.diff_sources(sources(), sources(2), "-O0", compiler="g++")
+        self.assertLess(max(abs(row["delta"]) for row in diff["functions"]), 100, diff["functions"])
+
+    def test_the_shells_record_of_the_folder_is_no_mismatch(self):
+        profiles = []
+        for folder in "old", "new":
+            self.env["PWD"] = str(self.dir / folder)
+            profiles.append(self.profile(folder, PROGRAM))
+        self.assertEqual(self.diff(*profiles)["warnings"], [])
+
     @needs_native_engine
     def test_inlining_shows_its_net_effect(self):
         def sources(attribute):

@@ -1,5 +1,6 @@
 #include "analysis/diff.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -71,7 +72,7 @@ TEST(DiffProperties, SwappingTheSidesNegatesEveryRow) {
       result.push_back(swapped ? std::tuple(name, new_line, old_line, cost.after, cost.before)
                                : std::tuple(name, old_line, new_line, cost.before, cost.after));
     };
-    for (const FunctionChange& function : diff.functions) add(function.name, 0, 0, function.cost);
+    for (const FunctionChange& function : diff.functions) add(function.name.substr(0, function.name.find('#')), 0, 0, function.cost);
     for (const FileChange& file : diff.files) add("file", 0, 0, file.cost);
     for (const LineChange& line : diff.lines) add("line", line.old_line, line.new_line, line.cost);
     std::ranges::sort(result);
@@ -150,6 +151,16 @@ TEST(Diff, ClonesCountForTheirFunction) {
   ASSERT_EQ(diff.functions.size(), 1U);
   EXPECT_EQ(diff.functions[0].name, "parse");
   EXPECT_EQ(diff.functions[0].cost, (Change{100, 103}));
+}
+
+TEST(Diff, RenumberedLambdasKeepTheirOrder) {
+  for (const std::string pattern : {"sort<main::{{lambda(int)#{}}}>", "app::main::{{closure#{}}}", "main::$_{}::operator()",
+                                    "sort<(lambda at a.cpp:{}:5)>"}) {
+    const auto numbered = [&](int number) { return fmt::format(fmt::runtime(pattern), number); };
+    const ProfileDiff diff = diff_profiles(profile_of_functions({{numbered(8), 100}, {numbered(9), 7}}),
+                                           profile_of_functions({{numbered(10), 7}, {numbered(9), 100}}));
+    EXPECT_TRUE(diff.changed_functions().empty()) << pattern;
+  }
 }
 
 TEST(Diff, TellsMoreCallsFromDearerCalls) {
