@@ -51,7 +51,7 @@ def releases(scratch: Path) -> None:
 
 def make_long_history(project: Path) -> list[str]:
     run(["git", "init", "--initial-branch=main", project])
-    commits = "".join(f"commit refs/heads/main\ncommitter Bench <bench@example.invalid> {1_600_000_000 + number} +0000\n"
+    commits = "".join(f"commit refs/heads/main\ncommitter Bench <bench@example.invalid> {10**9 + number} +0000\n"
                       f"data <<END\nChange number {number}\nEND\n" for number in range(STORED_RESULTS))
     subprocess.run(["git", "fast-import", "--quiet"], cwd=project, input=commits, text=True, check=True)
     return run(["git", "rev-list", "--reverse", "main"], project).split()
@@ -85,8 +85,8 @@ def large_store(scratch: Path) -> None:
         assert commits[-1][:10] in output
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    times = {name: median(cpu_seconds(options) for _ in range(3))
-             for name, options in (("table", []), ("--json", ["--json"]), ("--csv", ["--csv"]))}
+    outputs = {"table": [], "JSON": ["--json"], "CSV": ["--csv"]}
+    times = {name: median(cpu_seconds(options) for _ in range(3)) for name, options in outputs.items()}
     print_table(f"A stored history of {STORED_RESULTS:,} commits", ["Output", "CPU time, git's included"],
                 [[name, duration(seconds)] for name, seconds in times.items()])
     print(target("Under a second of CPU", max(times.values()) < 1) + "\n")

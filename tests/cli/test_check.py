@@ -98,7 +98,7 @@ class Check(RepositoryScenario):
 
     @needs_native_engine
     def test_a_huge_rep_is_not_free(self):
-        fill = 'static char to[1 << 20]; char* at = to; long left = %d; asm volatile("rep stosb" : "+D"(at), "+c"(left));'
+        fill = 'static char to[1 << 20]; char* at = to; long n = %d; asm volatile("rep stosb" : "+D"(at), "+c"(n));'
         self.commit("Fill a little", {"app.c": source(main=fill % 1)})
         self.write("app.c", source(main=fill % 1_000_000))
         result = self.whittle("check", "--against", "HEAD", status=1)

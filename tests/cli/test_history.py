@@ -88,7 +88,8 @@ class History(HistoryScenario):
         self.write("releases/series.toml", series)
         history = self.whittle_json("history", "--series", "releases/series.toml")
         self.assertEqual([point["status"] for point in history["points"]], ["ok", "build-failed", "ok"])
-        self.assertEqual([(step["from"], step["to"], step["delta"]) for step in history["steps"]], [("1.0", "2.0", 1000)])
+        [step] = history["steps"]
+        self.assertEqual((step["from"], step["to"], step["delta"]), ("1.0", "2.0", 1000))
         shutil.copy(self.dir / "releases/1.0/app", self.dir / "releases/2.0/app")
         self.assertEqual(self.whittle_json("history", "--series", "releases/series.toml")["steps"], [])
 

@@ -71,7 +71,8 @@ class Mistakes(Scenario):
         self.assertIn('["sh", "-c"', self.whittle("run", status=2).stderr)
 
     def test_a_file_from_windows_works(self):
-        self.write("whittle.toml", '\ufeff[[benchmark]]\r\n  name="t"\r\ncommand = "true"\r\nprepare = """\r\ntrue\r\n"""')
+        self.write("whittle.toml",
+                   '\ufeff[[benchmark]]\r\n  name="t"\r\ncommand = "true"\r\nprepare = """\r\ntrue\r\n"""')
         self.assertEqual(self.whittle_json("run")["name"], "t")
 
     def test_without_a_file_init_is_named(self):

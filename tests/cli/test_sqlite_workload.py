@@ -1,6 +1,7 @@
 """The SQLite workload of examples/sqlite, which `make demo` measures."""
 
 import re
+import shutil
 
 from scenario import ROOT, Scenario, main
 
@@ -30,6 +31,16 @@ class Workload(Scenario):
         hashes = {self.summary("--size", size, "--set", name)[1]
                   for size in (1, 2) for name in ("main", "cte", "wide", "float", "json")}
         self.assertEqual(len(hashes), 10)
+
+    def test_without_the_source_package_it_links_the_library_and_says_so(self):
+        for folder in ("examples/sqlite", "include"):
+            shutil.copytree(ROOT / folder, self.dir / folder)
+        self.write("bin/apt-get", "#!/bin/sh\nexit 100\n").chmod(0o755)
+        self.env["PATH"] = f"{self.dir}/bin:{self.env['PATH']}"
+        self.env.pop("SQLITE_SOURCE", None)
+        self.assertIn("libsqlite3.a", self.execute("examples/sqlite/build.sh").stderr)
+        self.assertEqual(self.summary("--size", 1, program=self.dir / "build/sqlite/workload"),
+                         self.summary("--size", 1))
 
     def test_a_folder_without_the_source_is_refused(self):
         self.env["SQLITE_SOURCE"] = str(self.dir)

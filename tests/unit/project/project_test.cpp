@@ -108,10 +108,9 @@ TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {
     return HistoryPoint{.result = {.events = {"Ir"}, .totals = {count}, .producers = {producer}}};
   };
   const HistoryPoint gap{.result = {.status = Status::build_failed}};
-  const std::vector<Step> steps =
-      find_steps({point(1000, "gcc 12 -O2"), point(1001, "gcc 12 -O2"), gap, point(1100, "gcc 12 -O2"),
-                  point(1099, "gcc 13 -Os")},
-                 "Ir", Limit::percent(1));
+  const std::vector<Step> steps = find_steps(
+      {point(1000, "gcc 12 -O2"), point(1001, "gcc 12 -O2"), gap, point(1100, "gcc 12 -O2"), point(1099, "gcc 13 -Os")},
+      "Ir", Limit::percent(1));
   ASSERT_EQ(steps.size(), 2U);
   EXPECT_EQ(std::tuple(steps[0].from, steps[0].to, steps[0].delta()), std::tuple(1U, 3U, 99));
   EXPECT_THAT(steps[1].changes, ElementsAre("compiler: gcc 12 -> gcc 13", "flags: -O2 -> -Os"));
