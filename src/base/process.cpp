@@ -160,6 +160,11 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   return result;
 }
 
+void outlive_signal(int signal) {
+  // A handler, unlike SIG_IGN, ends at exec.
+  if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
+}
+
 std::vector<std::string> current_environment() {
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);

@@ -40,6 +40,9 @@ struct ProcessResult {
 /// ends, even if that leaves a daemon holding its streams. Throws `not_found` or `cannot_execute` if it cannot start.
 ProcessResult run_process(const std::vector<std::string>& command, const ProcessOptions& options = {});
 
+/// Keeps `signal` from ending this process, while the programs that it starts get it as they would have.
+void outlive_signal(int signal);
+
 /// Our own environment, as NAME=VALUE.
 std::vector<std::string> current_environment();
 

@@ -1,8 +1,12 @@
+#include <csignal>
+
+#include "base/process.h"
 #include "cli/commands.h"
 #include "cli/parser.h"
 #include "cli/pg_test_timing.h"
 
 int main(int argc, char** argv) {
+  whittle::outlive_signal(SIGXFSZ);  // A write past `ulimit -f` then fails as on a full disk.
   if (whittle::cli::is_called_as_pg_test_timing(argv[0])) return whittle::cli::pg_test_timing_main(argc, argv);
   return whittle::cli::parse_and_run(whittle::cli::all_commands(), {argv + 1, argv + argc});
 }

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <memory>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "cli/run_arguments.h"
 #include "cli/run_benchmarks.h"
@@ -24,10 +25,15 @@ class ProfileDestinations {
     remember([&] { recent_.prepare(); });
   }
 
-  void save(const Profile& profile) {
-    const std::string encoded = encode_profile(profile);
-    if (output_) write_file_atomically(*output_, encoded);
-    remember([&] { recent_.add(profile, encoded); });
+  void save(const Measurement& measurement) {
+    const std::string encoded = encode_profile(measurement.profile, measurement.compressed_texts);
+    remember([&] { recent_.add(measurement.profile, encoded); });
+    try {
+      if (output_) write_file_atomically(*output_, encoded);
+    } catch (const Error& error) {
+      if (!remembered_) throw;
+      throw could_not_measure("{}. The profile is kept in {}", error.what(), recent_.last().string());
+    }
   }
 
   /// The file that later commands have to be given, because it is not the last run.
@@ -49,14 +55,7 @@ class ProfileDestinations {
   bool remembered_ = true;
 };
 
-/// Cachegrind writes its counts after Ctrl-C, so we must outlive that. A handler, unlike SIG_IGN, ends at exec.
-void outlive_interrupts() {
-  for (const int signal : {SIGINT, SIGQUIT}) {
-    if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
-  }
-}
-
-Profile measure_showing_progress(RunOptions options, std::string_view label, bool quiet) {
+Measurement measure_showing_progress(RunOptions options, std::string_view label, bool quiet) {
   ProgressLine progress;
   if (progress && !quiet) {
     options.on_progress = [&, started = std::chrono::steady_clock::now()](Count instructions) {
@@ -65,11 +64,11 @@ Profile measure_showing_progress(RunOptions options, std::string_view label, boo
         progress.show(fmt::format("whittle: {}{} instructions, {} s", label, with_commas(instructions), seconds));
     };
   }
-  return measure(options).profile;
+  return measure(options);
 }
 
 struct Runs {
-  Profile last;
+  Measurement last;
   std::optional<Variation> variation;
 };
 
@@ -79,15 +78,16 @@ Runs run_repeatedly(const RunOptions& options, int64_t times, bool quiet) {
   VariationTally tally;
   std::optional<int> first_status;
   for (int64_t run = 1;; ++run) {
-    Profile profile = measure_showing_progress(options, fmt::format("run {} of {}, ", run, times), quiet);
+    Measurement measurement = measure_showing_progress(options, fmt::format("run {} of {}, ", run, times), quiet);
+    Profile& profile = measurement.profile;
     if (profile.signal != 0 || profile.exit_status != first_status.value_or(profile.exit_status)) {
       profile.warnings.push_back(fmt::format("run {} of {} ended with status {}, so the runs were not compared", run,
                                              times, profile.exit_status));
-      return {std::move(profile)};
+      return {std::move(measurement)};
     }
     first_status = profile.exit_status;
     tally.add(profile);
-    if (run == times) return {std::move(profile), tally.result()};
+    if (run == times) return {std::move(measurement), tally.result()};
     if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
   }
 }
@@ -101,13 +101,14 @@ int run_program(const RunArguments& arguments) {
   if (resolve_engine(options.engine) == Engine::cachegrind) {
     if (options.hermetic)
       throw bad_input("the Cachegrind engine cannot honour --hermetic; leave it out, or use --engine native");
-    outlive_interrupts();
+    for (const int signal : {SIGINT, SIGQUIT}) outlive_signal(signal);  // Cachegrind writes its counts after them.
   }
 
   ProfileDestinations destinations(arguments.output);
-  const auto [profile, variation] = run_repeatedly(options, arguments.repeat, arguments.quiet);
-  destinations.save(profile);
+  const auto [measurement, variation] = run_repeatedly(options, arguments.repeat, arguments.quiet);
+  destinations.save(measurement);
 
+  const Profile& profile = measurement.profile;
   if (arguments.json) {
     print_text(stderr, json_report(profile.warnings, [&](JsonWriter& json) {
                  write_report_fields(json, profile, roll_up(profile));

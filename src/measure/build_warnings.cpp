@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
 namespace whittle {
@@ -37,7 +38,47 @@ bool looks_unoptimised(const Profile& profile, std::span<const Site> sites, cons
   return shares.with_lines == 0 && frame_variables > shares.total / 5 * 2;
 }
 
+/// A line counts as the program's if it is in the main source file of one of its units.
+CodeShares shares_by_line(const Profile& profile, ObjectSymbols& symbols, std::set<std::string>& producers) {
+  std::map<Path, Count> costs;
+  std::vector<Count> by_row(profile.files.size());
+  for (size_t site = 0; site < profile.sites.size(); ++site) {
+    const Index file = profile.frames[profile.sites[site].frame].file;
+    if (file != no_index) by_row[file] += profile.site_costs[site][0];
+  }
+  for (size_t row = 0; row < by_row.size(); ++row)
+    costs[Path(profile.files[row].path).lexically_normal()] += by_row[row];
+
+  CodeShares shares;
+  for (uint32_t row = 0; row < symbols.units().offsets.size(); ++row) {
+    const UnitTable& unit = symbols.unit(row);
+    const auto cost = costs.extract(Path(unit.text(unit.facts[0].source)).lexically_normal());
+    if (!cost) continue;
+    shares.with_lines = shares.total += cost.mapped();
+    if (unit.facts[0].optimised == Optimised::no) shares.unoptimised += cost.mapped();
+    producers.emplace(unit.text(unit.facts[0].producer));
+  }
+  return shares;
+}
+
 }  // namespace
+
+void describe_program(Profile& profile, const Path& executable) {
+  std::error_code error;
+  std::optional<ElfFile> file = ElfFile::open(std::filesystem::canonical(executable, error));
+  if (!file || !profile.objects.empty()) return;
+  ObjectSymbols symbols(std::move(*file));
+  std::set<std::string> producers;
+  const CodeShares shares = shares_by_line(profile, symbols, producers);
+  symbols.save();
+  const ElfFile& program = symbols.file();
+  profile.objects.push_back({program.path(),
+                             program.build_id(),
+                             ObjectKind::program,
+                             segment_sizes(program.sections()),
+                             {producers.begin(), producers.end()}});
+  warn_about_build(profile, 0, {}, symbols, shares, shares.total);
+}
 
 void warn_about_build(Profile& profile, Index object, std::span<const Site> sites, ObjectSymbols& symbols,
                       const CodeShares& shares, Count total) {
@@ -57,7 +98,7 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
   const SymbolTable& table = symbols.symbols();
   if (table.stripped() && (is_command || shares.unnamed > total / 5) && shares.with_lines == 0) {
     warn(
-        "is stripped, so some functions go by their addresses; for names, install its debug package (-dbgsym or -dbg) "
+        "is stripped, so some functions have no names; to get them, install its debug package (-dbgsym or -dbg) "
         "or link it without -s");
   } else if (is_command && symbols.problem() == DebugProblem::none) {
     const std::string_view remedy = "for files and lines, build it with -g, which does not change the code";

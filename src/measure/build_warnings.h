@@ -8,4 +8,7 @@ namespace whittle {
 void warn_about_build(Profile& profile, Index object, std::span<const Site> sites, ObjectSymbols& symbols,
                       const CodeShares& shares, Count total);
 
+/// For counts by line, which say nothing of objects: adds the program as the first object, and warns of its build.
+void describe_program(Profile& profile, const Path& executable);
+
 }  // namespace whittle

@@ -110,12 +110,17 @@ std::vector<std::string> cachegrind_command(const RunOptions& options, const std
 }
 
 Profile read_cachegrind_outputs(const CachegrindFolder& folder, const std::vector<Path>& outputs) {
-  const CallgrindReading reading{.name = "Cachegrind's output"};
-  if (outputs.size() == 1) return read_callgrind(outputs.front(), reading);
   std::string all;
-  for (const Path& output : outputs) all += read_file(output);
+  for (const Path& output : outputs) {
+    const std::string text = read_file(output);
+    if (!text.ends_with('\n') || text.rfind("\nsummary: ") == std::string::npos) {
+      throw could_not_measure("Cachegrind's counts were cut short; free some space in {}, or set TMPDIR",
+                              fs::temp_directory_path().string());
+    }
+    all += text;
+  }
   write_file_atomically(folder.file("all"), all);
-  return read_callgrind(folder.file("all"), reading);
+  return read_callgrind(folder.file("all"), {.name = "Cachegrind's output"});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "measure/measure.h"
 
 #include "base/error.h"
+#include "measure/build_warnings.h"
 #include "measure/cachegrind_engine.h"
 #include "measure/environment.h"
 #include "measure/native_engine.h"
@@ -15,8 +16,8 @@ Measurement measure_natively([[maybe_unused]] const RunOptions& options,
 #if WHITTLE_ENGINE
   Symboliser symboliser(options);
   EngineRun run = run_native_engine(options, environment);
-  symboliser.finish(run.profile, run.generated_symbols);
-  return {std::move(run.profile), run.timed_out};
+  CompressedTexts texts = symboliser.finish(run.profile, run.generated_symbols);
+  return {std::move(run.profile), run.timed_out, std::move(texts)};
 #else
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
 #endif
@@ -24,10 +25,11 @@ Measurement measure_natively([[maybe_unused]] const RunOptions& options,
 
 Measurement measure_with_cachegrind(const RunOptions& options, const std::vector<std::string>& environment) {
   Measurement measurement = run_cachegrind_engine(options, environment);
+  describe_program(measurement.profile, options.directory / options.executable);
   if (options.keep_source) {
     std::error_code error;
     const SourceOrigin origin{.built = std::filesystem::last_write_time(options.directory / options.executable, error)};
-    take_snapshot(measurement.profile, std::vector(measurement.profile.files.size(), origin), options.directory);
+    Snapshot(options.directory).take(measurement.profile, std::vector(measurement.profile.files.size(), origin));
   }
   return measurement;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "measure/run_options.h"
-#include "profile/profile.h"
+#include "profile/profile_file.h"
 
 namespace whittle {
 
@@ -10,6 +10,8 @@ struct Measurement {
   Profile profile;
   /// The command was killed at `RunOptions::timeout`; the profile is then incomplete, and may be empty.
   bool timed_out = false;
+  /// For `encode_profile`, which is quicker with them.
+  CompressedTexts compressed_texts;
 };
 
 /// Runs the command once and counts it. A command that fails is no error here.

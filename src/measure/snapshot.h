@@ -1,23 +1,53 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <array>
+#include <map>
 #include <optional>
 #include <span>
+#include <tuple>
 
-#include "base/files.h"
-#include "profile/profile.h"
+#include "profile/profile_file.h"
 
 namespace whittle {
+
+using Md5 = std::array<uint8_t, 16>;
 
 /// What tells whether a source file is still the one that was compiled.
 struct SourceOrigin {
   std::filesystem::file_time_type built;  ///< Of the binary.
-  std::optional<std::array<uint8_t, 16>> md5;
+  std::optional<Md5> md5;
   bool packaged = false;  ///< Built elsewhere, so that a relative path means nothing here.
 };
 
-/// Copies the profile's source files into it, and marks and warns of the stale ones. There is one origin for each
-/// file. A relative path is tried in `directory`.
-void take_snapshot(Profile& profile, std::span<const SourceOrigin> origins, const Path& directory);
+/// Copies source files into a profile.
+class Snapshot {
+ public:
+  /// Relative paths are tried in `directory`.
+  explicit Snapshot(Path directory) : directory_(std::move(directory)) {}
+
+  /// Reads and compresses a large file that is likely to be needed, while the program runs. For an amalgamation that
+  /// takes longer than everything else after the run.
+  void prepare(std::string_view path, bool has_md5);
+
+  /// Marks and warns of stale files. There is one origin for each of the profile's files.
+  CompressedTexts take(Profile& profile, std::span<const SourceOrigin> origins);
+
+ private:
+  struct Text {
+    std::string plain;
+    std::optional<Md5> md5;
+    std::string compressed;
+  };
+  /// One file at one time: the program may change its own source.
+  using Version = std::tuple<dev_t, ino_t, time_t, long>;
+
+  static Version version_of(const struct stat& status);
+
+  Path directory_;
+  std::map<Version, Text> prepared_;
+  size_t prepared_size_ = 0;
+};
 
 }  // namespace whittle

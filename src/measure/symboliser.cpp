@@ -1,5 +1,6 @@
 #include "measure/symboliser.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -100,13 +101,27 @@ std::shared_ptr<ObjectSymbols> preload_program(const Path& path, const std::stop
   std::optional<ElfFile> file = ElfFile::open(std::filesystem::canonical(path, error));
   if (!file) return nullptr;
   const ElfSection* info = file->debug_section("info");
-  const bool worthwhile = info != nullptr && info->header.sh_size <= max_preloaded_size;
+  // libdw opens dwz and .dwo files without O_CLOEXEC, and the program that is starting must not inherit them.
+  const bool alone = file->section(".gnu_debugaltlink") == nullptr;
+  const bool small = info != nullptr && info->header.sh_size <= max_preloaded_size;
   auto symbols = std::make_shared<ObjectSymbols>(std::move(*file));
+  const bool worthwhile = small && alone && symbols->units().split_units.empty();
   for (uint32_t unit = 0; worthwhile && unit < symbols->units().offsets.size() && !stop.stop_requested(); ++unit) {
     symbols->preload(unit);
   }
   symbols->save();
   return symbols;
+}
+
+void prepare_sources(ObjectSymbols& program, Snapshot& snapshot, const std::stop_token& stop) {
+  absl::flat_hash_set<std::string_view> seen;
+  for (const UnitTable* unit : program.loaded_units()) {
+    for (const UnitFile& file : unit->files) {
+      if (stop.stop_requested()) return;
+      const std::string_view path = unit->text(file.path);
+      if (!path.starts_with("/usr/") && seen.insert(path).second) snapshot.prepare(path, file.has_md5 != 0);
+    }
+  }
 }
 
 /// While it lasts, new threads start with every signal blocked, so that none meant for the engine goes to them.
@@ -127,12 +142,13 @@ class BlockedSignals {
 
 }  // namespace
 
-Symboliser::Symboliser(const RunOptions& options) : options_(options) {
+Symboliser::Symboliser(const RunOptions& options) : options_(options), snapshot_(options.directory) {
   const BlockedSignals blocked;
   try {
     reading_program_ = std::jthread([this](const std::stop_token& stop) {
       try {
         program_ = preload_program(options_.directory / options_.executable, stop);
+        if (program_ && options_.keep_source) prepare_sources(*program_, snapshot_, stop);
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `finish` reads it again, and reports.
       }
     });
@@ -142,7 +158,7 @@ Symboliser::Symboliser(const RunOptions& options) : options_(options) {
 
 Symboliser::~Symboliser() = default;
 
-void Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols) {
+CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols) {
   reading_program_ = {};
   const Count total = profile.totals()[0];
   CodeNamer namer(profile);
@@ -167,7 +183,7 @@ void Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> gener
     node.function = node.site == no_index ? namer.plain_function("(unknown)", no_index)
                                           : profile.outermost(profile.sites[node.site].frame).function;
   }
-  if (options_.keep_source) take_snapshot(profile, namer.origins(), options_.directory);
+  return options_.keep_source ? snapshot_.take(profile, namer.origins()) : CompressedTexts();
 }
 
 }  // namespace whittle

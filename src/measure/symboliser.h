@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "measure/native_engine.h"
+#include "measure/snapshot.h"
 
 namespace whittle {
 
@@ -17,12 +18,13 @@ class Symboliser {
   ~Symboliser();
 
   /// Missing or damaged information lowers the detail and adds a warning. It never changes a count.
-  void finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols);
+  CompressedTexts finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols);
 
  private:
   const RunOptions& options_;
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   std::shared_ptr<ObjectSymbols> program_;
+  Snapshot snapshot_;
   std::jthread reading_program_;
 };
 

@@ -3,6 +3,8 @@
 #include <zstd.h>
 
 #include <memory>
+#include <span>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -23,17 +25,14 @@ size_t checked_zstd(size_t result) {
   return result;
 }
 
-/// The header, then `pieces` as one frame.
-std::string compress_pieces(const std::vector<std::string_view>& pieces) {
+/// Appends `pieces` as one frame.
+void append_frame(std::string& file, std::span<const std::string_view> pieces, bool in_parallel) {
   size_t size = 0;
   for (const std::string_view piece : pieces) size += piece.size();
-  if (size > max_content_size)
-    throw could_not_measure("the profile would exceed 4 GiB; try --no-source, or no --calls");
-
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  if (size >= parallel_size) {  // A libzstd without threads refuses these, and compresses all the same.
+  if (in_parallel && size >= parallel_size) {  // A libzstd without threads refuses these, and compresses all the same.
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_nbWorkers, 2);
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_jobSize, parallel_size / 2);
   }
@@ -48,20 +47,25 @@ std::string compress_pieces(const std::vector<std::string_view>& pieces) {
   }
   while (checked_zstd(ZSTD_endStream(context.get(), &output)) != 0) {
   }
-
-  std::string file(magic);
-  append_fixed(file, format_version);
-  append_fixed(file, uint64_t{output.pos});
-  return file.append(frame.get(), output.pos);
+  file.append(frame.get(), output.pos);
 }
 
-Profile decode_frame(std::string_view frame) {
-  const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > max_content_size) throw MalformedBytes("it does not state a size within the limit of 4 GiB");
-  const auto content = std::make_unique_for_overwrite<char[]>(size);
-  const size_t result = ZSTD_decompress(content.get(), size, frame.data(), frame.size());
+size_t checked_reading(size_t result) {
   if (ZSTD_isError(result) != 0) throw MalformedBytes(ZSTD_getErrorName(result));
-  return decode_tables({content.get(), result});
+  return result;
+}
+
+Profile decode_frames(std::string_view frames) {
+  uint64_t size = 0;
+  for (std::string_view rest = frames; !rest.empty();) {
+    const uint64_t stated = ZSTD_getFrameContentSize(rest.data(), rest.size());
+    if (stated > max_content_size - size) throw MalformedBytes("it does not state a size within the limit of 4 GiB");
+    size += stated;
+    rest.remove_prefix(checked_reading(ZSTD_findFrameCompressedSize(rest.data(), rest.size())));
+  }
+  const auto content = std::make_unique_for_overwrite<char[]>(size);
+  return decode_tables(
+      {content.get(), checked_reading(ZSTD_decompress(content.get(), size, frames.data(), frames.size()))});
 }
 
 }  // namespace
@@ -70,13 +74,40 @@ bool is_whittle_profile(std::string_view bytes) {
   return bytes.starts_with(magic) || (!bytes.empty() && magic.starts_with(bytes));
 }
 
-std::string encode_profile(const Profile& profile) {
+std::string compress_text(std::string_view text) {
+  std::string frame;
+  append_frame(frame, {&text, 1}, false);
+  return frame;
+}
+
+std::string encode_profile(const Profile& profile, const CompressedTexts& ready) {
   const std::string tables = encode_tables(profile);
-  std::vector<std::string_view> pieces{tables};
-  for (const SourceFile& file : profile.files) {
-    if (file.text) pieces.emplace_back(*file.text);
+  size_t size = tables.size();
+  for (const SourceFile& source : profile.files) size += source.text ? source.text->size() : 0;
+  if (size > max_content_size) {
+    throw could_not_measure("the profile would exceed 4 GiB; try --no-source, or no --calls");
   }
-  return compress_pieces(pieces);
+
+  std::string file(magic);
+  append_fixed(file, format_version);
+  append_fixed(file, uint64_t{0});
+  std::vector<std::string_view> pieces{tables};
+  const auto flush = [&] {
+    if (!pieces.empty()) append_frame(file, std::exchange(pieces, {}), true);
+  };
+  for (Index row = 0; row < profile.files.size(); ++row) {
+    if (!profile.files[row].text) continue;
+    if (const auto frame = ready.find(row); frame != ready.end()) {
+      flush();
+      file += frame->second;
+    } else {
+      pieces.emplace_back(*profile.files[row].text);
+    }
+  }
+  flush();
+  const uint64_t frames_size = file.size() - header_size;
+  std::memcpy(&file[header_size - sizeof frames_size], &frames_size, sizeof frames_size);
+  return file;
 }
 
 Profile decode_profile(std::string_view bytes, const Path& origin) {
@@ -93,12 +124,12 @@ Profile decode_profile(std::string_view bytes, const Path& origin) {
     throw bad_input("{} is in format {}, from a newer whittle; this one reads up to format {}, so upgrade it",
                     origin.string(), version, format_version);
   }
-  const auto frame_size = reader.fixed<uint64_t>();
-  if (frame_size > reader.left()) throw truncated();
+  const auto frames_size = reader.fixed<uint64_t>();
+  if (frames_size > reader.left()) throw truncated();
   try {
     if (version == 0) throw MalformedBytes("there is no format 0");
-    if (frame_size < reader.left()) throw MalformedBytes("other data follows its end");
-    return decode_frame(reader.take(frame_size));
+    if (frames_size < reader.left()) throw MalformedBytes("other data follows its end");
+    return decode_frames(reader.take(frames_size));
   } catch (const MalformedBytes& cause) {
     throw bad_input("{} is damaged ({}); copy it again or measure again", origin.string(), cause.what());
   }

@@ -2,6 +2,7 @@
 
 // The profile on disk. docs/profile-format.md describes the bytes.
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -13,7 +14,12 @@ namespace whittle {
 /// Whether `bytes` start as one of our profiles does, of any version, whole or not.
 bool is_whittle_profile(std::string_view bytes);
 
-std::string encode_profile(const Profile& profile);
+/// By row of `Profile::files`, the `compress_text` of those whose text was compressed ahead of time.
+using CompressedTexts = std::map<Index, std::string>;
+
+std::string compress_text(std::string_view text);
+
+std::string encode_profile(const Profile& profile, const CompressedTexts& ready = {});
 
 /// Every index of the result is valid. Throws `bad_input`, naming `origin`, for a truncated, damaged or newer file.
 Profile decode_profile(std::string_view bytes, const Path& origin);

@@ -1,5 +1,8 @@
 #include "profile/state.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <chrono>
@@ -43,6 +46,12 @@ std::vector<StoredRun> at_least_one(const Path& folder) {
   return runs;
 }
 
+/// Root may write anywhere, so its access says nothing about /proc, or a folder that was meant to stay as it is.
+bool is_writable(const Path& folder) {
+  struct stat status{};
+  return access(folder.c_str(), W_OK) == 0 && stat(folder.c_str(), &status) == 0 && (status.st_mode & 0222) != 0;
+}
+
 void make_folder(const Path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -59,7 +68,9 @@ Path state_directory() {
   for (Path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
     if (fs::exists(folder / "whittle.toml", error)) return folder / ".whittle";
   }
-  return here / ".whittle";
+  const std::optional<Path> cache = cache_directory();
+  const bool read_only = !is_writable(here) && !fs::exists(here / ".whittle", error);
+  return read_only && cache ? *cache / "state" : here / ".whittle";
 }
 
 void create_state_directory(const Path& state) {

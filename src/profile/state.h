@@ -11,7 +11,7 @@
 namespace whittle {
 
 /// `.whittle` beside the nearest whittle.toml in or above the current folder, or else in the current folder.
-/// It may not exist yet.
+/// Where that cannot be written to, one in the cache stands in. It may not exist yet.
 Path state_directory();
 
 /// Makes `state` where it is missing, with the .gitignore that keeps it out of `git status`.

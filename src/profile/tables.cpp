@@ -12,6 +12,8 @@ namespace {
 
 class TableWriter {
  public:
+  explicit TableWriter(size_t expected_size) { bytes_.reserve(expected_size); }
+
   template <typename... Values>
   void operator()(const Values&... values) {
     (put(values), ...);
@@ -34,7 +36,8 @@ class TableWriter {
   }
   void instruction(const Site& site) {
     put(site.length);
-    bytes.append(reinterpret_cast<const char*>(site.bytes.data()), site.length);
+    std::memcpy(room(site.bytes.size()), site.bytes.data(), site.bytes.size());  // A fixed size is quicker to copy.
+    staged_size_ += site.length;
   }
   /// Event by event, as differences: the instructions of a basic block share their counts.
   void costs(const CostTable& table, size_t events, size_t rows) {
@@ -47,25 +50,46 @@ class TableWriter {
   }
   void text_size(const std::string& text) { put(text.size()); }
 
-  std::string bytes;
+  std::string finish() && {
+    flush();
+    return std::move(bytes_);
+  }
 
  private:
+  void flush() { bytes_.append(staged_.data(), std::exchange(staged_size_, 0)); }
+  char* room(size_t size) {
+    if (staged_size_ + size > staged_.size()) [[unlikely]]
+      flush();
+    return &staged_[staged_size_];
+  }
+  void put_leb128(uint64_t value) {
+    char* next = room(10);
+    for (; value >= 0x80; value >>= 7) *next++ = static_cast<char>(value | 0x80);
+    *next = static_cast<char>(value);
+    staged_size_ = next + 1 - staged_.data();
+  }
   template <typename Value>
   void put(const Value& value) {
     if constexpr (std::is_signed_v<Value>) {
-      append_leb128(bytes, (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(int64_t{value} >> 63));
+      put_leb128((static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(int64_t{value} >> 63));
     } else {
-      append_leb128(bytes, static_cast<uint64_t>(value));
+      put_leb128(static_cast<uint64_t>(value));
     }
   }
   void put(const std::string& text) {
     put(text.size());
-    bytes += text;
+    flush();
+    bytes_ += text;
   }
   template <typename Item>
   void put(const std::vector<Item>& items) {
     list(items, [this](const Item& item) { put(item); });
   }
+
+  std::string bytes_;
+  /// Numbers gather here, since appending millions of single bytes to a string is slow.
+  std::array<char, 4096> staged_{};
+  size_t staged_size_ = 0;
 };
 
 class TableReader {
@@ -211,10 +235,9 @@ void transfer(auto& io, auto& profile) {
 }  // namespace
 
 std::string encode_tables(const Profile& profile) {
-  TableWriter writer;
-  writer.bytes.reserve(profile.sites.size() * (12 + profile.events.size()));
+  TableWriter writer(profile.sites.size() * (12 + profile.events.size()));
   transfer(writer, profile);
-  return std::move(writer.bytes);
+  return std::move(writer).finish();
 }
 
 Profile decode_tables(std::string_view content) {

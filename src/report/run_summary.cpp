@@ -15,22 +15,37 @@ namespace {
 constexpr size_t summary_objects = 3;
 constexpr size_t summary_functions = 8;
 
+std::string sizes_text(const std::optional<SegmentSizes>& sizes) {
+  if (!sizes) return "";
+  return fmt::format("text {}  data {}  bss {}", with_commas(sizes->text), with_commas(sizes->data),
+                     with_commas(sizes->bss));
+}
+
+/// For Cachegrind, which does not say whose code it counted.
+std::string program_size_line(const Profile& profile, const Terminal& terminal) {
+  if (profile.objects.empty()) return "";
+  const Object& program = profile.objects[0];
+  return fmt::format("\n  {}  {}\n", printable(object_name(program)),
+                     terminal.paint(Colour::dim, sizes_text(program.sizes)));
+}
+
 std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   const Rollup rollup = roll_up(profile, {GroupBy::object});
+  if (rollup.rows.size() == 1 && rollup.rows[0].object == no_index) return program_size_line(profile, terminal);
   const Count total = profile.totals()[0];
   TextTable table({{"", Align::right}, {"", Align::right}, {"", Align::left, true}, {"", Align::left, true}});
   const auto add = [&](Count cost, const std::string& name, const std::optional<SegmentSizes>& sizes = {}) {
-    const std::string size = !sizes ? ""
-                                    : fmt::format("text {}  data {}  bss {}", with_commas(sizes->text),
-                                                  with_commas(sizes->data), with_commas(sizes->bss));
-    table.add_row({with_commas(cost), share_text(cost, total), name, {size, Colour::dim}});
+    table.add_row({with_commas(cost), share_text(cost, total), name, {sizes_text(sizes), Colour::dim}});
   };
   size_t shown = 0;
   Count others = 0;
   Count system = 0;
   for (const RollupRow& row : rollup.rows) {
     const Count cost = rollup.self[row.costs][0];
-    if (row.object == no_index) return "";
+    if (row.object == no_index) {
+      others += cost;
+      continue;
+    }
     const Object& object = profile.objects[row.object];
     if (object.kind == ObjectKind::system) {
       system += cost;

@@ -75,6 +75,7 @@ void DebugInfo::prepare_section(const ElfSection& section) {
 
 BuiltTable DebugInfo::build_index() {
   std::vector<uint64_t> offsets;
+  std::vector<uint32_t> split_units;
   std::vector<AddressRange> ranges;
   bool whole = true;
   Dwarf_CU* unit = nullptr;
@@ -88,9 +89,11 @@ BuiltTable DebugInfo::build_index() {
     const auto row = static_cast<uint32_t>(offsets.size());
     whole &= add_code_ranges(die, object_, {.row = row, .rank = ~row}, ranges);
     offsets.push_back(dwarf_dieoffset(&die));
+    if (type == DW_UT_skeleton) split_units.push_back(row);
   }
   whole &= status > 0 && !offsets.empty();
-  return {pack(offsets, flatten(std::move(ranges))), whole ? DebugProblem::none : DebugProblem::damaged, whole};
+  return {pack(offsets, split_units, flatten(std::move(ranges))), whole ? DebugProblem::none : DebugProblem::damaged,
+          whole};
 }
 
 BuiltTable DebugInfo::build_unit(uint64_t offset) {
@@ -129,7 +132,9 @@ BuiltTable DebugInfo::build_unit(uint64_t offset) {
   }
 
   const std::string_view producer = unit.addr == nullptr ? "" : string_attribute(full, DW_AT_producer);
-  const std::array facts{UnitFacts{strings.add(producer), strings.add(directory), optimisation_of(producer, scopes)}};
+  const std::string source = unit.addr == nullptr ? "" : path_within(directory, string_attribute(full, DW_AT_name));
+  const std::array facts{
+      UnitFacts{strings.add(producer), strings.add(directory), strings.add(source), optimisation_of(producer, scopes)}};
   BuiltTable table{pack(facts, files, scopes.functions, scopes.scopes, scopes.spans, lines, strings.characters)};
   if (damaged || scopes.damaged) table.problem = DebugProblem::damaged;
   if (lacks_supplement_ || (is_split && split.addr == nullptr)) table.problem = DebugProblem::missing_part;

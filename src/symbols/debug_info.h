@@ -11,9 +11,10 @@ namespace whittle {
 /// Which compilation unit holds each address.
 struct UnitIndex {
   UnitIndex() = default;
-  explicit UnitIndex(std::string_view block) { unpack(block, offsets, spans); }
+  explicit UnitIndex(std::string_view block) { unpack(block, offsets, split_units, spans); }
 
   std::span<const uint64_t> offsets;
+  std::span<const uint32_t> split_units;  ///< Those that go on in a .dwo file.
   std::span<const AddressSpan> spans;
 };
 

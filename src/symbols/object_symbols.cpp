@@ -55,6 +55,13 @@ const UnitTable& ObjectSymbols::unit(uint32_t row) {
   return loaded.table;
 }
 
+std::vector<const UnitTable*> ObjectSymbols::loaded_units() const {
+  std::vector<const UnitTable*> tables;
+  tables.reserve(units_.size());
+  for (const auto& [row, loaded] : units_) tables.push_back(&loaded.table);
+  return tables;
+}
+
 CodeLocation ObjectSymbols::locate(uint64_t address) {
   CodeLocation location;
   location.symbol = span_at(symbols_.spans, address, location.end).row;

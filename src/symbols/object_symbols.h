@@ -35,6 +35,7 @@ class ObjectSymbols {
   const UnitTable& unit(uint32_t row);
   /// Reads a unit that may not be needed, so that a problem with it is not noted yet.
   void preload(uint32_t row) { load(row); }
+  [[nodiscard]] std::vector<const UnitTable*> loaded_units() const;
   CodeLocation locate(uint64_t address);
 
   /// Demangled, and as its symbol has it where it has one, so that its inlined copies go by the same name.

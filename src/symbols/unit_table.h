@@ -11,6 +11,7 @@ enum class Optimised : uint32_t { unknown, no, yes };
 struct UnitFacts {
   uint32_t producer = 0;
   uint32_t directory = 0;
+  uint32_t source = 0;  ///< The file that was compiled.
   Optimised optimised = Optimised::unknown;
 };
 

@@ -211,6 +211,19 @@ TEST_F(Symbols, TellsStaleSourceByTimeOrChecksum) {
               ElementsAre(HasSubstr("inlining.c changed")));
 }
 
+TEST_F(Symbols, ALargeSourceFileIsKeptAsItWasAtTheEnd) {
+  shell("seq 100000 > large.c");
+  for (const bool edited : {false, true}) {
+    Snapshot snapshot(folder_);
+    snapshot.prepare("./large.c", false);
+    if (edited) shell("sleep 0.02; echo >> large.c");
+    Profile profile{.events = {"Ir"}, .files = {{"inlining.c"}, {"large.c"}}};
+    const CompressedTexts texts = snapshot.take(profile, std::vector<SourceOrigin>(2));
+    EXPECT_THAT(texts, SizeIs(edited ? 0 : 1));
+    EXPECT_TRUE(decode_profile(encode_profile(profile, texts), "p").files[1].text == read_file(folder_ / "large.c"));
+  }
+}
+
 TEST_F(Symbols, AFileThatChangedOrVanishedNamesNothing) {
   for (const char* meanwhile : {"gcc -O1 -g inlining.c -o app", "rm app"}) {
     shell("gcc -O2 -g inlining.c -o app");

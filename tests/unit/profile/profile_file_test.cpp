@@ -35,6 +35,18 @@ TEST(ProfileFile, KeepsALargeSnapshot) {
   EXPECT_TRUE(decode_profile(encode_profile(profile), "p") == profile);
 }
 
+TEST(ProfileFile, TakesTextsCompressedAheadOfTime) {
+  Profile profile = sample_profile();
+  profile.files.push_back({.path = "middle.c", .text = "middle"});
+  profile.files.push_back({.path = "last.c", .text = ""});
+  for (const std::vector<Index>& rows : {std::vector<Index>{0}, {2}, {3}, {0, 2, 3}}) {
+    CompressedTexts ready;
+    for (const Index row : rows) ready[row] = compress_text(*profile.files[row].text);
+    EXPECT_NE(encode_profile(profile, ready), encode_profile(profile));
+    EXPECT_TRUE(decode_profile(encode_profile(profile, ready), "p") == profile);
+  }
+}
+
 TEST(ProfileFile, ReadsFormat1) { EXPECT_TRUE(read_profile("tests/samples/profile-v1.whittle") == sample_profile()); }
 
 TEST(ProfileFile, NamesTruncationAtEveryLength) {
