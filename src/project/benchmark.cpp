@@ -73,7 +73,7 @@ BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& p
   options.output = output.descriptor();
   options.errors = errors.descriptor();
 
-  auto [profile, timed_out] = measure(options);
+  auto [profile, timed_out, compressed_texts] = measure(options);
   if (timed_out || profile.exit_status != 0) {
     const ProcessResult ending{profile.exit_status, profile.signal, timed_out, output.tail(500) + '\n' + errors.tail()};
     return failed_run(Status::run_failed, describe_failure("the benchmark", ending, options.timeout), options.timeout);

@@ -56,7 +56,8 @@ class Diff(ProgramScenario):
                          [("hash/fnv ü.c", "mix.c", 5000)])
 
     def test_a_function_moved_to_another_file_is_no_change(self):
-        self.assert_no_change(self.diff_sources(PROGRAM, {"main.c": MAIN + MIX, "mix.h": PROGRAM["mix.h"]}, "-O0"))
+        diff = self.diff_sources(PROGRAM, {"main.c": MAIN + MIX, "mix.h": PROGRAM["mix.h"]}, "-O0")
+        self.assertEqual((diff["functions"], diff["lines"]), ([], []))
 
     def test_static_namesakes_stay_apart(self):
         def sources(first, second):
