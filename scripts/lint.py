@@ -37,6 +37,10 @@ def is_annotated_python(file: Path) -> bool:
     return is_python(file) and "tests" not in file.parts
 
 
+def is_javascript(file: Path) -> bool:
+    return file.suffix == ".js"
+
+
 def is_shell(file: Path) -> bool:
     if file.suffix:
         return file.suffix in (".sh", ".bash")
@@ -50,6 +54,9 @@ LINTERS = (
     Linter("flake8", is_python, command("flake8")),
     Linter("mypy", is_annotated_python, command("mypy", "--no-error-summary")),
     Linter("shellcheck", is_shell, command("shellcheck", "--external-sources")),
+    # Debian's eslint finds its modules by itself only under Debian's own Node.js.
+    Linter("eslint", is_javascript, command("env", "NODE_PATH=/usr/share/nodejs", "eslint", "--format=unix")),
+    Linter("tsc", is_javascript, lambda _: command("tsc", "--project")([Path("src/report/html/web")])),
     Linter("clang-tidy", is_c_family, clang_tidy.passes),
 )
 

@@ -4,11 +4,13 @@
 #include "analysis/diff.h"
 #include "cli/commands.h"
 #include "cli/diff_revisions.h"
+#include "cli/html_option.h"
 #include "cli/load_profile.h"
 #include "cli/print_report.h"
 #include "profile/state.h"
 #include "report/comparison_report.h"
 #include "report/diff_report.h"
+#include "report/html/diff_page.h"
 
 namespace whittle::cli {
 namespace {
@@ -19,6 +21,7 @@ struct DiffArguments {
   ProjectArguments project;
   int64_t limit = default_diff_rows;
   bool all = false;
+  HtmlOption html;
 
   [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
 };
@@ -44,6 +47,27 @@ std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
   return {std::move(before), after.get()};
 }
 
+std::string profiles_page(const Profile& before, const Profile& after, const ProfileDiff& diff,
+                          const DiffArguments& arguments) {
+  html::DiffPage page(arguments.old_name.value_or("the run before"), arguments.new_name.value_or("the last run"));
+  page.add("", before, after, diff);
+  return page.render(diff.warnings);
+}
+
+std::string revisions_page(const Comparison& comparison) {
+  html::DiffPage page(comparison.before.label, comparison.after.label);
+  std::vector<std::string> warnings;
+  for (const BenchmarkComparison& benchmark : comparison.benchmarks) {
+    if (benchmark.failure.empty()) {
+      page.add(benchmark.name, benchmark.old_profile, benchmark.new_profile, benchmark.diff);
+    } else {
+      warnings.push_back(fmt::format("{} was not measured: {}", benchmark.name, benchmark.failure));
+    }
+  }
+  warnings.insert(warnings.end(), comparison.warnings.begin(), comparison.warnings.end());
+  return page.render(warnings);
+}
+
 void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
   print_report(
       arguments.project.json, diff.warnings,
@@ -61,12 +85,17 @@ void print_comparison(const Comparison& comparison, const DiffArguments& argumen
 
 int run_diff(const DiffArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
+  arguments.html.check();
   if (names_revisions(arguments.old_name, arguments.new_name)) {
-    print_comparison(compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project), arguments);
+    const Comparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
+    if (arguments.html) arguments.html.write(revisions_page(comparison));
+    print_comparison(comparison, arguments);
     return 0;
   }
   const auto [before, after] = load_both(arguments);
-  print_diff(diff_profiles(before, after, arguments.project.event), arguments);
+  const ProfileDiff diff = diff_profiles(before, after, arguments.project.event);
+  if (arguments.html) arguments.html.write(profiles_page(before, after, diff, arguments));
+  print_diff(diff, arguments);
   return 0;
 }
 
@@ -84,6 +113,7 @@ Command diff_command() {
           {"NEW", &arguments->new_name, "Likewise; by default the last run, or after a revision the working tree"},
           {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
           {"--all", &arguments->all, "Show every row"},
+          arguments->html.option(),
       }),
       .run = [arguments] { return run_diff(*arguments); },
   };

@@ -7,10 +7,12 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/html_option.h"
 #include "cli/print_report.h"
 #include "cli/project_arguments.h"
 #include "project/history_run.h"
 #include "report/history_report.h"
+#include "report/html/history_page.h"
 #include "report/progress.h"
 
 namespace whittle::cli {
@@ -28,6 +30,7 @@ struct HistoryArguments {
   std::optional<std::string> min_step;
   bool retry = false;
   std::optional<std::string> csv;
+  HtmlOption html;
 };
 
 /// A form of the history that goes to a file, or in place of the table where the file's name is empty.
@@ -134,7 +137,9 @@ void validate(HistoryArguments& arguments) {
 int run_history_command(HistoryArguments arguments) {
   validate(arguments);
   const std::vector<Export> exports = exports_of(arguments);
+  arguments.html.check();
   const History history = measure_history(arguments);
+  if (arguments.html) arguments.html.write(html::history_page(history));
   std::optional<std::string> instead_of_table;
   for (const auto& [file, render] : exports) {
     if (file.empty()) {
@@ -169,6 +174,7 @@ Command history_command() {
           {"--baseline", &arguments->baseline, "The point that is 100% (default the first)", "POINT"},
           {"--min-step", &arguments->min_step, "List only larger changes as steps (default 0.01%)", "LIMIT"},
           {"--retry", &arguments->retry, "Try again the commits that are on record as broken"},
+          arguments->html.option(),
           {.names = "--csv",
            .destination = &arguments->csv,
            .help = "Write CSV, to standard output if no file is named",

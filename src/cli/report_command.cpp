@@ -2,7 +2,9 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/html_option.h"
 #include "cli/load_profile.h"
+#include "report/html/profile_page.h"
 #include "report/profile_json.h"
 #include "report/profile_text.h"
 
@@ -18,6 +20,7 @@ struct ReportArguments {
   int64_t limit = 30;
   bool all = false;
   bool json = false;
+  HtmlOption html;
 };
 
 RollupOptions rollup_options(const ReportArguments& arguments, const Profile& profile) {
@@ -40,7 +43,10 @@ std::optional<std::string> missing_detail(const Profile& profile, GroupBy by) {
 
 int report_profile(const ReportArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
-  const Profile profile = load_profile(arguments.profile, {.lines = arguments.by == "line"});
+  arguments.html.check();
+  const Profile profile =
+      load_profile(arguments.profile, arguments.html ? ProfileNeeds{.source = true, .addresses = true}
+                                                     : ProfileNeeds{.lines = arguments.by == "line"});
   const Rollup rollup = roll_up(profile, rollup_options(arguments, profile));
   if (arguments.inclusive && !rollup.inclusive) {
     throw bad_input("--inclusive needs a profile made with --calls, and --by function or --by symbol");
@@ -49,6 +55,7 @@ int report_profile(const ReportArguments& arguments) {
   if (arguments.function) functions = callers_and_callees(profile, rollup, *arguments.function);
   std::vector<std::string> warnings = profile.warnings;
   if (auto warning = missing_detail(profile, rollup.by)) warnings.push_back(*warning);
+  if (arguments.html) arguments.html.write(html::profile_page(profile, rollup_options(arguments, profile)));
 
   if (arguments.json) {
     print_text(stdout, json_report(warnings, [&](JsonWriter& json) {
@@ -90,6 +97,7 @@ Command report_command() {
               {"-n,--limit", &arguments->limit, "Rows to show (default 30)", "N"},
               {"--all", &arguments->all, "Show every row"},
               {"--json", &arguments->json, "Print JSON, with every row and event"},
+              arguments->html.option(),
           },
       .run = [arguments] { return report_profile(*arguments); },
   };

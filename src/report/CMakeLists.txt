@@ -1,1 +1,2 @@
 whittle_library(report USES whittle_analysis whittle_project whittle_timing)
+include(html/assets.cmake)

@@ -48,7 +48,20 @@ std::string whereabouts(const Profile& profile, Index file, Index object) {
   return object == no_index ? "" : std::string(object_name(profile.objects[object]));
 }
 
-/// What a row is called, and where it is.
+std::string_view second_heading(GroupBy by) {
+  constexpr std::array<std::string_view, group_names.size()> headings{
+      "in", "in", "object", "function", "path", "command", "process", "", ""};
+  return headings.at(static_cast<size_t>(by));
+}
+
+}  // namespace
+
+std::string_view shown_path(const Profile& profile, std::string_view path) {
+  const size_t size = profile.directory.size();
+  const bool below = size > 1 && path.starts_with(profile.directory) && path.substr(size).starts_with('/');
+  return below ? path.substr(size + 1) : path;
+}
+
 std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy by, const RollupRow& row) {
   const std::string name(row.name);
   const std::string place = whereabouts(profile, row.file, row.object);
@@ -62,20 +75,6 @@ std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy b
   if (row.thread == no_index) return {fmt::format("{} ({})", name, process.pid), process.command};
   return {fmt::format("{} #{}", name, profile.threads[row.thread].number),
           fmt::format("{} ({})", process.name, process.pid)};
-}
-
-std::string_view second_heading(GroupBy by) {
-  constexpr std::array<std::string_view, group_names.size()> headings{
-      "in", "in", "object", "function", "path", "command", "process", "", ""};
-  return headings.at(static_cast<size_t>(by));
-}
-
-}  // namespace
-
-std::string_view shown_path(const Profile& profile, std::string_view path) {
-  const size_t size = profile.directory.size();
-  const bool below = size > 1 && path.starts_with(profile.directory) && path.substr(size).starts_with('/');
-  return below ? path.substr(size + 1) : path;
 }
 
 std::string totals_text(const Profile& profile, const Terminal& terminal) {

@@ -14,6 +14,9 @@ namespace whittle {
 /// `path` relative to the folder in which the profile was made, where it lies below that.
 std::string_view shown_path(const Profile& profile, std::string_view path);
 
+/// What a row is called, and where it is.
+std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy by, const RollupRow& row);
+
 /// The command, how it ended, the totals, and the miss rates of whatever was simulated.
 std::string totals_text(const Profile& profile, const Terminal& terminal);
 

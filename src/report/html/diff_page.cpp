@@ -1,0 +1,216 @@
+// web/diff/data.js describes what is written here.
+
+#include "report/html/diff_page.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/call_graph.h"
+#include "analysis/pair_files.h"
+#include "analysis/side_by_side.h"
+#include "base/text.h"
+#include "report/diff_report.h"
+#include "report/html/flame_tree.h"
+#include "report/html/run_facts.h"
+
+namespace whittle::html {
+namespace {
+
+void write_sides(JsonWriter& json, const Change& change) {
+  write_count(json.key("before"), change.before);
+  write_count(json.key("after"), change.after);
+}
+
+Count& on_side(Change& change, Side side) { return side == old_side ? change.before : change.after; }
+
+/// Rows in which both line numbers count up, or one does while the other is absent.
+struct Run {
+  uint32_t old_line;
+  uint32_t new_line;
+  uint32_t length;
+};
+
+std::vector<Run> runs_of(const std::vector<AlignedLine>& rows) {
+  std::vector<Run> runs;
+  for (const AlignedLine& row : rows) {
+    const auto continues = [&](uint32_t first, uint32_t line) {
+      return line == (first == 0 ? 0 : first + runs.back().length);
+    };
+    if (runs.empty() || !continues(runs.back().old_line, row.old_line) ||
+        !continues(runs.back().new_line, row.new_line)) {
+      runs.push_back({row.old_line, row.new_line, 0});
+    }
+    ++runs.back().length;
+  }
+  return runs;
+}
+
+bool is_edited(const AlignedLine& row) {
+  return row.old_line == 0 || row.new_line == 0 || row.old_text != row.new_text;
+}
+
+class ComparisonWriter {
+ public:
+  ComparisonWriter(Page& page, const ProfilePair& profiles, const ProfileDiff& diff)
+      : page_(page), profiles_(profiles), diff_(diff), bytes_run_(diff.functions.size()) {
+    for (const Side side : both_sides) {
+      const Profile& profile = *profiles[side];
+      function_of_[side].resize(profile.functions.size());
+      for (Index row = 0; row < diff.functions.size(); ++row) {
+        const FunctionChange& function = diff.functions[row];
+        for (const Index index : side == old_side ? function.old_functions : function.new_functions) {
+          function_of_[side][index] = row;
+        }
+      }
+      for (const Site& site : profile.sites) {
+        on_side(bytes_run_[function_of_[side][profile.frames[site.frame].function]], side) += site.length;
+      }
+    }
+  }
+
+  void write(JsonWriter& json) {
+    json.field("event", diff_.event);
+    json.key("events").objects(diff_.events, [&](const EventChange& event) {
+      json.field("name", event.event);
+      write_sides(json, event.total);
+    });
+    if (diff_.code_size) json.key("codeSize").object([&] { write_sides(json, *diff_.code_size); });
+    json.field("comparable", diff_.mismatches.empty() && diff_.complete);
+    write_run_facts(json.key("oldFacts"), *profiles_[old_side]);
+    write_run_facts(json.key("newFacts"), *profiles_[new_side]);
+    json.key("functions").array([&] {
+      for (Index row = 0; row < diff_.functions.size(); ++row) json.object([&] { write_function(json, row); });
+    });
+    json.key("lines").objects(diff_.lines, [&](const LineChange& line) { write_line(json, line); });
+    json.key("regions").objects(diff_.regions, [&](const RegionChange& region) {
+      json.field("name", printable(region.name));
+      write_sides(json, region.cost);
+    });
+    write_files(json);
+    write_sizes(json);
+    json.field("flame", add_flame());
+  }
+
+ private:
+  void write_function(JsonWriter& json, Index row) const {
+    const FunctionChange& function = diff_.functions[row];
+    const auto definition = [&](Side side, const std::vector<Index>& members) {
+      return members.empty() ? 0 : profiles_[side]->functions[members.front()].line;
+    };
+    json.field("name", printable(function.name));
+    json.field("file", printable(function.file));
+    json.field("object", printable(function.object));
+    json.field("oldLine", definition(old_side, function.old_functions));
+    json.field("newLine", definition(new_side, function.new_functions));
+    json.field("why", call_change_text(function));
+    write_sides(json, function.cost);
+    json.key("bytesRun").object([&] { write_sides(json, bytes_run_[row]); });
+  }
+
+  static void write_line(JsonWriter& json, const LineChange& line) {
+    json.field("file", printable(line.file));
+    json.field("function", printable(line.function));
+    json.field("oldLine", line.old_line);
+    json.field("newLine", line.new_line);
+    json.field("text", printable(line.text));
+    json.field("edit", line_edit_text(line));
+    write_sides(json, line.cost);
+  }
+
+  /// A file in which neither text nor cost changed is left out.
+  void write_files(JsonWriter& json) {
+    json.key("files").array([&] {
+      for (const FileChange& file : diff_.files) {
+        const std::vector<AlignedLine> rows = side_by_side(*profiles_[old_side], *profiles_[new_side], file);
+        const auto differs = [](const AlignedLine& row) { return is_edited(row) || row.cost.delta() != 0; };
+        if (file.cost.delta() == 0 && std::ranges::none_of(rows, differs)) continue;
+        json.object([&] {
+          json.field("path", printable(file.path));
+          json.field("oldPath", printable(file.old_path));
+          write_sides(json, file.cost);
+          json.field("editedLines", std::ranges::count_if(rows, is_edited));
+          json.field("source", rows.empty() ? std::nullopt : std::optional(add_source(file, rows)));
+        });
+      }
+    });
+  }
+
+  /// The new text is stored whole, and of the old only what differs.
+  Page::Part add_source(const FileChange& file, const std::vector<AlignedLine>& rows) {
+    std::vector<Index> rewritten;
+    std::vector<Index> ran;
+    for (Index row = 0; row < rows.size(); ++row) {
+      if (rows[row].old_line != 0 && is_edited(rows[row])) rewritten.push_back(row);
+      if (rows[row].cost != Change()) ran.push_back(row);
+    }
+    return page_.add_object([&](JsonWriter& json) {
+      json.field("newText", page_.add_source(SourceLines(*profiles_[new_side], file.new_file)));
+      write_column(json, "runs", runs_of(rows),
+                   [](const Run& run) { return std::vector{run.old_line, run.new_line, run.length}; });
+      json.field("rewritten", rewritten);
+      write_column(json, "oldText", rewritten, [&](Index row) { return printable(rows[row].old_text); });
+      json.field("ran", ran);
+      write_cost_columns(json, "costs", 2, ran,
+                         [&](Index row) { return std::array{rows[row].cost.before, rows[row].cost.after}; });
+    });
+  }
+
+  /// Objects pair up by name, and the two programs whatever they are called.
+  void write_sizes(JsonWriter& json) const {
+    std::map<std::string, Sides<const Object*>> pairs;
+    for (const Side side : both_sides) {
+      for (const Object& object : profiles_[side]->objects) {
+        const bool is_command = &object == &profiles_[side]->objects.front();
+        if (object.sizes) pairs[is_command ? "" : std::string(object_name(object))][side] = &object;
+      }
+    }
+    json.key("sizes").objects(pairs, [&](const auto& entry) {
+      const auto& [before, after] = entry.second;
+      json.field("name", printable(object_name(after ? *after : *before)));
+      const SegmentSizes old_sizes = before ? *before->sizes : SegmentSizes();
+      const SegmentSizes new_sizes = after ? *after->sizes : SegmentSizes();
+      json.key("text").object([&] { write_sides(json, {old_sizes.text, new_sizes.text}); });
+      json.key("data").object([&] { write_sides(json, {old_sizes.data, new_sizes.data}); });
+      json.key("bss").object([&] { write_sides(json, {old_sizes.bss, new_sizes.bss}); });
+    });
+  }
+
+  std::optional<Page::Part> add_flame() {
+    if (!has_call_graph(*profiles_[old_side]) || !has_call_graph(*profiles_[new_side])) return std::nullopt;
+    FlameTree tree(both_sides.size());
+    for (const Side side : both_sides) {
+      tree.add(*profiles_[side], function_of_[side], std::array{*profiles_[side]->find_event(diff_.event)}, side);
+    }
+    tree.measure_change();
+    return tree.write(page_);
+  }
+
+  Page& page_;
+  ProfilePair profiles_;
+  const ProfileDiff& diff_;
+  Sides<std::vector<Index>> function_of_;  // A row of `diff_.functions` for each of a profile's.
+  std::vector<Change> bytes_run_;
+};
+
+}  // namespace
+
+void DiffPage::add(const std::string& benchmark, const Profile& before, const Profile& after, const ProfileDiff& diff) {
+  ComparisonWriter writer(page_, {&before, &after}, diff);
+  comparisons_.push_back({benchmark, diff.total, page_.add_object([&](JsonWriter& json) { writer.write(json); })});
+}
+
+std::string DiffPage::render(const std::vector<std::string>& warnings) {
+  const Page::Part main = page_.add_object([&](JsonWriter& json) {
+    json.field("oldLabel", printable(old_label_));
+    json.field("newLabel", printable(new_label_));
+    json.field("warnings", warnings);
+    json.key("benchmarks").objects(comparisons_, [&](const Comparison& comparison) {
+      json.field("name", printable(comparison.benchmark));
+      write_sides(json, comparison.total);
+      json.field("part", comparison.part);
+    });
+  });
+  return page_.render(diff_assets, main);
+}
+
+}  // namespace whittle::html

@@ -1,0 +1,98 @@
+#include "report/html/flame_tree.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/text.h"
+#include "formats/call_paths.h"
+
+namespace whittle::html {
+
+void FlameTree::add(const Profile& profile, std::span<const Index> function_of, std::span<const size_t> events,
+                    size_t first_column) {
+  const CallPaths paths = call_paths(profile, events.front());
+  estimated_ = estimated_ || profile.call_nodes.empty();
+  std::vector<Index> placed;
+  for (const CallPaths::Node& node : paths.nodes) {
+    cut_ = cut_ || node.depth == CallPaths::deepest;
+    const Frame frame{node.parent == no_index ? no_index : placed[node.parent], function_of[node.function]};
+    const auto [entry, added] = frame_of_.try_emplace({frame.parent, frame.function}, frames_.size());
+    if (added) {
+      frames_.push_back(frame);
+      self_.add_row();
+    }
+    for (size_t column = 0; column < events.size(); ++column) {
+      self_[entry->second][first_column + column] += paths.self[placed.size()][events[column]];
+    }
+    placed.push_back(entry->second);
+  }
+}
+
+void FlameTree::measure_change() {
+  CostTable widened(3, frames_.size());
+  for (size_t frame = 0; frame < frames_.size(); ++frame) {
+    add_costs(widened[frame], self_[frame]);
+    widened[frame][2] = std::abs(self_[frame][1] - self_[frame][0]);
+  }
+  self_ = std::move(widened);
+}
+
+std::vector<Index> FlameTree::heaviest_frames(const CostTable& inclusive) const {
+  std::vector<Index> kept(frames_.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  if (kept.size() <= most_frames) return kept;
+
+  Costs totals(self_.events());
+  for (const Index frame : kept) add_costs(totals, self_[frame]);
+  // No frame outweighs its parent, and a parent comes first in a tie, so what is kept is a tree.
+  std::vector<double> weight(frames_.size());
+  for (size_t frame = frames_.size(); frame-- > 0;) {
+    for (size_t column = 0; column < totals.size(); ++column) {
+      if (totals[column] == 0) continue;
+      const double share = static_cast<double>(inclusive[frame][column]) / static_cast<double>(totals[column]);
+      weight[frame] = std::max(weight[frame], std::abs(share));
+    }
+    const Index parent = frames_[frame].parent;
+    if (parent != no_index) weight[parent] = std::max(weight[parent], weight[frame]);
+  }
+  std::ranges::nth_element(kept, kept.begin() + most_frames, {},
+                           [&](Index frame) { return std::pair(-weight[frame], frame); });
+  kept.resize(most_frames);
+  std::ranges::sort(kept);
+  return kept;
+}
+
+Page::Part FlameTree::write(Page& page) const {
+  CostTable inclusive = self_;
+  Costs totals(self_.events());
+  for (size_t frame = frames_.size(); frame-- > 0;) {
+    const Index parent = frames_[frame].parent;
+    add_costs(parent == no_index ? std::span(totals) : inclusive[parent], inclusive[frame]);
+  }
+  const std::vector<Index> kept = heaviest_frames(inclusive);
+
+  std::vector<std::string> notes;
+  if (estimated_)
+    notes.emplace_back("Stacks are estimated from callers and callees; whittle run --calls records them.");
+  if (cut_) notes.push_back(fmt::format("Stacks are cut to {} frames.", with_commas(CallPaths::deepest)));
+  if (kept.size() < frames_.size()) {
+    notes.push_back(fmt::format("Drawn from the widest {} of {} stacks.", with_commas(most_frames),
+                                with_commas(static_cast<Count>(frames_.size()))));
+  }
+  return page.add_object([&](JsonWriter& json) {
+    write_column(json, "parent", kept, [&](Index frame) -> int64_t {
+      const Index parent = frames_[frame].parent;
+      return parent == no_index ? -1 : std::ranges::lower_bound(kept, parent) - kept.begin();
+    });
+    write_column(json, "function", kept, [&](Index frame) { return frames_[frame].function; });
+    write_cost_columns(json, "self", totals.size(), kept, [&](Index frame) { return self_[frame]; });
+    write_cost_columns(json, "inclusive", totals.size(), kept, [&](Index frame) { return inclusive[frame]; });
+    write_counts(json.key("totals"), totals);
+    json.field("notes", notes);
+  });
+}
+
+}  // namespace whittle::html

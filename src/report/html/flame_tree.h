@@ -1,0 +1,46 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <span>
+#include <vector>
+
+#include "report/html/page.h"
+
+namespace whittle::html {
+
+/// The stacks behind a flame graph, with several columns of cost: the events of one profile, or the sides of a diff.
+class FlameTree {
+ public:
+  /// A compiler has millions of stacks, nearly all of them narrower than a pixel at any useful zoom.
+  static constexpr size_t most_frames = 200'000;
+
+  explicit FlameTree(size_t columns) : self_(columns) {}
+
+  /// Lays a profile's stacks over those that are there, with the costs of `events` in the columns from `first_column`.
+  /// `function_of` gives the page's number for each of the profile's functions.
+  void add(const Profile& profile, std::span<const Index> function_of, std::span<const size_t> events,
+           size_t first_column = 0);
+
+  /// Adds a third column to two: how far they are apart in each frame, whichever is larger.
+  void measure_change();
+
+  /// Keeps the frames with the largest share of any column. Those that stay have their exact costs.
+  Page::Part write(Page& page) const;
+
+ private:
+  struct Frame {
+    Index parent;
+    Index function;
+  };
+
+  [[nodiscard]] std::vector<Index> heaviest_frames(const CostTable& inclusive) const;
+
+  std::vector<Frame> frames_;
+  CostTable self_;
+  absl::flat_hash_map<std::pair<Index, Index>, Index> frame_of_;
+  bool estimated_ = false;
+  bool cut_ = false;
+};
+
+}  // namespace whittle::html

@@ -1,0 +1,80 @@
+// web/history/data.js describes what is written here.
+
+#include "report/html/history_page.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "report/html/page.h"
+
+namespace whittle::html {
+namespace {
+
+/// The history's own event, then the others that any point has.
+std::vector<std::string> events_of(const History& history, const BenchmarkHistory& benchmark) {
+  std::vector events{history.event};
+  for (const HistoryPoint& point : benchmark.points) {
+    for (const std::string& event : point.result.events) {
+      if (std::ranges::count(events, event) == 0) events.push_back(event);
+    }
+  }
+  return events;
+}
+
+void write_point(JsonWriter& json, const HistoryPoint& point, const std::vector<std::string>& events) {
+  const Result& result = point.result;
+  json.field("revision", printable(point.revision));
+  json.field("label", printable(point.label));
+  json.field("date", point.date);
+  json.field("subject", printable(point.subject));
+  json.field("status", status_name(result.status));
+  if (!result.ok()) json.field("failure", result.failure);
+  json.key("totals").array([&] {
+    for (const std::string& event : events) {
+      const std::optional<Count> total = result.total(event);
+      total ? write_count(json, *total) : json.value(nullptr);
+    }
+  });
+  json.key("size");
+  result.ok() && result.size ? write_count(json, loaded_bytes(*result.size)) : json.value(nullptr);
+}
+
+void write_step(JsonWriter& json, const Step& step) {
+  json.field("from", step.from);
+  json.field("to", step.to);
+  write_count(json.key("before"), step.before);
+  write_count(json.key("after"), step.after);
+  json.field("changes", step.changes);
+  json.key("functions").objects(step.functions, [&](const StepFunction& function) {
+    json.field("name", printable(function.name));
+    write_count(json.key("before"), function.before);
+    write_count(json.key("after"), function.after);
+  });
+}
+
+Page::Part add_benchmark(Page& page, const History& history, const BenchmarkHistory& benchmark) {
+  const std::vector<std::string> events = events_of(history, benchmark);
+  return page.add_object([&](JsonWriter& json) {
+    json.field("events", events);
+    json.field("baseline", benchmark.baseline);
+    json.key("points").objects(benchmark.points, [&](const HistoryPoint& point) { write_point(json, point, events); });
+    json.key("steps").objects(benchmark.steps, [&](const Step& step) { write_step(json, step); });
+  });
+}
+
+}  // namespace
+
+std::string history_page(const History& history) {
+  Page page;
+  const Page::Part main = page.add_object([&](JsonWriter& json) {
+    json.field("title", printable(history.title));
+    json.field("warnings", history.warnings);
+    json.key("benchmarks").objects(history.benchmarks, [&](const BenchmarkHistory& benchmark) {
+      json.field("name", printable(benchmark.name));
+      json.field("part", add_benchmark(page, history, benchmark));
+    });
+  });
+  return page.render(history_assets, main);
+}
+
+}  // namespace whittle::html

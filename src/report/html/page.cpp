@@ -1,0 +1,82 @@
+#include "report/html/page.h"
+
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace whittle::html {
+namespace {
+
+/// A browser's strings end at about twice this.
+constexpr size_t largest_part_bytes = size_t{256} << 20;
+
+/// The policy holds the page to its promise: whatever is in it, it can fetch nothing.
+constexpr std::string_view skeleton = R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>whittle {name}</title>
+<style>{styles}</style>
+<body data-main="{main}">
+<p class="notice">This report needs JavaScript. If this text stays, save the file and open it from disk.</p>
+{parts}<script>{script}</script>
+</html>
+)";
+
+std::string deflated(std::string_view content) {
+  uLongf size = compressBound(content.size());
+  std::string packed(size, '\0');
+  const int status = compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
+                               reinterpret_cast<const Bytef*>(content.data()), content.size(), Z_DEFAULT_COMPRESSION);
+  if (status != Z_OK) throw std::bad_alloc();  // With room for the worst case, nothing else can fail.
+  packed.resize(size);
+  return packed;
+}
+
+}  // namespace
+
+Page::Part Page::add_part(std::string_view content) {
+  if (content.size() > largest_part_bytes) {
+    throw bad_input("a table or source file of {} MiB is more than a page can hold ({} MiB); use --json instead",
+                    content.size() >> 20, largest_part_bytes >> 20);
+  }
+  const auto [entry, added] = part_of_hash_.try_emplace(content_hash(content), part_of_hash_.size());
+  if (added) {
+    elements_ += fmt::format("<script type=\"text/plain\" id=\"part-{}\">{}</script>\n", entry->second,
+                             absl::Base64Escape(deflated(content)));
+  }
+  return entry->second;
+}
+
+Page::Part Page::add_source(const SourceLines& lines) {
+  std::string text;
+  for (uint32_t line = 1; line <= lines.size(); ++line) {
+    if (line > 1) text += '\n';
+    text += printable(lines[line]);
+  }
+  return add_part(text);
+}
+
+std::string Page::render(const Assets& assets, Part main) const {
+  return fmt::format(skeleton, fmt::arg("name", assets.name), fmt::arg("styles", assets.styles), fmt::arg("main", main),
+                     fmt::arg("parts", elements_), fmt::arg("script", assets.script));
+}
+
+void write_count(JsonWriter& json, Count count) {
+  constexpr Count exact_below = Count{1} << 53;
+  count > -exact_below&& count < exact_below ? json.value(count) : json.value(std::to_string(count));
+}
+
+void write_counts(JsonWriter& json, std::span<const Count> counts) {
+  json.array([&] {
+    for (const Count count : counts) write_count(json, count);
+  });
+}
+
+}  // namespace whittle::html

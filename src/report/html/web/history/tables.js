@@ -1,0 +1,160 @@
+// Under the chart: the steps or all the points, beside what is known of the selected one.
+
+import { go } from "../ui/address.js";
+import { changeColumns, countColumn, deltaColumn, percentColumn, textColumn } from "../ui/columns.js";
+import { button, chosen, figure, switcher } from "../ui/controls.js";
+import { countText, deltaOf, deltaText, direction, percentChangeText, sum } from "../ui/counts.js";
+import { html } from "../ui/dom.js";
+import { split } from "../ui/split.js";
+import { table } from "../ui/table.js";
+import { group, notice, slot } from "../ui/view.js";
+import { statusText } from "./data.js";
+
+/** @typedef {import("./data.js").History} History */
+/** @typedef {import("./data.js").Step} Step */
+
+/** @param {History} history */
+export function historyTables(history) {
+  const current = () => chosen("list", history.steps.length > 0 ? ["steps", "points"] : ["points", "steps"]);
+  const list = slot(current, () => {
+    const lead = switcher({
+      name: "list",
+      label: "List",
+      current,
+      choices: [
+        ["steps", "Steps"],
+        ["points", "All points"],
+      ],
+    });
+    lead.update?.();
+    return (current() === "steps" ? stepTable : pointTable)(history, lead.element);
+  });
+  const detail = slot(
+    () => history.selected(),
+    () => pointDetail(history, history.selected()),
+  );
+  return split("beside", "48%", list, detail);
+}
+
+/** @param {import("./data.js").Point} point */
+const searchText = ({ label, revision, date, subject }) => `${label} ${revision} ${date} ${subject}`;
+
+/** @type {(history: History, lead: HTMLElement) => import("../ui/view.js").View} */
+function stepTable(history, lead) {
+  const { steps, points, book } = history;
+  const note = (/** @type {Step} */ step) => points[step.to].subject || step.changes.join("; ").replace(/->/g, "→");
+  return table({
+    noun: "step",
+    rows: steps,
+    lead,
+    columns: [
+      deltaColumn(`${history.events[0]} change`, steps, deltaOf),
+      percentColumn("Percent", deltaOf, (step) => step.before),
+      {
+        ...textColumn("At", (/** @type {Step} */ step) => points[step.to].label, { className: "name" }),
+        order: (step) => step.to,
+      },
+      textColumn("Subject", note, { share: 4 }),
+    ],
+    searchText: (step) =>
+      [searchText(points[step.to]), ...step.changes, ...step.functions.map((it) => it.name)].join(" "),
+    total: (found) => deltaText(sum(found, deltaOf)),
+    selection: {
+      row: () => history.stepTo.get(history.selected()),
+      settings: (step) => ({ point: book.key(step.to) }),
+    },
+    empty: "The count never changed.",
+  });
+}
+
+/** @type {(history: History, lead: HTMLElement) => import("../ui/view.js").View} */
+function pointTable(history, lead) {
+  const { points, book, cost, size } = history;
+  const rows = [...points.keys()];
+  /** @param {import("./data.js").Series} series */
+  const column = ({ name, counts }) =>
+    countColumn(
+      name,
+      rows,
+      (row) => counts[row] ?? 0,
+      (row) => (counts[row] === null ? "–" : countText(counts[row] ?? 0)),
+    );
+  return table({
+    noun: "point",
+    rows,
+    lead,
+    columns: [
+      {
+        ...textColumn("Point", (/** @type {number} */ row) => points[row].label, { className: "name" }),
+        order: (row) => row,
+      },
+      points.some((point) => point.date) && textColumn("Date", (row) => points[row].date, { className: "faint" }),
+      column(cost),
+      size.last >= 0 && column(size),
+      textColumn("Subject", (row) => [statusText(points[row]), points[row].subject].filter(Boolean).join(": "), {
+        share: 4,
+      }),
+    ],
+    searchText: (row) => `${searchText(points[row])} ${statusText(points[row])}`,
+    selection: { row: () => history.selected(), settings: (row) => ({ point: book.key(row) }) },
+  });
+}
+
+/**
+ * @param {History} history
+ * @param {number} index
+ */
+function pointDetail(history, index) {
+  const { points, cost, size, book } = history;
+  const point = points[index];
+  const step = history.stepTo.get(index);
+  const subtitle = [point.date, point.revision !== point.label && point.revision].filter(Boolean).join(" · ");
+  const heading = html(
+    "div",
+    "detail-heading",
+    html("h2", {}, step && html("span", "faint", `${points[step.from].label} → `), point.label),
+    html("p", {}, subtitle),
+    point.subject && html("p", { class: "subject", title: point.subject }, point.subject),
+  );
+  if (point.status !== "ok") {
+    const log = html("pre", { class: "log", tabindex: 0 }, `${statusText(point)}.\n\n${point.failure ?? ""}`);
+    return group("column", heading, log);
+  }
+
+  const figures = [cost, size].map((series) => {
+    const count = series.counts[index];
+    const change = series.changeAt(index);
+    const percent =
+      change && html("small", direction(deltaOf(change)), percentChangeText(deltaOf(change), change.before));
+    return count !== null && figure(series.name, countText(count), percent);
+  });
+  const rebase = button("Make this 100%", "b", () => go({ base: book.key(index) }));
+  const gaps = step && step.to - step.from > 1 && "The points just before it were not measured, and may be the cause.";
+  const remarks = [gaps, ...(step?.changes ?? [])].flatMap((text) =>
+    text ? html("li", {}, text.replace(/->/g, "→")) : [],
+  );
+  return group(
+    "column",
+    heading,
+    group("figures", ...figures, html("span", "spacer"), rebase),
+    remarks.length > 0 && html("ul", "remarks", ...remarks),
+    step
+      ? stepFunctions(step)
+      : notice(cost.previous[index] < 0 ? "The first point measured." : `No step in ${history.events[0]}.`),
+  );
+}
+
+/** @param {Step} step */
+function stepFunctions(step) {
+  if (step.functions.length === 0) return notice("Only the largest steps list their functions; whittle diff has any.");
+  const side = (/** @type {"before" | "after"} */ name) =>
+    BigInt(step[name]) - sum(step.functions, (row) => BigInt(row[name]));
+  const others = { name: "(all others)", before: side("before"), after: side("after") };
+  const rows = deltaOf(others) === 0n ? step.functions : [...step.functions, others];
+  return table({
+    noun: "function",
+    rows,
+    sortSetting: "function-sort",
+    columns: [...changeColumns(rows, step.before), textColumn("Function", (row) => row.name, { className: "name" })],
+  });
+}

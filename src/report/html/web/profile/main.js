@@ -1,0 +1,66 @@
+import { figure, switcher } from "../ui/controls.js";
+import { countText, eventMeaning, shareText } from "../ui/counts.js";
+import { html } from "../ui/dom.js";
+import { factsView } from "../ui/facts.js";
+import { flameKeys } from "../ui/flame_graph.js";
+import { loadData, mainPart } from "../ui/parts.js";
+import { shell, start, tabs } from "../ui/shell.js";
+import { group } from "../ui/view.js";
+import { Profile } from "./data.js";
+import { profileFlame } from "./flame.js";
+import { fileRows, filesView, functionsView, groupNames, groupView } from "./tables.js";
+
+/**
+ * The totals, which are the switch for the event too, and the chief conditions.
+ * @param {Profile} profile
+ */
+function summary({ data, eventName }) {
+  const events = switcher({
+    name: "event",
+    label: "Event",
+    className: "tiles",
+    current: () => eventName,
+    choices: data.events.map((event, index) => {
+      const label = eventMeaning(event) === event ? event : `${event} · ${eventMeaning(event)}`;
+      return [event, figure(label, countText(data.totals[index]))];
+    }),
+  });
+  const chief = data.facts.filter(([name, text]) => text && ["Engine", "CPU model", "Options"].includes(name));
+  const conditions = html("div", "conditions", ...chief.map(([name, text]) => figure(name, text)));
+  return group("summary", events, data.events.length <= 4 && conditions);
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {import("../ui/facts.js").Facts}
+ */
+const missRates = ({ data }) =>
+  data.missRates.map(({ name, references, misses }) => [
+    `Simulated ${name}`,
+    `${countText(misses)} misses in ${countText(references)}  ${shareText(misses, references)}`,
+  ]);
+
+start(async () => {
+  const profile = new Profile(await loadData(mainPart()));
+  const { data } = profile;
+  const incomplete = data.complete ? [] : ["this profile is incomplete, so its counts are too low"];
+  const page = {
+    kind: "profile",
+    title: data.command || "(no command recorded)",
+    warnings: [...incomplete, ...data.warnings],
+    keys: [["1 2 3", "Go to a tab"], ["n p", "Next and previous hottest line"], ["u", "Unfold all"], ...flameKeys],
+  };
+  const views = [
+    { id: "function", title: "Functions", count: data.functions.length, create: () => functionsView(profile) },
+    { id: "file", title: "Files", count: fileRows(profile).length, create: () => filesView(profile) },
+    ...data.groups.map(({ by, rows }) => ({
+      id: by,
+      title: groupNames[by].title,
+      count: rows.length,
+      create: () => groupView(profile, by, rows),
+    })),
+    { id: "flame", title: "Flame graph", create: () => profileFlame(profile) },
+    { id: "conditions", title: "Conditions", create: () => factsView([[...data.facts, ...missRates(profile)]]) },
+  ];
+  return shell(page, summary(profile), tabs(views, data.startView === "line" ? "file" : data.startView));
+});

@@ -1,0 +1,103 @@
+import { go, setting } from "../ui/address.js";
+import { menu } from "../ui/controls.js";
+import { shareText, sum } from "../ui/counts.js";
+import { html } from "../ui/dom.js";
+import { highlighted } from "../ui/highlight.js";
+import { listing } from "../ui/listing.js";
+import { loadData, loadLines } from "../ui/parts.js";
+import { notice, slot } from "../ui/view.js";
+import { HeatMargin, heatHeading } from "./heat.js";
+
+/** @typedef {import("./data.js").Profile} Profile */
+/** @typedef {import("./data.js").LineCosts} LineCosts */
+/** @typedef {Map<number, bigint>} CostByLine */
+
+/**
+ * @param {Profile} profile
+ * @param {(lines: LineCosts, entry: number) => boolean} wanted
+ * @returns {Promise<Map<number, CostByLine>>} By file.
+ */
+async function lineCosts(profile, wanted) {
+  /** @type {LineCosts} */
+  const lines = await loadData(profile.data.lines);
+  const files = new Map();
+  lines.file.forEach((file, entry) => {
+    if (!wanted(lines, entry)) return;
+    const costs = files.get(file) ?? new Map();
+    files.set(file, costs);
+    costs.set(lines.line[entry], (costs.get(lines.line[entry]) ?? 0n) + BigInt(lines.costs[profile.event][entry]));
+  });
+  return files;
+}
+
+/**
+ * A function's own cost on its lines. Macros and profiles without inlining can spread those over several files.
+ * @param {Profile} profile
+ * @param {import("./data.js").FunctionRow} row
+ */
+export async function functionSource(profile, row) {
+  const index = profile.data.functions.indexOf(row);
+  const files = [...(await lineCosts(profile, (lines, entry) => lines.function[entry] === index))]
+    .map(([file, costs]) => ({ file, costs, total: sum([...costs.values()], (cost) => cost) }))
+    .sort((left, right) => Number(right.total - left.total));
+  if (files.length === 0) {
+    const bare = row.self.some((count) => Number(count) !== 0);
+    return notice(bare ? "This function has no line information; build it with -g." : "It has no cost of its own.");
+  }
+  const pathOf = (/** @type {{file: number}} */ { file }) => profile.data.files[file].path;
+  const current = () => files.find((each) => pathOf(each) === setting("file")) ?? files[0];
+  return slot(current, () => {
+    const { file, costs } = current();
+    const texts = files.map((each) => `${pathOf(each)}  ${shareText(each.total, profile.self(row))}`);
+    const choose = (/** @type {number} */ at) => go({ file: pathOf(files[at]), line: "" });
+    const chooser = files.length > 1 ? menu("File", texts, files.indexOf(current()), choose) : undefined;
+    return sourceListing(profile, file, costs, { definition: file === row.file ? row.line : 0, chooser });
+  });
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} file
+ * @param {number[][]} [ranges] Of lines, for one of the originals of an amalgamation.
+ */
+export async function fileSource(profile, file, ranges) {
+  const within = (/** @type {number} */ line) => ranges?.some(([first, last]) => first <= line && line <= last) ?? true;
+  const files = await lineCosts(profile, (lines, entry) => lines.file[entry] === file && within(lines.line[entry]));
+  const costs = files.get(file);
+  return costs ? sourceListing(profile, file, costs, {}) : notice("This cost has no line information; build with -g.");
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} file
+ * @param {CostByLine} costs
+ * @param {{definition?: number, chooser?: HTMLElement}} options
+ */
+async function sourceListing(profile, file, costs, { definition = 0, chooser }) {
+  const { path, text: part, stale } = profile.data.files[file];
+  const text = part === null ? [] : await loadLines(part);
+  // Past the end of the text, or with none, only the lines that ran get a row.
+  const beyond = [...costs.keys()].filter((line) => line > text.length);
+  const rowsBeyond = new Map(beyond.map((line, index) => [line, text.length + index]));
+  const lineOf = (/** @type {number} */ row) => (row < text.length ? row + 1 : beyond[row - text.length]);
+  const rowOf = (/** @type {number} */ line) => (line <= text.length ? line - 1 : (rowsBeyond.get(line) ?? -1));
+
+  const margin = new HeatMargin(new Map([...costs].map(([line, cost]) => [rowOf(line), cost])), profile.total);
+  const rowCount = text.length + beyond.length;
+  const caveat = part === null ? "no source in the profile" : stale && "may not be what was compiled";
+  return listing({
+    className: "source",
+    label: `Source of ${path}`,
+    tools: [chooser ?? html("span", { class: "path", title: path }, path), caveat && html("span", "tag", caveat)],
+    heading: heatHeading(profile.eventName, "Line", "Source"),
+    widths: { "--count": margin.width, "--place": Math.max(String(lineOf(rowCount - 1)).length, 4) },
+    rowCount,
+    wanted: [...margin.costs.keys(), rowOf(definition)].filter((row) => row >= 0),
+    render: (row) =>
+      html("div", {}, ...margin.cells(row), html("span", "numeric place", lineOf(row)), highlighted(text[row] ?? "")),
+    marks: margin.marks(),
+    stops: { noun: "hot line", rows: margin.ranked, ranked: true },
+    cursor: () => (/^\d+$/.test(setting("line")) ? rowOf(Number(setting("line"))) : (margin.ranked[0] ?? -1)),
+    settings: (row) => ({ line: lineOf(row) }),
+  });
+}

@@ -1,0 +1,206 @@
+// The cost by function, by file and by the other groupings, each beside the detail of the selected row.
+
+import { AddressBook, goToView } from "../ui/address.js";
+import { countColumn, shareColumn, textColumn } from "../ui/columns.js";
+import { chosen, figure, switcher } from "../ui/controls.js";
+import { countText, shareText, sum } from "../ui/counts.js";
+import { html } from "../ui/dom.js";
+import { split } from "../ui/split.js";
+import { table } from "../ui/table.js";
+import { group, notice, slot } from "../ui/view.js";
+import { callersAndCallees } from "./calls.js";
+import { machineCode } from "./machine_code.js";
+import { fileSource, functionSource } from "./source.js";
+
+/** @typedef {import("./data.js").Profile} Profile */
+/** @typedef {import("./data.js").FunctionRow} FunctionRow */
+/** @typedef {import("./data.js").GroupRow} GroupRow */
+/** @typedef {{self: import("../ui/counts.js").Count[]}} Costly */
+
+/** The settings that belong to the detail of one row. */
+const noDetail = { file: "", line: "", symbol: "", address: "" };
+
+/**
+ * What tables of cost share: the count and its share as the first columns, and the sum of a search.
+ * @template {Costly} Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => bigint} cost
+ * @param {bigint} whole
+ * @param {string} title
+ * @param {(import("../ui/columns.js").Column<Row> | false)[]} more
+ */
+const costTable = (rows, cost, whole, title, more) => ({
+  rows,
+  columns: [countColumn(title, rows, cost), shareColumn("Share", rows, cost, whole), ...more],
+  total: (/** @type {Row[]} */ found) => `${countText(sum(found, cost))} ${shareText(sum(found, cost), whole)}`,
+});
+
+/**
+ * The row that the address names, or else the costliest.
+ * @template {Costly} Row
+ * @param {Profile} profile
+ * @param {Row[]} rows Not empty.
+ * @param {AddressBook<Row>} book
+ * @param {string} name Of the setting.
+ */
+function selectionOf(profile, rows, book, name) {
+  const costliest = rows.reduce((best, row) => (profile.self(row) > profile.self(best) ? row : best));
+  return {
+    row: () => book.named(name) ?? costliest,
+    settings: (/** @type {Row} */ row) => ({ ...noDetail, [name]: book.key(row) }),
+  };
+}
+
+/** @type {(profile: Profile, row: FunctionRow) => string} */
+const inclusiveText = (profile, row) => (row.atLeast ? "≥" : "") + countText(profile.inclusive(row));
+
+/**
+ * @param {Profile} profile
+ * @param {FunctionRow[]} rows
+ */
+function functionTable(profile, rows) {
+  const hasCalls = profile.data.calls !== null;
+  const inclusive = (/** @type {FunctionRow} */ row) => profile.inclusive(row);
+  /** @type {(import("../ui/columns.js").Column<FunctionRow> | false)[]} */
+  const columns = [
+    hasCalls && countColumn("Inclusive", rows, inclusive, (row) => inclusiveText(profile, row)),
+    textColumn("Function", (row) => row.name, { share: 5, className: "name" }),
+    textColumn("In", (row) => profile.home(row).replace(/.*\//, ""), { share: 0.75, className: "faint" }),
+  ];
+  return {
+    ...costTable(rows, (row) => profile.self(row), profile.total, "Self", columns),
+    noun: "function",
+    searchText: (/** @type {FunctionRow} */ row) => `${row.name} ${profile.home(row)} ${row.object}`,
+  };
+}
+
+/** @param {Profile} profile */
+export function functionsView(profile) {
+  const rows = profile.data.functions;
+  if (rows.length === 0) return notice("Nothing was counted.");
+  const selection = selectionOf(profile, rows, profile.functionBook, "function");
+  const detail = slot(selection.row, () => functionDetail(profile, selection.row()));
+  return split(
+    "beside",
+    profile.data.calls === null ? "38%" : "45%",
+    table({ ...functionTable(profile, rows), selection }),
+    detail,
+  );
+}
+
+/**
+ * @param {Profile} profile
+ * @param {FunctionRow} row
+ */
+function functionDetail(profile, row) {
+  const panes = { source: functionSource, code: machineCode, calls: callersAndCallees };
+  // Without lines, the machine code is the best there is.
+  const fallback = row.file < 0 && profile.data.code !== null ? "code" : "source";
+  const current = () => /** @type {keyof panes} */ (chosen("pane", [fallback, ...Object.keys(panes)]));
+  const place = profile.home(row) + (row.file >= 0 && row.line > 0 ? `:${row.line}` : "");
+  const share = (/** @type {bigint} */ count) => html("small", {}, shareText(count, profile.total));
+  const heading = html(
+    "div",
+    "detail-heading",
+    html("h2", { title: row.name }, row.name),
+    html("p", {}, place, row.file >= 0 && row.object && ` · ${row.object}`),
+  );
+  const figures = group(
+    "figures",
+    figure("Self", countText(profile.self(row)), share(profile.self(row))),
+    row.inclusive && figure("Inclusive", inclusiveText(profile, row), share(profile.inclusive(row))),
+    row.calls !== undefined && figure("Calls", countText(row.calls)),
+    html("span", "spacer"),
+    switcher({
+      name: "pane",
+      label: "Detail",
+      current,
+      choices: [
+        ["source", "Source"],
+        ["code", "Machine code"],
+        ["calls", "Calls"],
+      ],
+    }),
+  );
+  return group(
+    "column",
+    heading,
+    figures,
+    slot(current, () => panes[current()](profile, row)),
+  );
+}
+
+/**
+ * An amalgamation is listed as the files that it was made from.
+ * @param {Profile} profile
+ * @returns {(Costly & {name: string, within: string, file: number, ranges?: number[][]})[]}
+ */
+export function fileRows({ data }) {
+  const rows = data.files.flatMap(({ path, self, originals }, file) =>
+    originals.length === 0
+      ? { name: path, within: "", file, self }
+      : originals.map((part) => ({ ...part, name: part.name || path, within: part.name && path, file })),
+  );
+  const unknown = { name: "(no file)", within: "", file: -1, self: data.withoutFile };
+  return [...rows, unknown].filter((row) => row.self.some((count) => Number(count) !== 0));
+}
+
+/** @param {Profile} profile */
+export function filesView(profile) {
+  const rows = fileRows(profile);
+  if (rows.length === 0) return notice("Nothing was counted.");
+  const selection = selectionOf(profile, rows, new AddressBook(rows, (row) => row.name), "file");
+  const list = table({
+    ...costTable(rows, (row) => profile.self(row), profile.total, "Self", [
+      textColumn("File", (row) => row.name, { share: 3, className: "name" }),
+      rows.some((row) => row.within) && textColumn("In", (row) => row.within, { className: "faint" }),
+    ]),
+    noun: "file",
+    searchText: (row) => `${row.name} ${row.within}`,
+    selection,
+  });
+  const detail = slot(selection.row, () => fileSource(profile, selection.row().file, selection.row().ranges));
+  return split("beside", "38%", list, detail);
+}
+
+/** @type {Record<string, {title: string, noun: string, detail?: string}>} */
+export const groupNames = {
+  object: { title: "Objects", noun: "object", detail: "Path" },
+  region: { title: "Regions", noun: "region" },
+  process: { title: "Processes", noun: "process", detail: "Command" },
+  thread: { title: "Threads", noun: "thread", detail: "Process" },
+  syscall: { title: "System calls", noun: "system call" },
+};
+
+/**
+ * @param {Profile} profile
+ * @param {string} by
+ * @param {GroupRow[]} rows
+ */
+export function groupView(profile, by, rows) {
+  const { noun, detail } = groupNames[by];
+  // System calls have the one event, whichever is chosen.
+  const cost = (/** @type {GroupRow} */ row) => (by === "syscall" ? BigInt(row.self[0]) : profile.self(row));
+  const options = {
+    ...costTable(rows, cost, sum(rows, cost), by === "syscall" ? "Calls" : "Self", [
+      by === "region" && countColumn("Entries", rows, (row) => row.calls ?? 0),
+      textColumn("Name", (row) => row.name, { className: "name" }),
+      detail !== undefined && textColumn(detail, (row) => row.detail, { className: "faint" }),
+    ]),
+    noun,
+    searchText: (/** @type {GroupRow} */ row) => `${row.name} ${row.detail}`,
+  };
+  if (by !== "object" || rows.length === 0) return table(options);
+
+  const selection = selectionOf(profile, rows, new AddressBook(rows, (row) => row.name), "object");
+  const functions = slot(selection.row, () => {
+    const own = profile.data.functions.filter((row) => (row.object || "(unknown)") === selection.row().name);
+    return table({
+      ...functionTable(profile, own),
+      searchText: undefined,
+      sortSetting: "function-sort",
+      open: (row) => goToView(profile.placeOf(row)),
+    });
+  });
+  return split("beside", "45%", table({ ...options, selection }), functions);
+}

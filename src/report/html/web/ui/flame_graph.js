@@ -1,0 +1,182 @@
+// A flame graph on a canvas, callers above callees. Only what is in sight and at least half a pixel wide is drawn.
+
+import { go, setting } from "./address.js";
+import { button, searchBox, searchMatcher } from "./controls.js";
+import { shareText } from "./counts.js";
+import { clamp, html, onKeys } from "./dom.js";
+import { root } from "./flame_layout.js";
+import { isDark } from "./theme.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+import { group } from "./view.js";
+
+/** @typedef {import("./flame_layout.js").Box} Box */
+
+/**
+ * @typedef {object} FlameOptions
+ * @property {import("./flame_layout.js").FlameLayout} layout
+ * @property {string[]} names By function.
+ * @property {(frame: number, dark: boolean) => string} colour
+ * @property {(frame: number) => string} [badge] Goes before the name.
+ * @property {(frame: number) => HTMLElement} describe
+ * @property {(index: number) => void} openFunction
+ * @property {(import("./view.js").View | HTMLElement)[]} [tools]
+ */
+
+const rowHeight = 21;
+
+export const flameKeys = [
+  ["← ↑ → ↓", "Flame graph: move between frames"],
+  ["Enter Esc", "Flame graph: zoom in and out"],
+  ["o", "Flame graph: open the function"],
+];
+
+/**
+ * @param {FlameOptions} options
+ * @returns {import("./view.js").View}
+ */
+export function flameGraph(options) {
+  const { layout } = options;
+  const canvas = html("canvas");
+  const extent = html("div", "extent", canvas);
+  const label = "Flame graph. Arrow keys move, Enter zooms in and Escape out.";
+  const element = html(
+    "div",
+    { class: "scroller flame", tabindex: 0, role: "application", "aria-label": label },
+    extent,
+  );
+  const status = html("span", { class: "status", role: "status" });
+
+  /** @type {Box[][]} */
+  let rows = [];
+  let zoomed = root;
+  let selected = root;
+  /** @type {boolean[] | undefined} By function, during a search. */
+  let found;
+
+  const draw = () => paint(canvas, element, rows, { ...options, zoomed, selected, found });
+  const boxOf = (/** @type {number} */ frame) => rows.flat().find((box) => box.frame === frame) ?? rows[0][0];
+  const zoomTo = (/** @type {number} */ frame) => go({ zoom: frame === root ? "" : frame });
+
+  function arrange() {
+    if (element.clientWidth === 0) return;
+    rows = layout.rows(zoomed, element.clientWidth);
+    extent.style.height = `${rows.length * rowHeight}px`;
+    scrollTo(boxOf(selected));
+    draw();
+  }
+
+  /** @param {Box} box */
+  function scrollTo(box) {
+    const top = box.depth * rowHeight;
+    element.scrollTop = clamp(element.scrollTop, top + 4 * rowHeight - element.clientHeight, top);
+  }
+
+  function update() {
+    const named = /^\d+$/.test(setting("zoom")) ? Number(setting("zoom")) : root;
+    const frame = named < layout.data.parent.length && layout.weight(named) > 0 ? named : root;
+    if (frame !== zoomed) selected = zoomed = frame;
+    found = setting("q").trim() ? options.names.map(searchMatcher()) : undefined;
+    const share = found && (shareText(layout.weightThrough(found), layout.weight(root)) || "None");
+    status.textContent = share ? `${share} of the width is in matching functions` : layout.data.notes.join(" ");
+    reset.disabled = zoomed === root;
+    open.disabled = selected === root;
+    arrange();
+  }
+
+  /** @param {MouseEvent} event */
+  function boxAt(event) {
+    const corner = element.getBoundingClientRect();
+    const x = event.x - corner.x;
+    const row = rows[Math.floor((event.y - corner.y + element.scrollTop) / rowHeight)];
+    return row?.find((box) => box.x <= x && x < box.x + box.width);
+  }
+
+  /** @param {(box: Box) => Box | undefined} neighbour */
+  const move = (neighbour) => () => {
+    const box = neighbour(boxOf(selected)) ?? boxOf(selected);
+    selected = box.frame;
+    open.disabled = selected === root;
+    scrollTo(box);
+    draw();
+    const corner = element.getBoundingClientRect();
+    const top = corner.y + box.depth * rowHeight - element.scrollTop;
+    showTooltip(corner.x + box.x, top + rowHeight / 2, options.describe(box.frame));
+  };
+  const beside = (/** @type {number} */ step) => move((box) => rows[box.depth][rows[box.depth].indexOf(box) + step]);
+  element.onkeydown = onKeys({
+    ArrowLeft: beside(-1),
+    ArrowRight: beside(1),
+    ArrowUp: move((box) => boxOf(layout.data.parent[box.frame] ?? root)),
+    ArrowDown: move((box) => rows[box.depth + 1]?.find(({ frame }) => layout.data.parent[frame] === box.frame)),
+    Enter: () => zoomTo(selected),
+    Escape: () => zoomTo(root),
+  });
+  canvas.onpointermove = (event) => {
+    const box = boxAt(event);
+    canvas.style.cursor = box ? "pointer" : "";
+    if (box) showTooltip(event.x, event.y, options.describe(box.frame));
+    else hideTooltip();
+  };
+  canvas.onclick = (event) => zoomTo(boxAt(event)?.frame ?? zoomed);
+  canvas.onpointerleave = element.onblur = hideTooltip;
+  element.onscroll = draw;
+  new ResizeObserver(arrange).observe(element);
+
+  const reset = button("Zoom out", "0", () => zoomTo(root));
+  const open = button("Open function", "o", () => options.openFunction(layout.data.function[selected]));
+  const spacer = html("span", "spacer");
+  const tools = group(
+    "tool-bar",
+    searchBox("Highlight", element),
+    status,
+    spacer,
+    ...(options.tools ?? []),
+    open,
+    reset,
+  );
+  return group("column", tools, { element, update });
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {HTMLElement} scroller
+ * @param {Box[][]} rows
+ * @param {FlameOptions & {zoomed: number, selected: number, found?: boolean[]}} scene
+ */
+function paint(canvas, scroller, rows, { layout, names, colour, badge, zoomed, selected, found }) {
+  const { clientWidth: width, scrollTop } = scroller;
+  const height = Math.min(scroller.clientHeight, rows.length * rowHeight);
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  canvas.style.cssText = `width: ${width}px; height: ${height}px`;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const style = getComputedStyle(scroller);
+  const ink = style.color;
+  const dark = isDark();
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `12px ${style.fontFamily}`;
+  context.textBaseline = "middle";
+  context.strokeStyle = ink;
+  context.lineWidth = 2;
+  const characterWidth = context.measureText("0").width;
+  const zoomedDepth = rows.findIndex(([box]) => box.frame === zoomed);
+
+  const inSight = rows.slice(Math.floor(scrollTop / rowHeight), Math.ceil((scrollTop + height) / rowHeight));
+  for (const { frame, depth, x, width: boxWidth } of inSight.flat()) {
+    const y = depth * rowHeight - scrollTop;
+    const index = layout.data.function[frame];
+    context.globalAlpha = found ? (found[index] ? 1 : 0.25) : depth < zoomedDepth ? 0.55 : 1;
+    context.fillStyle = colour(frame, dark);
+    context.fillRect(x, y, boxWidth > 2 ? boxWidth - 1 : boxWidth, rowHeight - 1);
+    const room = Math.floor((boxWidth - 8) / characterWidth);
+    if (room >= 3) {
+      const text = (badge?.(frame) ?? "") + (frame === root ? "Whole run" : names[index]);
+      context.globalAlpha = Math.max(context.globalAlpha, 0.55);
+      context.fillStyle = ink;
+      context.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x + 4, y + rowHeight / 2);
+    }
+    context.globalAlpha = 1;
+    if (frame === selected && frame !== root)
+      context.strokeRect(x + 1, y + 1, Math.max(boxWidth - 3, 1), rowHeight - 3);
+  }
+}
