@@ -16,7 +16,8 @@ namespace {
 /// `from`, then a line of descent to `to` that follows first parents where it can. Empty if there is none.
 std::vector<Commit> line_of_descent(const Repository& repository, const std::string& from, const std::string& to) {
   std::map<std::string, Commit> between;
-  for (Commit& commit : repository.log({"--ancestry-path", from + ".." + to})) between[commit.id] = std::move(commit);
+  const std::string range = from + ".." + to;
+  for (Commit& commit : repository.log({"--ancestry-path", range})) between[commit.id] = std::move(commit);
   if (between.empty()) return {};
   between[from] = {from};
   std::vector<Commit> line{between.at(to)};

@@ -9,6 +9,7 @@ namespace whittle {
 void HistoryPlan::thin_to(size_t count) {
   if (count >= points.size()) return;
   std::vector<PlannedPoint> kept;
+  kept.reserve(count);
   const size_t last = points.size() - 1;
   for (size_t step = 0; step < count; ++step) {
     kept.push_back(std::move(points[count == 1 ? last : ((step * last) + ((count - 1) / 2)) / (count - 1)]));

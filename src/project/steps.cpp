@@ -80,6 +80,7 @@ std::vector<Step> find_steps(const std::vector<HistoryPoint>& points, const std:
 void explain_steps(BenchmarkHistory& history, const std::string& event,
                    const std::function<std::optional<FunctionCosts>(size_t)>& functions_at) {
   std::vector<Step*> largest;
+  largest.reserve(history.steps.size());
   for (Step& step : history.steps) largest.push_back(&step);
   std::ranges::stable_sort(largest, std::greater(), [](const Step* step) { return std::abs(step->delta()); });
   largest.resize(std::min(largest.size(), most_explained_steps));

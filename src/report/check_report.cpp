@@ -143,6 +143,7 @@ std::string markdown_blame(const std::string& benchmark, const ProfileDiff& diff
 std::string check_text(const Check& check, const Terminal& terminal) {
   const Comparison& comparison = check.comparison;
   std::vector<Column> columns;
+  columns.reserve(headings.size());
   for (const char* heading : headings) {
     columns.push_back({heading, holds_numbers(columns.size()) ? Align::right : Align::left, columns.empty()});
   }
