@@ -63,7 +63,8 @@ class LinePairer {
     };
     for (Sides<std::vector<Index>>& group : pairing_.groups(function_and_text)) {
       for (const Side side : both_sides) {  // Pairs of files are numbered by the old side, which would favour it.
-        std::ranges::stable_sort(group[side], {}, [&](Index item) { return files_.first(lines_[side][item].file, side); });
+        std::ranges::stable_sort(group[side], {},
+                                 [&](Index item) { return files_.first(lines_[side][item].file, side); });
       }
       const auto& [old_items, new_items] = group;
       for (size_t nth = 0; nth < std::min(old_items.size(), new_items.size()); ++nth) {

@@ -14,7 +14,8 @@ namespace {
 std::string_view without_serial_number(std::string_view name) {
   if (name.starts_with("anon.")) return "anon";
   const size_t dot = name.find('.');
-  const bool numbered = dot != 0 && dot != name.npos && dot + 1 < name.size() && name.find_first_not_of("0123456789", dot + 1) == name.npos;
+  const bool numbered = dot != 0 && dot != name.npos && dot + 1 < name.size() &&
+                        name.find_first_not_of("0123456789", dot + 1) == name.npos;
   return numbered ? name.substr(0, dot) : name;
 }
 

@@ -88,7 +88,8 @@ class Annotate(ProgramScenario):
         profile = self.profile("one", PROGRAM)
         symbol, = self.whittle_json("annotate", profile, "mix", "--asm")["symbols"]
         dump = self.execute("objdump", "-Mintel", "--no-show-raw-insn", "--disassemble=mix", "one/app").stdout
-        self.assertEqual([(row["address"], row["text"].split()[0], row["self"]["Ir"]) for row in symbol["instructions"]],
+        rows = symbol["instructions"]
+        self.assertEqual([(row["address"], row["text"].split()[0], row["self"]["Ir"]) for row in rows],
                          [("0x" + address, name, 5000) for address, name in re.findall(r"(\w+):\t(\w+)", dump)])
         self.assertRegex(self.whittle("annotate", profile, "--asm").stdout, r"hash \*= 16777619u;\n *5,000 .* imul ")
 

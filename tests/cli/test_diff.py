@@ -1,6 +1,7 @@
 """whittle diff on small programs, each version built in a folder of its own."""
 
-from programs import HAS_NATIVE_ENGINE, MAIN, MIX, PROGRAM, ProgramScenario, needs_native_engine, replaced, with_extra_store
+from programs import (HAS_NATIVE_ENGINE, MAIN, MIX, PROGRAM, ProgramScenario, needs_native_engine, replaced,
+                      with_extra_store)
 from scenario import ROOT, main
 
 COMMENTS = "// A comment that moves every line.\n" * 37
@@ -125,7 +126,8 @@ class Diff(ProgramScenario):
             ({"mix.c": with_extra_store(MIX)}, "per-call", "costs more per call"),
         ]:
             new = self.profile("new", {**PROGRAM, **change}, options=["--calls"])
-            self.assertEqual([row["cause"] for row in self.diff(old, new)["functions"] if row["name"] == "mix"], [cause])
+            mix, = [row for row in self.diff(old, new)["functions"] if row["name"] == "mix"]
+            self.assertEqual(mix["cause"], cause)
             self.assertIn(words, self.whittle("diff", old, new).stdout)
 
     @needs_native_engine

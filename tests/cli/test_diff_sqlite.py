@@ -7,7 +7,7 @@ from scenario import Scenario, main
 class SqliteDiff(Scenario):
     def measure(self, folder):
         profile = self.dir / f"{folder.name}.whittle"
-        self.whittle("run", "--engine", "cachegrind", "--hermetic", "-o", profile, "--", "./workload", "--size", "1", "--memory", cwd=folder)
+        self.whittle("run", "-o", profile, "--", "./workload", "--size", "1", "--memory", cwd=folder)
         return profile
 
     def test_comments_change_nothing_and_one_store_is_found(self):

@@ -38,12 +38,13 @@ class Export(ProgramScenario):
             report = self.execute(tool, self.export(format))
             self.assertEqual(report.stderr, "")
             self.assertEqual(numbers(line_with(report.stdout, "PROGRAM TOTALS")), list(self.totals.values()))
-            self.assertEqual(numbers(line_with(report.stdout, r"mix\.c:mix\b")), list(self.rows["mix"]["self"].values()))
+            self.assertEqual(numbers(line_with(report.stdout, r"mix\.c:mix\b")), [*self.rows["mix"]["self"].values()])
             self.assertEqual(numbers(line_with(report.stdout, "result = from;"))[0], 700)
 
     def test_pprof_gives_our_counts(self):
         self.measure_program("--cache-sim")
-        self.assertRegex(self.pprof(), rf"of {self.totals['Ir']} total(?s:.*) {self.rows['mix']['self']['Ir']} .* mix\n")
+        mix = self.rows["mix"]["self"]["Ir"]
+        self.assertRegex(self.pprof(), rf"of {self.totals['Ir']} total(?s:.*) {mix} .* mix\n")
         self.assertIn(f"of {self.totals['Dw']} total", self.pprof("-sample_index=Dw"))
 
     def test_folded_stacks_add_up_for_any_event(self):

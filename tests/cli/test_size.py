@@ -84,12 +84,13 @@ class Size(ProgramScenario):
 
     def test_a_new_static_does_not_rename_the_others(self):
         def sources(*names):
-            return {"main.c": "".join(f"char get_{name}() {{ static volatile char {name}[{len(name)}00]; return *{name}; }}\n"
-                                      for name in names) + "int main() {}\n"}
+            getter = "char get_{0}() {{ static volatile char {0}[{1}]; return *{0}; }}\n"
+            return {"main.c": "".join(getter.format(name, 100 * len(name)) for name in names) + "int main() {}\n"}
 
         old, new = self.build("old", sources("kept")), self.build("new", sources("first", "kept", "ab"))
         changes = self.rows(old, new, "--by", "symbol", key="delta")
-        self.assertEqual({name: delta for name, delta in changes.items() if abs(delta) >= 100}, {"first": 500, "ab": 200})
+        large = {name: delta for name, delta in changes.items() if abs(delta) >= 100}
+        self.assertEqual(large, {"first": 500, "ab": 200})
 
     def test_bad_files_are_refused_with_the_cause(self):
         app = self.build("one", SOURCES).read_bytes()

@@ -26,7 +26,8 @@ class RandomProfiles {
     }
     for (Index function = 0; function < functions; ++function) {
       profile.functions.push_back(
-          {pick({"main", "parse", "f<int>(a, b)", "[u8; 4]::cmp", "{closure#0}", "{closure#1}"}) + pick({"", "", ".cold", ".isra.0"}),
+          {pick({"main", "parse", "f<int>(a, b)", "[u8; 4]::cmp", "{closure#0}", "{closure#1}"}) +
+               pick({"", "", ".cold", ".isra.0"}),
            maybe_below(files), below(lines), maybe_below(2)});
     }
     profile.site_costs = CostTable(profile.events.size());

@@ -72,7 +72,8 @@ TEST(DiffProperties, SwappingTheSidesNegatesEveryRow) {
       result.push_back(swapped ? std::tuple(name, new_line, old_line, cost.after, cost.before)
                                : std::tuple(name, old_line, new_line, cost.before, cost.after));
     };
-    for (const FunctionChange& function : diff.functions) add(function.name.substr(0, function.name.find('#')), 0, 0, function.cost);
+    for (const FunctionChange& function : diff.functions)
+      add(function.name.substr(0, function.name.find('#')), 0, 0, function.cost);
     for (const FileChange& file : diff.files) add("file", 0, 0, file.cost);
     for (const LineChange& line : diff.lines) add("line", line.old_line, line.new_line, line.cost);
     std::ranges::sort(result);
@@ -154,8 +155,8 @@ TEST(Diff, ClonesCountForTheirFunction) {
 }
 
 TEST(Diff, RenumberedLambdasKeepTheirOrder) {
-  for (const std::string pattern : {"sort<main::{{lambda(int)#{}}}>", "app::main::{{closure#{}}}", "main::$_{}::operator()",
-                                    "sort<(lambda at a.cpp:{}:5)>"}) {
+  for (const std::string pattern : {"sort<main::{{lambda(int)#{}}}>", "app::main::{{closure#{}}}",
+                                    "main::$_{}::operator()", "sort<(lambda at a.cpp:{}:5)>"}) {
     const auto numbered = [&](int number) { return fmt::format(fmt::runtime(pattern), number); };
     const ProfileDiff diff = diff_profiles(profile_of_functions({{numbered(8), 100}, {numbered(9), 7}}),
                                            profile_of_functions({{numbered(10), 7}, {numbered(9), 100}}));
