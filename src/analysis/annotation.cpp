@@ -69,8 +69,7 @@ void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& 
 bool show_function(const Profile& profile, AnnotatedSource& source, const std::string& typed, uint32_t context,
                    std::vector<std::string>& warnings) {
   std::map<Index, LineRange> bodies;
-  std::vector<bool> named;
-  for (const Function& function : profile.functions) named.push_back(names_function(typed, function.name));
+  const std::vector<bool> named = functions_named(typed, profile);
   bool has_lines = false;
   for (const Frame& frame : profile.frames) {
     if (!named[frame.function] || frame.file == no_index || frame.line == 0) continue;
@@ -189,6 +188,13 @@ AnnotatedSource annotate_source(const Profile& profile, size_t event) {
   }
   for (AnnotatedFile& file : source.files) roll_up_originals(file, event);
   return source;
+}
+
+std::vector<bool> functions_named(std::string_view typed, const Profile& profile) {
+  std::vector<bool> named;
+  named.reserve(profile.functions.size());
+  for (const Function& function : profile.functions) named.push_back(names_function(typed, function.name));
+  return named;
 }
 
 std::vector<LineRange> lines_named(std::string_view typed, const AnnotatedFile& file) {

@@ -68,6 +68,9 @@ struct AnnotatedSource {
 };
 AnnotatedSource annotate_source(const Profile& profile, size_t event);
 
+/// By function, whether a user means it.
+std::vector<bool> functions_named(std::string_view typed, const Profile& profile);
+
 /// The lines that a user means by a file's name: all, those of one original of an amalgamation, or none.
 std::vector<LineRange> lines_named(std::string_view typed, const AnnotatedFile& file);
 

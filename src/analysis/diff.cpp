@@ -88,8 +88,12 @@ class Differ {
     for (const auto& members : functions_.members) {
       const Side side = members[new_side].empty() ? old_side : new_side;
       const Function& function = profiles_[side]->functions[members[side].front()];
+      const std::string name = stable_name(*profiles_[side], members[side].front());
+      const std::string old_name =
+          members[old_side].empty() ? name : stable_name(*profiles_[old_side], members[old_side].front());
       result_.functions.push_back({
-          .name = stable_name(*profiles_[side], members[side].front()),
+          .name = name,
+          .old_name = old_name == name ? "" : old_name,
           .file = function.file == no_index ? "" : result_.files[files_.pair_of[side][function.file]].path,
           .object = object_name_of(*profiles_[side], function),
           .old_functions = members[old_side],

@@ -27,9 +27,10 @@ struct EventChange {
 
 /// A source function with its clones and inlined copies.
 struct FunctionChange {
-  std::string name;    ///< Without clone suffix or hash.
-  std::string file;    ///< Empty where unknown.
-  std::string object;  ///< Its file name.
+  std::string name;      ///< Without clone suffix or hash.
+  std::string old_name;  ///< Only where it differs.
+  std::string file;      ///< Empty where unknown.
+  std::string object;    ///< Its file name.
   Change cost;
   std::optional<Change> calls;  ///< Where both profiles have a call graph.
   bool inlined = false;         ///< Some of `cost` is in inlined copies, which `calls` does not count.

@@ -5,16 +5,15 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "base/function_name.h"
 #include "x86/disassemble.h"
 
 namespace whittle {
 namespace {
 
 std::vector<bool> frames_named(const Profile& profile, const AnnotatedSource& source, const std::string& typed) {
-  std::vector<bool> functions;
-  for (const Function& function : profile.functions) functions.push_back(names_function(typed, function.name));
+  const std::vector<bool> functions = functions_named(typed, profile);
   std::vector<std::vector<LineRange>> ranges;
+  ranges.reserve(source.files.size());
   for (const AnnotatedFile& file : source.files) ranges.push_back(lines_named(typed, file));
 
   std::vector<bool> frames;

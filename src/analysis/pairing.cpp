@@ -49,6 +49,7 @@ void Pairing::pair_renumbered(const Key& key, const Key& name) {
 
 std::vector<Sides<Index>> Pairing::pairs() const {
   std::vector<Sides<Index>> result;
+  result.reserve(partners_[old_side].size());
   for (Index item = 0; item < partners_[old_side].size(); ++item) result.push_back({item, partner(old_side, item)});
   for (Index item = 0; item < partners_[new_side].size(); ++item) {
     if (is_single(new_side, item)) result.push_back({no_index, item});

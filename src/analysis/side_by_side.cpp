@@ -29,7 +29,7 @@ std::vector<AlignedLine> side_by_side(const Profile& before, const Profile& afte
         {old_line, new_line, old_lines[old_line], new_lines[new_line], {old_costs[old_line], new_costs[new_line]}});
   };
   const auto add_removed_after = [&](uint32_t line) {
-    while (++line <= old_lines.size() && alignment.new_of_old[line] == 0) add_row(line, 0);
+    for (++line; old_lines.has(line) && alignment.new_of_old[line] == 0; ++line) add_row(line, 0);
   };
   add_removed_after(0);
   for (uint32_t line = 1; line <= new_lines.size(); ++line) {

@@ -61,6 +61,7 @@ CallPaths recorded_paths(const Profile& profile) {
 CallPaths inlining_paths(const Profile& profile) {
   PathTree tree(profile.events.size());
   std::vector<Index> placed;
+  placed.reserve(profile.frames.size());
   for (const Frame& frame : profile.frames) {
     placed.push_back(
         tree.child(frame.inlined_into == no_index ? no_index : placed[frame.inlined_into], frame.function));

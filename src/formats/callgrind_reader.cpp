@@ -49,7 +49,7 @@ std::string_view content_of(std::string_view line) {
 std::string_view take_word(std::string_view& text) {
   size_t end = 0;
   while (end < text.size() && !is_blank(text[end])) ++end;
-  const std::string_view word(text.data(), end);
+  const std::string_view word = text.substr(0, end);
   while (end < text.size() && is_blank(text[end])) ++end;
   text.remove_prefix(end);
   return word;

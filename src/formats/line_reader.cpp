@@ -24,7 +24,7 @@ std::optional<std::string_view> LineReader::next() {
     }
     end = unread_.find('\n');
   }
-  const std::string_view line(unread_.data(), end);
+  const std::string_view line = unread_.substr(0, end);
   unread_.remove_prefix(end + 1);
   return line;
 }

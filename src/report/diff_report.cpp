@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/stable_name.h"
 #include "base/text.h"
 
 namespace whittle {
@@ -25,7 +26,7 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
                     most_rows);
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
-    table.add_row(function.cost, {function.name, {place, Colour::cyan}, call_change_text(function)});
+    table.add_row(function.cost, {function_name_text(function), {place, Colour::cyan}, call_change_text(function)});
   }
   return std::move(table).render(terminal);
 }
@@ -69,6 +70,7 @@ void write_or_null(JsonWriter& json, const char* name, const auto& value) {
 
 void write_function(JsonWriter& json, const FunctionChange& function) {
   json.field("name", function.name);
+  if (!function.old_name.empty()) json.field("old_name", function.old_name);
   write_or_null(json, "file", function.file);
   write_or_null(json, "object", function.object);
   write_change(json, function.cost);
@@ -90,6 +92,13 @@ void write_line(JsonWriter& json, const LineChange& line) {
 }
 
 }  // namespace
+
+std::string function_name_text(const FunctionChange& function) {
+  const std::string unnumbered = without_lambda_numbers(function.name);
+  const bool renumbered = !unnumbered.empty() && unnumbered == without_lambda_numbers(function.old_name);
+  if (function.old_name.empty() || renumbered) return function.name;
+  return fmt::format("{} (was {})", function.name, function.old_name);
+}
 
 std::string line_place_text(const LineChange& line) {
   if (line.old_line == 0 && line.new_line == 0) return "(no line information)";

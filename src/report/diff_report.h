@@ -18,6 +18,8 @@ void write_diff_fields(JsonWriter& json, const ProfileDiff& diff);
 
 // The words of the text report, for other renderers.
 
+/// "parse", or "parse (was read)".
+std::string function_name_text(const FunctionChange& function);
 /// "src/parse.c:52", or "(no line information)".
 std::string line_place_text(const LineChange& line);
 /// "added", "removed", "edited" or nothing.

@@ -60,6 +60,18 @@ class Diff(ProgramScenario):
         diff = self.diff_sources(PROGRAM, {"main.c": MAIN + MIX, "mix.h": PROGRAM["mix.h"]}, "-O0")
         self.assertEqual((diff["functions"], diff["lines"]), ([], []))
 
+    def test_a_renamed_function_is_one_row(self):
+        edited = {**PROGRAM, "mix.c": with_extra_store(MIX)}
+        new = {name: text.replace("mix(", "stir(") for name, text in edited.items()}
+        row, = self.diff_sources(PROGRAM, new)["functions"]
+        self.assertEqual((row["name"], row["old_name"], row["delta"]), ("stir", "mix", 5000))
+        self.assertIn("stir (was mix)", self.whittle("diff", "old.whittle", "new.whittle").stdout)
+
+    def test_calling_a_twin_instead_is_no_rename(self):
+        old = {**PROGRAM, "mix.c": MIX + MIX.replace("mix(", "stir("), "mix.h": PROGRAM["mix.h"] + "unsigned stir();"}
+        functions = self.diff_sources(old, {**old, "main.c": MAIN.replace("mix(", "stir(")}, "-O0")["functions"]
+        self.assertLessEqual({("mix", True), ("stir", False)}, {(row["name"], row["new"] == 0) for row in functions})
+
     def test_static_namesakes_stay_apart(self):
         def sources(first, second):
             unit = "static void spin(void) {{ for (volatile int i = 0; i < {}; ++i) {{}} }}\nvoid {}() {{ spin(); }}\n"

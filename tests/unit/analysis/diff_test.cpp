@@ -72,8 +72,9 @@ TEST(DiffProperties, SwappingTheSidesNegatesEveryRow) {
       result.push_back(swapped ? std::tuple(name, new_line, old_line, cost.after, cost.before)
                                : std::tuple(name, old_line, new_line, cost.before, cost.after));
     };
-    for (const FunctionChange& function : diff.functions)
-      add(function.name.substr(0, function.name.find('#')), 0, 0, function.cost);
+    for (const FunctionChange& function : diff.functions) {
+      add(swapped && !function.old_name.empty() ? function.old_name : function.name, 0, 0, function.cost);
+    }
     for (const FileChange& file : diff.files) add("file", 0, 0, file.cost);
     for (const LineChange& line : diff.lines) add("line", line.old_line, line.new_line, line.cost);
     std::ranges::sort(result);

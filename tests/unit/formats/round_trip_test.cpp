@@ -93,7 +93,7 @@ TEST(CallgrindReader, AFunctionThatComesBackAddsToItsOwnRows) {
       triple(edge.inclusive);
       edge.calls *= 3;
     }
-    ASSERT_TRUE(read_text(text + text + text, SiteDetail::instruction) == expected) << seed;
+    ASSERT_TRUE(read_text(fmt::format("{0}{0}{0}", text), SiteDetail::instruction) == expected) << seed;
   }
 }
 
