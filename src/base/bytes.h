@@ -65,6 +65,12 @@ class ByteReader {
   std::string_view rest_;
 };
 
+inline ByteReader reader_at(std::string_view bytes, uint64_t offset) {
+  ByteReader reader(bytes);
+  reader.take(offset);
+  return reader;
+}
+
 inline void append_leb128(std::string& bytes, uint64_t value) {
   for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
   bytes += static_cast<char>(value);

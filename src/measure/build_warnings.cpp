@@ -11,6 +11,27 @@ namespace {
 /// More than the C library's start-up code takes, which has no lines even in a program built with -g.
 constexpr Count start_up_instructions = 1'000'000;
 
+/// In the words of the program's own tool chain.
+struct Advice {
+  std::string_view stripped;
+  std::string_view debug;
+  std::string_view optimised;
+};
+
+Advice advice_for(const ElfFile& file) {
+  if (file.section(".go.buildinfo") != nullptr) {
+    return {"it has no files or lines; to get them, use `go build` or `go test -c`, without -ldflags=-s",
+            "build it without -ldflags=-w", "one without -gcflags=-N"};
+  }
+  const ElfSection* comment = file.section(".comment");
+  if (comment != nullptr && comment->bytes().find("rustc version") != std::string_view::npos) {
+    return {"its functions have no names; to get them, set `strip = false` and `debug = true` in its Cargo profile",
+            "set `debug = true` in its Cargo profile", "`cargo build --release`"};
+  }
+  return {"some functions have no names; to get them, install its debug package (-dbgsym or -dbg) or link without -s",
+          "build it with -g, which does not change the code", "-O2 -g"};
+}
+
 /// Whether the instruction is a move or sum with an operand below rbp, where unoptimised code keeps every variable.
 bool uses_frame_variable(const Site& site) {
   const uint8_t* code = site.bytes.data() + ((site.bytes[0] & 0xf1) == 0x40 ? 1 : 0);  // After a REX prefix.
@@ -96,16 +117,15 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
   const bool is_command = object == 0;
   const bool matters = is_command || shares.total > total / 20;
   const SymbolTable& table = symbols.symbols();
+  const Advice advice = advice_for(symbols.file());
   if (table.stripped() && (is_command || shares.unnamed > total / 5) && shares.with_lines == 0) {
-    warn(
-        "is stripped, so some functions have no names; to get them, install its debug package (-dbgsym or -dbg) "
-        "or link it without -s");
+    warn(fmt::format("is stripped, so {}", advice.stripped));
   } else if (is_command && symbols.problem() == DebugProblem::none) {
-    const std::string_view remedy = "for files and lines, build it with -g, which does not change the code";
     if (symbols.units().offsets.empty()) {
-      warn(fmt::format("has no debug information; {}", remedy));
+      warn(fmt::format("has no debug information; for files and lines, {}", advice.debug));
     } else if (shares.total > start_up_instructions && shares.with_lines < shares.total / 4) {
-      warn(fmt::format("has no debug information for most of the code that ran; {}", remedy));
+      warn(
+          fmt::format("has no debug information for most of the code that ran; for files and lines, {}", advice.debug));
     }
   }
   if (!matters || profile.objects[object].kind == ObjectKind::system) return;
@@ -114,10 +134,10 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
     warn(fmt::format("is instrumented ({}), which adds instructions; measure the build that you ship",
                      table.instrumentation()));
   }
-  if (shares.unoptimised > shares.total / 10) {
-    warn("was built without optimisation (-O0); measure the build that you ship, such as -O2 -g");
-  } else if (looks_unoptimised(profile, sites, shares)) {
-    warn("seems to be built without optimisation (-O0, or a debug profile); measure the build that you ship");
+  const bool known = shares.unoptimised > shares.total / 10;
+  if (known || looks_unoptimised(profile, sites, shares)) {
+    warn(fmt::format("{} built without optimisation (-O0); measure the build that you ship, such as {}",
+                     known ? "was" : "seems to be", advice.optimised));
   }
 }
 

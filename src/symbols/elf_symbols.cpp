@@ -1,8 +1,10 @@
 #include "symbols/elf_symbols.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/bytes.h"
+#include "symbols/go_functions.h"
 
 namespace whittle {
 namespace {
@@ -71,7 +73,9 @@ std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::option
   std::vector<ElfSymbol> symbols;
   if (debug) symbols = read_elf_symbols(*debug, debug->section_of_type(SHT_SYMTAB));
   if (symbols.empty()) symbols = read_elf_symbols(object, object.section_of_type(SHT_SYMTAB));
-  if (symbols.empty()) symbols = read_elf_symbols(object, object.section_of_type(SHT_DYNSYM));
+  if (!symbols.empty()) return symbols;
+  symbols = go_functions(object);
+  std::ranges::copy(read_elf_symbols(object, object.section_of_type(SHT_DYNSYM)), std::back_inserter(symbols));
   return symbols;
 }
 

@@ -7,12 +7,6 @@
 namespace whittle {
 namespace {
 
-ByteReader reader_at(std::string_view section, uint64_t offset) {
-  ByteReader reader(section);
-  reader.take(offset);
-  return reader;
-}
-
 uint64_t read_offset(ByteReader& reader, bool wide) {
   return wide ? reader.fixed<uint64_t>() : reader.fixed<uint32_t>();
 }

@@ -146,6 +146,16 @@ TEST_F(Symbols, NamesGo) {
   EXPECT_THAT(find("main.square").inlined_into, ElementsAre("main.sumOfSquares"));
 }
 
+TEST_F(Symbols, NamesStrippedGo) {
+  shell("XDG_CACHE_HOME= go build -o app inlining.go");
+  const Profile counts = unnamed("--disassemble=main.sumOfSquares");
+  shell("strip app");
+  const Profile profile = named(counts);
+  EXPECT_THAT(function_names(profile), ElementsAre("main.sumOfSquares"));
+  EXPECT_THAT(profile.warnings, ElementsAre(HasSubstr("go build")));
+  EXPECT_THAT(find("main.sumOfSquares").entries, ElementsAre(counts.sites[0].address));
+}
+
 TEST_F(Symbols, ClonesAreEntriesAndColdPiecesAreNot) {
   EXPECT_THAT(function_names(build("gcc -O2 -g inlining.c -o app")),
               IsSupersetOf({"scaled.constprop.0", "checked.cold"}));
