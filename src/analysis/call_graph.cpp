@@ -44,10 +44,9 @@ class CallGraphBuilder {
     return entry->second;
   }
 
-  /// Depth first, adding a subtree's cost only where its function, or its edge, is not on the stack already.
+  /// Depth first, with a running total: a function or an edge gets what the total gains while it is on the stack.
   void add_paths() {
     const std::vector<CallNode>& nodes = profile_.call_nodes;
-    const CostTable subtree = inclusive_node_costs(profile_);
     std::vector<Index> first_child(nodes.size(), no_index);
     std::vector<Index> next_sibling(nodes.size(), no_index);
     Index node = no_index;
@@ -59,17 +58,24 @@ class CallGraphBuilder {
     std::vector<uint32_t> function_depth(profile_.functions.size());
     std::vector<uint32_t> edge_depth;
     std::vector<Index> open_edges;
+    Costs so_far(profile_.events.size());
+    const auto start = [&](std::span<Count> costs) {
+      std::ranges::transform(costs, so_far, costs.begin(), std::minus());
+    };
     const auto enter = [&] {
       const auto& [parent, site, function, calls] = nodes[node];
-      if (function_depth[merged(function)]++ == 0) add_costs(graph_.inclusive[merged(function)], subtree[node]);
+      if (function_depth[merged(function)]++ == 0) start(graph_.inclusive[merged(function)]);
       const Index edge = count_calls(parent == no_index ? no_index : nodes[parent].function, function, calls);
       edge_depth.resize(graph_.edges.size());
-      if (edge != no_index && edge_depth[edge]++ == 0) add_costs(graph_.edges[edge].inclusive, subtree[node]);
+      if (edge != no_index && edge_depth[edge]++ == 0) start(graph_.edges[edge].inclusive);
+      add_costs(so_far, profile_.call_node_costs[node]);
       open_edges.push_back(edge);
     };
     const auto leave = [&] {
-      --function_depth[merged(nodes[node].function)];
-      if (open_edges.back() != no_index) --edge_depth[open_edges.back()];
+      const Index function = merged(nodes[node].function);
+      if (--function_depth[function] == 0) add_costs(graph_.inclusive[function], so_far);
+      const Index edge = open_edges.back();
+      if (edge != no_index && --edge_depth[edge] == 0) add_costs(graph_.edges[edge].inclusive, so_far);
       open_edges.pop_back();
     };
     while (node != no_index) {
