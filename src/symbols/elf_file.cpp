@@ -102,16 +102,16 @@ std::string_view ElfFile::bytes_at(uint64_t address) const {
   return {};
 }
 
+void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header) {
+  if ((header.sh_flags & SHF_ALLOC) == 0) return;
+  const bool is_text = (header.sh_flags & SHF_EXECINSTR) != 0 || (header.sh_flags & SHF_WRITE) == 0;
+  Count& segment = is_text ? sizes.text : header.sh_type == SHT_NOBITS ? sizes.bss : sizes.data;
+  segment += static_cast<Count>(header.sh_size);
+}
+
 SegmentSizes segment_sizes(const std::vector<ElfSection>& sections) {
   SegmentSizes sizes;
-  for (const ElfSection& section : sections) {
-    const GElf_Shdr& header = section.header;
-    if ((header.sh_flags & SHF_ALLOC) == 0) continue;
-    const bool is_text = section.is_code() || (header.sh_flags & SHF_WRITE) == 0;
-    (is_text                        ? sizes.text
-     : header.sh_type == SHT_NOBITS ? sizes.bss
-                                    : sizes.data) += static_cast<Count>(header.sh_size);
-  }
+  for (const ElfSection& section : sections) add_section_size(sizes, section.header);
   return sizes;
 }
 

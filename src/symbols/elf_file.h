@@ -71,7 +71,8 @@ class ElfFile {
   std::vector<std::pair<uint64_t, uint64_t>> code_;
 };
 
-/// By the rule of binutils' `size`.
+/// By the rule of binutils' `size`, which counts all that is read-only as text.
+void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header);
 SegmentSizes segment_sizes(const std::vector<ElfSection>& sections);
 
 }  // namespace whittle

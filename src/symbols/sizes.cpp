@@ -7,21 +7,13 @@
 
 #include "symbols/byte_owners.h"
 #include "symbols/demangle.h"
+#include "symbols/elf_file.h"
 
 namespace whittle {
 namespace {
 
 /// By name, then by the unit of a local symbol.
 using SizeTally = std::map<std::pair<std::string, std::string>, Count>;
-
-/// binutils counts all that is read-only as text.
-void add_section(SegmentSizes& sizes, const MemberSection& section) {
-  if (!section.is_loaded()) return;
-  const uint64_t flags = section.header.sh_flags;
-  const bool text = (flags & SHF_EXECINSTR) != 0 || (flags & SHF_WRITE) == 0;
-  Count& segment = text ? sizes.text : section.header.sh_type == SHT_NOBITS ? sizes.bss : sizes.data;
-  segment += static_cast<Count>(section.header.sh_size);
-}
 
 std::vector<SizeRow> largest_first(const SizeTally& tally) {
   std::vector<SizeRow> rows;
@@ -64,7 +56,8 @@ class SizeSurvey {
  private:
   void add_member(const ElfMember& member) {
     for (const MemberSection& section : member.sections) {
-      add_section(report_.segments, section);
+      add_section_size(report_.segments, section.header);
+      has_symbols_ = has_symbols_ || section.header.sh_type == SHT_SYMTAB;
       section_bytes_in_file_ += static_cast<Count>(section.bytes_in_file());
       if (!section.is_loaded()) unloaded_[{section.name, ""}] += static_cast<Count>(section.bytes_in_file());
     }
@@ -76,7 +69,7 @@ class SizeSurvey {
 
   void add_bytes(const ElfMember& member, const OwnedBytes& bytes) {
     if (!bytes.source.empty()) sources_.try_emplace(std::string(bytes.source));
-    has_symbols_ = has_symbols_ || bytes.symbol != nullptr;
+    has_symbols_ = has_symbols_ || !bytes.local_to.empty();  // From a separate debug file.
     rows_[row_of(member, bytes)] += static_cast<Count>(bytes.size);
   }
 
@@ -122,7 +115,7 @@ class SizeSurvey {
     } else if (report_.rows.empty()) {
       add("has no loaded sections");
     } else if (report_.by == SizeBy::symbol && !has_symbols_) {
-      add("has no symbols; name a copy that is not stripped");
+      add("is stripped, so only what it exports is named; name a copy that is not");
     } else if (report_.by == SizeBy::file && sources_.empty()) {
       add("has no debug information to name source files by; build with -g");
     }
@@ -143,7 +136,7 @@ class SizeSurvey {
 SegmentSizes segment_sizes(const Path& path) {
   SegmentSizes sizes;
   for_each_elf_member(path, [&](const ElfMember& member) {
-    for (const MemberSection& section : member.sections) add_section(sizes, section);
+    for (const MemberSection& section : member.sections) add_section_size(sizes, section.header);
   });
   return sizes;
 }

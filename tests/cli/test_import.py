@@ -83,6 +83,8 @@ class Import(ProgramScenario):
         ]:
             self.write("bad", replaced(SAMPLE, old, new))
             self.assertIn(message, self.whittle("report", "bad", status=2).stderr)
+        for content, cause in [("", "it is empty"), (SAMPLE.replace("\n", "\r"), "lone CR")]:
+            self.assertIn(cause, self.whittle("report", self.write("bad", content), status=2).stderr)
         self.write("bad", gzip.compress(SAMPLE.encode())[:-20])
         self.assertIn("gzip data is damaged or cut short", self.whittle("report", "bad", status=2).stderr)
 

@@ -71,6 +71,9 @@ class Size(ProgramScenario):
         self.execute("objcopy", "--only-keep-debug", app, "one/app.debug")
         self.execute("objcopy", "--strip-all", "--add-gnu-debuglink=one/app.debug", app)
         self.assertEqual(self.rows(app, "--by", "file"), expected)
+        self.assertEqual(self.whittle("size", app, "--by", "symbol").stderr, "")
+        (self.dir / "one/app.debug").unlink()
+        self.assertIn("is stripped", self.whittle("size", app, "--by", "symbol").stderr)
 
     def test_two_files_give_the_change_largest_first(self):
         old = self.build("old", SOURCES)
