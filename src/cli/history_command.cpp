@@ -30,6 +30,7 @@ struct HistoryArguments {
   std::optional<std::string> min_step;
   bool retry = false;
   std::optional<std::string> csv;
+  std::optional<std::string> svg;
   HtmlOption html;
 };
 
@@ -45,6 +46,7 @@ std::vector<Export> exports_of(const HistoryArguments& arguments) {
     if (file) exports.push_back({*file == "-" ? "" : *file, render});
   };
   add(arguments.csv, history_csv);
+  add(arguments.svg, history_svg);
   if (std::ranges::count(exports, "", &Export::file) + (arguments.project.json ? 1 : 0) > 1) {
     throw bad_input("only one format can go to standard output; give the others a file, as in --csv history.csv");
   }
@@ -127,8 +129,9 @@ void validate(HistoryArguments& arguments) {
   }
   if (!arguments.series && !arguments.tags && !arguments.range) {
     // In `--csv A..B` the parser took the range for a file.
-    if (arguments.csv.value_or("").empty()) throw bad_input("name a range such as v1.0..HEAD, or --tags, or --series");
-    arguments.range = std::exchange(*arguments.csv, "");
+    std::optional<std::string>& taken = arguments.csv.value_or("").empty() ? arguments.svg : arguments.csv;
+    if (taken.value_or("").empty()) throw bad_input("name a range such as v1.0..HEAD, or --tags, or --series");
+    arguments.range = std::exchange(*taken, "");
   }
   if (arguments.steps.value_or(1) < 1) throw bad_input("--steps takes a number from 1 up");
   if (arguments.jobs.value_or(1) < 1) throw bad_input("--jobs takes a number from 1 up");
@@ -174,12 +177,17 @@ Command history_command() {
           {"--baseline", &arguments->baseline, "The point that is 100% (default the first)", "POINT"},
           {"--min-step", &arguments->min_step, "List only larger changes as steps (default 0.01%)", "LIMIT"},
           {"--retry", &arguments->retry, "Try again the commits that are on record as broken"},
-          arguments->html.option(),
           {.names = "--csv",
            .destination = &arguments->csv,
            .help = "Write CSV, to standard output if no file is named",
            .value_name = "[FILE]",
            .value_is_optional = true},
+          {.names = "--svg",
+           .destination = &arguments->svg,
+           .help = "Write a graph for a README, likewise",
+           .value_name = "[FILE]",
+           .value_is_optional = true},
+          arguments->html.option(),
       }),
       .run = [arguments] { return run_history_command(*arguments); },
   };

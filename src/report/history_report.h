@@ -17,4 +17,7 @@ void write_history_fields(JsonWriter& json, const History& history);
 /// A row for each point of each benchmark, oldest first, with a column for each event.
 std::string history_csv(const History& history);
 
+/// For each benchmark, a graph of its cost above one of its size.
+std::string history_svg(const History& history);
+
 }  // namespace whittle

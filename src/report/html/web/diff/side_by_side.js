@@ -81,10 +81,12 @@ function fileListing(comparison, path, file, lines, currentLine) {
     },
     rowCount: file.rowCount,
     wanted: changed,
+    // The few changes that make the difference deserve to be read in their surroundings.
+    context: (row) => (strength(row) > 0.5 ? 12 : 3),
     render: (row) => alignedRow(file, row, strength(row)),
     foldNote({ last }) {
       // The function that the next change is in, as a patch names it.
-      for (let row = last + 1; row < Math.min(last + 12, file.rowCount); row++) {
+      for (let row = last + 1; row < Math.min(last + 20, file.rowCount); row++) {
         if (functionAt.has(keyOf(row))) return functionAt.get(keyOf(row)) ?? "";
       }
       return "";

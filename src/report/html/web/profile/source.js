@@ -88,7 +88,10 @@ async function sourceListing(profile, file, costs, { definition = 0, chooser }) 
   return listing({
     className: "source",
     label: `Source of ${path}`,
-    tools: [chooser ?? html("span", { class: "path", title: path }, path), caveat && html("span", "tag", caveat)],
+    tools: [
+      chooser ?? html("span", { class: "path", title: path }, path.replace(/.*\//, "")),
+      caveat && html("span", "tag", caveat),
+    ],
     heading: heatHeading(profile.eventName, "Line", "Source"),
     widths: { "--count": margin.width, "--place": Math.max(String(lineOf(rowCount - 1)).length, 4) },
     rowCount,

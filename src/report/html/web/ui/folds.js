@@ -7,11 +7,12 @@ const shortestFold = 6;
 export class Folds {
   /**
    * @param {number} rowCount
-   * @param {number[]} wanted Rows to show, with some context.
+   * @param {number[]} wanted Rows to show.
+   * @param {(row: number) => number} context How many to show on each side of one.
    */
-  constructor(rowCount, wanted, context = 3) {
+  constructor(rowCount, wanted, context = () => 3) {
     this.open = new Uint8Array(rowCount);
-    for (const row of wanted) this.open.fill(1, Math.max(row - context, 0), row + context + 1);
+    for (const row of wanted) this.open.fill(1, Math.max(row - context(row), 0), row + context(row) + 1);
     this.allOpen = false;
     /** @type {(number | Stretch)[]} */
     this.entries = [];

@@ -20,6 +20,7 @@ import { VirtualList } from "./virtual_list.js";
  * @property {Record<string, number>} widths CSS variables for its columns, in characters.
  * @property {number} rowCount
  * @property {number[]} wanted The rows that start unfolded.
+ * @property {(row: number) => number} [context] How many rows around such a one do too.
  * @property {(row: number) => HTMLElement} render
  * @property {(stretch: Stretch) => string} [foldNote]
  * @property {Mark[]} marks
@@ -45,7 +46,7 @@ const overviewBins = 200;
  */
 export function listing(options) {
   const { stops } = options;
-  const folds = new Folds(options.rowCount, options.wanted);
+  const folds = new Folds(options.rowCount, options.wanted, options.context);
   let cursor = -1;
 
   const list = new VirtualList({
@@ -68,6 +69,7 @@ export function listing(options) {
     list.select(cursor < 0 ? -1 : folds.entryOf[cursor]);
     list.reset(folds.entries.length);
     overview.replaceChildren(...overviewMarks(options.marks, folds));
+    overview.style.setProperty("--mark-height", `${100 / list.length}%`);
     overview.style.maxHeight = `${list.length * list.rowHeight}px`;
   }
 
@@ -195,8 +197,11 @@ function overviewMarks(marks, folds) {
     const bin = Math.floor((folds.entryOf[mark.row] * overviewBins) / folds.entries.length);
     if (mark.strength > (bins.get(bin)?.strength ?? -1)) bins.set(bin, mark);
   }
-  return [...bins].map(([bin, { className, strength }]) =>
-    html("i", { class: className, style: `top: ${(100 * bin) / overviewBins}%; --strength: ${strength}` }),
+  return [...bins.values()].map(({ row, className, strength }) =>
+    html("i", {
+      class: className,
+      style: `top: ${(100 * folds.entryOf[row]) / folds.entries.length}%; --strength: ${strength}`,
+    }),
   );
 }
 
