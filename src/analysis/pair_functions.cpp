@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analysis/pair_stripped_functions.h"
 #include "analysis/stable_name.h"
 
 namespace whittle {
@@ -39,6 +40,7 @@ class FunctionPairer {
     // Lambdas go first, since a new one may have taken the very name of an old one.
     pairing_.pair_renumbered([&](Side side, Index item) { return lambda_on_line(side, item); }, by_name);
     pairing_.pair_renumbered([&](Side side, Index item) { return lambda_in_file(side, item); }, by_name);
+    pair_stripped_functions(profiles_, groups_, pairing_);
     pairing_.pair_unique([&](Side side, Index item) { return identity(side, groups_[side][item].front()); });
     pairing_.pair_unique(by_name, [&](Index old_item, Index new_item) { return has_moved(old_item, new_item); });
     pair_by_shared_lines();

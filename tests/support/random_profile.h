@@ -26,7 +26,7 @@ class RandomProfiles {
     }
     for (Index function = 0; function < functions; ++function) {
       profile.functions.push_back(
-          {pick({"main", "parse", "f<int>(a, b)", "[u8; 4]::cmp", "{closure#0}", "{closure#1}"}) +
+          {pick({"main", "parse", "f<int>(a, b)", "[u8; 4]::cmp", "{closure#0}", "{closure#1}", "fn_0x10", "fn_0x2f"}) +
                pick({"", "", ".cold", ".isra.0"}),
            maybe_below(files), below(lines), maybe_below(2)});
     }

@@ -97,7 +97,7 @@ class ComparisonWriter {
     const auto definition = [&](Side side, const std::vector<Index>& members) {
       return members.empty() ? 0 : profiles_[side]->functions[members.front()].line;
     };
-    json.field("name", printable(function.name));
+    json.field("name", printable(function_name_text(function)));
     json.field("file", printable(function.file));
     json.field("object", printable(function.object));
     json.field("oldLine", definition(old_side, function.old_functions));

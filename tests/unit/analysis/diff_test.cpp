@@ -165,6 +165,24 @@ TEST(Diff, RenumberedLambdasKeepTheirOrder) {
   }
 }
 
+TEST(Diff, StrippedFunctionsPairUpThoughTheirAddressesMove) {
+  Profile before = profile_of_functions({{"fn_0x90", 5}, {"fn_0xa0", 100}, {"fn_0xb0", 7}, {"fn_0xc0", 40}});
+  Profile after = profile_of_functions({{"fn_0x90", 5}, {"fn_0xa0", 103}, {"fn_0xc0", 7}, {"fn_0xd0", 39}});
+  const auto rows = [&] {
+    const ProfileDiff diff = diff_profiles(before, after);
+    std::string text;
+    for (const FunctionChange& row : diff.changed_functions())
+      text += fmt::format("{}{:+} ", row.name, row.cost.delta());
+    return text;
+  };
+  EXPECT_EQ(rows(), "fn_0xa0+3 fn_0xd0-1 ");
+  for (Profile* profile : {&before, &after}) {
+    profile->objects = {{"app", "the same build"}};
+    for (Function& function : profile->functions) function.object = 0;
+  }
+  EXPECT_EQ(rows(), "fn_0xd0+39 fn_0xc0-33 fn_0xb0-7 fn_0xa0+3 ");
+}
+
 TEST(Diff, TellsMoreCallsFromDearerCalls) {
   const auto cause = [](Change cost, Change calls) { return call_cause({.cost = cost, .calls = calls}); };
   EXPECT_EQ(cause({100, 200}, {10, 20}), CallCause::number_of_calls);
