@@ -112,7 +112,7 @@ def findings(batch: Batch) -> str:
     done = subprocess.run(["clang-tidy-19", "--quiet", batch.files[-1], "--", "-w", *batch.arguments()],
                           capture_output=True, text=True, errors="replace")
     found = "" if done.returncode == 0 else done.stdout or done.stderr or f"clang-tidy died on {batch.files[-1]}\n"
-    if "[clang-diagnostic-error]" in found and len(batch.files) > 1:
+    if "[clang-diagnostic-" in found and len(batch.files) > 1:
         found = "".join(map(findings, batch.halves()))
     if not found:
         stamp.touch()

@@ -143,7 +143,9 @@ class Package(Installed):
         version, depends = (self.execute("dpkg-deb", "--field", package, key).stdout for key in ("Version", "Depends"))
         self.assertEqual(self.execute(WHITTLE, "--version").stdout, f"whittle {version}")
         programs = [prefix / "bin/whittle", *prefix.glob("libexec/whittle/*")]
-        libraries = set(re.findall(r"NEEDED.*\[(.*)\]", self.execute("readelf", "--dynamic", *programs).stdout))
+        # Every library that they name, whether it is linked or opened later.
+        names = re.findall(rb"\0(lib[\w+-]+\.so(?:\.\d+)+)(?=\0)", b"".join(map(Path.read_bytes, programs)))
+        libraries = set(map(bytes.decode, names))
         self.assertIn("libc.so.6", libraries)
         self.assertLessEqual(set(map(self.owner, libraries)), {each.split()[0] for each in depends.split(",")})
 
