@@ -95,8 +95,11 @@ int parse_and_run(const std::vector<Command>& commands, std::vector<std::string>
   } catch (const CLI::ParseError& error) {
     const auto entered = app.get_subcommands();
     const std::string scope = entered.empty() ? "" : entered.front()->get_name() + " ";
+    const bool lacks_separator = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && chosen != nullptr &&
+                                 chosen->trailing_command != nullptr && chosen->trailing_command->empty();
+    const char* hint = lacks_separator ? "put a program and its own options after `--`, or " : "";
     return report_failure(chosen, ExitStatus::bad_input,
-                          fmt::format("{}; see `whittle {}--help`", error.what(), scope));
+                          fmt::format("{}; {}see `whittle {}--help`", error.what(), hint, scope));
   } catch (const Error& error) {
     return report_failure(chosen, error.status(), error.what());
   } catch (const std::exception& error) {

@@ -90,6 +90,10 @@ class Failures(ProgramScenario):
         for options in (["--nonsense"], ["--repeat", "0"], ["--seed", "1"], ["--D1", "1000,3,64"], ["--env", "=x"]):
             self.assert_refused(*options, "--", "true", saying=options[0])
 
+    def test_a_forgotten_separator(self):
+        for words in (["ls"], ["ls", "-l"]):
+            self.assertIn("after `--`", self.whittle("run", *words, status=2).stderr)
+
     def test_the_output_is_checked_before_the_run(self):
         for output in ("missing/out", ".", "out/below"):
             result = self.whittle("run", "-o", output, "--", "echo", "ran", status=125)
