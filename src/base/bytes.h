@@ -24,7 +24,7 @@ class ByteReader {
 
   std::string_view take(uint64_t length) {
     if (length > rest_.size()) throw MalformedBytes("it ends too early");
-    const std::string_view taken(rest_.data(), length);
+    const std::string_view taken = rest_.substr(0, length);
     rest_.remove_prefix(length);
     return taken;
   }
@@ -32,7 +32,7 @@ class ByteReader {
   template <typename Value>
   Value fixed() {
     Value value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

@@ -150,7 +150,8 @@ CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, Object
     do {
       site->frame = frame;
       cost += profile_.site_costs[&*site - profile_.sites.data()][0];
-    } while (++site != sites.end() && start <= site->address && site->address < at.end);
+      ++site;
+    } while (site != sites.end() && start <= site->address && site->address < at.end);
     shares.total += cost;
     if (!symbols.symbols().has_name(at.symbol) && at.scope == no_row) shares.unnamed += cost;
     if (at.file != no_row) shares.with_lines += cost;

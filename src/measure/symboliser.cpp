@@ -42,6 +42,7 @@ struct ObjectJob {
 
 std::vector<ObjectJob> object_jobs(Profile& profile) {
   std::vector<ObjectJob> jobs;
+  jobs.reserve(profile.objects.size());
   for (Index object = 0; object < profile.objects.size(); ++object) {
     jobs.push_back({object, std::ranges::equal_range(profile.sites, object, {}, &Site::object)});
   }

@@ -94,7 +94,7 @@ std::string likely_causes(const Profile& profile, const Terminal& terminal) {
   for (size_t index = 0; index < causes.size(); ++index) {
     const auto& [kind, what, function, times] = causes[index];
     const bool same_kind = index > 0 && causes[index - 1].kind == kind;
-    const std::string through = function.empty() || function == what ? what : what + " in " + function;
+    const std::string through = function.empty() || function == what ? what : fmt::format("{} in {}", what, function);
     table.add_row({std::string(same_kind ? "" : words_for(kind).noun), through,
                    std::string(same_kind ? "" : words_for(kind).remedy)});
   }

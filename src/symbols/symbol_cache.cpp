@@ -22,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uintmax_t max_cache_size = uintmax_t{512} << 20;
+constexpr size_t max_cache_files = 1000;  // Each write lists them all.
 constexpr time_t use_time_step_seconds = 600;
 
 struct StoredTable {
@@ -45,7 +46,7 @@ std::optional<Path> private_cache_folder() {
   const char* off = std::getenv("WHITTLE_NO_CACHE");
   const std::optional<Path> base = cache_directory();
   if (!base || (off != nullptr && *off != '\0')) return std::nullopt;
-  const Path folder = *base / "symbols";
+  Path folder = *base / "symbols";
   struct stat status{};
   if (stat(folder.c_str(), &status) != 0) {
     std::error_code ignored;
@@ -66,8 +67,10 @@ void drop_least_used(const Path& folder) {
   }
   std::ranges::sort(files, std::greater());
   uintmax_t total = 0;
+  size_t count = 0;
   for (const auto& [time, size, path] : files) {
-    if ((total += size) > max_cache_size) unlink(path.c_str());
+    total += size;
+    if (++count > max_cache_files || total > max_cache_size) unlink(path.c_str());
   }
 }
 

@@ -66,6 +66,7 @@ class BuiltProgram : public testing::Test {
 
   static std::vector<std::string> function_names(const Profile& profile) {
     std::vector<std::string> names;
+    names.reserve(profile.functions.size());
     for (const Function& function : profile.functions) names.push_back(function.name);
     return names;
   }

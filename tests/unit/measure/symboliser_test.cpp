@@ -310,6 +310,8 @@ TEST_F(Symbols, TheCacheIsBounded) {
       "old");
   build("gcc -O2 -g inlining.c -o app");
   EXPECT_EQ(shell("ls cache/whittle/symbols | grep -x 'old\\|new'"), "new\n");
+  build("(cd cache/whittle/symbols; touch $(seq 1200)); touch app");
+  EXPECT_EQ(shell("ls cache/whittle/symbols | wc -l"), "1000\n");
 }
 
 }  // namespace
