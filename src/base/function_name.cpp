@@ -73,6 +73,37 @@ std::string without_arguments(std::string_view name) {
   return kept;
 }
 
+/// The first `separator` that is outside all brackets and before any operator's name.
+size_t find_outermost(std::string_view name, std::string_view separator) {
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const std::string_view rest = name.substr(at);
+    if (depth == 0 && rest.starts_with(separator)) return at;
+    if (depth == 0 && rest.starts_with("operator") && (at == 0 || !is_word_character(name[at - 1]))) break;
+    if (std::string_view("<([{").find(name[at]) != npos) ++depth;
+    if (std::string_view(">)]}").find(name[at]) != npos) depth = std::max(0, depth - 1);
+  }
+  return npos;
+}
+
+/// Only a function template shows its return type. `name` has no parameters.
+std::string_view without_return_type(std::string_view name) {
+  if (!name.ends_with('>')) return name;
+  for (size_t space; (space = find_outermost(name, " ")) != npos;) {
+    if (name.substr(0, space).ends_with(')') && name.substr(space).starts_with(" const::")) break;  // A lambda's home.
+    name.remove_prefix(space + 1);
+  }
+  return name;
+}
+
+/// An operator or a lambda keeps its scope, without which it could be any.
+std::string_view without_outer_scope(std::string_view name) {
+  const size_t end = find_outermost(name, "::");
+  if (end == npos) return name;
+  const std::string_view inner = name.substr(end + 2);
+  return inner.empty() || inner.starts_with("operator") || inner.starts_with('{') ? name : inner;
+}
+
 /// Whether `typed` is the end of `name`, from a scope or after a return type.
 bool is_tail_of(std::string_view typed, std::string_view name) {
   size_t at = name.size();
@@ -106,6 +137,19 @@ bool names_function(std::string_view typed, std::string_view name) {
   return std::ranges::any_of(forms, [&](std::string_view form) {
     return is_tail_of(typed, form) || (form.find_first_of("<[") != npos && is_tail_of(typed, without_arguments(form)));
   });
+}
+
+std::string abbreviated_function(std::string_view name, size_t size) {
+  if (name.size() <= size) return std::string(name);
+  const std::string_view whole = without_clone_suffix(name);
+  const std::string_view suffix = name.substr(whole.size());
+  const auto fits = [&](std::string_view form) { return form.size() + suffix.size() <= size; };
+
+  std::string form(without_return_type(without_parameters(without_qualifiers(whole))));
+  if (!fits(form)) form = without_arguments(form);
+  std::string_view inner = form;
+  while (!fits(inner) && without_outer_scope(inner).size() < inner.size()) inner = without_outer_scope(inner);
+  return inner.empty() ? std::string(name) : std::string(inner).append(suffix);
 }
 
 }  // namespace whittle

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace whittle {
@@ -13,5 +14,9 @@ bool is_split_piece(std::string_view name);
 /// Whether a user who types `typed` means the demangled `name`. They may leave out its clone suffix, return type,
 /// parameters, template arguments and outer scopes, and any spaces.
 bool names_function(std::string_view typed, std::string_view name);
+
+/// `name` with as much left out as it takes to fit `size` bytes: first its parameters and return type, then its
+/// template arguments, then outer scopes. Its own name and clone suffix always stay, so the result may be longer.
+std::string abbreviated_function(std::string_view name, size_t size);
 
 }  // namespace whittle

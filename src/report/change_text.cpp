@@ -64,7 +64,7 @@ void ChangeTable::show(const Change& change, const std::vector<Cell>& descriptio
   std::vector<Cell> cells{delta_cell(change.delta()), percent_change_text(change.delta(), whole_),
                           with_commas(change.before), with_commas(change.after)};
   for (const Cell& cell : description)
-    cells.emplace_back(shortened(printable(cell.text), widest_description), cell.colour);
+    cells.emplace_back(cell.shorten(printable(cell.text), widest_description), cell.colour, cell.shorten);
   table_.add_row(std::move(cells));
 }
 

@@ -26,7 +26,10 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
                     most_rows);
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
-    table.add_row(function.cost, {function_name_text(function), {place, Colour::cyan}, call_change_text(function)});
+    const std::string name = function_name_text(function);
+    table.add_row(function.cost, {{name, Colour::plain, name == function.name ? shortened_function : shortened},
+                                  {place, Colour::cyan, shortened_path},
+                                  call_change_text(function)});
   }
   return std::move(table).render(terminal);
 }
@@ -37,7 +40,9 @@ std::string changed_lines_text(const ProfileDiff& diff, const Terminal& terminal
   for (const LineChange& line : diff.lines) {
     std::string text = line.text.empty() && !line.function.empty() ? "in " + line.function : line.text;
     std::ranges::replace(text, '\t', ' ');
-    table.add_row(line.cost, {{line_place_text(line), Colour::cyan}, {line_edit_text(line), Colour::yellow}, text});
+    table.add_row(
+        line.cost,
+        {{line_place_text(line), Colour::cyan, shortened_path}, {line_edit_text(line), Colour::yellow}, text});
   }
   return std::move(table).render(terminal);
 }

@@ -82,7 +82,7 @@ std::string step_text(const BenchmarkHistory& benchmark, const Step& step, const
     text += "    " + terminal.paint(Colour::yellow, printable(cause)) + '\n';
   TextTable table({{"", Align::right}, {"", Align::left, true}});
   for (const StepFunction& function : step.functions | std::views::take(functions_in_a_step)) {
-    table.add_row({delta_text(function.delta()), shortened(function.name, 2 * widest_subject)});
+    table.add_row({delta_text(function.delta()), shortened_function(function.name, 2 * widest_subject)});
   }
   return text + table.render(terminal, 4);
 }

@@ -54,6 +54,14 @@ std::string_view second_heading(GroupBy by) {
   return headings.at(static_cast<size_t>(by));
 }
 
+/// How to shorten each of the two `row_labels`.
+std::pair<Cell::Shorten*, Cell::Shorten*> label_shorteners(GroupBy by) {
+  if (by == GroupBy::function || by == GroupBy::symbol) return {shortened_function, shortened_path};
+  if (by == GroupBy::line) return {shortened_path, shortened_function};
+  if (by == GroupBy::file || by == GroupBy::object) return {shortened_path, shortened_path};
+  return {shortened, shortened};
+}
+
 }  // namespace
 
 std::string_view shown_path(const Profile& profile, std::string_view path) {
@@ -121,6 +129,7 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
       continue;
     }
     const auto [name, place] = row_labels(profile, rollup.by, row);
+    const auto [shorten_name, shorten_place] = label_shorteners(rollup.by);
     const Count inclusive = rollup.inclusive ? (*rollup.inclusive)[row.costs][event] : 0;
     table.add_row({with_commas(self[event]),
                    share_text(self[event], total),
@@ -128,8 +137,8 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
                    rollup.inclusive ? (row.inclusive_at_least ? ">=" : "") + with_commas(inclusive) : "",
                    rollup.inclusive ? share_text(inclusive, total) : "",
                    row.calls.value_or(0) != 0 ? with_commas(*row.calls) : "",
-                   {name, Colour::cyan},
-                   {place, Colour::dim}});
+                   {name, Colour::cyan, shorten_name},
+                   {place, Colour::dim, shorten_place}});
   }
   if (hidden != 0) {
     const Cell label{fmt::format("{} more", with_commas(static_cast<Count>(hidden))), Colour::dim};
@@ -163,8 +172,8 @@ std::string callers_text(const Profile& profile, const Rollup& rollup, std::span
         table.add_row({with_commas(edge.inclusive[event]),
                        share_text(edge.inclusive[event], inclusive),
                        with_commas(edge.calls),
-                       {std::string(edge_name(profile, rollup, edge.*other)), Colour::cyan},
-                       {whereabouts(profile, function.file, function.object), Colour::dim}});
+                       {std::string(edge_name(profile, rollup, edge.*other)), Colour::cyan, shortened_function},
+                       {whereabouts(profile, function.file, function.object), Colour::dim, shortened_path}});
       }
       if (!edges.empty()) text += '\n' + table.render(terminal, 2);
     };

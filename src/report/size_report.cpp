@@ -53,7 +53,7 @@ std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& 
                    share_text(row.size, whole),
                    row.source ? with_commas(row.source->lines) : "",
                    row.source ? with_commas(row.source->bytes) : "",
-                   shortened(printable(row.name), widest_name),
+                   shortened_function(printable(row.name), widest_name),
                    {row.file, Colour::cyan}});
     rest -= row.size;
   }
@@ -105,7 +105,8 @@ std::string size_diff_text(const SizeReport& before, const SizeReport& after, co
   }
   ChangeTable table("bytes", total_size(before), {{grouping_name(after), Align::left, true}, {"", Align::left, true}},
                     most_rows);
-  for (const SizeChange& row : diff_sizes(before, after)) table.add_row(row.size, {row.name, {row.file, Colour::cyan}});
+  for (const SizeChange& row : diff_sizes(before, after))
+    table.add_row(row.size, {{row.name, Colour::plain, shortened_function}, {row.file, Colour::cyan, shortened_path}});
   return changed_totals_text(totals, terminal) + std::move(table).render(terminal);
 }
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/function_name.h"
 #include "base/text.h"
 
 namespace whittle {
@@ -51,6 +52,19 @@ std::string shortened(std::string_view text, size_t width) {
   const size_t tail = (width - 3) / 3;
   return fmt::format("{}...{}", text.substr(0, offset_of_column(text, width - 3 - tail)),
                      text.substr(offset_of_column(text, full - tail)));
+}
+
+std::string shortened_function(std::string_view name, size_t width) {
+  return display_width(name) <= width ? std::string(name) : shortened(abbreviated_function(name, width), width);
+}
+
+std::string shortened_path(std::string_view path, size_t width) {
+  if (display_width(path) <= width) return std::string(path);
+  constexpr std::string_view ellipsis = "...";
+  const size_t room = width - std::min(width, ellipsis.size());
+  const size_t slash = path.find('/', offset_of_column(path, display_width(path) - room));
+  if (slash != std::string_view::npos) return std::string(ellipsis).append(path.substr(slash));
+  return shortened(path.substr(path.rfind('/') + 1), width);
 }
 
 std::string share_text(int64_t part, int64_t whole) {

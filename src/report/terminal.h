@@ -26,6 +26,12 @@ size_t display_width(std::string_view text);
 /// Printable text cut to `width` columns, with "..." in place of its middle.
 std::string shortened(std::string_view text, size_t width);
 
+/// Likewise for a function, which loses its parameters, template arguments and scopes before any of its own name.
+std::string shortened_function(std::string_view name, size_t width);
+
+/// Likewise for a path, which loses its outer folders first.
+std::string shortened_path(std::string_view path, size_t width);
+
 /// `part` of `whole` as "12.3%"; empty where `whole` is 0.
 std::string share_text(int64_t part, int64_t whole);
 

@@ -48,7 +48,7 @@ std::string TextTable::render(const Terminal& terminal, size_t indent) const {
     size_t spaces = indent;  // Owed, and written only when something follows.
     for (size_t column = 0; column < cells.size(); ++column) {
       if (width[column] == 0) continue;
-      const std::string shown = shortened(cells[column].text, width[column]);
+      const std::string shown = cells[column].shorten(cells[column].text, width[column]);
       const size_t padding = width[column] - display_width(shown);
       const bool right = columns_[column].align == Align::right;
       if (right) spaces += padding;

@@ -16,11 +16,15 @@ struct Column {
 };
 
 struct Cell {
-  Cell(std::string text, Colour colour = Colour::plain) : text(std::move(text)), colour(colour) {}
+  using Shorten = std::string(std::string_view text, size_t width);
+
+  Cell(std::string text, Colour colour = Colour::plain, Shorten* shorten = shortened)
+      : text(std::move(text)), colour(colour), shorten(shorten) {}
   Cell(const char* text) : text(text) {}
 
   std::string text;
   Colour colour = Colour::plain;
+  Shorten* shorten = shortened;
 };
 
 /// Aligned columns. Cells are made printable here, so they may hold any bytes. A column with only empty cells is left
