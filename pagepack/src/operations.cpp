@@ -1,6 +1,7 @@
 // The five operations: what each checks, which pointers it keeps, and how the versions of PostgreSQL differ.
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "method.h"
 #include "pagepack_strategies.h"
@@ -88,9 +89,9 @@ int delete_one_by_one(const Slider& slider, Page& page, Items victims, int major
       return PAGEPACK_BAD_LINE_POINTER;
     if (!slider.can_slide(page, victim, Gaps::refused)) return diagnose(page, Gaps::refused);
   }
-  for (auto item = victims.rbegin(); item != victims.rend(); ++item) {
-    const LinePointer victim = page.pointers[*item - 1];
-    std::copy(page.pointers + *item, page.pointers + item_count(page), page.pointers + *item - 1);
+  for (const int item : std::views::reverse(victims)) {
+    const LinePointer victim = page.pointers[item - 1];
+    std::copy(page.pointers + item, page.pointers + item_count(page), page.pointers + item - 1);
     page.lower -= pointer_size;
     slider.slide(page, victim);
   }

@@ -61,16 +61,15 @@ static constexpr int offset_of(LinePointer pointer) { return pointer & offset_bi
 static constexpr int length_of(LinePointer pointer) { return pointer >> length_shift; }
 static constexpr int size_of(LinePointer pointer) { return padded(length_of(pointer)); }
 static constexpr bool is_used(LinePointer pointer) { return (pointer & state_bits) != 0; }
-static constexpr bool has_tuple(LinePointer pointer) { return is_used(pointer) & (length_of(pointer) != 0); }
+static constexpr bool has_tuple(LinePointer pointer) { return is_used(pointer) && length_of(pointer) != 0; }
 static constexpr LinePointer moved_to(LinePointer pointer, int offset) { return (pointer & ~offset_bits) | offset; }
 
-// Without branches, so that loops over it vectorise.
 static constexpr bool is_in_tuple_area(const Page& page, int offset, int size) {
-  return (offset >= page.upper) & (offset + size <= page.special) & (offset % alignment == 0);
+  return offset >= page.upper && offset + size <= page.special && offset % alignment == 0;
 }
 
 static constexpr bool has_sound_tuple(const Page& page, LinePointer pointer) {
-  return has_tuple(pointer) & is_in_tuple_area(page, offset_of(pointer), size_of(pointer));
+  return has_tuple(pointer) && is_in_tuple_area(page, offset_of(pointer), size_of(pointer));
 }
 
 }  // namespace pagepack
