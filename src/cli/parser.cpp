@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/process.h"
 #include "base/text.h"
+#include "project/suggestion.h"
 
 namespace whittle::cli {
 namespace {
@@ -56,6 +58,21 @@ void take_trailing_command(const std::vector<Command>& commands, std::vector<std
   arguments.erase(separator, arguments.end());
 }
 
+void require_known_command(const std::vector<Command>& commands, const std::vector<std::string>& arguments) {
+  if (arguments.empty() || arguments.front().starts_with('-')) return;
+  const std::string& name = arguments.front();
+  if (std::ranges::count(commands, name, &Command::name) > 0) return;
+  if (name.find('/') != std::string::npos || find_program(name)) {
+    throw bad_input("there is no command `{}`; to count that program: whittle run -- {}", name,
+                    shell_quoted(arguments));
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    if (!command.hidden) names.push_back(command.name);
+  }
+  throw bad_input("there is no command `{}`; {}", name, suggestion(name, names));
+}
+
 int report_failure(const Command* command, ExitStatus status, std::string_view message) {
   std::string text = "whittle: ";
   for (size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
@@ -80,6 +97,11 @@ int parse_and_run(const std::vector<Command>& commands, std::vector<std::string>
   app.footer("Start with:\n  whittle run -- ./your-program its-arguments");
 
   try {
+    if (!arguments.empty() && arguments.front() == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
+    require_known_command(commands, arguments);
     take_trailing_command(commands, arguments);
     std::ranges::reverse(arguments);  // CLI11 consumes a vector from its back.
     app.parse(arguments);

@@ -19,6 +19,11 @@ class Help(Scenario):
     def test_the_version(self):
         self.assertRegex(self.whittle("--version").stdout, r"^whittle \d+\.\d+\.\d+\n$")
 
+    def test_a_wrong_first_word_gets_the_next_step(self):
+        self.assertIn("did you mean `report`?", self.whittle("reprot", status=2).stderr)
+        self.assertIn("whittle run -- ./app 'a b'", self.whittle("./app", "a b", status=2).stderr)
+        self.assertEqual(self.whittle("help", "diff").stdout, self.whittle("diff", "--help").stdout)
+
     def test_each_command_has_examples_that_use_its_options(self):
         helps = {tuple(command): text for command, text in self.helps()}
         self.assertLessEqual({("run",), ("diff",), ("time",)}, set(helps))
