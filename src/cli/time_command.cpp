@@ -50,13 +50,22 @@ void report_sessions(const std::vector<Session>& sessions, std::vector<std::stri
   }
   warnings.insert(warnings.end(), new_warnings.begin(), new_warnings.end());
 
+  std::string exported;
+  const auto write_export = [&](const std::string& file, const auto& content) {
+    if (file == "-") {
+      exported += content();
+    } else if (!file.empty()) {
+      write_file_atomically(file, content());
+    }
+  };
   // The files come first: a closed pipe on standard output must not lose them.
-  if (!arguments.export_json.empty()) write_file_atomically(arguments.export_json, time_json(sessions, warnings));
-  if (!arguments.export_csv.empty()) write_file_atomically(arguments.export_csv, time_csv(sessions));
-  if (!arguments.export_markdown.empty())
-    write_file_atomically(arguments.export_markdown, time_markdown(sessions, unit));
+  write_export(arguments.export_json, [&] { return time_json(sessions, warnings); });
+  write_export(arguments.export_csv, [&] { return time_csv(sessions); });
+  write_export(arguments.export_markdown, [&] { return time_markdown(sessions, unit); });
   if (arguments.json) {
     print_text(stdout, time_json(sessions, warnings));
+  } else if (!exported.empty()) {
+    print_text(stdout, exported);
   } else if (arguments.style != "none") {
     print_text(stdout, text);
   }
@@ -100,7 +109,8 @@ void time_benchmarks(const TimeArguments& arguments) {
 
 int run_time_command(const TimeArguments& arguments) {
   for (const std::string& file : {arguments.export_json, arguments.export_csv, arguments.export_markdown}) {
-    if (!file.empty()) check_writable(file);
+    if (file == "-" && arguments.json) throw bad_input("--json takes standard output; name a file to export to");
+    if (!file.empty() && file != "-") check_writable(file);
   }
   arguments.against ? time_benchmarks(arguments) : time_command_lines(arguments);
   return timing::interrupted() ? timing::interrupted_status : 0;

@@ -1,9 +1,13 @@
 #include "timing/command_lines.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/shell_words.h"
+#include "base/text.h"
 
 namespace whittle::timing {
 namespace {
@@ -54,6 +58,20 @@ std::vector<std::string> words_of(const std::string& line, std::vector<std::stri
   return split.words;
 }
 
+/// `whittle time sort big.txt` is how time(1) is used, but names two commands here.
+void refuse_unquoted_arguments(const CommandLines& lines) {
+  const bool programs_may_appear = !lines.setup.empty() || !lines.prepare.empty() || !lines.parameters.empty();
+  const auto is_one_word = [](const std::string& line) { return split_shell_words(line).words == std::vector{line}; };
+  if (programs_may_appear || !lines.shell.empty() || !std::ranges::all_of(lines.commands, is_one_word)) return;
+  for (size_t index = 1; index < lines.commands.size(); ++index) {
+    const std::string& word = lines.commands[index];
+    if (word.find('/') != std::string::npos ? access(word.c_str(), X_OK) == 0 : find_program(word).has_value())
+      continue;
+    throw bad_input("`{}` is not a program; if it is an argument, write `whittle time -- {}`", word,
+                    shell_quoted(lines.commands));
+  }
+}
+
 }  // namespace
 
 Launch hook_launch(const std::string& line, std::vector<std::string> shell, const Launch& streams) {
@@ -66,6 +84,7 @@ Launch hook_launch(const std::string& line, std::vector<std::string> shell, cons
 }
 
 Lineup line_up(const CommandLines& lines) {
+  refuse_unquoted_arguments(lines);
   const std::vector<Entry> entries = entries_of(lines);
   if (lines.names.size() > entries.size()) {
     throw bad_input("--command-name is given {} times for {} commands", lines.names.size(), entries.size());

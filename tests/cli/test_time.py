@@ -162,6 +162,9 @@ class Failing(TimeScenario):
                              "its input": ["--input", "absent", "true"]}.items():
             self.assertIn(cause, self.whittle("time", *words, status=125).stderr)
 
+    def test_unquoted_arguments_are_not_taken_for_commands(self):
+        self.assertIn("`whittle time -- sleep 0.01`", self.whittle("time", "sleep", "0.01", status=2).stderr)
+
     def test_failures_can_be_ignored_but_not_silently(self):
         report = self.whittle_json("time", "--runs", "2", "--ignore-failure", "sh -c 'exit 7'")
         self.assertEqual(report["results"][0]["exit_codes"], [7, 7])
@@ -205,6 +208,10 @@ class Exporting(TimeScenario):
         self.assertEqual(list(csv.reader(self.export([WHITTLE, "time"], "csv", *words).splitlines()))[1][0], name)
         self.assertIn('| `` a\\|b, "c" `d` \\x1b[31m `` |', self.export([WHITTLE, "time"], "markdown", *words))
         self.assertNotIn("\x1b", self.whittle("time", "-r", "1", *words).stdout)
+
+    def test_a_dash_is_standard_output(self):
+        self.assertEqual(json.loads(self.whittle("time", "-r", "1", "--export-json", "-", "true").stdout)["schema"], 1)
+        self.assertFalse((self.dir / "-").exists())
 
     def test_shown_output_stays_out_of_the_json(self):
         result = self.whittle("time", "--runs", "1", "--json", "--show-output", "echo hello")
