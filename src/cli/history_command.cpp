@@ -110,6 +110,7 @@ void show_progress(ProgressLine& line, const HistoryProgress& progress) {
 History measure_history(const HistoryArguments& arguments) {
   HistoryOptions options{.reuse = arguments.retry ? Reuse::successes : Reuse::all, .baseline = arguments.baseline};
   options.event = arguments.project.event.value_or(options.event);
+  if (arguments.html) options.explained_steps = SIZE_MAX;  // Any of them can be clicked.
   if (arguments.min_step) options.min_step = limit_argument(*arguments.min_step, "--min-step");
   Measurer measurer(
       arguments.project.applied_to(arguments.series ? read_series_config(*arguments.series) : read_project_config()));

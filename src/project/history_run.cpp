@@ -114,7 +114,8 @@ History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& 
     }
     choose_baseline(benchmark, baseline, history);
     benchmark.steps = find_steps(benchmark.points, options.event, options.min_step);
-    explain_steps(benchmark, options.event, [&](size_t point) { return measurer.store().function_costs(keys[point]); });
+    explain_steps(benchmark, options.event, options.explained_steps,
+                  [&](size_t point) { return measurer.store().function_costs(keys[point]); });
     history.benchmarks.push_back(std::move(benchmark));
   }
   return history;

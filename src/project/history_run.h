@@ -24,6 +24,7 @@ struct HistoryOptions {
   Reuse reuse = Reuse::all;
   std::optional<std::string> baseline;  ///< A point's label or commit; by default the first that was measured.
   Limit min_step = Limit::percent(0.01);
+  size_t explained_steps = 100;  ///< The largest get their functions, which takes reading two files for each.
   /// Called by one thread at a time.
   std::function<void(const HistoryProgress&)> on_progress;
 };

@@ -9,7 +9,6 @@
 namespace whittle {
 namespace {
 
-constexpr size_t most_explained_steps = 100;
 constexpr size_t most_step_functions = 10;
 
 std::set<std::string> library_names(const Result& result) {
@@ -77,13 +76,13 @@ std::vector<Step> find_steps(const std::vector<HistoryPoint>& points, const std:
   return steps;
 }
 
-void explain_steps(BenchmarkHistory& history, const std::string& event,
+void explain_steps(BenchmarkHistory& history, const std::string& event, size_t most_steps,
                    const std::function<std::optional<FunctionCosts>(size_t)>& functions_at) {
   std::vector<Step*> largest;
   largest.reserve(history.steps.size());
   for (Step& step : history.steps) largest.push_back(&step);
   std::ranges::stable_sort(largest, std::greater(), [](const Step* step) { return std::abs(step->delta()); });
-  largest.resize(std::min(largest.size(), most_explained_steps));
+  largest.resize(std::min(largest.size(), most_steps));
 
   const auto event_at = [&](size_t point) {
     const std::vector<std::string>& events = history.points[point].result.events;

@@ -31,7 +31,7 @@ svg { --paper: #fff; --ink: #1b212c; --faint: #626c7c; --rule: #e3e7ec; --more: 
 text { font: 11px system-ui, sans-serif; text-anchor: middle; fill: #626c7c; fill: var(--faint) }
 .paper { fill: #fff; fill: var(--paper) }
 .title { font-size: 13px; font-weight: 600; text-anchor: start; fill: var(--ink) }
-.value, .note { text-anchor: end }
+.value, .note, .more, .less { text-anchor: end }
 .grid { stroke: #e3e7ec; stroke: var(--rule) }
 .gap { fill: #e3e7ec; fill: var(--rule); opacity: 0.7 }
 .line { fill: none; stroke: #1b212c; stroke: var(--ink); stroke-width: 1.6px; stroke-linecap: round }
@@ -85,7 +85,8 @@ class Panel {
     std::string svg;
     for (const Step& step : steps) {
       if (std::abs(rise(step)) < 8 || taken.size() == 8) break;
-      const std::pair spot(x(step.to), y(*percents_[step.to]) + (rise(step) > 0 ? -7 : 15));
+      // To the left of a step, the line is at its other end.
+      const std::pair spot(std::max(x(step.to) - 3, left + 42), y(*percents_[step.to]) + (rise(step) > 0 ? -3 : 13));
       const auto collides = [&](const auto& other) {
         return std::abs(other.first - spot.first) < 50 && std::abs(other.second - spot.second) < 14;
       };

@@ -93,8 +93,9 @@ class Browser:
         self.settle()
 
     def press(self, *keys: str) -> None:
+        actions: Any = webdriver.ActionChains
         for key in keys:
-            webdriver.ActionChains(self.driver).send_keys(key).perform()
+            actions(self.driver).send_keys(key).perform()
             self.settle()
 
     def mouse(self, kind: str, x: float, y: float, held: bool = False) -> None:

@@ -64,13 +64,8 @@ start(async () => {
   const benchmark = book.named("benchmark") ?? benchmarks[0];
   const names = benchmarks.map((each) => each.name);
   const choose = (/** @type {number} */ index) => go({ benchmark: book.key(benchmarks[index]) });
-  const page = {
-    kind: "history",
-    title,
-    warnings,
-    keys,
-    chooser: menu("Benchmark", names, benchmarks.indexOf(benchmark), choose),
-  };
+  const chooser = names.length > 1 && menu("Benchmark", names, benchmarks.indexOf(benchmark), choose);
+  const page = { kind: "history", title: chooser ? title : [title, ...names].join(" · "), warnings, keys, chooser };
   const history = benchmark && new History(await loadData(benchmark.part));
   if (!history?.points.length) return shell(page, notice("This history has no points."));
 

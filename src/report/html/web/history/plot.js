@@ -176,7 +176,7 @@ export class Plot {
     };
     const ticks = percentTicks(panel.low, panel.high, Math.max((bottom - top) / 32, 3));
     const base = this.history.points[series.base()];
-    const name = series === this.history.cost ? eventMeaning(series.name) : "size: text and data";
+    const name = series === this.history.cost ? eventMeaning(series.name) : "size";
     const dots = this.roomy ? stretches.flat() : [];
     return svg(
       "g",
@@ -236,9 +236,11 @@ export class Plot {
     for (const point of tall.sort((a, b) => Math.abs(this.rise(b)) - Math.abs(this.rise(a))).slice(0, 40)) {
       const change = panel.series.changeAt(point);
       const rises = this.rise(point) > 0;
-      const [x, y] = [this.xOf(point), clamp(panel.yOf(point) + (rises ? -8 : 16), panel.top, panel.bottom - 6)];
-      if (!change || labels.length === 8 || taken.some(([x2, y2]) => Math.abs(x - x2) < 52 && Math.abs(y - y2) < 16))
-        continue;
+      // To the left of a step, the line is at its other end.
+      const x = Math.max(this.xOf(point) - 5, this.left + 42);
+      const y = clamp(panel.yOf(point) + (rises ? -3 : 14), panel.top + 6, panel.bottom - 4);
+      const collides = taken.some((other) => Math.abs(x - other[0]) < 52 && Math.abs(y - other[1]) < 15);
+      if (!change || collides || labels.length === 8) continue;
       taken.push([x, y]);
       const text = percentChangeText(deltaOf(change), change.before);
       labels.push(svg("text", { class: `step ${direction(deltaOf(change))}`, x, y }, text));

@@ -42,7 +42,8 @@ const searchText = ({ label, revision, date, subject }) => `${label} ${revision}
 /** @type {(history: History, lead: HTMLElement) => import("../ui/view.js").View} */
 function stepTable(history, lead) {
   const { steps, points, book } = history;
-  const note = (/** @type {Step} */ step) => points[step.to].subject || step.changes.join("; ").replace(/->/g, "→");
+  const cause = (/** @type {Step} */ step) => step.changes.join("; ").replace(/->/g, "→");
+  const note = (/** @type {Step} */ step) => points[step.to].subject || cause(step);
   return table({
     noun: "step",
     rows: steps,
@@ -54,7 +55,8 @@ function stepTable(history, lead) {
         ...textColumn("At", (/** @type {Step} */ step) => points[step.to].label, { className: "name" }),
         order: (step) => step.to,
       },
-      textColumn("Subject", note, { share: 4 }),
+      textColumn("Mostly in", (step) => step.functions[0]?.name ?? "", { share: 2.5, className: "name" }),
+      steps.some(note) && textColumn("Note", note, { share: 4 }),
     ],
     searchText: (step) =>
       [searchText(points[step.to]), ...step.changes, ...step.functions.map((it) => it.name)].join(" "),
@@ -88,7 +90,10 @@ function pointTable(history, lead) {
         ...textColumn("Point", (/** @type {number} */ row) => points[row].label, { className: "name" }),
         order: (row) => row,
       },
-      points.some((point) => point.date) && textColumn("Date", (row) => points[row].date, { className: "faint" }),
+      points.some((point) => point.date) && {
+        ...textColumn("Date", (/** @type {number} */ row) => points[row].date, { className: "faint" }),
+        width: "calc(10ch + 20px)",
+      },
       column(cost),
       size.last >= 0 && column(size),
       textColumn("Subject", (row) => [statusText(points[row]), points[row].subject].filter(Boolean).join(": "), {
@@ -146,15 +151,14 @@ function pointDetail(history, index) {
 
 /** @param {Step} step */
 function stepFunctions(step) {
-  if (step.functions.length === 0) return notice("Only the largest steps list their functions; whittle diff has any.");
-  const side = (/** @type {"before" | "after"} */ name) =>
-    BigInt(step[name]) - sum(step.functions, (row) => BigInt(row[name]));
-  const others = { name: "(all others)", before: side("before"), after: side("after") };
-  const rows = deltaOf(others) === 0n ? step.functions : [...step.functions, others];
-  return table({
+  const rows = step.functions;
+  if (rows.length === 0) return notice("The store names no function for this step.");
+  const rest = deltaOf(step) - sum(rows, deltaOf);
+  const list = table({
     noun: "function",
     rows,
     sortSetting: "function-sort",
     columns: [...changeColumns(rows, step.before), textColumn("Function", (row) => row.name, { className: "name" })],
   });
+  return group("column", list, rest !== 0n && html("p", "rest", `${deltaText(rest)} in all other functions`));
 }

@@ -1,0 +1,161 @@
+"""The page of `whittle diff --html`, in Chromium."""
+
+import random
+
+from pages import HOSTILE, HOSTILE_SHOWN, TABLE_ROWS, Keys, PageChecks, callgrind, numbered_source
+from programs import MIX, PROGRAM, ProgramScenario, replaced, with_extra_store
+from repositories import PLANTED, RepositoryScenario, needs_native_engine, source
+from scenario import main
+
+OLD_SOURCE = numbered_source(400)
+# A line is added after 100, line 200 is edited, and line 300 is removed.
+NEW_SOURCE = (OLD_SOURCE.replace("statement(100);\n", "statement(100);\nextra = 1;\n")
+              .replace("statement(200);", "statement(200, 0);").replace("statement(300);\n", ""))
+OLD = {"main": [(1, 100), (2, "parse", 1, 500), (3, "emit", 1, 400)], "parse": [(100, 450), (200, 50)],
+       "emit": [(300, 40), (301, 360)]}
+NEW = {"main": [(1, 100), (2, "parse", 1, 810), (3, "emit", 1, 360)], "parse": [(100, 450), (101, 300), (201, 60)],
+       "emit": [(301, 360)]}
+
+
+class DiffPage(PageChecks, ProgramScenario):
+    def show_diff(self, old=(OLD, OLD_SOURCE), new=(NEW, NEW_SOURCE), file="app.c", fragment=""):
+        for folder, (functions, text) in {"old": old, "new": new}.items():
+            if text is not None:
+                self.write(f"{folder}/{file}", text)
+            self.write(f"{folder}/run.out", callgrind(functions, file=f"{folder}/{file}"))
+        self.show("diff", "old/run.out", "new/run.out", fragment=fragment)
+
+    def test_verdict_functions_and_aligned_source(self):
+        self.show_diff()
+        self.assertEqual(self.browser.rows(".verdict"), [["270 more instructions▲ +27.0%", "1,000 → 1,270"]])
+        self.assertEqual([row[:6] for row in self.browser.rows(TABLE_ROWS)],
+                         [["+310", "+31.0%", "500", "810", "+62.0%", "parse"],
+                          ["−40", "−4.0%", "400", "360", "−10.0%", "emit"]])
+        self.assertEqual(self.cursor(), ["", "", "+300", "300", "101+extra = 1;"])
+        self.assertIn(["100statement(100);", "450", "", "450", "100statement(100);"],
+                      self.browser.rows(".listing .row"))
+        self.browser.click(TABLE_ROWS, "emit")
+        self.assertEqual(self.cursor(), ["300−statement(300);", "40", "−40", "", ""])
+
+    def test_a_key_jumps_from_change_to_change(self):
+        self.show_diff()
+        self.browser.press("n")
+        self.assertEqual(self.cursor(), ["200−statement(200);", "50", "+10", "60", "201+statement(200, 0);"])
+        self.assertEqual("".join(self.browser.texts("mark")), ", 0")
+        self.browser.press("n")
+        self.assertEqual(self.cursor()[2], "−40")
+        self.assertIn("3 of 3 changes", self.browser.texts(".status"))
+        self.assert_link_keeps_the_view()
+        self.browser.press("n")
+        self.assertEqual(self.cursor()[2], "+300")
+        self.browser.press("p")
+        self.assertEqual(self.cursor()[2], "−40")
+
+    def test_unchanged_stretches_are_folded(self):
+        self.show_diff()
+        self.assertEqual(self.browser.rows(".fold")[0][1:], ["88 lines folded", "parse"])
+        self.browser.script("document.querySelector('.listing .scroller').scrollTop = 0")
+        self.browser.click(".fold button", "↑")
+        self.assertEqual(self.browser.rows(".fold")[0][1], "63 lines folded")
+        self.browser.press("u")
+        self.assertEqual((self.browser.texts(".fold"), self.cursor()[2]), ([], "+300"))
+
+    def test_lines_sort_search_and_lead_to_the_source(self):
+        self.show_diff(fragment="#view=line")
+        self.assertEqual(self.column("Change"), ["+300", "−40", "+10"])
+        self.browser.click("[role=columnheader] button", "Of total")
+        self.assertEqual(self.column("Change"), ["+300", "+10", "−40"])
+        self.browser.press("/", *"removed", Keys.ENTER, Keys.ENTER)
+        self.assertEqual((self.column("Line"), self.cursor()[2]), (["new/app.c:300"], "−40"))
+        self.assert_link_keeps_the_view()
+
+    def test_both_texts_and_every_count_survive_random_edits(self):
+        chance = random.Random(1)
+        for _ in range(4):
+            old = [f"call({chance.randrange(12)}, {chance.randrange(3)});" for _ in range(9)]
+            new = [chance.choice([line, line, "  " + line, line + " x"]) for line in old if chance.random() < 0.8]
+            new.insert(chance.randrange(len(new)), "added();")
+            new.append(new.pop(0))
+            sides = [{number: (line, chance.randrange(1, 4)) for number, line in enumerate(lines, 1)}
+                     for lines in (old, new)]
+            self.show_diff(*(({"f": [(number, cost) for number, (_, cost) in side.items()]},
+                              "".join(f"{line}\n" for line, _ in side.values())) for side in sides),
+                           fragment="#view=file&unfold=all")
+            for side, cells, count in zip(sides, (".old", ".new"), (".before", ".after")):
+                shown = zip(self.browser.rows(f".listing {cells}"), self.browser.texts(f".listing {count}"))
+                self.assertEqual({int(number): (text, int(cost)) for (number, _, text), cost in shown if number}, side)
+
+    def test_differential_flame_graph(self):
+        self.show_diff(fragment="#view=flame")
+        self.assertEqual([self.hover_frame(share, 2) for share in (0.65, 0.62)], [["emit"], ["parse"]])
+        self.assertEqual(self.browser.rows(".tooltip tr")[0], ["Ir, inclusive", "+310", "500 → 810"])
+        pixel = """const canvas = document.querySelector("canvas");
+                   const copy = new OffscreenCanvas(1, 1).getContext("2d");
+                   copy.drawImage(canvas, -Math.round(arguments[0] * canvas.width), -52);
+                   return [...copy.getImageData(0, 0, 1, 1).data];"""
+        (more_red, _, more_blue, _), (less_red, _, less_blue, _) = (self.browser.script(pixel, x) for x in (0.5, 0.9))
+        self.assertTrue(more_red > more_blue and less_red < less_blue)
+        self.browser.click("button", "Old cost")
+        self.assertEqual([self.hover_frame(share, 2) for share in (0.49, 0.51)], [["parse"], ["emit"]])
+        self.browser.click("button", "Only the change")
+        self.assertEqual([self.hover_frame(share, 2) for share in (0.87, 0.99)], [["parse"], ["emit"]])
+        self.click_frame(0.99, 2)
+        self.browser.press("o")
+        self.assertEqual(self.cursor()[2], "−40")
+
+    def test_a_difference_of_one_between_huge_counts(self):
+        big = 2**61 + 1
+        self.show_diff(({"f": [(1, big + 1)]}, "x;\n"), ({"f": [(1, big)]}, "x;\n"))
+        self.assertRegex(self.text(".verdict h2"), "^1 fewer instruction▼")
+        self.assertEqual(self.cursor(), ["1x;", f"{big + 1:,}", "−1", f"{big:,}", "1x;"])
+
+    def test_no_change_and_no_source(self):
+        self.show_diff((OLD, None), ({**OLD, "main": [(1, 107)]}, None))
+        self.assertEqual(self.cursor(), ["1", "100", "+7", "107", "1"])
+        self.assertEqual(self.text(".tool-bar .tag"), "no source to align")
+        self.visit_every_tab()
+        self.show_diff(new=(OLD, OLD_SOURCE))
+        self.assertEqual(self.text(".verdict h2"), "No change in instructions")
+        self.visit_every_tab()
+
+    def test_users_text_stays_text(self):
+        self.show_diff(({HOSTILE: [(1, 1)]}, f"{HOSTILE} 1\n"), ({HOSTILE: [(1, 2)]}, f"{HOSTILE} 2\n"), f"{HOSTILE}.c")
+        self.assertEqual((self.column("Function"), self.column("In")), ([HOSTILE_SHOWN], [f"new/{HOSTILE_SHOWN}.c"]))
+        self.assertEqual(self.browser.texts("code"), [f"{HOSTILE_SHOWN} 1", f"{HOSTILE_SHOWN} 2"])
+        self.browser.press("n")
+        self.assert_link_keeps_the_view()
+        self.visit_every_tab()
+
+    def test_real_builds_with_sizes_two_files_and_other_flags(self):
+        edits = {"mix.c": with_extra_store(MIX), "main.c": replaced(PROGRAM["main.c"], "(700)", "(701)")}
+        profiles = self.profile("old", PROGRAM), self.profile("new", {**PROGRAM, **edits}, "-fno-plt")
+        size = self.whittle_json("diff", *profiles)["code_size"]
+        self.show("diff", *profiles)
+        self.assertEqual(self.cursor()[2:], ["+5,000", "5,000", "4+  static volatile char extra; extra = 1;"])
+        self.assertIn("-fno-plt", self.text(".warnings"))
+        self.browser.press("n")
+        self.assertEqual(self.text(".path"), "main.c")
+        self.browser.click(".tabs a", "Size")
+        self.assertEqual([self.column(title)[0] for title in ("Old text", "New text")],
+                         [f"{size['old']:,}", f"{size['new']:,}"])
+        self.browser.click(".tabs a", "Conditions")
+        self.assertIn("Compilersdiffers", self.browser.texts(".facts th"))
+
+
+@needs_native_engine
+class RevisionsPage(PageChecks, RepositoryScenario):
+    def test_each_benchmark_has_its_diff_and_a_failure_is_named(self):
+        self.write("app.c", source(mix=PLANTED))
+        self.configure('[[benchmark]]\nname = "idle"\ncommand = "true"\n[[benchmark]]\nname = "bad"\ncommand = "false"')
+        self.show("diff", "main", status=125)
+        self.assertRegex(self.text(".verdict h2"), "^1,000 more instructions")
+        self.assertIn(PLANTED, self.cursor()[4])
+        self.assertIn("bad was not measured", self.text(".warnings"))
+        self.browser.find("select").send_keys("idle")
+        self.browser.settle()
+        self.assertEqual(self.text(".verdict h2"), "No change in instructions")
+        self.assert_link_keeps_the_view()
+
+
+if __name__ == "__main__":
+    main()
