@@ -75,6 +75,7 @@ class ProfilePage(PageChecks, ProgramScenario):
 
     def test_flame_graph_hover_zoom_and_search(self):
         self.show_calls(fragment="#view=flame")
+        self.assertIn("estimated", self.text(".caveat"))
         self.assertEqual([self.hover_frame(share, 2) for share in (0.79, 0.81, 0.92)], [["parse"], ["emit"], []])
         self.assertEqual([self.hover_frame(share, 3) for share in (0.21, 0.19)], [[], ["lex"]])
         self.assertEqual(self.browser.rows(".tooltip tr"),
@@ -105,6 +106,20 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.assertEqual(self.cursor()[2], "400")
         self.browser.press("?")
         self.assertIn("Search", self.text("dialog"))
+
+    def test_in_a_sandboxed_frame_as_ci_servers_show_artifacts(self):
+        self.show_calls()
+        self.browser.requests()
+        self.page = self.write("host.html", '<iframe sandbox="allow-scripts" src="page.html" width=1300 height=800>')
+        self.browser.open(self.page)
+        self.browser.driver.switch_to.frame(0)
+        self.addCleanup(self.browser.driver.switch_to.default_content)
+        self.browser.settle()
+        self.browser.click(TABLE_ROWS, "lex")
+        self.browser.press("t")
+        self.assertEqual(self.cursor()[2], "300")
+        self.assertRegex(self.browser.address(), "#function=lex$")
+        self.assertLessEqual({url.rpartition("/")[2] for url in self.browser.requests()}, {"host.html", "page.html"})
 
     def test_light_and_dark(self):
         def brightness():

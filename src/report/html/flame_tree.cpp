@@ -75,8 +75,6 @@ Page::Part FlameTree::write(Page& page) const {
   const std::vector<Index> kept = heaviest_frames(inclusive);
 
   std::vector<std::string> notes;
-  if (estimated_)
-    notes.emplace_back("Stacks are estimated from callers and callees; whittle run --calls records them.");
   if (cut_) notes.push_back(fmt::format("Stacks are cut to {} frames.", with_commas(CallPaths::deepest)));
   if (kept.size() < frames_.size()) {
     notes.push_back(fmt::format("Drawn from the widest {} of {} stacks.", with_commas(most_frames),
@@ -91,6 +89,7 @@ Page::Part FlameTree::write(Page& page) const {
     write_cost_columns(json, "self", totals.size(), kept, [&](Index frame) { return self_[frame]; });
     write_cost_columns(json, "inclusive", totals.size(), kept, [&](Index frame) { return inclusive[frame]; });
     write_counts(json.key("totals"), totals);
+    json.field("estimated", estimated_);
     json.field("notes", notes);
   });
 }

@@ -19,6 +19,7 @@ std::string start_text(const Profile& profile) {
 }
 
 std::string outcome_text(const Profile& profile) {
+  if (profile.started_unix_seconds == 0) return "";  // A foreign file does not tell how its run ended.
   const std::string ending = profile.signal != 0
                                  ? fmt::format("killed by signal {} ({})", profile.signal, strsignal(profile.signal))
                                  : fmt::format("exit status {}", profile.exit_status);

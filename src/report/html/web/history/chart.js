@@ -163,7 +163,7 @@ function legend({ points, steps }) {
     "span",
     "legend",
     gaps && html("span", {}, html("i", "swatch-gap"), "not measured"),
-    rebuilt && html("span", {}, html("i", "swatch-rebuilt"), "compiler or flags changed"),
+    rebuilt && html("span", {}, html("i", "swatch-rebuilt"), "build or output changed"),
   );
 }
 

@@ -55,7 +55,7 @@ function stepTable(history, lead) {
         ...textColumn("At", (/** @type {Step} */ step) => points[step.to].label, { className: "name" }),
         order: (step) => step.to,
       },
-      textColumn("Mostly in", (step) => step.functions[0]?.name ?? "", { share: 2.5, className: "name" }),
+      textColumn("Changed most", (step) => step.functions[0]?.name ?? "", { share: 2.5, className: "name" }),
       steps.some(note) && textColumn("Note", note, { share: 4 }),
     ],
     searchText: (step) =>

@@ -2,7 +2,7 @@ import { go } from "../ui/address.js";
 import { countColumn, shareColumn, textColumn } from "../ui/columns.js";
 import { loadData } from "../ui/parts.js";
 import { split } from "../ui/split.js";
-import { table } from "../ui/table.js";
+import { table, tableRowHeight } from "../ui/table.js";
 import { notice } from "../ui/view.js";
 
 /**
@@ -36,15 +36,16 @@ export async function callersAndCallees(profile, row) {
         shareColumn("Share", rows, cost, profile.inclusive(row)),
         countColumn("Calls", rows, (edge) => edges.calls[edge]),
         textColumn(title, (edge) => target(edge).name, { share: 3, className: "name link" }),
-        textColumn("In", (edge) => profile.home(target(edge)), { className: "faint" }),
+        textColumn("In", (edge) => profile.shortHome(target(edge)), { className: "faint" }),
       ],
-      open: (edge) => go({ function: profile.functionBook.key(target(edge)), q: "" }),
+      open: (edge) => go({ ...profile.placeOf(target(edge)), q: "" }),
     });
   }
+  const callers = edges.callee.filter((callee) => callee === index).length;
   const inlined = row.atLeast ? " Where it was inlined, its calls are listed under the function that holds it." : "";
   return split(
     "above",
-    "45%",
+    `min(${32 + tableRowHeight * Math.max(callers, 2)}px, 45%)`,
     edgeTable("caller", "Called by", `Nothing calls it.${inlined}`),
     edgeTable("callee", "Calls to", `It calls nothing.${inlined}`),
   );

@@ -70,6 +70,9 @@ import { AddressBook, setting } from "../ui/address.js";
  * @property {Count[][]} costs
  */
 
+/** Clears the settings that belong to the detail of one row. */
+export const noDetail = { file: "", line: "", symbol: "", address: "" };
+
 /** A profile, seen through the event that the address names. */
 export class Profile {
   /** @param {ProfileData} data */
@@ -100,10 +103,18 @@ export class Profile {
   }
 
   /**
+   * The last part of `home`, for a narrow column.
+   * @param {FunctionRow} row
+   */
+  shortHome(row) {
+    return this.home(row).replace(/.*\//, "");
+  }
+
+  /**
    * The settings that show a function.
    * @param {FunctionRow} row
    */
   placeOf(row) {
-    return { view: "function", function: this.functionBook.key(row) };
+    return { ...noDetail, view: "function", function: this.functionBook.key(row) };
   }
 }

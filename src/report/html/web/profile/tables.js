@@ -9,6 +9,7 @@ import { split } from "../ui/split.js";
 import { table } from "../ui/table.js";
 import { group, notice, slot } from "../ui/view.js";
 import { callersAndCallees } from "./calls.js";
+import { noDetail } from "./data.js";
 import { machineCode } from "./machine_code.js";
 import { fileSource, functionSource } from "./source.js";
 
@@ -16,9 +17,6 @@ import { fileSource, functionSource } from "./source.js";
 /** @typedef {import("./data.js").FunctionRow} FunctionRow */
 /** @typedef {import("./data.js").GroupRow} GroupRow */
 /** @typedef {{self: import("../ui/counts.js").Count[]}} Costly */
-
-/** The settings that belong to the detail of one row. */
-const noDetail = { file: "", line: "", symbol: "", address: "" };
 
 /**
  * What tables of cost share: the count and its share as the first columns, and the sum of a search.
@@ -65,7 +63,7 @@ function functionTable(profile, rows) {
   const columns = [
     hasCalls && countColumn("Inclusive", rows, inclusive, (row) => inclusiveText(profile, row)),
     textColumn("Function", (row) => row.name, { share: 5, className: "name" }),
-    textColumn("In", (row) => profile.home(row).replace(/.*\//, ""), { share: 0.75, className: "faint" }),
+    textColumn("In", (row) => profile.shortHome(row), { share: 0.75, className: "faint" }),
   ];
   return {
     ...costTable(rows, (row) => profile.self(row), profile.total, "Self", columns),

@@ -23,6 +23,9 @@ import { group } from "./view.js";
  */
 
 const rowHeight = 21;
+const estimateCaveat =
+  "These stacks are estimated from callers and callees, and so are their counts and any differences between them. " +
+  "whittle run --calls records real ones.";
 
 export const flameKeys = [
   ["← ↑ → ↓", "Flame graph: move between frames"],
@@ -134,7 +137,7 @@ export function flameGraph(options) {
     open,
     reset,
   );
-  return group("column", tools, { element, update });
+  return group("column", tools, layout.data.estimated && html("p", "caveat", estimateCaveat), { element, update });
 }
 
 /**

@@ -7,7 +7,8 @@
  * @property {Count[][]} self By column, then by frame.
  * @property {Count[][]} inclusive
  * @property {Count[]} totals
- * @property {string[]} notes
+ * @property {boolean} estimated From callers and callees, for a file that has no whole stacks.
+ * @property {string[]} notes On what was left out.
  */
 
 /** @typedef {{frame: number, depth: number, x: number, width: number}} Box */
