@@ -8,9 +8,10 @@ from repositories import PLANTED, RepositoryScenario, needs_native_engine, sourc
 from scenario import main
 
 OLD_SOURCE = numbered_source(400)
-# A line is added after 100, line 200 is edited, and line 300 is removed.
+# A line is added after 100, line 200 is edited, line 250 indented and line 300 removed.
 NEW_SOURCE = (OLD_SOURCE.replace("statement(100);\n", "statement(100);\nextra = 1;\n")
-              .replace("statement(200);", "statement(200, 0);").replace("statement(300);\n", ""))
+              .replace("statement(200);", "statement(200, 0);").replace("statement(250);", "  statement(250);")
+              .replace("statement(300);\n", ""))
 OLD = {"main": [(1, 100), (2, "parse", 1, 500), (3, "emit", 1, 400)], "parse": [(100, 450), (200, 50)],
        "emit": [(300, 40), (301, 360)]}
 NEW = {"main": [(1, 100), (2, "parse", 1, 810), (3, "emit", 1, 360)], "parse": [(100, 450), (101, 300), (201, 60)],

@@ -45,8 +45,10 @@ std::vector<Run> runs_of(const std::vector<AlignedLine>& rows) {
   return runs;
 }
 
+/// Other indentation is no edit.
 bool is_edited(const AlignedLine& row) {
-  return row.old_line == 0 || row.new_line == 0 || row.old_text != row.new_text;
+  return row.old_line == 0 || row.new_line == 0 ||
+         without_indentation(row.old_text) != without_indentation(row.new_text);
 }
 
 class ComparisonWriter {
@@ -140,7 +142,7 @@ class ComparisonWriter {
     std::vector<Index> rewritten;
     std::vector<Index> ran;
     for (Index row = 0; row < rows.size(); ++row) {
-      if (rows[row].old_line != 0 && is_edited(rows[row])) rewritten.push_back(row);
+      if (rows[row].old_line != 0 && rows[row].old_text != rows[row].new_text) rewritten.push_back(row);
       if (rows[row].cost != Change()) ran.push_back(row);
     }
     return page_.add_object([&](JsonWriter& json) {

@@ -64,9 +64,14 @@ export class AlignedFile {
     return [this.oldText.get(row) ?? (this.oldLine[row] === 0 ? "" : after), after];
   }
 
-  /** @param {number} row */
+  /**
+   * Other indentation is no edit.
+   * @param {number} row
+   */
   isEdited(row) {
-    return this.newText !== undefined && (this.oldLine[row] === 0 || this.oldText.has(row));
+    if (!this.newText) return false;
+    if (this.oldLine[row] === 0 || this.newLine[row] === 0) return true;
+    return this.oldText.has(row) && this.texts(row)[0].trim() !== this.texts(row)[1].trim();
   }
 
   /** @param {number} row */
@@ -77,9 +82,9 @@ export class AlignedFile {
 
   /** The rows whose text or cost changed, in order. */
   changedRows() {
-    const rows = new Set([...this.oldText.keys(), ...[...this.costs.keys()].filter((row) => this.delta(row) !== 0n)]);
-    if (this.newText) this.oldLine.forEach((line, row) => line === 0 && rows.add(row));
-    return [...rows].sort((left, right) => left - right);
+    const rows = [];
+    for (let row = 0; row < this.rowCount; row++) if (this.isEdited(row) || this.delta(row) !== 0n) rows.push(row);
+    return rows;
   }
 
   /** @param {string} key As `lineKey` gives it. */

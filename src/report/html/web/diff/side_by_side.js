@@ -106,7 +106,8 @@ function fileListing(comparison, path, file, lines, currentLine) {
  * @param {[string, string]} texts
  * @returns {[number, number][]}
  */
-function editedColumns([before, after]) {
+function editedColumns(texts) {
+  const [before, after] = texts.map((text) => text.trimStart());
   const shortest = Math.min(before.length, after.length);
   const inWord = (/** @type {string | undefined} */ character) => /[\w\ud800-\udfff]/.test(character ?? "");
   let start = 0;
@@ -116,7 +117,7 @@ function editedColumns([before, after]) {
   const fromEnd = (/** @type {string} */ text, offset = 0) => text[text.length - 1 - end + offset];
   while (start + end < shortest && fromEnd(before) === fromEnd(after)) end++;
   while (inWord(fromEnd(before, 1)) && (inWord(fromEnd(before)) || inWord(fromEnd(after)))) end--;
-  return [before, after].map((text) => [start, text.length - end]);
+  return texts.map((text) => [text.length - text.trimStart().length + start, text.length - end]);
 }
 
 /**

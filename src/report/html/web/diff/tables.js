@@ -1,7 +1,7 @@
 // What changed, by function, line and file, each above the source; and by region and size.
 
 import { AddressBook, setting } from "../ui/address.js";
-import { changeColumns, countColumn, deltaColumn, percentColumn, textColumn } from "../ui/columns.js";
+import { changeColumns, countColumn, deltaColumn, pathColumn, percentColumn, textColumn } from "../ui/columns.js";
 import { deltaOf, deltaText, sum } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
 import { split } from "../ui/split.js";
@@ -64,7 +64,7 @@ export function functionsView(comparison) {
     columns: [
       percentColumn("Of itself", deltaOf, (row) => row.before),
       textColumn("Function", (row) => row.name, { share: 3, className: "name" }),
-      textColumn("In", (row) => row.file || row.object, { className: "faint" }),
+      pathColumn("In", (row) => row.file || row.object, { share: 1.5 }),
       rows.some((row) => row.why) && textColumn("Why", (row) => row.why.replace(/->/g, "→"), { share: 4 }),
     ],
     searchText: (row) => `${row.name} ${row.file} ${row.object}`,
@@ -92,7 +92,7 @@ export function linesView(comparison) {
     noun: "line",
     rows,
     columns: [
-      textColumn("Line", placeText, { share: 1.5, className: "faint" }),
+      pathColumn("Line", placeText, { share: 1.5 }),
       textColumn("Function", (row) => row.function, { share: 2, className: "name" }),
       {
         ...textColumn("Source", (/** @type {LineChange} */ row) => row.text, { share: 5 }),
@@ -118,7 +118,7 @@ export function filesView(comparison) {
     rows,
     columns: [
       countColumn("Edited lines", rows, (row) => row.editedLines),
-      textColumn("File", (row) => row.path || "(no file)", { className: "name" }),
+      pathColumn("File", (row) => row.path || "(no file)", { className: "name" }),
     ],
     searchText: (row) => `${row.path} ${row.oldPath}`,
     selection: { row: selected, settings: (row) => ({ file: row.path, line: "first" }) },
@@ -175,7 +175,7 @@ export function sizeView({ sizes, functions }) {
       countColumn("Old", rows, (row) => row.bytesRun.before),
       countColumn("New", rows, (row) => row.bytesRun.after),
       textColumn("Function", (row) => row.name, { share: 3, className: "name" }),
-      textColumn("In", (row) => row.file || row.object, { className: "faint" }),
+      pathColumn("In", (row) => row.file || row.object, { share: 1.5 }),
     ],
     searchText: (row) => `${row.name} ${row.file} ${row.object}`,
     total: (found) => deltaText(sum(found, (row) => deltaOf(row.bytesRun))),

@@ -1,7 +1,7 @@
 // The cost by function, by file and by the other groupings, each beside the detail of the selected row.
 
 import { AddressBook, goToView } from "../ui/address.js";
-import { countColumn, shareColumn, textColumn } from "../ui/columns.js";
+import { countColumn, pathColumn, shareColumn, textColumn } from "../ui/columns.js";
 import { chosen, figure, switcher } from "../ui/controls.js";
 import { countText, shareText, sum } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
@@ -150,8 +150,8 @@ export function filesView(profile) {
   const selection = selectionOf(profile, rows, new AddressBook(rows, (row) => row.name), "file");
   const list = table({
     ...costTable(rows, (row) => profile.self(row), profile.total, "Self", [
-      textColumn("File", (row) => row.name, { share: 3, className: "name" }),
-      rows.some((row) => row.within) && textColumn("In", (row) => row.within, { className: "faint" }),
+      pathColumn("File", (row) => row.name, { share: 3, className: "name" }),
+      rows.some((row) => row.within) && pathColumn("In", (row) => row.within),
     ]),
     noun: "file",
     searchText: (row) => `${row.name} ${row.within}`,

@@ -34,6 +34,18 @@ export const textColumn = (title, text, { share = 1, className = "" } = {}) => (
 });
 
 /**
+ * Too long a path loses its start rather than its name.
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => string} path
+ * @returns {Column<Row>}
+ */
+export const pathColumn = (title, path, { share = 1, className = "faint" } = {}) => ({
+  ...textColumn(title, path, { share }),
+  cell: (row) => html("span", { class: `tail ${className}`, title: path(row) }, html("bdi", { dir: "ltr" }, path(row))),
+});
+
+/**
  * @template Row
  * @param {string} title
  * @param {Row[]} rows
@@ -109,7 +121,10 @@ export const percentColumn = (title, delta, whole) => ({
   width: widthFor(title, 10),
   numeric: true,
   order: (row) => ratio(delta(row), whole(row)),
-  cell: (row) => html("span", direction(delta(row)), percentChangeText(delta(row), whole(row))),
+  cell(row) {
+    const isNew = Number(whole(row)) === 0 && delta(row) !== 0n;
+    return html("span", direction(delta(row)), isNew ? "new" : percentChangeText(delta(row), whole(row)));
+  },
 });
 
 /**
