@@ -43,7 +43,8 @@ static void slide(Page& page, LinePointer victim) {
   const int count = item_count(page);
   for (int i = 0; i < count; ++i) {
     const LinePointer pointer = page.pointers[i];
-    page.pointers[i] = pointer + ((length_of(pointer) != 0) & (offset_of(pointer) < start) ? size : 0);
+    const int if_below = -(length_of(pointer) != 0) & -(offset_of(pointer) < start);
+    page.pointers[i] = pointer + (size & if_below);
   }
   std::byte* bottom = bytes_of(page) + page.upper;
   if (start > page.upper) move<width>(bottom + size, bottom, start - page.upper);
