@@ -143,19 +143,34 @@ def compiler_profile(browser: Browser, scratch: Path) -> None:
                Use("Zoom in and out", "#view=flame", 'turn % 2 ? press("0") : point("click", "canvas", 0.1, 220)')])
 
 
+def functions_of_another_workload(scratch: Path, env: dict[str, str]) -> Path:
+    """A store's file of costs by function, unlike that of the history benchmark."""
+    series = scratch / "other/series.toml"
+    series.parent.mkdir()
+    command = json.dumps([str(ROOT / "build/sqlite/workload"), "--size", "2"])
+    series.write_text(f'[[benchmark]]\nname = "main"\ncommand = {command}\n[[point]]\nlabel = "other"\n')
+    run([WHITTLE, "history", "--series", series], env=env)
+    return next(series.parent.glob(".whittle/store/v1/*/*.functions"))
+
+
 def long_history(browser: Browser, scratch: Path) -> None:
-    """The history benchmark's store, with counts that wander so that nearly every point is a step."""
+    """The history benchmark's store, with counts that wander so that nearly every point is a step with functions."""
     project, page = scratch / "project", scratch / "history.html"
     env = {**os.environ, "XDG_CACHE_HOME": f"{scratch}/cache", "WHITTLE_STORE": ""}
     commits = history_bench.make_long_history(project)
     history_bench.fill_store(project, commits, env)
     [folder] = project.glob(".whittle/store/v1/*")
+    other_functions = functions_of_another_workload(scratch, env)
     chance, count = random.Random(1), 10**9
-    for commit in commits:
+    for number, commit in enumerate(commits):
         count = round(count * (1 + chance.gauss(0, 0.002)))
         result = json.loads((folder / f"{commit}.json").read_text())
         result["totals"][0] = count
+        result["size"] = [600_000 + 10 * number + chance.randrange(500), 0, 0]
         (folder / f"{commit}.json").write_text(json.dumps(result))
+        if number % 2:
+            (folder / f"{commit}.functions").unlink()
+            os.link(other_functions, folder / f"{commit}.functions")
     written = write_page(page, "history", "main", cwd=project, env=env)
     report(browser, f"A history of {len(commits):,} points: {written}", page, ".chart .line", [
         Use("Hover", "", 'point("pointermove", ".chart", turn / 120, 100)', True),

@@ -26,9 +26,10 @@ class HistoryPage(PageChecks, RepositoryScenario):
 
     def test_gaps_hover_steps_zoom_and_keys(self):
         self.make_history()
-        self.show("history", "HEAD")
+        history = json.loads(self.show("history", "HEAD", "--json").stdout)
+        rise = f"{1000 / history['points'][0]['totals']['Ir']:.3%}"
         labels = [commit[:10] for commit in self.commits]
-        self.assertEqual(self.text(".verdict h2"), "0.048% more instructions")
+        self.assertEqual(self.text(".verdict h2"), f"{rise} more instructions")
 
         with self.subTest("a gap is a gap"):
             dots, [gap] = self.dots(), self.browser.boxes(".gaps")
@@ -45,7 +46,7 @@ class HistoryPage(PageChecks, RepositoryScenario):
             self.browser.hover(*dots[3])
             self.assertRegex(self.text(".tooltip strong"), f"^{labels[4]} · 2046-06-01")
             self.assertEqual(self.text(".tooltip p"), MARKUP + r"\x1b")
-            self.assertEqual(self.browser.rows(".tooltip tr")[0][2:], ["100.05%", "+0.048%"])
+            self.assertEqual(self.browser.rows(".tooltip tr")[0][2:], ["100.05%", f"+{rise}"])
             self.browser.drag(*dots[3], dots[3][0])
             self.assertEqual((self.column("Function"), self.column("Change")), (["mix"], ["+1,000"]))
             self.assertIn(labels[4], self.text(f"[aria-label=step] {SELECTED}"))
@@ -81,7 +82,7 @@ class HistoryPage(PageChecks, RepositoryScenario):
         with self.subTest("the graph for a README"):
             self.git("tag", "<&>", self.first)
             picture = ElementTree.fromstring(self.whittle("history", "--svg", "HEAD").stdout)
-            self.assertLessEqual({"+0.048%", "100.00%", labels[5]}, {text.text for text in picture.findall("{*}text")})
+            self.assertLessEqual({f"+{rise}", "100.00%", labels[5]}, {text.text for text in picture.findall("{*}text")})
             self.assertEqual([path.get("d").count("M") for path in picture.findall("{*}path[@class='line']")], [2, 2])
             self.assertEqual(len(picture.findall("{*}path[@class='gap']")), 2)
 

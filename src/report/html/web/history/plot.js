@@ -196,7 +196,7 @@ export class Plot {
       shading("more", top, level),
       shading("less", level, bottom),
       level === panel.y(100) && svg("path", { class: "level", d: `M${left} ${level}H${right}` }),
-      svg("path", { class: "line", d: line }),
+      svg("path", { class: this.roomy ? "line" : "line crowded", d: line }),
       ...dots.map(([cx, cy]) => svg("circle", { cx, cy, r: 2.5 })),
     );
   }
@@ -229,7 +229,7 @@ export class Plot {
   /** The percentages of the largest steps, as far as they keep clear of each other. */
   drawStepLabels() {
     const [panel] = this.panels;
-    const tall = this.shown.slice(1).filter((point) => Math.abs(this.rise(point)) >= 9);
+    const tall = this.shown.slice(1).filter((point) => Math.abs(this.rise(point)) >= (this.roomy ? 9 : 24));
     /** @type {Spot[]} */
     const taken = [];
     const labels = [];

@@ -36,6 +36,20 @@ export function historyTables(history) {
   return split("beside", "48%", list, detail);
 }
 
+/**
+ * Labels, which sort from old to new.
+ * @template Row
+ * @param {string} title
+ * @param {History} history
+ * @param {(row: Row) => number} pointOf
+ * @returns {import("../ui/columns.js").Column<Row>}
+ */
+function labelColumn(title, { points }, pointOf) {
+  const longest = points.reduce((most, point) => Math.max(most, point.label.length), 7);
+  const column = textColumn(title, (/** @type {Row} */ row) => points[pointOf(row)].label, { className: "name" });
+  return { ...column, order: pointOf, width: `calc(${Math.min(longest, 20)}ch + 20px)` };
+}
+
 /** @param {import("./data.js").Point} point */
 const searchText = ({ label, revision, date, subject }) => `${label} ${revision} ${date} ${subject}`;
 
@@ -51,10 +65,7 @@ function stepTable(history, lead) {
     columns: [
       deltaColumn(`${history.events[0]} change`, steps, deltaOf),
       percentColumn("Percent", deltaOf, (step) => step.before),
-      {
-        ...textColumn("At", (/** @type {Step} */ step) => points[step.to].label, { className: "name" }),
-        order: (step) => step.to,
-      },
+      labelColumn("At", history, (step) => step.to),
       textColumn("Changed most", (step) => step.functions[0]?.name ?? "", { share: 2.5, className: "name" }),
       steps.some(note) && textColumn("Note", note, { share: 4 }),
     ],
@@ -86,10 +97,7 @@ function pointTable(history, lead) {
     rows,
     lead,
     columns: [
-      {
-        ...textColumn("Point", (/** @type {number} */ row) => points[row].label, { className: "name" }),
-        order: (row) => row,
-      },
+      labelColumn("Point", history, (row) => row),
       points.some((point) => point.date) && {
         ...textColumn("Date", (/** @type {number} */ row) => points[row].date, { className: "faint" }),
         width: "calc(10ch + 20px)",
