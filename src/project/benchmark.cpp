@@ -3,12 +3,12 @@
 #include <fcntl.h>
 
 #include <csignal>
-#include <set>
 
 #include "base/error.h"
 #include "measure/measure.h"
 #include "project/git.h"
 #include "project/hashing.h"
+#include "symbols/elf_file.h"
 #include "symbols/sizes.h"
 
 namespace whittle {
@@ -31,8 +31,13 @@ SegmentSizes artifact_sizes(const std::vector<std::string>& artifacts, const Pat
   return sum;
 }
 
+Compilation compilation_of(const Object& object) {
+  const std::optional<ElfFile> file = ElfFile::open(object.path);
+  const ElfSection* comment = file ? file->section(".comment") : nullptr;
+  return {object.producers, pieces(comment != nullptr ? comment->bytes() : "", '\0')};
+}
+
 void describe_objects(const Profile& profile, const BenchmarkPlace& place, Result& result) {
-  std::set<std::string> producers;
   for (const Object& object : profile.objects) {
     if (!object.path.starts_with('/')) continue;
     const bool was_built = !place.built.empty() && is_inside(object.path, place.built);
@@ -41,10 +46,12 @@ void describe_objects(const Profile& profile, const BenchmarkPlace& place, Resul
       const Path name = is_ours ? Path(object.path).lexically_relative(place.root) : Path(object.path);
       result.outside_files.emplace(name, hash_of_stable_file(object.path));
     }
-    if (object.kind != ObjectKind::system) producers.insert(object.producers.begin(), object.producers.end());
+    if (object.kind != ObjectKind::system) {
+      const std::string_view name = &object == profile.objects.data() ? "" : object_name(object);
+      result.compilations.emplace(name.substr(0, name.find(".so")), compilation_of(object));
+    }
     if (is_ours && !result.size) result.size = object.sizes;
   }
-  result.producers.assign(producers.begin(), producers.end());
 }
 
 /// Why a run that ended well has no count to compare; empty where it has one.

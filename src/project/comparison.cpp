@@ -32,8 +32,9 @@ bool predates_the_compiler(const MeasuredSide& side, const MeasuredSide& other) 
     const Outcome& stored = side.outcomes[index];
     const Outcome& fresh = other.outcomes[index];
     if (stored.is_fresh || !fresh.is_fresh) continue;
-    const std::vector<std::string> changes = producer_changes(stored.result.producers, fresh.result.producers);
-    if (!changes.empty() && changes.front().starts_with("compiler")) return true;
+    for (const std::string& change : compilation_changes(stored.result.compilations, fresh.result.compilations)) {
+      if (change.starts_with("compiler")) return true;
+    }
   }
   return false;
 }

@@ -52,7 +52,8 @@ std::string conditions_name(const Benchmark& benchmark, const std::vector<std::s
       run.hermetic ? "" : environment_hash(current_environment()),
       hash_of_parts(shaping_options(run)),
       run.keep_source ? "" : "no source",
-      is_native ? "native" : run_process({"sh", "-c", "valgrind --version"}).output,
+      // Cachegrind does not say which libraries ran, so the version of libc has to stand for them.
+      is_native ? "native" : run_process({"sh", "-c", "valgrind --version; getconf GNU_LIBC_VERSION"}).output,
       run.cpu,
       is_native && run.cpu != "native" ? "" : host_cpu_features(),
   });

@@ -17,7 +17,7 @@ void relocate(BenchmarkRun& run, const Path& work_tree, const Path& checkout) {
   const auto move = [&](std::string& text) { text = with_replaced(text, work_tree.native(), checkout.native()); };
   run.result.failure = with_replaced(run.result.failure, work_tree.native() + '/', "");
   move(run.result.failure);
-  std::ranges::for_each(run.result.producers, move);
+  for (auto& [name, compiled] : run.result.compilations) std::ranges::for_each(compiled.producers, move);
   if (!run.profile) return;
   move(run.profile->directory);
   std::ranges::for_each(run.profile->warnings, move);

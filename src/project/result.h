@@ -16,6 +16,15 @@ enum class Status : uint8_t { ok, build_failed, run_failed, timeout };
 /// "ok", "build-failed", "run-failed" or "timeout".
 std::string_view status_name(Status status);
 
+/// How one program or library was compiled.
+struct Compilation {
+  std::vector<std::string> producers;  ///< Compiler and flags of the code that ran, from the debug information.
+  std::vector<std::string> comments;   ///< The compilers that signed its `.comment` section, which outlives `strip`.
+  bool operator==(const Compilation&) const = default;
+};
+/// By a name that survives a new version: "libsqlite3", or empty for the program.
+using Compilations = std::map<std::string, Compilation>;
+
 /// What is kept of one benchmark on one build, beside its profile. Small, since a history reads thousands.
 struct Result {
   Status status = Status::ok;
@@ -27,7 +36,7 @@ struct Result {
   std::optional<SegmentSizes> size;  ///< Of the artifacts together, or else of the program.
   std::string output_hash;
 
-  std::vector<std::string> producers;  ///< Compiler and flags of the project's code that ran.
+  Compilations compilations;  ///< Of what ran, but for libc and the loader.
   /// The programs and libraries that ran but were not built with it: content hash by path.
   std::map<std::string, std::string> outside_files;
 

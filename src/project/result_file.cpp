@@ -48,7 +48,9 @@ std::optional<Result> result_from(const Json& content) {
     result.size = {size->at("text"), size->at("data"), size->at("bss")};
   }
   content.at("output").get_to(result.output_hash);
-  content.at("producers").get_to(result.producers);
+  for (const auto& [name, compiled] : content.at("compilations").items()) {
+    result.compilations[name] = {compiled.at("producers"), compiled.at("comments")};
+  }
   content.at("outside_files").get_to(result.outside_files);
   if (result.events.empty() || result.events.size() != result.totals.size()) return std::nullopt;
   return result;
@@ -72,7 +74,10 @@ std::string encode_result(const Result& result) {
   if (const auto& size = result.size)
     content["size"] = {{"text", size->text}, {"data", size->data}, {"bss", size->bss}};
   content["output"] = result.output_hash;
-  content["producers"] = result.producers;
+  content["compilations"] = Json::object();
+  for (const auto& [name, compiled] : result.compilations) {
+    content["compilations"][name] = {{"producers", compiled.producers}, {"comments", compiled.comments}};
+  }
   content["outside_files"] = result.outside_files;
   return json_text(std::move(content));
 }

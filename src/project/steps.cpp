@@ -21,7 +21,7 @@ std::set<std::string> library_names(const Result& result) {
 }
 
 std::vector<std::string> changes_between(const Result& before, const Result& after) {
-  std::vector<std::string> changes = producer_changes(before.producers, after.producers);
+  std::vector<std::string> changes = compilation_changes(before.compilations, after.compilations);
   if (before.outside_files != after.outside_files) {
     std::string change = set_change("libraries", library_names(before), library_names(after));
     if (!change.empty()) changes.push_back(std::move(change));

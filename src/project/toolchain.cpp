@@ -1,6 +1,7 @@
 #include "project/toolchain.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -65,6 +66,20 @@ std::string only_in(const std::set<std::string>& these, const std::set<std::stri
   return text.empty() ? "(none)" : text;
 }
 
+/// Some are empty.
+std::array<std::string, 2> changes_of_one(const Compilation& before, const Compilation& after) {
+  if (!before.producers.empty() && !after.producers.empty()) {
+    const Producers old(before.producers);
+    const Producers now(after.producers);
+    return {set_change("compiler", old.compilers, now.compilers), set_change("flags", old.flags, now.flags)};
+  }
+  const auto signers = [](const Compilation& one) { return std::set(one.comments.begin(), one.comments.end()); };
+  const bool both_signed = !before.comments.empty() && !after.comments.empty();
+  const char* detail = after.producers.empty() ? "debug information: lost" : "debug information: gained";
+  return {both_signed ? set_change("compiler", signers(before), signers(after)) : "",
+          before.producers == after.producers ? "" : detail};
+}
+
 }  // namespace
 
 std::string toolchain_fingerprint(const Config& config) {
@@ -80,14 +95,15 @@ std::string set_change(std::string_view what, const std::set<std::string>& befor
   return before == after ? "" : fmt::format("{}: {} -> {}", what, only_in(before, after), only_in(after, before));
 }
 
-std::vector<std::string> producer_changes(const std::vector<std::string>& before,
-                                          const std::vector<std::string>& after) {
-  if (before == after) return {};
-  if (before.empty() || after.empty()) return {after.empty() ? "debug information: lost" : "debug information: gained"};
-  const Producers old(before);
-  const Producers now(after);
-  std::vector changes{set_change("compiler", old.compilers, now.compilers), set_change("flags", old.flags, now.flags)};
-  std::erase(changes, "");
+std::vector<std::string> compilation_changes(const Compilations& before, const Compilations& after) {
+  std::vector<std::string> changes;
+  for (const auto& [name, old] : before) {
+    const auto now = after.find(name);
+    if (now == after.end() || now->second == old) continue;
+    for (std::string& change : changes_of_one(old, now->second)) {
+      if (!change.empty() && std::ranges::find(changes, change) == changes.end()) changes.push_back(std::move(change));
+    }
+  }
   return changes;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "project/config.h"
+#include "project/result.h"
 
 namespace whittle {
 
@@ -14,8 +15,7 @@ std::string toolchain_fingerprint(const Config& config);
 /// "WHAT: GONE -> CAME"; empty where the sets are the same.
 std::string set_change(std::string_view what, const std::set<std::string>& before, const std::set<std::string>& after);
 
-/// "compiler: OLD -> NEW" and "flags: OLD -> NEW", as far as two lists of DWARF producers differ.
-std::vector<std::string> producer_changes(const std::vector<std::string>& before,
-                                          const std::vector<std::string>& after);
+/// "compiler: OLD -> NEW" and "flags: OLD -> NEW", for the programs and libraries that are on both sides.
+std::vector<std::string> compilation_changes(const Compilations& before, const Compilations& after);
 
 }  // namespace whittle

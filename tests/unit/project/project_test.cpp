@@ -10,6 +10,7 @@
 #include "project/history_plan.h"
 #include "project/result_file.h"
 #include "project/steps.h"
+#include "project/toolchain.h"
 
 namespace whittle {
 namespace {
@@ -105,7 +106,8 @@ TEST(HistoryPlan, ShardsHoldEveryPointOnce) {
 
 TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {
   const auto point = [](Count count, const char* producer) {
-    return HistoryPoint{.result = {.events = {"Ir"}, .totals = {count}, .producers = {producer}}};
+    return HistoryPoint{
+        .result = {.events = {"Ir"}, .totals = {count}, .compilations = {{"", {.producers = {producer}}}}}};
   };
   const HistoryPoint gap{.result = {.status = Status::build_failed}};
   const std::vector<Step> steps = find_steps(
@@ -114,6 +116,13 @@ TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {
   ASSERT_EQ(steps.size(), 2U);
   EXPECT_EQ(std::tuple(steps[0].from, steps[0].to, steps[0].delta()), std::tuple(1U, 3U, 99));
   EXPECT_THAT(steps[1].changes, ElementsAre("compiler: gcc 12 -> gcc 13", "flags: -O2 -> -Os"));
+}
+
+TEST(Steps, NameTheCompilerOfAStrippedLibrary) {
+  const Compilation program{{"gcc 12 -O2"}, {"GCC 12"}};
+  EXPECT_THAT(compilation_changes({{"", program}, {"libz", {{"gcc 9 -O3"}, {"GCC 9"}}}},
+                                  {{"", program}, {"libz", {.comments = {"GCC 10"}}}}),
+              ElementsAre("compiler: GCC 9 -> GCC 10", "debug information: lost"));
 }
 
 }  // namespace
