@@ -28,6 +28,25 @@ using Totals = std::array<int64_t, event_count>;
 
 constexpr uint32_t nobody = UINT32_MAX;
 
+/// One step of a counter is `weight` of `event`, so a bank's totals are a dot product.
+struct CounterMeaning {
+  int32_t weight : 24;
+  Event event : 8;
+};
+
+/// The functions of the stand-in vDSO. Each is one system call, which does not count as one.
+struct VdsoFunction {
+  const char* name;
+  uint32_t system_call;
+};
+constexpr std::array<VdsoFunction, 5> vdso_functions = {{{"__vdso_clock_gettime", 228},
+                                                         {"__vdso_gettimeofday", 96},
+                                                         {"__vdso_time", 201},
+                                                         {"__vdso_getcpu", 309},
+                                                         {"__vdso_clock_getres", 229}}};
+constexpr uint64_t vdso_function_bytes = 16;
+constexpr uint64_t vdso_function_address(size_t function) { return 0x800 + (function * vdso_function_bytes); }
+
 // ---- The arena's layout ----
 
 constexpr uint32_t max_spaces = (1U << 20) - 2;
@@ -52,12 +71,12 @@ enum class CpuModel : uint8_t { v2, v3, v4, native };
 
 /// Each can be switched off, and no count may change.
 enum Optimisation : uint32_t {
-  speculation = 1U << 0,       ///< Translate past the first branch.
-  linking = 1U << 1,           ///< Branch straight from one translation to another.
-  spanning_tree = 1U << 2,     ///< Derive most blocks' counts from their neighbours'.
-  dead_flags = 1U << 3,        ///< Count with one instruction where the flags are dead.
-  dead_registers = 1U << 4,    ///< Count through a register that is about to be overwritten.
-  return_prediction = 1U << 5, ///< Keep calls and returns paired.
+  speculation = 1U << 0,        ///< Translate past the first branch.
+  linking = 1U << 1,            ///< Branch straight from one translation to another.
+  spanning_tree = 1U << 2,      ///< Derive most blocks' counts from their neighbours'.
+  dead_flags = 1U << 3,         ///< Count with one instruction where the flags are dead.
+  dead_registers = 1U << 4,     ///< Count through a register that is about to be overwritten.
+  return_prediction = 1U << 5,  ///< Keep calls and returns paired.
   short_jumps = 1U << 6,
   huge_pages = 1U << 7,
 };
@@ -76,7 +95,7 @@ struct Settings {
   uint32_t disabled_optimisations;
   uint64_t seed;
   CacheGeometry i1, d1, ll;
-  std::array<char, 256> process;    ///< Empty for all.
+  std::array<char, 256> process;   ///< Empty for all.
   std::array<char, 2048> regions;  ///< Each name ends with a NUL.
 };
 
@@ -112,8 +131,9 @@ struct Header {
   std::atomic<uint32_t> spaces;
   std::atomic<uint32_t> processes;
   std::atomic<uint32_t> segments;
-  Notice failure;    ///< The run cannot be counted.
-  Notice uncounted;  ///< A child ran natively.
+  std::atomic<uint32_t> threads_lost;  ///< Would not stop when their process ended.
+  Notice failure;                      ///< The run cannot be counted.
+  Notice uncounted;                    ///< A child ran natively.
   Question question;
 };
 
@@ -130,16 +150,14 @@ struct VaryingInput {
 };
 
 struct Space {
-  enum State : uint32_t { unborn, running, finished };
+  /// A space that is `leaving` has stopped counting for an exec, which may yet fail.
+  enum State : uint32_t { unborn, running, leaving, finished };
   std::atomic<uint32_t> state;
   int32_t pid;
   uint32_t parent;  ///< The space that this was forked from, or nobody.
   uint64_t parent_log_bytes;
-  std::atomic<uint32_t> forks;  ///< Spaces that need this one's log.
-  std::atomic<uint32_t> counters;
   std::atomic<uint64_t> log_bytes;
   std::atomic<uint32_t> call_nodes;
-  std::atomic<uint32_t> call_paths_dropped;
   std::atomic<uint32_t> input_count;
   std::array<VaryingInput, 96> inputs;
 };
@@ -198,8 +216,8 @@ struct Probe {
   bool leading_spare;  ///< One more counter comes first.
 };
 
-/// One translation. Followed by its blocks, its probes, each instruction's length and all their bytes.
-/// Its counters are its blocks' (block before fall, in order) and then its probes'.
+/// One translation. Followed by its blocks, its counters' meanings, its probes, each instruction's length and all their
+/// bytes. Its counters are its blocks' (block before fall, in order) and then its probes'.
 struct UnitRecord : Record {
   static constexpr RecordType tag = RecordType::unit;
   uint64_t base;  ///< What offsets are relative to, as an address in the object's file.
@@ -217,6 +235,7 @@ struct DepartureRecord : Record {
   static constexpr RecordType tag = RecordType::departure;
   uint32_t counter;
   uint32_t block;
+  int32_t weight;
   uint16_t offset;
   bool block_counted;  ///< The block's own count includes this passage.
 };

@@ -31,3 +31,20 @@
 
 // Each kind of indirect branch has a table of landings, indexed by the target's low 16 bits.
 #define LANDING_TABLE_BYTES 0x80000
+
+// The runtime's part of the low 2 GB. Its executable comes first.
+#define RUNTIME_BEGIN 0x50000000
+#define LANDING_TABLES 0x51000000
+#define HOT_CODE 0x51180000
+#define COLD_CODE 0x68000000
+#define DIRECTORY_HEADS 0x70000000
+#define DIRECTORY_POOL 0x70400000
+#define RUNTIME_END 0x7fff0000
+
+// Offsets in a Thread.
+#define THREAD_FLAGS 128
+#define THREAD_VECTORS 144
+#define THREAD_ATTENTION 400
+
+// What a guarded system call returns when a signal came first. The kernel keeps this number from programs.
+#define CALL_NOT_STARTED (-513)

@@ -30,6 +30,8 @@ class CostTable {
     return (*this)[size() - 1];
   }
 
+  void truncate(size_t rows) { counts_.resize(rows * events_); }
+
   bool operator==(const CostTable&) const = default;
 
  private:

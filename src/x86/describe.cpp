@@ -17,7 +17,8 @@ struct Decoded {
     // No current processor has MPX: its opcodes run as no-ops.
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
     ZydisDecoderContext context;
-    const ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, &context, bytes.data(), bytes.size(), &instruction);
+    const ZyanStatus status =
+        ZydisDecoderDecodeInstruction(&decoder, &context, bytes.data(), bytes.size(), &instruction);
     if (!ZYAN_SUCCESS(status) || instruction.operand_count == 0) return status;
     return ZydisDecoderDecodeOperands(&decoder, &context, &instruction, storage.data(), instruction.operand_count);
   }
@@ -50,7 +51,8 @@ bool touches_memory(const Decoded& decoded) {
 bool uses_gs(const Decoded& decoded) {
   if (decoded.is(ZYDIS_MNEMONIC_RDGSBASE, ZYDIS_MNEMONIC_WRGSBASE)) return true;
   return std::ranges::any_of(decoded.operands(), [&](const ZydisDecodedOperand& operand) {
-    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return operand.reg.value == ZYDIS_REGISTER_GS && is_written(operand);
+    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER)
+      return operand.reg.value == ZYDIS_REGISTER_GS && is_written(operand);
     return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.segment == ZYDIS_REGISTER_GS &&
            touches_memory(decoded);
   });
@@ -102,7 +104,8 @@ Flow flow_of(const Decoded& decoded) {
 // writes none, and "undefined" often means "unchanged".
 void describe_flags(const Decoded& decoded, Shape& shape) {
   if (const ZydisAccessedFlags* flags = decoded.instruction.cpu_flags) {
-    constexpr unsigned others = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    constexpr unsigned others =
+        ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
     if ((flags->tested & others) != 0) shape.flags_read |= flags_but_carry;
     if ((flags->tested & ZYDIS_CPUFLAG_CF) != 0) shape.flags_read |= carry_flag;
   }
@@ -122,8 +125,8 @@ void describe_lanes(const Decoded& decoded, const ZydisDecodedOperand& memory, S
   const auto register_number = [](ZydisRegister reg) { return static_cast<uint8_t>(ZydisRegisterGetId(reg)); };
   const bool indexed = memory.mem.type == ZYDIS_MEMOP_TYPE_VSIB;
   const bool evex = instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
-  const bool masked_move =
-      decoded.is(ZYDIS_MNEMONIC_VMASKMOVPS, ZYDIS_MNEMONIC_VMASKMOVPD, ZYDIS_MNEMONIC_VPMASKMOVD, ZYDIS_MNEMONIC_VPMASKMOVQ);
+  const bool masked_move = decoded.is(ZYDIS_MNEMONIC_VMASKMOVPS, ZYDIS_MNEMONIC_VMASKMOVPD, ZYDIS_MNEMONIC_VPMASKMOVD,
+                                      ZYDIS_MNEMONIC_VPMASKMOVQ);
   const bool masked_by_lane = evex && instruction.raw.evex.aaa != 0 && memory.size == instruction.avx.vector_length;
   if (!indexed && !masked_move && !masked_by_lane) return;
 
@@ -249,12 +252,12 @@ void describe_habits(const Decoded& decoded, Shape& shape) {
   shape.compares_strings = shape.repeats && (operation == 0xa6 || operation == 0xae);
   shape.releases_stack = decoded.is(ZYDIS_MNEMONIC_POP, ZYDIS_MNEMONIC_LEAVE) ||
                          (decoded.is(ZYDIS_MNEMONIC_ADD) && shape.operand == Reg::rsp);
-  shape.saves_vector_state = decoded.is(ZYDIS_MNEMONIC_XSAVE, ZYDIS_MNEMONIC_XSAVE64, ZYDIS_MNEMONIC_XSAVEC,
-                                        ZYDIS_MNEMONIC_XSAVEC64, ZYDIS_MNEMONIC_XSAVEOPT, ZYDIS_MNEMONIC_XSAVEOPT64,
-                                        ZYDIS_MNEMONIC_XRSTOR, ZYDIS_MNEMONIC_XRSTOR64);
+  shape.saves_vector_state =
+      decoded.is(ZYDIS_MNEMONIC_XSAVE, ZYDIS_MNEMONIC_XSAVE64, ZYDIS_MNEMONIC_XSAVEC, ZYDIS_MNEMONIC_XSAVEC64,
+                 ZYDIS_MNEMONIC_XSAVEOPT, ZYDIS_MNEMONIC_XSAVEOPT64, ZYDIS_MNEMONIC_XRSTOR, ZYDIS_MNEMONIC_XRSTOR64);
   shape.padding = shape.flow == Flow::trap || (decoded.is(ZYDIS_MNEMONIC_NOP) && shape.length > 1);
-  shape.may_end_request = decoded.is(ZYDIS_MNEMONIC_XCHG) && shape.registers_used == bit(Reg::rbx) &&
-                          shape.length == 3 && !shape.may_fault;
+  shape.may_end_request =
+      decoded.is(ZYDIS_MNEMONIC_XCHG) && shape.registers_used == bit(Reg::rbx) && shape.length == 3 && !shape.may_fault;
   shape.plain = shape.flow == Flow::next && !shape.rip_relative && !shape.repeats && !shape.saves_vector_state;
 }
 

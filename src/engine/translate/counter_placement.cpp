@@ -132,7 +132,8 @@ Counter CounterPlacement::cheapest_in(const Block& block) const {
     const Way before_fault = way_with(shape.flags_read | (x86::all_flags & ~shape.flags_overwritten));
     if (before_fault != Way::spill) {
       best = {.way = before_fault, .before = position};
-    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none && unit_.options.uses(raw::dead_registers)) {
+    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none &&
+               unit_.options.uses(raw::dead_registers)) {
       best = {.way = Way::borrow, .borrowed = shape.overwritten, .before = position};
     }
   }

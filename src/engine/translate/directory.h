@@ -91,7 +91,9 @@ class Directory {
  private:
   static uint32_t load(uint32_t& link) { return std::atomic_ref(link).load(std::memory_order_acquire); }
   static void store(uint32_t& link, uint32_t offset) { std::atomic_ref(link).store(offset, std::memory_order_release); }
-  [[nodiscard]] uint32_t& chain(Address address) const { return chains_[(address >> DIRECTORY_SHIFT) % DIRECTORY_CHAINS]; }
+  [[nodiscard]] uint32_t& chain(Address address) const {
+    return chains_[(address >> DIRECTORY_SHIFT) % DIRECTORY_CHAINS];
+  }
   [[nodiscard]] Entry& at(uint32_t offset) const {
     return *reinterpret_cast<Entry*>(reinterpret_cast<std::byte*>(pool_) + offset);
   }

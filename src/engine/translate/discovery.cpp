@@ -132,7 +132,8 @@ void Discovery::mark_leaders() {
     if (flow == Flow::jump || flow == Flow::branch || flow == Flow::counting_branch) {
       lead(unit_.branch_target(instruction));
     }
-    const bool runs_on = index + 1 < found.size() && found[index + 1].offset == instruction.offset + instruction.shape->length;
+    const bool runs_on =
+        index + 1 < found.size() && found[index + 1].offset == instruction.offset + instruction.shape->length;
     if (!runs_on) lead(unit_.end(instruction));
   }
 }

@@ -9,7 +9,8 @@ namespace whittle::engine::trace {
 
 struct [[gnu::packed]] Entry {
   uint64_t word;
-  /// A memory access: its counter << 8, `fetch` for code, and its size - 1. Else its counter << 8, `special` and a Kind.
+  /// A memory access: its counter << 8, `fetch` for code, and its size - 1. Else its counter << 8, `special` and a
+  /// Kind.
   uint32_t tag;
 };
 
@@ -19,15 +20,15 @@ constexpr uint32_t special = 0x80;
 constexpr uint32_t counter_shift = 8;
 
 enum class Kind : uint8_t {
-  branch,              ///< word: 1 if taken, with the low half of the branch's address in the upper half.
-  counting_branch,     ///< word: rcx. Then an entry as for `branch` with ZF for taken, and the opcode in its tag.
-  indirect_branch,     ///< word: the target. Then an entry whose tag is the low half of the branch's address.
-  string_start,        ///< word: rsi. Then an entry with rdi and a StringTag.
-  string_end,          ///< word: rsi. Then an entry with rdi.
-  lanes,               ///< word: the base address. Then a LanesEntry, 64 bytes of indices and 32 of mask.
-  function_entered,    ///< word: rsp. Then an entry with the running total, and a tag of 1 for a PLT stub.
-  returned,            ///< word: rsp at the return. Then an entry with the running total.
-  stack_loaded,        ///< word: the new rsp. Then an entry with the running total.
+  branch,            ///< word: 1 if taken, with the low half of the branch's address in the upper half.
+  counting_branch,   ///< word: rcx. Then an entry as for `branch` with ZF for taken, and the opcode in its tag.
+  indirect_branch,   ///< word: the target. Then an entry whose tag is the low half of the branch's address.
+  string_start,      ///< word: rsi. Then an entry with rdi and a StringTag.
+  string_end,        ///< word: rsi. Then an entry with rdi.
+  lanes,             ///< word: the base address. Then a LanesEntry, 64 bytes of indices and 32 of mask.
+  function_entered,  ///< word: rsp. Then an entry with the running total, and a tag of 1 for a PLT stub.
+  returned,          ///< word: rsp at the return. Then an entry with the running total.
+  stack_loaded,      ///< word: the new rsp. Then an entry with the running total.
 };
 
 constexpr uint32_t tag(Kind kind, uint32_t counter = 0) {

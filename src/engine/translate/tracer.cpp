@@ -110,7 +110,8 @@ void Tracer::form_address(const Instruction& instruction, const x86::Access& acc
   const Mem& operand = instruction.shape->memory;
   if (operand.segment != x86::Segment::fs) return emit.lea(scratch_, writer_.operand(instruction, scratch_));
   emit.mov(scratch_, slot::fs_base);
-  emit.lea(scratch_, {scratch_, static_cast<int32_t>(unit_.operand_address(instruction)), operand.index, operand.scale});
+  emit.lea(scratch_,
+           {scratch_, static_cast<int32_t>(unit_.operand_address(instruction)), operand.index, operand.scale});
   if (operand.base != Reg::none) emit.lea(scratch_, {operand.base, 0, scratch_});
 }
 
@@ -123,7 +124,8 @@ void Tracer::lanes(const Instruction& instruction, uint32_t counter) {
   if (lanes.index_size != 0) {
     evex ? emit.store_zmm(cursor_, indices, lanes.index_number) : emit.store_ymm(cursor_, indices, lanes.index_number);
   }
-  evex ? emit.store_mask(cursor_, mask, lanes.mask_number, lanes.count > 16) : emit.store_ymm(cursor_, mask, lanes.mask_number);
+  evex ? emit.store_mask(cursor_, mask, lanes.mask_number, lanes.count > 16)
+       : emit.store_ymm(cursor_, mask, lanes.mask_number);
   put(scratch_, trace::tag(Kind::lanes, counter));
   const trace::LanesWord description{shape.accesses[0].size, lanes.count, lanes.index_size, shape.memory.scale};
   put(std::bit_cast<uint32_t>(description), evex ? 1 : 0);

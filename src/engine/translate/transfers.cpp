@@ -63,8 +63,11 @@ void Transfers::disable_landing(uint8_t* landing) {
 void Transfers::prologue(Address address, Arrival arrival, x86::FlagSet live_flags) {
   if (arrival <= Arrival::by_indirect_call) landing(address, static_cast<Entry::Kind>(arrival));
   if (arrival == Arrival::by_call || arrival == Arrival::by_indirect_call) {
-    writer_.result.entries.push_back(
-        {.address = address, .code = emit.here(), .kind = Entry::Kind::call_entry, .open = true, .live_flags = live_flags});
+    writer_.result.entries.push_back({.address = address,
+                                      .code = emit.here(),
+                                      .kind = Entry::Kind::call_entry,
+                                      .open = true,
+                                      .live_flags = live_flags});
     emit.lea(rsp, {rsp, 8});
   }
 }
@@ -86,8 +89,8 @@ uint32_t Transfers::size_bound(const Block& block) const {
   for (const Instruction& instruction : unit_.body(block)) {
     const x86::Shape& shape = *instruction.shape;
     if (instruction.flow != Flow::next) break;
-    const bool same_length = shape.plain || (shape.rip_relative && !shape.saves_vector_state &&
-                                             is_near(unit_.operand_address(instruction)));
+    const bool same_length =
+        shape.plain || (shape.rip_relative && !shape.saves_vector_state && is_near(unit_.operand_address(instruction)));
     bound += same_length ? shape.length : too_far;
   }
   const auto next_bound = [&](const Edge& edge) {

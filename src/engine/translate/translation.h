@@ -101,11 +101,7 @@ struct Mark {
 };
 static_assert(sizeof(Mark) == 16);
 
-/// One step of a counter is `weight` of `event`, so a bank's totals are a dot product.
-struct CounterMeaning {
-  int32_t weight : 24;
-  raw::Event event : 8;
-};
+using raw::CounterMeaning;
 
 struct Translation {
   Address base = 0;

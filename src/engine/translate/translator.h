@@ -13,7 +13,8 @@ class Translator {
   /// No unit takes more than this of either stream.
   static constexpr size_t most_bytes_at_once = 2U << 20;
 
-  Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code, x86::Assembler cold_code);
+  Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
+             x86::Assembler cold_code);
 
   /// Null where the first instruction does not decode. Valid until the next call.
   const Translation* translate(const Request& request);

@@ -55,7 +55,7 @@ struct Block {
   bool open = false;  ///< Entered from outside the flow graph: the unit's start, or after a call.
   Edge taken;
   Edge fall;
-  Edge after_call;                    ///< Not part of the flow graph: a call need not return.
+  Edge after_call;                   ///< Not part of the flow graph: a call need not return.
   const Entry* same_call = nullptr;  ///< An earlier unit has this call; one copy keeps returns predictable.
 
   x86::FlagSet live_in = 0;

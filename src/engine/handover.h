@@ -1,0 +1,54 @@
+#pragma once
+
+// How a runtime is started, by the launcher or by the runtime before an exec. Its own environment is empty, so that
+// the program's LD_PRELOAD and the like mean nothing to it:
+//
+//   whittle-runtime HANDOVER PATH ARGUMENT... VARIABLE...
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/raw_counts.h"
+
+namespace whittle::raw {
+
+/// What a descriptor is to the program, where a hermetic run must know.
+enum class DescriptorRole : uint8_t { ordinary, standard_stream, random_device };
+constexpr size_t inherited_roles = 32;
+
+struct Handover {
+  int32_t arena = -1;
+  int32_t runtime = -1;
+  int32_t executable = -1;  ///< Open already, with any `#!` lines followed; else PATH is the command's.
+  uint32_t argument_count = 0;
+  uint32_t space = 0;
+  uint32_t previous_space = nobody;  ///< That the exec ends.
+  uint32_t previous_process = nobody;
+  uint32_t region_choice = nobody;
+  uint64_t random_state = 0;
+  int32_t virtual_id = 0;
+  uint32_t started = 0;
+  std::array<DescriptorRole, inherited_roles> roles{};
+
+  [[nodiscard]] std::string to_text() const {
+    std::string text;
+    for (const uint8_t byte : std::bit_cast<std::array<uint8_t, sizeof *this>>(*this)) {
+      text += {static_cast<char>('a' + (byte >> 4)), static_cast<char>('a' + (byte & 15))};
+    }
+    return text;
+  }
+
+  static std::optional<Handover> from_text(std::string_view text) {
+    std::array<uint8_t, sizeof(Handover)> bytes{};
+    if (text.size() != 2 * bytes.size()) return std::nullopt;
+    for (size_t index = 0; index < bytes.size(); ++index)
+      bytes[index] = (text[2 * index] - 'a') << 4 | (text[(2 * index) + 1] - 'a');
+    return std::bit_cast<Handover>(bytes);
+  }
+};
+
+}  // namespace whittle::raw

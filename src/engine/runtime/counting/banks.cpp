@@ -1,0 +1,143 @@
+#include "engine/runtime/counting/banks.h"
+
+#include <algorithm>
+
+#include "engine/runtime/counting/arena.h"
+#include "engine/runtime/simulate/simulation.h"
+#include "engine/runtime/system/lock.h"
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+namespace {
+
+raw::CounterMeaning* const meanings = reserve_array<raw::CounterMeaning>(raw::max_counters);
+std::atomic<uint32_t> counters_in_use = 0;
+std::vector<Bank> all_banks;
+/// A bank is not cleared for its next thread: the log says what it held by then.
+std::vector<Bank> idle_banks;
+
+raw::Totals totals(const Bank& bank) {
+  std::array<int64_t, raw::event_count + 1> sums{};
+  for (uint32_t counter = 0; counter < counters_in_use; ++counter) {
+    if (bank.counters[counter] != 0)
+      sums[raw::index(meanings[counter].event)] += bank.counters[counter] * meanings[counter].weight;
+  }
+  raw::Totals result;
+  std::copy_n(sums.begin(), result.size(), result.begin());
+  return result;
+}
+
+Bank new_bank(uint32_t segment) {
+  const auto number = static_cast<uint32_t>(all_banks.size());
+  if (number == raw::max_banks) {
+    refuse("the program has over 30,000 combinations of live thread, region and dump; use fewer region names");
+  }
+  std::byte* counters = reserve_array<std::byte>(page_bytes + raw::bank_bytes) + page_bytes;
+  arena::map(raw::space_offset(arena::space_number()) + raw::bank_offset(number), raw::bank_bytes, counters);
+  return all_banks.emplace_back(Bank{number, reinterpret_cast<int64_t*>(counters), segment});
+}
+
+Lease take_lease(const Thread& thread, uint32_t region, uint32_t segment) {
+  const auto idle = std::ranges::find(idle_banks, segment, &Bank::segment);
+  const Bank bank = idle == idle_banks.end() ? new_bank(segment) : *idle;
+  const raw::Totals before = idle == idle_banks.end() ? raw::Totals{} : totals(bank);
+  if (idle != idle_banks.end()) idle_banks.erase(idle);
+  arena::log(raw::LeaseRecord{
+      {}, bank.number, thread.process->id, thread.number, region, segment, segment != raw::nobody, before});
+  return {bank, region, before[raw::index(raw::Event::Ir)]};
+}
+
+bool should_count(const Thread& thread) {
+  const ThreadCounting& counting = thread.counting;
+  const bool in_choice = !counting.regions.empty() && counting.regions.back().choice != raw::nobody;
+  return thread.process->counting.selected && thread.process->counting.started && counting.collecting &&
+         (in_choice || arena::settings().regions[0] == '\0');
+}
+
+void move_slots(const int64_t* from, int64_t* to) {
+  constexpr size_t words = SLOT_BYTES / sizeof(int64_t);
+  std::copy_n(from - words, words, to - words);
+  set_gs_base(as_word(to));
+}
+
+}  // namespace
+
+uint32_t counter_count() { return counters_in_use; }
+
+uint32_t add_counters(std::span<const raw::CounterMeaning> added) {
+  const uint32_t first = counters_in_use;
+  if (first + added.size() > raw::max_counters) {
+    refuse("the program ran more code than 16 million counters can describe; measure a shorter run");
+  }
+  std::ranges::copy(added, meanings + first);
+  counters_in_use.store(first + added.size(), std::memory_order_release);
+  return first;
+}
+
+void return_banks(Thread& thread) {
+  for (const Lease& lease : thread.counting.leases) idle_banks.push_back(lease.bank);
+  thread.counting.leases.clear();
+}
+
+void abandon_banks(Thread& thread) {
+  move_slots(thread.counting.counters, thread.counting.spare_slots.end());
+  thread.counting.counters = thread.counting.spare_slots.end();
+  thread.counting.leases.clear();
+  for (const Bank& bank : all_banks)
+    kernel(SYS_munmap, as_word(bank.counters) - page_bytes, page_bytes + raw::bank_bytes);
+  all_banks.clear();
+  idle_banks.clear();
+}
+
+void start_slots(Thread& thread) {
+  thread.counting.counters = thread.counting.spare_slots.end();
+  set_gs_base(as_word(thread.counting.counters));
+  Slot<SLOT_THREAD>::set(as_word(&thread));
+  Slot<SLOT_FS_BASE>::set(fs_base());
+  if (thread.simulation != nullptr) thread.simulation->attach();
+}
+
+void choose_bank(Thread& thread) {
+  ThreadCounting& counting = thread.counting;
+  if (thread.simulation != nullptr && !counting.leases.empty()) thread.simulation->catch_up(thread);
+  counting.counted = should_count(thread);
+  const uint32_t segment = counting.counted ? thread.process->counting.segment : raw::nobody;
+  const uint32_t region = counting.counted && !counting.regions.empty() ? counting.regions.back().region : raw::nobody;
+  const auto fits = [&](const Lease& lease) { return lease.region == region && lease.bank.segment == segment; };
+  counting.current = std::ranges::find_if(counting.leases, fits) - counting.leases.begin();
+  if (counting.current == counting.leases.size()) {
+    const Holding holding(space_lock);
+    counting.leases.push_back(take_lease(thread, region, segment));
+  }
+  Lease& lease = counting.leases[counting.current];
+  lease.used = true;
+  if (lease.bank.counters == counting.counters) return;
+  move_slots(counting.counters, lease.bank.counters);
+  counting.counters = lease.bank.counters;
+}
+
+raw::Event event_of(uint32_t counter) { return meanings[counter].event; }
+
+void count(Thread& thread, uint32_t counter, int64_t steps) {
+  thread.counting.counters[counter] += steps;
+  if (thread.simulation != nullptr) thread.simulation->counted(thread, meanings[counter], steps);
+}
+
+int64_t instructions_executed(Thread& thread) {
+  ThreadCounting& counting = thread.counting;
+  const uint32_t in_use = counters_in_use;
+  for (Lease& lease : counting.leases) {
+    if (!lease.used) continue;
+    int64_t total = 0;
+    for (uint32_t counter = raw::syscall_counters; counter < in_use; ++counter) {
+      const raw::CounterMeaning meaning = meanings[counter];
+      total += lease.bank.counters[counter] * (meaning.event == raw::Event::Ir ? meaning.weight : 0);
+    }
+    counting.instructions += total - lease.instructions_seen;
+    lease.instructions_seen = total;
+    lease.used = lease.bank.counters == counting.counters;
+  }
+  return counting.instructions;
+}
+
+}  // namespace whittle::engine

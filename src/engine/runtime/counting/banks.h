@@ -1,0 +1,33 @@
+#pragma once
+
+// Translated code always counts. What a count belongs to, or whether it is kept, depends on the bank that the thread's
+// GS base points at; so regions need no second translation and cost nothing between their boundaries.
+
+#include <span>
+
+#include "engine/runtime/thread.h"
+
+namespace whittle::engine {
+
+// These need the space lock.
+
+/// Numbers new counters in every bank; returns the first.
+uint32_t add_counters(std::span<const raw::CounterMeaning> meanings);
+uint32_t counter_count();
+void return_banks(Thread& thread);
+/// After a fork the banks are the parent's. Leaves the thread with slots, but no counters.
+void abandon_banks(Thread& thread);
+
+/// Gives a new thread its slots.
+void start_slots(Thread& thread);
+/// Points the current thread at the bank for its region and for the state of its process.
+void choose_bank(Thread& thread);
+
+raw::Event event_of(uint32_t counter);
+/// Steps a counter on the runtime's side.
+void count(Thread& thread, uint32_t counter, int64_t steps);
+
+/// All that the thread has executed, counted or not. Takes time in proportion to the code translated.
+int64_t instructions_executed(Thread& thread);
+
+}  // namespace whittle::engine

@@ -1,0 +1,164 @@
+#include "engine/runtime/cpu_model.h"
+
+#include <cpuid.h>
+
+#include <cstring>
+#include <string_view>
+
+namespace whittle::engine {
+namespace {
+
+using raw::CpuModel;
+
+struct Model {
+  std::string_view brand;
+  uint32_t signature;
+  uint32_t highest_leaf;
+  uint32_t leaf_1_ecx;
+  uint32_t leaf_7_ebx;
+  uint32_t extended_ecx;
+  uint32_t xsave_variants;
+  uint32_t xcr0;
+  uint32_t xsave_bytes;
+  uint32_t level_2_sets;
+};
+
+constexpr uint32_t v2_ecx = bit_SSE3 | bit_SSSE3 | bit_CMPXCHG16B | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT;
+constexpr uint32_t v3_ecx =
+    v2_ecx | bit_PCLMUL | bit_FMA | bit_MOVBE | bit_AES | bit_XSAVE | bit_OSXSAVE | bit_AVX | bit_F16C;
+constexpr uint32_t v3_ebx = bit_BMI | bit_AVX2 | bit_BMI2;
+constexpr uint32_t v4_ebx = v3_ebx | bit_AVX512F | bit_AVX512DQ | bit_ADX | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
+constexpr uint32_t leaf_1_edx = 0x078b'fbff;    // The x86-64 baseline, without hyper-threading.
+constexpr uint32_t extended_edx = 0x2810'0800;  // SYSCALL, NX, RDTSCP, long mode.
+
+// Like Nehalem, Haswell and Skylake-SP, with one core.
+constexpr std::array<Model, 3> models = {{
+    {"whittle x86-64-v2", 0x106a5, 0xb, v2_ecx, 0, bit_LAHF_LM, 0, 0x03, 0, 512},
+    {"whittle x86-64-v3", 0x306c3, 0xd, v3_ecx, v3_ebx, bit_LAHF_LM | bit_LZCNT, bit_XSAVEOPT, 0x07, 832, 512},
+    {"whittle x86-64-v4", 0x50654, 0xd, v3_ecx, v4_ebx, bit_LAHF_LM | bit_LZCNT, bit_XSAVEOPT | bit_XSAVEC, 0xe7, 2688,
+     2048},
+}};
+
+constexpr uint64_t known_vector_state = 0xe7;
+
+CpuModel chosen = CpuModel::v3;
+HostCpu host;
+std::array<uint8_t, 256> masks;
+
+const Model& model() { return models[static_cast<size_t>(chosen)]; }
+
+CpuidAnswer host_cpuid(uint32_t leaf, uint32_t subleaf = 0) {
+  CpuidAnswer answer{};
+  __cpuid_count(leaf, subleaf, answer.eax, answer.ebx, answer.ecx, answer.edx);
+  return answer;
+}
+
+/// The host's answers, without which core this is, and without what the engine cannot translate or save.
+CpuidAnswer native_cpuid(uint32_t leaf, uint32_t subleaf) {
+  constexpr uint32_t transactions = 1U << 4 | 1U << 11;
+  constexpr uint32_t shadow_stack = 1U << 7;
+  constexpr uint32_t branch_tracking_and_tiles = 1U << 20 | 1U << 22 | 1U << 24 | 1U << 25;
+  CpuidAnswer answer = host_cpuid(leaf, subleaf);
+  if (leaf == 1) answer.ebx &= 0x00ff'ffff;
+  if (leaf == 0xb || leaf == 0x1f || leaf == 0x8000'0026) answer.edx = 0;
+  if (leaf == 0x8000'001e) answer = {0, answer.ebx & 0xff00, 0, 0};
+  if (leaf == 7 && subleaf == 0) {
+    answer.ebx &= ~transactions;
+    answer.ecx &= ~shadow_stack;
+    answer.edx &= ~branch_tracking_and_tiles;
+  }
+  if (leaf == 7 && subleaf == 1) answer = {answer.eax & 0x1c30, 0, 0, 0};  // VNNI, BF16 and the fast string moves.
+  return answer;
+}
+
+CpuidAnswer cache_leaf(uint32_t subleaf) {
+  const auto cache = [](uint32_t type, uint32_t level, uint32_t ways, uint32_t sets) {
+    return CpuidAnswer{type | level << 5 | 0x100, (ways - 1) << 22 | 63, sets - 1, 0};
+  };
+  const std::array caches = {cache(1, 1, 8, 64), cache(2, 1, 8, 64), cache(3, 2, 8, model().level_2_sets),
+                             cache(3, 3, 16, 8192)};
+  return subleaf < caches.size() ? caches[subleaf] : CpuidAnswer{};
+}
+
+CpuidAnswer xsave_leaf(uint32_t subleaf) {
+  constexpr std::array<CpuidAnswer, 8> parts = {{{}, {}, {256, 576}, {}, {}, {64, 1088}, {512, 1152}, {1024, 1664}}};
+  if (subleaf == 0) return {model().xcr0, model().xsave_bytes, model().xsave_bytes, 0};
+  if (subleaf == 1) return {model().xsave_variants, (model().xsave_variants & bit_XSAVEC) != 0 ? 2432U : 0, 0, 0};
+  return subleaf < parts.size() && (model().xcr0 >> subleaf & 1) != 0 ? parts[subleaf] : CpuidAnswer{};
+}
+
+CpuidAnswer brand_leaf(uint32_t part) {
+  std::array<char, 48> brand{};
+  model().brand.copy(brand.data(), brand.size());
+  CpuidAnswer answer{};
+  std::memcpy(&answer, &brand[part * sizeof answer], sizeof answer);
+  return answer;
+}
+
+}  // namespace
+
+HostCpu examine_host() {
+  const uint32_t leaf_1_ecx = host_cpuid(1).ecx;
+  const uint32_t leaf_7_ebx = host_cpuid(0).eax >= 7 ? host_cpuid(7).ebx : 0;
+  const uint32_t extended_ecx = host_cpuid(0x8000'0001).ecx;
+  uint32_t xcr0 = 0;
+  if ((leaf_1_ecx & bit_OSXSAVE) != 0) asm("xgetbv" : "=a"(xcr0) : "c"(0) : "edx");
+
+  HostCpu result{CpuModel::native, xcr0 & known_vector_state};
+  for (size_t index = 0; index < models.size(); ++index) {
+    const Model& wanted = models[index];
+    const uint32_t missing = (wanted.leaf_1_ecx & ~leaf_1_ecx) | (wanted.leaf_7_ebx & ~leaf_7_ebx) |
+                             (wanted.extended_ecx & ~extended_ecx) | (wanted.xcr0 & ~(xcr0 | 3));
+    if (missing == 0) result.best_model = static_cast<CpuModel>(index);
+  }
+  return result;
+}
+
+void use_cpu(CpuModel wanted, const HostCpu& examined) {
+  chosen = wanted;
+  host = examined;
+  for (size_t mask = 0; mask < masks.size(); ++mask) masks[mask] = static_cast<uint8_t>(mask & model_xcr0());
+}
+
+const HostCpu& host_cpu() { return host; }
+uint64_t model_xcr0() { return chosen == CpuModel::native ? host.vector_state : model().xcr0; }
+const uint8_t* vector_state_masks() { return chosen == CpuModel::native ? nullptr : masks.data(); }
+
+CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf) {
+  if (chosen == CpuModel::native) return native_cpuid(leaf, subleaf);
+  if (leaf < 0x8000'0000 && leaf > model().highest_leaf) return {};
+  switch (leaf) {
+    case 0:
+      return {model().highest_leaf, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
+    case 1:
+      return {model().signature, 0x0001'0800, model().leaf_1_ecx, leaf_1_edx};
+    case 2:
+      return {0xff01, 0, 0, 0};  // "Ask leaf 4."
+    case 4:
+      return cache_leaf(subleaf);
+    case 7:
+      return {0, subleaf == 0 ? model().leaf_7_ebx : 0, 0, 0};
+    case 0xb:
+      return subleaf < 2 ? CpuidAnswer{0, 1, (subleaf + 1) << 8 | subleaf, 0} : CpuidAnswer{0, 0, subleaf & 0xff, 0};
+    case 0xd:
+      return xsave_leaf(subleaf);
+    case 0x8000'0000:
+      return {0x8000'0008, 0, 0, 0};
+    case 0x8000'0001:
+      return {0, 0, model().extended_ecx, extended_edx};
+    case 0x8000'0002:
+    case 0x8000'0003:
+    case 0x8000'0004:
+      return brand_leaf(leaf - 0x8000'0002);
+    case 0x8000'0006:
+      return {0, 0, (model().level_2_sets / 2) << 16 | 0x6040, 0};
+    case 0x8000'0007:
+      return {0, 0, 0, 0x100};  // The time-stamp counter's rate is constant.
+    case 0x8000'0008:
+      return {0x3027, 0, 0, 0};
+    default:
+      return {};
+  }
+}
+
+}  // namespace whittle::engine

@@ -1,0 +1,92 @@
+#pragma once
+
+// One thread's call paths. A shadow stack follows the real one by stack pointer, so it needs no pairing of calls with
+// returns: a frame ends when the stack pointer has passed it, however it got there.
+//
+//   A jump to a function's start is a call from the jumper, unless that function is already in the same chain of jumps.
+//   A PLT stub is a function, and what it jumps to is called by the stub's caller.
+//   A stack that the thread leaves is put aside, and taken up again when the stack pointer comes back to it.
+
+#include <map>
+#include <vector>
+
+#include "engine/raw_counts.h"
+#include "engine/translate/directory.h"
+
+namespace whittle::engine {
+
+class CallTree {
+ public:
+  CallTree() { restart(); }
+
+  /// For a new thread: keeps the paths, but none is open.
+  void restart();
+  /// The nodes were the parent's.
+  void forked();
+
+  void enter(Address stack_pointer, uint32_t function, bool is_stub, bool counted) {
+    while (top_->stack_pointer < stack_pointer) --top_;
+    if (top_->stack_pointer == stack_pointer) end_jump_chain(stack_pointer, function);
+    const uint32_t node = child(top_->node, function);
+    if (top_ + 1 == frames_.data() + frames_.size()) grow();
+    *++top_ = {stack_pointer, node, function, is_stub};
+    node_at(node).calls += counted ? 1 : 0;
+  }
+  void leave(Address stack_pointer) {
+    while (top_->stack_pointer <= stack_pointer) --top_;
+  }
+  void load_stack_pointer(Address stack_pointer);
+  void enter_signal_stack(Address stack_pointer);
+
+  /// The open path's costs, one for each recorded event.
+  int64_t* costs() { return reinterpret_cast<int64_t*>(&node_at(top_->node) + 1); }
+  static void forget_costs();
+
+ private:
+  struct Frame {
+    Address stack_pointer;  ///< At the function's entry. A stack's first frame is a sentinel, above all others.
+    uint32_t node;
+    uint32_t function : 31;
+    bool is_stub : 1;
+  };
+  struct Stack {
+    std::vector<Frame> frames;
+    Address base;
+  };
+
+  static raw::CallNode& node_at(uint32_t node) {
+    return *reinterpret_cast<raw::CallNode*>(nodes_ + (node * node_bytes_));
+  }
+  static uint32_t add_node(uint32_t parent, uint32_t function);
+  static void map_nodes();
+
+  [[nodiscard]] size_t slot_of(uint32_t parent, uint32_t function) const {
+    return ((uint64_t{parent} << 32 | function) * 0x9e37'79b9'7f4a'7c15) >> slot_shift_;
+  }
+  uint32_t child(uint32_t parent, uint32_t function) {
+    for (size_t slot = slot_of(parent, function);; slot = (slot + 1) & (slots_.size() - 1)) {
+      if (slots_[slot] == raw::nobody) return add_child(slot, parent, function);
+      const raw::CallNode& node = node_at(slots_[slot]);
+      if (node.parent == parent && node.function == function) return slots_[slot];
+    }
+  }
+  uint32_t add_child(size_t slot, uint32_t parent, uint32_t function);
+  void resize_slots(size_t count);
+  void end_jump_chain(Address stack_pointer, uint32_t function);
+  void grow();
+  void switch_to(Stack stack, Address left_at);
+
+  static inline std::byte* nodes_ = nullptr;
+  static inline size_t node_bytes_ = 0;
+
+  uint32_t root_ = raw::nobody;
+  std::vector<Frame> frames_;
+  Frame* top_ = nullptr;
+  Address base_ = 0;                    ///< The highest stack pointer known on this stack.
+  std::map<Address, Stack> suspended_;  ///< By their innermost frames.
+  std::vector<uint32_t> slots_;
+  size_t children_ = 0;
+  unsigned slot_shift_ = 0;
+};
+
+}  // namespace whittle::engine

@@ -1,0 +1,243 @@
+#include "engine/runtime/simulate/simulation.h"
+
+#include <algorithm>
+
+#include "engine/runtime/counting/arena.h"
+#include "engine/runtime/counting/banks.h"
+#include "engine/runtime/system/kernel.h"
+
+namespace whittle::engine {
+namespace {
+
+using TraceEntry = trace::Entry;
+using trace::Kind;
+
+/// Small enough to stay in the processor's second-level cache.
+constexpr size_t buffer_bytes = 384U << 10;
+constexpr size_t guard_bytes = 2 * page_bytes;
+/// Time steps for each access: no access touches more lines.
+constexpr uint64_t ticks = 64;
+
+/// A slot of a thread that may not be this one.
+int64_t& slot(Thread& thread, int offset) { return thread.counting.counters[offset / 8]; }
+
+bool is_counting_branch_taken(unsigned opcode, uint64_t count, bool zero_flag) {
+  enum : uint8_t { loopne, loope, loop, jrcxz };
+  if (opcode == jrcxz) return count == 0;
+  return count != 1 && (opcode == loop || zero_flag == (opcode == loope));
+}
+
+}  // namespace
+
+Simulation* Simulation::create() {
+  const raw::Settings& settings = arena::settings();
+  return settings.cache_sim || settings.branch_sim || settings.calls ? new Simulation(settings) : nullptr;
+}
+
+Simulation::Simulation(const raw::Settings& settings)
+    : buffer_(static_cast<TraceEntry*>(reserve_memory(buffer_bytes + guard_bytes))) {
+  kernel(SYS_mprotect, as_word(buffer_) + buffer_bytes, guard_bytes, PROT_NONE);
+  if (settings.cache_sim)
+    caches_.emplace(Caches{StampCache(settings.i1), StampCache(settings.d1), ListCache(settings.ll)});
+  if (settings.calls) calls_.emplace();
+}
+
+void Simulation::reset() {
+  if (caches_) {
+    caches_->instructions.clear();
+    caches_->data.clear();
+    caches_->last_level.clear();
+  }
+  if (calls_) calls_->restart();
+  predictor_ = {};
+  charged_total_ = 0;
+}
+
+void Simulation::attach() { Slot<SLOT_TRACE_CURSOR>::set(as_word(buffer_)); }
+
+void Simulation::forked() {
+  if (calls_) calls_->forked();
+}
+
+// ---- The models ----
+
+inline void Simulation::add(uint32_t counter, int64_t steps) {
+  counters_[counter] += steps;
+  if (calls_ && counted_ && event_of(counter) != raw::Event::none)
+    calls_->costs()[raw::index(event_of(counter))] += steps;
+}
+
+/// An access has three counters: itself, its first-level misses and its last-level misses.
+void Simulation::missed_first_level(uint32_t counter, Address address, unsigned size) {
+  add(counter + 1, 1);
+  if (caches_->last_level.misses(address, size)) add(counter + 2, 1);
+}
+
+void Simulation::access(uint32_t counter, Address address, unsigned size, bool is_fetch) {
+  add(counter, 1);
+  if ((is_fetch ? caches_->instructions : caches_->data).misses(address, size, now_ += ticks))
+    missed_first_level(counter, address, size);
+}
+
+inline void Simulation::branch(uint32_t counter, bool mispredicted) {
+  add(counter, 1);
+  add(counter + 1, mispredicted ? 1 : 0);
+}
+
+inline void Simulation::charge_instructions(uint64_t running_total) {
+  calls_->costs()[raw::index(raw::Event::Ir)] += counted_ ? static_cast<int64_t>(running_total - charged_total_) : 0;
+  charged_total_ = running_total;
+}
+
+void Simulation::finish_string(Address source, Address destination) {
+  const trace::StringTag tag = string_.tag;
+  const auto moved =
+      static_cast<int64_t>(source != string_.source ? source - string_.source : destination - string_.destination);
+  const int64_t step = moved < 0 ? -tag.element_size : tag.element_size;
+  if (calls_ && counted_) calls_->costs()[raw::index(raw::Event::Rep)] += moved / step;
+  if (!caches_) return;
+  const auto start_of = [&](trace::StringTag::Use use) {
+    return use == trace::StringTag::through_rsi ? string_.source : string_.destination;
+  };
+  for (int64_t offset = 0; offset != moved; offset += step) {
+    access(string_.counter, start_of(tag.first) + offset, tag.element_size);
+    if (tag.second != trace::StringTag::unused)
+      access(string_.counter + 3, start_of(tag.second) + offset, tag.element_size);
+  }
+}
+
+void Simulation::lanes(uint32_t counter, const TraceEntry* entry) {
+  const auto lanes = std::bit_cast<trace::LanesWord>(static_cast<uint32_t>(entry[1].word));
+  const bool has_mask_register = entry[1].tag != 0;
+  const auto* indices = reinterpret_cast<const uint8_t*>(entry) + trace::lane_indices_offset;
+  const auto* mask = reinterpret_cast<const uint8_t*>(entry) + trace::lane_mask_offset;
+  for (unsigned lane = 0; lane < lanes.count; ++lane) {
+    const unsigned bit = has_mask_register ? lane : (8 * lanes.element_size * (lane + 1)) - 1;
+    if ((mask[bit / 8] >> (bit % 8) & 1) == 0) continue;
+    int64_t index = 0;
+    std::memcpy(&index, indices + (lane * lanes.index_size), lanes.index_size);
+    if (lanes.index_size == 4) index = static_cast<int32_t>(index);
+    access(counter, entry->word + (lanes.index_size != 0 ? index * lanes.scale : int64_t{lane} * lanes.element_size),
+           lanes.element_size);
+  }
+}
+
+// ---- Playing ----
+
+/// Returns the next entry.
+[[gnu::always_inline]] inline const TraceEntry* Simulation::play_special(const TraceEntry* entry) {
+  const uint32_t counter = entry->tag >> trace::counter_shift;
+  const auto kind = static_cast<Kind>(entry->tag & trace::size_mask);
+  if (kind == Kind::branch) {
+    branch(counter, predictor_.mispredicts_conditional(entry->word >> 32, (entry->word & 1) != 0));
+    return entry + 1;
+  }
+  if (kind == Kind::function_entered) {
+    charge_instructions(entry[1].word);
+    calls_->enter(entry->word, counter, entry[1].tag != 0, counted_);
+  } else if (kind == Kind::returned) {
+    charge_instructions(entry[1].word);
+    calls_->leave(entry->word);
+  } else if (kind == Kind::indirect_branch) {
+    branch(counter, predictor_.mispredicts_indirect(entry[1].tag, entry->word));
+  } else if (kind == Kind::stack_loaded) {
+    charge_instructions(entry[1].word);
+    calls_->load_stack_pointer(entry->word);
+  } else if (kind == Kind::counting_branch) {
+    const bool taken = is_counting_branch_taken(entry[1].tag, entry->word, (entry[1].word & 1) != 0);
+    branch(counter, predictor_.mispredicts_conditional(entry[1].word >> 32, taken));
+  } else if (kind == Kind::string_start) {
+    string_ = {counter, entry->word, entry[1].word, std::bit_cast<trace::StringTag>(uint32_t{entry[1].tag})};
+  } else if (kind == Kind::string_end) {
+    finish_string(entry->word, entry[1].word);
+  } else {
+    lanes(counter, entry);
+    return entry + trace::lanes_entries;
+  }
+  return entry + 2;
+}
+
+template <bool with_calls>
+void Simulation::play(const TraceEntry* entry, const TraceEntry* end) {
+  // Indexed by whether the access is a fetch, so that telling them apart takes no branch.
+  std::array<StampCache::Line*, 2> tables{};
+  std::array<unsigned, 2> shifts{};
+  if (caches_) {
+    tables = {caches_->data.table(), caches_->instructions.table()};
+    shifts = {caches_->data.line_shift(), caches_->instructions.line_shift()};
+  }
+  int64_t* const counters = counters_;
+  while (entry < end) {
+    uint64_t now = now_;
+    for (; entry < end && (entry->tag & trace::special) == 0 && !with_calls; ++entry) {
+      const uint32_t tag = entry->tag;
+      const size_t which = (tag & trace::fetch) != 0 ? 1 : 0;
+      const uint64_t number = (entry->word >> shifts[which]) + 1;
+      const uint64_t last_number = ((entry->word + (tag & trace::size_mask)) >> shifts[which]) + 1;
+      StampCache::Line& line = tables[which][number % StampCache::table_size];
+      if (line.number != last_number) break;
+      line.used = now += ticks;
+      ++counters[tag >> trace::counter_shift];
+    }
+    now_ = now;
+    if (entry == end) break;
+    if ((entry->tag & trace::special) != 0) {
+      entry = play_special(entry);
+    } else {
+      access(entry->tag >> trace::counter_shift, entry->word, (entry->tag & trace::size_mask) + 1,
+             (entry->tag & trace::fetch) != 0);
+      ++entry;
+    }
+  }
+}
+
+void Simulation::catch_up(Thread& thread) {
+  counters_ = thread.counting.counters;
+  counted_ = thread.counting.counted;
+  const auto* end =
+      reinterpret_cast<const TraceEntry*>(std::exchange(slot(thread, SLOT_TRACE_CURSOR), as_word(buffer_)));
+  calls_ ? play<true>(buffer_, end) : play<false>(buffer_, end);
+  if (calls_) charge_instructions(slot(thread, SLOT_RUNNING_TOTAL));
+}
+
+bool Simulation::is_end_of_buffer(Address address) const {
+  return address - (as_word(buffer_) + buffer_bytes) < guard_bytes;
+}
+
+void Simulation::empty_full_buffer(Thread& thread, std::span<greg_t> registers) {
+  const int64_t cursor = slot(thread, SLOT_TRACE_CURSOR);
+  catch_up(thread);
+  std::ranges::replace(registers, cursor, static_cast<greg_t>(as_word(buffer_)));
+}
+
+// ---- Events from the runtime ----
+
+void Simulation::counted(Thread& thread, raw::CounterMeaning meaning, int64_t steps) {
+  if (!calls_) return;
+  if (meaning.event == raw::Event::Ir) slot(thread, SLOT_RUNNING_TOTAL) += steps * meaning.weight;
+  if (meaning.event != raw::Event::Sys || !thread.counting.counted) return;
+  catch_up(thread);
+  calls_->costs()[raw::index(raw::Event::Sys)] += steps;
+}
+
+void Simulation::string_interrupted(Thread& thread) {
+  catch_up(thread);
+  if (caches_ || calls_) finish_string(thread.registers[x86::Reg::rsi], thread.registers[x86::Reg::rdi]);
+}
+
+void Simulation::enter_signal_stack(Thread& thread, Address stack_pointer) {
+  catch_up(thread);
+  if (calls_) calls_->enter_signal_stack(stack_pointer);
+}
+
+void Simulation::stack_restored(Thread& thread) {
+  catch_up(thread);
+  if (calls_) calls_->load_stack_pointer(thread.registers[x86::Reg::rsp]);
+}
+
+void Simulation::forget_costs(Thread& thread) {
+  catch_up(thread);
+  CallTree::forget_costs();
+}
+
+}  // namespace whittle::engine

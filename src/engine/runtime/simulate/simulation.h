@@ -1,0 +1,79 @@
+#pragma once
+
+// One thread's trace buffer, and the models that it is played through: caches, branch predictor and call tree.
+
+#include <ucontext.h>
+
+#include <optional>
+#include <span>
+
+#include "engine/runtime/simulate/branch_predictor.h"
+#include "engine/runtime/simulate/caches.h"
+#include "engine/runtime/simulate/call_tree.h"
+#include "engine/runtime/thread.h"
+#include "engine/translate/trace_format.h"
+
+namespace whittle::engine {
+
+class Simulation {
+ public:
+  /// Null where the run only counts.
+  static Simulation* create();
+  /// For another thread.
+  void reset();
+  /// Sets up the current thread's slots.
+  void attach();
+  void forked();
+
+  /// Plays what is in the buffer. The thread is this one, or is stopped.
+  void catch_up(Thread& thread);
+
+  /// Translated code looks ahead of the cursor, and faults when the buffer is nearly full.
+  [[nodiscard]] bool is_end_of_buffer(Address address) const;
+  void empty_full_buffer(Thread& thread, std::span<greg_t> registers);
+
+  // What the runtime does on the program's behalf.
+  void counted(Thread& thread, raw::CounterMeaning meaning, int64_t steps);
+  void string_interrupted(Thread& thread);
+  void enter_signal_stack(Thread& thread, Address stack_pointer);
+  void stack_restored(Thread& thread);
+  void forget_costs(Thread& thread);
+
+ private:
+  explicit Simulation(const raw::Settings& settings);
+
+  template <bool with_calls>
+  void play(const trace::Entry* entry, const trace::Entry* end);
+  const trace::Entry* play_special(const trace::Entry* entry);
+  void access(uint32_t counter, Address address, unsigned size, bool is_fetch = false);
+  void missed_first_level(uint32_t counter, Address address, unsigned size);
+  void add(uint32_t counter, int64_t steps);
+  void branch(uint32_t counter, bool mispredicted);
+  void finish_string(Address source, Address destination);
+  void lanes(uint32_t counter, const trace::Entry* entry);
+  void charge_instructions(uint64_t running_total);
+
+  struct Caches {
+    StampCache instructions, data;
+    ListCache last_level;
+  };
+  struct OpenString {
+    uint32_t counter;
+    Address source, destination;
+    trace::StringTag tag;
+  };
+
+  trace::Entry* const buffer_;
+  std::optional<Caches> caches_;
+  BranchPredictor predictor_;
+  std::optional<CallTree> calls_;
+  OpenString string_{};
+  uint64_t now_ = 0;
+  uint64_t charged_total_ = 0;
+
+  // Of the thread, while its buffer is played.
+  int64_t* counters_ = nullptr;
+  bool counted_ = false;
+};
+
+}  // namespace whittle::engine

@@ -1,0 +1,81 @@
+#include "engine/runtime/start/vdso.h"
+
+#include "engine/runtime/memory/mapping.h"
+#include "engine/runtime/system/kernel.h"
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+namespace {
+
+constexpr size_t symbol_count = raw::vdso_functions.size() + 1;
+constexpr std::string_view library_name = "linux-vdso.so.1";
+
+/// The least that glibc, musl and Go accept.
+struct Headers {
+  Elf64_Ehdr file;
+  std::array<Elf64_Phdr, 2> segments;
+  std::array<Elf64_Dyn, 7> dynamic;
+  std::array<Elf64_Sym, symbol_count> symbols;
+  struct {
+    uint32_t bucket_count = 1;
+    uint32_t chain_count = symbol_count;
+    uint32_t bucket = symbol_count - 1;
+    std::array<uint32_t, symbol_count> chain{};
+  } hash;
+  std::array<char, 256> strings;
+};
+static_assert(sizeof(Headers) <= raw::vdso_function_address(0));
+
+struct [[gnu::packed]] Function {
+  uint8_t mov_eax = 0xb8;
+  uint32_t number = 0;
+  std::array<uint8_t, 3> syscall_and_ret = {0x0f, 0x05, 0xc3};
+};
+
+Headers fixed_headers() {
+  constexpr uint64_t dynamic_at = offsetof(Headers, dynamic);
+  constexpr uint64_t dynamic_bytes = sizeof(Headers::dynamic);
+  return {.file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                   .e_type = ET_DYN,
+                   .e_machine = EM_X86_64,
+                   .e_version = EV_CURRENT,
+                   .e_phoff = offsetof(Headers, segments),
+                   .e_ehsize = sizeof(Elf64_Ehdr),
+                   .e_phentsize = sizeof(Elf64_Phdr),
+                   .e_phnum = 2},
+          .segments = {{{PT_LOAD, PF_R | PF_X, 0, 0, 0, page_bytes, page_bytes, page_bytes},
+                        {PT_DYNAMIC, PF_R, dynamic_at, dynamic_at, dynamic_at, dynamic_bytes, dynamic_bytes, 8}}},
+          .dynamic = {{{DT_SONAME, {1}},
+                       {DT_HASH, {offsetof(Headers, hash)}},
+                       {DT_STRTAB, {offsetof(Headers, strings)}},
+                       {DT_SYMTAB, {offsetof(Headers, symbols)}},
+                       {DT_STRSZ, {sizeof(Headers::strings)}},
+                       {DT_SYMENT, {sizeof(Elf64_Sym)}}}}};
+}
+
+}  // namespace
+
+void map_vdso() {
+  if (failed(map_program(layout::vdso, page_bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0))) {
+    make_room(RUNTIME_BEGIN, RUNTIME_END);
+  }
+  Image& image = add_image("[vdso]", raw::ObjectRecord::vdso, layout::vdso);
+  image.hooks_known = true;
+  Headers& headers = *new (reinterpret_cast<void*>(layout::vdso)) Headers(fixed_headers());
+  auto name_at = static_cast<uint32_t>(library_name.copy(&headers.strings[1], library_name.size()) + 2);
+  for (uint32_t index = 0; index < raw::vdso_functions.size(); ++index) {
+    const std::string_view name = raw::vdso_functions[index].name;
+    const Address address = raw::vdso_function_address(index);
+    headers.symbols[index + 1] = {name_at,         ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), STV_DEFAULT, 1, address,
+                                  sizeof(Function)};
+    headers.hash.chain[index + 1] = index;
+    name_at += name.copy(&headers.strings[name_at], name.size()) + 1;
+    new (reinterpret_cast<void*>(layout::vdso + address)) Function{.number = raw::vdso_functions[index].system_call};
+    image.hooks.push_back({layout::vdso + address, raw::Question::function, 0});
+  }
+  kernel(SYS_mprotect, layout::vdso, page_bytes, PROT_READ | PROT_EXEC);
+  address_space.add({layout::vdso, layout::vdso + page_bytes, PROT_READ | PROT_EXEC, &image});
+}
+
+}  // namespace whittle::engine

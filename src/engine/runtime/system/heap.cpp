@@ -1,0 +1,75 @@
+// The runtime's allocator: libc's would use the program's thread-local storage.
+
+#include <bit>
+#include <new>
+#include <utility>
+
+#include "engine/runtime/system/lock.h"
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+namespace {
+
+struct alignas(16) Chunk {
+  size_t bytes;
+  Chunk* next_free;
+};
+
+constexpr size_t largest_recycled = 256U << 10;
+constexpr size_t slab_bytes = 4U << 20;
+
+std::array<Chunk*, 64> free_lists;
+std::byte* slab = nullptr;
+size_t slab_left = 0;
+
+/// Two sizes to each doubling.
+size_t round_size(size_t bytes) { return align_up(bytes, std::max<size_t>(std::bit_floor(bytes) / 2, sizeof(Chunk))); }
+Chunk*& free_list(size_t bytes) {
+  return free_lists[(2 * std::bit_width(bytes)) - (std::has_single_bit(bytes) ? 1 : 0)];
+}
+
+Chunk* take(size_t bytes) {
+  if (bytes > largest_recycled) return static_cast<Chunk*>(reserve_memory(bytes));
+  const Holding holding(heap_lock);
+  if (Chunk*& first = free_list(bytes); first != nullptr) return std::exchange(first, first->next_free);
+  if (slab_left < bytes) {
+    slab = static_cast<std::byte*>(reserve_memory(slab_bytes));
+    slab_left = slab_bytes;
+  }
+  slab_left -= bytes;
+  return reinterpret_cast<Chunk*>(std::exchange(slab, slab + bytes));
+}
+
+void* allocate(size_t wanted) {
+  const size_t bytes = round_size(wanted + sizeof(Chunk));
+  Chunk* chunk = take(bytes);
+  chunk->bytes = bytes;
+  return chunk + 1;
+}
+
+void release(void* memory) {
+  if (memory == nullptr) return;
+  Chunk* chunk = static_cast<Chunk*>(memory) - 1;
+  if (chunk->bytes > largest_recycled) {
+    kernel(SYS_munmap, chunk, chunk->bytes);
+    return;
+  }
+  const Holding holding(heap_lock);
+  chunk->next_free = std::exchange(free_list(chunk->bytes), chunk);
+}
+
+}  // namespace
+}  // namespace whittle::engine
+
+void* operator new(size_t bytes) { return whittle::engine::allocate(bytes); }
+void operator delete(void* memory) noexcept { whittle::engine::release(memory); }
+void operator delete(void* memory, size_t /*bytes*/) noexcept { whittle::engine::release(memory); }
+
+// The library's own versions would bring in its exceptions.
+namespace std {
+void __throw_bad_alloc() { whittle::engine::refuse_for_memory(); }
+void __throw_bad_array_new_length() { whittle::engine::refuse_for_memory(); }
+void __throw_length_error(const char* what) { whittle::engine::broken(what); }
+void __throw_logic_error(const char* what) { whittle::engine::broken(what); }
+void __throw_out_of_range_fmt(const char* what, ...) { whittle::engine::broken(what); }
+}  // namespace std

@@ -1,0 +1,63 @@
+#include "engine/runtime/system/kernel.h"
+
+#include <asm/prctl.h>
+
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+namespace {
+
+bool has_base_instructions = false;
+
+}  // namespace
+
+void* reserve_memory(size_t bytes) {
+  const long address =
+      kernel(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (failed(address)) refuse_for_memory();
+  return reinterpret_cast<void*>(address);
+}
+
+std::string descriptor_path(long descriptor) {
+  std::array<char, 4096> path;
+  const long length = kernel(SYS_readlink, text("/proc/thread-self/fd/", descriptor).c_str(), path.data(), path.size());
+  return failed(length) ? std::string() : std::string(path.data(), length);
+}
+
+std::string read_to_end(long descriptor) {
+  std::string content;
+  std::array<char, 4096> part;
+  for (long size = 0; (size = kernel(SYS_read, descriptor, part.data(), part.size())) > 0;)
+    content.append(part.data(), size);
+  return content;
+}
+
+void allow_base_instructions(bool allowed) { has_base_instructions = allowed; }
+
+void set_gs_base(uint64_t base) {
+  if (has_base_instructions) {
+    asm volatile("wrgsbase %0" : : "r"(base) : "memory");
+  } else {
+    kernel(SYS_arch_prctl, ARCH_SET_GS, base);
+  }
+}
+
+uint64_t fs_base() {
+  uint64_t base = 0;
+  if (has_base_instructions) {
+    asm volatile("rdfsbase %0" : "=r"(base));
+  } else {
+    kernel(SYS_arch_prctl, ARCH_GET_FS, &base);
+  }
+  return base;
+}
+
+void set_fs_base(uint64_t base) {
+  if (has_base_instructions) {
+    asm volatile("wrfsbase %0" : : "r"(base) : "memory");
+  } else {
+    kernel(SYS_arch_prctl, ARCH_SET_FS, base);
+  }
+}
+
+}  // namespace whittle::engine

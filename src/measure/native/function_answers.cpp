@@ -1,0 +1,67 @@
+#include "measure/native/function_answers.h"
+
+#include "base/error.h"
+#include "symbols/find_function.h"
+
+namespace whittle::native {
+namespace {
+
+using raw::Question;
+
+void check_countable(const std::string& name, const FoundFunction& found, const std::string& path) {
+  if (!found.inlined_into.empty()) {
+    throw could_not_measure(
+        "--region {} would miss its copy inlined into {}; mark it __attribute__((noinline)), name its caller, or use "
+        "whittle.h",
+        name, found.inlined_into.front());
+  }
+  if (found.indirect) {
+    throw could_not_measure(
+        "--region {} is chosen at load time from several functions of {}; name the one that `whittle report` shows",
+        name, path);
+  }
+  if (!found.entries.empty() && !find_function(path, "runtime.morestack").entries.empty()) {
+    throw could_not_measure("--region {} is Go, whose stacks move and change threads; count the whole program", name);
+  }
+}
+
+}  // namespace
+
+std::vector<Question::Place> FunctionAnswers::find_places(const std::string& path) const {
+  std::map<uint64_t, Question::Place> places;
+  for (const FunctionEntry& entry : options_.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
+    places[entry.address] = {entry.address, entry.is_plt_stub ? Question::stub : Question::function, 0};
+  }
+  uint16_t name_offset = 0;
+  for (const std::string& name : options_.region_functions) {
+    const FoundFunction found = find_function(path, name);
+    check_countable(name, found, path);
+    for (const uint64_t address : found.entries)
+      places[address] = {address, Question::function | Question::region, name_offset};
+    name_offset += name.size() + 1;
+  }
+  std::vector<Question::Place> sorted;
+  sorted.reserve(places.size());
+  for (const auto& [address, place] : places) sorted.push_back(place);
+  return sorted;
+}
+
+void FunctionAnswers::answer_if_asked() {
+  Question& question = arena_.header().question;
+  if (question.state != Question::asked) return;
+  const std::string path = question.path.data();
+  std::error_code error;
+  const auto version = std::filesystem::last_write_time(path, error).time_since_epoch().count();
+  const auto [answer, is_new] = answers_.try_emplace(fmt::format("{} {}", version, path));
+  if (is_new) {
+    const std::vector<Question::Place> places = find_places(path);
+    arena_.write(next_offset_, std::as_bytes(std::span(places)));
+    answer->second = {next_offset_, places.size()};
+    next_offset_ += std::span(places).size_bytes();
+  }
+  std::tie(question.answer_offset, question.answer_count) = answer->second;
+  question.state = Question::answered;
+  wake_all(question.state);
+}
+
+}  // namespace whittle::native

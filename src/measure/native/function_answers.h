@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+
+#include "measure/native/shared_arena.h"
+#include "measure/run_options.h"
+
+namespace whittle::native {
+
+/// Tells the runtime, which reads no symbols, where the functions of `--region` and `--calls` start.
+class FunctionAnswers {
+ public:
+  FunctionAnswers(const SharedArena& arena, const RunOptions& options) : arena_(arena), options_(options) {}
+
+  /// Throws where a region could not be counted whole.
+  void answer_if_asked();
+
+ private:
+  [[nodiscard]] std::vector<raw::Question::Place> find_places(const std::string& path) const;
+
+  const SharedArena& arena_;
+  const RunOptions& options_;
+  std::map<std::string, std::pair<uint64_t, uint64_t>> answers_;  ///< Offset and count, by file and its version.
+  uint64_t next_offset_ = raw::answers_offset;
+};
+
+}  // namespace whittle::native

@@ -1,0 +1,124 @@
+#include "measure/native/harvester.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace whittle::native {
+namespace {
+
+using raw::Space;
+
+/// A zombie has ended, though nobody has asked how.
+bool is_alive(int pid) {
+  const std::string status = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const size_t name_end = status.rfind(')');
+  return name_end != std::string::npos && !std::string_view(status).substr(name_end).starts_with(") Z");
+}
+
+}  // namespace
+
+void Harvester::discover() {
+  for (const uint32_t reserved = std::min(arena_.header().spaces.load(), raw::max_spaces); known_ < reserved;
+       ++known_) {
+    waiting_.try_emplace(known_, arena_, known_, totals_);
+  }
+  for (auto& [number, space] : waiting_) {
+    const Space& shared = space.shared();
+    // A space whose fork failed is finished without ever having run.
+    const bool forked = shared.state != Space::unborn && shared.pid != 0 && shared.parent != raw::nobody;
+    if (forked && space.parent() == nullptr) space.inherit_from(waiting_.at(shared.parent));
+  }
+}
+
+/// By a forked child, or by a space that has not yet said whose child it is.
+bool Harvester::is_needed(uint32_t number) const {
+  return known_ < arena_.header().spaces || std::any_of(
+                                                waiting_.upper_bound(number), waiting_.end(),
+                                                [&](const auto& later) {
+                                                  const Space& shared = later.second.shared();
+                                                  return shared.state == Space::unborn ||
+                                                         (shared.pid != 0 && shared.parent == number);
+                                                });
+}
+
+void Harvester::harvest(uint32_t number) {
+  SpaceLog& space = waiting_.at(number);
+  const bool is_done = space.shared().state == Space::finished;
+  space.harvest();
+  waiting_.erase(number);
+  if (is_done) arena_.discard(raw::space_offset(number), raw::space_bytes);
+}
+
+void Harvester::harvest_finished() {
+  std::vector<uint32_t> finished;
+  discover();
+  for (const auto& [number, space] : waiting_) {
+    if (space.shared().state == Space::finished) finished.push_back(number);
+  }
+  discover();
+  for (const uint32_t number : finished | std::views::reverse) {
+    if (!is_needed(number)) harvest(number);
+  }
+}
+
+Count Harvester::instructions_so_far() {
+  discover();
+  Count sum = totals_.all[raw::index(raw::Event::Ir)];
+  for (auto& [number, space] : waiting_) {
+    if (space.parent() != nullptr || space.shared().parent == raw::nobody) sum += space.instructions();
+  }
+  return sum;
+}
+
+bool Harvester::any_alive() {
+  discover();
+  return std::ranges::any_of(waiting_ | std::views::values, [](const SpaceLog& space) {
+    return space.shared().state == Space::unborn ||
+           (space.shared().state == Space::running && is_alive(space.shared().pid));
+  });
+}
+
+void Harvester::finish(EngineRun& run) {
+  size_t killed = 0;
+  size_t outliving = 0;
+  std::vector<uint32_t> born;
+  discover();
+  for (const auto& [number, space] : waiting_) {
+    const Space& shared = space.shared();
+    const uint32_t state = shared.state;
+    if (state == Space::unborn || state == Space::running)
+      ++(state == Space::running && is_alive(shared.pid) ? outliving : killed);
+    if (state != Space::unborn) born.push_back(number);
+  }
+  discover();
+  for (const uint32_t number : born | std::views::reverse) harvest(number);
+
+  const raw::Header& header = arena_.header();
+  Profile& profile = run.profile;
+  const auto processes = [](size_t count) {
+    return count == 1 ? std::string("1 process") : fmt::format("{} processes", count);
+  };
+  if (killed != 0) {
+    profile.warnings.push_back(fmt::format(
+        "{} ended without notice, as by SIGKILL, so the last few instructions may be miscounted", processes(killed)));
+  }
+  if (outliving != 0) {
+    profile.warnings.push_back(fmt::format(
+        "{} outlived the command, and only the work so far is counted; have the command wait for its children",
+        processes(outliving)));
+  }
+  if (header.threads_lost != 0)
+    profile.warnings.emplace_back(
+        "a thread would not stop when its process ended, so its last few instructions may be miscounted");
+  const bool whole = killed == 0 && outliving == 0 && header.threads_lost == 0;
+  if (header.uncounted.times > 0) {
+    profile.warnings.push_back(fmt::format("{} ran natively and uncounted: {}", processes(header.uncounted.times),
+                                           header.uncounted.text.data()));
+  }
+  profile.complete = whole && header.uncounted.times == 0 && profile.signal == 0;
+  totals_.write_to(run, whole);
+}
+
+}  // namespace whittle::native

@@ -1,0 +1,143 @@
+#include "measure/native/hosted_command.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "engine/handover.h"
+
+namespace whittle::native {
+namespace {
+
+/// Only one command at a time gets whittle's signals.
+std::atomic<pid_t> signalled_command = 0;
+
+Descriptor open_runtime() {
+  std::error_code error;
+  const Path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  for (const Path& path : {folder / "whittle-runtime", folder / "../libexec/whittle/whittle-runtime"}) {
+    if (Descriptor runtime(open(path.c_str(), O_PATH | O_CLOEXEC)); runtime) return runtime;
+  }
+  throw could_not_measure("whittle-runtime is in neither {0} nor {0}/../libexec/whittle; install whittle again",
+                          folder.string());
+}
+
+/// The first of the runtime's two descriptors: past the program's limit where that is low, and anyway out of its way.
+int hidden_descriptor(const rlimit& limit) {
+  constexpr rlim_t usual_limit = 1024;
+  const bool fits_above = limit.rlim_cur <= usual_limit && limit.rlim_cur + 2 <= limit.rlim_max;
+  return static_cast<int>(fits_above ? limit.rlim_cur : std::min(limit.rlim_cur, usual_limit) - 2);
+}
+
+struct Launch {
+  const RunOptions& options;
+  std::array<Descriptor, 3> streams;
+  int arena;
+  Descriptor runtime = open_runtime();
+  rlimit limit{};
+  std::vector<char*> words;
+  int error = 0;
+
+  /// In the child of a `vfork`: nothing but system calls.
+  [[noreturn]] void become_runtime() {
+    if (options.timeout) {
+      setpgid(0, 0);
+      prctl(PR_SET_PDEATHSIG, SIGKILL);  // Ctrl-C does not reach another group.
+    }
+    const int hidden = hidden_descriptor(limit);
+    const rlimit raised{std::max<rlim_t>(limit.rlim_cur, hidden + 2), limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &raised);
+    dup2(arena, hidden);
+    dup2(runtime.get(), hidden + 1);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    for (int number = 0; number < 3; ++number) {
+      if (streams[number]) dup2(streams[number].get(), number);
+    }
+    if (options.directory.empty() || chdir(options.directory.c_str()) == 0)
+      fexecve(hidden + 1, words.data(), &words.back());
+    error = errno;
+    _exit(127);
+  }
+
+  [[gnu::noinline]] pid_t start() {
+    const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions): posix_spawn can set no limit or death signal.
+    if (child == 0) become_runtime();
+    if (child < 0) error = errno;
+    return child;
+  }
+};
+
+void pass_on(int signal, siginfo_t* info, void* /*context*/) {
+  // What the terminal sends has reached the command already.
+  if (info->si_code != SI_KERNEL && info->si_pid != signalled_command && signalled_command != 0)
+    kill(signalled_command, signal);
+}
+
+}  // namespace
+
+HostedCommand::HostedCommand(const SharedArena& arena, const RunOptions& options,
+                             const std::vector<std::string>& environment)
+    : has_own_group_(options.timeout.has_value()) {
+  // Copies above 2, so that setting up one standard stream cannot overwrite the source of another.
+  const auto copy = [](int stream) { return Descriptor(fcntl(stream, F_DUPFD_CLOEXEC, 3)); };
+  Launch launch{options, {copy(options.input), copy(options.output), copy(options.errors)}, arena.descriptor()};
+  getrlimit(RLIMIT_NOFILE, &launch.limit);
+  using enum raw::DescriptorRole;
+  const raw::Handover handover{.arena = hidden_descriptor(launch.limit),
+                               .runtime = hidden_descriptor(launch.limit) + 1,
+                               .argument_count = static_cast<uint32_t>(options.command.size()),
+                               .space = arena.header().spaces++,
+                               .started = options.wait_for_start ? 0U : 1U,
+                               .roles = {standard_stream, standard_stream, standard_stream}};
+  std::vector<std::string> words = {"whittle-runtime", handover.to_text(), options.executable};
+  words.insert(words.end(), options.command.begin(), options.command.end());
+  words.insert(words.end(), environment.begin(), environment.end());
+  for (std::string& word : words) launch.words.push_back(word.data());
+  launch.words.push_back(nullptr);
+
+  pid_ = launch.start();
+  if (launch.error != 0) {
+    if (pid_ > 0) waitpid(pid_, nullptr, 0);
+    const std::string place = options.directory.empty() ? "" : " in " + options.directory.string();
+    throw could_not_measure("cannot start the engine for {}{}: {}", options.command.front(), place,
+                            errno_text(launch.error));
+  }
+  if (!has_own_group_) forward_signals();
+  watcher_ = std::thread([this, &doorbell = arena.header().doorbell] {
+    siginfo_t ending{};
+    TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &ending, WEXITED | WNOWAIT));
+    ended_ = true;
+    ++doorbell;
+    wake_all(doorbell);
+  });
+}
+
+HostedCommand::~HostedCommand() {
+  if (status_) return;
+  kill();
+  wait();
+}
+
+void HostedCommand::forward_signals() {
+  if (pid_t nobody = 0; !signalled_command.compare_exchange_strong(nobody, pid_)) return;
+  struct sigaction forwarding{};
+  forwarding.sa_sigaction = pass_on;
+  forwarding.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+    sigaction(signal, &forwarding, &earlier_actions_.emplace_back(signal, forwarding).second);
+  }
+}
+
+void HostedCommand::kill() const { ::kill(has_own_group_ ? -pid_ : pid_, SIGKILL); }
+
+int HostedCommand::wait() {
+  watcher_.join();
+  for (const auto& [signal, action] : earlier_actions_) sigaction(signal, &action, nullptr);
+  if (!earlier_actions_.empty()) signalled_command = 0;
+  TEMP_FAILURE_RETRY(waitpid(pid_, &status_.emplace(), 0));
+  return *status_;
+}
+
+}  // namespace whittle::native

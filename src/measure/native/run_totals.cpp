@@ -1,0 +1,169 @@
+#include "measure/native/run_totals.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <ranges>
+
+#include "base/error.h"
+
+namespace whittle::native {
+namespace {
+
+using raw::Event;
+
+constexpr std::array<std::string_view, raw::event_count> event_names = {
+    "Ir", "Rep", "Sys", "I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw", "Bc", "Bcm", "Bi", "Bim"};
+constexpr std::string_view vdso_path = "[vdso]";
+
+std::vector<Event> events_of(const raw::Settings& settings) {
+  std::vector<Event> events;
+  for (size_t index = 0; index < raw::event_count; ++index) {
+    const auto event = static_cast<Event>(index);
+    if (event <= Event::Sys || (event < Event::Bc ? settings.cache_sim : settings.branch_sim)) events.push_back(event);
+  }
+  return events;
+}
+
+std::string system_call_name(size_t number) {
+  struct Named {
+    size_t number;
+    std::string_view name;
+  };
+  static constexpr auto names = std::to_array<Named>({
+#include "system_call_names.inc"
+  });
+  const auto found = std::ranges::find(names, number, &Named::number);
+  if (found != names.end()) return std::string(found->name);
+  return fmt::format("system call {}{}", number, number + 1 == raw::syscall_counters ? " or above" : "");
+}
+
+/// Lines of "START SIZE NAME", in hexadecimal.
+std::vector<GeneratedSymbol> parse_perf_map(std::string_view text) {
+  std::vector<GeneratedSymbol> symbols;
+  for (const auto part : text | std::views::split('\n')) {
+    std::string_view line(part.begin(), part.end());
+    const auto skip_spaces = [&line] { line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t"))); };
+    const auto take = [&](uint64_t& number) {
+      skip_spaces();
+      if (line.starts_with("0x")) line.remove_prefix(2);
+      const auto [end, error] = std::from_chars(line.begin(), line.end(), number, 16);
+      line.remove_prefix(end - line.begin());
+      return error == std::errc();
+    };
+    GeneratedSymbol symbol;
+    if (!take(symbol.address) || !take(symbol.size)) continue;
+    skip_spaces();
+    symbol.name = line.substr(0, line.find_last_not_of("\r ") + 1);
+    if (!symbol.name.empty()) symbols.push_back(std::move(symbol));
+  }
+  return symbols;
+}
+
+}  // namespace
+
+RunTotals::RunTotals(const raw::Settings& settings)
+    : calls(events_of(settings)), events_(events_of(settings)), started_seconds_(time(nullptr)) {}
+
+Index RunTotals::object(const std::string& path, raw::ObjectRecord::Kind kind, uint32_t space) {
+  constexpr std::array kinds = {ObjectKind::program, ObjectKind::library, ObjectKind::system, ObjectKind::generated};
+  const auto next = static_cast<Index>(objects_.size());
+  const Index index = kind == raw::ObjectRecord::generated ? next : files_.try_emplace(path, next).first->second;
+  if (index == next) objects_.push_back({.path = path, .kind = kinds[kind]});
+  if (kind == raw::ObjectRecord::program) {
+    objects_[index].kind = ObjectKind::program;
+    programs_.try_emplace(space, index);
+  }
+  return index;
+}
+
+void RunTotals::read_perf_map(Index object, int64_t real_pid, int64_t visible_pid) {
+  if (objects_[object].kind != ObjectKind::generated) return;
+  for (const int64_t pid : {visible_pid, real_pid}) {
+    const std::string path = fmt::format("/tmp/perf-{}.map", pid);
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime + 1 < started_seconds_)
+      continue;
+    generated_symbols_[object] = parse_perf_map(try_read_file(path).value_or(""));
+    return;
+  }
+}
+
+/// The order must not depend on which process ended first. Returns each object's final number.
+std::vector<Index> RunTotals::write_objects(EngineRun& run) {
+  const auto first_counted = std::ranges::find_if(processes, [](const auto& entry) { return entry.second.selected; });
+  const auto program = first_counted == processes.end() ? programs_.end() : programs_.find(first_counted->second.space);
+  const Index command = program == programs_.end() ? 0 : program->second;
+  std::vector<bool> used = sites.objects_used(objects_.size());
+  std::vector<Index> order(objects_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](Index object) { return std::pair(object != command, std::string_view(objects_[object].path)); });
+
+  std::vector<Index> final_objects(objects_.size(), no_index);
+  for (const Index object : order) {
+    if (!used[object] && object != command) continue;
+    const auto number = final_objects[object] = static_cast<Index>(run.profile.objects.size());
+    run.profile.objects.push_back(objects_[object]);
+    for (GeneratedSymbol& symbol : generated_symbols_[object])
+      run.generated_symbols.emplace_back(std::move(symbol)).object = number;
+    for (size_t index = 0; objects_[object].path == vdso_path && index < raw::vdso_functions.size(); ++index) {
+      run.generated_symbols.push_back(
+          {number, raw::vdso_function_address(index), raw::vdso_function_bytes, raw::vdso_functions[index].name});
+    }
+  }
+  return final_objects;
+}
+
+Costs RunTotals::costs_of(const raw::Totals& totals) const {
+  Costs costs;
+  for (const Event event : events_) costs.push_back(std::max<Count>(totals[raw::index(event)], 0));
+  return costs;
+}
+
+void RunTotals::write_shares(Profile& profile) {
+  std::map<uint32_t, Index> numbers;
+  for (auto& [id, each] : processes) {
+    const auto parent = numbers.find(each.process.parent);
+    each.process.parent = parent == numbers.end() ? no_index : parent->second;
+    numbers[id] = each.selected ? static_cast<Index>(profile.processes.size()) : each.process.parent;
+    if (each.selected) profile.processes.push_back(each.process);
+  }
+  for (const auto& [key, thread] : threads) {
+    if (processes[key.first].selected)
+      profile.threads.push_back({thread.name, numbers[key.first], key.second, costs_of(thread.totals)});
+  }
+  for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});
+  for (size_t number = 0; number < system_calls.size(); ++number) {
+    if (system_calls[number] > 0) profile.system_calls.push_back({system_call_name(number), system_calls[number]});
+  }
+}
+
+void RunTotals::write_to(EngineRun& run, bool whole) {
+  Profile& profile = run.profile;
+  for (const Event event : events_) profile.events.emplace_back(event_names[raw::index(event)]);
+  const std::vector<Index> final_objects = write_objects(run);
+  const auto vdso = files_.find(std::string(vdso_path));
+  const bool none_negative =
+      sites.write_to(profile, final_objects, events_, vdso == files_.end() ? no_index : final_objects[vdso->second]);
+  // The sites come from solving flow graphs and the totals from weighted sums, so each checks the other.
+  const Count by_site = profile.totals()[raw::index(Event::Ir)];
+  if (whole && (!none_negative || by_site != all[raw::index(Event::Ir)])) {
+    throw could_not_measure(
+        "the engine's counts disagree ({} by address, {} by thread); please report this, and use --engine cachegrind "
+        "meanwhile",
+        by_site, all[raw::index(Event::Ir)]);
+  }
+  write_shares(profile);
+  calls.move_to(profile, final_objects);
+  for (const auto& [key, times] : inputs) {
+    const auto& [kind, what, place] = key;
+    const Index site =
+        place.object == no_index ? no_index : site_holding(profile, {final_objects[place.object], place.address});
+    profile.varying_inputs.push_back({kind, what, site, times});
+  }
+}
+
+}  // namespace whittle::native

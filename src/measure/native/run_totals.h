@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "measure/native/call_paths.h"
+#include "measure/native/site_counts.h"
+#include "measure/native_engine.h"
+
+namespace whittle::native {
+
+/// What all of a run's address spaces add up to.
+class RunTotals {
+ public:
+  explicit RunTotals(const raw::Settings& settings);
+
+  /// A file is one object in every space; generated code is one for each space.
+  Index object(const std::string& path, raw::ObjectRecord::Kind kind, uint32_t space);
+  /// Takes the names of generated code, if the process left any.
+  void read_perf_map(Index object, int64_t real_pid, int64_t visible_pid);
+
+  /// Throws where the run is `whole` and yet its counts do not agree with each other.
+  void write_to(EngineRun& run, bool whole);
+
+  struct RawProcess {
+    Process process;  ///< Its parent is an ID until the end.
+    bool selected = true;
+    uint32_t space = 0;
+  };
+  struct Share {
+    std::string name;
+    Count entries = 0;
+    raw::Totals totals{};
+  };
+
+  raw::Totals all{};
+  SiteCounts sites;
+  CallPaths calls;
+  std::map<uint32_t, RawProcess> processes;
+  std::map<std::pair<uint32_t, uint32_t>, Share> threads;
+  std::map<std::string, Share> regions;
+  std::array<Count, raw::syscall_counters> system_calls{};
+  std::map<std::tuple<InputKind, std::string, Place>, Count> inputs;
+
+ private:
+  std::vector<Index> write_objects(EngineRun& run);
+  void write_shares(Profile& profile);
+  [[nodiscard]] Costs costs_of(const raw::Totals& totals) const;
+
+  std::vector<raw::Event> events_;
+  int64_t started_seconds_;
+  std::vector<Object> objects_;
+  std::map<std::string, Index> files_;
+  std::map<uint32_t, Index> programs_;  ///< By space.
+  std::map<Index, std::vector<GeneratedSymbol>> generated_symbols_;
+};
+
+}  // namespace whittle::native
