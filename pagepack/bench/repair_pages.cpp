@@ -18,7 +18,7 @@ int usage() {
   for (const Strategy& strategy : strategies()) std::fprintf(stderr, " %s", std::string(strategy.name).c_str());
   std::fputs("\n  LAYOUT:  ", stderr);
   for (const auto name : layout_names) std::fprintf(stderr, " %s", std::string(name).c_str());
-  std::fputs("\n  ITEMS:    on each page, 1 to 291 (default 200)\n  PAGES:    how many to repair (default 10000)\n",
+  std::fputs("\n  ITEMS:    on each page, 1 to 291 (default 100)\n  PAGES:    how many to repair (default 10000)\n",
              stderr);
   return 2;
 }
@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
   if (argc < 3 || argc > 5) return usage();
   const Strategy* strategy = find_strategy(argv[1]);
   const auto* layout = std::ranges::find(layout_names, argv[2]);
-  const int items = argc > 3 ? std::atoi(argv[3]) : 200;
+  const int items = argc > 3 ? std::atoi(argv[3]) : 100;
   const int count = argc > 4 ? std::atoi(argv[4]) : 10'000;
   if (!strategy || layout == std::end(layout_names) || items < 1 || items > max_heap_items || count < 1) return usage();
 
