@@ -46,5 +46,7 @@
 #define THREAD_VECTORS 144
 #define THREAD_ATTENTION 400
 
+#define ALIGNMENT_CHECK 0x40000
+
 // What a guarded system call returns when a signal came first. The kernel keeps this number from programs.
 #define CALL_NOT_STARTED (-513)

@@ -25,6 +25,12 @@ whittle_\name:
         mov     \register, [rsp + \position]
 .endm
 
+// Compiled code expects neither the direction flag nor alignment checks.
+.macro clear_flags
+        push    0
+        popfq
+.endm
+
 .macro restore_flags_and_rax
         mov     rax, gs:[SLOT_SAVED_FLAGS]
         add     al, 0x7f                        // Overflows if OF was set.
@@ -106,7 +112,10 @@ routine enter
         movaps  [rsp + THREAD_VECTORS + \n * 16], xmm\n
         .endr
         cld
-        mov     rdi, rsp
+        test    dword ptr [rsp + THREAD_FLAGS], ALIGNMENT_CHECK
+        jz      1f
+        clear_flags
+1:      mov     rdi, rsp
         call    whittle_dispatch
         mov     edi, eax
 routine resume
@@ -127,7 +136,7 @@ routine resume_begin
         mov     rsp, [rsp + 32]
         jmp     qword ptr gs:[SLOT_RESUME]
 routine resume_end
-1:      cld
+1:      clear_flags
         mov     rdi, rsp
         call    whittle_dispatch_again
         mov     edi, eax
@@ -176,6 +185,10 @@ routine exit_thread
         mov     dword ptr [rdx], 1
         mov     eax, esi
         syscall
+
+routine signal_handler
+        clear_flags
+        jmp     whittle_on_signal
 
 routine return_from_signal
         mov     eax, 15

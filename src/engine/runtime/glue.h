@@ -3,6 +3,7 @@
 // The routines and labels of glue.S.
 
 #include <atomic>
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 
@@ -51,6 +52,8 @@ void whittle_checked_copy_end();
 long whittle_clone(uint64_t flags, Thread* child, uint64_t parent_tid, uint64_t child_tid, uint64_t tls);
 /// Sets `gone` and makes the call without touching the stack again, so that another thread may take it.
 [[noreturn]] void whittle_exit_thread(long status, long number, std::atomic<uint32_t>* gone);
+void whittle_signal_handler();
+void whittle_on_signal(int signal, siginfo_t* info, void* context);
 void whittle_return_from_signal();
 }
 

@@ -200,6 +200,7 @@ void Transfers::counting_branch(const Block& block) {
 void Transfers::push_return_address(Address address, Reg spilled) {
   writer_.may_fault(spilled, 0, [&] {
     if (is_near(address)) return emit.push(static_cast<int32_t>(address));
+    writer_.cold.align(sizeof address);
     emit.push(Mem{.displacement = static_cast<int32_t>(value(writer_.cold.here()))});
     writer_.cold.data(address);
   });

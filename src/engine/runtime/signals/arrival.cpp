@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include <bit>
+#include <utility>
 
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/dispatch.h"
@@ -67,7 +68,20 @@ class Arrived {
 
   void stepped() {
     if (signals_.stepped_over_pushf) *reinterpret_cast<greg_t*>(reg(REG_RSP)) &= ~trap_flag;
-    steer();
+    if (std::exchange(signals_.stepped_unchecked, false)) reg(REG_EFL) |= ALIGNMENT_CHECK;
+    thread_.attention != 0 ? steer() : stop_stepping();
+  }
+
+  /// Added code does not keep to the alignment that a program may ask to have checked, as Java does for a moment.
+  bool is_misaligned_added_code(const Mark* here) {
+    if (info_.si_signo != SIGBUS || info_.si_code != BUS_ADRALN) return false;
+    return here == nullptr || (here->flags & Mark::checking) != 0 || (here->run != 0 && value(here->code) + here->run == rip());
+  }
+
+  void step_unchecked() {
+    signals_.stepping = signals_.stepped_unchecked = true;
+    signals_.stepped_over_pushf = false;
+    reg(REG_EFL) = (reg(REG_EFL) & ~ALIGNMENT_CHECK) | trap_flag;
   }
 
   void asynchronous() {
@@ -85,7 +99,7 @@ class Arrived {
       // The kernel keeps the next one until this has its frame.
       context_.uc_sigmask.__val[0] = ~fault_signals;
     }
-    if (thread_.attention != 0) steer();
+    if (thread_.attention != 0 && !signals_.stepped_unchecked) steer();
   }
 
   void fault() {
@@ -98,6 +112,7 @@ class Arrived {
       refuse(text(thread_.process->name, " single-steps itself with the trap flag, which the engine cannot follow"));
     }
     const Mark* here = mark();
+    if (is_misaligned_added_code(here)) return step_unchecked();
     if (here == nullptr) broken(text("signal ", info_.si_signo, " at 0x", Hex{rip()}, " for 0x", Hex{address}));
     if ((here->flags & Mark::checking) != 0) return fail_comparison();
     signals_.fault = {info_, static_cast<uint64_t>(reg(REG_TRAPNO)), static_cast<uint64_t>(reg(REG_ERR)),
@@ -122,9 +137,7 @@ class Arrived {
   ThreadSignals& signals_ = thread_.signals;
 };
 
-void on_signal(int /*signal*/, siginfo_t* info, void* context) {
-  Arrived(*info, *static_cast<ucontext_t*>(context)).handle();
-}
+
 
 void set_host_action(int signal, const SignalAction& action) {
   kernel(SYS_rt_sigaction, signal, &action, nullptr, sizeof(SignalSet));
@@ -132,6 +145,8 @@ void set_host_action(int signal, const SignalAction& action) {
 void set_host_mask(SignalSet mask) { kernel(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask); }
 
 }  // namespace
+
+void whittle_on_signal(int /*signal*/, siginfo_t* info, void* context) { Arrived(*info, *static_cast<ucontext_t*>(context)).handle(); }
 
 // A signal that will kill the process comes to the runtime too, so that the counts are exact to the last instruction.
 void install_action(int signal, const SignalAction& action) {
@@ -141,7 +156,7 @@ void install_action(int signal, const SignalAction& action) {
       (action.handler == SignalAction::default_action && (harmless_by_default & signal_bit(signal)) != 0);
   const uint64_t kept_flags = action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
   if (needs_nothing && !is_fault_signal) return set_host_action(signal, {action.handler, kept_flags});
-  set_host_action(signal, {as_word(&on_signal), kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
+  set_host_action(signal, {label(whittle_signal_handler), kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
                            label(whittle_return_from_signal), ~SignalSet{0}});
 }
 

@@ -68,6 +68,7 @@ struct ThreadSignals {
   CacheAddress interrupted_at = CacheAddress::none;
   bool stepping = false;
   bool stepped_over_pushf = false;
+  bool stepped_unchecked = false;
   std::atomic<bool> disturbed = false;  ///< A signal came that the program is not to notice.
   SignalSet held = 0;                   ///< Fault signals that were sent while the program blocked them.
 
