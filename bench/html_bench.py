@@ -166,7 +166,7 @@ def long_history(browser: Browser, scratch: Path) -> None:
         count = round(count * (1 + chance.gauss(0, 0.002)))
         result = json.loads((folder / f"{commit}.json").read_text())
         result["totals"][0] = count
-        result["size"] = [600_000 + 10 * number + chance.randrange(500), 0, 0]
+        result["size"] = {"text": 600_000 + 10 * number + chance.randrange(500), "data": 0, "bss": 0}
         (folder / f"{commit}.json").write_text(json.dumps(result))
         if number % 2:
             (folder / f"{commit}.functions").unlink()
