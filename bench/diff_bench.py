@@ -11,7 +11,7 @@ from harness import ROOT, WHITTLE, Timing, Words, duration, print_table, run, ta
 sys.path.append(str(ROOT / "tests/cli"))
 import sqlite_edits  # noqa: E402
 
-WORKLOAD = ["./workload", "--size", "1", "--memory"]
+WORKLOAD = sqlite_edits.WORKLOAD
 MEGABYTE = 1_000_000
 # A line that defines or uses a file's or a function's alias, as `cfn=(12) parse` and `fl=(3)` do.
 ALIAS = re.compile(r"^((?:c?fn|c?f[ile]|jf[in])=)\((\d+)\)( .*)?$", re.MULTILINE)

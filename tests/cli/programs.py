@@ -3,10 +3,10 @@
 import platform
 import unittest
 
-from scenario import ROOT, Scenario
+from scenario import Scenario
 
-HAS_NATIVE_ENGINE = platform.machine() == "x86_64" and (ROOT / "src/measure/native_engine.cpp").exists()
-needs_native_engine = unittest.skipUnless(HAS_NATIVE_ENGINE, "this build has no native engine")
+HAS_NATIVE_ENGINE = platform.machine() == "x86_64"
+needs_native_engine = unittest.skipUnless(HAS_NATIVE_ENGINE, "the native engine needs x86-64")
 
 HEADER = "unsigned mix(unsigned hash, unsigned value);\n"
 MIX = """\
@@ -66,7 +66,7 @@ class ProgramScenario(Scenario):
 
     def measure(self, folder, *options):
         profile = self.dir / f"{folder}.whittle"
-        self.whittle("run", "--engine", "cachegrind", "-o", profile, *options, "--", "./app", cwd=self.dir / folder)
+        self.whittle("run", "-o", profile, *options, "--", "./app", cwd=self.dir / folder)
         return profile
 
     def profile(self, folder, sources, *flags, options=(), compiler="gcc"):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples/sqlite"
 ORIGINAL = ROOT / "build/sqlite"
+WORKLOAD = ["./workload", "--size", "1", "--memory"]
 COMMENTS = "/* A comment that moves every line. */\n" * 37
 EXTRA_STORE = "{ static volatile char extra; extra = 1; }"
 

@@ -44,7 +44,7 @@ class Diff(ProgramScenario):
     def test_with_no_names_it_compares_the_last_two_runs(self):
         for mix in MIX, with_extra_store(MIX):
             self.build(".", {**PROGRAM, "mix.c": mix})
-            self.whittle("run", "--engine", "cachegrind", "--", "./app")
+            self.whittle("run", "--", "./app")
         self.assertEqual(deltas(self.diff()["functions"]), [("mix", 5000)])
 
     def test_moved_reindented_and_renamed_code_pairs_up(self):

@@ -1,13 +1,15 @@
 """whittle diff finds one added store among the quarter of a million lines of sqlite3.c."""
 
 import sqlite_edits
+from programs import needs_native_engine
 from scenario import Scenario, main
 
 
+@needs_native_engine
 class SqliteDiff(Scenario):
     def measure(self, folder):
         profile = self.dir / f"{folder.name}.whittle"
-        self.whittle("run", "-o", profile, "--", "./workload", "--size", "1", "--memory", cwd=folder)
+        self.whittle("run", "--hermetic", "-o", profile, "--", *sqlite_edits.WORKLOAD, cwd=folder)
         return profile
 
     def test_comments_change_nothing_and_one_store_is_found(self):
