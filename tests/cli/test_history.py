@@ -93,6 +93,22 @@ class History(HistoryScenario):
         shutil.copy(self.dir / "releases/1.0/app", self.dir / "releases/2.0/app")
         self.assertEqual(self.whittle_json("history", "--series", "releases/series.toml")["steps"], [])
 
+    @needs_native_engine
+    def test_a_series_of_libraries_names_their_functions(self):
+        old_layout = "-Wl,-z,noseparate-code,-z,max-page-size=0x200000"
+        series = '[[benchmark]]\nname = "hash"\ncommand = "./driver"\n'
+        for label, mix in (("1", ""), ("2", PLANTED)):
+            self.write(f"{label}/app.c", source(mix=mix).replace("main", "work"))
+            self.execute("cc", "-O1", "-shared", "-fPIC", old_layout, "-o", "libapp.so", "app.c", cwd=self.dir / label)
+            series += f'[[point]]\nlabel = "{label}"\nenv = {{ LD_LIBRARY_PATH = "{label}" }}\n'
+        self.write("driver.c", "int work(void);\nint main(void) { return work(); }\n")
+        self.execute("cc", "-o", "driver", "driver.c", "-L1", "-lapp")
+        self.write("series.toml", series)
+        [step] = self.whittle_json("history", "--series", "series.toml")["steps"]
+        self.assertEqual(step["functions"][0]["name"], "mix")
+        shutil.copy(self.dir / "1/libapp.so", self.dir / "2/libapp.so")
+        self.assertEqual(self.whittle_json("history", "--series", "series.toml")["steps"], [])
+
     def test_bad_usage_is_refused_before_any_build(self):
         for arguments in ((), ("HEAD", "--shard", "0/2"), ("HEAD", "--shard", "3/2"), ("HEAD", "--steps", "0"),
                           ("nowhere..HEAD",), ("--tags", "v*"), ("HEAD", "--csv", "no/folder/x.csv"),

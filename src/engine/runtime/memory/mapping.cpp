@@ -17,10 +17,12 @@ Image* image_for(Address address, uint64_t size, int descriptor, uint64_t offset
   const std::optional<ElfHeaders> elf = read_elf_headers(descriptor);
   struct stat status{};
   kernel(SYS_fstat, descriptor, &status);
-  if (!elf || offset + size > align_up(status.st_size)) return nullptr;
+  if (!elf) return nullptr;
   for (const Elf64_Phdr& segment : elf->segments) {
     const bool overlaps = offset < segment.p_offset + segment.p_filesz && segment.p_offset < offset + size;
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || !overlaps) continue;
+    // Only the code has to be in the file: the loader maps a library's whole span as its first segment.
+    if (std::cmp_greater(segment.p_offset + segment.p_filesz, status.st_size)) return nullptr;
     const std::string path = descriptor_path(descriptor);
     if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
     return &add_image(path, kind, address - (segment.p_vaddr - segment.p_offset + offset));
