@@ -63,7 +63,23 @@ std::string only_in(const std::set<std::string>& these, const std::set<std::stri
   for (const std::string& item : these) {
     if (!others.contains(item)) text.append(text.empty() ? "" : ", ").append(item);
   }
-  return text.empty() ? "(none)" : text;
+  return text;
+}
+
+/// "GCC 12.2.0" for "GCC: (Debian 12.2.0-14) 12.2.0": a new package of the same compiler is no news.
+std::set<std::string> signing_compilers(const Compilation& compilation) {
+  std::set<std::string> names;
+  for (const std::string& comment : compilation.comments) {
+    std::string name;
+    int depth = 0;
+    for (const char letter : comment) {
+      depth += letter == '(' ? 1 : 0;
+      if (depth == 0 && letter != ':' && (letter != ' ' || !name.ends_with(' '))) name += letter;
+      depth -= letter == ')' && depth > 0 ? 1 : 0;
+    }
+    names.insert(name.substr(0, name.find_last_not_of(' ') + 1));
+  }
+  return names;
 }
 
 /// Some are empty.
@@ -73,10 +89,9 @@ std::array<std::string, 2> changes_of_one(const Compilation& before, const Compi
     const Producers now(after.producers);
     return {set_change("compiler", old.compilers, now.compilers), set_change("flags", old.flags, now.flags)};
   }
-  const auto signers = [](const Compilation& one) { return std::set(one.comments.begin(), one.comments.end()); };
   const bool both_signed = !before.comments.empty() && !after.comments.empty();
   const char* detail = after.producers.empty() ? "debug information: lost" : "debug information: gained";
-  return {both_signed ? set_change("compiler", signers(before), signers(after)) : "",
+  return {both_signed ? set_change("compiler", signing_compilers(before), signing_compilers(after)) : "",
           before.producers == after.producers ? "" : detail};
 }
 
@@ -92,7 +107,10 @@ std::string toolchain_fingerprint(const Config& config) {
 }
 
 std::string set_change(std::string_view what, const std::set<std::string>& before, const std::set<std::string>& after) {
-  return before == after ? "" : fmt::format("{}: {} -> {}", what, only_in(before, after), only_in(after, before));
+  const std::string gone = only_in(before, after);
+  const std::string came = only_in(after, before);
+  if (gone.empty()) return came.empty() ? "" : fmt::format("{}: added {}", what, came);
+  return came.empty() ? fmt::format("{}: dropped {}", what, gone) : fmt::format("{}: {} -> {}", what, gone, came);
 }
 
 std::vector<std::string> compilation_changes(const Compilations& before, const Compilations& after) {

@@ -120,8 +120,8 @@ TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {
 
 TEST(Steps, NameTheCompilerOfAStrippedLibrary) {
   const Compilation program{{"gcc 12 -O2"}, {"GCC 12"}};
-  EXPECT_THAT(compilation_changes({{"", program}, {"libz", {{"gcc 9 -O3"}, {"GCC 9"}}}},
-                                  {{"", program}, {"libz", {.comments = {"GCC 10"}}}}),
+  EXPECT_THAT(compilation_changes({{"", program}, {"libz", {{"gcc 9 -O3"}, {"GCC: (Debian 9-1) 9"}}}},
+                                  {{"", program}, {"libz", {.comments = {"GCC: (Debian 10-4) 10"}}}}),
               ElementsAre("compiler: GCC 9 -> GCC 10", "debug information: lost"));
 }
 
