@@ -115,10 +115,9 @@ class CodeNamer::FileWalk {
     if (index < profile_.files.size()) return index;
 
     profile_.files.push_back({path, std::string(unit_->text(unit_->facts[0].directory))});
-    const std::string& binary = profile_.objects[object_].path;
     namer_.origins_.push_back({.built = symbols_.file().modified(),
                                .md5 = source.has_md5 != 0 ? std::optional(source.md5) : std::nullopt,
-                               .packaged = binary.starts_with("/usr/") || binary.starts_with("/lib")});
+                               .packaged = is_packaged(profile_.objects[object_].path)});
     return index;
   }
 

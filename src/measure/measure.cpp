@@ -16,7 +16,7 @@ Measurement measure_natively([[maybe_unused]] const RunOptions& options,
 #if WHITTLE_ENGINE
   Symboliser symboliser(options);
   EngineRun run = run_native_engine(options, environment);
-  CompressedTexts texts = symboliser.finish(run.profile, run.generated_symbols);
+  CompressedTexts texts = symboliser.finish(run.profile, run.generated_symbols, std::move(run.held_files));
   return {std::move(run.profile), run.timed_out, std::move(texts)};
 #else
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");

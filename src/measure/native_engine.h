@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "measure/run_options.h"
 #include "profile/profile.h"
 
@@ -16,10 +18,14 @@ struct GeneratedSymbol {
   std::string name;
 };
 
+/// By object, files that were opened as they ran: a script may delete or rebuild a program before the command ends.
+using HeldFiles = std::map<Index, Descriptor>;
+
 struct EngineRun {
   Profile profile;
   bool timed_out = false;
   std::vector<GeneratedSymbol> generated_symbols;  ///< Later entries replace earlier ones. Includes the vDSO's.
+  HeldFiles held_files;
 };
 
 /// Runs the command under our own engine, in exactly `environment`.

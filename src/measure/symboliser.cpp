@@ -20,11 +20,6 @@ constexpr size_t batch_size = 16;
 /// Above this, most of the debug information is for code that will not run.
 constexpr uint64_t max_preloaded_size = uint64_t{32} << 20;
 
-bool is_system_object(std::string_view name) {
-  return name.starts_with("libc.so") || name.starts_with("libc-2.") || name.starts_with("libc.musl") ||
-         name.starts_with("ld-linux") || name.starts_with("ld-2.") || name.starts_with("ld-musl");
-}
-
 /// A few bytes may differ because the program patched itself, which leaves its names right.
 bool is_what_ran(const ElfFile& file, std::span<const Site> sites, std::filesystem::file_time_type started) {
   const size_t differing = std::ranges::count_if(sites, [&](const Site& site) {
@@ -36,15 +31,17 @@ bool is_what_ran(const ElfFile& file, std::span<const Site> sites, std::filesyst
 struct ObjectJob {
   Index object = no_index;
   std::span<Site> sites;
+  Descriptor held;
   std::shared_ptr<ObjectSymbols> symbols;
   std::string_view failure;
 };
 
-std::vector<ObjectJob> object_jobs(Profile& profile) {
+std::vector<ObjectJob> object_jobs(Profile& profile, HeldFiles& held_files) {
   std::vector<ObjectJob> jobs;
   jobs.reserve(profile.objects.size());
   for (Index object = 0; object < profile.objects.size(); ++object) {
-    jobs.push_back({object, std::ranges::equal_range(profile.sites, object, {}, &Site::object)});
+    jobs.push_back(
+        {object, std::ranges::equal_range(profile.sites, object, {}, &Site::object), std::move(held_files[object])});
   }
   return jobs;
 }
@@ -54,7 +51,7 @@ void read_object(ObjectJob& job, Object& object, const std::shared_ptr<ObjectSym
                  std::filesystem::file_time_type started) {
   if (object.kind == ObjectKind::generated || !object.path.starts_with('/')) return;
   if (object.kind == ObjectKind::library && is_system_object(object_name(object))) object.kind = ObjectKind::system;
-  std::optional<ElfFile> file = ElfFile::open(object.path);
+  std::optional<ElfFile> file = ElfFile::open(object.path, std::move(job.held));
   if (!file || !is_what_ran(*file, job.sites, started)) {
     job.failure = file ? "changed after it ran" : "is gone, unreadable or no ELF file";
     return;
@@ -120,7 +117,7 @@ void prepare_sources(ObjectSymbols& program, Snapshot& snapshot, const std::stop
     for (const UnitFile& file : unit->files) {
       if (stop.stop_requested()) return;
       const std::string_view path = unit->text(file.path);
-      if (!path.starts_with("/usr/") && seen.insert(path).second) snapshot.prepare(path, file.has_md5 != 0);
+      if (!is_packaged(path) && seen.insert(path).second) snapshot.prepare(path, file.has_md5 != 0);
     }
   }
 }
@@ -159,11 +156,12 @@ Symboliser::Symboliser(const RunOptions& options) : options_(options), snapshot_
 
 Symboliser::~Symboliser() = default;
 
-CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols) {
+CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols,
+                                   HeldFiles held_files) {
   reading_program_ = {};
   const Count total = profile.totals()[0];
   CodeNamer namer(profile);
-  std::vector<ObjectJob> jobs = object_jobs(profile);
+  std::vector<ObjectJob> jobs = object_jobs(profile, held_files);
   for (size_t first = 0; first < jobs.size(); first += batch_size) {
     const std::span batch = std::span(jobs).subspan(first, std::min(batch_size, jobs.size() - first));
     in_parallel(batch, [&](ObjectJob& job) { read_object(job, profile.objects[job.object], program_, started_); });

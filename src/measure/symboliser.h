@@ -18,7 +18,8 @@ class Symboliser {
   ~Symboliser();
 
   /// Missing or damaged information lowers the detail and adds a warning. It never changes a count.
-  CompressedTexts finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols);
+  CompressedTexts finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols,
+                         HeldFiles held_files = {});
 
  private:
   const RunOptions& options_;

@@ -45,11 +45,11 @@ std::string_view ElfSection::bytes() const {
   return {static_cast<const char*>(data->d_buf), data->d_size};
 }
 
-std::optional<ElfFile> ElfFile::open(const Path& path) {
+std::optional<ElfFile> ElfFile::open(const Path& path, Descriptor held) {
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   ElfFile file;
   file.path_ = path;
-  file.descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  file.descriptor_ = held ? std::move(held) : Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (fstat(file.descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   file.elf_.reset(elf_begin(file.descriptor_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
@@ -108,6 +108,13 @@ void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header) {
   Count& segment = is_text ? sizes.text : header.sh_type == SHT_NOBITS ? sizes.bss : sizes.data;
   segment += static_cast<Count>(header.sh_size);
 }
+
+bool is_system_object(std::string_view name) {
+  return name.starts_with("libc.so") || name.starts_with("libc-2.") || name.starts_with("libc.musl") ||
+         name.starts_with("ld-linux") || name.starts_with("ld-2.") || name.starts_with("ld-musl");
+}
+
+bool is_packaged(std::string_view path) { return path.starts_with("/usr/") || path.starts_with("/lib"); }
 
 SegmentSizes segment_sizes(const std::vector<ElfSection>& sections) {
   SegmentSizes sizes;

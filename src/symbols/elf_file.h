@@ -28,8 +28,8 @@ struct ElfSection {
 /// An executable or library, mapped privately: changing its sections changes nothing on disk.
 class ElfFile {
  public:
-  /// Nothing where the file is missing, unreadable or not ELF.
-  static std::optional<ElfFile> open(const Path& path);
+  /// Nothing where the file is missing, unreadable or not ELF. `held` is the file, if it is open already.
+  static std::optional<ElfFile> open(const Path& path, Descriptor held = {});
 
   [[nodiscard]] Elf* handle() const { return elf_.get(); }
   [[nodiscard]] const Path& path() const { return path_; }
@@ -70,6 +70,12 @@ class ElfFile {
   std::vector<GElf_Phdr> segments_;
   std::vector<std::pair<uint64_t, uint64_t>> code_;
 };
+
+/// Whether this file name is the C library's or the loader's.
+bool is_system_object(std::string_view name);
+
+/// Whether this path is among those of the system's packages, which were built elsewhere and stay in place.
+bool is_packaged(std::string_view path);
 
 /// By the rule of binutils' `size`, which counts all that is read-only as text.
 void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header);

@@ -66,11 +66,19 @@ void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const 
   }
 }
 
+/// The C library has private functions called `parse`, `hash` and `compare`, and the loader its own `malloc`. Nobody
+/// means those by a name that is free for programs to use.
+bool hides(const ElfFile& file, std::string_view name) {
+  if (name.starts_with('_') || !is_system_object(file.path().filename().native())) return false;
+  return std::ranges::none_of(read_elf_symbols(file, file.section_of_type(SHT_DYNSYM)),
+                              [&](const ElfSymbol& symbol) { return symbol.defined && symbol.name == name; });
+}
+
 }  // namespace
 
 FoundFunction find_function(const Path& elf_path, std::string_view name) {
   std::optional<ElfFile> file = ElfFile::open(elf_path);
-  if (!file) return {};
+  if (!file || hides(*file, name)) return {};
   ObjectSymbols object(std::move(*file));
   const WantedName wanted(name);
 

@@ -31,6 +31,17 @@ int main(void) {
   WHITTLE_REGION_END();
 }
 """
+NAMESAKES = """\
+#include <stdlib.h>
+__attribute__((noipa)) void* hash(void* value) { return value; }
+__attribute__((noipa)) int check_match(void* value) { return !value; }
+int main(void) { return check_match(hash(malloc(1))); }
+"""
+SLEEPER = """\
+#include <unistd.h>
+__attribute__((noipa)) int NAME(void) { return sleep(1); }
+int main(void) { return NAME(); }
+"""
 GENERATOR = """\
 #include <stdio.h>
 #include <string.h>
@@ -98,6 +109,18 @@ class Report(ProgramScenario):
         regions = self.rows("region")
         self.assertEqual([(name, row.get("entries")) for name, row in regions.items()],
                          [("load/parse", 3), ("(outside regions)", None), ("load", 1)])
+
+    def test_a_region_means_the_programs_function_and_not_a_private_one_of_libc(self):
+        self.run_sources({"main.c": NAMESAKES}, "--region", "hash", "--region", "check_match", "--region", "malloc")
+        self.assertEqual({name: row["entries"] for name, row in self.rows("region").items()},
+                         {"hash": 1, "check_match": 1, "malloc": 1})
+
+    def test_programs_that_a_script_rebuilds_and_deletes(self):
+        for name in ("first", "second"):
+            source = SLEEPER.replace("NAME", name) + ("" if name == "first" else "int unused(void) { return 1; }")
+            self.build(name, {"main.c": source})
+        self.whittle("run", "--", "sh", "-c", "for name in first second; do mv $name/app .; ./app; rm app; done")
+        self.assertLessEqual({"first", "second"}, set(self.rows("function")))
 
     def test_generated_code_is_named_from_a_perf_map(self):
         for options in ([], ["--hermetic"]):

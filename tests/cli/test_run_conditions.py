@@ -63,7 +63,7 @@ class Conditions(ProgramScenario):
         self.execute("gcc", "-m32", "-nostdlib", "-static", "small.s", "-o", "small")
         self.write("orphan", "#!/no/such/shell\n").chmod(0o755)
         earlier = self.write("out", "earlier")
-        for program, saying in (("small", "32-bit"), ("arm", "x86-64"), ("orphan", "/no/such/shell")):
+        for program, saying in (("small", "32-bit"), ("arm", "x86-64"), ("orphan", "interpreter")):
             result = self.whittle("run", "-o", "out", "--", f"./{program}", status=None)
             self.assertIn(result.returncode, (125, 126, 127))
             self.assertIn(saying, result.stderr)

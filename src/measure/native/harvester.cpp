@@ -54,8 +54,10 @@ void Harvester::harvest(uint32_t number) {
 void Harvester::harvest_finished() {
   std::vector<uint32_t> finished;
   discover();
-  for (const auto& [number, space] : waiting_) {
+  for (auto& [number, space] : waiting_) {
     if (space.shared().state == Space::finished) finished.push_back(number);
+    // Early, so that its files are opened while they are there, and less is left for the end.
+    if (space.parent() != nullptr || space.shared().parent == raw::nobody) space.catch_up();
   }
   discover();
   for (const uint32_t number : finished | std::views::reverse) {

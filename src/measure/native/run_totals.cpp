@@ -1,13 +1,11 @@
 #include "measure/native/run_totals.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 #include <ranges>
 
 #include "base/error.h"
+#include "measure/perf_map.h"
 
 namespace whittle::native {
 namespace {
@@ -40,37 +38,14 @@ std::string system_call_name(size_t number) {
   return fmt::format("system call {}{}", number, number + 1 == raw::syscall_counters ? " or above" : "");
 }
 
-/// Lines of "START SIZE NAME", in hexadecimal.
-std::vector<GeneratedSymbol> parse_perf_map(std::string_view text) {
-  std::vector<GeneratedSymbol> symbols;
-  for (const auto part : text | std::views::split('\n')) {
-    std::string_view line(part.begin(), part.end());
-    const auto skip_spaces = [&line] { line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t"))); };
-    const auto take = [&](uint64_t& number) {
-      skip_spaces();
-      if (line.starts_with("0x")) line.remove_prefix(2);
-      const auto [end, error] = std::from_chars(line.begin(), line.end(), number, 16);
-      line.remove_prefix(end - line.begin());
-      return error == std::errc();
-    };
-    GeneratedSymbol symbol;
-    if (!take(symbol.address) || !take(symbol.size)) continue;
-    skip_spaces();
-    symbol.name = line.substr(0, line.find_last_not_of("\r ") + 1);
-    if (!symbol.name.empty()) symbols.push_back(std::move(symbol));
-  }
-  return symbols;
-}
-
 }  // namespace
 
-RunTotals::RunTotals(const raw::Settings& settings)
-    : calls(events_of(settings)), events_(events_of(settings)), started_seconds_(time(nullptr)) {}
+RunTotals::RunTotals(const raw::Settings& settings) : calls(events_of(settings)), events_(events_of(settings)) {}
 
 Index RunTotals::object(const std::string& path, raw::ObjectRecord::Kind kind, uint32_t space) {
   constexpr std::array kinds = {ObjectKind::program, ObjectKind::library, ObjectKind::system, ObjectKind::generated};
   const auto next = static_cast<Index>(objects_.size());
-  const Index index = kind == raw::ObjectRecord::generated ? next : files_.try_emplace(path, next).first->second;
+  const Index index = kind == raw::ObjectRecord::generated ? next : files_.number(path, next);
   if (index == next) objects_.push_back({.path = path, .kind = kinds[kind]});
   if (kind == raw::ObjectRecord::program) {
     objects_[index].kind = ObjectKind::program;
@@ -81,14 +56,9 @@ Index RunTotals::object(const std::string& path, raw::ObjectRecord::Kind kind, u
 
 void RunTotals::read_perf_map(Index object, int64_t real_pid, int64_t visible_pid) {
   if (objects_[object].kind != ObjectKind::generated) return;
-  for (const int64_t pid : {visible_pid, real_pid}) {
-    const std::string path = fmt::format("/tmp/perf-{}.map", pid);
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime + 1 < started_seconds_)
-      continue;
-    generated_symbols_[object] = parse_perf_map(try_read_file(path).value_or(""));
-    return;
-  }
+  std::vector<GeneratedSymbol>& symbols = generated_symbols_[object];
+  symbols = whittle::read_perf_map(visible_pid, object, started_);
+  if (symbols.empty() && real_pid != visible_pid) symbols = whittle::read_perf_map(real_pid, object, started_);
 }
 
 /// The order must not depend on which process ended first. Returns each object's final number.
@@ -107,6 +77,7 @@ std::vector<Index> RunTotals::write_objects(EngineRun& run) {
     if (!used[object] && object != command) continue;
     const auto number = final_objects[object] = static_cast<Index>(run.profile.objects.size());
     run.profile.objects.push_back(objects_[object]);
+    run.held_files[number] = files_.release(object);
     for (GeneratedSymbol& symbol : generated_symbols_[object])
       run.generated_symbols.emplace_back(std::move(symbol)).object = number;
     for (size_t index = 0; objects_[object].path == vdso_path && index < raw::vdso_functions.size(); ++index) {
@@ -145,9 +116,9 @@ void RunTotals::write_to(EngineRun& run, bool whole) {
   Profile& profile = run.profile;
   for (const Event event : events_) profile.events.emplace_back(event_names[raw::index(event)]);
   const std::vector<Index> final_objects = write_objects(run);
-  const auto vdso = files_.find(std::string(vdso_path));
-  const bool none_negative =
-      sites.write_to(profile, final_objects, events_, vdso == files_.end() ? no_index : final_objects[vdso->second]);
+  const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);
+  const bool none_negative = sites.write_to(profile, final_objects, events_,
+                                            vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()]);
   // The sites come from solving flow graphs and the totals from weighted sums, so each checks the other.
   const Count by_site = profile.totals()[raw::index(Event::Ir)];
   if (whole && (!none_negative || by_site != all[raw::index(Event::Ir)])) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "measure/native/call_paths.h"
+#include "measure/native/file_versions.h"
 #include "measure/native/site_counts.h"
 #include "measure/native_engine.h"
 
@@ -48,9 +49,9 @@ class RunTotals {
   [[nodiscard]] Costs costs_of(const raw::Totals& totals) const;
 
   std::vector<raw::Event> events_;
-  int64_t started_seconds_;
+  std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   std::vector<Object> objects_;
-  std::map<std::string, Index> files_;
+  FileVersions files_;
   std::map<uint32_t, Index> programs_;  ///< By space.
   std::map<Index, std::vector<GeneratedSymbol>> generated_symbols_;
 };
