@@ -63,6 +63,7 @@ def compare_reading(folder: Path, scratch: Path, title: str, *options: str) -> N
     write_enlarged(real.read_text(), large, 100 * MEGABYTE)
     ours = time_in_turns({path.stem: [WHITTLE, "report", path] for path in (small, large)})
     theirs = time_command(["callgrind_annotate", "--auto=no", large])
+    with_lines = time_command([WHITTLE, "annotate", large])
     size, small_size = large.stat().st_size, small.stat().st_size
 
     def row(name: str, timing: Timing, file_size: int) -> list[str]:
@@ -71,11 +72,12 @@ def compare_reading(folder: Path, scratch: Path, title: str, *options: str) -> N
 
     print_table(f"Reading a Callgrind file of SQLite, enlarged: {title}", ["Command", "File", "Time", "Peak memory"],
                 [row("`callgrind_annotate --auto=no`", theirs, size), row("`whittle report`", ours["large"], size),
-                 row("`whittle report`", ours["small"], small_size)])
+                 row("`whittle report`", ours["small"], small_size),
+                 row("`whittle annotate`, which keeps every line", with_lines, size)])
     speed_up = theirs.seconds / ours["large"].seconds
     memory = ours["large"].peak_bytes / size
     growth = 10 * (ours["large"].seconds / size) / (ours["small"].seconds / small_size)
-    print(f"- {speed_up:.0f}x faster; {target('at least 20x', speed_up >= 20)}")
+    print(f"- `whittle report` is {speed_up:.0f}x faster; {target('at least 20x', speed_up >= 20)}")
     print(f"- {memory:.1f}x the file's size in memory; {target('under 3x', memory < 3)}")
     print(f"- ten times the input takes {growth:.1f} times as long; {target('about 10, at most 13', growth <= 13)}\n")
 

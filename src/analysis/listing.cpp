@@ -1,6 +1,7 @@
 #include "analysis/listing.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <numeric>
 
@@ -56,6 +57,20 @@ std::vector<bool> choose_sites(const Profile& profile, const AnnotatedSource& so
   return chosen;
 }
 
+auto place_of(const Profile& profile) {
+  return [&profile](Index site) { return std::pair(profile.sites[site].object, profile.sites[site].address); };
+}
+
+/// Only a direct call or jump has an address for its one operand, as in "call 0x119c". `sites` are sorted by place.
+Index target_symbol(const Profile& profile, const std::vector<Index>& sites, Index object, std::string_view text) {
+  const size_t operand = text.find(" 0x");
+  uint64_t address = 0;
+  if (operand == text.npos || text.starts_with("push") || text.find_first_of(",[") != text.npos) return no_index;
+  std::from_chars(text.begin() + operand + 3, text.end(), address, 16);
+  const auto found = std::ranges::equal_range(sites, std::pair(object, address), {}, place_of(profile));
+  return found.empty() ? no_index : profile.outermost(profile.sites[found.front()].frame).function;
+}
+
 }  // namespace
 
 Listing list_instructions(const Profile& profile, const AnnotationRequest& request) {
@@ -66,8 +81,7 @@ Listing list_instructions(const Profile& profile, const AnnotationRequest& reque
   const AnnotatedSource source = annotate_source(profile, request.event);
   std::vector<Index> sites(profile.sites.size());
   std::iota(sites.begin(), sites.end(), 0);
-  std::ranges::stable_sort(
-      sites, {}, [&](Index site) { return std::pair(profile.sites[site].object, profile.sites[site].address); });
+  std::ranges::stable_sort(sites, {}, place_of(profile));
   const std::vector<bool> chosen = choose_sites(profile, source, sites, request);
 
   std::map<Index, ListedSymbol> symbols;
@@ -83,6 +97,8 @@ Listing list_instructions(const Profile& profile, const AnnotationRequest& reque
     if (site.length != 0) {
       instruction.text =
           x86::disassemble({site.bytes.data(), std::min<size_t>(site.length, site.bytes.size())}, site.address);
+      const Index target = target_symbol(profile, sites, site.object, instruction.text);
+      if (target != function) instruction.target = target;
     }
     if (!symbol.instructions.empty()) {
       const Site& previous = profile.sites[symbol.instructions.back().site];

@@ -11,8 +11,9 @@ namespace whittle {
 
 struct ListedInstruction {
   Index site = no_index;
-  std::string text;        ///< Empty for a foreign file, which has no instruction bytes.
-  bool after_gap = false;  ///< The instructions before it did not run, or are not shown.
+  std::string text;         ///< Empty for a foreign file, which has no instruction bytes.
+  Index target = no_index;  ///< The other symbol that it calls or jumps to, if that ran.
+  bool after_gap = false;   ///< The instructions before it did not run, or are not shown.
   std::string file;
   uint32_t line = 0;
   std::string_view source;  ///< Points into the profile.

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "analysis/listing.h"
+#include "analysis/own_code.h"
 #include "analysis/rollup.h"
 #include "cli/commands.h"
 #include "cli/load_profile.h"
@@ -24,6 +25,7 @@ struct AnnotateArguments {
   bool all = false;
   bool assembly = false;
   bool plain = false;
+  bool own_code = false;
   bool json = false;
 };
 
@@ -65,8 +67,9 @@ int run_annotate(const AnnotateArguments& arguments) {
       .context = clamped(arguments.context.value_or(arguments.json ? 0 : default_context)),
       .everything = arguments.plain,
   };
-  const Profile profile =
+  Profile profile =
       load_profile(take_profile_name(request.names), {.source = true, .addresses = arguments.assembly, .calls = false});
+  if (arguments.own_code) charge_to_own_code(profile);
   const AnnotationStyle style{chosen_events(profile, arguments), arguments.plain,
                               arguments.plain ? Terminal() : Terminal::of(stdout)};
   request.event = style.events.front();
@@ -102,6 +105,7 @@ Command annotate_command() {
                "A profile, by default the last run; then files and functions, by default the hot lines"},
               {"--asm", &arguments->assembly, "Show machine instructions"},
               {"--plain", &arguments->plain, "Print every line, without numbers or shares, for a text diff tool"},
+              {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
               {"--event", &arguments->events, "The columns, such as D1mr,Dr or all; the first decides what is hot",
                "NAME"},
               {"-n,--limit", &arguments->limit, "Hot lines to show (default 20)", "N"},

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <future>
 #include <memory>
 
 #include "analysis/diff.h"
+#include "analysis/own_code.h"
 #include "cli/commands.h"
 #include "cli/diff_revisions.h"
 #include "cli/html_option.h"
@@ -21,6 +23,7 @@ struct DiffArguments {
   ProjectArguments project;
   int64_t limit = default_diff_rows;
   bool all = false;
+  bool own_code = false;
   HtmlOption html;
 
   [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
@@ -68,10 +71,23 @@ std::string revisions_page(const Comparison& comparison) {
   return page.render(warnings);
 }
 
+ProfileDiff diff_own_code(Profile& before, Profile& after, const DiffArguments& arguments) {
+  charge_to_own_code(before);
+  charge_to_own_code(after);
+  return diff_profiles(before, after, arguments.project.event);
+}
+
+std::string own_code_hint(const ProfileDiff& diff, const DiffArguments& arguments) {
+  const auto changed = diff.changed_functions();
+  const auto is_inlined_library = [](const FunctionChange& row) { return row.inlined && is_library_source(row.file); };
+  const bool helps = std::ranges::any_of(changed.first(std::min<size_t>(changed.size(), 3)), is_inlined_library);
+  return helps && !arguments.own_code ? "\n--own-code charges inlined library code to the line that called it.\n" : "";
+}
+
 void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
   print_report(
       arguments.project.json, diff.warnings,
-      [&] { return diff_text(diff, Terminal::of(stdout), arguments.most_rows()); },
+      [&] { return diff_text(diff, Terminal::of(stdout), arguments.most_rows()) + own_code_hint(diff, arguments); },
       [&](JsonWriter& json) { write_diff_fields(json, diff); });
 }
 
@@ -87,13 +103,18 @@ int run_diff(const DiffArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
   arguments.html.check();
   if (names_revisions(arguments.old_name, arguments.new_name)) {
-    const Comparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
+    Comparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
+    for (BenchmarkComparison& benchmark : comparison.benchmarks) {
+      if (!arguments.own_code || !benchmark.failure.empty()) continue;
+      benchmark.diff = diff_own_code(benchmark.old_profile, benchmark.new_profile, arguments);
+    }
     if (arguments.html) arguments.html.write(revisions_page(comparison));
     print_comparison(comparison, arguments);
     return 0;
   }
-  const auto [before, after] = load_both(arguments);
-  const ProfileDiff diff = diff_profiles(before, after, arguments.project.event);
+  auto [before, after] = load_both(arguments);
+  const ProfileDiff diff = arguments.own_code ? diff_own_code(before, after, arguments)
+                                              : diff_profiles(before, after, arguments.project.event);
   if (arguments.html) arguments.html.write(profiles_page(before, after, diff, arguments));
   print_diff(diff, arguments);
   return 0;
@@ -113,6 +134,7 @@ Command diff_command() {
           {"NEW", &arguments->new_name, "Likewise; by default the last run, or after a revision the working tree"},
           {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
           {"--all", &arguments->all, "Show every row"},
+          {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
           arguments->html.option(),
       }),
       .run = [arguments] { return run_diff(*arguments); },

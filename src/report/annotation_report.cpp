@@ -131,7 +131,10 @@ void add_symbol(CountedLines& lines, const Profile& profile, const ListedSymbol&
     }
     last = &instruction;
     const std::string address = plain ? "" : fmt::format("{:x}  ", profile.sites[instruction.site].address);
-    lines.add(profile.site_costs[instruction.site], "    " + lines.paint(Colour::dim, address) + instruction.text);
+    std::string text = "    " + lines.paint(Colour::dim, address) + instruction.text;
+    if (instruction.target != no_index)
+      text += fmt::format(" <{}>", printable(profile.functions[instruction.target].name));
+    lines.add(profile.site_costs[instruction.site], text);
   }
 }
 
@@ -198,6 +201,7 @@ void write_listing_fields(JsonWriter& json, const Profile& profile, const Listin
     json.key("instructions").objects(symbol.instructions, [&](const ListedInstruction& instruction) {
       json.field("address", fmt::format("{:#x}", profile.sites[instruction.site].address));
       json.field("text", instruction.text);
+      if (instruction.target != no_index) json.field("target", profile.functions[instruction.target].name);
       if (instruction.line != 0) {
         json.field("file", instruction.file);
         json.field("line", instruction.line);

@@ -91,7 +91,9 @@ class Annotate(ProgramScenario):
         rows = symbol["instructions"]
         self.assertEqual([(row["address"], row["text"].split()[0], row["self"]["Ir"]) for row in rows],
                          [("0x" + address, name, 5000) for address, name in re.findall(r"(\w+):\t(\w+)", dump)])
-        self.assertRegex(self.whittle("annotate", profile, "--asm").stdout, r"hash \*= 16777619u;\n *5,000 .* imul ")
+        hot = self.whittle("annotate", profile, "--asm").stdout
+        self.assertRegex(hot, r"hash \*= 16777619u;\n *5,000 .* imul ")
+        self.assertRegex(hot, r"5,000 .* call 0x\w+ <mix>\n")
 
 
 if __name__ == "__main__":

@@ -116,6 +116,22 @@ class Diff(ProgramScenario):
         self.assertGreater(mix["new"], 20000)
         self.assertTrue(all(row["delta"] <= 0 for row in diff["functions"]), diff["functions"])
 
+    @needs_native_engine
+    def test_own_code_names_the_line_that_called_the_library(self):
+        old = ("#include <algorithm>\nvolatile int values[900];\nint main() {\n"
+               "  values[0] = std::count(values, values + 900, 1);\n}\n")
+        added = "values[1] = std::count(values, values + 800, 2);"
+        for compiler in "g++", "clang++":
+            diff = self.diff_sources({"main.cpp": old}, {"main.cpp": replaced(old, "}", added + "\n}")}, "-O2",
+                                     compiler=compiler)
+            self.assertIn("/include/", diff["lines"][0]["file"])
+            self.assertIn("--own-code", self.whittle("diff", "old.whittle", "new.whittle").stdout)
+            first = self.diff("old.whittle", "new.whittle", "--own-code")["lines"][0]
+            self.assertEqual((first["file"], first["text"]), ("main.cpp", added))
+            self.assertGreater(first["delta"], 0.9 * diff["delta"])
+            file, = self.whittle_json("annotate", "new.whittle", "main.cpp", "--own-code")["files"]
+            self.assertEqual(file["lines"][4]["self"]["Ir"], first["new"])
+
     def test_cost_without_a_line_is_a_row(self):
         diff = self.diff_sources(PROGRAM, {**PROGRAM, "mix.c": with_extra_store(MIX)}, "-g0")
         self.assertEqual(deltas(diff["functions"]), [("mix", 5000)])
