@@ -36,6 +36,7 @@ int main(int argc, char** argv) {
   const auto* layout = std::ranges::find(layout_names, argv[2]);
   const int items = argc > 3 ? std::atoi(argv[3]) : 100;
   const int count = argc > 4 ? std::atoi(argv[4]) : 10'000;
+  if (!strategy) std::fprintf(stderr, "repair-pages: no strategy %s on this CPU\n", argv[1]);
   if (!strategy || layout == std::end(layout_names) || items < 1 || items > max_heap_items || count < 1) return usage();
 
   Random random(1);

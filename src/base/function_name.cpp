@@ -146,6 +146,9 @@ std::string abbreviated_function(std::string_view name, size_t size) {
   const auto fits = [&](std::string_view form) { return form.size() + suffix.size() <= size; };
 
   std::string form(without_return_type(without_parameters(without_qualifiers(whole))));
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  if (const size_t at = find_outermost(form, anonymous); at != npos && !fits(form))
+    form.erase(0, at + anonymous.size());
   if (!fits(form)) form = without_arguments(form);
   std::string_view inner = form;
   while (!fits(inner) && without_outer_scope(inner).size() < inner.size()) inner = without_outer_scope(inner);

@@ -15,8 +15,9 @@ bool is_split_piece(std::string_view name);
 /// parameters, template arguments and outer scopes, and any spaces.
 bool names_function(std::string_view typed, std::string_view name);
 
-/// `name` with as much left out as it takes to fit `size` bytes: first its parameters and return type, then its
-/// template arguments, then outer scopes. Its own name and clone suffix always stay, so the result may be longer.
+/// `name` with as much left out as it takes to fit `size` bytes: first its parameters and return type, then the
+/// scopes up to an anonymous one, then template arguments, then other scopes. Its own name and clone suffix always
+/// stay, so the result may be longer.
 std::string abbreviated_function(std::string_view name, size_t size);
 
 }  // namespace whittle

@@ -27,9 +27,10 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
     const std::string name = function_name_text(function);
-    table.add_row(function.cost, {{name, Colour::plain, name == function.name ? shortened_function : shortened},
-                                  {place, Colour::cyan, shortened_path},
-                                  call_change_text(function)});
+    table.add_row(function.cost,
+                  {{name, Colour::plain, name == function.name ? shortened_function : shortened_renaming},
+                   {place, Colour::cyan, shortened_path},
+                   call_change_text(function)});
   }
   return std::move(table).render(terminal);
 }

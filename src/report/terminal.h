@@ -29,6 +29,9 @@ std::string shortened(std::string_view text, size_t width);
 /// Likewise for a function, which loses its parameters, template arguments and scopes before any of its own name.
 std::string shortened_function(std::string_view name, size_t width);
 
+/// Likewise for "NEW (was OLD)". Where the two come out the same, as one template's instances do, it gives just one.
+std::string shortened_renaming(std::string_view text, size_t width);
+
 /// Likewise for a path, which loses its outer folders first.
 std::string shortened_path(std::string_view path, size_t width);
 

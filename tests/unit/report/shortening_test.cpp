@@ -12,7 +12,7 @@ TEST(ShortenedFunction, LosesItsOwnNameLast) {
   const std::string name = "unsigned int app::(anonymous namespace)::sort<app::Item, 2>(app::Item*, int) const";
   const std::pair<size_t, std::string> forms[] = {{name.size(), name},
                                                   {60, "app::(anonymous namespace)::sort<app::Item, 2>"},
-                                                  {40, "app::(anonymous namespace)::sort"},
+                                                  {40, "sort<app::Item, 2>"},
                                                   {16, "sort"}};
   for (const auto& [width, form] : forms) {
     EXPECT_EQ(shortened_function(name, width), form);
@@ -28,6 +28,11 @@ TEST(ShortenedFunction, KeepsWhatTellsFunctionsApart) {
   EXPECT_EQ(shortened_function("<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", 16), "vec::Vec::drop");
   EXPECT_EQ(shortened_function("sqlite3VdbeRecordCompareWithSkip", 18), "sqlite3Vdb...hSkip");
   EXPECT_EQ(shortened_function("(below main)", 9), "(bel...n)");
+}
+
+TEST(ShortenedRenaming, KeepsBothNamesUnlessOnlyWhatWasLeftOutDiffers) {
+  EXPECT_EQ(shortened_renaming("app::scan(char const*) (was app::lex(char const*))", 20), "scan (was lex)");
+  EXPECT_EQ(shortened_renaming("void app::sort<Small>(Small*) (was void app::sort<Wide>(Wide*))", 12), "app::sort");
 }
 
 TEST(ShortenedPath, LosesOuterFoldersFirst) {
