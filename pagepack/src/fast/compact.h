@@ -9,7 +9,7 @@
 namespace pagepack {
 
 // With more runs than this out of order, copying all the tuples aside is cheaper than choosing which to.
-constexpr int most_runs_to_untangle = 8;
+constexpr int most_runs_to_untangle = 12;
 
 // Whether each run lies below the one before it, so that none overlap and all move up.
 static inline bool are_in_order(const Run* first, const Run* end) {
