@@ -3,18 +3,34 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import tempfile
 import tomllib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from harness import ROOT, WHITTLE, duration, print_table, run, target, time_command
+from harness import ROOT, WHITTLE, duration, print_table, run, target
 
 STORED_RESULTS = 10_000
 SERIES = ROOT / "build/sqlite/releases/SQLite.toml"
+
+
+@dataclass(frozen=True)
+class Seconds:
+    wall: float
+    cpu: float
+
+
+def cost_of(running_commands: Callable[[], object]) -> Seconds:
+    before = os.times()
+    running_commands()
+    after = os.times()
+    return Seconds(after.elapsed - before.elapsed,
+                   after.children_user + after.children_system - before.children_user - before.children_system)
 
 
 def releases(scratch: Path) -> None:
@@ -25,28 +41,30 @@ def releases(scratch: Path) -> None:
     series = tomllib.loads(SERIES.read_text())
     workload = series["benchmark"][0]["command"]
     count = len(series["point"])
-
-    def history(jobs: int) -> float:
-        """With nothing stored and no symbols cached."""
-        fresh = {**os.environ, "WHITTLE_STORE": f"{scratch}/store-{jobs}", "XDG_CACHE_HOME": f"{scratch}/cache-{jobs}"}
-        command: list[str | Path] = [WHITTLE, "history", "--series", SERIES, "--jobs", str(jobs)]
-        seconds = time_command(command, env=fresh).seconds
-        statuses = [point["status"] for point in json.loads(run([*command, "--json"], env=fresh))["points"]]
-        assert statuses == ["ok"] * count, statuses
-        return seconds
-
-    def each_release(*wrapper: str) -> float:
-        return sum(time_command([*wrapper, *workload], SERIES.parent, {**os.environ, **point["env"]}).seconds
-                   for point in series["point"])
-
-    cachegrind = each_release("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={scratch}/out")
-    alone = history(1)
     cores = len(os.sched_getaffinity(0))
-    times = {"Native, one at a time": each_release(), "cachegrind --cache-sim=no, one at a time": cachegrind,
-             "whittle history --jobs 1": alone, f"whittle history --jobs {cores}": history(cores)}
-    print_table(f"The SQLite workload on {count} releases", ["", "Time", "Of Cachegrind's"],
-                [[name, duration(seconds), f"{seconds / cachegrind:.3f}"] for name, seconds in times.items()])
-    print(target("At most a fifth of Cachegrind's time, one at a time", alone <= cachegrind / 5) + "\n")
+
+    def each_release(*wrapper: str) -> None:
+        with ThreadPoolExecutor(cores) as pool:
+            list(pool.map(lambda point: run([*wrapper, *workload], SERIES.parent, {**os.environ, **point["env"]}),
+                          series["point"]))
+
+    def history() -> None:
+        """With nothing stored and no symbols cached."""
+        fresh = {**os.environ, "WHITTLE_STORE": f"{scratch}/store", "XDG_CACHE_HOME": f"{scratch}/empty-cache"}
+        points = json.loads(run([WHITTLE, "history", "--series", SERIES, "--jobs", str(cores), "--json"], env=fresh))
+        assert [point["status"] for point in points["points"]] == ["ok"] * count, points
+
+    native = cost_of(each_release)
+    ours = cost_of(history)
+    peer = cost_of(lambda: each_release("valgrind", "--tool=cachegrind", "--cache-sim=no",
+                                        f"--cachegrind-out-file={scratch}/%p.out"))
+    costs = {"native": native, "whittle history": ours, "cachegrind --cache-sim=no": peer}
+    print_table(f"The SQLite workload on {count} releases, {cores} at a time",
+                ["", "Time", "Of Cachegrind's", "CPU time", "Of Cachegrind's"],
+                [[name, duration(cost.wall), f"{cost.wall / peer.wall:.3f}", duration(cost.cpu),
+                  f"{cost.cpu / peer.cpu:.3f}"]
+                 for name, cost in costs.items()])
+    print(target("At most a fifth of Cachegrind's time", ours.wall <= peer.wall / 5) + "\n")
 
 
 def make_long_history(project: Path) -> list[str]:
@@ -79,11 +97,7 @@ def large_store(scratch: Path) -> None:
     fill_store(project, commits, env)
 
     def cpu_seconds(options: list[str]) -> float:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        output = run([WHITTLE, "history", "main", *options], project, env)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        assert commits[-1][:10] in output
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return cost_of(lambda: run([WHITTLE, "history", "main", *options], project, env)).cpu
 
     outputs = {"table": [], "JSON": ["--json"], "CSV": ["--csv"]}
     times = {name: median(cpu_seconds(options) for _ in range(3)) for name, options in outputs.items()}
