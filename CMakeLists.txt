@@ -20,6 +20,7 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(pagepack)
+add_dependencies(product pagepack pagepack_static repair-pages)
 add_subdirectory(packaging)
 if(WHITTLE_TESTS)
   add_subdirectory(tests)

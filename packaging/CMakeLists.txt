@@ -11,7 +11,7 @@ add_dependencies(product manual)
 
 # whittle looks for its runtime in ../libexec/whittle, so these two places are fixed.
 install(TARGETS whittle DESTINATION bin)
-if(TARGET whittle-runtime)
+if(WHITTLE_ENGINE)
   install(TARGETS whittle-runtime DESTINATION libexec/whittle)
 endif()
 install(FILES ${PROJECT_SOURCE_DIR}/include/whittle.h TYPE INCLUDE)

@@ -50,10 +50,6 @@ add_executable(repair-pages bench/repair_pages.cpp)
 target_link_libraries(repair-pages PRIVATE pagepack_pages pagepack_static)
 target_compile_options(repair-pages PRIVATE -g)
 
-if(TARGET product)
-  add_dependencies(product pagepack pagepack_static repair-pages)
-endif()
-
 if(WHITTLE_TESTS)
   include(tests/tests.cmake)
 endif()

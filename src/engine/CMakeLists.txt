@@ -16,4 +16,3 @@ target_link_options(whittle-runtime PRIVATE
 target_link_libraries(whittle-runtime PRIVATE ${ZYDIS_LIBRARY})
 set_target_properties(whittle-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(product whittle-runtime)
-install(TARGETS whittle-runtime DESTINATION libexec/whittle)
