@@ -99,7 +99,7 @@ def large_store(scratch: Path) -> None:
     def cpu_seconds(options: list[str]) -> float:
         return cost_of(lambda: run([WHITTLE, "history", "main", *options], project, env)).cpu
 
-    outputs = {"table": [], "JSON": ["--json"], "CSV": ["--csv"]}
+    outputs: dict[str, list[str]] = {"table": [], "JSON": ["--json"], "CSV": ["--csv"]}
     times = {name: median(cpu_seconds(options) for _ in range(3)) for name, options in outputs.items()}
     print_table(f"A stored history of {STORED_RESULTS:,} commits", ["Output", "CPU time, git's included"],
                 [[name, duration(seconds)] for name, seconds in times.items()])
