@@ -86,7 +86,7 @@ Check check_working_tree(Measurer& measurer, const std::string& against, const s
   const Repository& repository = measurer.repository();
   const Config& config = measurer.config();
   Revision base = Revision::of_commit(repository.merge_base(against, "HEAD"));
-  base.label = fmt::format("the merge base with {} ({})", against, base.label);
+  if (!base.commit.starts_with(against)) base.label = fmt::format("the merge base with {} ({})", against, base.label);
 
   Check check{compare_revisions(measurer, base, working_tree(repository), event)};
   const auto acceptances = read_acceptances(repository, base.commit, config.benchmark_names, check.comparison.warnings);
