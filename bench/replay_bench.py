@@ -35,6 +35,8 @@ def measure(recording: Recording) -> list[str]:
         report = json.loads(run([WHITTLE, "time", "--json", "--max-time", str(SECONDS_FOR_EACH_COMMAND),
                                  "--prepare", shlex.join(stock.preparation), shlex.join(stock.command),
                                  shlex.join(ours.command)], cwd=cluster.folder, env=cluster.environment()))
+    for warning in report["warnings"]:
+        print(f"{recording.name}: warning: {warning}", file=sys.stderr)
     speed_up, high, low = (1 / report["comparisons"][0][key] for key in ("ratio", "low", "high"))
     return [f"{recording.name}: {recording.description}", f"{repairs:,}", f"all {files}",
             *(duration(result["median"]) for result in report["results"]), str(len(report["results"][0]["times"])),
