@@ -93,7 +93,11 @@ int parse_and_run(const std::vector<Command>& commands, std::vector<std::string>
   app.set_version_flag("-V,--version", "whittle " WHITTLE_VERSION);
   app.require_subcommand(0, 1);
   const Command* chosen = nullptr;
-  for (const Command& command : commands) declare_command(app, command, chosen);
+  // Declaring every command's options takes a noticeable share of a short run.
+  const auto named = std::ranges::find(commands, arguments.empty() ? "" : arguments.front(), &Command::name);
+  for (const Command& command : commands) {
+    if (named == commands.end() || &command == &*named) declare_command(app, command, chosen);
+  }
   app.footer("Start with:\n  whittle run -- ./your-program its-arguments");
 
   try {

@@ -1,8 +1,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <memory>
 
+#include "base/heap.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/run_arguments.h"
@@ -105,17 +107,22 @@ int run_program(const RunArguments& arguments) {
   }
 
   ProfileDestinations destinations(arguments.output);
-  const auto [measurement, variation] = run_repeatedly(options, arguments.repeat, arguments.quiet);
-  destinations.save(measurement);
+  reserve_heap();
+  const Runs runs = run_repeatedly(options, arguments.repeat, arguments.quiet);
+  const Profile& profile = runs.last.profile;
+  const bool summarised = arguments.json || !arguments.quiet;
+  auto rolling_up = std::async(summarised ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                               [&] { return roll_up(profile); });
+  destinations.save(runs.last);
 
-  const Profile& profile = measurement.profile;
   if (arguments.json) {
     print_text(stderr, json_report(profile.warnings, [&](JsonWriter& json) {
-                 write_report_fields(json, profile, roll_up(profile));
-                 if (variation) write_variation_field(json, *variation);
+                 write_report_fields(json, profile, rolling_up.get());
+                 if (runs.variation) write_variation_field(json, *runs.variation);
                }));
-  } else if (!arguments.quiet) {
-    print_text(stderr, run_summary(profile, variation, destinations.name_to_give(), Terminal::of(stderr)));
+  } else if (summarised) {
+    print_text(stderr, run_summary(profile, rolling_up.get(), runs.variation, destinations.name_to_give(),
+                                   Terminal::of(stderr)));
     print_warnings(profile.warnings);
   }
   return profile.exit_status;

@@ -135,7 +135,7 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
                      table.instrumentation()));
   }
   const bool known = shares.unoptimised > shares.total / 10;
-  if (known || looks_unoptimised(profile, sites, shares)) {
+  if (known || (!is_packaged(profile.objects[object].path) && looks_unoptimised(profile, sites, shares))) {
     warn(fmt::format("{} built without optimisation (-O0); measure the build that you ship, such as {}",
                      known ? "was" : "seems to be", advice.optimised));
   }

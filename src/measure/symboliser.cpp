@@ -20,12 +20,18 @@ constexpr size_t batch_size = 16;
 /// Above this, most of the debug information is for code that will not run.
 constexpr uint64_t max_preloaded_size = uint64_t{32} << 20;
 
-/// A few bytes may differ because the program patched itself, which leaves its names right.
+/// A file that changed since the start must match in every byte. Of any other a sample will do, and some of that may
+/// differ: a program that patches itself keeps its names.
 bool is_what_ran(const ElfFile& file, std::span<const Site> sites, std::filesystem::file_time_type started) {
-  const size_t differing = std::ranges::count_if(sites, [&](const Site& site) {
-    return !file.bytes_at(site.address).starts_with({reinterpret_cast<const char*>(site.bytes.data()), site.length});
-  });
-  return differing == 0 || (file.status_changed() < started && differing <= sites.size() / 2);
+  const bool changed = file.status_changed() >= started;
+  const size_t step = changed ? 1 : 1 + (sites.size() / 1000);
+  size_t differing = 0;
+  for (size_t index = 0; index < sites.size(); index += step) {
+    const Site& site = sites[index];
+    const std::string_view ran(reinterpret_cast<const char*>(site.bytes.data()), site.length);
+    if (!file.bytes_at(site.address).starts_with(ran)) differing += step;
+  }
+  return differing <= (changed ? 0 : sites.size() / 2);
 }
 
 struct ObjectJob {

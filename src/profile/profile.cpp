@@ -6,7 +6,15 @@ namespace whittle {
 
 Costs Profile::totals() const {
   Costs sum(events.size());
-  for (size_t site = 0; site < site_costs.size(); ++site) add_costs(sum, site_costs[site]);
+  // By blocks that stay in the cache, and within them by event, so that the sum stays in a register.
+  constexpr size_t block = 512;
+  for (size_t first = 0, sites = site_costs.size(); first < sites; first += block) {
+    for (size_t event = 0; event < sum.size(); ++event) {
+      Count part = 0;
+      for (size_t site = first; site < std::min(first + block, sites); ++site) part += site_costs[site][event];
+      sum[event] += part;
+    }
+  }
   return sum;
 }
 

@@ -45,7 +45,9 @@ std::string benchmarks_text(std::span<const MeasuredBenchmark> benchmarks, const
     overview.add_row(overview_row(benchmark));
     if (!benchmark.run.profile) continue;
     text += terminal.paint(Colour::bold, printable(benchmark.name)) +
-            run_summary(*benchmark.run.profile, benchmark.variation, benchmark.saved_as, terminal) + '\n';
+            run_summary(*benchmark.run.profile, roll_up(*benchmark.run.profile), benchmark.variation,
+                        benchmark.saved_as, terminal) +
+            '\n';
   }
   return text + overview.render(terminal);
 }

@@ -143,13 +143,12 @@ std::string next_commands(const std::optional<Path>& saved_as, const Terminal& t
 
 }  // namespace
 
-std::string run_summary(const Profile& profile, const std::optional<Variation>& variation,
+std::string run_summary(const Profile& profile, const Rollup& functions, const std::optional<Variation>& variation,
                         const std::optional<Path>& saved_as, const Terminal& terminal) {
   // Also in a log, a summary is for reading: C++ names can be pages long.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
   std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
-  if (!variation || variation->identical())
-    text += rollup_text(profile, roll_up(profile), summary_functions, screen) + '\n';
+  if (!variation || variation->identical()) text += rollup_text(profile, functions, summary_functions, screen) + '\n';
   text += variation ? variation_summary(profile, *variation, screen) : could_vary_line(profile, screen);
   return text + next_commands(saved_as, screen);
 }

@@ -114,7 +114,11 @@ bool is_system_object(std::string_view name) {
          name.starts_with("ld-linux") || name.starts_with("ld-2.") || name.starts_with("ld-musl");
 }
 
-bool is_packaged(std::string_view path) { return path.starts_with("/usr/") || path.starts_with("/lib"); }
+bool is_packaged(std::string_view path) {
+  if (path.starts_with("/usr/")) path.remove_prefix(4);
+  constexpr std::array folders{"/bin/", "/sbin/", "/lib/", "/lib64/", "/libexec/", "/include/", "/share/"};
+  return std::ranges::any_of(folders, [&](const char* folder) { return path.starts_with(folder); });
+}
 
 SegmentSizes segment_sizes(const std::vector<ElfSection>& sections) {
   SegmentSizes sizes;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace whittle::native {
 namespace {
@@ -24,20 +25,26 @@ bool SiteCounts::matches(const Counted& counted, const Stretch& stretch, size_t 
          std::equal(stretch.bytes, stretch.bytes + size, &pool_[counted.pool_offset + counted.instructions]);
 }
 
+void SiteCounts::start_space() {
+  for (; indexed_ < stretches_.size(); ++indexed_) {
+    Counted& counted = stretches_[indexed_];
+    counted.same_start = std::exchange(by_start_.try_emplace(counted.start, no_index).first->second, indexed_);
+  }
+}
+
 void SiteCounts::add(const Stretch& stretch, Count times) {
   if (times == 0 || stretch.lengths.empty()) return;
   const size_t size = std::accumulate(stretch.lengths.begin(), stretch.lengths.end(), size_t{0});
-  uint32_t& newest = by_start_.try_emplace(stretch.start, no_index).first->second;
+  const auto newest = by_start_.find(stretch.start);
   constexpr int patience = 8;  // Generated code may have any number of versions.
-  uint32_t known = newest;
+  uint32_t known = newest == by_start_.end() ? no_index : newest->second;
   for (int tried = 0; known != no_index && tried < patience; known = stretches_[known].same_start, ++tried) {
     if (!matches(stretches_[known], stretch, size)) continue;
     stretches_[known].times += times;
     return;
   }
   stretches_.push_back({stretch.start, times, static_cast<uint32_t>(pool_.size()),
-                        static_cast<uint16_t>(stretch.lengths.size()), static_cast<uint16_t>(size), newest});
-  newest = static_cast<uint32_t>(stretches_.size() - 1);
+                        static_cast<uint16_t>(stretch.lengths.size()), static_cast<uint16_t>(size), no_index});
   pool_.insert(pool_.end(), stretch.lengths.begin(), stretch.lengths.end());
   pool_.insert(pool_.end(), stretch.bytes, stretch.bytes + size);
 }

@@ -33,6 +33,8 @@ struct Stretch {
 
 class SiteCounts {
  public:
+  /// Lets what follows merge with what earlier spaces added. A run of one process so never pays for the index.
+  void start_space();
   void add(const Stretch& stretch, Count times);
   void add(Place place, raw::Event event, Count count);
 
@@ -58,6 +60,7 @@ class SiteCounts {
   std::vector<Counted> stretches_;
   std::vector<uint8_t> pool_;
   absl::flat_hash_map<Place, uint32_t> by_start_;
+  uint32_t indexed_ = 0;  ///< The stretches before this one are in `by_start_`.
   absl::flat_hash_map<std::pair<Place, raw::Event>, Count> probes_;
 };
 

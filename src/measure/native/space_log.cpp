@@ -278,6 +278,7 @@ void SpaceLog::pass_to_parent() {
 void SpaceLog::harvest() {
   catch_up();
   make_room();
+  totals_.sites.start_space();
   harvest_banks();
   harvest_departures();
   // A unit's flow may go on into earlier units, never into later ones.

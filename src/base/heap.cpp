@@ -1,0 +1,27 @@
+#include "base/heap.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+namespace whittle {
+
+void reserve_heap() {
+#ifdef __GLIBC__
+  constexpr int reserve_bytes = 64 << 20;
+  constexpr int largest_kept_bytes = 8 << 20;  // Larger arrays would leave larger holes as they grow.
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, largest_kept_bytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * reserve_bytes);
+  mallopt(M_TOP_PAD, reserve_bytes);
+  const auto start = reinterpret_cast<uintptr_t>(sbrk(0));
+  void* volatile growth = std::malloc(largest_kept_bytes / 2);
+  std::free(growth);
+  madvise(reinterpret_cast<void*>(start), reinterpret_cast<uintptr_t>(sbrk(0)) - start, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace whittle
