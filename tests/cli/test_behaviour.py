@@ -1,0 +1,88 @@
+"""Threads, signals, child processes and changing code: guests that check themselves and have known counts."""
+
+from guests import SIMULATIONS, GuestScenario
+from scenario import main
+
+
+def spun(*rounds):
+    return sum(2 * each + 1 for each in rounds)
+
+
+KNOWN_COUNTS = {
+    "threads": spun(10_000_000, 20_000_000, 30_000_000, 40_000_000),
+    "short_threads": 5000 * spun(10),
+    "exit_while_busy": spun(100),
+    "processes": spun(1000, 100, 10, 1000, 1000, 1, 1000),
+    "timer_signals": 20_000 * spun(5000),
+    "signal_rules": 7 * spun(10),
+    "changing_code": spun(1),
+    "alignment_check": spun(1),
+    "sees_itself": spun(1, 1),
+    "stress": 24 * spun(20_000),
+}
+
+
+class Behaviour(GuestScenario):
+    def assert_known_count(self, name):
+        report = self.report()
+        self.assertTrue(report["complete"], report["warnings"])
+        self.assertEqual([row["self"]["Ir"] for row in report["rows"] if row["name"] == "spin"], [KNOWN_COUNTS[name]])
+        return report
+
+    def test_each_guest(self):
+        for name in KNOWN_COUNTS:
+            program = self.build(f"behaviour/{name}.c")
+            self.execute(program)
+            for options, disabled in (((), ""), ((), "all"), (("--hermetic",), ""), (SIMULATIONS, "")):
+                with self.subTest(guest=name, options=options, disabled=disabled):
+                    self.count(program, *options, disabled=disabled)
+                    totals = self.assert_known_count(name)["totals"]
+                    threads = self.report("thread")["rows"]
+                    self.assertEqual({event: sum(row["self"][event] for row in threads) for event in totals}, totals)
+
+    def test_static_and_position_dependent_programs(self):
+        for flags in (("-static",), ("-static-pie",), ("-no-pie",)):
+            with self.subTest(flags=flags):
+                self.count(self.build("behaviour/processes.c", *flags))
+                self.assert_known_count("processes")
+
+    def test_each_thread_has_its_own_count(self):
+        self.count(self.build("behaviour/threads.c"))
+        workers = sorted((row["thread"], row["self"]["Ir"]) for row in self.report("thread")["rows"]
+                         if "worker" in row["name"])
+        self.assertEqual([(number, count // 100_000) for number, count in workers],
+                         [(2, 200), (3, 400), (4, 600), (5, 800)])
+
+    def test_generated_code_is_counted_each_time_it_changes(self):
+        self.count(self.build("behaviour/changing_code.c"))
+        generated = [row["self"]["Ir"] for row in self.report("object")["rows"] if "[jit]" in row["name"]]
+        self.assertEqual(generated, [10 * 3 * 2 + 10 * 3])
+        self.assertEqual(self.symbols()["own_text"]["self"]["Ir"], 10 * 2)
+
+    def test_stress_200_times(self):
+        program = self.build("behaviour/stress.c")
+        for _ in range(200):
+            self.count(program)
+            self.assert_known_count("stress")
+
+    def test_a_descendant_that_outlives_the_command(self):
+        script = self.write("script", "#!/bin/sh\nsleep 3 >/dev/null 2>&1 &\n")
+        script.chmod(0o755)
+        self.count(script)
+        report = self.report()
+        self.assertFalse(report["complete"])
+        self.assertIn("outlived", " ".join(report["warnings"]))
+
+    def test_what_cannot_work_is_refused_by_name(self):
+        for code, reason in (("mov rax, gs:[0]", "GS segment"), ("system_call 158, 0x1001, 0", "GS segment"),
+                             ("int 0x80", "32-bit"), ("system_call 157, 22, 1", "filters"),
+                             ("pushfq; or dword ptr [rsp], 0x100; popfq; nop; nop", "trap flag"),
+                             (".byte 0xd5, 0x48, 0x01, 0xc0; .fill 16, 1, 0x90", "unknown")):
+            with self.subTest(code=code):
+                source = self.write("refused.S", f'#include "guest.inc"\nfunction _start\n{code}\njmp pass\n')
+                self.assertIn(reason, self.count(self.build(source), status=125).stderr)
+                self.assertFalse(self.profile.exists())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""The engine beside a single-stepper, at every address, and beside Cachegrind on SQLite."""
+
+import os
+from pathlib import Path
+
+from guests import FAR, GUESTS, OPTIMISATIONS, SIMULATIONS, GuestScenario
+from random_program import Generator
+from scenario import BUILD, ROOT, WHITTLE, main
+
+WRITABLE = ("-Wl,-N,--no-warn-rwx-segments",)  # So its code is checked each time that it runs.
+SEEDS = int(os.environ.get("WHITTLE_SEEDS", 40))
+
+
+class Exactness(GuestScenario):
+    maxDiff = None
+
+    def assert_exact(self, program, variants):
+        output, expected = self.single_step(program, errors=None, encoding="latin-1")
+        for options, disabled in variants:
+            with self.subTest(program=program.name, options=options, disabled=disabled):
+                self.assertEqual(self.count(program, *options, disabled=disabled, encoding="latin-1").stdout, output)
+                self.assertEqual(self.by_address(), expected)
+
+    def test_guests_with_each_optimisation_off(self):
+        variants = [((), ""), (SIMULATIONS, ""), *(((), name) for name in OPTIMISATIONS)]
+        for source in sorted(GUESTS.glob("stepped/*.S")):
+            self.assert_exact(self.build(source), variants)
+
+    def test_guests_far_from_the_cache_or_writable(self):
+        for source in sorted(GUESTS.glob("stepped/*.S")):
+            self.assert_exact(self.build(source, *FAR), [((), ""), (SIMULATIONS, "")])
+            if source.stem != "faults":  # It needs a store to its code to fail.
+                self.assert_exact(self.build(source, *WRITABLE), [((), ""), (SIMULATIONS, "")])
+
+    def test_random_programs(self):
+        for seed in range(SEEDS):
+            source = self.write(f"random_{seed}.S", Generator(seed).program())
+            program = self.build(source, *((), FAR, WRITABLE)[seed % 3])
+            self.assert_exact(program, [((), ""), (SIMULATIONS, ""), ((), OPTIMISATIONS[seed // 3 % 9])])
+
+    def test_the_hosts_widest_vectors(self):
+        if "avx512f" not in Path("/proc/cpuinfo").read_text():
+            self.skipTest("this machine has no AVX-512")
+        for flags in ((), FAR):
+            self.assert_exact(self.build("avx512.S", *flags), [((), ""), (SIMULATIONS, "")])
+
+    def test_a_signal_at_every_position(self):
+        interrupter = self.build("tools/interrupter.c")
+        for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS)):
+            with self.subTest(flags=flags, options=options):
+                program = self.build("interrupted.S", *flags)
+                self.profile = self.dir / "interrupted.whittle"
+                printed = self.execute(interrupter, WHITTLE, "run", "-q", "-o", self.profile, *options, "--", program)
+                rounds, signals = map(int, printed.stdout.split())
+                self.assertGreater(signals, 200)
+                counts = self.by_address()
+                self.count(program, input="x" * rounds)
+                undisturbed = self.by_address()
+                self.assertEqual({place: counts[place] for place in undisturbed}, undisturbed)
+                self.assertEqual({counts[place] for place in counts.keys() - undisturbed.keys()}, {signals})
+
+    def test_sqlite_agrees_with_cachegrind(self):
+        self.execute(ROOT / "examples/sqlite/build.sh")
+        command = (BUILD / "sqlite/workload", "--size", "1", "--memory")
+        self.whittle("run", "-q", "-o", "ours", "--", *command)
+        self.execute("valgrind", "--tool=cachegrind", "--cache-sim=no", "--vex-guest-chase=no",
+                     "--cachegrind-out-file=theirs", *command)
+        theirs = {}
+        for row in self.whittle_json("report", "theirs", "--by", "symbol")["rows"]:
+            theirs[row["name"]] = theirs.get(row["name"], 0) + row["self"]["Ir"]
+        ours = {row["name"]: row["self"]["Ir"] + row["self"]["Rep"]
+                for row in self.whittle_json("report", "ours", "--by", "symbol")["rows"]
+                if row["object"] == "workload" and row["name"] in theirs}
+        # Valgrind takes the five instructions that begin or end a region for one.
+        phases = sum(row.get("entries") or 0 for row in self.whittle_json("report", "ours", "--by", "region")["rows"])
+        theirs["main"] += 2 * 4 * phases
+        self.assertGreater(len(ours), 500)
+        self.assertEqual({name: (count, theirs[name]) for name, count in ours.items() if count != theirs[name]}, {})
+
+
+if __name__ == "__main__":
+    main()

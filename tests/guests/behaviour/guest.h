@@ -1,0 +1,37 @@
+// Each guest checks its own behaviour, and does known work in `spin`.
+#pragma once
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
+
+/// Runs exactly 2 * rounds + 1 instructions.
+void spin(long rounds);
+__asm__(".text\n.type spin, @function\nspin: dec %rdi\n jnz spin\n ret\n.size spin, . - spin");
+
+static inline void on_signal(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
+  const struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags};
+  CHECK(sigaction(signal, &action, NULL) == 0);
+}
+
+static inline void tick_every(long microseconds) {
+  const struct itimerval timer = {{0, microseconds}, {0, microseconds}};
+  setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+static inline int status_of(pid_t child) {
+  int status = 0;
+  CHECK(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
+  return status;
+}

@@ -1,0 +1,63 @@
+// Each round waits for a byte and then runs every sequence that the translator emits; see interrupter.c.
+#include "guest.inc"
+
+function _start
+        on_signal 10, handler
+        system_call 39
+        push    rax
+        system_call 1, 1, rsp, 4
+round:  system_call 0, 0, rsp, 1
+        test    rax, rax
+        jz      pass
+        mov     ecx, 0x1234
+        mov     ebx, 3
+        movq    xmm3, rcx
+        stc
+        call    leaf
+        lea     rdx, [rip + leaf]
+        call    rdx
+        call    [rip + pointer]
+        push    rax
+        call    releases
+        lea     rdx, [rip + 1f]
+        jmp     rdx
+1:      jnc     fail
+        expect  ecx, 0x1234
+2:      add     qword ptr [rip + cell], 1
+        dec     ebx
+        jnz     2b
+        mov     ecx, 2
+3:      loop    3b
+        lea     rdi, [rip + cell]
+        mov     rsi, rdi
+        mov     ecx, 3
+        repe cmpsb
+        mov     ecx, 2
+        rep movsb
+        expect  ecx, 0
+        movq    rax, xmm3
+        expect  eax, 0x1234
+        jmp     round
+
+leaf:   mov     eax, ecx
+        ret
+releases:
+        ret     8
+
+        .globl  handler
+handler:
+        lea     rax, [rip + _start]
+        cmp     [rdx + context_rip], rax
+        jb      fail
+        lea     rax, [rip + handler]
+        cmp     [rdx + context_rip], rax
+        jae     fail
+        test    dword ptr [rdx + context_flags], 0x100
+        jnz     fail
+        pxor    xmm3, xmm3
+        system_call 1, 1, rsp, 1
+        ret
+
+        .data
+pointer: .quad  leaf
+cell:   .quad   0
