@@ -14,6 +14,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/process_group.h"
 
 namespace whittle {
 namespace {
@@ -131,6 +132,8 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   Pipe output = output_for_child(options.output);
   Pipe errors = output_for_child(options.errors == same_as_output ? output.writer.get() : options.errors);
   const pid_t child = start_child(command, options, {input.get(), output.writer.get(), errors.writer.get()});
+  std::optional<DiesWithUs> group;
+  if (options.timeout) group.emplace(child);
   output.writer.close();
   errors.writer.close();
 

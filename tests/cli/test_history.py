@@ -159,6 +159,20 @@ class Store(HistoryScenario):
         self.assertEqual([point["status"] for point in resumed["points"]], ["ok"] * 8)
         self.assertEqual(self.builds(), 8)
 
+    def test_an_interrupt_ends_all_of_the_benchmark(self):
+        pipe = self.outside / "pipe"
+        os.mkfifo(pipe)
+        hang = f"sleep 20 >{pipe}"
+        for keys in (f'command = ["sh", "-c", "({hang}); true"]', f'command = "true"\nprepare = "{hang}"'):
+            self.write("whittle.toml", f'[[benchmark]]\nname = "hang"\n{keys}\n')
+            process = self.start_history()
+            with open(pipe) as until_sleep_ends:
+                started = time.monotonic()
+                process.terminate()
+                until_sleep_ends.read()
+            self.assertLess(time.monotonic() - started, 15)
+            self.assertEqual((process.wait(), self.stored_revisions()), (-signal.SIGTERM, set()))
+
     def test_concurrent_writers_share_the_work(self):
         commits = self.make_history(5, slower=2)
         self.assertEqual([process.wait() for process in [self.start_history() for _ in range(3)]], [0, 0, 0])

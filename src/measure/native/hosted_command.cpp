@@ -104,7 +104,11 @@ HostedCommand::HostedCommand(const SharedArena& arena, const RunOptions& options
     throw could_not_measure("cannot start the engine for {}{}: {}", options.command.front(), place,
                             errno_text(launch.error));
   }
-  if (!has_own_group_) forward_signals();
+  if (has_own_group_) {
+    group_.emplace(pid_);
+  } else {
+    forward_signals();
+  }
   watcher_ = std::thread([this, &doorbell = arena.header().doorbell] {
     siginfo_t ending{};
     TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &ending, WEXITED | WNOWAIT));

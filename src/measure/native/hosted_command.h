@@ -4,6 +4,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/process_group.h"
 #include "measure/native/shared_arena.h"
 #include "measure/run_options.h"
 
@@ -29,6 +30,7 @@ class HostedCommand {
   void forward_signals();
 
   const bool has_own_group_;
+  std::optional<DiesWithUs> group_;
   pid_t pid_ = 0;
   std::atomic<bool> ended_ = false;
   std::optional<int> status_;
