@@ -71,6 +71,7 @@ def seconds_until_usable(browser: Browser, page: Path, selector: str, rounds: in
 
 def measure_use(browser: Browser, page: Path, use: Use) -> list[str]:
     browser.open(page, use.fragment)
+    browser.driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
     turns, wait = (120, "frame") if use.continuous else (12, "painted")
     milliseconds, states = browser.script(f"""{HELPERS}
         const [times, states] = [[], new Set()];
@@ -83,12 +84,16 @@ def measure_use(browser: Browser, page: Path, use: Use) -> list[str]:
           states.add(location.hash + $(".page").textContent + $(".tooltip")?.textContent);
         }}
         return [times, states.size];""")
+    metrics = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    browser.driver.execute_cdp_cmd("Performance.disable", {})
+    [busy] = [metric["value"] / turns for metric in metrics if metric["name"] == "TaskDuration"]
     if states < 2 or (errors := browser.console()):
         sys.exit(f"{use.name}: {'the page did not respond' if states < 2 else errors}")
     seconds = [each / 1e3 for each in milliseconds]
     slow, limit = (quantiles(seconds, n=20)[-1], LONGEST_FRAME) if use.continuous else (max(seconds), LONGEST_ANSWER)
     kind = "95% of frames" if use.continuous else "slowest"
-    return [use.name, duration(median(seconds)), f"{kind} {duration(slow)}", target(duration(limit), slow <= limit)]
+    return [use.name, duration(busy), duration(median(seconds)), f"{kind} {duration(slow)}",
+            target(duration(limit), slow <= limit)]
 
 
 def write_page(page: Path, *arguments: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
@@ -99,8 +104,8 @@ def write_page(page: Path, *arguments: str | Path, cwd: Path | None = None, env:
 
 def report(browser: Browser, title: str, page: Path, selector: str, uses: list[Use]) -> float:
     opening = seconds_until_usable(browser, page, selector)
-    print_table(title, ["", "Median", "At worst", "Target"],
-                [["Open", duration(opening), "", ""], *(measure_use(browser, page, use) for use in uses)])
+    print_table(title, ["", "Main thread's CPU", "Median", "At worst", "Target"],
+                [["Open", "", duration(opening), "", ""], *(measure_use(browser, page, use) for use in uses)])
     return opening
 
 

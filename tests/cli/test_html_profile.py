@@ -234,9 +234,17 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.whittle("run", "--calls", "-o", "run", "--", self.build("app", {"tree.c": source}, "-O0"))
         [row] = [row for row in self.whittle_json("report", "run")["rows"] if row["name"] == "main"]
         self.show("report", "run", fragment="#view=flame")
-        self.assertRegex(self.text(".status"), "widest 200,000 of 26")
+        self.assertRegex(self.text(".status"), "^200,000 of 26")
         self.assertTrue(any(self.hover_frame(0.5, depth) == ["main"] for depth in range(8)))
         self.assertEqual(self.browser.rows(".tooltip tr")[0][1], f"{row['inclusive']['Ir']:,}")
+
+    @needs_native_engine
+    def test_a_deep_recursion_leaves_room_for_the_rest(self):
+        source = "void down(int n) { if (n) down(n - 1); }\nvoid flat(void) { for (int i = 0; i < 99999; ++i); }\n" \
+                 "int main(void) { down(220000); flat(); }\n"
+        self.whittle("run", "--calls", "-o", "run", "--", self.build("app", {"deep.c": source}, "-O0"))
+        self.show("report", "run", fragment="#view=flame&q=flat")
+        self.assertRegex(self.text(".status"), r"^\d+\.\d+% of the width")
 
     def test_it_never_overwrites_a_profile_and_names_what_it_cannot_write(self):
         profile = self.write("run.out", callgrind(CALLS, "Ir Dr"))

@@ -1,34 +1,39 @@
 #include "report/html/flame_tree.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "base/text.h"
 #include "formats/call_paths.h"
 
 namespace whittle::html {
 
 void FlameTree::add(const Profile& profile, std::span<const Index> function_of, std::span<const size_t> events,
                     size_t first_column) {
-  const CallPaths paths = call_paths(profile, events.front());
-  estimated_ = estimated_ || profile.call_nodes.empty();
-  std::vector<Index> placed;
-  for (const CallPaths::Node& node : paths.nodes) {
-    cut_ = cut_ || node.depth == CallPaths::deepest;
-    const Frame frame{node.parent == no_index ? no_index : placed[node.parent], function_of[node.function]};
-    const auto [entry, added] = frame_of_.try_emplace({frame.parent, frame.function}, frames_.size());
-    if (added) {
-      frames_.push_back(frame);
-      self_.add_row();
+  const auto add_nodes = [&](const auto& nodes, const CostTable& costs) {
+    frame_of_.reserve(nodes.size());
+    std::vector<Index> placed;
+    placed.reserve(nodes.size());
+    for (const auto& node : nodes) {
+      const Index frame = child(node.parent == no_index ? no_index : placed[node.parent], function_of[node.function]);
+      for (size_t column = 0; column < events.size(); ++column) {
+        self_[frame][first_column + column] += costs[placed.size()][events[column]];
+      }
+      placed.push_back(frame);
     }
-    for (size_t column = 0; column < events.size(); ++column) {
-      self_[entry->second][first_column + column] += paths.self[placed.size()][events[column]];
-    }
-    placed.push_back(entry->second);
+  };
+  if (!profile.call_nodes.empty()) return add_nodes(profile.call_nodes, profile.call_node_costs);
+  const CallPaths estimate = call_paths(profile, events.front());
+  add_nodes(estimate.nodes, estimate.self);
+  estimated_ = true;
+}
+
+Index FlameTree::child(Index parent, Index function) {
+  const auto [entry, added] = frame_of_.try_emplace({parent, function}, frames_.size());
+  if (added) {
+    frames_.push_back({parent, function, parent == no_index ? 1 : frames_[parent].depth + 1});
+    self_.add_row();
   }
+  return entry->second;
 }
 
 void FlameTree::measure_change() {
@@ -40,13 +45,13 @@ void FlameTree::measure_change() {
   self_ = std::move(widened);
 }
 
-std::vector<Index> FlameTree::heaviest_frames(const CostTable& inclusive) const {
-  std::vector<Index> kept(frames_.size());
-  std::iota(kept.begin(), kept.end(), 0);
+std::vector<Index> FlameTree::heaviest_frames(const CostTable& inclusive, const Costs& totals) const {
+  std::vector<Index> kept;
+  for (Index frame = 0; frame < frames_.size(); ++frame) {
+    if (frames_[frame].depth <= deepest) kept.push_back(frame);
+  }
   if (kept.size() <= most_frames) return kept;
 
-  Costs totals(self_.events());
-  for (const Index frame : kept) add_costs(totals, self_[frame]);
   // No frame outweighs its parent, and a parent comes first in a tie, so what is kept is a tree.
   std::vector<double> weight(frames_.size());
   for (size_t frame = frames_.size(); frame-- > 0;) {
@@ -72,14 +77,8 @@ Page::Part FlameTree::write(Page& page) const {
     const Index parent = frames_[frame].parent;
     add_costs(parent == no_index ? std::span(totals) : inclusive[parent], inclusive[frame]);
   }
-  const std::vector<Index> kept = heaviest_frames(inclusive);
+  const std::vector<Index> kept = heaviest_frames(inclusive, totals);
 
-  std::vector<std::string> notes;
-  if (cut_) notes.push_back(fmt::format("Stacks are cut to {} frames.", with_commas(CallPaths::deepest)));
-  if (kept.size() < frames_.size()) {
-    notes.push_back(fmt::format("Drawn from the widest {} of {} stacks.", with_commas(most_frames),
-                                with_commas(static_cast<Count>(frames_.size()))));
-  }
   return page.add_object([&](JsonWriter& json) {
     write_column(json, "parent", kept, [&](Index frame) -> int64_t {
       const Index parent = frames_[frame].parent;
@@ -90,7 +89,7 @@ Page::Part FlameTree::write(Page& page) const {
     write_cost_columns(json, "inclusive", totals.size(), kept, [&](Index frame) { return inclusive[frame]; });
     write_counts(json.key("totals"), totals);
     json.field("estimated", estimated_);
-    json.field("notes", notes);
+    json.field("stacks", frames_.size());
   });
 }
 

@@ -14,6 +14,8 @@ class FlameTree {
  public:
   /// A compiler has millions of stacks, nearly all of them narrower than a pixel at any useful zoom.
   static constexpr size_t most_frames = 200'000;
+  /// Or one deep recursion would take all the room.
+  static constexpr uint32_t deepest = 1000;
 
   explicit FlameTree(size_t columns) : self_(columns) {}
 
@@ -32,15 +34,16 @@ class FlameTree {
   struct Frame {
     Index parent;
     Index function;
+    uint32_t depth;
   };
 
-  [[nodiscard]] std::vector<Index> heaviest_frames(const CostTable& inclusive) const;
+  Index child(Index parent, Index function);
+  [[nodiscard]] std::vector<Index> heaviest_frames(const CostTable& inclusive, const Costs& totals) const;
 
   std::vector<Frame> frames_;
   CostTable self_;
   absl::flat_hash_map<std::pair<Index, Index>, Index> frame_of_;
   bool estimated_ = false;
-  bool cut_ = false;
 };
 
 }  // namespace whittle::html

@@ -80,7 +80,7 @@ export function functionsView(profile) {
   const detail = slot(selection.row, () => functionDetail(profile, selection.row()));
   return split(
     "beside",
-    profile.data.calls === null ? "38%" : "45%",
+    profile.data.calls === null ? "40%" : "48%",
     table({ ...functionTable(profile, rows), selection }),
     detail,
   );

@@ -2,7 +2,7 @@
 
 import { go, setting } from "./address.js";
 import { button, searchBox, searchMatcher } from "./controls.js";
-import { shareText } from "./counts.js";
+import { countText, shareText } from "./counts.js";
 import { clamp, html, onKeys } from "./dom.js";
 import { root } from "./flame_layout.js";
 import { isDark } from "./theme.js";
@@ -80,7 +80,7 @@ export function flameGraph(options) {
     if (frame !== zoomed) selected = zoomed = frame;
     found = setting("q").trim() ? options.names.map(searchMatcher()) : undefined;
     const share = found && (shareText(layout.weightThrough(found), layout.weight(root)) || "None");
-    status.textContent = share ? `${share} of the width is in matching functions` : layout.data.notes.join(" ");
+    status.textContent = share ? `${share} of the width is in matching functions` : omissions(layout.data);
     reset.disabled = zoomed === root;
     open.disabled = selected === root;
     arrange();
@@ -139,6 +139,12 @@ export function flameGraph(options) {
   );
   return group("column", tools, layout.data.estimated && html("p", "caveat", estimateCaveat), { element, update });
 }
+
+/** @param {import("./flame_layout.js").FlameData} data */
+const omissions = ({ parent, stacks }) =>
+  parent.length < stacks
+    ? `${countText(parent.length)} of ${countText(stacks)} stacks; the narrowest or deepest are left out`
+    : "";
 
 /**
  * @param {HTMLCanvasElement} canvas

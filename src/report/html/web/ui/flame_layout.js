@@ -8,7 +8,7 @@
  * @property {Count[][]} inclusive
  * @property {Count[]} totals
  * @property {boolean} estimated From callers and callees, for a file that has no whole stacks.
- * @property {string[]} notes On what was left out.
+ * @property {number} stacks Those that were left out too.
  */
 
 /** @typedef {{frame: number, depth: number, x: number, width: number}} Box */
