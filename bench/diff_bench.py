@@ -67,8 +67,9 @@ def compare_reading(folder: Path, scratch: Path, title: str, *options: str) -> N
     size, small_size = large.stat().st_size, small.stat().st_size
 
     def row(name: str, timing: Timing, file_size: int) -> list[str]:
-        return [name, f"{file_size / MEGABYTE:.0f} MB", duration(timing.seconds),
-                f"{timing.peak_bytes / MEGABYTE:.0f} MB"]
+        # The small file takes less memory than this script, whose own a child starts with.
+        memory = f"{timing.peak_bytes / MEGABYTE:.0f} MB" if file_size == size else ""
+        return [name, f"{file_size / MEGABYTE:.0f} MB", duration(timing.seconds), memory]
 
     print_table(f"Reading a Callgrind file of SQLite, enlarged: {title}", ["Command", "File", "Time", "Peak memory"],
                 [row("`callgrind_annotate --auto=no`", theirs, size), row("`whittle report`", ours["large"], size),
