@@ -110,7 +110,8 @@ bool is_tail_of(std::string_view typed, std::string_view name) {
   for (size_t left = typed.size(); left-- > 0;) {
     if (typed[left] == ' ') continue;
     while (at > 0 && name[at - 1] == ' ') --at;
-    if (at == 0 || name[--at] != typed[left]) return false;
+    if (at == 0 || name[at - 1] != typed[left]) return false;
+    --at;
   }
   const std::string_view before = name.substr(0, at);
   return before.empty() || before.ends_with("::") || before.ends_with(' ') || before.ends_with('/');
