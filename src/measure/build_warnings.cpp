@@ -114,28 +114,27 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
         "are missing; put them where the build left them");
   }
 
-  const bool is_command = object == 0;
-  const bool matters = is_command || shares.total > total / 20;
   const SymbolTable& table = symbols.symbols();
   const Advice advice = advice_for(symbols.file());
-  if (table.stripped() && (is_command || shares.unnamed > total / 5) && shares.with_lines == 0) {
-    warn(fmt::format("is stripped, so {}", advice.stripped));
-  } else if (is_command && symbols.problem() == DebugProblem::none) {
-    if (symbols.units().offsets.empty()) {
-      warn(fmt::format("has no debug information; for files and lines, {}", advice.debug));
-    } else if (shares.total > start_up_instructions && shares.with_lines < shares.total / 4) {
-      warn(
-          fmt::format("has no debug information for most of the code that ran; for files and lines, {}", advice.debug));
+  // Nobody rebuilds the system's programs, or cares about one that cost next to nothing.
+  const bool is_own = !is_packaged(profile.objects[object].path) && (object == 0 || shares.total > total / 20);
+  if (table.stripped() && shares.with_lines == 0) {
+    if (is_own || shares.unnamed > total / 5) warn(fmt::format("is stripped, so {}", advice.stripped));
+  } else if (is_own && symbols.problem() == DebugProblem::none) {
+    const bool none = symbols.units().offsets.empty();
+    if (none || (shares.total > start_up_instructions && shares.with_lines < shares.total / 4)) {
+      warn(fmt::format("has no debug information{}; for files and lines, {}",
+                       none ? "" : " for most of the code that ran", advice.debug));
     }
   }
-  if (!matters || profile.objects[object].kind == ObjectKind::system) return;
+  if (!is_own || profile.objects[object].kind == ObjectKind::system) return;
 
   if (!table.instrumentation().empty()) {
     warn(fmt::format("is instrumented ({}), which adds instructions; measure the build that you ship",
                      table.instrumentation()));
   }
   const bool known = shares.unoptimised > shares.total / 10;
-  if (known || (!is_packaged(profile.objects[object].path) && looks_unoptimised(profile, sites, shares))) {
+  if (known || looks_unoptimised(profile, sites, shares)) {
     warn(fmt::format("{} built without optimisation (-O0); measure the build that you ship, such as {}",
                      known ? "was" : "seems to be", advice.optimised));
   }

@@ -33,7 +33,7 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   const Rollup rollup = roll_up(profile, {GroupBy::object});
   if (rollup.rows.size() == 1 && rollup.rows[0].object == no_index) return program_size_line(profile, terminal);
   const Count total = profile.totals()[0];
-  TextTable table({{"", Align::right}, {"", Align::right}, {"", Align::left, true}, {"", Align::left, true}});
+  TextTable table({{"", Align::right}, {"", Align::right}, {"", Align::left, true}, {}});
   const auto add = [&](Count cost, const std::string& name, const std::optional<SegmentSizes>& sizes = {}) {
     table.add_row({with_commas(cost), share_text(cost, total), name, {sizes_text(sizes), Colour::dim}});
   };
@@ -58,6 +58,39 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   if (others != 0) add(others, "other code");
   if (system != 0) add(system, "libc and the loader");
   return '\n' + table.render(terminal, 2);
+}
+
+/// The loader's dozens of functions would crowd a short program's own out of the summary.
+Rollup with_loader_as_one_row(const Profile& profile, Rollup rollup) {
+  const auto loader = std::ranges::stable_partition(rollup.rows, [&](const RollupRow& row) {
+    return row.object == no_index || profile.objects[row.object].kind != ObjectKind::system ||
+           !object_name(profile.objects[row.object]).starts_with("ld-");
+  });
+  if (loader.empty()) return rollup;
+  const RollupRow whole{
+      .name = "(the loader)", .object = loader[0].object, .inclusive_at_least = true, .costs = loader[0].costs};
+  for (const RollupRow& row : loader.next()) add_costs(rollup.self[whole.costs], rollup.self[row.costs]);
+  if (rollup.inclusive) std::ranges::copy(rollup.self[whole.costs], (*rollup.inclusive)[whole.costs].begin());
+  rollup.rows.erase(loader.begin(), loader.end());
+  const auto cost = [&](const RollupRow& row) { return rollup.self[row.costs][0]; };
+  rollup.rows.insert(std::ranges::upper_bound(rollup.rows, cost(whole), std::greater(), cost), whole);
+  return rollup;
+}
+
+/// In C++ and Rust the costliest functions are often the standard library's, inlined into the program's own.
+std::string inlining_line(const Profile& profile, const Terminal& terminal) {
+  Count total = 0;
+  Count inlined = 0;
+  for (size_t index = 0; index < profile.sites.size(); ++index) {
+    const Site& site = profile.sites[index];
+    total += profile.site_costs[index][0];
+    if (profile.frames[site.frame].inlined_into != no_index && site.object != no_index &&
+        profile.objects[site.object].kind != ObjectKind::system) {
+      inlined += profile.site_costs[index][0];
+    }
+  }
+  if (inlined <= total / 2) return "";
+  return terminal.paint(Colour::dim, "Most of this is inlined code; `whittle report --by symbol` shows where.") + '\n';
 }
 
 struct CauseWords {
@@ -143,12 +176,15 @@ std::string next_commands(const std::optional<Path>& saved_as, const Terminal& t
 
 }  // namespace
 
-std::string run_summary(const Profile& profile, const Rollup& functions, const std::optional<Variation>& variation,
+std::string run_summary(const Profile& profile, Rollup functions, const std::optional<Variation>& variation,
                         const std::optional<Path>& saved_as, const Terminal& terminal) {
   // Also in a log, a summary is for reading: C++ names can be pages long.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
   std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
-  if (!variation || variation->identical()) text += rollup_text(profile, functions, summary_functions, screen) + '\n';
+  if (!variation || variation->identical()) {
+    text += rollup_text(profile, with_loader_as_one_row(profile, std::move(functions)), summary_functions, screen);
+    text += '\n' + inlining_line(profile, screen);
+  }
   text += variation ? variation_summary(profile, *variation, screen) : could_vary_line(profile, screen);
   return text + next_commands(saved_as, screen);
 }

@@ -1,12 +1,11 @@
 """Small C programs, built and measured in a scenario's folder."""
 
-import platform
 import unittest
 
-from scenario import Scenario
+from scenario import BUILD, Scenario
 
-HAS_NATIVE_ENGINE = platform.machine() == "x86_64"
-needs_native_engine = unittest.skipUnless(HAS_NATIVE_ENGINE, "the native engine needs x86-64")
+HAS_NATIVE_ENGINE = (BUILD / "whittle-runtime").exists()
+needs_native_engine = unittest.skipUnless(HAS_NATIVE_ENGINE, "this build has no native engine")
 
 HEADER = "unsigned mix(unsigned hash, unsigned value);\n"
 MIX = """\

@@ -87,6 +87,20 @@ class Report(ProgramScenario):
         self.assertEqual((self.rows("line")["square"]["line"], functions["square"]["object"]), (7, "app"))
         self.assertIn("printf@plt", functions)
 
+    def test_the_summary_leads_to_the_programs_own_functions(self):
+        self.build(".", {"inlining.c": (ROOT / "tests/programs/inlining.c").read_text()}, "-O2")
+        self.assertIn("--by symbol", self.whittle("run", "--", "./app").stderr)
+        brief = self.whittle("run", "--", "./app", "1000").stderr
+        self.assertRegex(brief, r"(?s)\(the loader\).* square ")
+        self.assertNotIn("--by symbol", brief)
+        self.assertIn(f"{self.rows('object')['ld-linux-x86-64.so.2']['self']['Ir']:,}", brief)
+
+    def test_warns_of_the_users_programs_and_not_of_the_shell_that_starts_them(self):
+        self.build(".", PROGRAM, "-g0")
+        self.whittle("run", "--", "sh", "-c", "./app; :")
+        (warning,) = self.whittle_json("report")["warnings"]
+        self.assertRegex(warning, "^app has no debug information")
+
     def test_by_thread(self):
         self.run_sources({"main.c": THREADS}, flags=["-pthread"])
         threads = self.rows("thread")
