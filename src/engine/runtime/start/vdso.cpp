@@ -9,12 +9,16 @@ namespace {
 
 constexpr size_t symbol_count = raw::vdso_functions.size() + 1;
 constexpr std::string_view library_name = "linux-vdso.so.1";
+constexpr std::string_view version_name = "LINUX_2.6";
+constexpr uint32_t version_hash = 0x3ae'75f6;
+constexpr uint16_t version_number = 2;
+constexpr uint32_t version_name_at = library_name.size() + 2;
 
 /// The least that glibc, musl and Go accept.
 struct Headers {
   Elf64_Ehdr file;
   std::array<Elf64_Phdr, 2> segments;
-  std::array<Elf64_Dyn, 7> dynamic;
+  std::array<Elf64_Dyn, 10> dynamic;
   std::array<Elf64_Sym, symbol_count> symbols;
   struct {
     uint32_t bucket_count = 1;
@@ -22,6 +26,9 @@ struct Headers {
     uint32_t bucket = symbol_count - 1;
     std::array<uint32_t, symbol_count> chain{};
   } hash;
+  Elf64_Verdef version = {VER_DEF_CURRENT, 0, version_number, 1, version_hash, sizeof(Elf64_Verdef), 0};
+  Elf64_Verdaux version_names = {version_name_at, 0};
+  std::array<Elf64_Versym, symbol_count> symbol_versions;
   std::array<char, 256> strings;
 };
 static_assert(sizeof(Headers) <= raw::vdso_function_address(0));
@@ -49,6 +56,9 @@ Headers fixed_headers() {
                        {DT_HASH, {offsetof(Headers, hash)}},
                        {DT_STRTAB, {offsetof(Headers, strings)}},
                        {DT_SYMTAB, {offsetof(Headers, symbols)}},
+                       {DT_VERDEF, {offsetof(Headers, version)}},
+                       {DT_VERDEFNUM, {1}},
+                       {DT_VERSYM, {offsetof(Headers, symbol_versions)}},
                        {DT_STRSZ, {sizeof(Headers::strings)}},
                        {DT_SYMENT, {sizeof(Elf64_Sym)}}}}};
 }
@@ -63,12 +73,15 @@ void map_vdso() {
   Image& image = add_image("[vdso]", raw::ObjectRecord::vdso, layout::vdso);
   image.hooks_known = true;
   Headers& headers = *new (reinterpret_cast<void*>(layout::vdso)) Headers(fixed_headers());
-  auto name_at = static_cast<uint32_t>(library_name.copy(&headers.strings[1], library_name.size()) + 2);
+  library_name.copy(&headers.strings[1], library_name.size());
+  version_name.copy(&headers.strings[version_name_at], version_name.size());
+  uint32_t name_at = version_name_at + version_name.size() + 1;
   for (uint32_t index = 0; index < raw::vdso_functions.size(); ++index) {
     const std::string_view name = raw::vdso_functions[index].name;
     const Address address = raw::vdso_function_address(index);
     headers.symbols[index + 1] = {name_at,         ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), STV_DEFAULT, 1, address,
                                   sizeof(Function)};
+    headers.symbol_versions[index + 1] = version_number;
     headers.hash.chain[index + 1] = index;
     name_at += name.copy(&headers.strings[name_at], name.size()) + 1;
     new (reinterpret_cast<void*>(layout::vdso + address)) Function{.number = raw::vdso_functions[index].system_call};
