@@ -37,4 +37,4 @@ package: all
 clean:
 	rm -rf build
 
-include examples/sqlite/demo.mk pagepack/extra.mk
+include examples/sqlite/demo.mk pagepack/extra.mk tests/cpython/cpython.mk

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that a job needs and the machine lacks: packages.sh build|demo|test|lint|bench|package...
 # The lists are scripts/packages/JOB and JOB-PART, one package a line. None of them starts a service.
+# PACKAGE|PROGRAM is not needed where that program is on PATH already.
 set -eu
 
 lists=$(dirname "$0")/packages
@@ -12,7 +13,9 @@ fi
 missing=
 for job in "$@"; do
   wanted=$(sed 's/#.*//' "$lists/$job"*)
-  for package in $wanted; do
+  for line in $wanted; do
+    package=${line%|*}
+    if [ "$package" != "$line" ] && command -v "${line#*|}" >/dev/null; then continue; fi
     dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing="$missing $package"
   done
 done
