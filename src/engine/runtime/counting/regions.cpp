@@ -5,6 +5,7 @@
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/counting/banks.h"
+#include "engine/runtime/memory/address_space.h"
 #include "engine/runtime/memory/program_memory.h"
 #include "engine/runtime/simulate/simulation.h"
 #include "engine/runtime/system/lock.h"
@@ -92,6 +93,20 @@ void end_named_region(Thread& thread) {
   choose_bank(thread);
 }
 
+/// Only on the function's own stack does the stack pointer tell: a handler or a coroutine may run above it.
+bool has_finished(Thread& thread, const OpenRegion& region) {
+  const Address entry = region.stack_pointer;
+  const Address now = thread.registers[x86::Reg::rsp];
+  if (entry == 0 || entry == UINT64_MAX) return false;
+  const AlternateStack& signal_stack = thread.signals.alternate_stack;
+  if (signal_stack.holds(entry) != signal_stack.holds(now)) return signal_stack.holds(entry);
+  if (now <= entry) return false;
+  if (now - entry == sizeof(Address)) return true;
+  const Holding holding(space_lock);
+  const Mapping* stack = address_space.find(entry);
+  return stack == nullptr || now <= stack->end;
+}
+
 template <typename Change>
 void change_process(Thread& thread, Change change) {
   {
@@ -152,9 +167,8 @@ void enter_function_region(Thread& thread, const Hook& hook) {
 
 void close_finished_regions(Thread& thread) {
   std::vector<OpenRegion>& open = thread.counting.regions;
-  const auto outermost_finished = std::ranges::find_if(open, [&](const OpenRegion& region) {
-    return region.stack_pointer != 0 && region.stack_pointer < thread.registers[x86::Reg::rsp];
-  });
+  const auto outermost_finished =
+      std::ranges::find_if(open, [&](const OpenRegion& region) { return has_finished(thread, region); });
   if (outermost_finished == open.end()) return;
   open.erase(outermost_finished, open.end());
   choose_bank(thread);
