@@ -17,7 +17,7 @@
 namespace whittle::raw {
 
 /// What a descriptor is to the program, where a hermetic run must know.
-enum class DescriptorRole : uint8_t { ordinary, standard_stream, random_device };
+enum class DescriptorRole : uint8_t { ordinary, standard_stream, random_device, timer, signal_queue };
 constexpr size_t inherited_roles = 32;
 
 struct Handover {

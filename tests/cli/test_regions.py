@@ -1,6 +1,6 @@
 """Counting a part of a program: `--region`, whittle.h and Valgrind's requests."""
 
-from guests import GuestScenario
+from compiled_guests import GuestScenario
 from programs import needs_native_engine
 from scenario import ROOT, main
 

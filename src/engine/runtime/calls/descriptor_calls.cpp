@@ -1,11 +1,9 @@
 // Keeps the runtime's two descriptors open and out of sight, whatever the program closes or lists.
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-
 #include <algorithm>
 
 #include "engine/runtime/calls/directory_entry.h"
+#include "engine/runtime/calls/proc_files.h"
 #include "engine/runtime/calls/system_call.h"
 #include "engine/runtime/system/lock.h"
 #include "engine/runtime/system/refusal.h"
@@ -44,10 +42,7 @@ long close_around_own(Call& call) {
 }
 
 bool lists_descriptors(int directory) {
-  struct statfs system{};
-  kernel(SYS_fstatfs, directory, &system);
-  if (system.f_type != PROC_SUPER_MAGIC) return false;
-  const std::string path = descriptor_path(directory);
+  const std::string path = proc_directory_path(directory);
   return path.ends_with("/fd") || path.ends_with("/fdinfo");
 }
 

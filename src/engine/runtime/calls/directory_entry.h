@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -20,6 +21,8 @@ struct DirectoryEntry {
     return size;
   }
   [[nodiscard]] std::string_view name() const { return bytes + name_at; }
+  /// Into a record of the older `getdents`, which is as long and has the type last.
+  void make_old_style() const { std::rotate(bytes + name_at - 1, bytes + name_at, bytes + size()); }
   void set_next_position(int64_t position) const { std::memcpy(bytes + position_at, &position, sizeof position); }
 };
 

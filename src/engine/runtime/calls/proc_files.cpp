@@ -1,6 +1,8 @@
 #include "engine/runtime/calls/proc_files.h"
 
+#include <linux/magic.h>
 #include <sys/prctl.h>
+#include <sys/vfs.h>
 
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/hermetic/process_ids.h"
@@ -101,6 +103,7 @@ std::optional<size_t> path_argument(const Call& call) {
     case SYS_stat:
     case SYS_lstat:
     case SYS_access:
+    case SYS_chdir:
     case SYS_readlink:
       return 0;
     case SYS_openat:
@@ -120,12 +123,27 @@ bool opens_file(const Call& call) {
   return call.number == SYS_open || call.number == SYS_openat || call.number == SYS_openat2;
 }
 
+bool reads_link(const Call& call) { return call.number == SYS_readlink || call.number == SYS_readlinkat; }
+
 bool names_own_executable(const Thread& thread, std::string_view path) { return own_file(thread, path) == "exe"; }
 
 long open_made_up_file(Call& call, std::string_view content) {
   const long file = kernel(SYS_memfd_create, "proc", (open_flags(call) & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
   if (!failed(file)) kernel(SYS_pwrite64, file, content.data(), content.size(), 0);
   return file;
+}
+
+long read_made_up_link(Call& call, std::string_view target) {
+  const size_t buffer = call.number == SYS_readlink ? 1 : 2;
+  if (call.integer(buffer + 1) <= 0) return -EINVAL;
+  target = target.substr(0, call.integer(buffer + 1));
+  return write_program(call[buffer], target.data(), target.size()) ? std::ssize(target) : -EFAULT;
+}
+
+std::string proc_directory_path(int descriptor) {
+  struct statfs system{};
+  kernel(SYS_fstatfs, descriptor, &system);
+  return system.f_type == PROC_SUPER_MAGIC ? descriptor_path(descriptor) : std::string();
 }
 
 void show_start_data(StartData data, Address stack_pointer) {
@@ -157,11 +175,7 @@ Answer proc_file_call(Call& call) {
   if (name != "exe") return opens_file(call) ? open_own_file(call, name) : std::nullopt;
 
   const std::string& executable = call.process().executable;
-  if (call.number == SYS_readlink || call.number == SYS_readlinkat) {
-    if (call.integer(*position + 2) <= 0) return -EINVAL;
-    const size_t size = std::min<size_t>(executable.size(), call.integer(*position + 2));
-    return write_program(call[*position + 1], executable.data(), size) ? static_cast<long>(size) : -EFAULT;
-  }
+  if (reads_link(call)) return read_made_up_link(call, executable);
   if (follows_links(call)) call[*position] = as_word(executable.c_str());
   return call.run();
 }

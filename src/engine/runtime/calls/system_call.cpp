@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "engine/runtime/calls/directory_entry.h"
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/counting/banks.h"
@@ -45,6 +46,18 @@ void note_what_varies(Call& call) {
   }
 }
 
+/// The sanitizers still use it.
+long list_in_old_style(Call& call) {
+  call.number = SYS_getdents64;
+  const long size = perform_as_seen(call);
+  for (long offset = 0; offset < size;) {
+    const DirectoryEntry entry{reinterpret_cast<char*>(call[1] + offset)};
+    entry.make_old_style();
+    offset += entry.size();
+  }
+  return size;
+}
+
 }  // namespace
 
 long Call::run() {
@@ -65,6 +78,7 @@ long perform(Call& call) {
 }
 
 long perform_as_seen(Call& call) {
+  if (call.number == SYS_getdents) return list_in_old_style(call);
   if (arena::settings().hermetic) return perform_hermetically(call);
   note_what_varies(call);
   return perform_tracking_descriptors(call);

@@ -6,9 +6,12 @@
 #include <utility>
 
 #include "engine/runtime/calls/directory_entry.h"
+#include "engine/runtime/calls/proc_files.h"
 #include "engine/runtime/hermetic/hermetic_calls.h"
+#include "engine/runtime/hermetic/process_ids.h"
 #include "engine/runtime/memory/program_memory.h"
 #include "engine/runtime/system/lock.h"
+#include "engine/runtime/system/text.h"
 
 namespace whittle::engine {
 namespace {
@@ -26,6 +29,24 @@ std::vector<char> sorted(std::vector<char>& records) {
   return result;
 }
 
+/// For /proc/PID/task, whose entries are named by real thread IDs.
+std::vector<char> with_virtual_ids(std::vector<char>& records) {
+  std::vector<char> result;
+  for (size_t offset = 0; offset < records.size(); offset += DirectoryEntry{&records[offset]}.size()) {
+    const DirectoryEntry entry{&records[offset]};
+    std::string_view rest = entry.name();
+    const auto id = static_cast<int>(take_number(rest));
+    const std::string name = rest.empty() ? text(virtual_id(id)) : std::string(entry.name());
+    const auto size = static_cast<uint16_t>(align_up(DirectoryEntry::name_at + name.size() + 1, sizeof(uint64_t)));
+    result.resize(result.size() + size);
+    char* const renamed = &result[result.size() - size];
+    std::memcpy(renamed, entry.bytes, DirectoryEntry::name_at);
+    std::memcpy(renamed + DirectoryEntry::size_at, &size, sizeof size);
+    name.copy(renamed + DirectoryEntry::name_at, name.size());
+  }
+  return result;
+}
+
 /// An error, or 0.
 long read_whole(Call& call) {
   std::vector<char> records;
@@ -38,6 +59,7 @@ long read_whole(Call& call) {
     if (size == 0) break;
     records.insert(records.end(), part.data(), part.data() + size);
   }
+  if (proc_directory_path(call.integer(0)).ends_with("/task")) records = with_virtual_ids(records);
   Listing listing{sorted(records)};
   const Holding holding(space_lock);
   call.process().hermetic.listings[call.integer(0)] = std::move(listing);

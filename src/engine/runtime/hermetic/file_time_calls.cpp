@@ -1,5 +1,6 @@
-// A file written during the run has a real time on disk, and shows a virtual one: the clock's reading when that real
-// time is first seen, fitted between its neighbours so that the order of files holds. Older files keep their times.
+// A file written during the run has a real time on disk, and shows a virtual one, chosen when that real time is first
+// seen: just before the next later time that has been seen, or before the present. So the order of files holds, and
+// the choice does not depend on how fast the run went. Older files keep their times.
 
 #include <sys/stat.h>
 
@@ -14,30 +15,65 @@ namespace {
 
 using FileTime = RunState::FileTime;
 
-/// Gives the `wanted` side of the pair whose `known` side is `time`, making one near `guess` if there is none.
-int64_t paired_time(int64_t time, int64_t FileTime::* known, int64_t FileTime::* wanted, int64_t least, int64_t guess) {
-  const Holding holding(run_state->file_times_lock);
-  FileTime* const begin = run_state->file_times.data();
-  FileTime* const end = begin + run_state->file_time_count;
-  FileTime* const place = std::ranges::lower_bound(begin, end, time, {}, known);
-  if (place != end && place->*known == time) return place->*wanted;
-  if (++run_state->file_time_count > RunState::max_file_times)
-    refuse("the program saw more file times than --hermetic can hold");
+/// How long before its later neighbour a file is dated, where there is room.
+constexpr int64_t usual_gap = 1'000'000;
+/// Neighbours keep a shown nanosecond between them for this many real ones, so that any file between them will fit.
+constexpr int64_t real_per_shown = 500'000;
+/// File systems read a clock that may be this far behind.
+constexpr int64_t longest_tick = 10'000'000;
 
-  const int64_t lower = place == begin ? least : place[-1].*wanted + 1;
-  guess = std::max(guess, lower);
-  if (place != end && guess >= place->*wanted) guess = lower + ((place->*wanted - lower) / 2);
-  std::move_backward(place, end, end + 1);
-  place->*known = time;
-  return place->*wanted = guess;
-}
+/// All pairs of times so far, between the run's start and the present.
+class Pairs {
+ public:
+  [[nodiscard]] size_t size() const { return run_state->file_time_count; }
+  [[nodiscard]] FileTime last() const { return before(end()); }
+
+  int64_t shown_for(int64_t real) {
+    FileTime* const place = std::ranges::lower_bound(begin(), end(), real, {}, &FileTime::real);
+    if (place != end() && place->real == real) return place->shown;
+    const FileTime lower = before(place);
+    const FileTime upper = place != end() ? *place : FileTime{real_time(CLOCK_REALTIME), virtual_now()};
+    // Real times differ from run to run, so they decide only where room is short.
+    const int64_t wanted = upper.shown - std::min(usual_gap, (upper.shown - lower.shown) / 2);
+    const int64_t latest = upper.shown - 1 - ((upper.real - real) / real_per_shown);
+    const int64_t earliest = lower.shown + 1 + ((real - lower.real) / real_per_shown);
+    const int64_t shown = std::max(std::min(wanted, latest), earliest);
+    return insert(place, {real, place != end() ? std::min(shown, upper.shown) : shown}).shown;
+  }
+
+  int64_t real_for(int64_t shown) {
+    FileTime* const place = std::ranges::lower_bound(begin(), end(), shown, {}, &FileTime::shown);
+    if (place != end() && place->shown == shown) return place->real;
+    const int64_t lower = before(place).real;
+    const int64_t upper = place != end() ? place->real : real_time(CLOCK_REALTIME_COARSE);
+    return insert(place, {std::max(upper - std::min(usual_gap, (upper - lower + 1) / 2), lower + 1), shown}).real;
+  }
+
+  void append(FileTime pair) { insert(end(), pair); }
+
+ private:
+  static int64_t virtual_now() { return virtual_epoch + run_state->virtual_nanoseconds; }
+  [[nodiscard]] FileTime* begin() const { return run_state->file_times.data(); }
+  [[nodiscard]] FileTime* end() const { return begin() + size(); }
+  [[nodiscard]] FileTime before(const FileTime* place) const {
+    return place != begin() ? place[-1] : FileTime{run_state->real_start, virtual_epoch};
+  }
+
+  FileTime insert(FileTime* place, FileTime pair) {
+    if (size() == RunState::max_file_times) refuse("the program saw more file times than --hermetic can hold");
+    std::move_backward(place, end(), end() + 1);
+    ++run_state->file_time_count;
+    return *place = pair;
+  }
+
+  const Holding holding_{run_state->file_times_lock};
+};
 
 template <typename Time>
 void show(Time& time) {
   const int64_t real = to_nanoseconds(timespec{time.tv_sec, time.tv_nsec});
   if (real < run_state->real_start || real > real_time(CLOCK_REALTIME)) return;
-  const int64_t now = virtual_epoch + run_state->virtual_nanoseconds;
-  const timespec shown = to_timespec(paired_time(real, &FileTime::real, &FileTime::shown, virtual_epoch, now));
+  const timespec shown = to_timespec(Pairs().shown_for(real));
   time.tv_sec = shown.tv_sec;
   time.tv_nsec = shown.tv_nsec;
 }
@@ -48,8 +84,7 @@ void store(Thread& thread, timespec& time) {
   if (time.tv_nsec >= nanoseconds_per_second || shown < virtual_epoch ||
       shown > virtual_epoch + read_virtual_time(thread))
     return;
-  time = to_timespec(
-      paired_time(shown, &FileTime::shown, &FileTime::real, run_state->real_start, real_time(CLOCK_REALTIME_COARSE)));
+  time = to_timespec(Pairs().real_for(shown));
 }
 
 long describe_file(Call& call, Address place) {
@@ -75,6 +110,15 @@ long set_times(Call& call) {
 }
 
 }  // namespace
+
+void note_long_wait(int64_t real_begin, int64_t begin, int64_t end) {
+  if (end - begin <= longest_tick) return;
+  Pairs pairs;
+  const bool fits = pairs.last().real < real_begin && pairs.last().shown < virtual_epoch + begin;
+  if (!fits || pairs.size() > RunState::max_file_times / 2) return;
+  pairs.append({real_begin, virtual_epoch + begin});
+  pairs.append({real_begin + 1, virtual_epoch + end});
+}
 
 Answer file_time_call(Call& call) {
   switch (call.number) {

@@ -35,6 +35,11 @@ void assign(Process& process, uint64_t descriptor, DescriptorRole role) {
   const Holding holding(space_lock);
   state.listings.erase(static_cast<int>(descriptor));
   state.timers.erase({VirtualTimer::Kind::descriptor, static_cast<int>(descriptor)});
+  std::erase_if(state.stand_ins, [&](const auto& pair) {
+    const auto [stream, stand_in] = pair;
+    if (stream == static_cast<int>(descriptor)) kernel(SYS_close, stand_in);
+    return stream == static_cast<int>(descriptor) || stand_in == static_cast<int>(descriptor);
+  });
 }
 
 /// /proc knows processes by their real IDs.
@@ -70,6 +75,9 @@ long perform_tracking_descriptors(Call& call) {
       (call.number == SYS_fcntl && (call.integer(1) == F_DUPFD || call.integer(1) == F_DUPFD_CLOEXEC));
   if (duplicates) assign(process, result, role);
   if (opens_file(call)) assign(process, result, role_of_opened(call, result));
+  if (call.number == SYS_timerfd_create) assign(process, result, DescriptorRole::timer);
+  if (call.number == SYS_signalfd || call.number == SYS_signalfd4)
+    assign(process, result, DescriptorRole::signal_queue);
   if (call.number == SYS_close_range && call[2] == 0) {
     const uint64_t end =
         std::min<uint64_t>(uint64_t{static_cast<uint32_t>(call[1])} + 1, process.hermetic.roles.size());
@@ -85,6 +93,7 @@ long perform_hermetically(Call& call) {
   std::string path;
   if (const std::optional<size_t> position = path_argument(call)) {
     path = read_program_text(call[*position]).value_or("");
+    if (reads_link(call) && path == "/proc/self") return read_made_up_link(call, text(call.process().hermetic.id));
     if (path.starts_with("/proc/")) {
       path = with_real_ids(path);
       call[*position] = as_word(path.c_str());

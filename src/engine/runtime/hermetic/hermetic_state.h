@@ -34,6 +34,7 @@ struct HermeticProcess {
   bool malloc_has_key = false;
   std::array<raw::DescriptorRole, 1024> roles{};
   std::map<int, Listing> listings;
+  std::map<int, int> stand_ins;  ///< For standard streams that `epoll` will not watch.
   std::map<std::pair<VirtualTimer::Kind, int>, VirtualTimer> timers;
   std::map<std::pair<VirtualTimer::Kind, int>, int> timer_clocks;
 

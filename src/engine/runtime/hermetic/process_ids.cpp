@@ -1,7 +1,11 @@
 #include "engine/runtime/hermetic/process_ids.h"
 
+#include <linux/capability.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
+
+#include <utility>
 
 #include "engine/runtime/hermetic/hermetic_calls.h"
 #include "engine/runtime/hermetic/virtual_time.h"
@@ -61,6 +65,26 @@ Answer terminal_group(Call& call) {
   const long result = perform(call);
   if (result == 0)
     edit_program<int>(call[2], [](int& group) { group = static_cast<int>(as_virtual(group, group_id)); });
+  return result;
+}
+
+/// For a call that leaves a `Value` with an ID in it at `place`.
+template <typename Value>
+long showing_virtual_id(Call& call, Address place, pid_t Value::* id) {
+  const long result = perform(call);
+  if (result == 0) edit_program<Value>(place, [&](Value& value) { value.*id = virtual_id(value.*id); });
+  return result;
+}
+
+long with_real_owner_of_capabilities(Call& call) {
+  using Header = __user_cap_header_struct;
+  const Address place = call[0];
+  std::optional<Header> header = read_program<Header>(place);
+  if (!header) return perform(call);
+  const int id = std::exchange(header->pid, real_id(header->pid));
+  call[0] = as_word(&*header);
+  const long result = perform(call);
+  write_program(place, Header{header->version, id});
   return result;
 }
 
@@ -156,7 +180,14 @@ Answer process_id_call(Call& call) {
       return wait_for_id(call);
     case SYS_ioctl:
       return terminal_group(call);
+    case SYS_capget:
+    case SYS_capset:
+      return with_real_owner_of_capabilities(call);
+    case SYS_getsockopt:
+      if (call.integer(1) != SOL_SOCKET || call.integer(2) != SO_PEERCRED) return std::nullopt;
+      return showing_virtual_id(call, call[3], &ucred::pid);
     case SYS_fcntl:
+      if (call.integer(1) == F_GETLK) return showing_virtual_id(call, call[2], &flock::l_pid);
       if (call.integer(1) == F_GETOWN) return as_virtual(perform(call));
       return call.integer(1) == F_SETOWN ? Answer(with_real_ids(call, {2})) : std::nullopt;
     default:

@@ -6,6 +6,7 @@
 #include "engine/runtime/hermetic/hermetic_calls.h"
 #include "engine/runtime/hermetic/virtual_time.h"
 #include "engine/runtime/memory/program_memory.h"
+#include "engine/runtime/system/lock.h"
 
 namespace whittle::engine {
 namespace {
@@ -38,9 +39,33 @@ bool is_stream(Call& call, size_t argument) {
 }
 bool has_no_path(Call& call) { return read_program<char>(call[1]).value_or('\0') == '\0'; }
 
+/// `epoll` refuses a file or /dev/null. They are always ready, and so is an event counter that nobody reads.
+long watch_stream(Call& call) {
+  constexpr int out_of_the_way = 200;
+  const long result = perform(call);
+  if (result != -EPERM) return result;
+  const Holding holding(space_lock);
+  const auto [stand_in, is_new] = call.process().hermetic.stand_ins.try_emplace(call.integer(2));
+  if (is_new) {
+    const long counter = kernel(SYS_eventfd2, 1, O_CLOEXEC);
+    stand_in->second = static_cast<int>(kernel(SYS_fcntl, counter, F_DUPFD_CLOEXEC, out_of_the_way));
+    kernel(SYS_close, counter);
+  }
+  return kernel(SYS_epoll_ctl, call[0], call[1], stand_in->second, call[3]);
+}
+
+Answer control_stream(Call& call) {
+  if (call.integer(1) != F_GETFL && call.integer(1) != F_SETFL) return std::nullopt;
+  const long flags = kernel(SYS_fcntl, call[0], F_GETFL);
+  if (failed(flags)) return flags;
+  if (call.integer(1) == F_GETFL) return O_RDWR | (flags & O_NONBLOCK);
+  return kernel(SYS_fcntl, call[0], F_SETFL, call[2] | (flags & O_APPEND));  // Which the program was not shown.
+}
+
 }  // namespace
 
 Answer stream_call(Call& call) {
+  if (call.number == SYS_epoll_ctl && is_stream(call, 2)) return watch_stream(call);
   if (call.number == SYS_copy_file_range && (is_stream(call, 0) || is_stream(call, 2))) return -EINVAL;
   if (!is_stream(call, 0)) return std::nullopt;
   switch (call.number) {
@@ -68,11 +93,8 @@ Answer stream_call(Call& call) {
       return request == FIONREAD || request == FIONBIO || request == FIOCLEX || request == FIONCLEX ? std::nullopt
                                                                                                     : Answer(-ENOTTY);
     }
-    case SYS_fcntl: {
-      if (call.integer(1) != F_GETFL) return std::nullopt;
-      const long flags = perform(call);
-      return failed(flags) ? flags : O_RDWR | (flags & O_NONBLOCK);
-    }
+    case SYS_fcntl:
+      return control_stream(call);
     default:
       return std::nullopt;
   }

@@ -1,5 +1,7 @@
 // Timers run on the real clock. When one goes off, the virtual clock moves to when it was due.
 
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <sys/time.h>
 
 #include "engine/runtime/hermetic/hermetic_calls.h"
@@ -73,15 +75,38 @@ long set_alarm(Call& call, const itimerval& setting) {
   return result;
 }
 
-Answer read_expiries(Call& call) {
-  if (call[2] != sizeof(int64_t)) return std::nullopt;
+long read_expiries(Call& call) {
   const long result = perform(call);
   if (result > 0)
     went_off(call.process(), {Kind::descriptor, call.integer(0)}, read_program<int64_t>(call[1]).value_or(0));
   return result;
 }
 
+long read_signals(Call& call) {
+  const long result = perform(call);
+  for (long offset = 0; offset < result; offset += sizeof(signalfd_siginfo)) {
+    edit_program<signalfd_siginfo>(call[1] + offset, [&](signalfd_siginfo& queued) {
+      siginfo_t info{.si_signo = static_cast<int>(queued.ssi_signo), .si_code = queued.ssi_code};
+      info.si_timerid = static_cast<int>(queued.ssi_tid);
+      info.si_overrun = static_cast<int>(queued.ssi_overrun);
+      timer_signal_arrived(call.thread, info);
+      queued.ssi_pid = virtual_id(static_cast<int>(queued.ssi_pid));
+      queued.ssi_utime = queued.ssi_stime = 0;
+    });
+  }
+  return result;
+}
+
 }  // namespace
+
+void notice_ready_timers(Process& process) {
+  const Holding holding(space_lock);
+  for (const auto& [name, timer] : process.hermetic.timers) {
+    pollfd watched{name.second, POLLIN};
+    if (name.first == Kind::descriptor && kernel(SYS_poll, &watched, 1, 0) == 1)
+      advance_virtual_time_to(timer.deadline);
+  }
+}
 
 void timer_signal_arrived(Thread& thread, const siginfo_t& info) {
   if (info.si_code == SI_TIMER) went_off(*thread.process, {Kind::posix, info.si_timerid}, 1 + info.si_overrun);
@@ -100,13 +125,15 @@ Answer timer_call(Call& call) {
     case SYS_timer_settime:
       return set_timer(call, Kind::posix);
     case SYS_timerfd_create: {
-      const long result = perform(call);
+      const long result = perform_tracking_descriptors(call);
       return remember_clock(call, Kind::descriptor, result, static_cast<int>(result));
     }
     case SYS_timerfd_settime:
       return set_timer(call, Kind::descriptor);
     case SYS_read:
-      return read_expiries(call);
+      if (call.process().hermetic.role(call[0]) == raw::DescriptorRole::timer) return read_expiries(call);
+      if (call.process().hermetic.role(call[0]) == raw::DescriptorRole::signal_queue) return read_signals(call);
+      return std::nullopt;
     default:
       return std::nullopt;
   }

@@ -41,5 +41,9 @@ int64_t clock_origin(int clock);
 /// Usage with nothing in it but time.
 rusage virtual_usage(int64_t nanoseconds);
 void timer_signal_arrived(Thread& thread, const siginfo_t& info);
+/// A program may learn from `poll` that a timer's descriptor is ready, and never read it.
+void notice_ready_timers(Process& process);
+/// Dates the files written so far before a wait that began at `real_begin`, and later ones after it.
+void note_long_wait(int64_t real_begin, int64_t begin, int64_t end);
 
 }  // namespace whittle::engine

@@ -11,11 +11,24 @@
 namespace whittle::engine {
 namespace {
 
+long wait_between(Call& call, int64_t begin, int64_t end, long when_run_out) {
+  const int64_t real_begin = real_time(CLOCK_REALTIME);
+  const long result = perform(call);
+  if (result != when_run_out) return result;
+  advance_virtual_time_to(end);
+  note_long_wait(real_begin, begin, end);
+  return result;
+}
+
 long wait_for(Call& call, std::optional<int64_t> nanoseconds, long when_run_out) {
   if (!nanoseconds || *nanoseconds <= 0) return perform(call);
-  const int64_t end = read_virtual_time(call.thread) + *nanoseconds;
-  const long result = perform(call);
-  if (result == when_run_out) advance_virtual_time_to(end);
+  const int64_t now = read_virtual_time(call.thread);
+  return wait_between(call, now, now + *nanoseconds, when_run_out);
+}
+
+long wait_for_descriptors(Call& call, std::optional<int64_t> nanoseconds) {
+  const long result = wait_for(call, nanoseconds, 0);
+  if (result > 0) notice_ready_timers(call.process());
   return result;
 }
 
@@ -31,7 +44,7 @@ int64_t milliseconds(int count) { return int64_t{count} * 1'000'000; }
 template <typename Time>
 long wait_and_keep_time(Call& call, size_t argument) {
   const std::optional<Time> time = read_program<Time>(call[argument]);
-  const long result = wait_for(call, length_at<Time>(call[argument]), 0);
+  const long result = wait_for_descriptors(call, length_at<Time>(call[argument]));
   if (time && result > 0) write_program(call[argument], *time);
   return result;
 }
@@ -41,12 +54,10 @@ long wait_until(Call& call, size_t argument, int clock, long when_run_out) {
   if (!deadline || deadline->tv_sec < 0 || static_cast<uint64_t>(deadline->tv_nsec) >= nanoseconds_per_second)
     return perform(call);
   const int64_t end = to_nanoseconds(*deadline) - clock_origin(clock);
-  const timespec real_deadline =
-      to_timespec(real_time(clock) + std::max<int64_t>(end - read_virtual_time(call.thread), 0));
+  const int64_t now = read_virtual_time(call.thread);
+  const timespec real_deadline = to_timespec(real_time(clock) + std::max<int64_t>(end - now, 0));
   call[argument] = as_word(&real_deadline);
-  const long result = perform(call);
-  if (result == when_run_out) advance_virtual_time_to(end);
-  return result;
+  return wait_between(call, now, end, when_run_out);
 }
 
 Answer wait_on_futex(Call& call) {
@@ -67,6 +78,8 @@ Answer wait_on_futex(Call& call) {
 }
 
 long wait_for_signal(Call& call) {
+  siginfo_t unwanted;
+  if (call[1] == 0) call[1] = as_word(&unwanted);
   const long result = wait_for(call, length_at<timespec>(call[2]), -EAGAIN);
   if (result <= 0) return result;
   edit_program<siginfo_t>(call[1], [&](siginfo_t& info) {
@@ -86,12 +99,12 @@ Answer waiting_call(Call& call) {
       return (call[1] & TIMER_ABSTIME) != 0 ? wait_until(call, 2, call.integer(0), 0)
                                             : wait_for(call, length_at<timespec>(call[2]), 0);
     case SYS_poll:
-      return wait_for(call, milliseconds(call.integer(2)), 0);
+      return wait_for_descriptors(call, milliseconds(call.integer(2)));
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
-      return wait_for(call, milliseconds(call.integer(3)), 0);
+      return wait_for_descriptors(call, milliseconds(call.integer(3)));
     case SYS_epoll_pwait2:
-      return wait_for(call, length_at<timespec>(call[3]), 0);
+      return wait_for_descriptors(call, length_at<timespec>(call[3]));
     case SYS_ppoll:
       return wait_and_keep_time<timespec>(call, 2);
     case SYS_pselect6:
