@@ -9,4 +9,4 @@ demo:
 	build/whittle run $(DEMO_OPTIONS) -- build/sqlite/workload
 
 sqlite-workload:
-	@examples/sqlite/build.sh
+	+@examples/sqlite/build.sh
