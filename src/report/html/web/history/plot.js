@@ -115,7 +115,7 @@ export class Plot {
       svg("path", { d: "M3 0V6" }),
     );
     const panels = this.panels.map((panel, index) => this.drawPanel(panel, index));
-    const parts = [hatching, this.drawGaps(), this.drawAxis(), ...panels, this.drawStepLabels()];
+    const parts = [hatching, this.drawGaps(), ...panels, this.drawAxis(), this.drawStepLabels()];
     return svg("svg", { "aria-hidden": true }, ...parts);
   }
 
