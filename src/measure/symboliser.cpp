@@ -185,8 +185,9 @@ CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSy
   namer.name_from_list(std::ranges::equal_range(profile.sites, no_index, {}, &Site::object), no_index, {}, "(unknown)");
 
   for (CallNode& node : profile.call_nodes) {
-    node.function = node.site == no_index ? namer.plain_function("(unknown)", no_index)
-                                          : profile.outermost(profile.sites[node.site].frame).function;
+    node.function = node.site == no_index
+                        ? namer.plain_function(node.parent == no_index ? "(root)" : "(unknown)", no_index)
+                        : profile.outermost(profile.sites[node.site].frame).function;
   }
   return options_.keep_source ? snapshot_.take(profile, namer.origins()) : CompressedTexts();
 }

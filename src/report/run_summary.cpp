@@ -17,7 +17,7 @@ constexpr size_t summary_functions = 8;
 
 std::string sizes_text(const std::optional<SegmentSizes>& sizes) {
   if (!sizes) return "";
-  return fmt::format("text {}  data {}  bss {}", with_commas(sizes->text), with_commas(sizes->data),
+  return fmt::format("text {}, data {}, bss {}", with_commas(sizes->text), with_commas(sizes->data),
                      with_commas(sizes->bss));
 }
 
@@ -33,9 +33,11 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   const Rollup rollup = roll_up(profile, {GroupBy::object});
   if (rollup.rows.size() == 1 && rollup.rows[0].object == no_index) return program_size_line(profile, terminal);
   const Count total = profile.totals()[0];
-  TextTable table({{"", Align::right}, {"", Align::right}, {"", Align::left, true}, {}});
+  // Sizes follow their names directly: as a column of their own they would not fit 80 columns.
+  TextTable table({{"", Align::right}, {"", Align::right}, {}});
   const auto add = [&](Count cost, const std::string& name, const std::optional<SegmentSizes>& sizes = {}) {
-    table.add_row({with_commas(cost), share_text(cost, total), name, {sizes_text(sizes), Colour::dim}});
+    table.add_row(
+        {with_commas(cost), share_text(cost, total), sizes ? fmt::format("{} ({})", name, sizes_text(sizes)) : name});
   };
   size_t shown = 0;
   Count others = 0;
@@ -117,7 +119,7 @@ std::string could_vary_line(const Profile& profile, const Terminal& terminal) {
     if (last != cause.kind) nouns += fmt::format("{}{}", last ? ", " : "", words_for(cause.kind).noun);
     last = cause.kind;
   }
-  if (!last) return "";
+  if (!last || profile.signal != 0) return "";
   return terminal.paint(Colour::dim, fmt::format("Counts may vary with {}; --repeat 3 tells.", nouns)) + '\n';
 }
 

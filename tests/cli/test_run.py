@@ -21,7 +21,7 @@ class Run(ProgramScenario):
         summary = self.whittle("run", "--", "./app").stderr
         self.assertIn(f"{self.whittle_json('report')['totals']['Ir']:,}  Ir", summary)
         text, data, bss = map(int, self.execute("size", app).stdout.splitlines()[1].split()[:3])
-        self.assertIn(f"text {text:,}  data {data:,}  bss {bss:,}", summary)
+        self.assertIn(f"text {text:,}, data {data:,}, bss {bss:,}", summary)
         self.assertRegex(summary, r"% +mix +mix.c")
         self.assertIn("whittle report", summary)
         self.assertLessEqual(summary.count("\n"), 24)

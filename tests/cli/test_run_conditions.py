@@ -6,7 +6,7 @@ import pty
 import struct
 
 from programs import PROGRAM, ProgramScenario, needs_native_engine
-from scenario import main
+from scenario import WHITTLE, main
 
 VARYING = """\
 #include <sys/random.h>
@@ -55,6 +55,11 @@ class Conditions(ProgramScenario):
         with self.write("input", "text\n").open() as file:
             result = self.whittle("run", "--repeat", "2", "--hermetic", "--", "cat", stdin=file)
         self.assertEqual(result.stdout, "text\ntext\n")
+
+    def test_closed_streams_stay_closed(self):
+        script = "for n in 0 1 2; do test -e /proc/$$/fd/$n && exit 9; done; echo lost; exit 3"
+        self.execute("sh", "-c", '"$0" run -q -- sh -c "$1" <&- >&- 2>&-', WHITTLE, script, status=3)
+        self.assertTrue(self.whittle_json("report")["complete"])
 
     def test_a_32_bit_or_foreign_program(self):
         app = self.build(".", PROGRAM)

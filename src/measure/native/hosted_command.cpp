@@ -81,8 +81,11 @@ HostedCommand::HostedCommand(const SharedArena& arena, const RunOptions& options
                              const std::vector<std::string>& environment)
     : has_own_group_(options.timeout.has_value()) {
   // Copies above 2, so that setting up one standard stream cannot overwrite the source of another.
-  const auto copy = [](int stream) { return Descriptor(fcntl(stream, F_DUPFD_CLOEXEC, 3)); };
-  Launch launch{options, {copy(options.input), copy(options.output), copy(options.errors)}, arena.descriptor()};
+  const auto copy = [](int stream, int to) {
+    return Descriptor(stream == to ? -1 : fcntl(stream, F_DUPFD_CLOEXEC, 3));
+  };
+  Launch launch{
+      options, {copy(options.input, 0), copy(options.output, 1), copy(options.errors, 2)}, arena.descriptor()};
   getrlimit(RLIMIT_NOFILE, &launch.limit);
   using enum raw::DescriptorRole;
   const raw::Handover handover{.arena = hidden_descriptor(launch.limit),
