@@ -160,6 +160,13 @@ void Discovery::form_blocks() {
   }
 }
 
+// A jump to a function's start that follows an epilogue is a call, and not a loop.
+bool Discovery::calls_itself(const Block& block) const {
+  const std::span<const Instruction> body = unit_.body(block);
+  return body.size() >= 2 && body[body.size() - 2].shape->releases_stack &&
+         hook_at(unit_.request.code, unit_.branch_target(body.back())) != nullptr;
+}
+
 void Discovery::connect(Block& block) {
   const Instruction& last = unit_.last(block);
   const Address next = unit_.end(last);
@@ -173,7 +180,8 @@ void Discovery::connect(Block& block) {
       block.fall = edge_to(next, false);
       [[fallthrough]];
     case Flow::jump:
-      block.taken = edge_to(unit_.branch_target(last), false);
+      block.taken = calls_itself(block) ? external_edge(unit_.branch_target(last), Entry::Kind::block, true)
+                                        : edge_to(unit_.branch_target(last), false);
       break;
     case Flow::call:
     case Flow::indirect_call:

@@ -35,6 +35,7 @@ class Discovery {
 
   void mark_leaders();
   void form_blocks();
+  [[nodiscard]] bool calls_itself(const Block& block) const;
   void connect(Block& block);
   Edge edge_to(Address target, bool must_be_open);
   [[nodiscard]] Edge external_edge(Address target, Entry::Kind kind, bool must_be_open) const;

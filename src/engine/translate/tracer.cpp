@@ -90,15 +90,33 @@ void Tracer::put(uint64_t constant, uint32_t tag) {
 
 // ---- Caches ----
 
+void Tracer::plan() {
+  if (!unit_.options.cache_sim) return;
+  for (Block& block : unit_.blocks) block.line_fetched = !block.open;
+  for (const Block& from : unit_.blocks) {
+    for (const Edge* edge : {&from.taken, &from.fall}) {
+      const bool changes_line = line(edge->target) != line(unit_.end(unit_.last(from)) - 1);
+      if (edge->kind == Edge::Kind::local && changes_line) unit_.blocks[edge->block].line_fetched = false;
+    }
+  }
+}
+
+bool Tracer::starts_in_seen_line(const Block& block, size_t index) const {
+  const Address first = unit_.address(unit_.body(block)[index]);
+  return index == 0 ? block.line_fetched : line(first - 1) == line(first);
+}
+
 // Only the first instruction to touch a line can miss it.
-void Tracer::fetch(std::span<const Instruction> body, size_t index) {
-  const auto line = [&](Address address) { return address / unit_.options.instruction_line_bytes; };
-  const Address first = unit_.address(body[index]);
-  const Address last = unit_.end(body[index]) - 1;
-  const bool first_line_seen = index > 0 && line(first - 1) == line(first);
-  if (first_line_seen && line(last) == line(first)) return;
+bool Tracer::needs_fetch(const Block& block, size_t index) const {
+  const Instruction& instruction = unit_.body(block)[index];
+  return !starts_in_seen_line(block, index) || line(unit_.end(instruction) - 1) != line(unit_.address(instruction));
+}
+
+void Tracer::fetch(const Block& block, size_t index) {
+  const Address first = unit_.address(unit_.body(block)[index]);
+  const Address last = unit_.end(unit_.body(block)[index]) - 1;
   const uint32_t counter = writer_.add_probe(Event::I1mr, 2, true);
-  if (first_line_seen || line(last) == line(first)) {
+  if (starts_in_seen_line(block, index) || line(last) == line(first)) {
     put(last, counter << trace::counter_shift | trace::fetch);
   } else {
     put(first, counter << trace::counter_shift | trace::fetch | static_cast<uint32_t>(last - first));
@@ -221,12 +239,14 @@ void Tracer::before(const Block& block, size_t index, size_t limit) {
                                                    flow == Flow::indirect_jump || flow == Flow::indirect_call);
   const bool may_leave_function =
       options.calls && (flow == Flow::ret || (flow == Flow::indirect_jump && loads_stack_pointer(unit_, block)));
-  if (!options.cache_sim && !is_string && !is_predicted && !may_leave_function) return;
+  const bool is_fetched = options.cache_sim && needs_fetch(block, index);
+  const bool is_access = options.cache_sim && instruction.shape->accesses[0].size != 0;
+  if (!is_open() && !is_fetched && !is_access && !is_string && !is_predicted && !may_leave_function) return;
 
   if (!is_open()) open_stretch(body, index, options.cache_sim ? limit : index + 1);
   // Should the instruction fault, it has made none of its accesses.
   writer_.position.detail = static_cast<uint16_t>(number(cursor_) << 12 | number(scratch_) << 8 | entries_);
-  if (options.cache_sim) fetch(body, index);
+  if (is_fetched) fetch(block, index);
   if (is_string) {
     string_start(instruction);
   } else if (options.cache_sim) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "engine/translate/code_writer.h"
 #include "engine/translate/trace_format.h"
 
@@ -18,6 +20,8 @@ class Tracer {
   }
   [[nodiscard]] bool is_open() const { return cursor_ != x86::Reg::none; }
 
+  /// Finds the blocks whose first fetch cannot miss. They must not be entered from other units.
+  void plan();
   void function_entered(const Hook& hook);
   /// Before instruction `index` of `block`; a stretch may go on up to instruction `limit`.
   void before(const Block& block, size_t index, size_t limit);
@@ -33,7 +37,12 @@ class Tracer {
   void put(x86::Reg word_register, uint32_t tag);
   void put(uint64_t constant, uint32_t tag);
 
-  void fetch(std::span<const Instruction> body, size_t index);
+  [[nodiscard]] Address line(Address address) const {
+    return address >> std::countr_zero(unit_.options.instruction_line_bytes);
+  }
+  [[nodiscard]] bool starts_in_seen_line(const Block& block, size_t index) const;
+  [[nodiscard]] bool needs_fetch(const Block& block, size_t index) const;
+  void fetch(const Block& block, size_t index);
   void form_address(const Instruction& instruction, const x86::Access& access);
   void accesses(const Instruction& instruction);
   void lanes(const Instruction& instruction, uint32_t counter);

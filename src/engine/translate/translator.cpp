@@ -52,6 +52,7 @@ void Translator::clear_result() {
 void Translator::emit_unit() {
   const Request& request = unit_.request;
   transfers_.plan();
+  tracer_.plan();
   if (request.arrival != Arrival::by_jump) writer_.emit.align(16);
   transfers_.prologue(request.address, request.arrival, unit_.blocks.front().live_in);
   result_.start = writer_.emit.here();
@@ -81,7 +82,7 @@ void Translator::describe_blocks() {
     result_.highest = std::max(result_.highest, address + block.size);
 
     const auto potential = static_cast<int16_t>(block.potential);
-    if (!block.open && (!request.code.stable || potential != block.potential)) continue;
+    if (!block.open && (!request.code.stable || block.line_fetched || potential != block.potential)) continue;
     result_.entries.push_back({.address = address,
                                .code = is_first ? result_.start : block.code,
                                .detail = number,

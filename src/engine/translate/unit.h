@@ -52,7 +52,8 @@ struct Block {
   uint16_t offset = 0;
   uint16_t size = 0;
   x86::Flow flow = x86::Flow::next;
-  bool open = false;  ///< Entered from outside the flow graph: the unit's start, or after a call.
+  bool open = false;          ///< Entered from outside the flow graph: the unit's start, or after a call.
+  bool line_fetched = false;  ///< Every way here comes from the cache line that it starts in.
   Edge taken;
   Edge fall;
   Edge after_call;                   ///< Not part of the flow graph: a call need not return.

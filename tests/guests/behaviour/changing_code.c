@@ -1,8 +1,8 @@
 // Code that is rewritten in each way, once by the very block that runs.
-#include "guest.h"
-
 #include <dlfcn.h>
 #include <math.h>
+
+#include "guest.h"
 
 enum { page = 4096, all = PROT_READ | PROT_WRITE | PROT_EXEC };
 

@@ -1,7 +1,7 @@
 // Work before and after each way to make a process.
-#include "guest.h"
-
 #include <spawn.h>
+
+#include "guest.h"
 
 int main(int count, char** words) {
   spin(1000);

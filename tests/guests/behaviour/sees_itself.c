@@ -1,9 +1,9 @@
 // The program's view of its own process, before and after it closes every descriptor.
-#include "guest.h"
-
 #include <dirent.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+
+#include "guest.h"
 
 static char text[1 << 16];
 
@@ -38,7 +38,8 @@ int main(int count, char** words) {
 
   struct rlimit limit;
   getrlimit(RLIMIT_NOFILE, &limit);
-  for (int number = 3; number < 1100 && number < (long)limit.rlim_cur; ++number) CHECK(dup2(1, number) == number && close(number) == 0);
+  for (int number = 3; number < 1100 && number < (long)limit.rlim_cur; ++number)
+    CHECK(dup2(1, number) == number && close(number) == 0);
   for (int number = 3; number < 2000; ++number) CHECK(close(number) == -1);
   closefrom(3);
   execl("/proc/self/exe", "another name", "again", NULL);

@@ -55,7 +55,8 @@ static struct user_regs_struct step_unseen(void) {
   ptrace(PTRACE_SINGLESTEP, guest, 0, 0);
   waitpid(guest, NULL, __WALL);
   ptrace(PTRACE_GETREGS, guest, 0, &registers);
-  if (pushes_flags) ptrace(PTRACE_POKEDATA, guest, registers.rsp, ptrace(PTRACE_PEEKDATA, guest, registers.rsp, 0) & ~trap_flag);
+  if (pushes_flags)
+    ptrace(PTRACE_POKEDATA, guest, registers.rsp, ptrace(PTRACE_PEEKDATA, guest, registers.rsp, 0) & ~trap_flag);
   if ((registers.eflags & trap_flag) != 0) {
     registers.eflags &= ~trap_flag;
     ptrace(PTRACE_SETREGS, guest, 0, &registers);
@@ -65,7 +66,8 @@ static struct user_regs_struct step_unseen(void) {
 
 static void start_traced_round(void) {
   await_read();
-  require(ptrace(PTRACE_SEIZE, guest, 0, PTRACE_O_TRACESYSGOOD) == 0 && ptrace(PTRACE_INTERRUPT, guest, 0, 0) == 0, "trace the guest");
+  require(ptrace(PTRACE_SEIZE, guest, 0, PTRACE_O_TRACESYSGOOD) == 0 && ptrace(PTRACE_INTERRUPT, guest, 0, 0) == 0,
+          "trace the guest");
   waitpid(guest, NULL, __WALL);
   start_round();
 }

@@ -47,6 +47,8 @@ int main(int count, char** words) {
     signal = WSTOPSIG(status) != SIGTRAP || (ran && (code & 0xff) == 0xcc) ? WSTOPSIG(status) : 0;
     ptrace(PTRACE_GETREGS, child, 0, &after);
     const bool repeated = is_repeated(code);
-    if (ran) fprintf(stderr, "%llx %d %llu\n", before.rip, !repeated || after.rip != before.rip, repeated ? before.rcx - after.rcx : 0);
+    if (ran)
+      fprintf(stderr, "%llx %d %llu\n", before.rip, !repeated || after.rip != before.rip,
+              repeated ? before.rcx - after.rcx : 0);
   }
 }

@@ -1,90 +1,48 @@
 #include "engine/runtime/simulate/caches.h"
 
-#include <utility>
+#include <bit>
 
 #include "engine/runtime/system/kernel.h"
+#include "engine/runtime/system/refusal.h"
 
 namespace whittle::engine {
 namespace {
 
-uint64_t set_count(raw::CacheGeometry geometry) { return geometry.size_bytes / geometry.line_bytes / geometry.ways; }
+uint64_t line_count(raw::CacheGeometry geometry) { return geometry.size_bytes / geometry.line_bytes; }
+uint64_t set_mask(raw::CacheGeometry geometry) { return (line_count(geometry) / geometry.ways) - 1; }
+unsigned shift_of(raw::CacheGeometry geometry) { return std::countr_zero(geometry.line_bytes); }
 
-template <typename Element>
-void zero(Element* elements, size_t count) {
-  kernel(SYS_madvise, elements, count * sizeof(Element), MADV_DONTNEED);
-}
+void zero(uint64_t* words, size_t count) { kernel(SYS_madvise, words, count * sizeof *words, MADV_DONTNEED); }
 
 }  // namespace
 
 ListCache::ListCache(raw::CacheGeometry geometry)
-    : line_shift_(std::countr_zero(geometry.line_bytes)),
+    : line_shift_(shift_of(geometry)),
       ways_(geometry.ways),
-      set_mask_(set_count(geometry) - 1),
-      lines_(reserve_array<uint64_t>(set_count(geometry) * ways_)) {}
+      set_mask_(set_mask(geometry)),
+      lines_(reserve_array<uint64_t>(line_count(geometry))) {}
 
 void ListCache::clear() { zero(lines_, (set_mask_ + 1) * ways_); }
 
-bool ListCache::line_misses(uint64_t line) {
-  uint64_t* const set = lines_ + ((line & set_mask_) * ways_);
-  uint64_t moving = line + 1;
-  for (uint32_t way = 0; way < ways_; ++way) {
-    std::swap(moving, set[way]);
-    if (moving == line + 1) return false;
-  }
-  return true;
+FirstLevel::FirstLevel(raw::CacheGeometry data, raw::CacheGeometry instructions)
+    : caches_{{{shift_of(data), data.ways, set_mask(data), 0},
+               {shift_of(instructions), instructions.ways, set_mask(instructions), line_count(data)}}},
+      places_(line_count(data) + line_count(instructions)),
+      hints_(reserve_array<Hint>(hint_count)),
+      numbers_(reserve_array<uint64_t>(places_)),
+      stamps_(reserve_array<uint64_t>(places_)) {
+  if (places_ > 1U << place_bits)
+    refuse("--I1 and --D1 have over two million lines between them; choose smaller caches");
+  clear();
 }
 
-bool ListCache::misses(uint64_t address, unsigned size) {
-  bool missed = false;
-  for (uint64_t line = address >> line_shift_; line <= (address + size - 1) >> line_shift_; ++line)
-    missed |= line_misses(line);
-  return missed;
-}
-
-StampCache::StampCache(raw::CacheGeometry geometry)
-    : line_shift_(std::countr_zero(geometry.line_bytes)),
-      ways_(geometry.ways),
-      set_mask_(set_count(geometry) - 1),
-      table_(reserve_array<Line>(table_size)),
-      sets_(reserve_array<Line>(set_count(geometry) * ways_)) {}
-
-void StampCache::clear() {
-  zero(table_, table_size);
-  zero(sets_, (set_mask_ + 1) * ways_);
-}
-
-bool StampCache::line_misses(uint64_t number, uint64_t now) {
-  Line& slot = table_[number % table_size];
-  if (slot.number != number && slot.number != 0) {
-    for (Line* way = set_of(slot.number);; ++way) {
-      if (way->number != slot.number) continue;
-      way->used = slot.used;
-      break;
-    }
-  }
-  if (std::exchange(slot, {number, now}).number == number) return false;
-
-  Line* const set = set_of(number);
-  Line* oldest = set;
-  uint64_t oldest_use = UINT64_MAX;
-  for (Line* way = set; way < set + ways_; ++way) {
-    if (way->number == number) return false;
-    const Line& current = table_[way->number % table_size];
-    const uint64_t used = current.number == way->number && way->number != 0 ? current.used : way->used;
-    oldest = used < oldest_use ? way : oldest;
-    oldest_use = std::min(used, oldest_use);
-  }
-  if (Line& evicted = table_[oldest->number % table_size]; evicted.number == oldest->number) evicted = {};
-  *oldest = {number, now};
-  return true;
-}
-
-// Of two lines in one access the later is the more recent; they are in different sets unless there is only one.
-bool StampCache::misses(uint64_t address, unsigned size, uint64_t now) {
-  bool missed = false;
-  for (uint64_t line = address >> line_shift_; line <= (address + size - 1) >> line_shift_; ++line)
-    missed |= line_misses(line + 1, now++);
-  return missed;
+void FirstLevel::clear() {
+  zero(hints_, hint_count);
+  // An empty hint says line 0, which only an address just below zero has, and so only the first and last slots see.
+  for (const size_t side : {2, 3})
+    hints_[side * hints_per_side] = hints_[((side + 1) * hints_per_side) - 1] = Hint{7} << place_bits;
+  zero(numbers_, places_);
+  zero(stamps_, places_);
 }
 
 }  // namespace whittle::engine

@@ -15,8 +15,7 @@ using trace::Kind;
 /// Small enough to stay in the processor's second-level cache.
 constexpr size_t buffer_bytes = 384U << 10;
 constexpr size_t guard_bytes = 2 * page_bytes;
-/// Time steps for each access: no access touches more lines.
-constexpr uint64_t ticks = 64;
+constexpr unsigned usual_line_shift = 6;
 
 /// A slot of a thread that may not be this one.
 int64_t& slot(Thread& thread, int offset) { return thread.counting.counters[offset / 8]; }
@@ -37,15 +36,13 @@ Simulation* Simulation::create() {
 Simulation::Simulation(const raw::Settings& settings)
     : buffer_(static_cast<TraceEntry*>(reserve_memory(buffer_bytes + guard_bytes))) {
   kernel(SYS_mprotect, as_word(buffer_) + buffer_bytes, guard_bytes, PROT_NONE);
-  if (settings.cache_sim)
-    caches_.emplace(Caches{StampCache(settings.i1), StampCache(settings.d1), ListCache(settings.ll)});
+  if (settings.cache_sim) caches_.emplace(Caches{FirstLevel(settings.d1, settings.i1), ListCache(settings.ll)});
   if (settings.calls) calls_.emplace();
 }
 
 void Simulation::reset() {
   if (caches_) {
-    caches_->instructions.clear();
-    caches_->data.clear();
+    caches_->first_level.clear();
     caches_->last_level.clear();
   }
   if (calls_) calls_->restart();
@@ -68,15 +65,11 @@ inline void Simulation::add(uint32_t counter, int64_t steps) {
 }
 
 /// An access has three counters: itself, its first-level misses and its last-level misses.
-void Simulation::missed_first_level(uint32_t counter, Address address, unsigned size) {
+[[gnu::always_inline]] inline void Simulation::access(uint32_t counter, Address address, unsigned size, bool is_fetch) {
+  add(counter, 1);
+  if (!caches_->first_level.misses(is_fetch ? FirstLevel::instructions : FirstLevel::data, address, size, now_)) return;
   add(counter + 1, 1);
   if (caches_->last_level.misses(address, size)) add(counter + 2, 1);
-}
-
-void Simulation::access(uint32_t counter, Address address, unsigned size, bool is_fetch) {
-  add(counter, 1);
-  if ((is_fetch ? caches_->instructions : caches_->data).misses(address, size, now_ += ticks))
-    missed_first_level(counter, address, size);
 }
 
 inline void Simulation::branch(uint32_t counter, bool mispredicted) {
@@ -99,10 +92,22 @@ void Simulation::finish_string(Address source, Address destination) {
   const auto start_of = [&](trace::StringTag::Use use) {
     return use == trace::StringTag::through_rsi ? string_.source : string_.destination;
   };
-  for (int64_t offset = 0; offset != moved; offset += step) {
-    access(string_.counter, start_of(tag.first) + offset, tag.element_size);
-    if (tag.second != trace::StringTag::unused)
-      access(string_.counter + 3, start_of(tag.second) + offset, tag.element_size);
+  const std::array uses = {tag.first, tag.second};
+  const size_t accesses = tag.second == trace::StringTag::unused ? 1 : 2;
+  const uint64_t line_bytes = uint64_t{1} << caches_->first_level.line_shift(FirstLevel::data);
+  const bool can_skip = step > 0 && !caches_->first_level.is_direct_mapped(FirstLevel::data);
+  for (int64_t offset = 0; offset != moved;) {
+    // After one iteration, those that stay within the same lines all hit, and change no order.
+    int64_t iterations = can_skip ? (moved - offset) >> std::countr_zero(tag.element_size) : 1;
+    for (size_t index = 0; index < accesses; ++index) {
+      const Address address = start_of(uses[index]) + offset;
+      const auto in_line =
+          static_cast<int64_t>((line_bytes - (address & (line_bytes - 1))) >> std::countr_zero(tag.element_size));
+      iterations = std::clamp<int64_t>(in_line, 1, iterations);
+      access(string_.counter + (3 * index), address, tag.element_size);
+    }
+    for (size_t index = 0; index < accesses; ++index) add(string_.counter + (3 * index), iterations - 1);
+    offset += iterations * step;
   }
 }
 
@@ -157,30 +162,38 @@ void Simulation::lanes(uint32_t counter, const TraceEntry* entry) {
   return entry + 2;
 }
 
-template <bool with_calls>
 void Simulation::play(const TraceEntry* entry, const TraceEntry* end) {
-  // Indexed by whether the access is a fetch, so that telling them apart takes no branch.
-  std::array<StampCache::Line*, 2> tables{};
-  std::array<unsigned, 2> shifts{};
-  if (caches_) {
-    tables = {caches_->data.table(), caches_->instructions.table()};
-    shifts = {caches_->data.line_shift(), caches_->instructions.line_shift()};
-  }
-  int64_t* const counters = counters_;
   while (entry < end) {
+    if ((entry->tag & trace::special) != 0) {
+      entry = play_special(entry);
+    } else {
+      access(entry->tag >> trace::counter_shift, entry->word, (entry->tag & trace::size_mask) + 1,
+             (entry->tag & trace::fetch) != 0);
+      ++entry;
+    }
+  }
+}
+
+/// One comparison tells a hit from everything else: a miss, an access to two lines, a special entry, and the end.
+template <unsigned line_shift>
+void Simulation::play_with_hints(const TraceEntry* entry, const TraceEntry* end) {
+  static_assert(trace::fetch * 64 == FirstLevel::instructions * FirstLevel::hints_per_side);
+  const FirstLevel::Hint* const hints = caches_->first_level.hints();
+  uint64_t* const stamps = caches_->first_level.stamps();
+  int64_t* const counters = counters_;
+  for (;;) {
     uint64_t now = now_;
-    for (; entry < end && (entry->tag & trace::special) == 0 && !with_calls; ++entry) {
-      const uint32_t tag = entry->tag;
-      const size_t which = (tag & trace::fetch) != 0 ? 1 : 0;
-      const uint64_t number = (entry->word >> shifts[which]) + 1;
-      const uint64_t last_number = ((entry->word + (tag & trace::size_mask)) >> shifts[which]) + 1;
-      StampCache::Line& line = tables[which][number % StampCache::table_size];
-      if (line.number != last_number) break;
-      line.used = now += ticks;
+    for (;; ++entry) {
+      const uint64_t tag = entry->tag;
+      const Address address = entry->word + (1U << line_shift);
+      const FirstLevel::Hint hint = hints[((tag & (trace::fetch | trace::special)) * 64) +
+                                          ((address >> line_shift) % FirstLevel::hints_per_side)];
+      if (hint >> FirstLevel::place_bits != (address + (tag & trace::size_mask)) >> line_shift) break;
+      stamps[FirstLevel::place_of(hint)] = ++now;
       ++counters[tag >> trace::counter_shift];
     }
     now_ = now;
-    if (entry == end) break;
+    if (entry == end) return;
     if ((entry->tag & trace::special) != 0) {
       entry = play_special(entry);
     } else {
@@ -194,9 +207,16 @@ void Simulation::play(const TraceEntry* entry, const TraceEntry* end) {
 void Simulation::catch_up(Thread& thread) {
   counters_ = thread.counting.counters;
   counted_ = thread.counting.counted;
-  const auto* end =
-      reinterpret_cast<const TraceEntry*>(std::exchange(slot(thread, SLOT_TRACE_CURSOR), as_word(buffer_)));
-  calls_ ? play<true>(buffer_, end) : play<false>(buffer_, end);
+  auto* end = reinterpret_cast<TraceEntry*>(std::exchange(slot(thread, SLOT_TRACE_CURSOR), as_word(buffer_)));
+  const auto is_usual = [&](FirstLevel::Side side) {
+    return caches_->first_level.line_shift(side) == usual_line_shift;
+  };
+  if (caches_ && !calls_ && is_usual(FirstLevel::data) && is_usual(FirstLevel::instructions)) {
+    *end = {0, trace::special};
+    play_with_hints<usual_line_shift>(buffer_, end);
+  } else {
+    play(buffer_, end);
+  }
   if (calls_) charge_instructions(slot(thread, SLOT_RUNNING_TOTAL));
 }
 

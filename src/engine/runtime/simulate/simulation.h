@@ -42,11 +42,11 @@ class Simulation {
  private:
   explicit Simulation(const raw::Settings& settings);
 
-  template <bool with_calls>
   void play(const trace::Entry* entry, const trace::Entry* end);
+  template <unsigned line_shift>
+  void play_with_hints(const trace::Entry* entry, const trace::Entry* end);
   const trace::Entry* play_special(const trace::Entry* entry);
   void access(uint32_t counter, Address address, unsigned size, bool is_fetch = false);
-  void missed_first_level(uint32_t counter, Address address, unsigned size);
   void add(uint32_t counter, int64_t steps);
   void branch(uint32_t counter, bool mispredicted);
   void finish_string(Address source, Address destination);
@@ -54,7 +54,7 @@ class Simulation {
   void charge_instructions(uint64_t running_total);
 
   struct Caches {
-    StampCache instructions, data;
+    FirstLevel first_level;
     ListCache last_level;
   };
   struct OpenString {
