@@ -36,6 +36,7 @@ std::string compilers_text(const Profile& profile) {
 
 std::string objects_text(const Profile& profile) {
   std::vector<std::string> lines;
+  lines.reserve(profile.objects.size());
   for (const Object& object : profile.objects) {
     lines.push_back(object.build_id.empty() ? object.path : fmt::format("{} ({:.12})", object.path, object.build_id));
   }
