@@ -141,6 +141,13 @@ class EveryMachine(HermeticScenario):
         self.assertEqual(self.shell("nproc; nproc --all; getconf _NPROCESSORS_ONLN; grep -c ^processor /proc/cpuinfo;"
                                     "uname -n; cat /proc/sys/kernel/hostname"), ["1"] * 4 + ["whittle"] * 2)
 
+    def test_only_that_processor_can_be_chosen(self):
+        self.assertEqual(self.shell("taskset 1 nproc; taskset 2 nproc || taskset -p 4999000 || echo refused"),
+                         ["1", "refused"])
+
+    def test_the_made_up_time_and_name_cannot_reach_the_real_machine(self):
+        self.assertEqual(self.hermetic(self.guest("hermetic/set_machine.c")).split(), ["EPERM"] * 5)
+
 
 @needs_native_engine
 class Time(HermeticScenario):

@@ -7,6 +7,7 @@
 #include "engine/runtime/calls/proc_files.h"
 #include "engine/runtime/cpu_model.h"
 #include "engine/runtime/hermetic/hermetic_calls.h"
+#include "engine/runtime/hermetic/process_ids.h"
 #include "engine/runtime/hermetic/randomness.h"
 #include "engine/runtime/hermetic/virtual_time.h"
 #include "engine/runtime/memory/program_memory.h"
@@ -35,6 +36,15 @@ long describe_load(Call& call) {
       .procs = 1,
       .mem_unit = real.mem_unit};
   return write_program(call[0], shown);
+}
+
+long use_affinity(Call& call) {
+  constexpr uint64_t only_processor = 1;
+  if (kernel(SYS_getpgid, real_id(call.integer(0))) == -ESRCH) return -ESRCH;
+  if (call.number == SYS_sched_setaffinity)
+    return (read_program<uint8_t>(call[2]).value_or(0) & only_processor) != 0 ? 0 : -EINVAL;
+  if (call[1] < sizeof only_processor) return -EINVAL;
+  return write_program(call[2], only_processor) == 0 ? static_cast<long>(sizeof only_processor) : -EFAULT;
 }
 
 /// As /proc/cpuinfo, from what CPUID says.
@@ -100,11 +110,15 @@ Answer machine_call(Call& call) {
       return describe_system(call);
     case SYS_sysinfo:
       return describe_load(call);
+    case SYS_clock_settime:  // What the program has read is made up, and must never be set on the real machine.
+    case SYS_clock_adjtime:
+    case SYS_settimeofday:
+    case SYS_adjtimex:
+    case SYS_sethostname:
+      return -EPERM;
     case SYS_sched_getaffinity:
-      if (call[1] < sizeof(uint64_t)) return -EINVAL;
-      return write_program(call[2], uint64_t{1}) == 0 ? static_cast<long>(sizeof(uint64_t)) : -EFAULT;
     case SYS_sched_setaffinity:
-      return 0;
+      return use_affinity(call);
     case SYS_getcpu:
       for (const Address place : {call[0], call[1]}) {
         if (place != 0 && write_program(place, uint32_t{0}) != 0) return -EFAULT;
