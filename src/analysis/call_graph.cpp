@@ -179,14 +179,6 @@ class CallGraphBuilder {
 
 }  // namespace
 
-CostTable inclusive_node_costs(const Profile& profile) {
-  CostTable costs = profile.call_node_costs;
-  for (size_t node = profile.call_nodes.size(); node-- > 0;) {
-    if (const Index parent = profile.call_nodes[node].parent; parent != no_index) add_costs(costs[parent], costs[node]);
-  }
-  return costs;
-}
-
 CallGraph call_graph(const Profile& profile, std::span<const Index> merged_into) {
   return CallGraphBuilder(profile, merged_into).build();
 }

@@ -25,7 +25,4 @@ inline bool has_call_graph(const Profile& profile) {
 /// `merged_into`, if given, names for each function the one that stands for it: see `source_functions`.
 CallGraph call_graph(const Profile& profile, std::span<const Index> merged_into = {});
 
-/// For each call node, its own cost and that of all below it.
-CostTable inclusive_node_costs(const Profile& profile);
-
 }  // namespace whittle
