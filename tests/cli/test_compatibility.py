@@ -67,6 +67,31 @@ class Compatibility(GuestScenario):
             ls /proc/self/fd; readlink /proc/self/exe; tr '\\0' ' ' </proc/$$/cmdline; ulimit -a
             exec sh -c 'exit 7'""", status=7, processes=["yes", "diff", "sh"])
 
+    def test_an_exec_by_descriptor(self):
+        self.write("script", "#!/bin/sh\necho $0\n").chmod(0o755)
+        self.assertEqual(self.same(PYTHON, "-I", "-S", "-uc", """if True:
+            import os
+            script = os.open("script", os.O_RDONLY)
+            try:
+                os.execve(script, ["script"], {})
+            except FileNotFoundError:
+                print("closed too soon")
+            os.set_inheritable(script, True)
+            os.execve(script, ["script"], {})"""), "closed too soon\n/dev/fd/3\n")
+
+    def test_a_32_bit_child_runs_natively_and_the_profile_says_so(self):
+        self.write("small.s", ".globl _start\n_start: mov $1, %eax\nmov $9, %ebx\nint $0x80\n")
+        self.execute("gcc", "-m32", "-nostdlib", "-static", "small.s", "-o", "small")
+        if self.execute("sh", "-c", "./small", status=None).returncode != 9:
+            self.skipTest("this kernel runs no 32-bit programs")
+        self.assertEqual(self.count("sh", "-c", "./small; echo $?").stdout, "9\n")
+        self.assertFalse(self.report()["complete"])
+        self.assertIn("./small is a 32-bit program", "".join(self.report()["warnings"]))
+
+    def test_other_ways_to_link(self):
+        for flag in ("-static-pie", "-pg"):
+            self.same(self.guest("compatibility/sanitized.c", flag), "nothing")
+
     def test_make_with_gcc(self):
         for name, text in PROGRAM.items():
             self.write(name, text)

@@ -205,6 +205,12 @@ class Processes(HermeticScenario):
         self.assertNotIn("DIFFERS", native)
         self.assertEqual(self.hermetic(program, timeout=60), native)
 
+    def test_ps_and_pgrep(self):
+        lines = self.shell("sleep 100 & until pgrep -P $$ -x sleep; do :; done; ps -o pid=,ppid=,comm= -p $!;"
+                           "grep ^PPid /proc/$!/status; kill $!; wait", timeout=60)
+        self.assertEqual([line.split() for line in lines],
+                         [["5000001"], ["5000001", "5000000", "sleep"], ["PPid:", "5000000"]])
+
     def test_two_runs_side_by_side_each_kill_their_own_child(self):
         # Each has a child with the same ID before either sends its signal.
         script = "sleep 100 & echo >ready$0; until [ -e ready$1 ]; do sleep 0.05; done; kill -$0 $!; wait $!; echo $$ $! $?"

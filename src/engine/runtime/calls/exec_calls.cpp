@@ -115,12 +115,20 @@ long exec_call(Call& call) {
   words.clear();
   if (const long error = read_words(call[first + 1], words); error != 0) return error;
   if (words.empty()) words.emplace_back();
+  const size_t given_count = words.size();
   if (thread.process->traced) return exec_natively(call, name, "runs under a debugger");
   const Executable executable = open_executable(directory, path, relative ? call.integer(4) : 0, name, words);
   if (!executable.obstacle.empty()) return exec_natively(call, name, executable.obstacle);
   if (executable.error != 0) return executable.error;
 
   const size_t argument_count = words.size();
+  // An interpreter could not open a script by way of a descriptor that the exec closes.
+  const bool loses_script =
+      argument_count > given_count && name != *given && kernel(SYS_fcntl, directory, F_GETFD) == FD_CLOEXEC;
+  if (loses_script) {
+    kernel(SYS_close, executable.descriptor);
+    return -ENOENT;
+  }
   long error = read_words(call[first + 2], words);
   if (error == 0) error = exec_runtime(thread, name, executable.descriptor, argument_count);
   kernel(SYS_close, executable.descriptor);

@@ -29,7 +29,7 @@ std::vector<char> sorted(std::vector<char>& records) {
   return result;
 }
 
-/// For /proc/PID/task, whose entries are named by real thread IDs.
+/// For the directories of /proc whose entries are named by real IDs.
 std::vector<char> with_virtual_ids(std::vector<char>& records) {
   std::vector<char> result;
   for (size_t offset = 0; offset < records.size(); offset += DirectoryEntry{&records[offset]}.size()) {
@@ -59,7 +59,8 @@ long read_whole(Call& call) {
     if (size == 0) break;
     records.insert(records.end(), part.data(), part.data() + size);
   }
-  if (proc_directory_path(call.integer(0)).ends_with("/task")) records = with_virtual_ids(records);
+  const std::string path = proc_directory_path(call.integer(0));
+  if (path == "/proc" || path.ends_with("/task")) records = with_virtual_ids(records);
   Listing listing{sorted(records)};
   const Holding holding(space_lock);
   call.process().hermetic.listings[call.integer(0)] = std::move(listing);

@@ -9,7 +9,6 @@
 #include "engine/runtime/hermetic/virtual_time.h"
 #include "engine/runtime/memory/program_memory.h"
 #include "engine/runtime/run_state.h"
-#include "engine/runtime/system/text.h"
 
 namespace whittle::engine {
 namespace {
@@ -40,19 +39,6 @@ void assign(Process& process, uint64_t descriptor, DescriptorRole role) {
     if (stream == static_cast<int>(descriptor)) kernel(SYS_close, stand_in);
     return stream == static_cast<int>(descriptor) || stand_in == static_cast<int>(descriptor);
   });
-}
-
-/// /proc knows processes by their real IDs.
-std::string with_real_ids(std::string_view path) {
-  std::string result;
-  while (!path.empty()) {
-    std::string_view part = path.substr(0, path.find('/', 1));
-    path.remove_prefix(part.size());
-    std::string_view digits = part.substr(1);
-    const auto id = static_cast<int>(take_number(digits));
-    result += digits.empty() && real_id(id) != id ? text("/", real_id(id)) : std::string(part);
-  }
-  return result;
 }
 
 }  // namespace
@@ -90,17 +76,8 @@ long perform_tracking_descriptors(Call& call) {
 }
 
 long perform_hermetically(Call& call) {
-  std::string path;
-  if (const std::optional<size_t> position = path_argument(call)) {
-    path = read_program_text(call[*position]).value_or("");
-    if (reads_link(call) && path == "/proc/self") return read_made_up_link(call, text(call.process().hermetic.id));
-    if (path.starts_with("/proc/")) {
-      path = with_real_ids(path);
-      call[*position] = as_word(path.c_str());
-    }
-  }
   for (const auto family : {clock_call, waiting_call, random_call, stream_call, timer_call, machine_call,
-                            process_id_call, directory_call, file_time_call}) {
+                            process_id_call, process_file_call, directory_call, file_time_call}) {
     if (const Answer answer = family(call)) return *answer;
   }
   return perform_tracking_descriptors(call);

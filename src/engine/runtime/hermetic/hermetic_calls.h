@@ -13,6 +13,7 @@ Answer clock_call(Call& call);
 Answer waiting_call(Call& call);
 Answer timer_call(Call& call);
 Answer process_id_call(Call& call);
+Answer process_file_call(Call& call);
 Answer random_call(Call& call);
 Answer machine_call(Call& call);
 Answer stream_call(Call& call);
