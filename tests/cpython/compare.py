@@ -2,7 +2,8 @@
 
     compare.py [MODULE...]
 
-None of the suite's optional resources is switched on, so it stays off the network.
+None of the suite's optional resources is switched on, so it stays off the network. Only the modules listed here may be
+chosen: some others change the machine when root runs them.
 """
 
 import os
@@ -14,9 +15,6 @@ from pathlib import Path
 
 WHITTLE = Path(os.environ.get("WHITTLE_BUILD", Path(__file__).resolve().parents[2] / "build")) / "whittle"
 MODULES = ["threading", "signal", "subprocess", "mmap", "ctypes", "os"]
-
-# docs/limits.md explains each.
-EXCEPTIONS = {}
 
 
 def outcome(case):
@@ -39,7 +37,7 @@ def run_module(module, *wrapper):
 
 
 def compare(module):
-    """Prints how the module fared, and returns the number of unexplained differences."""
+    """Prints how the module fared, and returns the number of differences."""
     native = run_module(module)
     measured = run_module(module, WHITTLE, "run", "--")
     absent = ("absent", "")
@@ -49,10 +47,12 @@ def compare(module):
     print(f"test_{module}: {len(native)} tests, {passed} pass natively, {len(differing)} differ", flush=True)
     for name in differing:
         (expected, _), (kind, message) = native.get(name, absent), measured.get(name, absent)
-        print(f"  {name}: {expected} natively, {kind} under whittle\n    {EXCEPTIONS.get(name, message)}", flush=True)
-    return len(set(differing) - set(EXCEPTIONS))
+        print(f"  {name}: {expected} natively, {kind} under whittle\n    {message}", flush=True)
+    return len(differing)
 
 
 if __name__ == "__main__":
-    unexplained = sum(compare(module) for module in sys.argv[1:] or MODULES)
-    sys.exit(f"{unexplained} differences are unexplained" if unexplained else 0)
+    if not set(sys.argv[1:]) <= set(MODULES):
+        sys.exit(f"Choose from: {' '.join(MODULES)}")
+    differences = sum(compare(module) for module in sys.argv[1:] or MODULES)
+    sys.exit(f"{differences} tests differ" if differences else 0)
