@@ -199,7 +199,7 @@ class ProfilePage(PageChecks, ProgramScenario):
                          [(row["name"], f"{row['self']['Ir']:,}") for row in rows[:20]])
         self.assertIn("  hash *= 16777619u;", self.browser.texts("code"))
         self.visit_every_tab()
-        self.assertIn(["Engine", "cachegrind"], self.browser.rows(".facts tr"))
+        self.assertIn(["Command", "./app"], self.browser.rows(".facts tr"))
 
     @unittest.skipUnless((ROOT / "../shared/profiles").is_dir(), "other producers' profiles are not at hand")
     def test_other_producers_profiles(self):
