@@ -10,9 +10,10 @@ target_include_directories(whittle-runtime PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(whittle-runtime PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics;-fno-stack-protector;-fno-pie>"
   "$<$<COMPILE_LANGUAGE:CXX>:-march=x86-64;-fcf-protection=none;-U_FORTIFY_SOURCE>")
-set_source_files_properties(runtime/system/string_functions.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
+set_source_files_properties(runtime/system/string_functions.cpp PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
 target_link_options(whittle-runtime PRIVATE
   -no-pie -static-libstdc++ -static-libgcc -Wl,-z,now -Wl,--gc-sections -Wl,-Ttext-segment=0x50000000)
 target_link_libraries(whittle-runtime PRIVATE ${ZYDIS_LIBRARY})
-set_target_properties(whittle-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(whittle-runtime PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INTERPROCEDURAL_OPTIMIZATION ON)
 add_dependencies(product whittle-runtime)

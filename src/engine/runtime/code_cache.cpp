@@ -181,12 +181,11 @@ Destination translate(Mapping& mapping, const Image& image, Address address, Arr
     request.code = snapshot(mapping, address);
   }
   request.code.hooks = image.hooks;
-  // Generated code has no symbols: what is called there is a function.
+  // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
   const Hook called{address, raw::Question::function, 0};
-  if (mapping.image == nullptr && options.calls &&
-      (arrival == Arrival::by_call || arrival == Arrival::by_indirect_call)) {
-    request.code.hooks = {&called, 1};
-  }
+  const bool is_call = arrival == Arrival::by_call || arrival == Arrival::by_indirect_call;
+  const bool is_unnamed_start = block_count == 0 && hook_at(request.code, address) == nullptr;
+  if (options.calls && ((mapping.image == nullptr && is_call) || is_unnamed_start)) request.code.hooks = {&called, 1};
   const CacheAddress begin = translator->code_end();
   const Translation* translation = translator->translate(request);
   if (translation == nullptr) return explain_failure(request.code, address);
