@@ -77,7 +77,7 @@ def whole_suite() -> Iterator[list[Workload]]:
     with postgres.Cluster(postgres.find()) as cluster:
         (cluster.folder / "queries.sql").write_text(QUERIES)
         cluster.reachable(BUILD / "whittle-runtime")
-        server = [cluster.program("postgres"), "--single", "-D", cluster.data, "-F", "--jit=off", "postgres"]
+        server: Words = [cluster.program("postgres"), "--single", "-D", cluster.data, "-F", "--jit=off", "postgres"]
         yield [
             *workloads,
             Workload("PostgreSQL", server, cluster.folder, cluster.folder / "queries.sql", cluster.environment(),

@@ -75,7 +75,8 @@ class Arrived {
   /// Added code does not keep to the alignment that a program may ask to have checked, as Java does for a moment.
   bool is_misaligned_added_code(const Mark* here) {
     if (info_.si_signo != SIGBUS || info_.si_code != BUS_ADRALN) return false;
-    return here == nullptr || (here->flags & Mark::checking) != 0 || (here->run != 0 && value(here->code) + here->run == rip());
+    return here == nullptr || (here->flags & Mark::checking) != 0 ||
+           (here->run != 0 && value(here->code) + here->run == rip());
   }
 
   void step_unchecked() {
@@ -137,8 +138,6 @@ class Arrived {
   ThreadSignals& signals_ = thread_.signals;
 };
 
-
-
 void set_host_action(int signal, const SignalAction& action) {
   kernel(SYS_rt_sigaction, signal, &action, nullptr, sizeof(SignalSet));
 }
@@ -146,7 +145,9 @@ void set_host_mask(SignalSet mask) { kernel(SYS_rt_sigprocmask, SIG_SETMASK, &ma
 
 }  // namespace
 
-void whittle_on_signal(int /*signal*/, siginfo_t* info, void* context) { Arrived(*info, *static_cast<ucontext_t*>(context)).handle(); }
+void whittle_on_signal(int /*signal*/, siginfo_t* info, void* context) {
+  Arrived(*info, *static_cast<ucontext_t*>(context)).handle();
+}
 
 // A signal that will kill the process comes to the runtime too, so that the counts are exact to the last instruction.
 void install_action(int signal, const SignalAction& action) {
@@ -156,8 +157,9 @@ void install_action(int signal, const SignalAction& action) {
       (action.handler == SignalAction::default_action && (harmless_by_default & signal_bit(signal)) != 0);
   const uint64_t kept_flags = action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
   if (needs_nothing && !is_fault_signal) return set_host_action(signal, {action.handler, kept_flags});
-  set_host_action(signal, {label(whittle_signal_handler), kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
-                           label(whittle_return_from_signal), ~SignalSet{0}});
+  set_host_action(signal,
+                  {label(whittle_signal_handler), kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
+                   label(whittle_return_from_signal), ~SignalSet{0}});
 }
 
 void start_signals(Thread& thread) {
