@@ -55,7 +55,9 @@ def built_flags() -> dict[Path, Flags]:
 
 def plain_flags(file: Path) -> Flags:
     """For the examples, and the programs that tests compile themselves."""
-    return ("-std=gnu17" if file.suffix == ".c" else "-std=gnu++20", f"-I{ROOT}/include", f"-I{ROOT}/src")
+    # In a batch, another file's headers come before a file's own definition of _GNU_SOURCE.
+    return ("-std=gnu17" if file.suffix == ".c" else "-std=gnu++20", "-D_GNU_SOURCE=", f"-I{ROOT}/include",
+            f"-I{ROOT}/src")
 
 
 def configurations(file: Path) -> tuple[Path, ...]:
@@ -65,7 +67,8 @@ def configurations(file: Path) -> tuple[Path, ...]:
 def sources_covering(files: list[Path], built: list[Path]) -> list[Path]:
     """A header is checked through a source file that includes it: its namesake, or else the first one found."""
     sources = {file for file in files if file.suffix != ".h"}
-    texts = {source: source.read_text() for source in [*sorted(sources), *built] if BUILD not in source.parents}
+    texts = {source: source.read_text() for source in [*sorted(sources), *built]
+             if BUILD not in source.parents and source.suffix != ".S"}
     for header in (file for file in files if file.suffix == ".h"):
         if header.with_suffix(".cpp") in texts:
             sources.add(header.with_suffix(".cpp"))

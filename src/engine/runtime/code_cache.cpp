@@ -8,7 +8,7 @@
 #include "engine/runtime/cpu_model.h"
 #include "engine/runtime/memory/address_space.h"
 #include "engine/runtime/memory/program_memory.h"
-#include "engine/runtime/simulate/simulation.h"
+#include "engine/runtime/placed_units.h"
 #include "engine/runtime/system/lock.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/translate/translator.h"
@@ -17,45 +17,12 @@
 namespace whittle::engine {
 namespace {
 
-using x86::Reg;
-
-struct PlacedUnit {
-  CacheAddress begin, end;
-  uint32_t first_block, first_counter;
-  bool stable;
-  Address base, lowest, highest;
-};
-
-/// Appended to under the space lock, and read without it.
-template <typename Element, size_t capacity>
-class Journal {
- public:
-  void append(std::span<const Element> more) {
-    const size_t size = size_.load(std::memory_order_relaxed);
-    if (size + more.size() > capacity) refuse_for_cache_size();
-    std::ranges::copy(more, elements_ + size);
-    size_.store(size + more.size(), std::memory_order_release);
-  }
-  [[nodiscard]] std::span<const Element> all() const { return {elements_, size_.load(std::memory_order_acquire)}; }
-
-  [[noreturn]] static void refuse_for_cache_size() {
-    refuse("the program ran or rewrote more code than the engine's cache of 368 MB holds; measure a shorter run");
-  }
-
- private:
-  Element* elements_ = reserve_array<Element>(capacity);
-  std::atomic<size_t> size_ = 0;
-};
-
 TranslatorOptions options;
 Directory directory;
 Translator* translator = nullptr;
-Journal<PlacedUnit, 1U << 22> units;
-Journal<Mark, 1U << 24> marks;
 uint32_t block_count = 0;
 std::atomic<uint32_t> generation = 0;
 std::set<Address> watched_returns;
-std::map<CacheAddress, uint32_t> departure_counters;
 uint64_t own_fs_base = 0;
 
 /// Zydis reads its stack protector's canary through FS, which the program may have left at zero.
@@ -72,12 +39,6 @@ class Decoding {
 
 CacheAddress cache_address(Address address) { return static_cast<CacheAddress>(address); }
 uint8_t* memory_of(CacheAddress code) { return reinterpret_cast<uint8_t*>(value(code)); }
-
-const PlacedUnit* unit_at(CacheAddress code) {
-  const std::span<const PlacedUnit> all = units.all();
-  const auto after = std::ranges::upper_bound(all, code, {}, &PlacedUnit::begin);
-  return after == all.begin() ? nullptr : &after[-1];
-}
 
 // ---- Publishing ----
 
@@ -113,8 +74,7 @@ void record(const Translation& translation, const Request& request, const Image&
                         translation.base,
                         translation.lowest,
                         translation.highest};
-  marks.append(translation.marks);
-  units.append({&unit, 1});
+  place_unit(unit, translation.marks);
 }
 
 void check_room() {
@@ -122,7 +82,7 @@ void check_room() {
   if (value(translator->code_end()) + margin > COLD_CODE ||
       value(translator->cold_code_end()) + margin > DIRECTORY_HEADS ||
       DIRECTORY_POOL + directory.used_bytes() + margin > RUNTIME_END) {
-    decltype(units)::refuse_for_cache_size();
+    refuse_for_cache_size();
   }
 }
 
@@ -212,46 +172,6 @@ void link(CacheAddress branch_end, CacheAddress target) {
 
 void disable(const Entry& entry) {
   if (entry.is_landing()) Transfers::disable_landing(memory_of(entry.code));
-}
-
-// ---- Leaving a block early ----
-
-int32_t instructions_between(CacheAddress begin, CacheAddress end) {
-  int32_t count = 0;
-  for (; begin < end; ++count)
-    begin = begin + translator->decoder().decode({memory_of(begin), x86::longest_instruction})->length;
-  return count;
-}
-
-uint32_t departure_counter(const PlacedUnit& unit, const Mark& mark, CacheAddress code, uint16_t offset) {
-  const Holding holding(space_lock);
-  const auto [place, is_new] = departure_counters.try_emplace(code);
-  if (is_new) {
-    const Decoding decoding;
-    const int32_t weight = mark.potential + (offset == mark.offset ? 0 : instructions_between(mark.code, code));
-    const raw::CounterMeaning meaning{weight, raw::Event::Ir};
-    place->second = add_counters({&meaning, 1});
-    arena::log(raw::DepartureRecord{
-        {}, place->second, unit.first_block + mark.block, weight, offset, (mark.flags & Mark::block_counted) != 0});
-  }
-  return place->second;
-}
-
-void undo_borrowing(Thread& thread, const PlacedUnit& unit, const Mark& mark) {
-  Registers& registers = thread.registers;
-  if (mark.spilled != Reg::none) registers[mark.spilled] = Slot<SLOT_SPILL>::get();
-  if ((mark.flags & Mark::extra_word) != 0) registers[Reg::rsp] += 8;
-  if ((mark.flags & Mark::tracing) != 0) {
-    Slot<SLOT_TRACE_CURSOR>::set(Slot<SLOT_TRACE_CURSOR>::get() + ((mark.detail & 0xff) * sizeof(trace::Entry)));
-    registers.general[mark.detail >> 12] = Slot<SLOT_TRACE_SPILL>::get();
-    registers.general[(mark.detail >> 8) & 15] = Slot<SLOT_TRACE_SPILL_2>::get();
-  }
-  if ((mark.flags & Mark::repeating) != 0) {
-    const uint64_t left =
-        (mark.flags & Mark::short_count) != 0 ? static_cast<uint32_t>(registers[Reg::rcx]) : registers[Reg::rcx];
-    thread.counting.counters[unit.first_counter + mark.detail] -= static_cast<int64_t>(left);
-    if (thread.simulation != nullptr) thread.simulation->string_interrupted(thread);
-  }
 }
 
 }  // namespace
@@ -353,26 +273,13 @@ void watch_returns_to(Address address) {
 
 uint32_t cache_generation() { return generation; }
 
-const Mark* mark_at(CacheAddress code) {
-  const std::span<const Mark> all = marks.all();
-  const auto after = std::ranges::upper_bound(all, code, {}, &Mark::code);
-  if (after == all.begin()) return nullptr;
-  const Mark& mark = after[-1];
-  return code - mark.code < mark.run + ((mark.flags & Mark::copied) != 0 ? 1 : 0) ? &mark : nullptr;
-}
-
-void depart(Thread& thread, CacheAddress code) {
-  const Mark* mark = mark_at(code);
-  if (mark == nullptr) broken("a block was left where it has no mark");
-  const PlacedUnit& unit = *unit_at(code);
-  const bool copied = (mark->flags & Mark::copied) != 0;
-  const auto offset = static_cast<uint16_t>(mark->offset + (copied ? code - mark->code : 0));
-  undo_borrowing(thread, unit, *mark);
-  const uint32_t counter = departure_counter(unit, *mark, code, offset);
-  count(thread, counter, 1);
-  thread.pc = unit.base + offset;
-  const bool may_come_back = copied && (mark->flags & Mark::stoppable) != 0 && unit.stable;
-  thread.reentry = may_come_back ? Reentry{code, counter, generation} : Reentry{};
+int32_t instructions_between(CacheAddress begin, CacheAddress end) {
+  const Decoding decoding;
+  int32_t count = 0;
+  for (; begin < end; ++count) {
+    begin = begin + translator->decoder().decode({memory_of(begin), x86::longest_instruction})->length;
+  }
+  return count;
 }
 
 const x86::Shape& shape_at(Address address) {

@@ -1,11 +1,10 @@
 #pragma once
 
 // Holds the translations of one address space. It only grows: code that is dropped stays where it is, so another
-// thread may still be running it, and a signal handler may search it without a lock.
+// thread may still be running it.
 
 #include <optional>
 
-#include "engine/runtime/thread.h"
 #include "engine/translate/translation.h"
 #include "x86/shape.h"
 
@@ -32,16 +31,11 @@ void watch_returns_to(Address address);
 /// Changes whenever translations are dropped.
 uint32_t cache_generation();
 
-constexpr bool is_in_cache(Address address) { return address >= HOT_CODE && address < DIRECTORY_HEADS; }
-/// Safe in a signal handler.
-const Mark* mark_at(CacheAddress code);
-
-/// Takes the thread out of a block at a place that has a mark: its registers and `pc` become the program's own, and
-/// the block counts only as far as it ran.
-void depart(Thread& thread, CacheAddress code);
 /// The code at this mark no longer matches the program's.
 void forget_unit(CacheAddress code);
 
+/// In a stretch of copied code. Needs the space lock.
+int32_t instructions_between(CacheAddress begin, CacheAddress end);
 /// Decodes the program's instruction at `address`, which has been translated.
 const x86::Shape& shape_at(Address address);
 

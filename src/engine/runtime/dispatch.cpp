@@ -4,6 +4,7 @@
 
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/banks.h"
+#include "engine/runtime/counting/departures.h"
 #include "engine/runtime/counting/regions.h"
 #include "engine/runtime/glue.h"
 #include "engine/runtime/services.h"

@@ -103,8 +103,8 @@ size_t BlockEmitter::check_code(const Block& block, size_t index) {
   size_t end = index;
   int32_t size = 0;
   do {
-    size += body[end].shape->length;
-  } while (!body[end++].shape->writes_memory && end < body.size() && size < most_bytes);
+    size += body[end++].shape->length;
+  } while (!body[end - 1].shape->writes_memory && end < body.size() && size < most_bytes);
 
   writer_.mark_boundary(true);
   const CacheAddress changed = writer_.cold.here();

@@ -1,5 +1,7 @@
 #include "measure/native/space_log.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -158,7 +160,7 @@ void SpaceLog::harvest_banks() {
     for (uint32_t number = 0; number < sizes().regions; ++number) {
       const auto& [name, entries_counter] = region(number);
       if (counters[entries_counter] != 0)
-        totals_.regions[dump.empty() ? name : dump + "/" + name].entries += counters[entries_counter];
+        totals_.regions[dump.empty() ? name : fmt::format("{}/{}", dump, name)].entries += counters[entries_counter];
     }
     for (uint32_t number = 0; number < raw::syscall_counters; ++number)
       totals_.system_calls[number] += counters[number];

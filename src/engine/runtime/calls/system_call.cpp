@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "engine/runtime/calls/directory_entry.h"
-#include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/counting/banks.h"
+#include "engine/runtime/counting/departures.h"
 #include "engine/runtime/counting/varying_inputs.h"
 #include "engine/runtime/glue.h"
 #include "engine/runtime/hermetic/hermetic_calls.h"

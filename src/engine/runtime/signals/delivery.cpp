@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "engine/runtime/calls/process_end.h"
-#include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/counting/varying_inputs.h"
 #include "engine/runtime/hermetic/process_ids.h"
 #include "engine/runtime/hermetic/virtual_time.h"
 #include "engine/runtime/memory/address_space.h"
 #include "engine/runtime/memory/program_memory.h"
+#include "engine/runtime/placed_units.h"
 #include "engine/runtime/signals/signals.h"
 #include "engine/runtime/signals/vector_state.h"
 #include "engine/runtime/simulate/simulation.h"

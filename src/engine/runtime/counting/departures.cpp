@@ -1,0 +1,64 @@
+#include "engine/runtime/counting/departures.h"
+
+#include "engine/runtime/code_cache.h"
+#include "engine/runtime/counting/arena.h"
+#include "engine/runtime/counting/banks.h"
+#include "engine/runtime/placed_units.h"
+#include "engine/runtime/simulate/simulation.h"
+#include "engine/runtime/system/lock.h"
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+namespace {
+
+using x86::Reg;
+
+std::map<CacheAddress, uint32_t> departure_counters;
+
+uint32_t departure_counter(const PlacedUnit& unit, const Mark& mark, CacheAddress code, uint16_t offset) {
+  const Holding holding(space_lock);
+  const auto [place, is_new] = departure_counters.try_emplace(code);
+  if (is_new) {
+    const int32_t weight = mark.potential + (offset == mark.offset ? 0 : instructions_between(mark.code, code));
+    const raw::CounterMeaning meaning{weight, raw::Event::Ir};
+    place->second = add_counters({&meaning, 1});
+    arena::log(raw::DepartureRecord{
+        {}, place->second, unit.first_block + mark.block, weight, offset, (mark.flags & Mark::block_counted) != 0});
+  }
+  return place->second;
+}
+
+void undo_borrowing(Thread& thread, const PlacedUnit& unit, const Mark& mark) {
+  Registers& registers = thread.registers;
+  if (mark.spilled != Reg::none) registers[mark.spilled] = Slot<SLOT_SPILL>::get();
+  if ((mark.flags & Mark::extra_word) != 0) registers[Reg::rsp] += 8;
+  if ((mark.flags & Mark::tracing) != 0) {
+    Slot<SLOT_TRACE_CURSOR>::set(Slot<SLOT_TRACE_CURSOR>::get() + ((mark.detail & 0xff) * sizeof(trace::Entry)));
+    registers.general[mark.detail >> 12] = Slot<SLOT_TRACE_SPILL>::get();
+    registers.general[(mark.detail >> 8) & 15] = Slot<SLOT_TRACE_SPILL_2>::get();
+  }
+  if ((mark.flags & Mark::repeating) != 0) {
+    const uint64_t left =
+        (mark.flags & Mark::short_count) != 0 ? static_cast<uint32_t>(registers[Reg::rcx]) : registers[Reg::rcx];
+    thread.counting.counters[unit.first_counter + mark.detail] -= static_cast<int64_t>(left);
+    if (thread.simulation != nullptr) thread.simulation->string_interrupted(thread);
+  }
+}
+
+}  // namespace
+
+void depart(Thread& thread, CacheAddress code) {
+  const Mark* mark = mark_at(code);
+  if (mark == nullptr) broken("a block was left where it has no mark");
+  const PlacedUnit& unit = *unit_at(code);
+  const bool copied = (mark->flags & Mark::copied) != 0;
+  const auto offset = static_cast<uint16_t>(mark->offset + (copied ? code - mark->code : 0));
+  undo_borrowing(thread, unit, *mark);
+  const uint32_t counter = departure_counter(unit, *mark, code, offset);
+  count(thread, counter, 1);
+  thread.pc = unit.base + offset;
+  const bool may_come_back = copied && (mark->flags & Mark::stoppable) != 0 && unit.stable;
+  thread.reentry = may_come_back ? Reentry{code, counter, cache_generation()} : Reentry{};
+}
+
+}  // namespace whittle::engine
