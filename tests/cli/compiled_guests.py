@@ -13,7 +13,7 @@ class GuestScenario(Scenario):
         """Compiles tests/guests/NAME into the scenario's folder."""
         source = GUESTS / name
         program = self.dir / source.stem
-        native = ["-g", "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{ROOT}/include"]
+        native = ["-g", "-O2", "-pthread", f"-I{ROOT}/include"]
         compiler = {".c": ["gcc", *native], ".cpp": ["g++", *native], ".S": ["gcc", "-nostdlib", "-static"],
                     ".rs": ["rustc", "-O"], ".go": ["go", "build"]}[source.suffix]
         cache = self.env["XDG_CACHE_HOME"]

@@ -88,6 +88,9 @@ class Compatibility(GuestScenario):
         self.assertFalse(self.report()["complete"])
         self.assertIn("./small is a 32-bit program", "".join(self.report()["warnings"]))
 
+    def test_many_mappings_never_overlap_and_fill_each_others_gaps(self):
+        self.same(self.guest("compatibility/mappings.c"))
+
     def test_other_ways_to_link(self):
         for flag in ("-static-pie", "-pg"):
             self.same(self.guest("compatibility/sanitized.c", flag), "nothing")

@@ -10,8 +10,7 @@ from compiled_guests import GUESTS, PYTHON, GuestScenario
 from programs import needs_native_engine
 from scenario import ROOT, main
 
-PYTHON_HASHES = ("words = {str(n * n) for n in range(5000)}; "
-                 "print(list({word: 1 for word in words})[:5])")
+PYTHON_HASHES = "words = {str(n * n) for n in range(5000)}; print(list({word: 1 for word in words})[:5])"
 PERL_HASHES = 'my %squares = map { $_ => $_ * $_ } 1 .. 5000; print join(",", (keys %squares)[0 .. 4]), "\\n"'
 
 
@@ -93,7 +92,7 @@ class IdenticalCounts(HermeticScenario):
         self.whittle("run", "--hermetic", "-o", "o" * 200, "--", *command)
         self.assertEqual(self.whittle_json("report", "o" * 200)["totals"], self.totals(*command))
 
-    def test_the_seed_changes_every_random_source_and_nothing_else(self):
+    def test_the_seed_changes_every_random_source_and_no_process_id(self):
         program = self.guest("hermetic/sources.c")
         first, second = (self.hermetic(program, options=["--seed", seed]).splitlines() for seed in (1, 2))
         self.assertEqual(len(set(first[:7]) | set(second[:7])), 14)
@@ -213,7 +212,8 @@ class Processes(HermeticScenario):
 
     def test_two_runs_side_by_side_each_kill_their_own_child(self):
         # Each has a child with the same ID before either sends its signal.
-        script = "sleep 100 & echo >ready$0; until [ -e ready$1 ]; do sleep 0.05; done; kill -$0 $!; wait $!; echo $$ $! $?"
+        script = ("sleep 100 & echo >ready$0; until [ -e ready$1 ]; do sleep 0.05; done;"
+                  "kill -$0 $!; wait $!; echo $$ $! $?")
         with ThreadPoolExecutor() as pool:
             outputs = pool.map(lambda signals: self.hermetic("sh", "-c", script, *signals, timeout=60),
                                [(10, 15), (15, 10)])

@@ -1,5 +1,6 @@
 // Passes process IDs to the kernel and takes them back, and says of each way whether they agreed.
 
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/capability.h>
@@ -17,7 +18,7 @@ static void check(const char* name, int holds) { printf("%s %s\n", name, holds ?
 
 static pid_t start_sleeper(void) {
   const pid_t child = fork();
-  while (child == 0) pause();
+  if (child == 0) _exit(pause());
   return child;
 }
 

@@ -1,5 +1,6 @@
 // Asks to set the machine's clock and name, with a bad pointer, so that nothing can change if the kernel is reached.
 
+#define _GNU_SOURCE
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

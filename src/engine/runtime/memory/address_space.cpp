@@ -50,19 +50,19 @@ std::vector<Mapping> AddressSpace::within(Address begin, Address end) const {
 
 Address AddressSpace::place_near(uint64_t size, uint64_t alignment) const {
   Address place = align_up(layout::near_begin, alignment);
-  for (const auto& [begin, mapping] : mappings_) {
+  for (const auto& [begin, end] : taken_.ranges()) {
     if (begin >= place + size) break;
-    place = std::max(place, align_up(mapping.end, alignment));
+    place = std::max(place, align_up(end, alignment));
   }
   return size < RUNTIME_BEGIN && place + size <= RUNTIME_BEGIN ? place : 0;
 }
 
 Address AddressSpace::place_far(uint64_t size, uint64_t alignment) const {
   Address end = layout::far_end;
-  for (auto below = std::make_reverse_iterator(mappings_.lower_bound(end));; ++below) {
+  for (auto below = std::make_reverse_iterator(taken_.ranges().lower_bound(end));; ++below) {
     if (end < size || end - size < RUNTIME_END + alignment) return 0;
     const Address place = align_down(end - size, alignment);
-    if (below == mappings_.rend() || below->second.end <= place) return place;
+    if (below == taken_.ranges().rend() || below->second <= place) return place;
     end = below->first;
   }
 }
@@ -79,7 +79,6 @@ AddressSpace::Mappings::iterator AddressSpace::split(Address address) {
   return mappings_.lower_bound(address);
 }
 
-/// Keeps the search for a free place short.
 void AddressSpace::merge_around(Address begin, Address end) {
   auto lower = mappings_.lower_bound(begin);
   if (lower != mappings_.begin()) --lower;
@@ -102,10 +101,12 @@ void AddressSpace::merge_around(Address begin, Address end) {
 void AddressSpace::add(const Mapping& mapping) {
   remove(mapping.begin, mapping.end);
   mappings_.emplace(mapping.begin, mapping);
+  taken_.add(mapping.begin, mapping.end);
   merge_around(mapping.begin, mapping.end);
 }
 
 void AddressSpace::remove(Address begin, Address end) {
+  taken_.remove(begin, end);
   const auto last = split(end);
   for (auto next = split(begin); next != last; next = mappings_.erase(next)) forget(next->second);
 }

@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/runtime/memory/range_set.h"
 #include "engine/translate/translation.h"
 
 namespace whittle::engine {
@@ -80,6 +81,7 @@ class AddressSpace {
   void merge_around(Address begin, Address end);
 
   Mappings mappings_;
+  RangeSet taken_;  ///< Their union, so that a search for a place steps from gap to gap.
 };
 
 inline AddressSpace address_space;
