@@ -162,16 +162,11 @@ void Simulation::lanes(uint32_t counter, const TraceEntry* entry) {
   return entry + 2;
 }
 
-void Simulation::play(const TraceEntry* entry, const TraceEntry* end) {
-  while (entry < end) {
-    if ((entry->tag & trace::special) != 0) {
-      entry = play_special(entry);
-    } else {
-      access(entry->tag >> trace::counter_shift, entry->word, (entry->tag & trace::size_mask) + 1,
-             (entry->tag & trace::fetch) != 0);
-      ++entry;
-    }
-  }
+[[gnu::always_inline]] inline const TraceEntry* Simulation::play_one(const TraceEntry* entry) {
+  const uint32_t tag = entry->tag;
+  if ((tag & trace::special) != 0) return play_special(entry);
+  access(tag >> trace::counter_shift, entry->word, (tag & trace::size_mask) + 1, (tag & trace::fetch) != 0);
+  return entry + 1;
 }
 
 /// One comparison tells a hit from everything else: a miss, an access to two lines, a special entry, and the end.
@@ -194,13 +189,7 @@ void Simulation::play_with_hints(const TraceEntry* entry, const TraceEntry* end)
     }
     now_ = now;
     if (entry == end) return;
-    if ((entry->tag & trace::special) != 0) {
-      entry = play_special(entry);
-    } else {
-      access(entry->tag >> trace::counter_shift, entry->word, (entry->tag & trace::size_mask) + 1,
-             (entry->tag & trace::fetch) != 0);
-      ++entry;
-    }
+    entry = play_one(entry);
   }
 }
 
@@ -215,7 +204,7 @@ void Simulation::catch_up(Thread& thread) {
     *end = {0, trace::special};
     play_with_hints<usual_line_shift>(buffer_, end);
   } else {
-    play(buffer_, end);
+    for (const TraceEntry* entry = buffer_; entry < end;) entry = play_one(entry);
   }
   if (calls_) charge_instructions(slot(thread, SLOT_RUNNING_TOTAL));
 }

@@ -42,7 +42,7 @@ class Simulation {
  private:
   explicit Simulation(const raw::Settings& settings);
 
-  void play(const trace::Entry* entry, const trace::Entry* end);
+  const trace::Entry* play_one(const trace::Entry* entry);
   template <unsigned line_shift>
   void play_with_hints(const trace::Entry* entry, const trace::Entry* end);
   const trace::Entry* play_special(const trace::Entry* entry);
