@@ -26,7 +26,7 @@ def compare(workloads: list[Workload], option: str, peer_name: str, peer: Words,
 def extreme_trees() -> None:
     run(["gcc", "-O1", "-g", PROGRAMS / "paths.c", "-o", FOLDER / "paths"])
     rows = []
-    for name, shape, most in (("a million deep", "deep", 256), ("ten million paths", "wide", 1536)):
+    for name, shape, most in (("a million deep", "deep", 256), ("ten million paths", "wide", 1024)):
         workload = Workload(name, ["./paths", shape], as_user=["prlimit", "--stack=268435456"])
         timing = workload.time({"whittle": workload.counted("--calls")}, 1)["whittle"]
         megabytes = timing.peak_bytes / 2**20

@@ -108,13 +108,14 @@ struct Notice {
 
 /// The runtime reads no symbols. For `--region` and `--calls` it asks where an object's functions are.
 struct Question {
-  enum State : uint32_t { idle, claimed, asked, answered };
+  enum State : uint32_t { idle, asked, answered };
   enum Role : uint8_t { function = 1, stub = 2, region = 4 };
   struct Place {
     uint64_t address;
     uint8_t roles;
     uint16_t region_name;  ///< An offset in `Settings::regions`.
   };
+  std::atomic<uint32_t> asker;  ///< A lock that holds a process ID, so that the launcher can free it after a kill.
   std::atomic<uint32_t> state;
   std::array<char, 4096> path;
   uint64_t answer_offset;  ///< In the arena; sorted by address.
@@ -165,8 +166,10 @@ static_assert(sizeof(Space) <= 4096);
 
 /// One call path of one thread. The node's costs follow it, for each event that the run records.
 struct CallNode {
-  uint32_t parent;    ///< An earlier node of this space, or nobody.
-  uint32_t function;  ///< The counter of the probe at its first instruction; nobody for a root.
+  uint32_t parent;       ///< An earlier node of this space, or nobody.
+  uint32_t function;     ///< The counter of the probe at its first instruction; nobody for a root.
+  uint32_t first_child;  ///< These two are the runtime's own.
+  uint32_t next_sibling;
   int64_t calls;
 };
 constexpr uint32_t max_call_nodes = 1U << 24;

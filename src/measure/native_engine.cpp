@@ -75,6 +75,7 @@ class Supervisor {
 
     result.profile.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     result.profile.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    result.profile.warnings.assign(answers_.warnings().begin(), answers_.warnings().end());
     harvester_.finish(result);
     return result;
   }

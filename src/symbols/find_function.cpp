@@ -100,6 +100,7 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
     add_inlining_functions(object, object.unit(row), wanted, found.entries, hosts);
   }
   found.inlined_into.assign(hosts.begin(), hosts.end());
+  found.has_debug_information = !object.units().offsets.empty();
   object.save();
   return found;
 }

@@ -17,6 +17,7 @@ struct FoundFunction {
   std::vector<std::string> inlined_into;
   /// The name is an indirect function: the loader picks one of several others for it, and `entries` omits the chooser.
   bool indirect = false;
+  bool has_debug_information = false;
 };
 
 /// Finds a function in an ELF file by a name as a user would type it: `parse`, `ns::Type::parse`, `parse(char const*)`,

@@ -52,6 +52,13 @@ class Regions(GuestScenario):
         result = self.count(self.guest("regions/setup.c"), 1, options=["--region", "inlined"], status=125)
         self.assertIn("inlined into main", result.stderr)
 
+    def test_without_debug_information_it_warns_of_inlined_copies(self):
+        self.write("plain.c", "int f(void) { return 0; }\nint main(void) { return f(); }\n")
+        for flags, warns in (("-g0", True), ("-g", False)):
+            self.execute("gcc", flags, "plain.c", "-o", "plain")
+            printed = self.whittle("run", "--region", "f", "--", "./plain").stderr
+            self.assertEqual("misses any copies" in printed, warns)
+
     def test_a_function_of_a_library(self):
         self.count("seq", 3, options=["--region", "setlocale"])
         self.assertEqual(list(self.regions()), ["setlocale"])

@@ -11,15 +11,20 @@ uint32_t CallPaths::function_at(Place place) {
 }
 
 Index CallPaths::add(Index parent, uint32_t function, Count calls, const int64_t* costs) {
-  const auto [child, is_new] = children_.try_emplace({parent, function}, nodes_.size());
-  if (is_new) {
+  // One thread's paths are distinct already, and there may be millions.
+  if (parent == no_index && children_.empty()) {
+    for (Index node = 0; node < nodes_.size(); ++node)
+      children_.try_emplace({nodes_[node].parent, nodes_[node].site}, node);
+  }
+  const auto next = static_cast<Index>(nodes_.size());
+  const Index node = children_.empty() ? next : children_.try_emplace({parent, function}, next).first->second;
+  if (node == next) {
     nodes_.push_back({.parent = parent, .site = function});
     costs_.add_row();
   }
-  nodes_[child->second].calls += calls;
-  for (size_t event = 0; event < events_.size(); ++event)
-    costs_[child->second][event] += costs[raw::index(events_[event])];
-  return child->second;
+  nodes_[node].calls += calls;
+  for (size_t event = 0; event < events_.size(); ++event) costs_[node][event] += costs[raw::index(events_[event])];
+  return node;
 }
 
 void CallPaths::move_to(Profile& profile, std::span<const Index> final_objects) {

@@ -1,5 +1,7 @@
 #include "measure/native/function_answers.h"
 
+#include <csignal>
+
 #include "base/error.h"
 #include "symbols/find_function.h"
 
@@ -27,7 +29,7 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
 
 }  // namespace
 
-std::vector<Question::Place> FunctionAnswers::find_places(const std::string& path) const {
+std::vector<Question::Place> FunctionAnswers::find_places(const std::string& path) {
   std::map<uint64_t, Question::Place> places;
   for (const FunctionEntry& entry : options_.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
     places[entry.address] = {entry.address, entry.is_plt_stub ? Question::stub : Question::function, 0};
@@ -36,6 +38,12 @@ std::vector<Question::Place> FunctionAnswers::find_places(const std::string& pat
   for (const std::string& name : options_.region_functions) {
     const FoundFunction found = find_function(path, name);
     check_countable(name, found, path);
+    if (!found.entries.empty() && !found.has_debug_information) {
+      warnings_.insert(
+          fmt::format("--region {} misses any copies that were inlined, and {} has no debug information to find them "
+                      "by; build it with -g",
+                      name, Path(path).filename().string()));
+    }
     for (const uint64_t address : found.entries)
       places[address] = {address, Question::function | Question::region, name_offset};
     name_offset += name.size() + 1;
@@ -48,6 +56,12 @@ std::vector<Question::Place> FunctionAnswers::find_places(const std::string& pat
 
 void FunctionAnswers::answer_if_asked() {
   Question& question = arena_.header().question;
+  if (const uint32_t asker = question.asker;
+      asker != 0 && kill(static_cast<pid_t>(asker), 0) != 0 && errno == ESRCH && question.asker == asker) {
+    question.state = Question::idle;
+    question.asker = 0;
+    wake_all(question.asker);
+  }
   if (question.state != Question::asked) return;
   const std::string path = question.path.data();
   std::error_code error;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "measure/native/shared_arena.h"
 #include "measure/run_options.h"
@@ -14,13 +15,15 @@ class FunctionAnswers {
 
   /// Throws where a region could not be counted whole.
   void answer_if_asked();
+  [[nodiscard]] const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
-  [[nodiscard]] std::vector<raw::Question::Place> find_places(const std::string& path) const;
+  std::vector<raw::Question::Place> find_places(const std::string& path);
 
   const SharedArena& arena_;
   const RunOptions& options_;
   std::map<std::string, std::pair<uint64_t, uint64_t>> answers_;  ///< Offset and count, by file and its version.
+  std::set<std::string> warnings_;
   uint64_t next_offset_ = raw::answers_offset;
 };
 

@@ -96,10 +96,9 @@ void commit(size_t bytes) {
 std::vector<raw::Question::Place> ask_for_functions(std::string_view path) {
   using raw::Question;
   Question& question = shared_header->question;
-  for (uint32_t state = Question::idle; !question.state.compare_exchange_strong(state, Question::claimed);
-       state = Question::idle) {
+  for (uint32_t other = 0; !question.asker.compare_exchange_strong(other, kernel(SYS_getpid)); other = 0) {
     if (!launcher_listens()) return {};
-    wait_on(question.state, state);
+    wait_on(question.asker, other);
   }
   question.path[path.copy(question.path.data(), question.path.size() - 1)] = '\0';
   question.state = Question::asked;
@@ -111,7 +110,8 @@ std::vector<raw::Question::Place> ask_for_functions(std::string_view path) {
   std::vector<Question::Place> places(question.answer_count);
   kernel(SYS_pread64, descriptor(), places.data(), std::span(places).size_bytes(), question.answer_offset);
   question.state = Question::idle;
-  wake_all(question.state);
+  question.asker = 0;
+  wake_all(question.asker);
   return places;
 }
 

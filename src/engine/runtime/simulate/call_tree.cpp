@@ -29,7 +29,7 @@ uint32_t CallTree::add_node(uint32_t parent, uint32_t function) {
   const uint32_t node = arena::space().call_nodes++;
   if (node >= raw::max_call_nodes)
     refuse("the program has over 16 million call paths; measure less of it, or without --calls");
-  node_at(node) = {parent, function, 0};
+  node_at(node) = {parent, function, raw::nobody, raw::nobody, 0};
   return node;
 }
 
@@ -37,6 +37,7 @@ void CallTree::restart() {
   if (nodes_ == nullptr) map_nodes();
   if (root_ == raw::nobody) {
     root_ = add_node(raw::nobody, raw::nobody);
+    recent_.fill({});
     slots_.clear();
     children_ = 0;
     resize_slots(256);
@@ -66,13 +67,31 @@ void CallTree::resize_slots(size_t count) {
   slot_shift_ = 64 - std::countr_zero(count);
   for (const uint32_t node : old) {
     if (node == raw::nobody) continue;
-    size_t slot = slot_of(node_at(node).parent, node_at(node).function);
+    size_t slot = hash(node_at(node).parent, node_at(node).function) >> slot_shift_;
     while (slots_[slot] != raw::nobody) slot = (slot + 1) & (count - 1);
     slots_[slot] = node;
   }
 }
 
-uint32_t CallTree::add_child(size_t slot, uint32_t parent, uint32_t function) {
+// A large tree misses the processor's caches at every step through a hash table. A node's first children were made
+// soon after it, and so lie near it.
+uint32_t CallTree::find_child(uint32_t parent, uint32_t function) {
+  constexpr int longest_list = 12;
+  uint32_t* link = &node_at(parent).first_child;
+  for (int length = 0; length < longest_list; ++length) {
+    if (*link == raw::nobody) return *link = add_node(parent, function);
+    if (node_at(*link).function == function) return *link;
+    link = &node_at(*link).next_sibling;
+  }
+  return find_among_many(parent, function);
+}
+
+uint32_t CallTree::find_among_many(uint32_t parent, uint32_t function) {
+  size_t slot = hash(parent, function) >> slot_shift_;
+  for (; slots_[slot] != raw::nobody; slot = (slot + 1) & (slots_.size() - 1)) {
+    const raw::CallNode& node = node_at(slots_[slot]);
+    if (node.parent == parent && node.function == function) return slots_[slot];
+  }
   const uint32_t node = slots_[slot] = add_node(parent, function);
   if (++children_ * 2 > slots_.size()) resize_slots(slots_.size() * 2);
   return node;

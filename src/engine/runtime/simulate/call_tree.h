@@ -49,6 +49,10 @@ class CallTree {
     uint32_t function : 31;
     bool is_stub : 1;
   };
+  struct Recent {
+    uint32_t parent, function, node;
+  };
+  static constexpr unsigned recent_bits = 12;
   struct Stack {
     std::vector<Frame> frames;
     Address base;
@@ -60,17 +64,17 @@ class CallTree {
   static uint32_t add_node(uint32_t parent, uint32_t function);
   static void map_nodes();
 
-  [[nodiscard]] size_t slot_of(uint32_t parent, uint32_t function) const {
-    return ((uint64_t{parent} << 32 | function) * 0x9e37'79b9'7f4a'7c15) >> slot_shift_;
+  static uint64_t hash(uint32_t parent, uint32_t function) {
+    return (uint64_t{parent} << 32 | function) * 0x9e37'79b9'7f4a'7c15;
   }
   uint32_t child(uint32_t parent, uint32_t function) {
-    for (size_t slot = slot_of(parent, function);; slot = (slot + 1) & (slots_.size() - 1)) {
-      if (slots_[slot] == raw::nobody) return add_child(slot, parent, function);
-      const raw::CallNode& node = node_at(slots_[slot]);
-      if (node.parent == parent && node.function == function) return slots_[slot];
-    }
+    Recent& recent = recent_[hash(parent, function) >> (64 - recent_bits)];
+    if (recent.parent != parent || recent.function != function)
+      recent = {parent, function, find_child(parent, function)};
+    return recent.node;
   }
-  uint32_t add_child(size_t slot, uint32_t parent, uint32_t function);
+  uint32_t find_child(uint32_t parent, uint32_t function);
+  uint32_t find_among_many(uint32_t parent, uint32_t function);
   void resize_slots(size_t count);
   void end_jump_chain(Address stack_pointer, uint32_t function);
   void grow();
@@ -84,7 +88,8 @@ class CallTree {
   Frame* top_ = nullptr;
   Address base_ = 0;                    ///< The highest stack pointer known on this stack.
   std::map<Address, Stack> suspended_;  ///< By their innermost frames.
-  std::vector<uint32_t> slots_;
+  std::array<Recent, 1U << recent_bits> recent_{};
+  std::vector<uint32_t> slots_;  ///< A hash table of the children that are not in their parents' lists.
   size_t children_ = 0;
   unsigned slot_shift_ = 0;
 };
