@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "project/toolchain.h"
@@ -32,15 +33,28 @@ std::vector<std::string> changes_between(const Result& before, const Result& aft
 
 std::vector<StepFunction> changed_functions(const FunctionCosts& before, size_t old_event, const FunctionCosts& after,
                                             size_t new_event) {
-  std::map<std::string_view, std::pair<Count, Count>> costs;
-  for (const auto& [name, row] : before) costs[name].first = old_event < row.size() ? row[old_event] : 0;
-  for (const auto& [name, row] : after) costs[name].second = new_event < row.size() ? row[new_event] : 0;
-  std::vector<StepFunction> functions;
-  for (const auto& [name, cost] : costs) {
-    if (cost.first != cost.second) functions.push_back({std::string(name), cost.first, cost.second});
+  struct Changed {
+    std::string_view name;
+    Count before;
+    Count after;
+  };
+  const auto cost_in = [](const Costs& row, size_t event) { return event < row.size() ? row[event] : 0; };
+  std::vector<Changed> changed;
+  for (auto old_row = before.begin(), new_row = after.begin(); old_row != before.end() || new_row != after.end();) {
+    const int order = old_row == before.end()  ? 1
+                      : new_row == after.end() ? -1
+                                               : old_row->first.compare(new_row->first);
+    Changed row{order <= 0 ? old_row->first : new_row->first, 0, 0};
+    if (order <= 0) row.before = cost_in(old_row++->second, old_event);
+    if (order >= 0) row.after = cost_in(new_row++->second, new_event);
+    if (row.before != row.after) changed.push_back(row);
   }
-  std::ranges::stable_sort(functions, std::greater(), [](const StepFunction& row) { return std::abs(row.delta()); });
-  functions.resize(std::min(functions.size(), most_step_functions));
+  const std::span largest(changed.data(), std::min(changed.size(), most_step_functions));
+  std::ranges::partial_sort(changed, changed.begin() + std::ssize(largest), {},
+                            [](const Changed& row) { return std::pair(-std::abs(row.after - row.before), row.name); });
+  std::vector<StepFunction> functions;
+  functions.reserve(largest.size());
+  for (const Changed& row : largest) functions.push_back({std::string(row.name), row.before, row.after});
   return functions;
 }
 
@@ -88,9 +102,14 @@ void explain_steps(BenchmarkHistory& history, const std::string& event, size_t m
     const std::vector<std::string>& events = history.points[point].result.events;
     return std::ranges::find(events, event) - events.begin();
   };
+  // In order of time, a step mostly starts where the last ended, which saves reading that file again.
+  std::ranges::sort(largest);
+  std::optional<FunctionCosts> after;
+  std::optional<size_t> last_end;
   for (Step* step : largest) {
-    const auto before = functions_at(step->from);
-    const auto after = functions_at(step->to);
+    const auto before = last_end == step->from ? std::move(after) : functions_at(step->from);
+    after = functions_at(step->to);
+    last_end = step->to;
     if (before && after) step->functions = changed_functions(*before, event_at(step->from), *after, event_at(step->to));
   }
 }
