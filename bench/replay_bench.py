@@ -33,15 +33,17 @@ def measure(recording: Recording) -> list[str]:
         stock, ours = Replay(cluster), Replay(cluster, {})
         repairs, files = compare_data_files(stock, ours)
         report = json.loads(run([WHITTLE, "time", "--json", "--max-time", str(SECONDS_FOR_EACH_COMMAND),
+                                 "--command-name", "stock", "--command-name", "pagepack",
                                  "--prepare", shlex.join(stock.preparation), shlex.join(stock.command),
                                  shlex.join(ours.command)], cwd=cluster.folder, env=cluster.environment()))
     for warning in report["warnings"]:
         print(f"{recording.name}: warning: {warning}", file=sys.stderr)
     speed_up, high, low = (1 / report["comparisons"][0][key] for key in ("ratio", "low", "high"))
+    goal = TARGETS[recording]
+    verdict = f"{goal}x: too noisy to say" if low < 1 and goal < high else target(f"{goal}x", speed_up >= goal)
     return [f"{recording.name}: {recording.description}", f"{repairs:,}", f"all {files}",
             *(duration(result["median"]) for result in report["results"]), str(len(report["results"][0]["times"])),
-            f"{speed_up:.2f}x ({low:.2f} to {high:.2f})",
-            target(f"{TARGETS[recording]}x", speed_up >= TARGETS[recording])]
+            f"{speed_up:.2f}x ({low:.2f} to {high:.2f})", verdict]
 
 
 if __name__ == "__main__":
