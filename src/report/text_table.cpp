@@ -60,6 +60,7 @@ std::string TextTable::render(const Terminal& terminal, size_t indent) const {
   };
 
   std::vector<Cell> headings;
+  headings.reserve(columns_.size());
   for (const Column& column : columns_) headings.emplace_back(printable(column.heading), Colour::bold);
   if (!rows_.empty() && std::ranges::any_of(headings, [](const Cell& cell) { return !cell.text.empty(); })) {
     add_line(headings);
