@@ -24,7 +24,7 @@ bool matches(const std::string& text, std::map<std::string, int>& seen) {
 }
 """
 QUERIES = """\
-create temporary table t as select i, i * 7919 % 100003 as k, md5(i::text) as s from generate_series(1, 1200000) i;
+create temporary table t as select i, i * 7919 % 100003 as k, md5(i::text) as s from generate_series(1, 270000) i;
 create index on t (s);
 select count(*) from t a join t b on a.k = b.i where a.s < b.s;
 select count(*) from (select left(s, 4), avg(k) from t group by 1 order by 2) groups;
@@ -77,7 +77,8 @@ def whole_suite() -> Iterator[list[Workload]]:
     with postgres.Cluster(postgres.find()) as cluster:
         (cluster.folder / "queries.sql").write_text(QUERIES)
         cluster.reachable(BUILD / "whittle-runtime")
-        server: Words = [cluster.program("postgres"), "--single", "-D", cluster.data, "-F", "--jit=off", "postgres"]
+        server: Words = [cluster.program("postgres"), "--single", "-D", cluster.data, "-F", "--jit=off",
+                         "--exit_on_error=on", "postgres"]
         yield [
             *workloads,
             Workload("PostgreSQL", server, cluster.folder, cluster.folder / "queries.sql", cluster.environment(),
