@@ -146,7 +146,7 @@ class Report(ProgramScenario):
     def test_callers_and_callees(self):
         self.run_sources(PROGRAM, "--calls")
         report = self.whittle_json("report", "--inclusive", "--function", "hash_range")
-        self.assertEqual((report["rows"][0]["name"], report["rows"][0]["inclusive"]), ("(root)", report["totals"]))
+        self.assertEqual((report["rows"][0]["name"], report["rows"][0]["inclusive"]), ("_start", report["totals"]))
         (function,) = report["functions"]
         self.assertEqual([(edge["name"], edge["calls"]) for edge in function["callers"] + function["callees"]],
                          [("main", 1), ("mix", 5000)])

@@ -1,6 +1,4 @@
 // Code that is rewritten in each way, once by the very block that runs.
-#include <dlfcn.h>
-#include <math.h>
 
 #include "guest.h"
 

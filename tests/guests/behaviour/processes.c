@@ -1,5 +1,4 @@
 // Work before and after each way to make a process.
-#include <spawn.h>
 
 #include "guest.h"
 

@@ -1,7 +1,4 @@
 // The program's view of its own process, before and after it closes every descriptor.
-#include <dirent.h>
-#include <sys/auxv.h>
-#include <sys/resource.h>
 
 #include "guest.h"
 
