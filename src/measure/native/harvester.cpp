@@ -17,6 +17,9 @@ bool is_alive(int pid) {
   return name_end != std::string::npos && !std::string_view(status).substr(name_end).starts_with(") Z");
 }
 
+/// A forked space's log means nothing until it has its parent's.
+bool can_be_read(const SpaceLog& space) { return space.parent() != nullptr || space.shared().parent == raw::nobody; }
+
 }  // namespace
 
 void Harvester::discover() {
@@ -34,13 +37,11 @@ void Harvester::discover() {
 
 /// By a forked child, or by a space that has not yet said whose child it is.
 bool Harvester::is_needed(uint32_t number) const {
-  return known_ < arena_.header().spaces || std::any_of(
-                                                waiting_.upper_bound(number), waiting_.end(),
-                                                [&](const auto& later) {
-                                                  const Space& shared = later.second.shared();
-                                                  return shared.state == Space::unborn ||
-                                                         (shared.pid != 0 && shared.parent == number);
-                                                });
+  const auto may_be_child = [number](const auto& later) {
+    const Space& shared = later.second.shared();
+    return shared.state == Space::unborn || (shared.pid != 0 && shared.parent == number);
+  };
+  return known_ < arena_.header().spaces || std::any_of(waiting_.upper_bound(number), waiting_.end(), may_be_child);
 }
 
 void Harvester::harvest(uint32_t number) {
@@ -57,7 +58,7 @@ void Harvester::harvest_finished() {
   for (auto& [number, space] : waiting_) {
     if (space.shared().state == Space::finished) finished.push_back(number);
     // Early, so that its files are opened while they are there, and less is left for the end.
-    if (space.parent() != nullptr || space.shared().parent == raw::nobody) space.catch_up();
+    if (can_be_read(space)) space.catch_up();
   }
   discover();
   for (const uint32_t number : finished | std::views::reverse) {
@@ -69,7 +70,7 @@ Count Harvester::instructions_so_far() {
   discover();
   Count sum = totals_.all[raw::index(raw::Event::Ir)];
   for (auto& [number, space] : waiting_) {
-    if (space.parent() != nullptr || space.shared().parent == raw::nobody) sum += space.instructions();
+    if (can_be_read(space)) sum += space.instructions();
   }
   return sum;
 }
