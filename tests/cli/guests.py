@@ -1,11 +1,13 @@
-"""Builds the programs of tests/guests, and reads their counts by address."""
+"""Builds the programs of tests/guests, counts commands with the native engine, and reads the counts."""
 
+import os
 from collections import Counter
 
 from programs import needs_native_engine
 from scenario import ROOT, Scenario
 
 GUESTS = ROOT / "tests/guests"
+PYTHON = "/usr/bin/python3"
 OPTIMISATIONS = ("speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction",
                  "short-jumps", "huge-pages", "all")
 SIMULATIONS = ("--calls", "--cache-sim", "--branch-sim")
@@ -14,24 +16,32 @@ FAR = ("-Wl,-Ttext-segment=0x123400000000",)  # Out of reach of the code cache's
 
 @needs_native_engine
 class GuestScenario(Scenario):
+    def setUp(self):
+        super().setUp()
+        self.profile = self.dir / "profile"
+
     def build(self, source, *flags):
+        """Compiles tests/guests/SOURCE, or a file named by its absolute path, into the scenario's folder."""
         source = GUESTS / source
         program = self.dir / source.stem
-        kind = ("-nostdlib", "-static", "-I", GUESTS) if source.suffix == ".S" else ("-O1", "-g", "-pthread")
-        self.execute("gcc", *kind, source, *flags, "-o", program)
+        hosted = ["-g", "-O2", "-pthread", "-I", ROOT / "include"]
+        compiler = {".c": ["gcc", *hosted], ".cpp": ["g++", *hosted], ".rs": ["rustc", "-O"], ".go": ["go", "build"],
+                    ".S": ["gcc", "-nostdlib", "-static", "-I", GUESTS]}[source.suffix]
+        cache = self.env["XDG_CACHE_HOME"]
+        self.execute(*compiler, *flags, "-o", program, source, env=dict(os.environ, GOCACHE=f"{cache}/go"))
         return program
 
-    def count(self, program, *options, disabled="", **arguments):
-        """Runs it under the engine, and leaves the profile in `self.profile`."""
-        self.profile = self.dir / "guest.whittle"
-        return self.whittle("run", "-q", "-o", self.profile, *options, "--", program,
-                            env={**self.env, "WHITTLE_DISABLE": disabled}, **arguments)
+    def count(self, *command, options=(), disabled="", **how):
+        """Runs a command under whittle, which adds nothing to its output, and leaves the profile in `self.profile`."""
+        if disabled:
+            how["env"] = {**how.get("env", self.env), "WHITTLE_DISABLE": disabled}
+        return self.whittle("run", "-q", "--no-source", "-o", self.profile, *options, "--", *command, **how)
 
     def report(self, by="symbol"):
         return self.whittle_json("report", self.profile, "--by", by)
 
-    def symbols(self):
-        return {row["name"]: row for row in self.report()["rows"]}
+    def rows(self, by="symbol"):
+        return {row["name"]: row for row in self.report(by)["rows"]}
 
     def by_address(self):
         """{(address, event): count} for Ir and Rep."""

@@ -35,7 +35,7 @@ class Behaviour(GuestScenario):
             self.execute(program)
             for options, disabled in (((), ""), ((), "all"), (("--hermetic",), ""), (SIMULATIONS, "")):
                 with self.subTest(guest=name, options=options, disabled=disabled):
-                    self.count(program, *options, disabled=disabled)
+                    self.count(program, options=options, disabled=disabled)
                     totals = self.assert_known_count(name)["totals"]
                     threads = self.report("thread")["rows"]
                     self.assertEqual({event: sum(row["self"][event] for row in threads) for event in totals}, totals)
@@ -57,7 +57,7 @@ class Behaviour(GuestScenario):
         self.count(self.build("behaviour/changing_code.c"))
         generated = [row["self"]["Ir"] for row in self.report("object")["rows"] if "[jit]" in row["name"]]
         self.assertEqual(generated, [10 * 3 * 2 + 10 * 3])
-        self.assertEqual(self.symbols()["own_text"]["self"]["Ir"], 10 * 2)
+        self.assertEqual(self.rows()["own_text"]["self"]["Ir"], 10 * 2)
 
     def test_stress_200_times(self):
         program = self.build("behaviour/stress.c")

@@ -4,8 +4,8 @@ import re
 import shutil
 import sys
 
-from compiled_guests import GUESTS, PYTHON, GuestScenario
-from programs import PROGRAM, needs_native_engine
+from guests import GUESTS, PYTHON, GuestScenario
+from programs import PROGRAM
 from scenario import BUILD, ROOT, main
 
 sys.path.append(str(ROOT / "scripts"))
@@ -14,7 +14,6 @@ import postgres  # noqa: E402
 SOURCES = GUESTS / "compatibility"
 
 
-@needs_native_engine
 class Compatibility(GuestScenario):
     def same(self, *command, status=0, processes=(), options=(), **how):
         """Returns the output."""
@@ -89,11 +88,11 @@ class Compatibility(GuestScenario):
         self.assertIn("./small is a 32-bit program", "".join(self.report()["warnings"]))
 
     def test_many_mappings_never_overlap_and_fill_each_others_gaps(self):
-        self.same(self.guest("compatibility/mappings.c"))
+        self.same(self.build("compatibility/mappings.c"))
 
     def test_other_ways_to_link(self):
         for flag in ("-static-pie", "-pg"):
-            self.same(self.guest("compatibility/sanitized.c", flag), "nothing")
+            self.same(self.build("compatibility/sanitized.c", flag), "nothing")
 
     def test_make_with_gcc(self):
         for name, text in PROGRAM.items():
@@ -117,17 +116,17 @@ class Compatibility(GuestScenario):
             self.same(PYTHON, "-B", SOURCES / "workers.py", options=options, processes=["python3", "tr"])
 
     def test_go_with_preemption_and_collection(self):
-        program = self.guest("compatibility/collect.go")
+        program = self.build("compatibility/collect.go")
         for options in (["--hermetic"], []):
             self.assertIn("nil pointer", self.same(program, options=options))
         self.assertIn("SIGURG", [each["name"] for each in self.report()["varying_inputs"]])
 
     def test_rust_with_threads_and_a_panic(self):
-        self.same(self.guest("compatibility/panic.rs"), status=101)
+        self.same(self.build("compatibility/panic.rs"), status=101)
         self.assertEqual(len(self.report("thread")["rows"]), 6)
 
     def test_cpp_exceptions(self):
-        self.same(self.guest("compatibility/exceptions.cpp"), status=-6)
+        self.same(self.build("compatibility/exceptions.cpp"), status=-6)
 
     def assert_generated_code_ran(self):
         self.assertGreater(self.rows("object")["[jit]"]["self"]["Ir"], 10_000_000)
@@ -144,7 +143,7 @@ class Compatibility(GuestScenario):
             self.assert_generated_code_ran()
 
     def test_address_sanitizer(self):
-        program = self.guest("compatibility/sanitized.c", "-fsanitize=address")
+        program = self.build("compatibility/sanitized.c", "-fsanitize=address")
         self.env["ASAN_OPTIONS"] = "symbolize=0"
         self.same(program, "nothing")
         self.same(program, "nothing", options=["--hermetic"])
@@ -169,7 +168,6 @@ SERVE_AND_BENCHMARK = """
 """
 
 
-@needs_native_engine
 class PostgreSQL(GuestScenario):
     @classmethod
     def setUpClass(cls):

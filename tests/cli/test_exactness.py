@@ -18,7 +18,8 @@ class Exactness(GuestScenario):
         output, expected = self.single_step(program, errors=None, encoding="latin-1")
         for options, disabled in variants:
             with self.subTest(program=program.name, options=options, disabled=disabled):
-                self.assertEqual(self.count(program, *options, disabled=disabled, encoding="latin-1").stdout, output)
+                counted = self.count(program, options=options, disabled=disabled, encoding="latin-1")
+                self.assertEqual(counted.stdout, output)
                 self.assertEqual(self.by_address(), expected)
 
     def test_guests_with_each_optimisation_off(self):
@@ -49,7 +50,6 @@ class Exactness(GuestScenario):
         for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS)):
             with self.subTest(flags=flags, options=options):
                 program = self.build("interrupted.S", *flags)
-                self.profile = self.dir / "interrupted.whittle"
                 printed = self.execute(interrupter, WHITTLE, "run", "-q", "-o", self.profile, *options, "--", program)
                 rounds, signals = map(int, printed.stdout.split())
                 self.assertGreater(signals, 200)

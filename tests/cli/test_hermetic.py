@@ -6,8 +6,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from compiled_guests import GUESTS, PYTHON, GuestScenario
-from programs import needs_native_engine
+from guests import GUESTS, PYTHON, GuestScenario
 from scenario import ROOT, main
 
 PYTHON_HASHES = "words = {str(n * n) for n in range(5000)}; print(list({word: 1 for word in words})[:5])"
@@ -26,7 +25,6 @@ class HermeticScenario(GuestScenario):
         return self.report()["totals"]
 
 
-@needs_native_engine
 class IdenticalCounts(HermeticScenario):
     def assert_identical(self, *command, varies_otherwise=True):
         """Over ten runs, and then in every other setting."""
@@ -73,17 +71,17 @@ class IdenticalCounts(HermeticScenario):
         self.assert_identical("perl", "-e", PERL_HASHES)
 
     def test_rusts_hash_map(self):
-        self.assert_identical(self.guest("hermetic/hash_map.rs"))
+        self.assert_identical(self.build("hermetic/hash_map.rs"))
 
     def test_a_program_that_prints_its_elapsed_time(self):
         self.assert_identical(PYTHON, "-I", "-S", "-c", "from time import *; start = time(); sum(range(99999)); "
                               "sleep(0.01); print('.' * int((time() - start) * 1e6 % 997), time() - start)")
 
     def test_loops_as_long_as_each_random_source_and_clock_says(self):
-        self.assert_identical(self.guest("hermetic/sources.c"))
+        self.assert_identical(self.build("hermetic/sources.c"))
 
     def test_across_fork_and_exec(self):
-        program = self.guest("hermetic/sources.c")
+        program = self.build("hermetic/sources.c")
         script = f"system('{program}'); fork ? wait : print(rand, time, $$) && exec '{program}'"
         self.assert_identical("perl", "-e", script)
 
@@ -93,14 +91,13 @@ class IdenticalCounts(HermeticScenario):
         self.assertEqual(self.whittle_json("report", "o" * 200)["totals"], self.totals(*command))
 
     def test_the_seed_changes_every_random_source_and_no_process_id(self):
-        program = self.guest("hermetic/sources.c")
+        program = self.build("hermetic/sources.c")
         first, second = (self.hermetic(program, options=["--seed", seed]).splitlines() for seed in (1, 2))
         self.assertEqual(len(set(first[:7]) | set(second[:7])), 14)
         self.assertEqual(first[-2:], ["getpid 5000000", "getppid 4999999"])
         self.assertEqual(second[-2:], first[-2:])
 
 
-@needs_native_engine
 class EveryMachine(HermeticScenario):
     def require(self, model):
         if self.report()["conditions"]["cpu"] != model:
@@ -108,7 +105,7 @@ class EveryMachine(HermeticScenario):
             self.skipTest(f"this machine cannot be an {model}")
 
     def test_each_models_cpuid_and_auxiliary_vector(self):
-        program = self.guest("hermetic/dump_cpu.c", "-static")
+        program = self.build("hermetic/dump_cpu.c", "-static")
         for model in ("x86-64-v2", "x86-64-v3", "x86-64-v4"):
             with self.subTest(model):
                 table = self.hermetic(program, options=["--cpu", model])
@@ -116,7 +113,7 @@ class EveryMachine(HermeticScenario):
                 self.assertEqual(table, (GUESTS / f"hermetic/{model}.txt").read_text())
 
     def test_the_count_of_a_program_without_a_library(self):
-        program = self.guest("hermetic/fixed_count.S")
+        program = self.build("hermetic/fixed_count.S")
         for model, expected in (("x86-64-v2", 465_448), ("x86-64-v3", 1_097_248), ("x86-64-v4", 1_722_758)):
             with self.subTest(model):
                 totals = self.totals(program, options=["--hermetic", "--cpu", model])
@@ -124,7 +121,7 @@ class EveryMachine(HermeticScenario):
                 self.assertEqual(totals, {"Ir": expected, "Rep": 0, "Sys": 5})
 
     def test_every_run_has_the_same_cpu_stack_and_auxiliary_vector(self):
-        program = self.guest("hermetic/dump_cpu.c", "-static")
+        program = self.build("hermetic/dump_cpu.c", "-static")
         self.env["LARGE"] = "x" * 100_000
         table = self.count(program, *["word"] * 1000).stdout
         self.require("x86-64-v3")
@@ -145,13 +142,12 @@ class EveryMachine(HermeticScenario):
                          ["1", "refused"])
 
     def test_the_made_up_time_and_name_cannot_reach_the_real_machine(self):
-        self.assertEqual(self.hermetic(self.guest("hermetic/set_machine.c")).split(), ["EPERM"] * 5)
+        self.assertEqual(self.hermetic(self.build("hermetic/set_machine.c")).split(), ["EPERM"] * 5)
 
 
-@needs_native_engine
 class Time(HermeticScenario):
     def test_instructions_and_every_kind_of_wait_move_the_clock(self):
-        program = self.guest("hermetic/elapsed.c")
+        program = self.build("hermetic/elapsed.c")
         start = time.monotonic()
         laps = dict(line.split() for line in self.hermetic(program, timeout=60).splitlines())
         self.assertGreater(time.monotonic() - start, 10 * 0.02)
@@ -196,10 +192,9 @@ class Time(HermeticScenario):
         self.assertAlmostEqual((self.dir / "copy").stat().st_mtime, time.time(), delta=60)
 
 
-@needs_native_engine
 class Processes(HermeticScenario):
     def test_ids_are_translated_both_ways(self):
-        program = self.guest("hermetic/process_ids.c")
+        program = self.build("hermetic/process_ids.c")
         native = self.execute(program).stdout
         self.assertNotIn("DIFFERS", native)
         self.assertEqual(self.hermetic(program, timeout=60), native)
@@ -220,7 +215,6 @@ class Processes(HermeticScenario):
         self.assertEqual(list(outputs), ["5000000 5000001 138\n", "5000000 5000001 143\n"])
 
 
-@needs_native_engine
 class Files(HermeticScenario):
     def test_directories_are_listed_in_order(self):
         names = [f"{number * 7919 % 3000:04}-{'x' * 30}" for number in range(3000)]

@@ -1,11 +1,9 @@
 """Counting a part of a program: `--region`, whittle.h and Valgrind's requests."""
 
-from compiled_guests import GuestScenario
-from programs import needs_native_engine
+from guests import GuestScenario
 from scenario import ROOT, main
 
 
-@needs_native_engine
 class Regions(GuestScenario):
     def assert_spun(self, expected, program, *options, arguments=()):
         """That exactly these calls of the guests' `spin`, given by their arguments, were counted."""
@@ -20,7 +18,7 @@ class Regions(GuestScenario):
                 for row in report["rows"] if not row["name"].startswith("(")}
 
     def test_ten_times_the_set_up_changes_no_region(self):
-        program = self.guest("regions/setup.c")
+        program = self.build("regions/setup.c")
         for options in (["--region", "work"], ["--region", "named"], ["--wait-for-start"]):
             totals = []
             for setup in (200, 2000):
@@ -30,26 +28,26 @@ class Regions(GuestScenario):
             self.assertLess(totals[0]["Ir"], 7050)
 
     def test_a_function_is_counted_from_its_first_instruction_to_its_return(self):
-        self.count(self.guest("regions/setup.c", "-DWHITTLE_DISABLE"), 3, options=["--region", "spin"])
+        self.count(self.build("regions/setup.c", "-DWHITTLE_DISABLE"), 3, options=["--region", "spin"])
         self.assertEqual(self.report()["totals"]["Ir"], 3002 + 1002 + 7002 + 100_002)
 
     def test_stop_stops_even_without_waiting_for_start(self):
-        self.assert_spun([3, 1, 7], self.guest("regions/setup.c"), arguments=[3])
+        self.assert_spun([3, 1, 7], self.build("regions/setup.c"), arguments=[3])
 
     def test_the_header_does_nothing_natively_and_can_be_compiled_out(self):
-        self.execute(self.guest("regions/setup.c", "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"), 1)
-        self.assert_spun([3, 1, 7, 100], self.guest("regions/setup.c", "-DWHITTLE_DISABLE"), arguments=[3])
+        self.execute(self.build("regions/setup.c", "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"), 1)
+        self.assert_spun([3, 1, 7, 100], self.build("regions/setup.c", "-DWHITTLE_DISABLE"), arguments=[3])
 
     def test_what_never_ran_is_an_error(self):
-        program = self.guest("regions/setup.c", "-DWHITTLE_DISABLE")
+        program = self.build("regions/setup.c", "-DWHITTLE_DISABLE")
         for options, saying in ((["--region", "idle"], "idle never ran"), (["--region", "absent"], "absent never ran"),
                                 (["--region", "work", "--region", "idle"], "idle never ran"),
                                 (["--wait-for-start"], "never asked to start"), (["--process", "x"], "no process")):
             self.assertIn(saying, self.count(program, 1, options=options, status=125).stderr)
-            self.assertFalse((self.dir / "profile").exists())
+            self.assertFalse(self.profile.exists())
 
     def test_an_inlined_function_is_refused(self):
-        result = self.count(self.guest("regions/setup.c"), 1, options=["--region", "inlined"], status=125)
+        result = self.count(self.build("regions/setup.c"), 1, options=["--region", "inlined"], status=125)
         self.assertIn("inlined into main", result.stderr)
 
     def test_without_debug_information_it_warns_of_inlined_copies(self):
@@ -65,7 +63,7 @@ class Regions(GuestScenario):
         self.assertIn("_nl_find_locale", self.rows("symbol"))
 
     def test_nesting_and_recursion(self):
-        program = self.guest("regions/nesting.c")
+        program = self.build("regions/nesting.c")
         self.count(program)
         self.assertEqual(self.regions(), {"around": (10, 1), "around/inner": (4, 2), "inner": (2, 1),
                                           "recursive": (5, 5), "unended": (self.regions()["unended"][0], 1)})
@@ -73,11 +71,11 @@ class Regions(GuestScenario):
         self.assertEqual(self.regions(), {"outer": (0, 1), "outer/around": (10, 1), "outer/around/inner": (4, 2)})
 
     def test_a_function_and_a_named_region_may_share_a_name(self):
-        self.assert_spun([2, 2, 2], self.guest("regions/nesting.c"), "--region", "inner")
+        self.assert_spun([2, 2, 2], self.build("regions/nesting.c"), "--region", "inner")
 
     def test_every_way_out_ends_a_region(self):
         for flags in (["-O0"], ["-O2", "-static"]):
-            program = self.guest("regions/leaving.cpp", *flags)
+            program = self.build("regions/leaving.cpp", *flags)
             for name, spins in (("tail_calls", [1, 2]), ("throws", [3, 3]), ("catches", [3, 4]), ("jumps", [5]),
                                 ("recurses", [1] * 7)):
                 with self.subTest(name, flags=flags):
@@ -87,32 +85,32 @@ class Regions(GuestScenario):
         self.assertLess(self.regions()["guarded"], (100, 0))
 
     def test_a_handler_on_another_stack_is_inside_the_region(self):
-        self.assert_spun([1, 2] * 2, self.guest("regions/other_stacks.c"), "--region", "interrupted")
+        self.assert_spun([1, 2] * 2, self.build("regions/other_stacks.c"), "--region", "interrupted")
 
     def test_a_jump_out_of_a_handler_ends_its_region(self):
-        self.assert_spun([4] * 2, self.guest("regions/other_stacks.c"), "--region", "escapes")
+        self.assert_spun([4] * 2, self.build("regions/other_stacks.c"), "--region", "escapes")
 
     def test_a_coroutine_is_inside_the_region_that_switched_to_it(self):
-        program = self.guest("regions/other_stacks.c")
+        program = self.build("regions/other_stacks.c")
         self.assert_spun([20, 3], program, "--region", "resumes")
         self.assert_spun([20, 3, 100, 10], program, "--region", "yields")
 
     def test_a_region_is_its_threads_alone(self):
-        program = self.guest("regions/threads.c", "-DWHITTLE_DISABLE")
+        program = self.build("regions/threads.c", "-DWHITTLE_DISABLE")
         self.assert_spun([5, 5], program, "--region", "task")
         self.assertEqual(self.regions(), {"task": (10, 2)})
         self.assert_spun([5, 1], program, "--region", "starts_threads")
 
     def test_start_and_stop_hold_for_all_threads(self):
-        self.assert_spun([100, 100, 5, 5, 1], self.guest("regions/threads.c"), "--wait-for-start")
+        self.assert_spun([100, 100, 5, 5, 1], self.build("regions/threads.c"), "--wait-for-start")
 
     def test_a_region_follows_fork_and_exec(self):
-        program = self.guest("regions/threads.c", "-DWHITTLE_DISABLE")
+        program = self.build("regions/threads.c", "-DWHITTLE_DISABLE")
         self.assert_spun([20, 30], program, "--region", "starts_processes")
         self.assertEqual(self.regions()["starts_processes"][1], 1)
 
     def test_valgrinds_requests(self):
-        program = self.guest("regions/valgrind_requests.c")
+        program = self.build("regions/valgrind_requests.c")
         for way, spins in (("cachegrind", [1]), ("toggle", [2, 2]), ("dump", [3, 5])):
             self.assert_spun(spins, program, "--wait-for-start", arguments=[way])
         self.assertEqual(self.regions(), {"first": (3, 1), "second": (5, 1)})

@@ -13,9 +13,9 @@ class KnownAnswers(GuestScenario):
     def test_accesses(self):
         if "avx2" not in Path("/proc/cpuinfo").read_text():
             self.skipTest("this machine has no AVX2")
-        self.count(self.build("simulated/accesses.S"), "--cache-sim")
+        self.count(self.build("simulated/accesses.S"), options=["--cache-sim"])
         costs = {name: tuple(row["self"][event] for event in ("Dr", "D1mr", "DLmr", "Dw", "D1mw"))
-                 for name, row in self.symbols().items()}
+                 for name, row in self.rows().items()}
         # Each `ret` is one more read, which misses where the function has filled the stack's set.
         self.assertEqual(costs["strides"], (8193, 4096 + 1, 2048, 0, 0))
         self.assertEqual(costs["set_conflict"], (91, 90, 9, 0, 0))
@@ -27,12 +27,12 @@ class KnownAnswers(GuestScenario):
         self.assertEqual(costs["masked"], (2, 0, 0, 5, 2))
 
     def test_another_geometry(self):
-        self.count(self.build("simulated/accesses.S"), "--cache-sim", "--D1=65536,16,64")
-        self.assertEqual(self.symbols()["set_conflict"]["self"]["D1mr"], 9)
+        self.count(self.build("simulated/accesses.S"), options=["--cache-sim", "--D1=65536,16,64"])
+        self.assertEqual(self.rows()["set_conflict"]["self"]["D1mr"], 9)
 
     def test_branches(self):
-        self.count(self.build("simulated/branches.S"), "--branch-sim")
-        costs = {name: row["self"] for name, row in self.symbols().items()}
+        self.count(self.build("simulated/branches.S"), options=["--branch-sim"])
+        costs = {name: row["self"] for name, row in self.rows().items()}
         self.assertEqual([costs[name]["Bc"] for name in ("period_four", "erratic")], [8000, 8000])
         self.assertLess(costs["period_four"]["Bcm"], 40)
         self.assertAlmostEqual(costs["erratic"]["Bcm"], 2000, delta=200)
@@ -40,8 +40,8 @@ class KnownAnswers(GuestScenario):
                          [(4000, 1), (4000, 4000)])
 
     def test_call_paths(self):
-        program = self.build("simulated/calls.cpp", "-O2", "-lstdc++")
-        self.count(program, "--calls")
+        program = self.build("simulated/calls.cpp")
+        self.count(program, options=["--calls"])
         report = self.report()
         calls = {row["name"]: row["calls"] for row in report["rows"]}
         self.assertEqual([calls[name] for name in ("leaf", "recurse", "ping", "pong", "getuid", "getuid@plt")],
@@ -75,7 +75,7 @@ class BesideValgrind(GuestScenario):
                      self.program)
 
     def test_caches_and_branches(self):
-        self.count(self.program, "--cache-sim", "--branch-sim")
+        self.count(self.program, options=["--cache-sim", "--branch-sim"])
         ours = self.report()["totals"]
         self.valgrind("cachegrind", "--cache-sim=yes", "--branch-sim=yes", *GEOMETRY)
         theirs = self.whittle_json("report", "theirs")["totals"]
@@ -86,9 +86,9 @@ class BesideValgrind(GuestScenario):
                 self.assertAlmostEqual(ours[event] / theirs[event], 1, delta=tolerance, msg=f"{ours}\n{theirs}")
 
     def test_calls(self):
-        self.count(self.program, "--hermetic")
+        self.count(self.program, options=["--hermetic"])
         plain = self.by_address()
-        self.count(self.program, "--hermetic", "--calls")
+        self.count(self.program, options=["--hermetic", "--calls"])
         self.assertEqual(self.by_address(), plain)
         report = self.report()
         self.assertEqual(max(row["inclusive"]["Ir"] for row in report["rows"]), report["totals"]["Ir"])
