@@ -8,9 +8,10 @@
 namespace whittle {
 
 bool is_library_source(std::string_view path) {
-  constexpr std::array roots{"/usr/include/",  "/usr/lib/", "/usr/local/include/",
-                             "/usr/local/go/", "/rustc/",   "/rust/deps/"};
-  constexpr std::array folders{"/.cargo/registry/", "/.rustup/", "/pkg/mod/"};
+  constexpr std::array roots{"/usr/include/", "/usr/lib/",       "/usr/local/include/", "/usr/local/go/",    "/rustc/",
+                             "/rust/deps/",   "/usr/src/rustc-", "/usr/share/go-",      "/usr/share/gocode/"};
+  constexpr std::array folders{"/.cargo/registry/", "/.cargo/git/",        "/cargo/registry/", "/cargo/git/checkouts/",
+                               "/.rustup/",         "/rustup/toolchains/", "/pkg/mod/"};
   const std::string normal = Path(path).lexically_normal();  // Clang reaches its headers through /usr/bin/../lib.
   return std::ranges::any_of(roots, [&](const char* root) { return normal.starts_with(root); }) ||
          std::ranges::any_of(folders, [&](const char* folder) { return normal.find(folder) != normal.npos; });
