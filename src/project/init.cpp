@@ -18,6 +18,7 @@ struct Recipe {
   std::string build;
   std::string folder;  ///< Where the build puts programs.
   std::string program;
+  std::string environment = R"(# env = { THREADS = "1" })";  ///< The benchmark's last lines.
 };
 
 /// The words of a build file's lines, without its comments and punctuation.
@@ -82,7 +83,9 @@ Recipe go_recipe(const Path& folder) {
     if (!commands.empty()) package = "./cmd/" + (name = std::ranges::min(commands).filename());
   }
   // Without -buildvcs=false each commit's name would be in its binary, and no two would be the same.
-  return {"Go", shell_quoted({"go", "build", "-buildvcs=false", "-o", "bin/" + name, package}), "bin/", name};
+  return {"Go", shell_quoted({"go", "build", "-buildvcs=false", "-o", "bin/" + name, package}), "bin/", name,
+          R"(# Go's collector and scheduler move a count by several percent. Without them, memory is never freed.
+env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })"};
 }
 
 Recipe recognise(const Path& folder) {
@@ -125,9 +128,9 @@ timeout = "5m"
 max_increase = "0.1%"  # `whittle check` fails beyond this.
 # max_size_increase = "1%"
 # prepare = "rm -f out.db"  # Not measured; nor is `cleanup`.
-# env = {{ THREADS = "1" }}
+{3}
 )",
-      toml_string(recipe.build), toml_string(Path(name).filename()), toml_string(program));
+      toml_string(recipe.build), toml_string(Path(name).filename()), toml_string(program), recipe.environment);
   return {recipe.kind, program, is_known, text};
 }
 
