@@ -36,9 +36,19 @@ void declare_option(CLI::App& app, const Option& option) {
   declared->type_name(option.value_name)->required(option.required);
 }
 
+/// The parser never sees the words after `--`, so its own usage line would leave them out.
+class UsageWithProgram : public CLI::Formatter {
+ public:
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    return fmt::format("Usage: {} [OPTIONS] -- PROGRAM [ARGUMENT...]\n{}", name,
+                       with_replaced(Formatter::make_usage(app, name), "Usage:", "   or:"));
+  }
+};
+
 void declare_command(CLI::App& parent, const Command& command, const Command*& chosen) {
   CLI::App& app = *parent.add_subcommand(command.name, command.summary);
   if (command.hidden) app.group("");
+  if (command.trailing_command != nullptr) app.formatter(std::make_shared<UsageWithProgram>());
   for (const Option& option : command.options) declare_option(app, option);
   for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, chosen);
   if (!command.subcommands.empty()) app.require_subcommand(1);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "cli/print_report.h"
 #include "profile/profile_file.h"
@@ -14,6 +15,16 @@
 namespace whittle::cli {
 namespace {
 
+/// Names that are no benchmarks may be a command that lacks its `--`.
+void select_benchmarks(Config& config, const std::vector<std::string>& names) {
+  try {
+    config.select(names);
+  } catch (const Error& error) {
+    if (names.empty() || (names.front().find('/') == std::string::npos && !find_program(names.front()))) throw;
+    throw bad_input("{}\nTo count that program: whittle run -- {}", error.what(), shell_quoted(names));
+  }
+}
+
 Config chosen_config(const RunArguments& arguments) {
   if (!find_config_file()) {
     throw bad_input(
@@ -21,7 +32,7 @@ Config chosen_config(const RunArguments& arguments) {
         "init`");
   }
   Config config = read_project_config();
-  config.select(arguments.benchmarks);
+  select_benchmarks(config, arguments.benchmarks);
   if (arguments.output && config.benchmarks.size() > 1) throw bad_input("-o holds one profile; name one benchmark");
   if (arguments.repeat < 1) throw bad_input("--repeat takes a number from 1 up");
   for (Benchmark& benchmark : config.benchmarks) {

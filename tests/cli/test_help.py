@@ -24,6 +24,10 @@ class Help(Scenario):
         self.assertIn("whittle run -- ./app 'a b'", self.whittle("./app", "a b", status=2).stderr)
         self.assertEqual(self.whittle("help", "diff").stdout, self.whittle("diff", "--help").stdout)
 
+    def test_the_usage_of_run_has_both_forms(self):
+        self.assertRegex(self.whittle("run", "--help").stdout,
+                         r"Usage: whittle run \[OPTIONS\] -- PROGRAM.*\n +or: whittle run \[OPTIONS\] \[BENCHMARK")
+
     def test_each_command_has_examples_that_use_its_options(self):
         helps = {tuple(command): text for command, text in self.helps()}
         self.assertLessEqual({("run",), ("diff",), ("time",)}, set(helps))

@@ -44,6 +44,11 @@ class Run(RepositoryScenario):
     def test_an_unknown_benchmark_gets_a_suggestion(self):
         self.assertIn("did you mean `hash`", self.whittle("run", "hsah", status=2).stderr)
 
+    def test_a_command_without_its_separator_gets_the_line_to_type(self):
+        self.whittle("run")
+        self.assertIn("whittle run -- ./app 'a b'", self.whittle("run", "./app", "a b", status=2).stderr)
+        self.assertNotIn("run --", self.whittle("run", "hsah", status=2).stderr)
+
 
 class Mistakes(Scenario):
     def test_each_has_its_line_and_the_fix(self):
