@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -12,19 +11,12 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "base/descriptor.h"
+#include "base/child_setup.h"
 #include "base/error.h"
 #include "base/process_group.h"
 
 namespace whittle {
 namespace {
-
-/// Above 2, so that setting up one standard stream cannot overwrite the source of another.
-Descriptor copy_for_child(int number) {
-  Descriptor copy(fcntl(number, F_DUPFD_CLOEXEC, 3));
-  if (!copy) throw could_not_measure("cannot open a stream for a child process: {}", errno_text());
-  return copy;
-}
 
 Descriptor stream_for_child(int choice) {
   if (choice != null_stream) return copy_for_child(choice);
@@ -70,14 +62,6 @@ void collect(Descriptor& reader, std::string& text) {
   }
 }
 
-std::vector<char*> as_c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 Path executable_for(const std::string& name, const std::vector<std::string>& environment) {
   if (name.find('/') != std::string::npos) return name;
   const auto path = std::ranges::find_if(environment, [](const auto& entry) { return entry.starts_with("PATH="); });
@@ -91,20 +75,13 @@ pid_t start_child(const std::vector<std::string>& command, const ProcessOptions&
   const Path executable = executable_for(command.at(0), environment);
   const std::vector<char*> arguments = as_c_strings(command);
   const std::vector<char*> variables = as_c_strings(environment);
-
+  const ChildSetup setup(streams, options.directory, options.timeout.has_value());
   Pipe failure = make_pipe();
 
   const pid_t child = fork();
   if (child < 0) throw could_not_measure("cannot start {}: {}", command[0], errno_text());
   if (child == 0) {  // Other threads may hold locks: nothing but system calls from here on.
-    if (options.timeout) {
-      setpgid(0, 0);
-      prctl(PR_SET_PDEATHSIG, SIGKILL);  // Ctrl-C does not reach another group.
-    }
-    for (int number = 0; number < 3; ++number) dup2(streams[number], number);
-    if (options.directory.empty() || chdir(options.directory.c_str()) == 0) {
-      execve(executable.c_str(), arguments.data(), variables.data());
-    }
+    if (setup.apply()) execve(executable.c_str(), arguments.data(), variables.data());
     const int cause = errno;
     [[maybe_unused]] const ssize_t written = write(failure.writer.get(), &cause, sizeof cause);
     _exit(127);
@@ -114,9 +91,8 @@ pid_t start_child(const std::vector<std::string>& command, const ProcessOptions&
   int cause = 0;
   if (TEMP_FAILURE_RETRY(read(failure.reader.get(), &cause, sizeof cause)) <= 0) return child;
   waitpid(child, nullptr, 0);
-  const std::string place = options.directory.empty() ? "" : " in " + options.directory.string();
   throw Error(cause == ENOENT ? ExitStatus::not_found : ExitStatus::cannot_execute,
-              fmt::format("cannot run {}{}: {}; check the path", command[0], place, errno_text(cause)));
+              fmt::format("cannot run {}{}: {}; check the path", command[0], setup.place(), errno_text(cause)));
 }
 
 /// Leaves the child to be reaped.

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "base/child_setup.h"
 #include "base/error.h"
 #include "base/process.h"
 
@@ -68,14 +69,6 @@ pid_t start_child(Birth& birth) {
   if (child > 0) signal_target = birth.own_group ? -child : child;
   sigprocmask(SIG_SETMASK, &birth.signal_mask, nullptr);
   return child;
-}
-
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& string : strings) pointers.push_back(const_cast<char*>(string.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 /// Looked up for each run, since a preparation may have just built it.
@@ -180,8 +173,8 @@ Outcome Stopwatch::run(const Launch& launch) {
 
   std::vector<std::string> variables;
   if (!launch.variables.empty()) variables = with_variables(current_environment(), launch.variables);
-  const std::vector<char*> environment = c_strings(variables);
-  const std::vector<char*> arguments = c_strings(launch.words);
+  const std::vector<char*> environment = as_c_strings(variables);
+  const std::vector<char*> arguments = as_c_strings(launch.words);
   const int errors = launch.shows_output() ? STDERR_FILENO : null_.get();
   Birth birth{.program = program->c_str(),
               .arguments = arguments.data(),

@@ -1,10 +1,10 @@
 #include "measure/native/hosted_command.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/child_setup.h"
 #include "base/error.h"
 #include "engine/handover.h"
 
@@ -31,9 +31,11 @@ int hidden_descriptor(const rlimit& limit) {
   return static_cast<int>(fits_above ? limit.rlim_cur : std::min(limit.rlim_cur, usual_limit) - 2);
 }
 
-struct Launch {
-  const RunOptions& options;
-  std::array<Descriptor, 3> streams;
+/// None where the command keeps our own stream of that number.
+Descriptor redirection(int stream, int number) { return stream == number ? Descriptor() : copy_for_child(stream); }
+
+struct RuntimeStart {
+  ChildSetup setup;
   int arena;
   Descriptor runtime = open_runtime();
   rlimit limit{};
@@ -42,21 +44,13 @@ struct Launch {
 
   /// In the child of a `vfork`: nothing but system calls.
   [[noreturn]] void become_runtime() {
-    if (options.timeout) {
-      setpgid(0, 0);
-      prctl(PR_SET_PDEATHSIG, SIGKILL);  // Ctrl-C does not reach another group.
-    }
     const int hidden = hidden_descriptor(limit);
     const rlimit raised{std::max<rlim_t>(limit.rlim_cur, hidden + 2), limit.rlim_max};
     setrlimit(RLIMIT_NOFILE, &raised);
     dup2(arena, hidden);
     dup2(runtime.get(), hidden + 1);
     setrlimit(RLIMIT_NOFILE, &limit);
-    for (int number = 0; number < 3; ++number) {
-      if (streams[number]) dup2(streams[number].get(), number);
-    }
-    if (options.directory.empty() || chdir(options.directory.c_str()) == 0)
-      fexecve(hidden + 1, words.data(), &words.back());
+    if (setup.apply()) fexecve(hidden + 1, words.data(), &words.back());
     error = errno;
     _exit(127);
   }
@@ -80,12 +74,10 @@ void pass_on(int signal, siginfo_t* info, void* /*context*/) {
 HostedCommand::HostedCommand(const SharedArena& arena, const RunOptions& options,
                              const std::vector<std::string>& environment)
     : has_own_group_(options.timeout.has_value()) {
-  // Copies above 2, so that setting up one standard stream cannot overwrite the source of another.
-  const auto copy = [](int stream, int to) {
-    return Descriptor(stream == to ? -1 : fcntl(stream, F_DUPFD_CLOEXEC, 3));
-  };
-  Launch launch{
-      options, {copy(options.input, 0), copy(options.output, 1), copy(options.errors, 2)}, arena.descriptor()};
+  const std::array streams{redirection(options.input, 0), redirection(options.output, 1),
+                           redirection(options.errors, 2)};
+  RuntimeStart launch{{{streams[0].get(), streams[1].get(), streams[2].get()}, options.directory, has_own_group_},
+                      arena.descriptor()};
   getrlimit(RLIMIT_NOFILE, &launch.limit);
   using enum raw::DescriptorRole;
   const raw::Handover handover{.arena = hidden_descriptor(launch.limit),
@@ -97,14 +89,12 @@ HostedCommand::HostedCommand(const SharedArena& arena, const RunOptions& options
   std::vector<std::string> words = {"whittle-runtime", handover.to_text(), options.executable};
   words.insert(words.end(), options.command.begin(), options.command.end());
   words.insert(words.end(), environment.begin(), environment.end());
-  for (std::string& word : words) launch.words.push_back(word.data());
-  launch.words.push_back(nullptr);
+  launch.words = as_c_strings(words);
 
   pid_ = launch.start();
   if (launch.error != 0) {
     if (pid_ > 0) waitpid(pid_, nullptr, 0);
-    const std::string place = options.directory.empty() ? "" : " in " + options.directory.string();
-    throw could_not_measure("cannot start the engine for {}{}: {}", options.command.front(), place,
+    throw could_not_measure("cannot start the engine for {}{}: {}", options.command.front(), launch.setup.place(),
                             errno_text(launch.error));
   }
   if (has_own_group_) {
