@@ -8,6 +8,15 @@
 #include "base/error.h"
 
 namespace whittle {
+namespace {
+
+/// With SIGCHLD inherited as ignored, the kernel discards a child's exit status. Returns whether it was.
+bool stop_ignoring_children() {
+  static const bool was_ignored = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+  return was_ignored;
+}
+
+}  // namespace
 
 Descriptor copy_for_child(int number) {
   Descriptor copy(fcntl(number, F_DUPFD_CLOEXEC, 3));
@@ -24,9 +33,13 @@ std::vector<char*> as_c_strings(const std::vector<std::string>& strings) {
 }
 
 ChildSetup::ChildSetup(std::array<int, 3> streams, Path directory, bool own_group)
-    : streams_(streams), directory_(std::move(directory)), own_group_(own_group) {}
+    : streams_(streams),
+      directory_(std::move(directory)),
+      own_group_(own_group),
+      ignores_children_(stop_ignoring_children()) {}
 
 bool ChildSetup::apply() const {
+  if (ignores_children_) std::signal(SIGCHLD, SIG_IGN);
   if (own_group_) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // Ctrl-C does not reach another group.

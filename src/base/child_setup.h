@@ -34,6 +34,7 @@ class ChildSetup {
   std::array<int, 3> streams_;
   Path directory_;
   bool own_group_;
+  bool ignores_children_;
 };
 
 }  // namespace whittle

@@ -16,6 +16,10 @@ class Run(ProgramScenario):
         self.assertEqual(result.stdout, "hello|--json|a b\n")
         self.assertRegex(result.stderr, r"(?s)^complaint\n.*exit status 7")
 
+    def test_the_status_is_kept_where_the_caller_ignores_its_children(self):
+        for engine in ([], ["--engine", "cachegrind"]):
+            self.execute("env", "--ignore-signal=CHLD", WHITTLE, "run", *engine, "--", "sh", "-c", "exit 7", status=7)
+
     def test_the_summary_fits_a_screen(self):
         app = self.build(".", PROGRAM)
         summary = self.whittle("run", "--", "./app").stderr
