@@ -112,10 +112,8 @@ std::vector<FunctionEntry> function_entries(const Path& elf_path) {
   const SymbolTable& table = object.symbols();
   std::vector<FunctionEntry> entries;
   for (const CodeSymbol& symbol : table.symbols) {
-    const std::string_view code = symbol.is_entry ? object.file().bytes_at(symbol.address) : std::string_view();
-    if (code.empty()) continue;
-    const auto offset = static_cast<uint64_t>(code.data() - object.file().content().data());
-    entries.push_back({symbol.address, offset, symbol.source == SymbolSource::plt});
+    if (!symbol.is_entry || object.file().bytes_at(symbol.address).empty()) continue;
+    entries.push_back({symbol.address, symbol.source == SymbolSource::plt});
   }
   std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.address, !entry.is_plt_stub); });
   entries.erase(std::ranges::unique(entries, {}, &FunctionEntry::address).begin(), entries.end());

@@ -27,7 +27,6 @@ FoundFunction find_function(const Path& elf_path, std::string_view name);
 
 struct FunctionEntry {
   uint64_t address = 0;  ///< As objdump shows it.
-  uint64_t file_offset = 0;
   bool is_plt_stub = false;
   bool operator==(const FunctionEntry&) const = default;
 };

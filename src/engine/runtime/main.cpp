@@ -43,9 +43,9 @@ void choose_cpu(bool first) {
   raw::CpuModel& model = arena::header().settings.cpu;
   if (first) {
     run_state->host = examine_host();
-    if (model != raw::CpuModel::native)
-      model = run_state->host.best_model == raw::CpuModel::native ? raw::CpuModel::native
-                                                                  : std::min(model, run_state->host.best_model);
+    // A host that fits no model has `native` for its best.
+    const raw::CpuModel best = run_state->host.best_model;
+    if (best == raw::CpuModel::native || (model != raw::CpuModel::native && best < model)) model = best;
   }
   use_cpu(model, run_state->host);
 }

@@ -70,7 +70,8 @@ std::string Page::render(const Assets& assets, Part main) const {
 
 void write_count(JsonWriter& json, Count count) {
   constexpr Count exact_below = Count{1} << 53;
-  count > -exact_below&& count < exact_below ? json.value(count) : json.value(std::to_string(count));
+  const bool is_exact = -exact_below < count && count < exact_below;
+  is_exact ? json.value(count) : json.value(std::to_string(count));
 }
 
 void write_counts(JsonWriter& json, std::span<const Count> counts) {

@@ -172,9 +172,8 @@ TEST_F(Symbols, ClonesAreEntriesAndColdPiecesAreNot) {
 TEST_F(Symbols, ListsEntriesWithAndWithoutSymbols) {
   shell("gcc -O2 -no-pie inlining.c -o app");
   const auto entry = [&](std::string_view name) {
-    const std::string line = shell(fmt::format("objdump -dF app | grep '^0.* <{}> '", name));
-    return FunctionEntry{std::stoull(line, nullptr, 16), std::stoull(line.substr(line.rfind("0x")), nullptr, 16),
-                         name.ends_with("@plt")};
+    const std::string line = shell(fmt::format("objdump -d app | grep '^0.* <{}>:'", name));
+    return FunctionEntry{std::stoull(line, nullptr, 16), name.ends_with("@plt")};
   };
   const std::vector expected{entry("main"), entry("checked"), entry("scaled.constprop.0"), entry("printf@plt")};
   const FunctionEntry cold = entry("checked.cold");
