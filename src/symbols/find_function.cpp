@@ -100,7 +100,10 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
     add_inlining_functions(object, object.unit(row), wanted, found.entries, hosts);
   }
   found.inlined_into.assign(hosts.begin(), hosts.end());
-  found.has_debug_information = !object.units().offsets.empty();
+  // A library that is linked in may bring debug information where the program's own code has none.
+  const auto is_described = [&](uint64_t entry) { return span_at(object.units().spans, entry).row != no_row; };
+  found.has_debug_information = !object.units().offsets.empty() && object.problem() == DebugProblem::none &&
+                                std::ranges::all_of(found.entries, is_described);
   object.save();
   return found;
 }

@@ -17,6 +17,7 @@ struct FoundFunction {
   std::vector<std::string> inlined_into;
   /// The name is an indirect function: the loader picks one of several others for it, and `entries` omits the chooser.
   bool indirect = false;
+  /// The debug information covers every entry, and none of it is missing or damaged.
   bool has_debug_information = false;
 };
 

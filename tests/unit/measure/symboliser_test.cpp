@@ -187,6 +187,16 @@ TEST_F(Symbols, ListsEntriesWithAndWithoutSymbols) {
   EXPECT_THAT(function_entries(folder_ / "inlining.c"), IsEmpty());
 }
 
+TEST_F(Symbols, InlinedCopiesAreKnownOnlyFromAFunctionsOwnDebugInformation) {
+  shell("echo 'int other(void) { return 1; }' > other.c; gcc -O2 -g -c other.c; gcc -O2 inlining.c other.o -o app");
+  EXPECT_TRUE(find("other").has_debug_information);
+  EXPECT_FALSE(find("checked").has_debug_information);
+  shell("gcc -O2 -g -gsplit-dwarf inlining.c -o app");
+  EXPECT_TRUE(find("checked").has_debug_information);
+  shell("rm *.dwo");
+  EXPECT_FALSE(find("checked").has_debug_information);
+}
+
 TEST_F(Symbols, AStrippedProgramHasItsUnwindTable) {
   shell("gcc -O2 inlining.c -o app");
   const std::string checked = fmt::format("fn_{:#x}", find("checked").entries.at(0));
