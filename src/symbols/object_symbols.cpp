@@ -84,7 +84,8 @@ std::string ObjectSymbols::function_name(const UnitTable& unit, uint32_t functio
   const std::string full = symbols_.name(symbol);
   const std::string_view shown = without_clone_suffix(full);
   const std::string_view core = std::string_view(name).substr(0, name.find('<'));
-  const bool related = shown.find(core) != std::string::npos || name.find(shown) != std::string::npos;
+  const bool both_lambdas = name.find("{lambda") != std::string::npos && shown.find("{lambda") != std::string::npos;
+  const bool related = both_lambdas || shown.find(core) != std::string::npos || name.find(shown) != std::string::npos;
   return related && name != full ? std::string(shown) : name;
 }
 

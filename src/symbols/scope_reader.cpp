@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <dwarf.h>
 
+#include "symbols/demangle.h"
 #include "symbols/line_table.h"
 
 namespace whittle {
@@ -24,6 +25,22 @@ Dwarf_Die last_referred(Dwarf_Die die, unsigned reference) {
     die = next;
   }
   return die;
+}
+
+bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
+
+std::string_view linkage_name(Dwarf_Die& function) {
+  const std::string_view name = string_attribute(function, DW_AT_linkage_name);
+  return name.empty() ? string_attribute(function, DW_AT_MIPS_linkage_name) : name;
+}
+
+bool is_lambda(Dwarf_Die& type) {
+  if (dwarf_tag(&type) == DW_TAG_namespace || dwarf_hasattr(&type, DW_AT_name) != 0) return false;
+  Dwarf_Die member;
+  for (int end = dwarf_child(&type, &member); end == 0; end = dwarf_siblingof(&member, &member)) {
+    if (string_attribute(member, DW_AT_name).starts_with("operator()")) return true;
+  }
+  return false;
 }
 
 class ScopeReader {
@@ -48,12 +65,15 @@ class ScopeReader {
     uint32_t scope = no_row;
     uint32_t container = no_row;
     uint32_t depth = 0;
+    Dwarf_Die* function = nullptr;  ///< Being visited, with no type in between.
   };
 
   /// A namespace or a type.
   struct Container {
     Dwarf_Die die;
     uint32_t parent;
+    uint32_t lambda_number = 0;     ///< From 1 within its home; 0 for all but a lambda.
+    std::optional<Dwarf_Die> home;  ///< The function that a lambda is written in.
   };
 
   void visit_children(Dwarf_Die& parent, Context context) {
@@ -68,6 +88,7 @@ class ScopeReader {
       case DW_TAG_subprogram:
         if (context.container != no_row) container_of_.emplace_back(die.addr, context.container);
         context.scope = add_scope(die, no_row, context.depth);
+        context.function = &die;
         // A function with no code of its own can still hold a lambda or a local class that has some.
         if (context.scope == no_row && dwarf_hasattr(&die, DW_AT_declaration) != 0) return;
         return visit_children(die, context);
@@ -86,7 +107,7 @@ class ScopeReader {
       case DW_TAG_union_type:
       case DW_TAG_enumeration_type:
         if (!types_hold_code_) return;
-        containers_.push_back({die, context.container});
+        containers_.push_back(container_for(die, context));
         return visit_children(die, {no_row, static_cast<uint32_t>(containers_.size() - 1), context.depth});
       case DW_TAG_invalid:
         result_.damaged = true;
@@ -94,6 +115,14 @@ class ScopeReader {
       default:
         return;
     }
+  }
+
+  Container container_for(Dwarf_Die& die, const Context& context) {
+    Container container{die, context.container};
+    if (!is_lambda(die)) return container;
+    if (context.function != nullptr) container.home = last_referred(*context.function, DW_AT_abstract_origin);
+    container.lambda_number = ++lambdas_in_[{container.home ? container.home->addr : nullptr, context.container}];
+    return container;
   }
 
   /// None where `die` has no code.
@@ -142,27 +171,34 @@ class ScopeReader {
     return entry->second;
   }
 
-  /// GCC gives no mangled name to a C++ function with internal linkage.
-  std::string qualified_name(Dwarf_Die& function) {
+  /// GCC gives no mangled name to a C++ function with internal linkage, as most lambdas have. `homes_left` ends a
+  /// circle of damaged references.
+  std::string qualified_name(Dwarf_Die& function, int homes_left = 16) {
     std::string name(string_attribute(function, DW_AT_name));
     const void* declaration = last_referred(function, DW_AT_specification).addr;
     const auto found =
         std::ranges::lower_bound(container_of_, declaration, {}, [](const auto& pair) { return pair.first; });
     if (name.empty() || found == container_of_.end() || found->first != declaration) return name;
     for (uint32_t outer = found->second; outer != no_row; outer = containers_[outer].parent) {
-      Dwarf_Die& container = containers_[outer].die;
-      std::string_view part = string_attribute(container, DW_AT_name);
-      if (part.empty()) part = dwarf_tag(&container) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
-      name.insert(0, "::").insert(0, part);
+      Container& container = containers_[outer];
+      name.insert(0, container_name(container) + "::");
+      if (!container.home || homes_left == 0) continue;
+      const std::string_view linkage = linkage_name(*container.home);
+      return (is_mangled(linkage) ? demangled(linkage) : qualified_name(*container.home, homes_left - 1)) + "::" + name;
     }
     return name;
   }
 
+  static std::string container_name(Container& container) {
+    if (container.lambda_number != 0) return "{lambda#" + std::to_string(container.lambda_number) + '}';
+    const std::string_view name = string_attribute(container.die, DW_AT_name);
+    if (!name.empty()) return std::string(name);
+    return dwarf_tag(&container.die) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+  }
+
   void describe(Dwarf_Die& origin, UnitFunction& function) {
-    std::string_view linkage = string_attribute(origin, DW_AT_linkage_name);
-    if (linkage.empty()) linkage = string_attribute(origin, DW_AT_MIPS_linkage_name);
-    const bool mangled = linkage.starts_with("_Z") || linkage.starts_with("_R");
-    function.name = mangled ? strings_.add(linkage) : strings_.add(qualified_name(origin));
+    const std::string_view linkage = linkage_name(origin);
+    function.name = is_mangled(linkage) ? strings_.add(linkage) : strings_.add(qualified_name(origin));
     Dwarf_Attribute attribute;
     function.file = file_of(dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute));
     function.line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute), 0);
@@ -181,6 +217,7 @@ class ScopeReader {
   absl::flat_hash_map<const void*, uint32_t> function_of_origin_;
   absl::flat_hash_map<std::pair<Dwarf_CU*, uint64_t>, uint32_t> foreign_files_;
   std::vector<Container> containers_;
+  absl::flat_hash_map<std::pair<const void*, uint32_t>, uint32_t> lambdas_in_;  ///< By home and container.
   std::vector<std::pair<const void*, uint32_t>> container_of_;  ///< Of functions, in the order of their entries.
 };
 

@@ -119,6 +119,19 @@ TEST_F(Symbols, NamesCxx) {
   }
 }
 
+TEST_F(Symbols, NamesAnInlinedLambdaAfterItsFunction) {
+  write_file_atomically(folder_ / "lambdas.cpp", R"(volatile int sink;
+    namespace ns {
+    static void local(int n) { [&] { sink = n; [&] { sink = 2; }(); }(); [](auto v) { sink = v; }(n); }
+    void exported(int n) { [&] { sink = 3; }(); local(n); }
+    }
+    int main() { [] { sink = 4; }(); })");
+  EXPECT_THAT(function_names(build("g++ -O2 -g lambdas.cpp -o app")),
+              IsSupersetOf({"main::{lambda#1}::operator()", "ns::exported(int)::{lambda#1}::operator()",
+                            "ns::local::{lambda#1}::operator()", "ns::local::{lambda#2}::operator()<int>",
+                            "ns::local::{lambda#1}::operator()::{lambda#1}::operator()"}));
+}
+
 TEST_F(Symbols, NamesRust) {
   if (!find_program("rustc")) GTEST_SKIP() << "rustc is not installed";
   for (const char* mangling : {"", "-C symbol-mangling-version=v0"}) {
