@@ -1,6 +1,7 @@
 #include "project/conditions.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/process.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "measure/measure.h"
 #include "project/git.h"
 #include "project/hashing.h"
+#include "project/revision.h"
 
 namespace whittle {
 namespace {
@@ -71,6 +73,21 @@ std::string series_revision(const Benchmark& laid_over, const std::string& label
   for (const std::string& artifact : laid_over.artifacts) add(artifact, artifact);
   for (const std::string& variable : laid_over.run.environment) add(variable, variable.substr(variable.find('=') + 1));
   return std::string(series_prefix) + hash_of_parts(parts);
+}
+
+std::string series_input_fingerprint(const Path& input) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (!fs::is_directory(input, error)) return file_fingerprint(fs::canonical(input, error));
+  std::set<Path> files;
+  for (auto entry = fs::recursive_directory_iterator(input); entry != fs::end(entry); ++entry) {
+    const Path name = entry->path().filename();
+    if (name == ".git" || name == ".whittle") entry.disable_recursion_pending();
+    if (entry->is_regular_file(error)) files.insert(*entry);
+  }
+  std::vector<std::string> parts;
+  for (const Path& file : files) parts.insert(parts.end(), {file.lexically_relative(input), hash_of_file(file)});
+  return hash_of_parts(parts);
 }
 
 bool is_series_revision(std::string_view revision) { return revision.starts_with(series_prefix); }

@@ -20,4 +20,7 @@ std::string conditions_name(const Benchmark& benchmark, const std::vector<std::s
 std::string series_revision(const Benchmark& laid_over, const std::string& label, const Path& root);
 bool is_series_revision(std::string_view revision);
 
+/// Changes with the content of one of a series' `inputs`: a file or a folder, through any links. Empty for none.
+std::string series_input_fingerprint(const Path& input);
+
 }  // namespace whittle

@@ -62,7 +62,8 @@ Measurer::Measurer(Config config, Observer observer)
     for (const Edit& input : inputs_) surroundings.insert(surroundings.end(), {input.path, input.fingerprint});
   } else {
     build_in_place(config_, captured_stream);
-    for (const std::string& input : config_.inputs) surroundings.push_back(file_fingerprint(config_.root / input));
+    for (const std::string& input : config_.inputs)
+      surroundings.push_back(series_input_fingerprint(config_.root / input));
   }
   for (const Benchmark& benchmark : config_.benchmarks) conditions_.push_back(conditions_name(benchmark, surroundings));
 }

@@ -93,6 +93,18 @@ class History(HistoryScenario):
         shutil.copy(self.dir / "releases/1.0/app", self.dir / "releases/2.0/app")
         self.assertEqual(self.whittle_json("history", "--series", "releases/series.toml")["steps"], [])
 
+    def test_a_series_is_measured_again_when_an_input_changes(self):
+        self.write("data/sets/words", "")
+        (self.dir / "link").symlink_to("data/sets/words")
+        for name in ("data", "link", "data/sets/words"):
+            self.write("series.toml", f'inputs = ["{name}"]\n[[benchmark]]\nname = "count"\n'
+                                      'command = "wc -w data/sets/words"\n[[point]]\nlabel = "1"\n')
+            counts = []
+            for words in (10, 10_000):
+                self.write("data/sets/words", "word " * words)
+                counts.append(self.whittle_json("history", "--series", "series.toml")["points"][0]["totals"]["Ir"])
+            self.assertGreater(counts[1], counts[0] + 10_000, name)
+
     @needs_native_engine
     def test_a_series_of_libraries_names_their_functions(self):
         old_layout = "-Wl,-z,noseparate-code,-z,max-page-size=0x200000"
