@@ -1,6 +1,7 @@
 #include "project/conditions.h"
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "base/process.h"
@@ -15,7 +16,8 @@ namespace whittle {
 namespace {
 
 std::string host_cpu_features() {
-  for (const std::string& line : pieces(try_read_file("/proc/cpuinfo").value_or(""), '\n')) {
+  std::ifstream description("/proc/cpuinfo");  // Not whole: it repeats for each CPU.
+  for (std::string line; std::getline(description, line);) {
     if (line.starts_with("flags") || line.starts_with("Features")) return line;
   }
   return {};
@@ -38,6 +40,17 @@ std::string safe_file_name(std::string name) {
   return name;
 }
 
+std::string features_lacking(std::string_view model, const std::string& flags) {
+  std::string needed = "pni ssse3 cx16 sse4_1 sse4_2 popcnt lahf_lm";
+  if (model != "x86-64-v2") needed += " pclmulqdq fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2";
+  if (model == "x86-64-v4") needed += " avx512f avx512dq adx avx512cd avx512bw avx512vl";
+  std::string lacking;
+  for (const std::string& feature : pieces(needed, ' ')) {
+    if ((flags + ' ').find(' ' + feature + ' ') == std::string::npos) lacking += feature + ' ';
+  }
+  return lacking;
+}
+
 std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings) {
   const RunOptions& run = benchmark.run;
   const bool is_native = resolve_engine(run.engine) == Engine::native;
@@ -57,7 +70,7 @@ std::string conditions_name(const Benchmark& benchmark, const std::vector<std::s
       // Cachegrind does not say which libraries ran, so the version of libc has to stand for them.
       is_native ? "native" : run_process({"sh", "-c", "valgrind --version; getconf GNU_LIBC_VERSION"}).output,
       run.cpu,
-      is_native && run.cpu != "native" ? "" : host_cpu_features(),
+      is_native && run.cpu != "native" ? features_lacking(run.cpu, host_cpu_features()) : host_cpu_features(),
   });
   return safe_file_name(benchmark.name) + '-' + hash.substr(0, 16);
 }

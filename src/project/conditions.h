@@ -12,6 +12,10 @@ namespace whittle {
 /// A short name of letters, digits, `-` and `_`.
 std::string safe_file_name(std::string name);
 
+/// The features of a CPU model that are not among a machine's `flags`, as /proc/cpuinfo names them. The engine shows a
+/// lesser model on such a machine, so its counts must not be stored with those of others.
+std::string features_lacking(std::string_view model, const std::string& flags);
+
 /// A folder's name in the store: the benchmark's name and a hash of its conditions. `surroundings` are the conditions
 /// that all of a project's benchmarks share.
 std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "project/conditions.h"
 #include "project/config.h"
 #include "project/history_plan.h"
 #include "project/result_file.h"
@@ -102,6 +103,15 @@ TEST(HistoryPlan, ShardsHoldEveryPointOnce) {
     std::ranges::sort(all);
     RC_ASSERT(all == numbers_of(numbered_points(count)));
   }));
+}
+
+TEST(Conditions, TellAMachineThatFallsShortOfTheCpuModel) {
+  const std::string v2 = "flags\t: fpu pni ssse3 cx16 sse4_1 sse4_2 popcnt lahf_lm";
+  const std::string v3 = v2 + " pclmulqdq fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2";
+  EXPECT_EQ(features_lacking("x86-64-v2", v2), "");
+  EXPECT_NE(features_lacking("", v2), "");
+  EXPECT_EQ(features_lacking("", v3), "");
+  EXPECT_EQ(features_lacking("x86-64-v4", v3 + " avx512f avx512dq adx avx512cd avx512vl"), "avx512bw ");
 }
 
 TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {
