@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <atomic>
+#include <charconv>
 #include <cstdlib>
 
 #include "base/descriptor.h"
@@ -16,6 +17,17 @@ namespace {
   const bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
   throw bad_input("cannot write {}: {}; {}", path.string(), errno_text(cause),
                   full ? "free some space or write it elsewhere" : "choose a path in a folder that you can write to");
+}
+
+/// The descriptor of ours that `path` names. Where that is a file, replacing it would lose what else goes there.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  const size_t slash = path.rfind('/');
+  if (path.substr(0, slash) != "/dev/fd" && path.substr(0, slash) != "/proc/self/fd") return std::nullopt;
+  int number = 0;
+  const auto [end, error] = std::from_chars(path.begin() + slash + 1, path.end(), number);
+  return error == std::errc() && end == path.end() ? std::optional(number) : std::nullopt;
 }
 
 bool is_stream(const Path& path) {
@@ -97,6 +109,10 @@ bool write_all(int descriptor, std::string_view content) {
 }
 
 void write_file_atomically(const Path& path, std::string_view content) {
+  if (const std::optional<int> descriptor = descriptor_named(path.native())) {
+    if (!write_all(*descriptor, content)) fail_to_write(path, errno);
+    return;
+  }
   if (is_stream(path)) {
     const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!stream || !write_all(stream.get(), content)) fail_to_write(path, errno);
@@ -108,7 +124,10 @@ void write_file_atomically(const Path& path, std::string_view content) {
 }
 
 void check_writable(const Path& path) {
-  if (!is_stream(path)) {
+  if (const std::optional<int> descriptor = descriptor_named(path.native())) {
+    const int flags = fcntl(*descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) fail_to_write(path, EBADF);
+  } else if (!is_stream(path)) {
     Replacement(path).write("\n");  // One byte finds a full disk.
   } else if (access(path.c_str(), W_OK) != 0) {
     fail_to_write(path, errno);
