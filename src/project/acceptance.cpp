@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/pieces.h"
 #include "project/suggestion.h"
 
 namespace whittle {

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/pieces.h"
 #include "measure/measure.h"
 #include "project/git.h"
 #include "project/hashing.h"

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/pieces.h"
 #include "base/text.h"
 #include "project/manifest.h"
 

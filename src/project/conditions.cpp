@@ -4,11 +4,11 @@
 #include <fstream>
 #include <set>
 
+#include "base/pieces.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "measure/environment.h"
 #include "measure/measure.h"
-#include "project/git.h"
 #include "project/hashing.h"
 #include "project/revision.h"
 

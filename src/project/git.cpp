@@ -1,6 +1,7 @@
 #include "project/git.h"
 
 #include "base/error.h"
+#include "base/pieces.h"
 #include "base/text.h"
 
 namespace whittle {
@@ -44,14 +45,6 @@ std::string git(const Path& folder, const std::vector<std::string>& arguments) {
 std::optional<std::string> git_answer(const Path& folder, const std::vector<std::string>& arguments) {
   ProcessResult result = try_git(folder, arguments);
   return result.succeeded() ? std::optional(without_last_newline(std::move(result.output))) : std::nullopt;
-}
-
-std::vector<std::string> pieces(std::string_view text, char separator) {
-  std::vector<std::string> result;
-  while (!text.empty()) {
-    if (std::string piece = next_field(text, separator); !piece.empty()) result.push_back(std::move(piece));
-  }
-  return result;
 }
 
 Repository::Repository(const Path& folder) {

@@ -32,9 +32,6 @@ std::string git(const Path& folder, const std::vector<std::string>& arguments);
 /// The same, or nothing where git fails.
 std::optional<std::string> git_answer(const Path& folder, const std::vector<std::string>& arguments);
 
-/// The non-empty pieces of `text` between separators.
-std::vector<std::string> pieces(std::string_view text, char separator);
-
 class Repository {
  public:
   /// The repository that holds `folder`. Throws `bad_input` where there is none.

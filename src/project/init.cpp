@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
+#include "base/pieces.h"
 #include "base/text.h"
-#include "project/git.h"
 
 namespace whittle {
 namespace {

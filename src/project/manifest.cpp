@@ -8,6 +8,8 @@
 #include <charconv>
 #include <functional>
 
+#include "base/pieces.h"
+
 namespace whittle {
 namespace {
 

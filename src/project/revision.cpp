@@ -8,6 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/pieces.h"
 #include "base/text.h"
 #include "project/hashing.h"
 

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/pieces.h"
 #include "base/text.h"
-#include "project/git.h"
 #include "project/hashing.h"
 
 namespace whittle {

@@ -8,7 +8,8 @@
 #include <set>
 
 #include "base/error.h"
-#include "project/git.h"
+#include "base/pieces.h"
+#include "base/process.h"
 #include "project/hashing.h"
 
 namespace whittle {

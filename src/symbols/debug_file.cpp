@@ -5,17 +5,15 @@
 
 #include <cstdlib>
 
+#include "base/pieces.h"
+
 namespace whittle {
 namespace {
 
 std::vector<Path> debug_roots() {
   std::vector<Path> roots;
   const char* variable = std::getenv("WHITTLE_DEBUG_PATH");
-  for (std::string_view rest = variable == nullptr ? "" : variable; !rest.empty();) {
-    const std::string_view root = rest.substr(0, rest.find(':'));
-    if (!root.empty()) roots.emplace_back(root);
-    rest.remove_prefix(std::min(root.size() + 1, rest.size()));
-  }
+  for (const std::string& root : pieces(variable == nullptr ? "" : variable, ':')) roots.emplace_back(root);
   roots.emplace_back("/usr/lib/debug");
   return roots;
 }
