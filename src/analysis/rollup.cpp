@@ -9,6 +9,7 @@
 #include "analysis/call_graph.h"
 #include "base/error.h"
 #include "base/function_name.h"
+#include "profile/events.h"
 
 namespace whittle {
 namespace {
@@ -229,10 +230,9 @@ size_t require_event(const Profile& profile, std::string_view name) {
   if (const auto event = profile.find_event(name)) return *event;
   std::string known;
   for (const std::string& event : profile.events) known += (known.empty() ? "" : ", ") + event;
-  const auto among = [&](std::string_view names) { return names.find(fmt::format(" {} ", name)) != std::string::npos; };
-  const char* advice = among(" I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw ") ? ", or run again with --cache-sim"
-                       : among(" Bc Bcm Bi Bim ")                     ? ", or run again with --branch-sim"
-                                                                      : "";
+  const char* advice = "";
+  if (is_cache_event(name)) advice = ", or run again with --cache-sim";
+  if (is_branch_event(name)) advice = ", or run again with --branch-sim";
   throw bad_input("the profile has no event {}; choose from {}{}", name, known, advice);
 }
 

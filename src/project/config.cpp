@@ -5,6 +5,7 @@
 
 #include "base/process.h"
 #include "base/shell_words.h"
+#include "profile/events.h"
 #include "profile/state.h"
 #include "project/suggestion.h"
 #include "project/toml_value.h"
@@ -168,8 +169,12 @@ Config read_config(const Path& file, bool is_series) {
 }  // namespace
 
 const std::vector<std::string>& event_names() {
-  static const std::vector<std::string> names{"Ir", "Rep",  "Sys",  "I1mr", "ILmr", "Dr", "D1mr", "DLmr",
-                                              "Dw", "D1mw", "DLmw", "Bc",   "Bcm",  "Bi", "Bim"};
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all(plain_events.begin(), plain_events.end());
+    all.insert(all.end(), cache_events.begin(), cache_events.end());
+    all.insert(all.end(), branch_events.begin(), branch_events.end());
+    return all;
+  }();
   return names;
 }
 
@@ -177,8 +182,8 @@ void Benchmark::require_event(const std::string& event) {
   if (std::ranges::count(event_names(), event) == 0) {
     throw bad_input("there is no event {}; {}", event, suggestion(event, event_names()));
   }
-  if (event == "Ir" || event == "Rep" || event == "Sys") return;
-  (event.starts_with('B') ? run.branch_sim : run.cache_sim) = true;
+  run.cache_sim |= is_cache_event(event);
+  run.branch_sim |= is_branch_event(event);
 }
 
 Benchmark SeriesPoint::laid_over(Benchmark benchmark) const {

@@ -7,6 +7,7 @@
 
 #include "analysis/stable_name.h"
 #include "base/text.h"
+#include "profile/events.h"
 
 namespace whittle {
 namespace {
@@ -14,8 +15,7 @@ namespace {
 std::string verdict_text(const ProfileDiff& diff, const Terminal& terminal) {
   std::vector<std::pair<std::string, Change>> totals{{diff.event, diff.total}};
   for (const auto& [event, total] : diff.events) {
-    const bool always_shown = event == "Ir" || event == "Rep" || event == "Sys";
-    if (event != diff.event && (always_shown || total.delta() != 0)) totals.emplace_back(event, total);
+    if (event != diff.event && (is_plain_event(event) || total.delta() != 0)) totals.emplace_back(event, total);
   }
   if (diff.code_size) totals.emplace_back("code bytes", *diff.code_size);
   return changed_totals_text(totals, terminal);

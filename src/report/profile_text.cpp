@@ -7,6 +7,7 @@
 
 #include "analysis/miss_rates.h"
 #include "base/text.h"
+#include "profile/events.h"
 #include "report/text_table.h"
 
 namespace whittle {
@@ -88,11 +89,10 @@ std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy b
 std::string totals_text(const Profile& profile, const Terminal& terminal) {
   const Costs totals = profile.totals();
   const std::vector<MissRate> rates = miss_rates(profile, totals);
-  constexpr std::string_view in_rates = " I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw Bc Bcm Bi Bim ";
   TextTable table({{"", Align::right}, {}, {}});
   for (size_t event = 0; event < totals.size(); ++event) {
     const std::string& name = profile.events[event];
-    if (!rates.empty() && in_rates.find(' ' + name + ' ') != std::string_view::npos) continue;
+    if (!rates.empty() && (is_cache_event(name) || is_branch_event(name))) continue;
     table.add_row({{with_commas(totals[event]), event == 0 ? Colour::bold : Colour::plain},
                    name,
                    {std::string(event_meaning(name)), Colour::dim}});
