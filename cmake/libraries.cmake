@@ -19,5 +19,6 @@ pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED) # Used as a header alone.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)

@@ -8,4 +8,7 @@ namespace whittle {
 /// the folders of WHITTLE_DEBUG_PATH. Nothing where `object` holds its own. It never asks a debuginfod server.
 std::optional<ElfFile> find_debug_file(const ElfFile& object);
 
+/// The file that dwz moved part of `holder`'s debug information to, where libdw will look for it.
+std::optional<ElfFile> find_supplement(const ElfFile& holder);
+
 }  // namespace whittle

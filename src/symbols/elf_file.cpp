@@ -77,6 +77,11 @@ std::optional<ElfFile> ElfFile::open(const Path& path, Descriptor held) {
   return file;
 }
 
+bool ElfFile::has_changed_since_opening() const {
+  struct stat status{};
+  return fstat(descriptor_.get(), &status) != 0 || as_file_time(status.st_ctim) != status_changed_;
+}
+
 const ElfSection* ElfFile::section(std::string_view name) const {
   const auto found = std::ranges::find(sections_, name, &ElfSection::name);
   return found == sections_.end() || found->header.sh_type == SHT_NOBITS ? nullptr : &*found;

@@ -37,11 +37,12 @@ class ElfFile {
   [[nodiscard]] std::string_view content() const { return content_; }
   /// In hexadecimal; empty where it has none.
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
-  /// Differs whenever the content may.
+  /// Of this file at the time that it was opened. A copy has another.
   [[nodiscard]] const std::string& identity() const { return identity_; }
   [[nodiscard]] std::filesystem::file_time_type modified() const { return modified_; }
   /// Unlike `modified`, no tool can set it back.
   [[nodiscard]] std::filesystem::file_time_type status_changed() const { return status_changed_; }
+  [[nodiscard]] bool has_changed_since_opening() const;
 
   [[nodiscard]] const std::vector<ElfSection>& sections() const { return sections_; }
   [[nodiscard]] const ElfSection* section(std::string_view name) const;

@@ -17,7 +17,8 @@ constexpr uint32_t first_unit_table = 2;
 ObjectSymbols::ObjectSymbols(ElfFile file)
     : file_(std::move(file)),
       debug_file_(find_debug_file(file_)),
-      cache_(file_.path(), file_.identity() + '\n' + (debug_file_ ? debug_file_->identity() : "")) {
+      supplement_(find_supplement(debug_file_ ? *debug_file_ : file_)),
+      cache_({&file_, debug_file_ ? &*debug_file_ : nullptr, supplement_ ? &*supplement_ : nullptr}) {
   const std::optional<std::string_view> block = cache_.find(symbols_table);
   symbols_ = SymbolTable(block ? *block : cache_.add(symbols_table, build_symbol_table(file_, debug_file_), true));
 }

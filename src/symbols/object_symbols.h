@@ -55,6 +55,7 @@ class ObjectSymbols {
 
   ElfFile file_;
   std::optional<ElfFile> debug_file_;
+  std::optional<ElfFile> supplement_;
   SymbolCache cache_;
   std::optional<DebugInfo> debug_info_;
   SymbolTable symbols_;

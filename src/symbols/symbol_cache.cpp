@@ -1,4 +1,5 @@
-// A file is the 40-character hash of its key, a count, that many `StoredTable` headers, and the tables.
+// A file is named by its 40-character key, and holds that key, a count, that many `StoredTable` headers, and the
+// tables.
 
 #include "symbols/symbol_cache.h"
 
@@ -6,8 +7,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <zlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <vector>
 
@@ -35,11 +39,36 @@ uint32_t table_checksum(uint32_t number, std::string_view bytes) {
   return crc32_z(number, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
+/// XXH3 keeps up with memory, where SHA-1 would take as long as building the tables.
+std::string hash_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+/// No table is made from these bytes, which are most of a file without debug information.
+bool is_never_read(const ElfSection& section) {
+  constexpr std::array<std::string_view, 5> names{".text", ".rodata", ".data", ".data.rel.ro", ".gcc_except_table"};
+  return section.header.sh_type == SHT_PROGBITS && std::ranges::count(names, section.name) != 0;
+}
+
+/// Of all that the tables can depend on.
+std::string digest(const ElfFile& file) {
+  std::string parts;
+  append_fixed(parts, file.header());
+  for (const ElfSection& section : file.sections()) {
+    const GElf_Shdr& header = section.header;
+    append_fixed(parts, header);
+    if (header.sh_type == SHT_NOBITS || header.sh_offset > file.content().size() || is_never_read(section)) continue;
+    parts += hash_of(file.content().substr(header.sh_offset, header.sh_size));
+  }
+  return hash_of(parts);
+}
+
 /// The tables' layout and meaning belong to one build of whittle, so that is their version.
-std::string reader_identity() {
-  struct stat status{};
-  if (stat("/proc/self/exe", &status) != 0) return "";
-  return fmt::format("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+std::string reader_version() {
+  const std::optional<ElfFile> self = ElfFile::open("/proc/self/exe");
+  if (!self) return "";
+  return self->build_id().empty() ? hash_of(self->content()) : self->build_id();
 }
 
 std::optional<Path> private_cache_folder() {
@@ -76,11 +105,14 @@ void drop_least_used(const Path& folder) {
 
 }  // namespace
 
-SymbolCache::SymbolCache(const Path& object, std::string_view key) : key_(content_hash(key)) {
-  static const std::string reader = reader_identity();
+SymbolCache::SymbolCache(std::vector<const ElfFile*> sources) : sources_(std::move(sources)) {
+  static const std::string reader = reader_version();
   const std::optional<Path> folder = reader.empty() ? std::nullopt : private_cache_folder();
   if (!folder) return;
-  path_ = *folder / content_hash(reader + object.string());  // By path, so that a rebuild replaces the old tables.
+  std::string contents = reader;
+  for (const ElfFile* source : sources_) contents += ' ' + (source == nullptr ? "" : digest(*source));
+  key_ = content_hash(contents);
+  path_ = *folder / key_;
   load();
 }
 
@@ -126,6 +158,9 @@ std::string_view SymbolCache::add(uint32_t number, std::string block, bool for_d
 
 void SymbolCache::save() {
   if (!std::exchange(grown_, false)) return;
+  // Tables read from a file that was being rewritten may not be those of the key.
+  const auto has_changed = [](const ElfFile* file) { return file != nullptr && file->has_changed_since_opening(); };
+  if (std::ranges::any_of(sources_, has_changed)) return;
   std::string headers;
   size_t size = 0;
   for (const auto& [number, table] : tables_) {

@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/files.h"
+#include "symbols/elf_file.h"
 
 namespace whittle {
 
@@ -15,8 +16,9 @@ namespace whittle {
 /// No failure here is an error. WHITTLE_NO_CACHE turns the disk off.
 class SymbolCache {
  public:
-  /// `key` differs whenever the tables would.
-  SymbolCache(const Path& object, std::string_view key);
+  /// The key is the content of `sources`, the files that the tables are made from; null stands for one that is absent.
+  /// They outlive the cache, and libdw has not yet changed their mappings.
+  explicit SymbolCache(std::vector<const ElfFile*> sources);
   SymbolCache(const SymbolCache&) = delete;
   SymbolCache& operator=(const SymbolCache&) = delete;
   ~SymbolCache();
@@ -39,6 +41,7 @@ class SymbolCache {
 
   void load();
 
+  std::vector<const ElfFile*> sources_;
   std::optional<Path> path_;
   std::string key_;
   std::string_view mapping_;

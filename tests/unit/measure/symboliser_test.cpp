@@ -326,13 +326,34 @@ TEST_F(Symbols, TheCacheNeverChangesAResult) {
   }
 }
 
+TEST_F(Symbols, TheCacheGoesByContentAlone) {
+  build("gcc -O2 -g inlining.c -o app");
+  const std::string entries = shell("ls -i cache/whittle/symbols");
+  shell("cp app copy; touch -d yesterday copy");
+  EXPECT_THAT(find_function(folder_ / "copy", "checked").entries, SizeIs(1));
+  EXPECT_EQ(shell("ls -i cache/whittle/symbols"), entries) << "a copy missed";
+
+  // The same inode, size, time of modification and build ID.
+  const Profile edited = build("touch -r app copy; LC_ALL=C sed s/checked/chucked/g copy 1<> app; touch -r copy app");
+  EXPECT_THAT(function_names(edited), Contains("chucked"));
+  EXPECT_THAT(function_names(edited), Not(Contains("checked")));
+}
+
+TEST_F(Symbols, TheCacheGoesByTheContentOfDebugFilesToo) {
+  shell("gcc -O2 -g inlining.c -o app; cp app twin; dwz -m shared -M shared app twin");
+  shell("objcopy --only-keep-debug app app.debug; objcopy --strip-all --add-gnu-debuglink=app.debug app");
+  EXPECT_THAT(function_names(named(unnamed())), Contains("checked"));
+  EXPECT_THAT(function_names(build("LC_ALL=C sed -i s/checked/chucked/g app.debug")), Contains("chucked"));
+  EXPECT_THAT(build("rm shared").warnings, Contains(HasSubstr("dwz files that were not found")));
+}
+
 TEST_F(Symbols, TheCacheIsBounded) {
   shell(
       "mkdir -p -m 700 cache/whittle/symbols; cd cache/whittle/symbols; truncate -s 300M old new; touch -d yesterday "
       "old");
   build("gcc -O2 -g inlining.c -o app");
   EXPECT_EQ(shell("ls cache/whittle/symbols | grep -x 'old\\|new'"), "new\n");
-  build("(cd cache/whittle/symbols; touch $(seq 1200)); touch app");
+  build("(cd cache/whittle/symbols; touch $(seq 1200)); gcc -O1 -g inlining.c -o app");
   EXPECT_EQ(shell("ls cache/whittle/symbols | wc -l"), "1000\n");
 }
 
