@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/print_report.h"
@@ -60,13 +62,20 @@ MeasuredBenchmark measure_in_place(Benchmark benchmark, const Path& root, bool q
   return measured;
 }
 
+/// Names that differ only in punctuation, or far from their start, must not share a file.
+std::string profile_file_name(const std::string& benchmark, const Config& config) {
+  const std::string name = safe_file_name(benchmark);
+  const bool is_shared = name != benchmark && std::ranges::count(config.benchmark_names, name, safe_file_name) > 1;
+  return name + (is_shared ? '-' + content_hash(benchmark).substr(0, 6) : "") + ".whittle";
+}
+
 /// Later commands take the last run by default, so each of several needs a name.
-void save(MeasuredBenchmark& measured, bool is_one_of_several, const RunArguments& arguments) {
+void save(MeasuredBenchmark& measured, const Config& config, const RunArguments& arguments) {
   const std::string encoded = encode_profile(*measured.run.profile);
   if (arguments.output) write_file_atomically(*arguments.output, encoded);
   RecentRuns().add(*measured.run.profile, encoded);
-  if (!is_one_of_several) return;
-  measured.saved_as = proximate(state_directory() / (safe_file_name(measured.name) + ".whittle"));
+  if (config.benchmarks.size() == 1) return;
+  measured.saved_as = proximate(state_directory() / profile_file_name(measured.name, config));
   write_file_atomically(*measured.saved_as, encoded);
 }
 
@@ -88,7 +97,7 @@ int run_benchmarks(const RunArguments& arguments) {
       failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", benchmark.name, measured.run.result.failure);
       continue;
     }
-    save(measured, has_several, arguments);
+    save(measured, config, arguments);
     for (const std::string& warning : measured.run.profile->warnings) {
       warnings.push_back(has_several ? benchmark.name + ": " + warning : warning);
     }

@@ -25,6 +25,12 @@ class Run(RepositoryScenario):
         self.whittle("run", cwd=self.write("docs/page.md", "").parent)
         self.assertEqual(self.whittle_json("diff", "--benchmark", "hash")["delta"], 1000)
 
+    def test_benchmarks_with_like_names_keep_their_own_profiles(self):
+        self.configure(SECOND + SECOND.replace("second one", "second/one").replace('"x"', '"y"'))
+        self.whittle("run")
+        commands = [self.whittle_json("report", path)["command"] for path in self.dir.glob(".whittle/second*")]
+        self.assertEqual(sorted(commands), [["./app", "x"], ["./app", "y"]])
+
     def test_prepare_and_cleanup_surround_even_a_failure(self):
         self.configure('prepare = "echo $WORD >log"\ncleanup = "echo after >>log"\nenv = { WORD = "before" }')
         self.write("app.c", source(main='puts("last words"); return 3;'))
