@@ -11,6 +11,8 @@ target_compile_options(whittle-runtime PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics;-fno-stack-protector;-fno-pie>"
   "$<$<COMPILE_LANGUAGE:CXX>:-march=x86-64;-fcf-protection=none;-U_FORTIFY_SOURCE>")
 set_source_files_properties(runtime/system/string_functions.cpp PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
+set_source_files_properties(runtime/simulate/first_level_miss.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
 target_link_options(whittle-runtime PRIVATE
   -no-pie -static-libstdc++ -static-libgcc -Wl,-z,now -Wl,--gc-sections -Wl,-Ttext-segment=0x50000000)
 target_link_libraries(whittle-runtime PRIVATE ${ZYDIS_LIBRARY})

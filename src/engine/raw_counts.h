@@ -19,7 +19,7 @@
 
 namespace whittle::raw {
 
-constexpr uint32_t version = 1;
+constexpr uint32_t version = 2;
 
 enum class Event : uint8_t { Ir, Rep, Sys, I1mr, ILmr, Dr, D1mr, DLmr, Dw, D1mw, DLmw, Bc, Bcm, Bi, Bim, none };
 constexpr size_t event_count = static_cast<size_t>(Event::none);
@@ -28,10 +28,36 @@ using Totals = std::array<int64_t, event_count>;
 
 constexpr uint32_t nobody = UINT32_MAX;
 
-/// One step of a counter is `weight` of `event`, so a bank's totals are a dot product.
+/// What follows from the path through the code alone. References are left at zero unless caches are simulated.
+struct Work {
+  int32_t instructions = 0;
+  int16_t reads = 0;
+  int16_t writes = 0;
+
+  Work operator+(Work other) const {
+    return {instructions + other.instructions, static_cast<int16_t>(reads + other.reads),
+            static_cast<int16_t>(writes + other.writes)};
+  }
+  Work operator-() const { return {-instructions, static_cast<int16_t>(-reads), static_cast<int16_t>(-writes)}; }
+  Work operator-(Work other) const { return *this + -other; }
+  Work& operator+=(Work other) { return *this = *this + other; }
+  bool operator==(const Work&) const = default;
+};
+
+/// One step of a counter is `weight` of `event`, and some references, so a bank's totals are a dot product.
 struct CounterMeaning {
   int32_t weight : 24;
   Event event : 8;
+  int16_t reads = 0;
+  int16_t writes = 0;
+
+  static CounterMeaning of(Work work) { return {work.instructions, Event::Ir, work.reads, work.writes}; }
+  void add_to(Totals& totals, int64_t steps) const {
+    if (steps == 0 || event == Event::none) return;
+    totals[index(event)] += steps * weight;
+    totals[index(Event::Dr)] += steps * reads;
+    totals[index(Event::Dw)] += steps * writes;
+  }
 };
 
 /// The functions of the stand-in vDSO. Each is one system call, which does not count as one.
@@ -79,10 +105,14 @@ enum Optimisation : uint32_t {
   return_prediction = 1U << 5,  ///< Keep calls and returns paired.
   short_jumps = 1U << 6,
   huge_pages = 1U << 7,
+  inline_hits = 1U << 8,  ///< Find first-level hits without a call.
+  sure_hits = 1U << 9,    ///< Leave out the tests of accesses that others stand for.
 };
 
 struct CacheGeometry {
   uint32_t size_bytes, ways, line_bytes;
+
+  bool operator==(const CacheGeometry&) const = default;
 };
 
 struct Settings {
@@ -213,10 +243,12 @@ struct Block {
 
 /// `count` counters for consecutive events, at one instruction.
 struct Probe {
-  uint16_t offset;
-  Event first_event;
-  uint8_t count;
-  bool leading_spare;  ///< One more counter comes first.
+  uint16_t offset = 0;
+  uint16_t block = 0;  ///< In the unit.
+  Event first_event = Event::none;
+  uint8_t count = 0;
+  bool leading_spare = false;     ///< One more counter comes first.
+  Event each_time = Event::none;  ///< Needs no counter, as it happens whenever the instruction runs.
 };
 
 /// One translation. Followed by its blocks, its counters' meanings, its probes, each instruction's length and all their
@@ -238,7 +270,7 @@ struct DepartureRecord : Record {
   static constexpr RecordType tag = RecordType::departure;
   uint32_t counter;
   uint32_t block;
-  int32_t weight;
+  Work weight;
   uint16_t offset;
   bool block_counted;  ///< The block's own count includes this passage.
 };

@@ -11,12 +11,16 @@
 #define SLOT_TRACE_SPILL_2 (-48)
 #define SLOT_TRACE_CURSOR (-56)
 #define SLOT_RUNNING_TOTAL (-64)
-#define SLOT_FS_BASE (-72)
-#define SLOT_EXIT (-80)
-#define SLOT_THREAD (-88)
-#define SLOT_STACK_POINTER (-96)
-#define SLOT_RESUME (-104)
-#define SLOT_BYTES 104
+#define SLOT_RUNNING_READS (-72)
+#define SLOT_RUNNING_WRITES (-80)
+#define SLOT_TABLES (-88)
+#define SLOT_TABLES_HOME (-96)
+#define SLOT_FS_BASE (-104)
+#define SLOT_EXIT (-112)
+#define SLOT_THREAD (-120)
+#define SLOT_STACK_POINTER (-128)
+#define SLOT_RESUME (-136)
+#define SLOT_BYTES 136
 
 // The directory: chains of entries, one chain for each 32 bytes of program address.
 #define DIRECTORY_SHIFT 5
@@ -45,6 +49,16 @@
 #define THREAD_FLAGS 128
 #define THREAD_VECTORS 144
 #define THREAD_ATTENTION 400
+
+#define TRACE_LOOK_AHEAD 4096
+
+// From the first-level caches' Tables; where both caches have the usual geometry, for the cells.
+#define TABLES_CLOCK 24
+#define TABLES_DATA_HOLDERS 48
+#define TABLES_CODE_HOLDERS 56
+#define TABLES_CELLS 16384
+#define TABLES_DATA_CELLS 64
+#define TABLES_CODE_CELLS (TABLES_DATA_CELLS + TABLES_CELLS * 16)
 
 #define ALIGNMENT_CHECK 0x40000
 

@@ -27,6 +27,7 @@ using Condition = uint8_t;
 constexpr Condition if_overflow = 0x0;
 constexpr Condition if_equal = 0x4;
 constexpr Condition if_not_equal = 0x5;
+constexpr Condition if_above = 0x7;
 constexpr Condition always = 0x10;
 
 class Assembler {
@@ -82,13 +83,29 @@ class Assembler {
   }
   void bitwise_not(Reg reg) { with_register(0xf7, wide, 2, reg); }
 
+  void xchg(Reg left, Reg right) { with_register(0x87, wide, number(left), right); }
+  void shr32(Reg reg, unsigned bits) { with_register(0xc1, narrow, 5, reg), byte(bits); }
+  void rorx32(Reg to, Reg from, unsigned bits) {
+    byte(0xc4), byte(vex_extensions(number(to), from) | 0x03), byte(0x7b), byte(0xf0);
+    byte(modrm(3, number(to), number(from))), byte(bits);
+  }
+  void and32(Reg reg, uint32_t mask) { with_register(0x81, narrow, 4, reg), data(mask); }
+
+  void inc(Reg reg) { with_register(0xff, wide, 0, reg); }
   void inc(Mem place) { with_memory(0xff, wide, 0, place); }
   void add(Mem place, int32_t constant) {
     if (!fits_int8(constant)) return with_immediate(0x81, wide, 0, place, constant);
     with_immediate(0x83, wide, 0, place, static_cast<int8_t>(constant));
   }
+  void add(Reg to, Mem from) { with_memory(0x03, wide, number(to), from); }
+  void sub(Reg to, Mem from) { with_memory(0x2b, wide, number(to), from); }
   void add_al(uint8_t constant) { opcode(0x04), byte(constant); }
   void cmp(Mem left, Reg right) { with_memory(0x39, wide, number(right), left); }
+  void cmp(Mem left, int32_t right) { with_immediate(0x81, wide, 7, left, right); }
+  void cmp(Reg left, int32_t right) {
+    with_register(fits_int8(right) ? 0x83 : 0x81, wide, 7, left);
+    fits_int8(right) ? byte(right) : data(right);
+  }
   void cmp32(Mem left, uint32_t right) { with_immediate(0x81, narrow, 7, left, right); }
   void cmp8(Mem left, uint8_t right) { with_immediate(0x80, narrow, 7, left, right); }
   void set(Condition condition, Mem place) { with_memory(0x0f90 + condition, narrow, 0, place); }

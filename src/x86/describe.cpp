@@ -104,6 +104,7 @@ Flow flow_of(const Decoded& decoded) {
 // writes none, and "undefined" often means "unchanged".
 void describe_flags(const Decoded& decoded, Shape& shape) {
   if (const ZydisAccessedFlags* flags = decoded.instruction.cpu_flags) {
+    shape.touches_flags = (flags->tested | flags->modified | flags->set_0 | flags->set_1 | flags->undefined) != 0;
     constexpr unsigned others =
         ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
     if ((flags->tested & others) != 0) shape.flags_read |= flags_but_carry;
@@ -115,7 +116,10 @@ void describe_flags(const Decoded& decoded, Shape& shape) {
   if (decoded.is(ZYDIS_MNEMONIC_INC, ZYDIS_MNEMONIC_DEC)) shape.flags_overwritten = flags_but_carry;
   if (decoded.is(ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_TEST, ZYDIS_MNEMONIC_AND,
                  ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_NEG, ZYDIS_MNEMONIC_ADC, ZYDIS_MNEMONIC_SBB,
-                 ZYDIS_MNEMONIC_POPCNT, ZYDIS_MNEMONIC_PTEST, ZYDIS_MNEMONIC_VPTEST)) {
+                 ZYDIS_MNEMONIC_POPCNT, ZYDIS_MNEMONIC_PTEST, ZYDIS_MNEMONIC_VPTEST, ZYDIS_MNEMONIC_COMISS,
+                 ZYDIS_MNEMONIC_COMISD, ZYDIS_MNEMONIC_UCOMISS, ZYDIS_MNEMONIC_UCOMISD, ZYDIS_MNEMONIC_VCOMISS,
+                 ZYDIS_MNEMONIC_VCOMISD, ZYDIS_MNEMONIC_VUCOMISS, ZYDIS_MNEMONIC_VUCOMISD, ZYDIS_MNEMONIC_CMPXCHG,
+                 ZYDIS_MNEMONIC_XADD)) {
     shape.flags_overwritten = all_flags;
   }
 }
@@ -177,6 +181,7 @@ void describe_operands(const Decoded& decoded, Shape& shape) {
       const Reg reg = general_register(operand.reg.value);
       shape.registers_used |= bit(reg);
       if (is_read(operand)) read |= bit(reg);
+      if (is_written(operand)) shape.registers_written |= bit(reg);
       if (operand.id == 0) shape.operand = reg;
       if (reg == Reg::rsp && is_written(operand) && decoded.is(ZYDIS_MNEMONIC_MOV, ZYDIS_MNEMONIC_XCHG)) {
         shape.loads_stack_pointer = true;
@@ -245,6 +250,15 @@ void describe_encoding(const ZydisDecodedInstruction& instruction, std::span<con
   }
 }
 
+void describe_stack_change(const Decoded& decoded, Shape& shape) {
+  const unsigned size = shape.operand_size;
+  if (decoded.is(ZYDIS_MNEMONIC_PUSH) && size == 8) shape.stack_step = -8;
+  if (decoded.is(ZYDIS_MNEMONIC_POP) && size == 8 && shape.operand != Reg::rsp) shape.stack_step = 8;
+  if (shape.operand != Reg::rsp || size != 8 || shape.immediate_size == 0) return;
+  if (decoded.is(ZYDIS_MNEMONIC_ADD)) shape.stack_immediate = 1;
+  if (decoded.is(ZYDIS_MNEMONIC_SUB)) shape.stack_immediate = -1;
+}
+
 void describe_habits(const Decoded& decoded, Shape& shape) {
   constexpr auto repeat_prefixes = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
   shape.repeats = decoded.in(ZYDIS_CATEGORY_STRINGOP) && (decoded.instruction.attributes & repeat_prefixes) != 0;
@@ -272,6 +286,7 @@ std::optional<Shape> describe(std::span<const uint8_t> bytes) {
   shape.flow = shape.service != Service::none ? Flow::service : flow_of(decoded);
   describe_flags(decoded, shape);
   describe_operands(decoded, shape);
+  describe_stack_change(decoded, shape);
   describe_habits(decoded, shape);
   return shape;
 }

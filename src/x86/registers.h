@@ -23,6 +23,8 @@ struct Mem {
   uint8_t scale = 1;
   Segment segment = Segment::none;
   bool address32 = false;
+
+  bool operator==(const Mem&) const = default;
 };
 
 }  // namespace whittle::x86

@@ -79,6 +79,7 @@ struct Shape {
   bool compares_strings : 1 = false;
   bool loads_stack_pointer : 1 = false;
   bool releases_stack : 1 = false;  ///< Part of an epilogue.
+  bool touches_flags : 1 = false;   ///< Reads any, or may change any.
   bool moves_flags_register : 1 = false;
   bool saves_vector_state : 1 = false;  ///< The `xsave` and `xrstor` families.
   bool padding : 1 = false;
@@ -86,7 +87,11 @@ struct Shape {
   bool may_end_request : 1 = false;
   bool plain : 1 = false;  ///< Falls through and runs as it is from any address.
 
+  int8_t stack_step = 0;       ///< What a push or pop adds to rsp.
+  int8_t stack_immediate = 0;  ///< 1 where it adds its immediate to rsp, -1 where it subtracts it.
+
   RegSet registers_used = 0;
+  RegSet registers_written = 0;
   Reg overwritten = Reg::none;  ///< Wholly written, without being read, by an instruction that cannot fault.
   Reg operand = Reg::none;      ///< The first operand, where that is a general register.
 

@@ -10,7 +10,10 @@ GUESTS = ROOT / "tests/guests"
 PYTHON = "/usr/bin/python3"
 OPTIMISATIONS = ("speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction",
                  "short-jumps", "huge-pages", "all")
+CACHE_OPTIMISATIONS = ("inline-hits", "sure-hits", "dead-flags", "spanning-tree", "all")
 SIMULATIONS = ("--calls", "--cache-sim", "--branch-sim")
+WRITABLE = ("-Wl,-N,--no-warn-rwx-segments",)  # So its code is checked each time that it runs.
+SEEDS = int(os.environ.get("WHITTLE_SEEDS", 40))
 FAR = ("-Wl,-Ttext-segment=0x123400000000",)  # Out of reach of the code cache's 32-bit operands.
 
 
@@ -43,16 +46,18 @@ class GuestScenario(Scenario):
     def rows(self, by="symbol"):
         return {row["name"]: row for row in self.report(by)["rows"]}
 
-    def by_address(self):
-        """{(address, event): count} for Ir and Rep."""
+    def by_address(self, events=("Ir", "Rep")):
+        """{(address, event): count}"""
         counts = Counter()
         lines = iter(self.whittle("export", self.profile, "--format", "callgrind").stdout.splitlines())
         for line in lines:
-            if line.startswith("calls="):
+            if line.startswith("events:"):
+                recorded = line.split()[1:]
+            elif line.startswith("calls="):
                 next(lines)
             elif line.startswith("0x"):
-                address, _, instructions, repeats = line.split()[:4]
-                counts.update({(address, "Ir"): int(instructions), (address, "Rep"): int(repeats)})
+                address, _, *costs = line.split()
+                counts.update({(address, event): int(cost) for event, cost in zip(recorded, costs) if event in events})
         return dict(+counts)
 
     def single_step(self, program, **arguments):

@@ -23,6 +23,23 @@ class Generator:
     def memory(self, size=0):
         return f"{SIZES[size]} ptr [{self.pick(('r14', 'rip + data'))} + {self.random.randrange(200)}]"
 
+    def through_registers(self):
+        """Accesses to one place, some of which find that its address has changed."""
+        base, index, other = (names[0] for names in self.random.sample(REGISTERS, 3))
+        place = f"[{base} + {index} * 2 + {self.random.randrange(60)}]"
+        between = self.pick(("nop", f"inc {other}", f"lea {base}, [{base} + 70]", f"add {index}, 30"))
+        return f"lea {base}, [r14 + 9]; mov {index}, 5; mov {other}, {place}; {between}; mov {place}, {other}"
+
+    def frame(self):
+        """A prologue, some local variables and an epilogue. The flags must not end up depending on rsp."""
+        saved = [self.register() for _ in range(self.random.randrange(7))]
+        size = self.pick((8, 24, 72, 200))
+        variables = [f"[rsp + {self.random.randrange(size - 7)}]" for _ in range(self.random.randrange(4))]
+        return "; ".join([*(f"push {name}" for name in saved), f"sub rsp, {size}",
+                          *(f"mov {place}, {self.register()}" for place in variables),
+                          *(f"mov {self.register()}, {place}" for place in variables), f"add rsp, {size}",
+                          f"cmp {self.register()}, 7", *(f"pop {self.register()}" for _ in saved)])
+
     def instruction(self):
         size = self.random.randrange(3)
         wide = size % 2
@@ -41,12 +58,18 @@ class Generator:
             f"bt {self.register()}, 3",
             f"mul {self.register()}",
             f"push {self.register()}; pop {self.register()}",
+            self.through_registers(),
+            self.frame(),
             f"movq xmm{self.random.randrange(16)}, {self.register()}",
             f"movq {self.register()}, xmm{self.random.randrange(16)}",
             self.pick(("lahf", "sahf", "stc", "cmc", "cqo", "nop")),
             f"lea rsi, [r14]; lea rdi, [r14 + 64]; mov ecx, {self.random.randrange(4)}; "
             + self.pick(("rep movsb", "rep stosq", "repe cmpsb", "repne scasb")),
         ))
+
+    def short_instruction(self):
+        """For `loop` to jump over."""
+        return next(text for text in iter(self.instruction, None) if text.count(";") < 4)
 
     def transfer(self, function, block):
         def label(number):
@@ -62,9 +85,11 @@ class Generator:
             f"jmp {ahead}",
             f"dec r15; jg {behind}",
             f"lea {holder}, [rip + {ahead}]; jmp {holder}",
-            f"{self.pick(('loop', 'loope', 'jrcxz'))} 1f; {self.instruction()}; 1:",
+            f"{self.pick(('loop', 'loope', 'jrcxz'))} 1f; {self.short_instruction()}; 1:",
             f"call {callee}",
             f"lea {holder}, [rip + {callee}]; call {holder}",
+            f"lea {holder}, [r14 + 208]; push rax; lea rax, [rip + {callee}]; "
+            f"mov [r14 + 208], rax; pop rax; call [{holder}]",
             f"j{self.pick(CONDITIONS)} {callee}",
         ))
 

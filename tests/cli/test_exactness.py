@@ -1,14 +1,10 @@
 """The engine beside a single-stepper, at every address, and beside Cachegrind on SQLite."""
 
-import os
 from pathlib import Path
 
-from guests import FAR, GUESTS, OPTIMISATIONS, SIMULATIONS, GuestScenario
+from guests import FAR, GUESTS, OPTIMISATIONS, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
 from random_program import Generator
 from scenario import BUILD, ROOT, WHITTLE, main
-
-WRITABLE = ("-Wl,-N,--no-warn-rwx-segments",)  # So its code is checked each time that it runs.
-SEEDS = int(os.environ.get("WHITTLE_SEEDS", 40))
 
 
 class Exactness(GuestScenario):
@@ -37,7 +33,8 @@ class Exactness(GuestScenario):
         for seed in range(SEEDS):
             source = self.write(f"random_{seed}.S", Generator(seed).program())
             program = self.build(source, *((), FAR, WRITABLE)[seed % 3])
-            self.assert_exact(program, [((), ""), (SIMULATIONS, ""), ((), OPTIMISATIONS[seed // 3 % 9])])
+            disabled = OPTIMISATIONS[seed // 3 % len(OPTIMISATIONS)]
+            self.assert_exact(program, [((), ""), (SIMULATIONS, ""), ((), disabled)])
 
     def test_the_hosts_widest_vectors(self):
         if "avx512f" not in Path("/proc/cpuinfo").read_text():
@@ -47,7 +44,8 @@ class Exactness(GuestScenario):
 
     def test_a_signal_at_every_position(self):
         interrupter = self.build("tools/interrupter.c")
-        for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS)):
+        for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS),
+                               ((), ("--cache-sim", "--D1=128,2,16"))):
             with self.subTest(flags=flags, options=options):
                 program = self.build("interrupted.S", *flags)
                 printed = self.execute(interrupter, WHITTLE, "run", "-q", "-o", self.profile, *options, "--", program)

@@ -3,7 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from guests import GuestScenario
+from guests import CACHE_OPTIMISATIONS, FAR, GUESTS, PYTHON, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
+from random_program import Generator
 from scenario import BUILD, ROOT, main
 
 GEOMETRY = ("--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64")
@@ -20,6 +21,8 @@ class KnownAnswers(GuestScenario):
         self.assertEqual(costs["strides"], (8193, 4096 + 1, 2048, 0, 0))
         self.assertEqual(costs["set_conflict"], (91, 90, 9, 0, 0))
         self.assertEqual(costs["set_fits"], (81, 8, 8, 0, 0))
+        self.assertEqual(costs["far_fits"], (81, 8, 8, 0, 0))
+        self.assertEqual(costs["far_conflict"], (91, 90, 9, 0, 0))
         self.assertEqual(costs["straddles"], (201, 100, 100, 0, 0))
         self.assertEqual(costs["strings"], (81, 10, 10, 80, 10))
         self.assertEqual(costs["stack"], (3, 0, 0, 1, 0))
@@ -57,6 +60,47 @@ class KnownAnswers(GuestScenario):
                                 "in_thread"})
         tails = {" ".join(path[path.index("main"):]) for path in paths if path[-1] in ("ping", "pong", "getuid")}
         self.assertEqual(tails, {"main ping", "main ping pong", "main through_plt getuid"})
+
+
+class Shortcuts(GuestScenario):
+    """With all switched off, every fetch and access goes through the one plain model."""
+
+    EVENTS = ("I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw")
+    # Small, so that the order within each set shows.
+    GEOMETRIES = (("--I1=256,2,64", "--D1=256,2,64", "--LL=1024,4,64"),
+                  ("--I1=64,1,16", "--D1=96,3,16", "--LL=512,2,32"),
+                  ("--I1=128,4,32", "--D1=128,4,32", "--LL=256,1,128"), GEOMETRY)
+
+    def assert_change_nothing(self, command, options, switches):
+        self.count(*command, options=options, encoding="latin-1")
+        expected = self.by_address(self.EVENTS)
+        self.assertTrue(any(event == "I1mr" for _, event in expected))
+        for disabled in switches:
+            with self.subTest(program=command[0].name, options=options, disabled=disabled):
+                self.count(*command, options=options, disabled=disabled, encoding="latin-1")
+                self.assertEqual(self.by_address(self.EVENTS).items() ^ expected.items(), set())
+
+    def test_guests(self):
+        for source in sorted(GUESTS.glob("stepped/*.S")):
+            self.assert_change_nothing([self.build(source)], ("--cache-sim", *self.GEOMETRIES[0]), CACHE_OPTIMISATIONS)
+
+    def test_random_programs(self):
+        for seed in range(SEEDS):
+            program = self.build(self.write(f"random_{seed}.S", Generator(seed).program()),
+                                 *((), (), FAR, (), WRITABLE)[seed % 5])
+            self.assert_change_nothing([program], ("--cache-sim", *self.GEOMETRIES[seed % 4]), ["all"])
+
+    def test_a_real_program_with_the_usual_caches(self):
+        # The switches are a variable, which Python must not see.
+        self.assert_change_nothing([Path("/usr/bin/env"), "-i", PYTHON, "-Ic", "import json"],
+                                   ("--cache-sim", "--hermetic", "--process", "python3"), ["all"])
+
+    def test_call_paths_add_up_to_every_total(self):
+        self.count(self.build("simulated/calls.cpp", "-O2", "-lstdc++"), options=SIMULATIONS)
+        totals = self.report()["totals"]
+        for event in self.EVENTS:
+            folded = self.whittle("export", self.profile, "--format", "folded", "--event", event).stdout
+            self.assertEqual(sum(int(line.rsplit(" ", 1)[1]) for line in folded.splitlines()), totals[event], event)
 
 
 class BesideValgrind(GuestScenario):

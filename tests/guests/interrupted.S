@@ -35,6 +35,21 @@ round:  system_call 0, 0, rsp, 1
         mov     ecx, 2
         rep movsb
         expect  ecx, 0
+        mov     r8d, 8
+        lea     r11, [rip + cell]
+        stc
+        mov     r10, [r11 + r8]
+        push    r8
+        push    rbx
+        push    r11
+        pop     r9
+        pop     r11
+        pop     r10
+        jnc     fail
+        expect  r10, 8
+        .irp    line, 0,1,2,3,4,5,6,7,8         // One more than a set holds.
+        mov     eax, [r9 + \line * 4096]
+        .endr
         movq    rax, xmm3
         expect  eax, 0x1234
         jmp     round
@@ -60,4 +75,4 @@ handler:
 
         .data
 pointer: .quad  leaf
-cell:   .quad   0
+cell:   .fill   9 * 4096

@@ -178,11 +178,16 @@ void disable(const Entry& entry) {
 
 void create_code_cache() {
   const raw::Settings& settings = arena::settings();
+  constexpr raw::CacheGeometry usual{32768, 8, 64};
+  const bool has_usual_caches =
+      settings.i1 == usual && settings.d1 == usual && (settings.disabled_optimisations & raw::inline_hits) == 0;
   options = {.glue = {cache_address(label(whittle_enter)),
                       cache_address(label(whittle_code_changed)),
                       cache_address(label(whittle_stack_switched)),
                       {cache_address(label(whittle_missed_return)), cache_address(label(whittle_missed_jump)),
                        cache_address(label(whittle_missed_call))},
+                      cache_address(label(has_usual_caches ? whittle_missed_usual_data : whittle_missed_first_level)),
+                      cache_address(label(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level)),
                       cache_address(LANDING_TABLES),
                       cache_address(as_word(vector_state_masks()))},
              .disabled_optimisations = settings.disabled_optimisations,
@@ -190,7 +195,9 @@ void create_code_cache() {
              .branch_sim = settings.branch_sim,
              .calls = settings.calls,
              .watch_stack_switches = settings.regions[0] != '\0',
-             .instruction_line_bytes = settings.i1.line_bytes};
+             .host_has_bmi2 = host_cpu().best_model == raw::CpuModel::v3 || host_cpu().best_model == raw::CpuModel::v4,
+             .data_cells = CellTable::for_data(settings),
+             .code_cells = CellTable::for_code(settings)};
 
   const long cache = kernel(SYS_mmap, LANDING_TABLES, RUNTIME_END - LANDING_TABLES, PROT_READ | PROT_WRITE | PROT_EXEC,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
@@ -198,7 +205,9 @@ void create_code_cache() {
     refuse("this system forbids memory that is both writable and executable, which the engine needs; allow `execmem`");
   }
   if (failed(cache)) refuse_for_memory();
-  if (options.uses(raw::huge_pages)) kernel(SYS_madvise, LANDING_TABLES, COLD_CODE - LANDING_TABLES, MADV_HUGEPAGE);
+  // The stubs for a cache's misses are not so cold.
+  const Address end_of_busy = options.cache_sim ? DIRECTORY_HEADS : COLD_CODE;
+  if (options.uses(raw::huge_pages)) kernel(SYS_madvise, LANDING_TABLES, end_of_busy - LANDING_TABLES, MADV_HUGEPAGE);
 
   auto* slot = reinterpret_cast<Address*>(LANDING_TABLES);
   for (const auto routine : {whittle_return_to_empty_slot, whittle_missed_jump, whittle_missed_call}) {
@@ -273,13 +282,15 @@ void watch_returns_to(Address address) {
 
 uint32_t cache_generation() { return generation; }
 
-int32_t instructions_between(CacheAddress begin, CacheAddress end) {
+raw::Work work_between(CacheAddress begin, CacheAddress end) {
   const Decoding decoding;
-  int32_t count = 0;
-  for (; begin < end; ++count) {
-    begin = begin + translator->decoder().decode({memory_of(begin), x86::longest_instruction})->length;
+  raw::Work work;
+  while (begin < end) {
+    const x86::Shape& shape = *translator->decoder().decode({memory_of(begin), x86::longest_instruction});
+    work += work_of(options, shape);
+    begin = begin + shape.length;
   }
-  return count;
+  return work;
 }
 
 const x86::Shape& shape_at(Address address) {

@@ -35,7 +35,7 @@ uint32_t cache_generation();
 void forget_unit(CacheAddress code);
 
 /// In a stretch of copied code. Needs the space lock.
-int32_t instructions_between(CacheAddress begin, CacheAddress end);
+raw::Work work_between(CacheAddress begin, CacheAddress end);
 /// Decodes the program's instruction at `address`, which has been translated.
 const x86::Shape& shape_at(Address address);
 

@@ -2,6 +2,8 @@
 
 #include "engine/runtime/dispatch.h"
 
+#include <utility>
+
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/banks.h"
 #include "engine/runtime/counting/departures.h"
@@ -9,6 +11,7 @@
 #include "engine/runtime/glue.h"
 #include "engine/runtime/services.h"
 #include "engine/runtime/signals/signals.h"
+#include "engine/runtime/simulate/simulation.h"
 
 namespace whittle::engine {
 
@@ -48,11 +51,10 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
   }
 }
 
-}  // namespace
-
-CacheAddress whittle_dispatch(Thread& thread) {
+CacheAddress dispatch(Thread& thread) {
   const Exit& exit = *reinterpret_cast<const Exit*>(Slot<SLOT_EXIT>::get() & UINT32_MAX);
   thread.reentry = {};
+  thread.paused_at = CacheAddress::none;
   thread.pc = exit.target;
   switch (exit.kind) {
     case Exit::Kind::missed:
@@ -77,6 +79,9 @@ CacheAddress whittle_dispatch(Thread& thread) {
       depart(thread, exit.site);
       forget_unit(exit.site);
       break;
+    case Exit::Kind::trace_due:
+      thread.simulation->catch_up(thread);
+      return thread.paused_at = exit.site;
     case Exit::Kind::interrupted:
       depart(thread, thread.signals.interrupted_at);
       break;
@@ -84,11 +89,29 @@ CacheAddress whittle_dispatch(Thread& thread) {
   return go_on(thread);
 }
 
-CacheAddress whittle_dispatch_again(Thread& thread) {
-  if (thread.reentry) count(thread, thread.reentry.departure_counter, 1);
-  return go_on(thread);
+void leave_cache(Thread& thread) {
+  if (thread.simulation != nullptr) thread.simulation->release_registers(thread);
 }
 
-void run_program(Thread& thread) { whittle_resume(go_on(thread)); }
+CacheAddress enter_cache(Thread& thread, CacheAddress code) {
+  if (thread.simulation != nullptr) thread.simulation->reserve_registers(thread);
+  return code;
+}
+
+}  // namespace
+
+CacheAddress whittle_dispatch(Thread& thread) {
+  leave_cache(thread);
+  return enter_cache(thread, dispatch(thread));
+}
+
+CacheAddress whittle_dispatch_again(Thread& thread) {
+  leave_cache(thread);
+  if (thread.reentry) count(thread, thread.reentry.departure_counter, 1);
+  if (thread.paused_at != CacheAddress::none) depart(thread, std::exchange(thread.paused_at, CacheAddress::none));
+  return enter_cache(thread, go_on(thread));
+}
+
+void run_program(Thread& thread) { whittle_resume(enter_cache(thread, go_on(thread))); }
 
 }  // namespace whittle::engine

@@ -87,6 +87,102 @@ routine missed_jump
         .p2align 4
 routine missed_call
         find_landing ENTRY_KIND_CALL
+
+// ---- Misses of the first-level caches ----
+//
+// The caller has swapped the stack for the small one below the Tables, and pushed the access's tag. r9 is the address
+// and r10 the clock; r8 and the flags are free.
+
+// FirstLevel::misses, for 64 sets of eight 64-byte lines and an access to one line whose cell is empty.
+.macro usual_miss cells, holders
+        push    rax
+        .set    tag, 16
+        .set    tables, 24
+        mov     eax, [rsp + tag]
+        and     eax, 63
+        add     eax, r9d
+        xor     eax, r9d
+        mov     r8d, r9d
+        shr     r8d, 2
+        and     r8d, (TABLES_CELLS - 1) * 16
+        lea     r8, [rsp + r8 + tables + \cells]
+        test    al, 64
+        jnz     unusual_miss
+        cmp     qword ptr [r8 + 8], 0
+        jne     cell_in_use
+
+        mov     rax, gs:[SLOT_TRACE_CURSOR]
+        cmp     byte ptr [rax + TRACE_LOOK_AHEAD], 0
+        push    rcx
+        .set    tag, 24
+        .set    tables, 32
+        mov     ecx, [rsp + tag]
+        mov     [rax], r9
+        mov     [rax + 8], ecx
+        add     rax, 12
+        mov     gs:[SLOT_TRACE_CURSOR], rax
+
+        and     r9, -64
+        mov     [r8], r9
+        inc     r10
+        mov     [r8 + 8], r10
+        and     r9d, 63 * 64
+        add     r9, [rsp + tables + \holders]
+        mov     rcx, [r9]
+        mov     rcx, [rcx + 8]
+        shl     rcx, 3
+        .irp    way, 1,2,3,4,5,6,7
+        mov     rax, [r9 + \way * 8]
+        mov     rax, [rax + 8]
+        lea     rax, [rax * 8 + \way]
+        cmp     rax, rcx
+        cmovb   rcx, rax
+        .endr
+        and     ecx, 7
+        mov     rax, [r9 + rcx * 8]
+        mov     [r9 + rcx * 8], r8
+        mov     byte ptr [rax + 7], 0x80
+        mov     qword ptr [rax + 8], 0
+        pop     rcx
+        pop     rax
+        ret     8
+.endm
+
+        .p2align 6
+routine missed_usual_data
+        usual_miss TABLES_DATA_CELLS, TABLES_DATA_HOLDERS
+
+        .p2align 6
+routine missed_usual_code
+        usual_miss TABLES_CODE_CELLS, TABLES_CODE_HOLDERS
+
+// A hit, where it was another access of the same run that missed.
+cell_in_use:
+        mov     rax, r9
+        and     rax, -64
+        cmp     rax, [r8]
+        jne     unusual_miss
+        inc     r10
+        mov     [r8 + 8], r10
+        pop     rax
+        ret     8
+
+unusual_miss:
+        pop     rax
+routine missed_first_level
+        mov     [rsp + 16 + TABLES_CLOCK], r10
+        .irp    register, rax,rcx,rdx,rsi,rdi,r11
+        push    \register
+        .endr
+        lea     rdi, [rsp + 64]
+        mov     rsi, r9
+        mov     edx, [rsp + 56]
+        call    whittle_access_first_level
+        .irp    register, r11,rdi,rsi,rdx,rcx,rax
+        pop     \register
+        .endr
+        mov     r10, [rsp + 16 + TABLES_CLOCK]
+        ret     8
 routine lookup_end
 
 // ---- On the runtime's side: a signal is noted, and waits for the way out ----

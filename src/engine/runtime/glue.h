@@ -21,7 +21,12 @@ void whittle_return_to_empty_slot();
 void whittle_missed_return();
 void whittle_missed_jump();
 void whittle_missed_call();
+/// Where an access goes that translated code cannot tell for a hit.
+void whittle_missed_first_level();
+void whittle_missed_usual_data();
+void whittle_missed_usual_code();
 void whittle_lookup_end();
+void whittle_access_first_level(Tables& tables, Address address, uint32_t tag);
 
 /// Saves the program's registers, calls `whittle_dispatch` on the thread's own stack, and resumes where that says.
 void whittle_enter();
@@ -55,6 +60,10 @@ long whittle_clone(uint64_t flags, Thread* child, uint64_t parent_tid, uint64_t 
 void whittle_signal_handler();
 void whittle_on_signal(int signal, siginfo_t* info, void* context);
 void whittle_return_from_signal();
+
+/// The linker's bounds of the C++ that translated code calls.
+void whittle_stepped_begin() asm("__start_whittle_stepped");
+void whittle_stepped_end() asm("__stop_whittle_stepped");
 }
 
 inline Address label(void (*routine)()) { return reinterpret_cast<Address>(routine); }

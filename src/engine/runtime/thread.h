@@ -68,7 +68,8 @@ struct alignas(64) Thread {
   std::atomic<uint32_t> gone = 0;
 
   Address pc = 0;
-  Reentry reentry;  ///< The way back to `pc` in the middle of a block, if there is one.
+  Reentry reentry;                              ///< The way back to `pc` in the middle of a block, if there is one.
+  CacheAddress paused_at = CacheAddress::none;  ///< Where it is about to go on, not having departed from its block.
   Process* process = nullptr;
   int tid = 0;
   uint32_t number = 0;

@@ -16,34 +16,49 @@ void BlockEmitter::run(Block& block) {
   block.code = emit.here();
   writer_.enter_block(block);
   writer_.mark_boundary(true);
+  if (unit_.options.cache_sim) cache_checks_.enter_block(block);
 
   size_t checked_up_to = stable ? body.size() : 0;
   for (size_t index = 0; index < body.size(); ++index) {
     if (stable && !tracing) index = copy_plain_run(block, index);
     if (index == body.size()) break;
     const Instruction& current = body[index];
-    const bool is_transfer = current.flow != Flow::next && current.flow != Flow::trap;
     const bool counts_here = block.counter && block.counter.before == index;
-    const bool rcx_spilled = counts_here && is_transfer && shares_spill(block);
+    const bool rcx_spilled = counts_here && current.is_transfer() && shares_spill(block);
     if (index == checked_up_to) checked_up_to = check_code(block, index);
     if (counts_here) {
       step(block.counter, rcx_spilled);
       writer_.pass(block.counter);
     }
-    const CacheAddress untraced = emit.here();
     if (tracing) {
-      if (!tracer_.is_open()) writer_.mark_boundary(true);
-      tracer_.before(block, index, checked_up_to);
+      simulated(block, index);
+      continue;
     }
-    if (!rcx_spilled) writer_.mark_boundary(emit.here() == untraced && !tracer_.is_open());
-    is_transfer ? transfers_.transfer(block, rcx_spilled) : instruction(current);
+    if (!rcx_spilled) writer_.mark_boundary(true);
+    current.is_transfer() ? transfers_.transfer(block, rcx_spilled) : instruction(current);
     writer_.pass(current);
-    if (tracing) tracer_.after(current, index);
   }
 
   if (block.counter && block.counter.before == body.size()) step(block.counter, false);
   if (block.fall_counter) step(block.fall_counter, false);
   transfers_.go_on(block, block.fall);
+}
+
+/// A signal that came between what feeds the models and the instruction would have them fed twice.
+void BlockEmitter::simulated(const Block& block, size_t index) {
+  const Instruction& current = unit_.body(block)[index];
+  const CacheAddress start = emit.here();
+  writer_.mark_boundary(true);
+  if (unit_.options.cache_sim) cache_checks_.before(index);
+  // The runtime has all of the program's registers when it serves an instruction.
+  if (current.flow != Flow::service) writer_.lend_registers(*current.shape);
+  tracer_.before(block, index);
+  writer_.mark_boundary(emit.here() == start);
+  current.is_transfer() ? transfers_.transfer(block, false) : instruction(current);
+  writer_.pass(current);
+  writer_.reclaim_registers(*current.shape);
+  if (unit_.options.cache_sim) cache_checks_.after(index);
+  tracer_.after(current);
 }
 
 /// The common case in one copy. Returns the first instruction that needs more.
@@ -60,7 +75,7 @@ size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
   emit.copy(unit_.bytes(body[index]), size);
   writer_.result.marks.back().run += size;
   writer_.position.offset += size;
-  writer_.position.potential += static_cast<int32_t>(end - index);
+  writer_.position.potential += {static_cast<int32_t>(end - index)};
   return end;
 }
 
@@ -79,18 +94,22 @@ void BlockEmitter::add_through(Reg reg, Mem place, int32_t amount) {
 
 void BlockEmitter::step(const Counter& counter, bool keep_rcx_spilled) {
   const Mem place = slot::counter(counter.index);
-  const bool keeps_total = unit_.options.calls && counter.weight != 0;
+  const auto for_each_total = [&](auto add) {
+    if (!unit_.options.calls) return;
+    if (counter.weight.instructions != 0) add(slot::running_total, counter.weight.instructions);
+    if (counter.weight.reads != 0) add(slot::running_reads, counter.weight.reads);
+    if (counter.weight.writes != 0) add(slot::running_writes, counter.weight.writes);
+  };
   if (counter.way == Counter::Way::increment) return emit.inc(place);
   if (counter.way == Counter::Way::add) {
     emit.add(place, 1);
-    if (keeps_total) emit.add(slot::running_total, counter.weight);
-    return;
+    return for_each_total([&](Mem total, int32_t amount) { emit.add(total, amount); });
   }
-  const bool spills = counter.way == Counter::Way::spill;
-  const Reg reg = spills ? rcx : counter.borrowed;
-  if (spills) emit.mov(slot::spill, rcx);
+  const bool spills = counter.way == Counter::Way::spill && !unit_.options.cache_sim;
+  Reg reg = unit_.options.cache_sim ? reserved::address : counter.borrowed;
+  if (spills) emit.mov(slot::spill, reg = rcx);
   add_through(reg, place, 1);
-  if (keeps_total) add_through(reg, slot::running_total, counter.weight);
+  for_each_total([&](Mem total, int32_t amount) { add_through(reg, total, amount); });
   if (spills && !keep_rcx_spilled) emit.mov(rcx, slot::spill);
 }
 
@@ -168,7 +187,8 @@ void BlockEmitter::copy(const Instruction& instruction) {
 void BlockEmitter::far_operand(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
   const x86::RegSet nameable = (shape.extends_base ? 0xff00 : 0x00ff) & ~(bit(rsp) | bit(r12));
-  const auto reg = static_cast<Reg>(std::countr_zero<x86::RegSet>(nameable & ~shape.registers_used));
+  const auto reg = static_cast<Reg>(
+      std::countr_zero<x86::RegSet>(nameable & ~(shape.registers_used | unit_.options.reserved_registers())));
   emit.mov(slot::spill, reg);
   emit.mov(reg, unit_.operand_address(instruction));
   writer_.may_fault(reg, 0, [&] {
@@ -200,10 +220,10 @@ void BlockEmitter::add_count_register(uint32_t counter, bool short_count, bool n
 void BlockEmitter::repeat(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
   const bool short_count = shape.memory.address32;
-  const uint32_t counter = writer_.add_probe(raw::Event::Rep, 1);
+  const uint32_t counter = writer_.add_probe({.first_event = raw::Event::Rep, .count = 1});
   add_count_register(counter, short_count, false);
   writer_.position.detail = static_cast<uint16_t>(counter - unit_.request.first_counter);
-  const uint8_t flags = Mark::repeating | Mark::stoppable | (short_count ? Mark::short_count : 0);
+  const uint16_t flags = Mark::repeating | Mark::stoppable | (short_count ? Mark::short_count : 0);
   writer_.may_fault(none, flags, [&] { copy(instruction); });
   if (shape.compares_strings) add_count_register(counter, short_count, true);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/translate/cache_checks.h"
 #include "engine/translate/code_writer.h"
 #include "engine/translate/tracer.h"
 #include "engine/translate/transfers.h"
@@ -9,8 +10,13 @@ namespace whittle::engine {
 /// Emits blocks: the program's instructions as they are, but for the few that would notice where they now stand.
 class BlockEmitter {
  public:
-  BlockEmitter(CodeWriter& writer, Transfers& transfers, Tracer& tracer)
-      : writer_(writer), unit_(writer.unit), emit(writer.emit), transfers_(transfers), tracer_(tracer) {}
+  BlockEmitter(CodeWriter& writer, Transfers& transfers, Tracer& tracer, CacheChecks& cache_checks)
+      : writer_(writer),
+        unit_(writer.unit),
+        emit(writer.emit),
+        transfers_(transfers),
+        tracer_(tracer),
+        cache_checks_(cache_checks) {}
 
   void run(Block& block);
 
@@ -21,6 +27,7 @@ class BlockEmitter {
   void add_through(x86::Reg reg, x86::Mem place, int32_t amount);
   [[nodiscard]] bool shares_spill(const Block& block) const;
 
+  void simulated(const Block& block, size_t index);
   void instruction(const Instruction& instruction);
   void copy(const Instruction& instruction);
   void far_operand(const Instruction& instruction);
@@ -33,6 +40,7 @@ class BlockEmitter {
   x86::Assembler& emit;
   Transfers& transfers_;
   Tracer& tracer_;
+  CacheChecks& cache_checks_;
 };
 
 }  // namespace whittle::engine

@@ -17,6 +17,10 @@ constexpr x86::Mem trace_spill = thread_slot(SLOT_TRACE_SPILL);
 constexpr x86::Mem trace_spill_2 = thread_slot(SLOT_TRACE_SPILL_2);
 constexpr x86::Mem trace_cursor = thread_slot(SLOT_TRACE_CURSOR);
 constexpr x86::Mem running_total = thread_slot(SLOT_RUNNING_TOTAL);
+constexpr x86::Mem running_reads = thread_slot(SLOT_RUNNING_READS);
+constexpr x86::Mem running_writes = thread_slot(SLOT_RUNNING_WRITES);
+constexpr x86::Mem tables = thread_slot(SLOT_TABLES);
+constexpr x86::Mem tables_home = thread_slot(SLOT_TABLES_HOME);
 constexpr x86::Mem fs_base = thread_slot(SLOT_FS_BASE);
 constexpr x86::Mem exit = thread_slot(SLOT_EXIT);
 constexpr x86::Mem counter(uint32_t index) { return thread_slot(static_cast<int32_t>(index * sizeof(int64_t))); }
@@ -40,21 +44,23 @@ struct CodeWriter {
     position = {.potential = block.potential,
                 .offset = block.offset,
                 .block = static_cast<uint16_t>(&block - unit.blocks.data()),
-                .flags = block.counter ? uint8_t{0} : uint8_t{Mark::block_counted},
+                .flags = block.counter ? uint16_t{0} : uint16_t{Mark::block_counted},
                 .spilled = x86::Reg::none};
   }
   void pass(const Instruction& instruction) {
     position.offset += instruction.shape->length;
-    ++position.potential;
+    position.potential += work_of(unit.options, *instruction.shape);
   }
   void pass(const Counter& counter) {
     position.flags |= Mark::block_counted;
-    position.potential -= counter.weight;
+    position.potential += -counter.weight;
   }
 
   /// Notes that the program's state is all here, as `position` describes it, before up to `bytes` of its code.
   void mark_boundary(bool stoppable, unsigned bytes = x86::longest_instruction) {
-    const uint8_t flags = position.flags | Mark::copied | (stoppable ? Mark::stoppable : 0);
+    constexpr uint16_t unsettled = Mark::tracing | Mark::flags_in_rax | Mark::tested_ahead;
+    const bool is_settled = (position.flags & unsettled) == 0 && lent_ == 0;
+    const uint16_t flags = position.flags | Mark::copied | (stoppable && is_settled ? Mark::stoppable : 0);
     if (!result.marks.empty()) {
       const Mark& last = result.marks.back();
       const bool continues = last.code + last.run == emit.here() && last.flags == flags && last.block == position.block;
@@ -67,28 +73,30 @@ struct CodeWriter {
 
   /// Emits, by calling `code`, something that may fault on the program's behalf.
   template <typename Code>
-  void may_fault(x86::Reg spilled, uint8_t flags, Code code) {
+  void may_fault(x86::Reg spilled, uint16_t flags, Code code) {
     const CacheAddress start = emit.here();
     code();
     add_mark(start, static_cast<uint32_t>(emit.here() - start), position.flags | flags, spilled);
   }
 
   /// Reserves counters for events at the current instruction; returns the first.
-  uint32_t add_probe(raw::Event first_event, uint8_t count, bool leading_spare = false) {
+  uint32_t add_probe(raw::Probe probe) {
     const auto first = unit.request.first_counter + static_cast<uint32_t>(result.counters.size());
-    result.probes.push_back({position.offset, first_event, count, leading_spare});
-    if (leading_spare) result.counters.push_back({0, raw::Event::none});
-    for (size_t next = 0; next < count; ++next) {
-      result.counters.push_back({1, static_cast<raw::Event>(raw::index(first_event) + next)});
+    probe.offset = position.offset;
+    probe.block = position.block;
+    result.probes.push_back(probe);
+    if (probe.leading_spare) result.counters.push_back({0, raw::Event::none});
+    for (size_t next = 0; next < probe.count; ++next) {
+      result.counters.push_back({1, static_cast<raw::Event>(raw::index(probe.first_event) + next)});
     }
     return first;
   }
 
+  static constexpr int leave_bytes = 17;
   /// Emits into `code` a way into the runtime.
   void leave(x86::Assembler& code, const Exit& exit, CacheAddress through) {
-    constexpr int stub_bytes = 17;
     const bool is_stub = &code == &cold;
-    const CacheAddress record = cold.here() + (is_stub ? stub_bytes : 0);
+    const CacheAddress record = cold.here() + (is_stub ? leave_bytes : 0);
     code.mov32(slot::exit, value(record));
     code.jump(x86::always, through);
     cold.data(exit);
@@ -108,14 +116,27 @@ struct CodeWriter {
     return memory;
   }
 
+  /// Puts the address of an access in `to`. The spare is needed only for an operand with reserved registers.
+  void form_address(const Instruction& instruction, const x86::Access& access, x86::Reg to, x86::Reg spare);
+
+  /// Gives an instruction the program's values of the reserved registers that it uses, and takes them back after it.
+  void lend_registers(const x86::Shape& shape);
+  void reclaim_registers(const x86::Shape& shape);
+  [[nodiscard]] bool is_lent(x86::Reg reg) const { return (lent_ & bit(reg)) != 0; }
+
  private:
-  void add_mark(CacheAddress code, uint32_t run, uint8_t flags, x86::Reg spilled) {
+  /// A register that has the program's value of `reg`: itself, or else `spare`.
+  x86::Reg programs_value(x86::Reg reg, x86::Reg spare);
+
+  void add_mark(CacheAddress code, uint32_t run, uint16_t flags, x86::Reg spilled) {
     Mark& mark = result.marks.emplace_back(position);
     mark.code = code;
-    mark.run = run;
+    mark.run = static_cast<uint8_t>(run);
     mark.flags = flags;
     mark.spilled = spilled;
   }
+
+  x86::RegSet lent_ = 0;
 };
 
 }  // namespace whittle::engine

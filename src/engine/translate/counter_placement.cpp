@@ -32,9 +32,9 @@ uint32_t share_falling(const Block& block, size_t index) {
 void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
   std::vector<Block>& blocks = unit_.blocks;
   nodes_.resize((2 * blocks.size()) + 1);
-  for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, 0};
+  for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, {}};
   for (size_t index = 0; index < blocks.size(); ++index) {
-    if (blocks[index].open) join(outside_node, in_node(index), 0);
+    if (blocks[index].open) join(outside_node, in_node(index), {});
     if (blocks[index].taken.kind != Edge::Kind::none) join(out_node(index), blocks[index].taken);
   }
 
@@ -42,21 +42,21 @@ void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
   for (const Candidate& candidate : candidates_) {
     Block& block = blocks[candidate.block];
     const auto weight = candidate.fall ? join(out_node(candidate.block), block.fall)
-                                       : join(in_node(candidate.block), out_node(candidate.block), block.count);
+                                       : join(in_node(candidate.block), out_node(candidate.block), unit_.work(block));
     Counter& counter = candidate.fall ? block.fall_counter : block.counter;
-    counter.weight = weight.value_or(0);
+    counter.weight = weight.value_or(raw::Work{});
     const bool wanted_anyway = !candidate.fall && !unit_.options.uses(raw::spanning_tree);
     if (!weight && !wanted_anyway) counter.way = Way::none;
   }
 
-  const int32_t outside_potential = locate(outside_node).above_parent;
+  const raw::Work outside_potential = locate(outside_node).above_parent;
   for (size_t index = 0; index < blocks.size(); ++index) {
     Block& block = blocks[index];
     block.potential = locate(in_node(index)).above_parent - outside_potential;
     for (Counter* counter : {&block.counter, &block.fall_counter}) {
       if (!*counter) continue;
       counter->index = unit_.request.first_counter + static_cast<uint32_t>(meanings.size());
-      meanings.push_back({counter->weight, raw::Event::Ir});
+      meanings.push_back(CounterMeaning::of(counter->weight));
     }
   }
 }
@@ -125,14 +125,14 @@ Counter CounterPlacement::cheapest_in(const Block& block) const {
   for (size_t index = body.size(); index-- > 0;) {
     const x86::Shape& shape = *body[index].shape;
     const auto position = static_cast<uint16_t>(index);
-    live = live_before(shape, unit_.request.code.stable ? live : x86::all_flags);
+    live = live_before(unit_, shape, unit_.request.code.stable ? live : x86::all_flags);
     if (const Way way = way_with(live); way != Way::spill) return {.way = way, .before = position};
 
     // Second best, as a fault here would show its handler wrong values of the flags that were about to go.
     const Way before_fault = way_with(shape.flags_read | (x86::all_flags & ~shape.flags_overwritten));
     if (before_fault != Way::spill) {
       best = {.way = before_fault, .before = position};
-    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none &&
+    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none && !unit_.options.cache_sim &&
                unit_.options.uses(raw::dead_registers)) {
       best = {.way = Way::borrow, .borrowed = shape.overwritten, .before = position};
     }
@@ -141,7 +141,7 @@ Counter CounterPlacement::cheapest_in(const Block& block) const {
 }
 
 CounterPlacement::Node CounterPlacement::locate(uint32_t node) {
-  int32_t potential = 0;
+  raw::Work potential;
   while (nodes_[node].parent != node) {
     Node& current = nodes_[node];
     const Node& parent = nodes_[current.parent];
@@ -152,10 +152,10 @@ CounterPlacement::Node CounterPlacement::locate(uint32_t node) {
   return {node, potential};
 }
 
-std::optional<int32_t> CounterPlacement::join(uint32_t from, uint32_t to, int32_t instructions) {
+std::optional<raw::Work> CounterPlacement::join(uint32_t from, uint32_t to, raw::Work work) {
   const Node source = locate(from);
   const Node destination = locate(to);
-  const int32_t surplus = source.above_parent + instructions - destination.above_parent;
+  const raw::Work surplus = source.above_parent + work - destination.above_parent;
   if (source.parent == destination.parent) return surplus;
   if (source.parent < destination.parent) {
     nodes_[destination.parent] = {source.parent, surplus};
@@ -165,9 +165,9 @@ std::optional<int32_t> CounterPlacement::join(uint32_t from, uint32_t to, int32_
   return std::nullopt;
 }
 
-std::optional<int32_t> CounterPlacement::join(uint32_t from, const Edge& edge) {
-  if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), 0);
-  return join(from, outside_node, edge.joins_other_unit() ? -edge.entry->potential : 0);
+std::optional<raw::Work> CounterPlacement::join(uint32_t from, const Edge& edge) {
+  if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), {});
+  return join(from, outside_node, edge.joins_other_unit() ? -unit_.potential(*edge.entry) : raw::Work{});
 }
 
 }  // namespace whittle::engine

@@ -11,7 +11,7 @@
 // need a trampoline to count, but a block has at most one, so they form no cycle and all go into the tree. Of the
 // rest, those that would cost most to count go in first.
 //
-// The tree also gives each node a potential: the instructions executed on the way there that no counter shows yet.
+// The tree also gives each node a potential: the work done on the way there that no counter shows yet.
 // With those, each counter has a weight, and the total is a dot product that needs no graph.
 
 #include <optional>
@@ -31,7 +31,7 @@ class CounterPlacement {
  private:
   struct Node {
     uint32_t parent;
-    int32_t above_parent;  ///< In potential.
+    raw::Work above_parent;  ///< In potential.
   };
   struct Candidate {
     uint32_t cost;
@@ -47,8 +47,8 @@ class CounterPlacement {
   /// The root of `node`'s tree, with the node's potential above that root's.
   Node locate(uint32_t node);
   /// Puts an edge in the tree, unless it would close a cycle: then it needs a counter, and this is its weight.
-  std::optional<int32_t> join(uint32_t from, uint32_t to, int32_t instructions);
-  std::optional<int32_t> join(uint32_t from, const Edge& edge);
+  std::optional<raw::Work> join(uint32_t from, uint32_t to, raw::Work work);
+  std::optional<raw::Work> join(uint32_t from, const Edge& edge);
 
   Unit& unit_;
   std::vector<Node> nodes_;

@@ -10,12 +10,12 @@ using x86::FlagSet;
 
 /// Reads the start of code that has no translation yet: most functions soon overwrite the flags.
 FlagSet peek_at_live_flags(Unit& unit, Address address) {
-  constexpr int patience = 12;
+  constexpr int patience = 16;
   FlagSet live = 0;
   FlagSet undecided = all_flags;
   for (int step = 0; step < patience && undecided != 0; ++step) {
     const x86::Shape* shape = unit.decoder.decode(unit.request.code.from(address));
-    if (shape == nullptr || shape->flow != x86::Flow::next || shape->may_fault) break;
+    if (shape == nullptr || shape->flow != x86::Flow::next || shows_flags(unit, *shape)) break;
     live |= shape->flags_read & undecided;
     undecided &= ~(shape->flags_read | shape->flags_overwritten);
     address += shape->length;
@@ -45,7 +45,7 @@ FlagSet live_inside(const Unit& unit, const Edge& edge) {
 FlagSet live_at_start(const Unit& unit, const Block& block) {
   FlagSet live = block.live_out;
   for (const Instruction& instruction : unit.body(block) | std::views::reverse) {
-    live = live_before(*instruction.shape, live);
+    live = live_before(unit, *instruction.shape, live);
   }
   return live;
 }

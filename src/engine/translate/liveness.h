@@ -4,10 +4,15 @@
 
 namespace whittle::engine {
 
+/// A signal handler would see the flags at a fault. But the test before each access to a simulated cache cannot afford
+/// to keep those that the program itself has no more use for.
+inline bool shows_flags(const Unit& unit, const x86::Shape& shape) {
+  return shape.may_fault && !unit.options.cache_sim;
+}
+
 /// The flags that matter before an instruction, given those that matter after it.
-/// One that may fault needs them all, since a signal handler would see them.
-inline x86::FlagSet live_before(const x86::Shape& shape, x86::FlagSet live_after) {
-  if (shape.may_fault) return x86::all_flags;
+inline x86::FlagSet live_before(const Unit& unit, const x86::Shape& shape, x86::FlagSet live_after) {
+  if (shows_flags(unit, shape)) return x86::all_flags;
   return shape.flags_read | (live_after & ~shape.flags_overwritten);
 }
 

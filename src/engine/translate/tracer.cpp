@@ -13,20 +13,16 @@ using x86::Flow;
 using x86::Mem;
 using x86::Reg;
 
-/// Must run with the program's own registers and with the stretch closed. Stepping would show in a `pushf`.
-bool stands_alone(const Instruction& instruction) {
-  const x86::Shape& shape = *instruction.shape;
-  return shape.repeats || shape.moves_flags_register || shape.saves_vector_state || instruction.flow == Flow::trap;
+raw::Probe counters_for(const x86::Access& access) {
+  return {.first_event = access.write ? Event::Dw : Event::Dr, .count = 3};
 }
-
-unsigned entries_bound(const x86::Shape& shape) { return shape.lanes.count != 0 ? trace::lanes_entries + 1 : 8; }
 
 }  // namespace
 
 // ---- The buffer ----
 
 void Tracer::open(x86::RegSet taken) {
-  auto free = static_cast<x86::RegSet>(~(taken | bit(Reg::rsp)));
+  auto free = static_cast<x86::RegSet>(~(taken | bit(Reg::rsp) | unit_.options.reserved_registers()));
   cursor_ = static_cast<Reg>(std::countr_zero(free));
   free &= free - 1;
   scratch_ = static_cast<Reg>(std::countr_zero(free));
@@ -36,23 +32,7 @@ void Tracer::open(x86::RegSet taken) {
   emit.mov(scratch_, Mem{cursor_, trace::look_ahead_bytes});
   entries_ = 0;
   writer_.position.flags |= Mark::tracing;
-}
-
-void Tracer::open_stretch(std::span<const Instruction> body, size_t index, size_t limit) {
-  constexpr int borrowed_and_rsp = 3;
-  x86::RegSet taken = body[index].shape->registers_used;
-  unsigned entries = entries_bound(*body[index].shape);
-  for (stretch_end_ = index + 1; stretch_end_ < limit && !stands_alone(body[index]); ++stretch_end_) {
-    const x86::Shape& next = *body[stretch_end_].shape;
-    const x86::RegSet with_next = taken | next.registers_used;
-    entries += entries_bound(next);
-    if (stands_alone(body[stretch_end_]) || entries > trace::max_entries_at_once ||
-        std::popcount(with_next) > 16 - borrowed_and_rsp) {
-      break;
-    }
-    taken = with_next;
-  }
-  open(taken);
+  writer_.position.detail = static_cast<uint16_t>(number(cursor_) << 4 | number(scratch_));
 }
 
 void Tracer::close() {
@@ -60,8 +40,13 @@ void Tracer::close() {
   emit.mov(slot::trace_cursor, cursor_);
   emit.mov(cursor_, slot::trace_spill);
   emit.mov(scratch_, slot::trace_spill_2);
-  cursor_ = Reg::none;
   writer_.position.flags &= ~Mark::tracing;
+}
+
+void Tracer::play_now() {
+  const Exit exit{.kind = Exit::Kind::trace_due, .site = emit.here() + CodeWriter::leave_bytes};
+  writer_.leave(emit, exit, unit_.options.glue.enter_runtime);
+  writer_.mark_boundary(true);
 }
 
 Mem Tracer::word(int32_t offset) const {
@@ -90,52 +75,11 @@ void Tracer::put(uint64_t constant, uint32_t tag) {
 
 // ---- Caches ----
 
-void Tracer::plan() {
-  if (!unit_.options.cache_sim) return;
-  for (Block& block : unit_.blocks) block.line_fetched = !block.open;
-  for (const Block& from : unit_.blocks) {
-    for (const Edge* edge : {&from.taken, &from.fall}) {
-      const bool changes_line = line(edge->target) != line(unit_.end(unit_.last(from)) - 1);
-      if (edge->kind == Edge::Kind::local && changes_line) unit_.blocks[edge->block].line_fetched = false;
-    }
-  }
-}
-
-bool Tracer::starts_in_seen_line(const Block& block, size_t index) const {
-  const Address first = unit_.address(unit_.body(block)[index]);
-  return index == 0 ? block.line_fetched : line(first - 1) == line(first);
-}
-
-// Only the first instruction to touch a line can miss it.
-bool Tracer::needs_fetch(const Block& block, size_t index) const {
-  const Instruction& instruction = unit_.body(block)[index];
-  return !starts_in_seen_line(block, index) || line(unit_.end(instruction) - 1) != line(unit_.address(instruction));
-}
-
-void Tracer::fetch(const Block& block, size_t index) {
-  const Address first = unit_.address(unit_.body(block)[index]);
-  const Address last = unit_.end(unit_.body(block)[index]) - 1;
-  const uint32_t counter = writer_.add_probe(Event::I1mr, 2, true);
-  if (starts_in_seen_line(block, index) || line(last) == line(first)) {
-    put(last, counter << trace::counter_shift | trace::fetch);
-  } else {
-    put(first, counter << trace::counter_shift | trace::fetch | static_cast<uint32_t>(last - first));
-  }
-}
-
-void Tracer::form_address(const Instruction& instruction, const x86::Access& access) {
-  if (access.base != Reg::none) return emit.lea(scratch_, {access.base, access.displacement});
-  const Mem& operand = instruction.shape->memory;
-  if (operand.segment != x86::Segment::fs) return emit.lea(scratch_, writer_.operand(instruction, scratch_));
-  emit.mov(scratch_, slot::fs_base);
-  emit.lea(scratch_,
-           {scratch_, static_cast<int32_t>(unit_.operand_address(instruction)), operand.index, operand.scale});
-  if (operand.base != Reg::none) emit.lea(scratch_, {operand.base, 0, scratch_});
-}
-
-void Tracer::lanes(const Instruction& instruction, uint32_t counter) {
+void Tracer::lanes(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
   const x86::Lanes& lanes = shape.lanes;
+  writer_.form_address(instruction, shape.accesses[0], scratch_, cursor_);
+  if (shape.memory.segment == x86::Segment::fs) emit.mov(cursor_, slot::trace_cursor);
   const bool evex = lanes.mask == x86::Lanes::Mask::mask_register;
   const int32_t indices = word(trace::lane_indices_offset).displacement;
   const int32_t mask = word(trace::lane_mask_offset).displacement;
@@ -144,39 +88,22 @@ void Tracer::lanes(const Instruction& instruction, uint32_t counter) {
   }
   evex ? emit.store_mask(cursor_, mask, lanes.mask_number, lanes.count > 16)
        : emit.store_ymm(cursor_, mask, lanes.mask_number);
-  put(scratch_, trace::tag(Kind::lanes, counter));
+  put(scratch_, trace::tag(Kind::lanes, writer_.add_probe(counters_for(shape.accesses[0]))));
   const trace::LanesWord description{shape.accesses[0].size, lanes.count, lanes.index_size, shape.memory.scale};
   put(std::bit_cast<uint32_t>(description), evex ? 1 : 0);
   entries_ += trace::lanes_entries - 2;
 }
 
-void Tracer::accesses(const Instruction& instruction) {
-  const x86::Shape& shape = *instruction.shape;
-  // An instruction reads before it writes, whatever the order of its operands.
-  for (const bool writes : {false, true}) {
-    for (const x86::Access& access : shape.accesses) {
-      if (access.size == 0 || access.write != writes) continue;
-      const uint32_t counter = writer_.add_probe(writes ? Event::Dw : Event::Dr, 3);
-      form_address(instruction, access);
-      if (shape.lanes.count != 0) return lanes(instruction, counter);
-      put(scratch_, counter << trace::counter_shift | (access.size - 1));
-    }
-  }
-}
-
 void Tracer::string_start(const Instruction& instruction) {
   trace::StringTag tag{.element_size = instruction.shape->accesses[0].size};
   uint32_t first_counter = 0;
-  for (const bool writes : {false, true}) {
-    for (const x86::Access& access : instruction.shape->accesses) {
-      if (access.size == 0 || access.write != writes) continue;
-      const uint32_t counter = unit_.options.cache_sim ? writer_.add_probe(writes ? Event::Dw : Event::Dr, 3) : 0;
-      const bool is_first = tag.first == trace::StringTag::unused;
-      if (is_first) first_counter = counter;
-      (is_first ? tag.first : tag.second) =
-          access.base == Reg::rsi ? trace::StringTag::through_rsi : trace::StringTag::through_rdi;
-    }
-  }
+  for_each_access(*instruction.shape, [&](const x86::Access& access) {
+    const uint32_t counter = unit_.options.cache_sim ? writer_.add_probe(counters_for(access)) : 0;
+    const bool is_first = tag.first == trace::StringTag::unused;
+    if (is_first) first_counter = counter;
+    (is_first ? tag.first : tag.second) =
+        access.base == Reg::rsi ? trace::StringTag::through_rsi : trace::StringTag::through_rdi;
+  });
   put(Reg::rsi, trace::tag(Kind::string_start, first_counter));
   put(Reg::rdi, std::bit_cast<uint32_t>(tag));
 }
@@ -192,79 +119,80 @@ void Tracer::branch(const Instruction& instruction) {
     finish_entry(tag);
   };
   if (instruction.flow == Flow::branch) {
-    outcome(shape.condition, trace::tag(Kind::branch, writer_.add_probe(Event::Bc, 2)));
+    outcome(shape.condition, trace::tag(Kind::branch, writer_.add_probe({.first_event = Event::Bc, .count = 2})));
   } else if (instruction.flow == Flow::counting_branch) {
     shape.memory.address32 ? emit.mov32(scratch_, Reg::rcx) : emit.mov(scratch_, Reg::rcx);
-    put(scratch_, trace::tag(Kind::counting_branch, writer_.add_probe(Event::Bc, 2)));
+    put(scratch_, trace::tag(Kind::counting_branch, writer_.add_probe({.first_event = Event::Bc, .count = 2})));
     outcome(x86::if_equal, shape.condition);
   } else if (instruction.flow == Flow::indirect_jump || instruction.flow == Flow::indirect_call) {
     if (shape.operand == Reg::none) {
       writer_.may_fault(Reg::none, 0, [&] { emit.mov(scratch_, writer_.operand(instruction, scratch_)); });
     }
     put(shape.operand == Reg::none ? scratch_ : shape.operand,
-        trace::tag(Kind::indirect_branch, writer_.add_probe(Event::Bi, 2)));
+        trace::tag(Kind::indirect_branch, writer_.add_probe({.first_event = Event::Bi, .count = 2})));
     finish_entry(address);
   }
 }
 
-void Tracer::stack_event(uint32_t tag, int32_t instructions_ahead, uint32_t second_tag) {
+void Tracer::stack_event(uint32_t tag, raw::Work ahead, uint32_t second_tag) {
+  const auto put_total = [&](Mem total, int32_t not_yet_counted) {
+    emit.mov(scratch_, total);
+    if (not_yet_counted != 0) emit.lea(scratch_, {scratch_, not_yet_counted});
+    put(scratch_, second_tag);
+  };
   put(Reg::rsp, tag);
-  emit.mov(scratch_, slot::running_total);
-  if (instructions_ahead != 0) emit.lea(scratch_, {scratch_, instructions_ahead});
-  put(scratch_, second_tag);
+  put_total(slot::running_total, ahead.instructions);
+  if (!unit_.options.cache_sim) return;
+  put_total(slot::running_reads, ahead.reads);
+  put_total(slot::running_writes, ahead.writes);
 }
 
 void Tracer::function_entered(const Hook& hook) {
   open(0);
-  const uint32_t identity = writer_.add_probe(Event::none, 0, true);
-  stack_event(trace::tag(Kind::function_entered, identity), 0, (hook.roles & raw::Question::stub) != 0 ? 1 : 0);
+  const uint32_t identity = writer_.add_probe({.leading_spare = true});
+  stack_event(trace::tag(Kind::function_entered, identity), {}, (hook.roles & raw::Question::stub) != 0 ? 1 : 0);
   close();
 }
 
 void Tracer::leave_function(const Block& block) {
-  const int32_t with_this_instruction = writer_.position.potential + 1;
+  const raw::Work with_this_instruction = writer_.position.potential + work_of(unit_.options, *unit_.last(block).shape);
   if (loads_stack_pointer(unit_, block)) stack_event(trace::tag(Kind::stack_loaded), with_this_instruction, 0);
   if (block.flow == Flow::ret) stack_event(trace::tag(Kind::returned), with_this_instruction, 0);
 }
 
 // ---- Around each instruction ----
 
-void Tracer::before(const Block& block, size_t index, size_t limit) {
+void Tracer::before(const Block& block, size_t index) {
   const TranslatorOptions& options = unit_.options;
-  const std::span<const Instruction> body = unit_.body(block);
-  const Instruction& instruction = body[index];
+  const Instruction& instruction = unit_.body(block)[index];
   const Flow flow = instruction.flow;
   const bool is_string = instruction.shape->repeats && (options.cache_sim || options.calls);
   const bool is_predicted = options.branch_sim && (flow == Flow::branch || flow == Flow::counting_branch ||
                                                    flow == Flow::indirect_jump || flow == Flow::indirect_call);
   const bool may_leave_function =
       options.calls && (flow == Flow::ret || (flow == Flow::indirect_jump && loads_stack_pointer(unit_, block)));
-  const bool is_fetched = options.cache_sim && needs_fetch(block, index);
-  const bool is_access = options.cache_sim && instruction.shape->accesses[0].size != 0;
-  if (!is_open() && !is_fetched && !is_access && !is_string && !is_predicted && !may_leave_function) return;
+  const bool has_lanes = options.cache_sim && instruction.shape->lanes.count != 0;
+  if (!has_lanes && !is_string && !is_predicted && !may_leave_function) return;
 
-  if (!is_open()) open_stretch(body, index, options.cache_sim ? limit : index + 1);
-  // Should the instruction fault, it has made none of its accesses.
-  writer_.position.detail = static_cast<uint16_t>(number(cursor_) << 12 | number(scratch_) << 8 | entries_);
-  if (is_fetched) fetch(block, index);
-  if (is_string) {
-    string_start(instruction);
-  } else if (options.cache_sim) {
-    accesses(instruction);
-  }
+  open(instruction.shape->registers_used);
+  // Stays open, so that the entries are dropped should the instruction fault.
+  if (has_lanes) return lanes(instruction);
+  if (is_string) string_start(instruction);
   if (is_predicted) branch(instruction);
   if (may_leave_function) leave_function(block);
-  if (flow != Flow::next || stands_alone(instruction)) close();
+  close();
 }
 
-void Tracer::after(const Instruction& instruction, size_t index) {
-  if (is_open() && index + 1 == stretch_end_) close();
-  if (instruction.shape->repeats && (unit_.options.cache_sim || unit_.options.calls)) {
+void Tracer::after(const Instruction& instruction) {
+  const TranslatorOptions& options = unit_.options;
+  if (instruction.shape->repeats && (options.cache_sim || options.calls)) {
     open(instruction.shape->registers_used);
     put(Reg::rsi, trace::tag(Kind::string_end));
     put(Reg::rdi, 0);
-    close();
   }
+  if ((writer_.position.flags & Mark::tracing) == 0) return;
+  close();
+  if (options.cache_sim) play_now();
 }
 
 }  // namespace whittle::engine

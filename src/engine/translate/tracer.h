@@ -1,16 +1,13 @@
 #pragma once
 
-#include <bit>
-
 #include "engine/translate/code_writer.h"
 #include "engine/translate/trace_format.h"
 
 namespace whittle::engine {
 
-/// Emits the code that feeds the cache, branch and call models.
+/// Emits the code that writes the trace: branches, calls, and the accesses that are too many to test one by one.
 ///
-/// A stretch of instructions shares the cost of borrowing two registers that none of them uses: one for the buffer's
-/// cursor, one to form addresses in. Signals wait for the end of the stretch.
+/// It borrows two registers that the instruction does not use: one for the buffer's cursor, and one for scratch.
 class Tracer {
  public:
   explicit Tracer(CodeWriter& writer) : writer_(writer), unit_(writer.unit), emit(writer.emit) {}
@@ -18,37 +15,25 @@ class Tracer {
   [[nodiscard]] bool active() const {
     return unit_.options.cache_sim || unit_.options.branch_sim || unit_.options.calls;
   }
-  [[nodiscard]] bool is_open() const { return cursor_ != x86::Reg::none; }
 
-  /// Finds the blocks whose first fetch cannot miss. They must not be entered from other units.
-  void plan();
   void function_entered(const Hook& hook);
-  /// Before instruction `index` of `block`; a stretch may go on up to instruction `limit`.
-  void before(const Block& block, size_t index, size_t limit);
-  void after(const Instruction& instruction, size_t index);
+  void before(const Block& block, size_t index);
+  void after(const Instruction& instruction);
 
  private:
   void open(x86::RegSet taken);
-  void open_stretch(std::span<const Instruction> body, size_t index, size_t limit);
   void close();
+  void play_now();
 
   x86::Mem word(int32_t offset = 0) const;
   void finish_entry(uint32_t tag);
   void put(x86::Reg word_register, uint32_t tag);
   void put(uint64_t constant, uint32_t tag);
 
-  [[nodiscard]] Address line(Address address) const {
-    return address >> std::countr_zero(unit_.options.instruction_line_bytes);
-  }
-  [[nodiscard]] bool starts_in_seen_line(const Block& block, size_t index) const;
-  [[nodiscard]] bool needs_fetch(const Block& block, size_t index) const;
-  void fetch(const Block& block, size_t index);
-  void form_address(const Instruction& instruction, const x86::Access& access);
-  void accesses(const Instruction& instruction);
-  void lanes(const Instruction& instruction, uint32_t counter);
+  void lanes(const Instruction& instruction);
   void string_start(const Instruction& instruction);
   void branch(const Instruction& instruction);
-  void stack_event(uint32_t tag, int32_t instructions_ahead, uint32_t second_tag);
+  void stack_event(uint32_t tag, raw::Work ahead, uint32_t second_tag);
   void leave_function(const Block& block);
 
   CodeWriter& writer_;
@@ -57,7 +42,6 @@ class Tracer {
   x86::Reg cursor_ = x86::Reg::none;
   x86::Reg scratch_ = x86::Reg::none;
   unsigned entries_ = 0;
-  size_t stretch_end_ = 0;
 };
 
 }  // namespace whittle::engine

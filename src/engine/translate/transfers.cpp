@@ -1,6 +1,7 @@
 #include "engine/translate/transfers.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace whittle::engine {
 
@@ -214,6 +215,8 @@ Reg Transfers::load_target(const Instruction& instruction) {
     writer_.may_fault(rcx, 0, [&] { emit.mov(rcx, writer_.operand(instruction, rcx)); });
   }
   emit.mov(slot::target, holder);
+  if (writer_.is_lent(holder)) emit.mov(rcx, std::exchange(holder, rcx));
+  writer_.reclaim_registers(*instruction.shape);
   return holder;
 }
 

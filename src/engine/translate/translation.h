@@ -8,6 +8,7 @@
 
 #include "engine/raw_counts.h"
 #include "engine/translate/directory.h"
+#include "engine/translate/first_level_format.h"
 
 namespace whittle::engine {
 
@@ -20,6 +21,8 @@ struct Glue {
   CacheAddress code_changed;    ///< Restores what a check of the code borrowed, then enters the runtime.
   CacheAddress stack_switched;  ///< Like a missed jump, but always enters the runtime.
   std::array<CacheAddress, Entry::landing_kinds> missed;
+  CacheAddress missed_data;
+  CacheAddress missed_code;
   CacheAddress landing_tables;
   CacheAddress vector_state_masks;  ///< For each low byte of an XSAVE mask, what the CPU model keeps; none for all.
 };
@@ -31,8 +34,11 @@ struct TranslatorOptions {
   bool branch_sim = false;
   bool calls = false;
   bool watch_stack_switches = false;
-  uint32_t instruction_line_bytes = 64;
+  bool host_has_bmi2 = false;
+  CellTable data_cells;
+  CellTable code_cells;
 
+  [[nodiscard]] x86::RegSet reserved_registers() const { return cache_sim ? reserved::all : 0; }
   [[nodiscard]] bool uses(raw::Optimisation optimisation) const { return (disabled_optimisations & optimisation) == 0; }
 };
 
@@ -68,7 +74,16 @@ struct Request {
 
 /// Why translated code entered the runtime. Lives in the cache, beside the stub that names it.
 struct Exit {
-  enum class Kind : uint8_t { missed, unlinked, service, request, code_changed, stack_switched, interrupted };
+  enum class Kind : uint8_t {
+    missed,
+    unlinked,
+    service,
+    request,
+    code_changed,
+    stack_switched,
+    trace_due,
+    interrupted
+  };
   Kind kind = Kind::missed;
   Arrival arrival = Arrival::by_jump;
   x86::Service service = x86::Service::none;
@@ -80,26 +95,28 @@ struct Exit {
 /// Maps a place in the cache back to the program. Places without a mark are inside added code: a signal that lands
 /// there steps on to the next mark that is `stoppable`, and nothing there can fault.
 struct Mark {
-  enum Flags : uint8_t {
+  enum Flags : uint16_t {
     copied = 1,         ///< The program's own bytes: the program address moves with the cache's, up to `run` inclusive.
     stoppable = 2,      ///< An asynchronous signal may be taken here.
     block_counted = 4,  ///< The block's count includes this passage already.
     extra_word = 8,     ///< The stack has a word that the program has not pushed yet.
     repeating = 16,     ///< `detail` is the unit's counter that was charged all of rcx in advance.
     short_count = 32,   ///< ...or all of ecx.
-    tracing = 64,       ///< `detail` is two borrowed registers, then the number of trace entries written.
+    tracing = 64,       ///< `detail` is the tracer's two borrowed registers, four bits each.
     checking = 128,     ///< Comparing the code with its translation.
+    flags_in_rax = 256,   ///< And rax is in the Tables.
+    clock_lent = 512,     ///< The clock is in the Tables, and not in its register.
+    tested_ahead = 1024,  ///< The simulated cache has seen accesses that are yet to come.
   };
   CacheAddress code;
-  int32_t potential : 24;  ///< Instructions executed that the weighted counters do not show yet.
-  uint32_t run : 8;
-  uint16_t offset;  ///< From the unit's base.
-  uint16_t block;   ///< In the unit.
-  uint8_t flags;
-  x86::Reg spilled;  ///< Its value is in SLOT_SPILL.
+  raw::Work potential;  ///< Done, but not yet shown by the weighted counters.
+  uint16_t offset;      ///< From the unit's base.
+  uint16_t block;       ///< In the unit.
+  uint16_t flags;
   uint16_t detail;
+  uint8_t run;
+  x86::Reg spilled;  ///< Its value is in SLOT_SPILL.
 };
-static_assert(sizeof(Mark) == 16);
 
 using raw::CounterMeaning;
 

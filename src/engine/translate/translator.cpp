@@ -11,6 +11,13 @@ uint32_t edge_number(const Unit& unit, const Edge& edge) {
   return edge.joins_other_unit() ? edge.entry->detail : raw::outside;
 }
 
+/// Potentials add up from unit to unit, and must stay within 16 bits.
+bool is_small(raw::Work potential) {
+  constexpr int most = 8000;
+  return std::abs(potential.instructions) < most && std::abs(potential.reads) < most &&
+         std::abs(potential.writes) < most;
+}
+
 }  // namespace
 
 Translator::Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
@@ -52,7 +59,7 @@ void Translator::clear_result() {
 void Translator::emit_unit() {
   const Request& request = unit_.request;
   transfers_.plan();
-  tracer_.plan();
+  cache_checks_.plan();
   if (request.arrival != Arrival::by_jump) writer_.emit.align(16);
   transfers_.prologue(request.address, request.arrival, unit_.blocks.front().live_in);
   result_.start = writer_.emit.here();
@@ -81,12 +88,12 @@ void Translator::describe_blocks() {
     result_.lowest = std::min(result_.lowest, address);
     result_.highest = std::max(result_.highest, address + block.size);
 
-    const auto potential = static_cast<int16_t>(block.potential);
-    if (!block.open && (!request.code.stable || block.line_fetched || potential != block.potential)) continue;
+    if (unit_.options.cache_sim) unit_.earlier_potentials.push_back(block.potential);
+    if (!block.open && (!request.code.stable || block.line_fetched || !is_small(block.potential))) continue;
     result_.entries.push_back({.address = address,
                                .code = is_first ? result_.start : block.code,
                                .detail = number,
-                               .potential = potential,
+                               .potential = static_cast<int16_t>(block.potential.instructions),
                                .open = block.open,
                                .live_flags = block.live_in});
   }

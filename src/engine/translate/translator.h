@@ -37,7 +37,8 @@ class Translator {
   CounterPlacement placement_{unit_};
   Transfers transfers_{writer_};
   Tracer tracer_{writer_};
-  BlockEmitter emitter_{writer_, transfers_, tracer_};
+  CacheChecks cache_checks_{writer_};
+  BlockEmitter emitter_{writer_, transfers_, tracer_, cache_checks_};
   Discovery discovery_{unit_};
 };
 

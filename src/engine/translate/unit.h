@@ -14,6 +14,8 @@ struct Instruction {
   uint16_t offset;
   x86::Flow flow;  ///< The shape's, but that a call to the next instruction falls through and a request is a service.
   bool leader;
+
+  [[nodiscard]] bool is_transfer() const { return flow != x86::Flow::next && flow != x86::Flow::trap; }
 };
 
 struct Edge {
@@ -41,7 +43,7 @@ struct Counter {
   x86::Reg borrowed = x86::Reg::none;
   uint16_t before = 0;  ///< An instruction of the block, or their number for its end.
   uint32_t index = 0;
-  int32_t weight = 0;
+  raw::Work weight;
 
   explicit operator bool() const { return way != Way::none; }
 };
@@ -64,9 +66,31 @@ struct Block {
   x86::FlagSet live_on_fall = 0;
   Counter counter;
   Counter fall_counter;
-  int32_t potential = 0;  ///< On entry.
+  raw::Work potential;  ///< On entry.
   CacheAddress code = CacheAddress::none;
 };
+
+/// True where each run of the instruction makes each of its accesses once.
+inline bool has_simple_accesses(const x86::Shape& shape) {
+  return shape.accesses[0].size != 0 && !shape.repeats && shape.lanes.count == 0;
+}
+
+/// An instruction reads before it writes, whatever the order of its operands.
+template <typename Visitor>
+void for_each_access(const x86::Shape& shape, Visitor visit) {
+  for (const bool writes : {false, true}) {
+    for (const x86::Access& access : shape.accesses) {
+      if (access.size != 0 && access.write == writes) visit(access);
+    }
+  }
+}
+
+inline raw::Work work_of(const TranslatorOptions& options, const x86::Shape& shape) {
+  raw::Work work{1};
+  if (options.cache_sim && has_simple_accesses(shape))
+    for_each_access(shape, [&](const x86::Access& access) { ++(access.write ? work.writes : work.reads); });
+  return work;
+}
 
 struct Unit {
   Unit(const TranslatorOptions& options, const Directory& directory) : options(options), directory(directory) {}
@@ -74,6 +98,8 @@ struct Unit {
   const TranslatorOptions& options;
   const Directory& directory;
   x86::Decoder decoder;
+  /// Of every block so far, by its number. Kept only with --cache-sim: otherwise an Entry has room for all of it.
+  std::vector<raw::Work> earlier_potentials;
 
   Request request;
   Address base = 0;
@@ -99,6 +125,15 @@ struct Unit {
     return {instructions.data() + block.first, block.count};
   }
   [[nodiscard]] const Instruction& last(const Block& block) const { return body(block).back(); }
+  [[nodiscard]] raw::Work work(const Block& block) const {
+    if (!options.cache_sim) return {block.count};
+    raw::Work sum;
+    for (const Instruction& instruction : body(block)) sum += work_of(options, *instruction.shape);
+    return sum;
+  }
+  [[nodiscard]] raw::Work potential(const Entry& block) const {
+    return options.cache_sim ? earlier_potentials[block.detail] : raw::Work{block.potential};
+  }
 };
 
 /// The first hook at or after `address`, or null.

@@ -120,12 +120,15 @@ void RunTotals::write_to(EngineRun& run, bool whole) {
   const bool none_negative = sites.write_to(profile, final_objects, events_,
                                             vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()]);
   // The sites come from solving flow graphs and the totals from weighted sums, so each checks the other.
-  const Count by_site = profile.totals()[raw::index(Event::Ir)];
-  if (whole && (!none_negative || by_site != all[raw::index(Event::Ir)])) {
+  const Costs by_site = profile.totals();
+  for (size_t column = 0; whole && column < events_.size(); ++column) {
+    const Event event = events_[column];
+    const bool is_derived = event == Event::Ir || event == Event::Dr || event == Event::Dw;
+    if (none_negative && (!is_derived || by_site[column] == all[raw::index(event)])) continue;
     throw could_not_measure(
-        "the engine's counts disagree ({} by address, {} by thread); please report this, and use --engine cachegrind "
-        "meanwhile",
-        by_site, all[raw::index(Event::Ir)]);
+        "the engine's counts of {} disagree ({} by address, {} by thread); please report this, and use --engine "
+        "cachegrind meanwhile",
+        event_names[raw::index(event)], by_site[column], all[raw::index(event)]);
   }
   write_shares(profile);
   calls.move_to(profile, final_objects);

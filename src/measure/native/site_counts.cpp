@@ -116,7 +116,8 @@ bool SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects
   // A `rep` instruction that died half way has iterations but never ran to its end; its neighbour takes them.
   for (const auto& [key, count] : probes_) {
     const Index site = site_at_or_before(profile, {final_objects[key.first.object], key.first.address});
-    if (site != no_index) profile.site_costs[site][std::ranges::find(events, key.second) - events.begin()] += count;
+    if (site == no_index || count < 0) continue;
+    profile.site_costs[site][std::ranges::find(events, key.second) - events.begin()] += count;
   }
   return none_negative;
 }

@@ -52,7 +52,7 @@ void SpaceLog::read_record(const raw::Record& record) {
     blocks_ += unit.record.blocks;
   } else if (record.type == Type::departure) {
     meanings_.push_back(
-        {departures_.emplace_back(static_cast<const raw::DepartureRecord*>(&record))->weight, raw::Event::Ir});
+        raw::CounterMeaning::of(departures_.emplace_back(static_cast<const raw::DepartureRecord*>(&record))->weight));
   } else if (record.type == Type::object) {
     const auto& object = static_cast<const raw::ObjectRecord&>(record);
     objects_.push_back(totals_.object(text_after(object), object.kind, number_));
@@ -104,9 +104,7 @@ Place SpaceLog::probe_place(uint32_t counter) const {
 
 void SpaceLog::add_products(std::span<const int64_t> counters, raw::Totals& totals) const {
   for (size_t counter = inherited_.counters; counter < counters.size(); ++counter) {
-    const raw::CounterMeaning meaning = meanings_[counter - inherited_.counters];
-    if (counters[counter] != 0 && meaning.event != raw::Event::none)
-      totals[raw::index(meaning.event)] += counters[counter] * meaning.weight;
+    meanings_[counter - inherited_.counters].add_to(totals, counters[counter]);
   }
   if (parent_ != nullptr) return parent_->add_products(counters.first(inherited_.counters), totals);
   for (const int64_t calls : counters.first(raw::syscall_counters)) totals[raw::index(raw::Event::Sys)] += calls;
@@ -187,6 +185,12 @@ void SpaceLog::add_departure(const raw::DepartureRecord& departure, Count times)
   for (uint32_t offset = block.offset; offset < departure.offset;) offset += lengths[ran++];
 
   const Index code = object(unit.record.object);
+  for (const raw::Probe& probe : unit.probes) {
+    const bool is_wrongly_counted = (probe.offset >= departure.offset) == departure.block_counted;
+    if (probe.block == index && probe.each_time != raw::Event::none && is_wrongly_counted)
+      totals_.sites.add({code, unit.record.base + probe.offset}, probe.each_time,
+                        departure.block_counted ? -times : times);
+  }
   if (departure.block_counted) {
     const Stretch rest{{code, unit.record.base + departure.offset},
                        lengths.subspan(ran, block.instructions - ran),
@@ -222,9 +226,10 @@ void SpaceLog::harvest_unit(const UnitView& unit) {
   }
   size_t counter = counters.size();
   for (const raw::Probe& probe : unit.probes | std::views::reverse) {
+    const Place place{code, unit.record.base + probe.offset};
+    if (probe.each_time != raw::Event::none) totals_.sites.add(place, probe.each_time, counts[probe.block]);
     for (size_t event = probe.count; event-- > 0;) {
-      totals_.sites.add({code, unit.record.base + probe.offset},
-                        static_cast<raw::Event>(raw::index(probe.first_event) + event), counters[--counter]);
+      totals_.sites.add(place, static_cast<raw::Event>(raw::index(probe.first_event) + event), counters[--counter]);
     }
     counter -= probe.leading_spare ? 1 : 0;
   }

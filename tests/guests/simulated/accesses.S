@@ -3,7 +3,7 @@
 
 function _start
         lea     rbx, [rip + memory]
-        .irp    name, strides, set_conflict, set_fits, straddles, strings, stack, gathers, masked
+        .irp    name, strides, set_conflict, set_fits, straddles, strings, stack, gathers, masked, far_fits, far_conflict
         call    \name
         add     rbx, 1 << 20
         .endr
@@ -29,6 +29,9 @@ end \name
         walker  set_conflict, 9, 4096, 10
         walker  set_fits, 8, 4096, 10
         walker  straddles, 100, 128, 2, 60
+        // These lines would all have the same cell in the engine's table.
+        walker  far_fits, 8, 0x100000, 10, 512
+        walker  far_conflict, 9, 0x100000, 10, 576
 
 function strings
         mov     rsi, rbx
@@ -65,4 +68,4 @@ indices: .long  0, 1, 16, 32, 48, 64, 80, 96
 lanes:  .long   -1, -1, -1, 0, 0, -1, -1, 0
         .bss
         .p2align 12
-memory: .zero   8 << 20
+memory: .zero   20 << 20

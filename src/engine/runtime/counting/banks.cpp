@@ -17,14 +17,10 @@ std::vector<Bank> all_banks;
 std::vector<Bank> idle_banks;
 
 raw::Totals totals(const Bank& bank) {
-  std::array<int64_t, raw::event_count + 1> sums{};
-  for (uint32_t counter = 0; counter < counters_in_use; ++counter) {
-    if (bank.counters[counter] != 0)
-      sums[raw::index(meanings[counter].event)] += bank.counters[counter] * meanings[counter].weight;
-  }
-  raw::Totals result;
-  std::copy_n(sums.begin(), result.size(), result.begin());
-  return result;
+  raw::Totals sums{};
+  for (uint32_t counter = 0; counter < counters_in_use; ++counter)
+    meanings[counter].add_to(sums, bank.counters[counter]);
+  return sums;
 }
 
 Bank new_bank(uint32_t segment) {

@@ -19,8 +19,8 @@ uint32_t departure_counter(const PlacedUnit& unit, const Mark& mark, CacheAddres
   const Holding holding(space_lock);
   const auto [place, is_new] = departure_counters.try_emplace(code);
   if (is_new) {
-    const int32_t weight = mark.potential + (offset == mark.offset ? 0 : instructions_between(mark.code, code));
-    const raw::CounterMeaning meaning{weight, raw::Event::Ir};
+    const raw::Work weight = mark.potential + (offset == mark.offset ? raw::Work{} : work_between(mark.code, code));
+    const auto meaning = raw::CounterMeaning::of(weight);
     place->second = add_counters({&meaning, 1});
     arena::log(raw::DepartureRecord{
         {}, place->second, unit.first_block + mark.block, weight, offset, (mark.flags & Mark::block_counted) != 0});
@@ -33,9 +33,14 @@ void undo_borrowing(Thread& thread, const PlacedUnit& unit, const Mark& mark) {
   if (mark.spilled != Reg::none) registers[mark.spilled] = Slot<SLOT_SPILL>::get();
   if ((mark.flags & Mark::extra_word) != 0) registers[Reg::rsp] += 8;
   if ((mark.flags & Mark::tracing) != 0) {
-    Slot<SLOT_TRACE_CURSOR>::set(Slot<SLOT_TRACE_CURSOR>::get() + ((mark.detail & 0xff) * sizeof(trace::Entry)));
-    registers.general[mark.detail >> 12] = Slot<SLOT_TRACE_SPILL>::get();
-    registers.general[(mark.detail >> 8) & 15] = Slot<SLOT_TRACE_SPILL_2>::get();
+    registers.general[mark.detail >> 4] = Slot<SLOT_TRACE_SPILL>::get();
+    registers.general[mark.detail & 15] = Slot<SLOT_TRACE_SPILL_2>::get();
+  }
+  if ((mark.flags & Mark::flags_in_rax) != 0) {
+    constexpr uint64_t in_ah = 0xd5;
+    constexpr uint64_t overflow = 0x800;
+    const uint64_t saved = std::exchange(registers[Reg::rax], thread.simulation->tables().rax);
+    registers.flags = (registers.flags & ~(in_ah | overflow)) | (saved >> 8 & in_ah) | ((saved & 1) * overflow);
   }
   if ((mark.flags & Mark::repeating) != 0) {
     const uint64_t left =

@@ -37,6 +37,10 @@ class Arrived {
   Address rip() { return reg(REG_RIP); }
   bool is_between(void (*first)(), void (*end)()) { return rip() >= label(first) && rip() < label(end); }
   void go_to(void (*routine)()) { reg(REG_RIP) = static_cast<greg_t>(label(routine)); }
+  bool is_on_programs_side() {
+    return is_in_cache(rip()) || is_between(whittle_lookup_begin, whittle_lookup_end) ||
+           is_between(whittle_stepped_begin, whittle_stepped_end);
+  }
   const Mark* mark() { return is_in_cache(rip()) ? mark_at(static_cast<CacheAddress>(rip())) : nullptr; }
 
   void stop_stepping() {
@@ -52,7 +56,7 @@ class Arrived {
   }
 
   void steer() {
-    if (is_in_cache(rip()) || is_between(whittle_lookup_begin, whittle_lookup_end)) {
+    if (is_on_programs_side()) {
       const Mark* here = mark();
       if (here != nullptr && (here->flags & Mark::stoppable) != 0) return enter_runtime();
       constexpr uint8_t pushf = 0x9c;
@@ -106,7 +110,7 @@ class Arrived {
   void fault() {
     if (rip() == label(whittle_checked_copy_access)) return go_to(whittle_checked_copy_end);
     const auto address = reinterpret_cast<Address>(info_.si_addr);
-    if (thread_.simulation != nullptr && thread_.simulation->is_end_of_buffer(address) && is_in_cache(rip())) {
+    if (thread_.simulation != nullptr && thread_.simulation->is_end_of_buffer(address) && is_on_programs_side()) {
       return thread_.simulation->empty_full_buffer(thread_, std::span(context_.uc_mcontext.gregs, REG_RSP));
     }
     if (info_.si_signo == SIGTRAP && info_.si_code == TRAP_TRACE) {
@@ -116,6 +120,7 @@ class Arrived {
     if (is_misaligned_added_code(here)) return step_unchecked();
     if (here == nullptr) broken(text("signal ", info_.si_signo, " at 0x", Hex{rip()}, " for 0x", Hex{address}));
     if ((here->flags & Mark::checking) != 0) return fail_comparison();
+    if ((here->flags & Mark::clock_lent) != 0) reg(REG_R10) = static_cast<greg_t>(thread_.simulation->tables().clock);
     signals_.fault = {info_, static_cast<uint64_t>(reg(REG_TRAPNO)), static_cast<uint64_t>(reg(REG_ERR)),
                       static_cast<Address>(reg(REG_CR2))};
     thread_.attention |= Thread::signal_arrived;

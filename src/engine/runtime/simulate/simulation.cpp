@@ -14,8 +14,9 @@ using trace::Kind;
 
 /// Small enough to stay in the processor's second-level cache.
 constexpr size_t buffer_bytes = 384U << 10;
+/// A program with many threads uses few of them much.
+constexpr unsigned threads_with_huge_pages = 16;
 constexpr size_t guard_bytes = 2 * page_bytes;
-constexpr unsigned usual_line_shift = 6;
 
 /// A slot of a thread that may not be this one.
 int64_t& slot(Thread& thread, int offset) { return thread.counting.counters[offset / 8]; }
@@ -36,7 +37,9 @@ Simulation* Simulation::create() {
 Simulation::Simulation(const raw::Settings& settings)
     : buffer_(static_cast<TraceEntry*>(reserve_memory(buffer_bytes + guard_bytes))) {
   kernel(SYS_mprotect, as_word(buffer_) + buffer_bytes, guard_bytes, PROT_NONE);
-  if (settings.cache_sim) caches_.emplace(Caches{FirstLevel(settings.d1, settings.i1), ListCache(settings.ll)});
+  static unsigned created = 0;
+  const bool huge = created++ < threads_with_huge_pages && (settings.disabled_optimisations & raw::huge_pages) == 0;
+  if (settings.cache_sim) caches_.emplace(settings, ModelMemory(huge));
   if (settings.calls) calls_.emplace();
 }
 
@@ -47,7 +50,7 @@ void Simulation::reset() {
   }
   if (calls_) calls_->restart();
   predictor_ = {};
-  charged_total_ = 0;
+  charged_ = {};
 }
 
 void Simulation::attach() { Slot<SLOT_TRACE_CURSOR>::set(as_word(buffer_)); }
@@ -64,12 +67,15 @@ inline void Simulation::add(uint32_t counter, int64_t steps) {
     calls_->costs()[raw::index(event_of(counter))] += steps;
 }
 
-/// An access has three counters: itself, its first-level misses and its last-level misses.
-[[gnu::always_inline]] inline void Simulation::access(uint32_t counter, Address address, unsigned size, bool is_fetch) {
+/// The counter of last-level misses follows that of the first level's.
+inline void Simulation::missed(uint32_t counter, Address address, unsigned size) {
   add(counter, 1);
-  if (!caches_->first_level.misses(is_fetch ? FirstLevel::instructions : FirstLevel::data, address, size, now_)) return;
-  add(counter + 1, 1);
-  if (caches_->last_level.misses(address, size)) add(counter + 2, 1);
+  if (caches_->last_level.misses(address, size)) add(counter + 1, 1);
+}
+
+inline void Simulation::access(uint32_t counter, Address address, unsigned size) {
+  add(counter, 1);
+  if (caches_->first_level.data_misses(address, size)) missed(counter + 1, address, size);
 }
 
 inline void Simulation::branch(uint32_t counter, bool mispredicted) {
@@ -77,9 +83,18 @@ inline void Simulation::branch(uint32_t counter, bool mispredicted) {
   add(counter + 1, mispredicted ? 1 : 0);
 }
 
-inline void Simulation::charge_instructions(uint64_t running_total) {
-  calls_->costs()[raw::index(raw::Event::Ir)] += counted_ ? static_cast<int64_t>(running_total - charged_total_) : 0;
-  charged_total_ = running_total;
+inline void Simulation::charge(raw::Event event, uint64_t running_total) {
+  const uint64_t gained = running_total - std::exchange(charged_[raw::index(event)], running_total);
+  calls_->costs()[raw::index(event)] += counted_ ? static_cast<int64_t>(gained) : 0;
+}
+
+/// Returns the entry after them.
+inline const TraceEntry* Simulation::charge_totals(const TraceEntry* totals) {
+  charge(raw::Event::Ir, totals[0].word);
+  if (!caches_) return totals + 1;
+  charge(raw::Event::Dr, totals[1].word);
+  charge(raw::Event::Dw, totals[2].word);
+  return totals + 3;
 }
 
 void Simulation::finish_string(Address source, Address destination) {
@@ -94,8 +109,8 @@ void Simulation::finish_string(Address source, Address destination) {
   };
   const std::array uses = {tag.first, tag.second};
   const size_t accesses = tag.second == trace::StringTag::unused ? 1 : 2;
-  const uint64_t line_bytes = uint64_t{1} << caches_->first_level.line_shift(FirstLevel::data);
-  const bool can_skip = step > 0 && !caches_->first_level.is_direct_mapped(FirstLevel::data);
+  const uint64_t line_bytes = caches_->first_level.data_line_bytes();
+  const bool can_skip = step > 0 && !caches_->first_level.is_data_direct_mapped();
   for (int64_t offset = 0; offset != moved;) {
     // After one iteration, those that stay within the same lines all hit, and change no order.
     int64_t iterations = can_skip ? (moved - offset) >> std::countr_zero(tag.element_size) : 1;
@@ -137,17 +152,17 @@ void Simulation::lanes(uint32_t counter, const TraceEntry* entry) {
     branch(counter, predictor_.mispredicts_conditional(entry->word >> 32, (entry->word & 1) != 0));
     return entry + 1;
   }
-  if (kind == Kind::function_entered) {
-    charge_instructions(entry[1].word);
-    calls_->enter(entry->word, counter, entry[1].tag != 0, counted_);
-  } else if (kind == Kind::returned) {
-    charge_instructions(entry[1].word);
-    calls_->leave(entry->word);
-  } else if (kind == Kind::indirect_branch) {
+  if (kind >= Kind::function_entered) {
+    const TraceEntry* const next = charge_totals(entry + 1);
+    if (kind == Kind::function_entered) {
+      calls_->enter(entry->word, counter, entry[1].tag != 0, counted_);
+    } else {
+      kind == Kind::returned ? calls_->leave(entry->word) : calls_->load_stack_pointer(entry->word);
+    }
+    return next;
+  }
+  if (kind == Kind::indirect_branch) {
     branch(counter, predictor_.mispredicts_indirect(entry[1].tag, entry->word));
-  } else if (kind == Kind::stack_loaded) {
-    charge_instructions(entry[1].word);
-    calls_->load_stack_pointer(entry->word);
   } else if (kind == Kind::counting_branch) {
     const bool taken = is_counting_branch_taken(entry[1].tag, entry->word, (entry[1].word & 1) != 0);
     branch(counter, predictor_.mispredicts_conditional(entry[1].word >> 32, taken));
@@ -162,51 +177,24 @@ void Simulation::lanes(uint32_t counter, const TraceEntry* entry) {
   return entry + 2;
 }
 
-[[gnu::always_inline]] inline const TraceEntry* Simulation::play_one(const TraceEntry* entry) {
-  const uint32_t tag = entry->tag;
-  if ((tag & trace::special) != 0) return play_special(entry);
-  access(tag >> trace::counter_shift, entry->word, (tag & trace::size_mask) + 1, (tag & trace::fetch) != 0);
-  return entry + 1;
-}
-
-/// One comparison tells a hit from everything else: a miss, an access to two lines, a special entry, and the end.
-template <unsigned line_shift>
-void Simulation::play_with_hints(const TraceEntry* entry, const TraceEntry* end) {
-  static_assert(trace::fetch * 64 == FirstLevel::instructions * FirstLevel::hints_per_side);
-  const FirstLevel::Hint* const hints = caches_->first_level.hints();
-  uint64_t* const stamps = caches_->first_level.stamps();
-  int64_t* const counters = counters_;
-  for (;;) {
-    uint64_t now = now_;
-    for (;; ++entry) {
-      const uint64_t tag = entry->tag;
-      const Address address = entry->word + (1U << line_shift);
-      const FirstLevel::Hint hint = hints[((tag & (trace::fetch | trace::special)) * 64) +
-                                          ((address >> line_shift) % FirstLevel::hints_per_side)];
-      if (hint >> FirstLevel::place_bits != (address + (tag & trace::size_mask)) >> line_shift) break;
-      stamps[FirstLevel::place_of(hint)] = ++now;
-      ++counters[tag >> trace::counter_shift];
-    }
-    now_ = now;
-    if (entry == end) return;
-    entry = play_one(entry);
-  }
-}
-
 void Simulation::catch_up(Thread& thread) {
   counters_ = thread.counting.counters;
   counted_ = thread.counting.counted;
   auto* end = reinterpret_cast<TraceEntry*>(std::exchange(slot(thread, SLOT_TRACE_CURSOR), as_word(buffer_)));
-  const auto is_usual = [&](FirstLevel::Side side) {
-    return caches_->first_level.line_shift(side) == usual_line_shift;
-  };
-  if (caches_ && !calls_ && is_usual(FirstLevel::data) && is_usual(FirstLevel::instructions)) {
-    *end = {0, trace::special};
-    play_with_hints<usual_line_shift>(buffer_, end);
-  } else {
-    for (const TraceEntry* entry = buffer_; entry < end;) entry = play_one(entry);
+  for (const TraceEntry* entry = buffer_; entry < end;) {
+    if ((entry->tag & trace::special) != 0) {
+      entry = play_special(entry);
+      continue;
+    }
+    constexpr int soon = 16;
+    caches_->last_level.prefetch(entry[soon].word);
+    __builtin_prefetch(&counters_[entry[soon].tag >> trace::counter_shift]);
+    missed(entry->tag >> trace::counter_shift, entry->word, trace::size_in(entry->tag));
+    ++entry;
   }
-  if (calls_) charge_instructions(slot(thread, SLOT_RUNNING_TOTAL));
+  if (!calls_) return;
+  const auto total = [&](int offset) { return TraceEntry{static_cast<uint64_t>(slot(thread, offset)), 0}; };
+  charge_totals(std::array{total(SLOT_RUNNING_TOTAL), total(SLOT_RUNNING_READS), total(SLOT_RUNNING_WRITES)}.data());
 }
 
 bool Simulation::is_end_of_buffer(Address address) const {
@@ -224,6 +212,8 @@ void Simulation::empty_full_buffer(Thread& thread, std::span<greg_t> registers) 
 void Simulation::counted(Thread& thread, raw::CounterMeaning meaning, int64_t steps) {
   if (!calls_) return;
   if (meaning.event == raw::Event::Ir) slot(thread, SLOT_RUNNING_TOTAL) += steps * meaning.weight;
+  slot(thread, SLOT_RUNNING_READS) += steps * meaning.reads;
+  slot(thread, SLOT_RUNNING_WRITES) += steps * meaning.writes;
   if (meaning.event != raw::Event::Sys || !thread.counting.counted) return;
   catch_up(thread);
   calls_->costs()[raw::index(raw::Event::Sys)] += steps;

@@ -8,8 +8,9 @@
 #include <span>
 
 #include "engine/runtime/simulate/branch_predictor.h"
-#include "engine/runtime/simulate/caches.h"
 #include "engine/runtime/simulate/call_tree.h"
+#include "engine/runtime/simulate/first_level.h"
+#include "engine/runtime/simulate/last_level.h"
 #include "engine/runtime/thread.h"
 #include "engine/translate/trace_format.h"
 
@@ -24,6 +25,16 @@ class Simulation {
   /// Sets up the current thread's slots.
   void attach();
   void forked();
+
+  /// Around each stay in the code cache.
+  void reserve_registers(Thread& thread) {
+    if (caches_) caches_->first_level.reserve_registers(thread.registers);
+  }
+  void release_registers(Thread& thread) {
+    if (caches_) caches_->first_level.release_registers(thread.registers);
+  }
+  /// Only where caches are simulated.
+  [[nodiscard]] const Tables& tables() const { return caches_->first_level.tables(); }
 
   /// Plays what is in the buffer. The thread is this one, or is stopped.
   void catch_up(Thread& thread);
@@ -42,20 +53,22 @@ class Simulation {
  private:
   explicit Simulation(const raw::Settings& settings);
 
-  const trace::Entry* play_one(const trace::Entry* entry);
-  template <unsigned line_shift>
-  void play_with_hints(const trace::Entry* entry, const trace::Entry* end);
   const trace::Entry* play_special(const trace::Entry* entry);
-  void access(uint32_t counter, Address address, unsigned size, bool is_fetch = false);
+  void access(uint32_t counter, Address address, unsigned size);
+  void missed(uint32_t counter, Address address, unsigned size);
   void add(uint32_t counter, int64_t steps);
   void branch(uint32_t counter, bool mispredicted);
   void finish_string(Address source, Address destination);
   void lanes(uint32_t counter, const trace::Entry* entry);
-  void charge_instructions(uint64_t running_total);
+  void charge(raw::Event event, uint64_t running_total);
+  const trace::Entry* charge_totals(const trace::Entry* totals);
 
   struct Caches {
+    Caches(const raw::Settings& settings, ModelMemory memory)
+        : first_level(settings, memory), last_level(settings.ll, memory) {}
+
     FirstLevel first_level;
-    ListCache last_level;
+    LastLevel last_level;
   };
   struct OpenString {
     uint32_t counter;
@@ -68,8 +81,7 @@ class Simulation {
   BranchPredictor predictor_;
   std::optional<CallTree> calls_;
   OpenString string_{};
-  uint64_t now_ = 0;
-  uint64_t charged_total_ = 0;
+  std::array<uint64_t, raw::event_count> charged_{};  ///< The running totals, as far as the call tree has them.
 
   // Of the thread, while its buffer is played.
   int64_t* counters_ = nullptr;

@@ -49,7 +49,7 @@ long kernel(long number, Arguments... arguments) {
 void* reserve_memory(size_t bytes);
 template <typename Element>
 Element* reserve_array(size_t count) {
-  return static_cast<Element*>(reserve_memory(count * sizeof(Element)));
+  return static_cast<Element*>(reserve_memory(count * sizeof(Element)));  // NOLINT(bugprone-sizeof-expression)
 }
 
 /// What /proc says that a descriptor names; empty where it cannot.

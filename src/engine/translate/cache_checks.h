@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/translate/check_plan.h"
+#include "engine/translate/code_writer.h"
+
+namespace whittle::engine {
+
+/// Emits, before each instruction, the test that first_level_format.h shows: for its fetch, then its reads and writes.
+///
+/// A test changes the flags. Where they are live they wait in rax, through as many instructions as leave both alone.
+class CacheChecks {
+ public:
+  explicit CacheChecks(CodeWriter& writer) : writer_(writer), unit_(writer.unit), emit(writer.emit) {}
+
+  void plan() { plan_.find_fetched_lines(); }
+  void enter_block(const Block& block);
+  void before(size_t index);
+  void after(size_t index);
+
+ private:
+  struct RunMember {
+    int32_t from_stack;
+    uint32_t tag;
+  };
+
+  [[nodiscard]] bool flags_can_wait(size_t index) const;
+  void save_flags();
+  void restore_flags();
+
+  uint32_t probe(const Instruction& instruction, const x86::Access& access, uint8_t counters);
+  void fetch(size_t index);
+  void access(size_t index, const x86::Access& access);
+  void run(size_t index);
+
+  void test_address(const CellTable& cells, unsigned size, CacheAddress missed);
+  void stamp(x86::Mem used, bool is_fetch);
+  void check_address(uint32_t tag);
+  void check_constant(Address address, uint32_t tag);
+  void call_for_miss(uint32_t tag);
+  [[nodiscard]] const CellTable& cells_for(uint32_t tag) const;
+
+  CodeWriter& writer_;
+  Unit& unit_;
+  x86::Assembler& emit;
+  CheckPlan plan_{unit_};
+  std::span<const Instruction> body_;
+  std::span<const CheckPlan::Step> steps_;
+  std::vector<RunMember> members_;
+  size_t run_end_ = 0;
+  /// For data and for code: no line of that cache has the clock's present time, so one tick can serve both.
+  std::array<bool, 2> time_is_unused_{};
+};
+
+}  // namespace whittle::engine
