@@ -138,16 +138,18 @@ struct Notice {
 
 /// The runtime reads no symbols. For `--region` and `--calls` it asks where an object's functions are.
 struct Question {
-  enum State : uint32_t { idle, asked, answered };
+  /// Bytes of the arena's file to lock. Unlike a process ID, a lock works in any namespace and ends with its holder.
+  enum Lock : uint8_t { launcher_listens, asking };
   enum Role : uint8_t { function = 1, stub = 2, region = 4 };
   struct Place {
     uint64_t address;
     uint8_t roles;
     uint16_t region_name;  ///< An offset in `Settings::regions`.
   };
-  std::atomic<uint32_t> asker;  ///< A lock that holds a process ID, so that the launcher can free it after a kill.
-  std::atomic<uint32_t> state;
+  std::atomic<uint32_t> asked;  ///< These two count the questions.
+  std::atomic<uint32_t> answered;
   std::array<char, 4096> path;
+  uint64_t inode;          ///< The path may mean another file to the launcher, or none.
   uint64_t answer_offset;  ///< In the arena; sorted by address.
   uint64_t answer_count;
 };

@@ -77,6 +77,7 @@ class Supervisor {
     result.profile.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     result.profile.warnings.assign(answers_.warnings().begin(), answers_.warnings().end());
     harvester_.finish(result);
+    if (answers_.may_have_missed_a_region()) result.profile.complete = false;
     return result;
   }
 

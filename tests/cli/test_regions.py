@@ -57,6 +57,20 @@ class Regions(GuestScenario):
             printed = self.whittle("run", "--region", "f", "--", "./plain").stderr
             self.assertEqual("misses any copies" in printed, warns)
 
+    def test_a_function_in_another_pid_namespace(self):
+        if self.execute("unshare", "-Urpf", "true", status=None).returncode != 0:
+            self.skipTest("this machine allows no new namespaces")
+        self.build("regions/setup.c")
+        self.assert_spun([7, 7], "sh", "--region", "work", arguments=["-c", "./setup 1; unshare -Urpf ./setup 1"])
+
+    def test_a_file_that_cannot_be_read_makes_the_run_incomplete(self):
+        self.build("regions/setup.c")
+        script = "./setup 1; cp setup copy; exec 5<copy; rm copy; /proc/self/fd/5 1"
+        self.count("sh", "-c", script, options=["--region", "work"])
+        report = self.report()
+        self.assertFalse(report["complete"])
+        self.assertIn("copy (deleted) is gone", " ".join(report["warnings"]))
+
     def test_a_function_of_a_library(self):
         self.count("seq", 3, options=["--region", "setlocale"])
         self.assertEqual(list(self.regions()), ["setlocale"])

@@ -96,7 +96,7 @@ Image& image_of(const Mapping& mapping) {
   }
   Image& image = *mapping.image;
   if (!image.hooks_known && (options.calls || options.watch_stack_switches)) {
-    for (const raw::Question::Place& place : arena::ask_for_functions(image.path)) {
+    for (const raw::Question::Place& place : arena::ask_for_functions(image.path, image.inode)) {
       image.hooks.push_back({place.address + image.bias, place.roles, place.region_name});
     }
   }

@@ -1,6 +1,7 @@
 #include "measure/native/function_answers.h"
 
-#include <csignal>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "symbols/find_function.h"
@@ -56,26 +57,30 @@ std::vector<Question::Place> FunctionAnswers::find_places(const std::string& pat
 
 void FunctionAnswers::answer_if_asked() {
   Question& question = arena_.header().question;
-  if (const uint32_t asker = question.asker;
-      asker != 0 && kill(static_cast<pid_t>(asker), 0) != 0 && errno == ESRCH && question.asker == asker) {
-    question.state = Question::idle;
-    question.asker = 0;
-    wake_all(question.asker);
-  }
-  if (question.state != Question::asked) return;
+  const uint32_t asked = question.asked;
+  if (asked == question.answered) return;
   const std::string path = question.path.data();
-  std::error_code error;
-  const auto version = std::filesystem::last_write_time(path, error).time_since_epoch().count();
-  const auto [answer, is_new] = answers_.try_emplace(fmt::format("{} {}", version, path));
-  if (is_new) {
-    const std::vector<Question::Place> places = find_places(path);
-    arena_.write(next_offset_, std::as_bytes(std::span(places)));
-    answer->second = {next_offset_, places.size()};
-    next_offset_ += std::span(places).size_bytes();
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0 && status.st_ino == question.inode && access(path.c_str(), R_OK) == 0) {
+    const auto [answer, is_new] = answers_.try_emplace(
+        fmt::format("{} {}.{} {}", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, path));
+    if (is_new) {
+      const std::vector<Question::Place> places = find_places(path);
+      arena_.write(next_offset_, std::as_bytes(std::span(places)));
+      answer->second = {next_offset_, places.size()};
+      next_offset_ += std::span(places).size_bytes();
+    }
+    std::tie(question.answer_offset, question.answer_count) = answer->second;
+  } else {
+    question.answer_count = 0;
+    missed_a_file_ = true;
+    warnings_.insert(
+        fmt::format("{} is gone or out of whittle's sight, so --region and --calls miss its functions; run it from an "
+                    "ordinary file",
+                    path));
   }
-  std::tie(question.answer_offset, question.answer_count) = answer->second;
-  question.state = Question::answered;
-  wake_all(question.state);
+  question.answered = asked;
+  wake_all(question.answered);
 }
 
 }  // namespace whittle::native

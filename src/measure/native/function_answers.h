@@ -16,6 +16,7 @@ class FunctionAnswers {
   /// Throws where a region could not be counted whole.
   void answer_if_asked();
   [[nodiscard]] const std::set<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] bool may_have_missed_a_region() const { return missed_a_file_ && !options_.region_functions.empty(); }
 
  private:
   std::vector<raw::Question::Place> find_places(const std::string& path);
@@ -24,6 +25,7 @@ class FunctionAnswers {
   const RunOptions& options_;
   std::map<std::string, std::pair<uint64_t, uint64_t>> answers_;  ///< Offset and count, by file and its version.
   std::set<std::string> warnings_;
+  bool missed_a_file_ = false;
   uint64_t next_offset_ = raw::answers_offset;
 };
 

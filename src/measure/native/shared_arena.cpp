@@ -26,6 +26,9 @@ SharedArena::SharedArena() : file_(memfd_create("whittle", MFD_CLOEXEC)) {
     throw could_not_measure("the engine keeps its counts in a vast, sparse file in memory: {}; remove any `ulimit -f`",
                             errno_text());
   }
+  const flock listening{.l_type = F_WRLCK, .l_start = raw::Question::launcher_listens, .l_len = 1};
+  if (fcntl(file_.get(), F_SETLK, &listening) != 0)
+    throw could_not_measure("the engine needs file locks: {}; use --engine cachegrind", errno_text());
   header_ = map(0, sizeof(raw::Header));
   header().version = raw::version;
   header().launcher_pid = getpid();

@@ -18,8 +18,27 @@ uint64_t chunk_start = 0;
 /// The program may have pushed it elsewhere, and a child that shares our memory has a table of its own.
 int descriptor() { return has_started() ? this_thread().process->own_descriptors.arena : first_descriptor; }
 
+flock byte_lock(short type, raw::Question::Lock which) { return {.l_type = type, .l_start = which, .l_len = 1}; }
+
 bool launcher_listens() {
-  return shared_header->launcher_gone == 0 && kernel(SYS_kill, shared_header->launcher_pid, 0) != -ESRCH;
+  flock lock = byte_lock(F_WRLCK, raw::Question::launcher_listens);
+  kernel(SYS_fcntl, descriptor(), F_GETLK, &lock);
+  return shared_header->launcher_gone == 0 && lock.l_type != F_UNLCK;
+}
+
+void set_asking_lock(short type) {
+  const flock lock = byte_lock(type, raw::Question::asking);
+  long result = -EINTR;
+  while (result == -EINTR) result = kernel(SYS_fcntl, descriptor(), F_SETLKW, &lock);
+  if (failed(result)) refuse("the engine could not lock its own file; count without --region and --calls");
+}
+
+/// False if none will come.
+bool await_answer(raw::Question& question) {
+  for (uint32_t answered = 0; (answered = question.answered) != question.asked; wait_on(question.answered, answered)) {
+    if (!launcher_listens()) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -93,25 +112,22 @@ void commit(size_t bytes) {
   own_space->log_bytes.store(own_space->log_bytes.load(std::memory_order_relaxed) + bytes, std::memory_order_release);
 }
 
-std::vector<raw::Question::Place> ask_for_functions(std::string_view path) {
-  using raw::Question;
-  Question& question = shared_header->question;
-  for (uint32_t other = 0; !question.asker.compare_exchange_strong(other, kernel(SYS_getpid)); other = 0) {
-    if (!launcher_listens()) return {};
-    wait_on(question.asker, other);
+std::vector<raw::Question::Place> ask_for_functions(std::string_view path, uint64_t inode) {
+  raw::Question& question = shared_header->question;
+  std::vector<raw::Question::Place> places;
+  set_asking_lock(F_WRLCK);
+  // The last to ask may have been killed while it waited.
+  if (await_answer(question)) {
+    question.path[path.copy(question.path.data(), question.path.size() - 1)] = '\0';
+    question.inode = inode;
+    ++question.asked;
+    ring_doorbell();
   }
-  question.path[path.copy(question.path.data(), question.path.size() - 1)] = '\0';
-  question.state = Question::asked;
-  ring_doorbell();
-  while (question.state != Question::answered) {
-    if (!launcher_listens()) return {};
-    wait_on(question.state, Question::asked);
+  if (await_answer(question)) {
+    places.resize(question.answer_count);
+    kernel(SYS_pread64, descriptor(), places.data(), std::span(places).size_bytes(), question.answer_offset);
   }
-  std::vector<Question::Place> places(question.answer_count);
-  kernel(SYS_pread64, descriptor(), places.data(), std::span(places).size_bytes(), question.answer_offset);
-  question.state = Question::idle;
-  question.asker = 0;
-  wake_all(question.asker);
+  set_asking_lock(F_UNLCK);
   return places;
 }
 

@@ -53,6 +53,6 @@ void log(Record record, const Tails&... tails) {
 inline std::span<const char> with_nul(const std::string& text) { return {text.c_str(), text.size() + 1}; }
 
 /// Asks the launcher where the functions of an ELF file are.
-std::vector<raw::Question::Place> ask_for_functions(std::string_view path);
+std::vector<raw::Question::Place> ask_for_functions(std::string_view path, uint64_t inode);
 
 }  // namespace whittle::engine::arena

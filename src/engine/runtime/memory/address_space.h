@@ -37,6 +37,7 @@ struct Image {
   uint32_t object = 0;
   Address bias = 0;  ///< What was added to the file's addresses.
   std::string path;
+  uint64_t inode = 0;
   bool is_loader = false;
   bool hooks_known = false;
   std::vector<Hook> hooks;

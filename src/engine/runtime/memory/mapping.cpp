@@ -25,7 +25,9 @@ Image* image_for(Address address, uint64_t size, int descriptor, uint64_t offset
     if (std::cmp_greater(segment.p_offset + segment.p_filesz, status.st_size)) return nullptr;
     const std::string path = descriptor_path(descriptor);
     if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
-    return &add_image(path, kind, address - (segment.p_vaddr - segment.p_offset + offset));
+    Image& image = add_image(path, kind, address - (segment.p_vaddr - segment.p_offset + offset));
+    image.inode = status.st_ino;
+    return &image;
   }
   return nullptr;
 }
