@@ -11,20 +11,22 @@ namespace {
 
 using raw::Question;
 
+bool is_go(const std::string& path) { return !find_function(path, "runtime.newstack").entries.empty(); }
+
 void check_countable(const std::string& name, const FoundFunction& found, const std::string& path) {
+  if ((!found.entries.empty() || !found.inlined_into.empty()) && is_go(path)) {
+    throw could_not_measure("--region {} is Go, whose stacks move and change threads; count the whole program", name);
+  }
   if (!found.inlined_into.empty()) {
     throw could_not_measure(
-        "--region {} would miss its copy inlined into {}; mark it __attribute__((noinline)), name its caller, or use "
-        "whittle.h",
+        "--region {} would miss its copy inlined into {}; if that is another function of the name, give the "
+        "namespace too, or else keep it from being inlined, name its caller, or use whittle.h",
         name, found.inlined_into.front());
   }
   if (found.indirect) {
     throw could_not_measure(
         "--region {} is chosen at load time from several functions of {}; name the one that `whittle report` shows",
         name, path);
-  }
-  if (!found.entries.empty() && !find_function(path, "runtime.morestack").entries.empty()) {
-    throw could_not_measure("--region {} is Go, whose stacks move and change threads; count the whole program", name);
   }
 }
 
