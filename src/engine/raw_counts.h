@@ -167,6 +167,7 @@ struct Header {
   std::atomic<uint32_t> threads_lost;  ///< Would not stop when their process ended.
   Notice failure;                      ///< The run cannot be counted.
   Notice uncounted;                    ///< A child ran natively.
+  Notice rewritten;                    ///< A file changed while its code was mapped.
   Question question;
 };
 

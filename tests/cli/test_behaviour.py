@@ -59,6 +59,22 @@ class Behaviour(GuestScenario):
         self.assertEqual(generated, [10 * 3 * 2 + 10 * 3])
         self.assertEqual(self.rows()["own_text"]["self"]["Ir"], 10 * 2)
 
+    def patch_library(self, how):
+        self.write("library.c", '__asm__(".globl answer; answer: mov $1, %eax; ret");\n')
+        self.execute("gcc", "-shared", "library.c", "-o", "library.so")
+        self.execute("touch", "-d", "1 hour ago", "library.so")
+        return self.count(self.build("behaviour/patches_library.c"), how).stdout, self.report()
+
+    def test_a_library_patched_through_a_descriptor_from_before_it_was_loaded(self):
+        printed, report = self.patch_library("memory")
+        self.assertEqual((printed, report["complete"]), ("2\n", True))
+
+    def test_a_library_whose_file_is_written_to_makes_the_run_incomplete(self):
+        for how in ("file", "file-then-close"):
+            _, report = self.patch_library(how)
+            self.assertFalse(report["complete"])
+            self.assertIn("library.so was written to", " ".join(report["warnings"]))
+
     def test_stress_200_times(self):
         program = self.build("behaviour/stress.c")
         for _ in range(200):

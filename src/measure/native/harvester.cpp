@@ -120,7 +120,12 @@ void Harvester::finish(EngineRun& run) {
     profile.warnings.push_back(fmt::format("{} ran natively and uncounted: {}", processes(header.uncounted.times),
                                            header.uncounted.text.data()));
   }
-  profile.complete = whole && header.uncounted.times == 0 && profile.signal == 0;
+  if (header.rewritten.times > 0) {
+    profile.warnings.push_back(fmt::format(
+        "{} was written to while in use, so its old code may have run in place of the new; replace the file instead",
+        header.rewritten.text.data()));
+  }
+  profile.complete = whole && header.uncounted.times == 0 && header.rewritten.times == 0 && profile.signal == 0;
   totals_.write_to(run, whole);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/glue.h"
 #include "engine/runtime/hermetic/virtual_time.h"
+#include "engine/runtime/memory/address_space.h"
 #include "engine/runtime/signals/signals.h"
 #include "engine/runtime/simulate/simulation.h"
 #include "engine/runtime/system/lock.h"
@@ -48,6 +49,8 @@ void leave_space(Thread& thread) {
 void settle_process(Thread& thread) {
   stop_others(thread);
   for (Thread* each : thread.process->threads) settle_thread(*each);
+  const Holding holding(space_lock);
+  address_space.check_files();
 }
 
 void exit_thread(Thread& thread, long status) {
@@ -58,6 +61,7 @@ void exit_thread(Thread& thread, long status) {
     space_lock.lock();
     const bool is_last = thread.process->threads.size() == 1;
     done = (thread.attention & Thread::must_stop) == 0;
+    if (done && is_last) address_space.check_files();
     if (done && !is_last) remove_thread(thread);
     space_lock.unlock();
     if (done && is_last) leave_space(thread);

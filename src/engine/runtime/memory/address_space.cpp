@@ -1,13 +1,27 @@
 #include "engine/runtime/memory/address_space.h"
 
+#include <sys/stat.h>
+
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/system/kernel.h"
+#include "engine/runtime/system/refusal.h"
 
 namespace whittle::engine {
 namespace {
 
+/// Pages of a private mapping follow their file, and anyone may write to that without our knowledge.
+void check_file(const Mapping& mapping) {
+  if (!mapping.translated || !mapping.is_stable() || mapping.image->inode == 0) return;
+  const Image& image = *mapping.image;
+  struct stat now{};
+  if (failed(kernel(SYS_stat, image.path.c_str(), &now)) || now.st_ino != image.inode) return;
+  if (now.st_mtim.tv_sec != image.modified.tv_sec || now.st_mtim.tv_nsec != image.modified.tv_nsec)
+    post_notice(arena::header().rewritten, image.path);
+}
+
 void forget(Mapping& mapping) {
+  check_file(mapping);
   if (mapping.translated) forget_translations(mapping.begin, mapping.end);
   mapping.translated = false;
 }
@@ -100,7 +114,7 @@ void AddressSpace::merge_around(Address begin, Address end) {
 
 void AddressSpace::add(const Mapping& mapping) {
   remove(mapping.begin, mapping.end);
-  mappings_.emplace(mapping.begin, mapping);
+  mappings_.emplace(mapping.begin, mapping).first->second.written_behind = distrusts_code_;
   taken_.add(mapping.begin, mapping.end);
   merge_around(mapping.begin, mapping.end);
 }
@@ -128,7 +142,12 @@ void AddressSpace::discard(Address begin, Address end) {
   }
 }
 
+void AddressSpace::check_files() const {
+  for (const auto& [begin, mapping] : mappings_) check_file(mapping);
+}
+
 void AddressSpace::distrust_code() {
+  distrusts_code_ = true;
   for (auto& [begin, mapping] : mappings_) {
     if (mapping.is_stable()) forget(mapping);
     mapping.written_behind = true;

@@ -11,6 +11,7 @@
 //
 // The three sanitizers all leave these ranges to the program.
 
+#include <ctime>
 #include <map>
 #include <string>
 #include <vector>
@@ -38,6 +39,7 @@ struct Image {
   Address bias = 0;  ///< What was added to the file's addresses.
   std::string path;
   uint64_t inode = 0;
+  timespec modified{};
   bool is_loader = false;
   bool hooks_known = false;
   std::vector<Hook> hooks;
@@ -73,8 +75,10 @@ class AddressSpace {
   void protect(Address begin, Address end, int protection);
   /// The contents went back to the file's.
   void discard(Address begin, Address end);
-  /// From now on, all code that is mapped already is compared with its translation.
+  /// From now on, all code is compared with its translation.
   void distrust_code();
+  /// Tells the launcher if a file whose code is trusted has been written to since it was mapped.
+  void check_files() const;
 
  private:
   using Mappings = std::map<Address, Mapping>;
@@ -82,6 +86,7 @@ class AddressSpace {
   void merge_around(Address begin, Address end);
 
   Mappings mappings_;
+  bool distrusts_code_ = false;
   RangeSet taken_;  ///< Their union, so that a search for a place steps from gap to gap.
 };
 

@@ -27,6 +27,7 @@ Image* image_for(Address address, uint64_t size, int descriptor, uint64_t offset
     if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
     Image& image = add_image(path, kind, address - (segment.p_vaddr - segment.p_offset + offset));
     image.inode = status.st_ino;
+    image.modified = status.st_mtim;
     return &image;
   }
   return nullptr;
