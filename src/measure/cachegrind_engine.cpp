@@ -47,7 +47,8 @@ class CachegrindFolder {
     write_file_atomically(log(), "");
     // Valgrind says nothing of an exec, but opens its log again. Watching writes too keeps two opens from merging.
     watch_ = Descriptor(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-    if (watch_ && inotify_add_watch(watch_.get(), log().c_str(), IN_OPEN | IN_MODIFY) < 0) watch_.close();
+    if (watch_ && inotify_add_watch(watch_.get(), log().c_str(), IN_OPEN | IN_MODIFY | IN_CLOSE_WRITE) < 0)
+      watch_.close();
   }
   CachegrindFolder(const CachegrindFolder&) = delete;
   CachegrindFolder& operator=(const CachegrindFolder&) = delete;
@@ -59,13 +60,16 @@ class CachegrindFolder {
   [[nodiscard]] Path log() const { return path_ + "/log"; }
   [[nodiscard]] Path file(std::string_view name) const { return Path(path_) / name; }
 
-  /// How many programs Valgrind started; nothing where the system would not let us watch.
-  std::optional<size_t> programs_started() {
+  /// Whether one program ran and no fork of it still has the log; nothing where the system would not let us watch.
+  std::optional<bool> one_program_ran_and_ended() {
     if (!watch_) return std::nullopt;
     size_t opens = 0;
-    for (inotify_event event{}; read(watch_.get(), &event, sizeof event) > 0;)
+    size_t closes = 0;
+    for (inotify_event event{}; read(watch_.get(), &event, sizeof event) > 0;) {
       opens += (event.mask & IN_OPEN) != 0 ? 1 : 0;
-    return opens;
+      closes += (event.mask & IN_CLOSE_WRITE) != 0 ? 1 : 0;
+    }
+    return opens <= 1 && closes == opens;
   }
 
   [[nodiscard]] std::vector<Path> outputs() const {
@@ -131,7 +135,7 @@ Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<s
   const ProcessResult result = run_process(
       cachegrind_command(options, environment, folder),
       {options.directory, environment, options.input, std::nullopt, options.output, options.errors, options.timeout});
-  const std::optional<size_t> programs = folder.programs_started();
+  const std::optional<bool> ran_alone = folder.one_program_ran_and_ended();
   const std::vector<Path> outputs = folder.outputs();
   if (outputs.empty() && !result.timed_out) {
     throw could_not_measure(
@@ -143,13 +147,13 @@ Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<s
   profile.exit_status = result.status;
   profile.signal = result.signal;
   profile.conditions = {.engine = "cachegrind"};
-  const bool forked_or_executed = outputs.size() > 1 || programs > 1U;
+  const bool forked_or_executed = outputs.size() > 1 || !ran_alone.value_or(true);
   profile.complete = result.signal == 0 && !forked_or_executed;
   if (forked_or_executed) {
     profile.warnings.emplace_back(
         "the command forked or ran exec; Cachegrind counts a parent's work again in its child and loses the work "
         "before an exec, so measure the program itself or use --engine native");
-  } else if (!programs) {
+  } else if (!ran_alone) {
     profile.warnings.emplace_back("without inotify an exec goes unnoticed, and Cachegrind loses the work before one");
   }
   if (options.hermetic) {

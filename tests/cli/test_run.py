@@ -152,7 +152,7 @@ class CachegrindEngine(ProgramScenario):
             self.assertIn(f"cannot honour {options[0]}", result.stderr)
 
     def test_a_fork_or_an_exec_makes_the_run_incomplete(self):
-        for script in ("(:); :", "exec true"):
+        for script in ("(:); :", "exec true", "(i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done) >&- 2>&- &"):
             self.assertFalse(self.run_report("--", "sh", "-c", script)["complete"], script)
 
     def test_counts_that_were_cut_short_are_refused(self):
