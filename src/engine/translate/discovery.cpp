@@ -59,6 +59,12 @@ void Discovery::explore(Address address) {
 Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
   const CodeView& code = unit_.request.code;
   if (shape.flow == Flow::call && shape.immediate(code.at(address)) == 0) return Flow::next;
+  constexpr uint8_t interrupt = 0xcd;
+  constexpr uint8_t system_call_vector = 0x80;
+  if (shape.service == x86::Service::legacy_mode && shape.immediate_size == 1) {
+    const uint8_t* const vector = code.at(address) + shape.immediate_offset;
+    if (vector[-1] == interrupt && *vector != system_call_vector) return Flow::trap;
+  }
   if (shape.may_end_request) {
     static constexpr std::array<uint8_t, 16> rotations = {0x48, 0xc1, 0xc7, 3,  0x48, 0xc1, 0xc7, 13,
                                                           0x48, 0xc1, 0xc7, 61, 0x48, 0xc1, 0xc7, 51};

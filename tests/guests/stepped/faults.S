@@ -24,6 +24,11 @@ function _start
         faults  rep movsb
         faults  mov dword ptr [rip + _start], 1
         faults  .byte 0x06
+        faults  int 0x21
+        lea     r14, [rip + 4f]
+        mov     r15, r14
+        .byte   0xcd, 3                 // int3, the long way
+4:
         lea     r14, [rip + 2f]
         mov     r15, r14
         int3
@@ -32,7 +37,7 @@ function _start
         jmp     r14
 3:      dec     ebx
         jnz     1b
-        expect  ebp, 24
+        expect  ebp, 27
         jmp     pass
 
 handler:

@@ -19,6 +19,8 @@ static bool is_repeated(unsigned long code) {
   }
 }
 
+static bool is_breakpoint(unsigned long code) { return (code & 0xff) == 0xcc || (code & 0xffff) == 0x03cd; }
+
 int main(int count, char** words) {
   if (count < 2) return 2;
   const pid_t child = fork();
@@ -44,7 +46,7 @@ int main(int count, char** words) {
     }
     // A step that delivers a signal stops at the handler's first instruction, and one that faults has run nothing.
     const bool ran = signal == 0 && WSTOPSIG(status) == SIGTRAP;
-    signal = WSTOPSIG(status) != SIGTRAP || (ran && (code & 0xff) == 0xcc) ? WSTOPSIG(status) : 0;
+    signal = WSTOPSIG(status) != SIGTRAP || (ran && is_breakpoint(code)) ? WSTOPSIG(status) : 0;
     ptrace(PTRACE_GETREGS, child, 0, &after);
     const bool repeated = is_repeated(code);
     if (ran)
