@@ -1,9 +1,11 @@
 #pragma once
 
-// How a runtime is started, by the launcher or by the runtime before an exec. Its own environment is empty, so that
-// the program's LD_PRELOAD and the like mean nothing to it:
+// How a runtime is started, by the launcher or by the runtime before an exec:
 //
-//   whittle-runtime HANDOVER PATH ARGUMENT... VARIABLE...
+//   whittle-runtime HANDOVER PATH ARGUMENT...
+//
+// Its environment is the program's, with a mark before each entry so that LD_PRELOAD and the like mean nothing to it.
+// Among the arguments, other users could read it.
 
 #include <array>
 #include <bit>
@@ -16,6 +18,8 @@
 
 namespace whittle::raw {
 
+constexpr char variable_mark = '=';
+
 /// What a descriptor is to the program, where a hermetic run must know.
 enum class DescriptorRole : uint8_t { ordinary, standard_stream, random_device, timer, signal_queue };
 constexpr size_t inherited_roles = 32;
@@ -24,7 +28,7 @@ struct Handover {
   int32_t arena = -1;
   int32_t runtime = -1;
   int32_t executable = -1;  ///< Open already, with any `#!` lines followed; else PATH is the command's.
-  uint32_t argument_count = 0;
+  uint32_t padding = 0;
   uint32_t space = 0;
   uint32_t previous_space = nobody;  ///< That the exec ends.
   uint32_t previous_process = nobody;

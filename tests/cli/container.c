@@ -22,6 +22,9 @@ int main(int argc, char** argv) {
       REFUSE(SYS_perf_event_open, EPERM),
       REFUSE(SYS_unshare, EPERM),
       REFUSE(SYS_clone3, ENOSYS),  // As Docker does, so that libc falls back to clone.
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+      REFUSE(PR_SET_MM, EINVAL),  // As a kernel without checkpoint and restore does.
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};

@@ -110,6 +110,15 @@ class MakeInstall(Installed):
             totals.append(json.loads(self.as_user(*whittle, "report", "--json").stdout)["totals"])
         self.assertEqual(totals, [totals[0]] * 3)
 
+    @unittest.skipUnless(NATIVE, "needs the native engine")
+    def test_other_users_cannot_read_the_environment(self):
+        listing = "cat /proc/$$/cmdline; echo $SECRET >&2"
+        for command in (["sh", "-c", listing], ["env", "sh", "-c", listing]):
+            printed = self.as_user("env", "SECRET=hunter2", *self.contained(), "run", "-q", "--", *command)
+            self.assertIn("whittle-runtime", printed.stdout)
+            self.assertNotIn("hunter2", printed.stdout)
+            self.assertIn("hunter2", printed.stderr)
+
     def test_timing_works_in_a_container(self):
         contained = self.contained()
         self.assertIn("hardware counters", self.as_user(*contained, "time", "--runs", "2", "true").stdout)

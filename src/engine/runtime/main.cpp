@@ -68,7 +68,8 @@ Process describe_process(const raw::Handover& handover, const Program& program) 
   return process;
 }
 
-[[noreturn]] void host(const raw::Handover& handover, const std::string& path, std::span<char*> words) {
+[[noreturn]] void host(const raw::Handover& handover, const std::string& path, std::vector<std::string> arguments,
+                       const std::vector<std::string>& environment) {
   const bool first = handover.executable < 0;
   allow_base_instructions((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
   arena::open(handover.arena);
@@ -78,8 +79,6 @@ Process describe_process(const raw::Handover& handover, const Program& program) 
   choose_cpu(first);
   create_code_cache();
 
-  std::vector<std::string> arguments(words.begin(), words.begin() + handover.argument_count);
-  const std::vector<std::string> environment(words.begin() + handover.argument_count, words.end());
   const long descriptor = first ? open_command(path, arguments) : handover.executable;
   const Program program{descriptor, path, arguments, environment};
 
@@ -105,10 +104,14 @@ Process describe_process(const raw::Handover& handover, const Program& program) 
 }  // namespace
 }  // namespace whittle::engine
 
-int main(int count, char** words) {
+int main(int count, char** words, char** variables) {
   const auto handover = count > 3 ? whittle::raw::Handover::from_text(words[1]) : std::nullopt;
-  if (!handover || handover->argument_count > static_cast<uint32_t>(count - 3)) {
+  if (!handover) {
     whittle::engine::refuse("whittle-runtime is a part of whittle, which starts it; try `whittle run -- COMMAND`");
   }
-  whittle::engine::host(*handover, words[2], {words + 3, words + count});
+  std::vector<std::string> environment;
+  for (; *variables != nullptr; ++variables) {
+    if (**variables == whittle::raw::variable_mark) environment.emplace_back(*variables + 1);
+  }
+  whittle::engine::host(*handover, words[2], {words + 3, words + count}, environment);
 }

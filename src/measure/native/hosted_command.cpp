@@ -40,6 +40,7 @@ struct RuntimeStart {
   Descriptor runtime = open_runtime();
   rlimit limit{};
   std::vector<char*> words;
+  std::vector<char*> variables;
   int error = 0;
 
   /// In the child of a `vfork`: nothing but system calls.
@@ -50,7 +51,7 @@ struct RuntimeStart {
     dup2(arena, hidden);
     dup2(runtime.get(), hidden + 1);
     setrlimit(RLIMIT_NOFILE, &limit);
-    if (setup.apply()) fexecve(hidden + 1, words.data(), &words.back());
+    if (setup.apply()) fexecve(hidden + 1, words.data(), variables.data());
     error = errno;
     _exit(127);
   }
@@ -82,14 +83,15 @@ HostedCommand::HostedCommand(const SharedArena& arena, const RunOptions& options
   using enum raw::DescriptorRole;
   const raw::Handover handover{.arena = hidden_descriptor(launch.limit),
                                .runtime = hidden_descriptor(launch.limit) + 1,
-                               .argument_count = static_cast<uint32_t>(options.command.size()),
                                .space = arena.header().spaces++,
                                .started = options.wait_for_start ? 0U : 1U,
                                .roles = {standard_stream, standard_stream, standard_stream}};
   std::vector<std::string> words = {"whittle-runtime", handover.to_text(), options.executable};
   words.insert(words.end(), options.command.begin(), options.command.end());
-  words.insert(words.end(), environment.begin(), environment.end());
+  std::vector<std::string> variables = environment;
+  for (std::string& variable : variables) variable.insert(0, 1, raw::variable_mark);
   launch.words = as_c_strings(words);
+  launch.variables = as_c_strings(variables);
 
   pid_ = launch.start();
   if (launch.error != 0) {

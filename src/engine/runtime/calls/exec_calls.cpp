@@ -58,13 +58,12 @@ long exec_natively(Call& call, std::string_view name, std::string_view obstacle)
   return error;
 }
 
-raw::Handover describe(Thread& thread, long executable, size_t argument_count) {
+raw::Handover describe(Thread& thread, long executable) {
   const Process& process = *thread.process;
   const std::vector<OpenRegion>& regions = thread.counting.regions;
   raw::Handover handover{.arena = process.own_descriptors.arena,
                          .runtime = process.own_descriptors.runtime,
                          .executable = static_cast<int32_t>(executable),
-                         .argument_count = static_cast<uint32_t>(argument_count),
                          .space = arena::reserve_space(),
                          .previous_space = processes().size() == 1 ? arena::space_number() : raw::nobody,
                          .previous_process = process.id,
@@ -81,17 +80,22 @@ raw::Handover describe(Thread& thread, long executable, size_t argument_count) {
 }
 
 long exec_runtime(Thread& thread, const std::string& name, long executable, size_t argument_count) {
-  const raw::Handover handover = describe(thread, executable, argument_count);
-  thread.exec_words.insert(thread.exec_words.begin(), {"whittle-runtime", handover.to_text(), name});
-  thread.exec_pointers.clear();
-  for (const std::string& word : thread.exec_words) thread.exec_pointers.push_back(word.c_str());
-  thread.exec_pointers.push_back(nullptr);
+  const raw::Handover handover = describe(thread, executable);
+  std::vector<std::string>& words = thread.exec_words;
+  for (std::string& variable : std::span(words).subspan(argument_count)) variable.insert(0, 1, raw::variable_mark);
+  const size_t variable_count = words.size() - argument_count;
+  words.insert(words.begin(), {"whittle-runtime", handover.to_text(), name});
+  std::vector<const char*>& pointers = thread.exec_pointers;
+  pointers.clear();
+  for (const std::string& word : words) pointers.push_back(word.c_str());
+  pointers.push_back(nullptr);
+  const auto end_of_arguments = pointers.insert(pointers.end() - 1 - static_cast<ptrdiff_t>(variable_count), nullptr);
 
   kernel(SYS_fcntl, executable, F_SETFD, 0);
-  Call call{thread,
-            SYS_execveat,
-            {as_word(handover.runtime), as_word(""), as_word(thread.exec_pointers.data()),
-             as_word(&thread.exec_pointers.back()), AT_EMPTY_PATH}};
+  Call call{
+      thread,
+      SYS_execveat,
+      {as_word(handover.runtime), as_word(""), as_word(pointers.data()), as_word(&end_of_arguments[1]), AT_EMPTY_PATH}};
   const long error = leave_by(call);
   arena::finish_space(handover.space);
   return error;
