@@ -105,8 +105,9 @@ enum Optimisation : uint32_t {
   return_prediction = 1U << 5,  ///< Keep calls and returns paired.
   short_jumps = 1U << 6,
   huge_pages = 1U << 7,
-  inline_hits = 1U << 8,  ///< Find first-level hits without a call.
-  sure_hits = 1U << 9,    ///< Leave out the tests of accesses that others stand for.
+  inline_hits = 1U << 8,     ///< Find first-level hits without a call.
+  sure_hits = 1U << 9,       ///< Leave out the tests of accesses that others stand for.
+  near_counters = 1U << 10,  ///< Do without the GS prefix until a second thread starts.
 };
 
 struct CacheGeometry {

@@ -43,6 +43,8 @@
 #define COLD_CODE 0x68000000
 #define DIRECTORY_HEADS 0x70000000
 #define DIRECTORY_POOL 0x70400000
+#define NEAR_SLOTS 0x7eff0000
+#define NEAR_COUNTERS 0x7eff1000
 #define RUNTIME_END 0x7fff0000
 
 // Offsets in a Thread.

@@ -37,6 +37,9 @@ class Assembler {
   Assembler(uint8_t* memory, CacheAddress address)
       : next_(memory), distance_(reinterpret_cast<uintptr_t>(memory) - value(address)) {}
 
+  /// While the GS base is known to be `base`, its operands become RIP-relative, which is shorter and faster.
+  void assume_gs_base(CacheAddress base) { gs_base_ = base; }
+
   [[nodiscard]] CacheAddress here() const {
     return static_cast<CacheAddress>(reinterpret_cast<uintptr_t>(next_) - distance_);
   }
@@ -192,10 +195,17 @@ class Assembler {
   }
   template <typename Constant>
   void with_immediate(unsigned code, bool is_wide, unsigned extension, Mem operand, Constant constant) {
-    with_memory(code, is_wide, extension, operand);
+    with_memory(code, is_wide, extension, operand, sizeof constant);
     data(constant);
   }
-  [[gnu::always_inline]] void with_memory(unsigned code, bool is_wide, unsigned reg, Mem operand) {
+  [[gnu::always_inline]] void with_memory(unsigned code, bool is_wide, unsigned reg, Mem operand, int bytes_after = 0) {
+    if (operand.segment == Segment::gs && gs_base_ != CacheAddress::none) {
+      rex(is_wide, reg, 0, 0);
+      opcode(code);
+      byte(modrm(0, reg, 5));
+      relative(gs_base_ + (operand.displacement - bytes_after));
+      return;
+    }
     if (operand.segment != Segment::none) byte(operand.segment == Segment::fs ? 0x64 : 0x65);
     if (operand.address32) byte(0x67);
     const unsigned base = number(operand.base);
@@ -220,6 +230,7 @@ class Assembler {
 
   uint8_t* next_ = nullptr;
   uintptr_t distance_ = 0;
+  CacheAddress gs_base_ = CacheAddress::none;
 };
 
 }  // namespace whittle::x86

@@ -9,7 +9,7 @@ from scenario import ROOT, Scenario
 GUESTS = ROOT / "tests/guests"
 PYTHON = "/usr/bin/python3"
 OPTIMISATIONS = ("speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction",
-                 "short-jumps", "huge-pages", "all")
+                 "short-jumps", "huge-pages", "near-counters", "all")
 CACHE_OPTIMISATIONS = ("inline-hits", "sure-hits", "dead-flags", "spanning-tree", "all")
 SIMULATIONS = ("--calls", "--cache-sim", "--branch-sim")
 WRITABLE = ("-Wl,-N,--no-warn-rwx-segments",)  # So its code is checked each time that it runs.

@@ -36,6 +36,10 @@ class Exactness(GuestScenario):
             disabled = OPTIMISATIONS[seed // 3 % len(OPTIMISATIONS)]
             self.assert_exact(program, [((), ""), (SIMULATIONS, ""), ((), disabled)])
 
+    def test_millions_of_counters(self):
+        self.count(self.build("many_branches.S"))
+        self.assertEqual(self.rows()["_start"]["self"]["Ir"], 1 + 2 * (1 + 2 * 2_200_000 + 2) + 1)
+
     def test_the_hosts_widest_vectors(self):
         if "avx512f" not in Path("/proc/cpuinfo").read_text():
             self.skipTest("this machine has no AVX-512")

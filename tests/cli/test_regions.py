@@ -80,6 +80,12 @@ class Regions(GuestScenario):
         self.assertEqual(list(self.regions()), ["setlocale"])
         self.assertIn("_nl_find_locale", self.rows("symbol"))
 
+    def test_hundreds_of_entries_and_children(self):
+        program = self.build("regions/many_changes.c")
+        self.assert_spun([1] * 300, program, "--region", "work", arguments=["plain"])
+        self.assert_spun([2] * 300, program, "--region", "work_in_a_child", arguments=["vfork"])
+        self.assert_spun([3, 2] * 300, program, arguments=["vfork"])
+
     def test_nesting_and_recursion(self):
         program = self.build("regions/nesting.c")
         self.count(program)

@@ -81,7 +81,7 @@ void check_room() {
   constexpr size_t margin = Translator::most_bytes_at_once;
   if (value(translator->code_end()) + margin > COLD_CODE ||
       value(translator->cold_code_end()) + margin > DIRECTORY_HEADS ||
-      DIRECTORY_POOL + directory.used_bytes() + margin > RUNTIME_END) {
+      DIRECTORY_POOL + directory.used_bytes() + margin > NEAR_SLOTS) {
     refuse_for_cache_size();
   }
 }
@@ -221,6 +221,10 @@ void create_code_cache() {
   translator =
       new (reserve_memory(sizeof(Translator))) Translator(options, directory, stream(HOT_CODE), stream(COLD_CODE));
   own_fs_base = fs_base();
+  if (options.uses(raw::near_counters)) {
+    translator->assume_gs_base(cache_address(NEAR_COUNTERS));
+    start_near_bank();
+  }
 
   std::array<raw::CounterMeaning, raw::syscall_counters> system_calls;
   system_calls.fill({1, raw::Event::Sys});
@@ -262,6 +266,11 @@ void forget_translations(Address begin, Address end) {
   directory.remove(begin, end, [](const Entry&) { return true; }, disable);
   // The landing after a call that is the last instruction.
   directory.remove(end, end + 1, [](const Entry& entry) { return entry.kind == Entry::Kind::return_landing; }, disable);
+}
+
+void forget_near_counters() {
+  address_space.forget_all_code();
+  translator->assume_gs_base(CacheAddress::none);
 }
 
 void forget_unit(CacheAddress code) {

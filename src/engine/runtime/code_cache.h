@@ -25,6 +25,8 @@ Destination reach(Address address, Arrival arrival, CacheAddress branch_end);
 
 // These need the space lock.
 void forget_translations(Address begin, Address end);
+/// Drops all translations. Those to come find their counters through the GS base alone.
+void forget_near_counters();
 /// Makes every return to `address` enter the runtime.
 void watch_returns_to(Address address);
 

@@ -37,6 +37,7 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
       attend(thread);
       continue;
     }
+    if (has_outgrown_near_bank()) end_near_bank(thread);
     if (thread.reentry && thread.reentry.generation == cache_generation()) {
       count(thread, thread.reentry.departure_counter, -1);
       return thread.reentry.code;

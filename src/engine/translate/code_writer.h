@@ -92,14 +92,15 @@ struct CodeWriter {
     return first;
   }
 
-  static constexpr int leave_bytes = 17;
-  /// Emits into `code` a way into the runtime.
-  void leave(x86::Assembler& code, const Exit& exit, CacheAddress through) {
-    const bool is_stub = &code == &cold;
-    const CacheAddress record = cold.here() + (is_stub ? leave_bytes : 0);
-    code.mov32(slot::exit, value(record));
+  /// Emits into `code` a way into the runtime. Returns where its record of `exit` is.
+  CacheAddress leave(x86::Assembler& code, const Exit& exit, CacheAddress through) {
+    code.mov32(slot::exit, 0);
+    uint8_t* const pointer = code.memory_at(code.here()) - sizeof(CacheAddress);
     code.jump(x86::always, through);
+    const CacheAddress record = cold.here();
+    std::memcpy(pointer, &record, sizeof record);
     cold.data(exit);
+    return record;
   }
 
   /// The instruction's own memory operand; a far address goes through `scratch`.

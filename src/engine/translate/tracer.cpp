@@ -44,8 +44,9 @@ void Tracer::close() {
 }
 
 void Tracer::play_now() {
-  const Exit exit{.kind = Exit::Kind::trace_due, .site = emit.here() + CodeWriter::leave_bytes};
-  writer_.leave(emit, exit, unit_.options.glue.enter_runtime);
+  const CacheAddress record = writer_.leave(emit, {.kind = Exit::Kind::trace_due}, unit_.options.glue.enter_runtime);
+  const CacheAddress afterwards = emit.here();
+  std::memcpy(writer_.cold.memory_at(record) + offsetof(Exit, site), &afterwards, sizeof afterwards);
   writer_.mark_boundary(true);
 }
 

@@ -52,7 +52,9 @@ void Transfers::landing(Address address, Entry::Kind kind) {
 void Transfers::disable_landing(uint8_t* landing) {
   constexpr uint8_t pop_rcx = 0x59;
   constexpr uint8_t jrcxz = 0xe3;
-  uint8_t* code = landing + (*landing == pop_rcx ? 1 : 9);
+  constexpr uint8_t gs = 0x65;
+  uint8_t* code = landing + 1;
+  if (*landing != pop_rcx) code = landing + (*landing == gs ? 9 : 7);
   while (*code != jrcxz) {
     const bool is_bswap = code[1] == 0x0f;
     const bool is_long_lea = code[2] >> 6 == 2;

@@ -22,6 +22,12 @@ class Translator {
   /// Another way into a block that is translated and open already. The result has only entries.
   const Translation& add_prologue(const Entry& block, Arrival arrival);
 
+  /// For all that is translated from now on; none where it varies.
+  void assume_gs_base(CacheAddress base) {
+    writer_.emit.assume_gs_base(base);
+    writer_.cold.assume_gs_base(base);
+  }
+
   x86::Decoder& decoder() { return unit_.decoder; }
   [[nodiscard]] CacheAddress code_end() const { return writer_.emit.here(); }
   [[nodiscard]] CacheAddress cold_code_end() const { return writer_.cold.here(); }

@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::array<std::string_view, 4> cpu_names = {"x86-64-v2", "x86-64-v3", "x86-64-v4", "native"};
 /// In the order of their bits.
-constexpr auto optimisation_names =
-    std::to_array<std::string_view>({"speculation", "linking", "spanning-tree", "dead-flags", "dead-registers",
-                                     "return-prediction", "short-jumps", "huge-pages", "inline-hits", "sure-hits"});
+constexpr auto optimisation_names = std::to_array<std::string_view>(
+    {"speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction", "short-jumps",
+     "huge-pages", "inline-hits", "sure-hits", "near-counters"});
 
 raw::CpuModel cpu_named(std::string_view name) {
   if (name.empty()) return raw::CpuModel::v3;

@@ -108,6 +108,8 @@ Thread& prepare_sharing_child(Thread& parent, const Clone& clone) {
 }
 
 long share_memory(Thread& parent, const Clone& clone) {
+  const bool parent_waits = clone.has(CLONE_VFORK) && !clone.has(CLONE_THREAD);
+  parent_waits ? vacate_near_bank(parent) : end_near_bank(parent);
   Thread& child = prepare_sharing_child(parent, clone);
   parent.activity = Thread::in_kernel;
   const long tid = whittle_clone(clone.flags, &child, clone.parent_tid, clone.child_tid, clone.tls);
@@ -118,6 +120,7 @@ long share_memory(Thread& parent, const Clone& clone) {
     child.gone = 1;
     remove_thread(child);
   }
+  choose_bank(parent);
   return tid;
 }
 

@@ -1,7 +1,9 @@
 #include "engine/runtime/counting/banks.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/simulate/simulation.h"
 #include "engine/runtime/system/lock.h"
@@ -15,6 +17,27 @@ std::atomic<uint32_t> counters_in_use = 0;
 std::vector<Bank> all_banks;
 /// A bank is not cleared for its next thread: the log says what it held by then.
 std::vector<Bank> idle_banks;
+
+struct NearBank {
+  static constexpr size_t bytes = RUNTIME_END - NEAR_COUNTERS;
+  /// Each costs a page fault for every page of counters that is then used.
+  static constexpr unsigned most_changes = 256;
+
+  bool in_use = false;
+  uint32_t shown = raw::nobody;
+  unsigned changes = 0;
+} near_bank;
+
+/// Where the thread is to see the bank's counters.
+int64_t* view_of(const Bank& bank) {
+  if (!near_bank.in_use) return bank.counters;
+  auto* const view = reinterpret_cast<int64_t*>(NEAR_COUNTERS);
+  if (std::exchange(near_bank.shown, bank.number) != bank.number) {
+    arena::map(raw::space_offset(arena::space_number()) + raw::bank_offset(bank.number), NearBank::bytes, view);
+    ++near_bank.changes;
+  }
+  return view;
+}
 
 raw::Totals totals(const Bank& bank) {
   raw::Totals sums{};
@@ -50,8 +73,11 @@ bool should_count(const Thread& thread) {
          (in_choice || arena::settings().regions[0] == '\0');
 }
 
-void move_slots(const int64_t* from, int64_t* to) {
+/// Takes the slots along.
+void move_gs_base(Thread& thread, int64_t* to) {
   constexpr size_t words = SLOT_BYTES / sizeof(int64_t);
+  const int64_t* const from = std::exchange(thread.counting.counters, to);
+  if (from == to) return;
   std::copy_n(from - words, words, to - words);
   set_gs_base(as_word(to));
 }
@@ -76,8 +102,8 @@ void return_banks(Thread& thread) {
 }
 
 void abandon_banks(Thread& thread) {
-  move_slots(thread.counting.counters, thread.counting.spare_slots.end());
-  thread.counting.counters = thread.counting.spare_slots.end();
+  move_gs_base(thread, thread.counting.spare_slots.end());
+  near_bank = {.in_use = near_bank.in_use};
   thread.counting.leases.clear();
   for (const Bank& bank : all_banks)
     kernel(SYS_munmap, as_word(bank.counters) - page_bytes, page_bytes + raw::bank_bytes);
@@ -107,9 +133,27 @@ void choose_bank(Thread& thread) {
   }
   Lease& lease = counting.leases[counting.current];
   lease.used = true;
-  if (lease.bank.counters == counting.counters) return;
-  move_slots(counting.counters, lease.bank.counters);
-  counting.counters = lease.bank.counters;
+  move_gs_base(thread, view_of(lease.bank));
+}
+
+void start_near_bank() { near_bank.in_use = true; }
+
+bool has_outgrown_near_bank() {
+  constexpr size_t most_counters = (NearBank::bytes / sizeof(int64_t)) - 100'000;  // Leaves room for a unit.
+  return near_bank.in_use && (near_bank.changes > NearBank::most_changes || counters_in_use > most_counters);
+}
+
+void vacate_near_bank(Thread& thread) {
+  move_gs_base(thread, thread.counting.leases[thread.counting.current].bank.counters);
+}
+
+void end_near_bank(Thread& thread) {
+  if (!near_bank.in_use) return;
+  near_bank.in_use = false;
+  vacate_near_bank(thread);
+  kernel(SYS_mprotect, NEAR_COUNTERS, NearBank::bytes, PROT_NONE);
+  const Holding holding(space_lock);
+  forget_near_counters();
 }
 
 raw::Event event_of(uint32_t counter) { return meanings[counter].event; }
@@ -131,7 +175,7 @@ int64_t instructions_executed(Thread& thread) {
     }
     counting.instructions += total - lease.instructions_seen;
     lease.instructions_seen = total;
-    lease.used = lease.bank.counters == counting.counters;
+    lease.used = &lease == &counting.leases[counting.current];
   }
   return counting.instructions;
 }

@@ -142,6 +142,10 @@ void AddressSpace::discard(Address begin, Address end) {
   }
 }
 
+void AddressSpace::forget_all_code() {
+  for (auto& [begin, mapping] : mappings_) forget(mapping);
+}
+
 void AddressSpace::check_files() const {
   for (const auto& [begin, mapping] : mappings_) check_file(mapping);
 }

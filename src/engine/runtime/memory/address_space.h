@@ -77,6 +77,7 @@ class AddressSpace {
   void discard(Address begin, Address end);
   /// From now on, all code is compared with its translation.
   void distrust_code();
+  void forget_all_code();
   /// Tells the launcher if a file whose code is trusted has been written to since it was mapped.
   void check_files() const;
 
