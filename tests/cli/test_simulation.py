@@ -33,6 +33,13 @@ class KnownAnswers(GuestScenario):
         self.count(self.build("simulated/accesses.S"), options=["--cache-sim", "--D1=65536,16,64"])
         self.assertEqual(self.rows()["set_conflict"]["self"]["D1mr"], 9)
 
+    def test_first_levels_of_the_largest_size_and_past_it(self):
+        program = self.build("simulated/accesses.S")
+        self.count(program, options=["--cache-sim", "--I1=67108864,1,64", "--D1=67108864,1,64"])
+        self.assertEqual(self.rows()["far_conflict"]["self"]["D1mr"], 9)
+        refused = self.count(program, options=["--cache-sim", "--D1=1073741824,1,16"], status=125)
+        self.assertIn("two million lines", refused.stderr)
+
     def test_branches(self):
         self.count(self.build("simulated/branches.S"), options=["--branch-sim"])
         costs = {name: row["self"] for name, row in self.rows().items()}

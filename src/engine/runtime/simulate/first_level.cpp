@@ -1,6 +1,7 @@
 #include "engine/runtime/simulate/first_level.h"
 
 #include "engine/runtime/system/kernel.h"
+#include "engine/runtime/system/refusal.h"
 
 namespace whittle::engine {
 
@@ -15,6 +16,9 @@ FirstLevel::FirstLevel(const raw::Settings& settings, ModelMemory& memory)
       code_(make_cache(CellTable::for_code(settings), settings.i1.ways, memory)),
       tables_(new(memory.take<std::byte>(page_bytes + code_.cells.end()) + page_bytes)
                   Tables{.owner = this, .data_holders = data_.holders, .code_holders = code_.holders}) {
+  constexpr size_t most_lines = 1U << 21;
+  if ((size_t{data_.cells.sets} * data_.ways) + (size_t{code_.cells.sets} * code_.ways) > most_lines)
+    refuse("--I1 and --D1 have over two million lines between them; choose smaller caches");
   clear();
 }
 
