@@ -14,6 +14,19 @@ constexpr uint32_t outside_node = 0;
 constexpr uint32_t in_node(size_t block) { return static_cast<uint32_t>((2 * block) + 1); }
 constexpr uint32_t out_node(size_t block) { return static_cast<uint32_t>((2 * block) + 2); }
 
+constexpr int64_t as_sum(raw::Work work) {
+  return work.instructions + (int64_t{work.reads} << 32) + (int64_t{work.writes} << 48);
+}
+
+/// A negative part has borrowed from the one above it.
+constexpr raw::Work as_work(int64_t sum) {
+  const auto instructions = static_cast<int32_t>(sum);
+  const int64_t references = (sum - instructions) >> 32;
+  const auto reads = static_cast<int16_t>(references);
+  return {instructions, reads, static_cast<int16_t>((references - reads) >> 16)};
+}
+static_assert(as_work(as_sum({-5, 3, -7})) == raw::Work{-5, 3, -7});
+
 constexpr uint32_t relative_cost(Way way) {
   if (way == Way::spill) return 9;
   return way == Way::borrow ? 6 : 4;
@@ -32,27 +45,28 @@ uint32_t share_falling(const Block& block, size_t index) {
 void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
   std::vector<Block>& blocks = unit_.blocks;
   nodes_.resize((2 * blocks.size()) + 1);
-  for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, {}};
+  for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, 0};
   for (size_t index = 0; index < blocks.size(); ++index) {
-    if (blocks[index].open) join(outside_node, in_node(index), {});
+    if (blocks[index].open) join(outside_node, in_node(index), 0);
     if (blocks[index].taken.kind != Edge::Kind::none) join(out_node(index), blocks[index].taken);
   }
 
   list_candidates();
   for (const Candidate& candidate : candidates_) {
     Block& block = blocks[candidate.block];
-    const auto weight = candidate.fall ? join(out_node(candidate.block), block.fall)
-                                       : join(in_node(candidate.block), out_node(candidate.block), unit_.work(block));
+    const auto weight = candidate.fall
+                            ? join(out_node(candidate.block), block.fall)
+                            : join(in_node(candidate.block), out_node(candidate.block), as_sum(unit_.work(block)));
     Counter& counter = candidate.fall ? block.fall_counter : block.counter;
-    counter.weight = weight.value_or(raw::Work{});
+    counter.weight = as_work(weight.value_or(0));
     const bool wanted_anyway = !candidate.fall && !unit_.options.uses(raw::spanning_tree);
     if (!weight && !wanted_anyway) counter.way = Way::none;
   }
 
-  const raw::Work outside_potential = locate(outside_node).above_parent;
+  const Sum outside_potential = locate(outside_node).above_parent;
   for (size_t index = 0; index < blocks.size(); ++index) {
     Block& block = blocks[index];
-    block.potential = locate(in_node(index)).above_parent - outside_potential;
+    block.potential = as_work(locate(in_node(index)).above_parent - outside_potential);
     for (Counter* counter : {&block.counter, &block.fall_counter}) {
       if (!*counter) continue;
       counter->index = unit_.request.first_counter + static_cast<uint32_t>(meanings.size());
@@ -141,7 +155,7 @@ Counter CounterPlacement::cheapest_in(const Block& block) const {
 }
 
 CounterPlacement::Node CounterPlacement::locate(uint32_t node) {
-  raw::Work potential;
+  Sum potential = 0;
   while (nodes_[node].parent != node) {
     Node& current = nodes_[node];
     const Node& parent = nodes_[current.parent];
@@ -152,10 +166,10 @@ CounterPlacement::Node CounterPlacement::locate(uint32_t node) {
   return {node, potential};
 }
 
-std::optional<raw::Work> CounterPlacement::join(uint32_t from, uint32_t to, raw::Work work) {
+std::optional<CounterPlacement::Sum> CounterPlacement::join(uint32_t from, uint32_t to, Sum work) {
   const Node source = locate(from);
   const Node destination = locate(to);
-  const raw::Work surplus = source.above_parent + work - destination.above_parent;
+  const Sum surplus = source.above_parent + work - destination.above_parent;
   if (source.parent == destination.parent) return surplus;
   if (source.parent < destination.parent) {
     nodes_[destination.parent] = {source.parent, surplus};
@@ -165,9 +179,9 @@ std::optional<raw::Work> CounterPlacement::join(uint32_t from, uint32_t to, raw:
   return std::nullopt;
 }
 
-std::optional<raw::Work> CounterPlacement::join(uint32_t from, const Edge& edge) {
-  if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), {});
-  return join(from, outside_node, edge.joins_other_unit() ? -unit_.potential(*edge.entry) : raw::Work{});
+std::optional<CounterPlacement::Sum> CounterPlacement::join(uint32_t from, const Edge& edge) {
+  if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), 0);
+  return join(from, outside_node, edge.joins_other_unit() ? -as_sum(unit_.potential(*edge.entry)) : 0);
 }
 
 }  // namespace whittle::engine

@@ -29,9 +29,11 @@ class CounterPlacement {
   void run(std::vector<CounterMeaning>& meanings);
 
  private:
+  /// A `raw::Work` as one number, which adds and subtracts in one step.
+  using Sum = int64_t;
   struct Node {
     uint32_t parent;
-    raw::Work above_parent;  ///< In potential.
+    Sum above_parent;  ///< In potential.
   };
   struct Candidate {
     uint32_t cost;
@@ -47,8 +49,8 @@ class CounterPlacement {
   /// The root of `node`'s tree, with the node's potential above that root's.
   Node locate(uint32_t node);
   /// Puts an edge in the tree, unless it would close a cycle: then it needs a counter, and this is its weight.
-  std::optional<raw::Work> join(uint32_t from, uint32_t to, raw::Work work);
-  std::optional<raw::Work> join(uint32_t from, const Edge& edge);
+  std::optional<Sum> join(uint32_t from, uint32_t to, Sum work);
+  std::optional<Sum> join(uint32_t from, const Edge& edge);
 
   Unit& unit_;
   std::vector<Node> nodes_;
