@@ -39,7 +39,6 @@ struct Work {
             static_cast<int16_t>(writes + other.writes)};
   }
   Work operator-() const { return {-instructions, static_cast<int16_t>(-reads), static_cast<int16_t>(-writes)}; }
-  Work operator-(Work other) const { return *this + -other; }
   Work& operator+=(Work other) { return *this = *this + other; }
   bool operator==(const Work&) const = default;
 };

@@ -169,12 +169,7 @@ Config read_config(const Path& file, bool is_series) {
 }  // namespace
 
 const std::vector<std::string>& event_names() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> all(plain_events.begin(), plain_events.end());
-    all.insert(all.end(), cache_events.begin(), cache_events.end());
-    all.insert(all.end(), branch_events.begin(), branch_events.end());
-    return all;
-  }();
+  static const std::vector<std::string> names(all_events.begin(), all_events.end());
   return names;
 }
 

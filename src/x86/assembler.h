@@ -73,7 +73,6 @@ class Assembler {
     byte(0xb8 + (number(to) & 7));
     large ? data(constant) : data(static_cast<uint32_t>(constant));
   }
-  void mov(Mem to, int32_t constant) { with_immediate(0xc7, wide, 0, to, constant); }
   void mov32(Mem to, uint32_t constant) { with_immediate(0xc7, narrow, 0, to, constant); }
   void mov8(Reg to, Mem from) { with_memory(0x8a, narrow, number(to), from); }
   void movzx8(Reg to, Reg from) { with_register(0x0fb6, narrow, number(to), from); }
@@ -102,7 +101,6 @@ class Assembler {
   }
   void add(Reg to, Mem from) { with_memory(0x03, wide, number(to), from); }
   void sub(Reg to, Mem from) { with_memory(0x2b, wide, number(to), from); }
-  void add_al(uint8_t constant) { opcode(0x04), byte(constant); }
   void cmp(Mem left, Reg right) { with_memory(0x39, wide, number(right), left); }
   void cmp(Mem left, int32_t right) { with_immediate(0x81, wide, 7, left, right); }
   void cmp(Reg left, int32_t right) {
@@ -112,9 +110,10 @@ class Assembler {
   void cmp32(Mem left, uint32_t right) { with_immediate(0x81, narrow, 7, left, right); }
   void cmp8(Mem left, uint8_t right) { with_immediate(0x80, narrow, 7, left, right); }
   void set(Condition condition, Mem place) { with_memory(0x0f90 + condition, narrow, 0, place); }
-  void set(Condition condition, Reg low_byte) { with_register(0x0f90 + condition, narrow, 0, low_byte); }
-  void lahf() { byte(0x9f); }
-  void sahf() { byte(0x9e); }
+  /// `lahf`, and `seto al` for the one status flag that it lacks.
+  void flags_to_rax() { byte(0x9f), with_register(0x0f90 + if_overflow, narrow, 0, Reg::rax); }
+  /// `add al, 0x7f`, which overflows if OF was set, and `sahf`.
+  void flags_from_rax() { byte(0x04), byte(0x7f), byte(0x9e); }
 
   void push(int32_t constant) { byte(0x68), data(constant); }
   void push(Mem from) { with_memory(0xff, narrow, 6, from); }

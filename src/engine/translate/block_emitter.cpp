@@ -130,8 +130,7 @@ size_t BlockEmitter::check_code(const Block& block, size_t index) {
   writer_.leave(writer_.cold, {.kind = Exit::Kind::code_changed, .site = emit.here()}, unit_.options.glue.code_changed);
   emit.mov(slot::spill, rcx);
   emit.mov(slot::spill_2, rax);
-  emit.lahf();
-  emit.set(x86::if_overflow, rax);
+  emit.flags_to_rax();
   emit.mov(slot::saved_flags, rax);
   emit.mov(rcx, unit_.address(body[index]));
 
@@ -153,8 +152,7 @@ size_t BlockEmitter::check_code(const Block& block, size_t index) {
   });
 
   if (width == 8) emit.mov(rax, slot::saved_flags);
-  emit.add_al(0x7f);  // Overflows if OF was set.
-  emit.sahf();
+  emit.flags_from_rax();
   emit.mov(rax, slot::spill_2);
   emit.mov(rcx, slot::spill);
   return end;

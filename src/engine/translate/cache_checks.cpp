@@ -36,15 +36,13 @@ bool CacheChecks::flags_can_wait(size_t index) const {
 void CacheChecks::save_flags() {
   if ((writer_.position.flags & Mark::flags_in_rax) != 0) return;
   emit.mov(in_tables(offsetof(Tables, rax)), Reg::rax);
-  emit.lahf();
-  emit.set(x86::if_overflow, Reg::rax);
+  emit.flags_to_rax();
   writer_.position.flags |= Mark::flags_in_rax;
 }
 
 void CacheChecks::restore_flags() {
   if ((writer_.position.flags & Mark::flags_in_rax) == 0) return;
-  emit.add_al(0x7f);  // Overflows if OF was set.
-  emit.sahf();
+  emit.flags_from_rax();
   emit.mov(Reg::rax, in_tables(offsetof(Tables, rax)));
   writer_.position.flags &= ~Mark::flags_in_rax;
 }

@@ -64,16 +64,6 @@ void Tracer::put(Reg word_register, uint32_t tag) {
   finish_entry(tag);
 }
 
-void Tracer::put(uint64_t constant, uint32_t tag) {
-  if (is_near(constant)) {
-    emit.mov(word(), static_cast<int32_t>(constant));
-    finish_entry(tag);
-  } else {
-    emit.mov(scratch_, constant);
-    put(scratch_, tag);
-  }
-}
-
 // ---- Caches ----
 
 void Tracer::lanes(const Instruction& instruction) {
@@ -91,7 +81,8 @@ void Tracer::lanes(const Instruction& instruction) {
        : emit.store_ymm(cursor_, mask, lanes.mask_number);
   put(scratch_, trace::tag(Kind::lanes, writer_.add_probe(counters_for(shape.accesses[0]))));
   const trace::LanesWord description{shape.accesses[0].size, lanes.count, lanes.index_size, shape.memory.scale};
-  put(std::bit_cast<uint32_t>(description), evex ? 1 : 0);
+  emit.mov32(word(), std::bit_cast<uint32_t>(description));
+  finish_entry(evex ? 1 : 0);
   entries_ += trace::lanes_entries - 2;
 }
 

@@ -28,7 +28,6 @@ class Tracer {
   x86::Mem word(int32_t offset = 0) const;
   void finish_entry(uint32_t tag);
   void put(x86::Reg word_register, uint32_t tag);
-  void put(uint64_t constant, uint32_t tag);
 
   void lanes(const Instruction& instruction);
   void string_start(const Instruction& instruction);

@@ -6,14 +6,14 @@
 
 #include "base/error.h"
 #include "measure/perf_map.h"
+#include "profile/events.h"
 
 namespace whittle::native {
 namespace {
 
 using raw::Event;
 
-constexpr std::array<std::string_view, raw::event_count> event_names = {
-    "Ir", "Rep", "Sys", "I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw", "Bc", "Bcm", "Bi", "Bim"};
+static_assert(all_events.size() == raw::event_count && all_events[raw::index(Event::Bc)] == "Bc");
 constexpr std::string_view vdso_path = "[vdso]";
 
 std::vector<Event> events_of(const raw::Settings& settings) {
@@ -114,7 +114,7 @@ void RunTotals::write_shares(Profile& profile) {
 
 void RunTotals::write_to(EngineRun& run, bool whole) {
   Profile& profile = run.profile;
-  for (const Event event : events_) profile.events.emplace_back(event_names[raw::index(event)]);
+  for (const Event event : events_) profile.events.emplace_back(all_events[raw::index(event)]);
   const std::vector<Index> final_objects = write_objects(run);
   const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);
   const bool none_negative = sites.write_to(profile, final_objects, events_,
@@ -128,7 +128,7 @@ void RunTotals::write_to(EngineRun& run, bool whole) {
     throw could_not_measure(
         "the engine's counts of {} disagree ({} by address, {} by thread); please report this, and use --engine "
         "cachegrind meanwhile",
-        event_names[raw::index(event)], by_site[column], all[raw::index(event)]);
+        all_events[raw::index(event)], by_site[column], all[raw::index(event)]);
   }
   write_shares(profile);
   calls.move_to(profile, final_objects);

@@ -29,7 +29,9 @@ void forget(Mapping& mapping) {
 }  // namespace
 
 bool Mapping::is_executable() const { return (protection & PROT_EXEC) != 0; }
-bool Mapping::is_stable() const { return image != nullptr && (protection & PROT_WRITE) == 0 && !written_behind; }
+bool Mapping::is_stable() const {
+  return image != nullptr && (protection & PROT_WRITE) == 0 && !address_space.distrusts_code();
+}
 
 Mapping* AddressSpace::find(Address address) {
   auto after = mappings_.upper_bound(address);
@@ -114,7 +116,7 @@ void AddressSpace::merge_around(Address begin, Address end) {
 
 void AddressSpace::add(const Mapping& mapping) {
   remove(mapping.begin, mapping.end);
-  mappings_.emplace(mapping.begin, mapping).first->second.written_behind = distrusts_code_;
+  mappings_.emplace(mapping.begin, mapping);
   taken_.add(mapping.begin, mapping.end);
   merge_around(mapping.begin, mapping.end);
 }
@@ -151,11 +153,10 @@ void AddressSpace::check_files() const {
 }
 
 void AddressSpace::distrust_code() {
-  distrusts_code_ = true;
   for (auto& [begin, mapping] : mappings_) {
     if (mapping.is_stable()) forget(mapping);
-    mapping.written_behind = true;
   }
+  distrusts_code_ = true;
 }
 
 Image& add_image(const std::string& path, raw::ObjectRecord::Kind kind, Address bias) {

@@ -51,7 +51,6 @@ struct Mapping {
   int protection = 0;
   Image* image = nullptr;  ///< Only for a private mapping of an ELF file's code.
   bool translated = false;
-  bool written_behind = false;  ///< It may change without a system call that we would see.
 
   [[nodiscard]] bool is_executable() const;
   [[nodiscard]] bool is_stable() const;
@@ -77,6 +76,7 @@ class AddressSpace {
   void discard(Address begin, Address end);
   /// From now on, all code is compared with its translation.
   void distrust_code();
+  [[nodiscard]] bool distrusts_code() const { return distrusts_code_; }
   void forget_all_code();
   /// Tells the launcher if a file whose code is trusted has been written to since it was mapped.
   void check_files() const;
