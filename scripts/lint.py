@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import clang_tidy
+import layers
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -51,6 +52,7 @@ def is_shell(file: Path) -> bool:
 
 LINTERS = (
     Linter("clang-format", is_c_family, command("clang-format-19", "--dry-run", "--Werror")),
+    Linter("layers", layers.is_checked, layers.passes),
     Linter("flake8", is_python, command("flake8")),
     Linter("mypy", is_annotated_python, command("mypy", "--no-error-summary")),
     Linter("shellcheck", is_shell, command("shellcheck", "--external-sources")),

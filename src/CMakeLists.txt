@@ -1,4 +1,5 @@
-# In dependency order: a folder uses only folders to its left.
-foreach(folder base x86 engine profile symbols formats measure analysis project timing report cli)
+# Lowest first. scripts/layers.py has the layers within them, and checks that includes run one way.
+foreach(folder base x86 engine profile symbols formats measure analysis workspace project output report clock
+    stopwatch cli)
   add_subdirectory(${folder})
 endforeach()

@@ -2,16 +2,22 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 
-# tests/unit/NAME tests the library whittle_NAME.
-file(GLOB unit_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
-foreach(name IN LISTS unit_folders)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${name}/*.cpp)
-  add_executable(${name}_test ${sources})
+# whittle_unit_test(NAME files...) tests the library whittle_NAME, and links no other.
+function(whittle_unit_test name)
+  add_executable(${name}_test ${ARGN})
   target_link_libraries(${name}_test PRIVATE whittle_${name} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
-  target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name}_test PRIVATE -O0) # Test bodies are slow to optimise and quick to run.
   add_test(NAME unit/${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+# A library that this build leaves out has no tests in it either.
+foreach(name base x86 profile flow models translate runtime launcher symbols formats measure analysis workspace project
+    output report clock stopwatch cli)
+  if(TARGET whittle_${name} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/${name})
+    add_subdirectory(unit/${name})
+  endif()
 endforeach()
 
 # Each tests/cli/test_NAME.py is one scenario, run against the built product.

@@ -1,1 +1,26 @@
-whittle_library(analysis USES whittle_profile whittle_x86 absl::flat_hash_map absl::flat_hash_set ${CMAKE_DL_LIBS})
+whittle_library(analysis
+  SOURCES
+    annotate/amalgamation.cpp
+    annotate/annotation.cpp
+    annotate/listing.cpp
+    diff/budget.cpp
+    diff/comparability.cpp
+    diff/diff.cpp
+    diff/side_by_side.cpp
+    diff/size_diff.cpp
+    pairing/line_alignment.cpp
+    pairing/pair_files.cpp
+    pairing/pair_functions.cpp
+    pairing/pair_lines.cpp
+    pairing/pair_stripped_functions.cpp
+    pairing/pairing.cpp
+    pairing/patience_diff.cpp
+    pairing/source_lines.cpp
+    pairing/stable_name.cpp
+    rollup/call_graph.cpp
+    rollup/callers.cpp
+    rollup/miss_rates.cpp
+    rollup/own_code.cpp
+    rollup/rollup.cpp
+    rollup/variation.cpp
+  USES whittle_profile whittle_x86 absl::flat_hash_map absl::flat_hash_set ${CMAKE_DL_LIBS})

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
@@ -132,6 +134,12 @@ void check_writable(const Path& path) {
   } else if (access(path.c_str(), W_OK) != 0) {
     fail_to_write(path, errno);
   }
+}
+
+bool is_packaged(std::string_view path) {
+  if (path.starts_with("/usr/")) path.remove_prefix(4);
+  constexpr std::array folders{"/bin/", "/sbin/", "/lib/", "/lib64/", "/libexec/", "/include/", "/share/"};
+  return std::ranges::any_of(folders, [&](const char* folder) { return path.starts_with(folder); });
 }
 
 std::optional<Path> cache_directory() {

@@ -25,6 +25,9 @@ void check_writable(const Path& path);
 /// Writes all of `content`; false, with errno set, on failure.
 bool write_all(int descriptor, std::string_view content);
 
+/// Whether this path is among those of the system's packages, which were built elsewhere and stay in place.
+bool is_packaged(std::string_view path);
+
 /// Where whittle's disposable per-user caches live. It may not exist yet.
 std::optional<Path> cache_directory();
 

@@ -66,7 +66,7 @@ Path executable_for(const std::string& name, const std::vector<std::string>& env
   if (name.find('/') != std::string::npos) return name;
   const auto path = std::ranges::find_if(environment, [](const auto& entry) { return entry.starts_with("PATH="); });
   const auto found = path == environment.end() ? find_program(name) : find_program(name, path->substr(5));
-  if (!found) throw Error(ExitStatus::not_found, fmt::format("cannot find {}; install it or add it to PATH", name));
+  if (!found) throw Error(ErrorKind::not_found, fmt::format("cannot find {}; install it or add it to PATH", name));
   return *found;
 }
 
@@ -91,7 +91,7 @@ pid_t start_child(const std::vector<std::string>& command, const ProcessOptions&
   int cause = 0;
   if (TEMP_FAILURE_RETRY(read(failure.reader.get(), &cause, sizeof cause)) <= 0) return child;
   waitpid(child, nullptr, 0);
-  throw Error(cause == ENOENT ? ExitStatus::not_found : ExitStatus::cannot_execute,
+  throw Error(cause == ENOENT ? ErrorKind::not_found : ErrorKind::cannot_execute,
               fmt::format("cannot run {}{}: {}; check the path", command[0], setup.place(), errno_text(cause)));
 }
 

@@ -1,5 +1,32 @@
-whittle_library(cli USES whittle_measure whittle_report)
-set_source_files_properties(clock_command.cpp parser.cpp pg_test_timing.cpp
+whittle_library(cli
+  SOURCES
+    built_revisions.cpp
+    commands/annotate_command.cpp
+    commands/bisect_command.cpp
+    commands/check_command.cpp
+    commands/clock_command.cpp
+    commands/commands.cpp
+    commands/complete_command.cpp
+    commands/diff_command.cpp
+    commands/export_command.cpp
+    commands/history_command.cpp
+    commands/init_command.cpp
+    commands/report_command.cpp
+    commands/run_command.cpp
+    commands/size_command.cpp
+    commands/store_command.cpp
+    commands/time_command.cpp
+    completion.cpp
+    diff_revisions.cpp
+    html_option.cpp
+    load_profile.cpp
+    parser.cpp
+    project_arguments.cpp
+    run_arguments.cpp
+    run_benchmarks.cpp
+    time_arguments.cpp
+  USES whittle_report whittle_stopwatch)
+set_source_files_properties(commands/clock_command.cpp parser.cpp
   PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(whittle main.cpp)

@@ -2,8 +2,8 @@
 
 #include "cli/project_arguments.h"
 #include "measure/environment.h"
-#include "project/comparison.h"
-#include "timing/command_lines.h"
+#include "project/gate/comparison.h"
+#include "stopwatch/command_lines.h"
 
 namespace whittle::cli {
 namespace {

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "project/work_tree.h"
-#include "timing/session.h"
+#include "project/config/config.h"
+#include "stopwatch/session.h"
+#include "workspace/work_tree.h"
 
 namespace whittle::cli {
 

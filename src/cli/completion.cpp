@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "base/process.h"
-#include "project/config.h"
+#include "project/config/config.h"
 
 namespace whittle::cli {
 namespace {

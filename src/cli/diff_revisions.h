@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/project_arguments.h"
-#include "project/comparison.h"
+#include "project/gate/comparison.h"
 
 namespace whittle::cli {
 

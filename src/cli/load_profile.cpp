@@ -7,9 +7,9 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "formats/callgrind_reader.h"
+#include "formats/callgrind/callgrind_reader.h"
 #include "profile/profile_file.h"
-#include "profile/state.h"
+#include "project/config/state.h"
 
 namespace whittle::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <csignal>
 
 #include "base/process.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/parser.h"
-#include "cli/pg_test_timing.h"
+#include "clock/pg_test_timing.h"
 
 namespace {
 

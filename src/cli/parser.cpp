@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "base/process.h"
+#include "base/suggestion.h"
 #include "base/text.h"
-#include "project/suggestion.h"
 
 namespace whittle::cli {
 namespace {

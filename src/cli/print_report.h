@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/json_writer.h"
-#include "report/terminal.h"
+#include "output/json_writer.h"
+#include "output/terminal.h"
 
 namespace whittle::cli {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/text.h"
-#include "report/progress.h"
+#include "output/progress.h"
 
 namespace whittle::cli {
 

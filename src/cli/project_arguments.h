@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "project/measurer.h"
+#include "project/gate/measurer.h"
 
 namespace whittle::cli {
 

@@ -7,12 +7,12 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/print_report.h"
+#include "output/progress.h"
 #include "profile/profile_file.h"
-#include "profile/state.h"
-#include "project/conditions.h"
-#include "project/measurer.h"
-#include "report/benchmarks_report.h"
-#include "report/progress.h"
+#include "project/config/state.h"
+#include "project/gate/measurer.h"
+#include "project/store/conditions.h"
+#include "report/project/benchmarks_report.h"
 
 namespace whittle::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "timing/command_lines.h"
+#include "stopwatch/command_lines.h"
 
 namespace whittle::cli {
 

@@ -2,6 +2,9 @@ if(NOT WHITTLE_ENGINE)
   return()
 endif()
 
+add_subdirectory(flow)
+add_subdirectory(launcher)
+
 # The runtime shares its threads with the measured program, whose libc owns their thread-local storage and whose
 # vector registers stay live. So it has no exceptions, no stack protector and no use of libc once it has started.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS translate/*.cpp runtime/*.cpp runtime/*.S)

@@ -1,1 +1,10 @@
-whittle_library(formats USES whittle_profile ZLIB::ZLIB absl::flat_hash_map absl::flat_hash_set)
+whittle_library(formats
+  SOURCES
+    call_paths.cpp
+    callgrind/callgrind_reader.cpp
+    callgrind/callgrind_writer.cpp
+    callgrind/line_reader.cpp
+    callgrind/profile_builder.cpp
+    folded_writer.cpp
+    pprof_writer.cpp
+  USES whittle_profile ZLIB::ZLIB absl::flat_hash_map absl::flat_hash_set)

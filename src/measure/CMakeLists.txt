@@ -1,15 +1,14 @@
-whittle_library(measure USES whittle_profile whittle_symbols whittle_formats absl::flat_hash_map)
+whittle_library(measure
+  SOURCES
+    cachegrind_engine.cpp
+    environment.cpp
+    measure.cpp
+    run_options.cpp
+  USES whittle_symbols whittle_formats)
 
 if(WHITTLE_ENGINE)
-  target_compile_definitions(whittle_measure PRIVATE WHITTLE_ENGINE=1)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null OUTPUT_VARIABLE macros)
-  string(REGEX MATCHALL "#define __NR_[a-z0-9_]+ [0-9]+" system_calls "${macros}")
-  list(TRANSFORM system_calls REPLACE "#define __NR_([^ ]+) ([0-9]+)" "{\\2, \"\\1\"},")
-  list(JOIN system_calls "\n" system_calls)
-  file(CONFIGURE OUTPUT system_call_names.inc CONTENT "${system_calls}\n")
-  target_include_directories(whittle_measure PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_sources(whittle_measure PRIVATE engine_settings.cpp function_starts.cpp native_engine.cpp)
+  target_link_libraries(whittle_measure PUBLIC whittle_launcher)
 else()
-  get_target_property(sources whittle_measure SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/measure/native[_/]")
-  set_target_properties(whittle_measure PROPERTIES SOURCES "${sources}")
+  target_sources(whittle_measure PRIVATE without_native_engine.cpp)
 endif()

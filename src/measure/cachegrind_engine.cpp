@@ -9,7 +9,7 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/process.h"
-#include "formats/callgrind_reader.h"
+#include "formats/callgrind/callgrind_reader.h"
 
 namespace whittle {
 namespace {

@@ -46,7 +46,7 @@ void require_executable(const Path& path, const std::string& shown) {
   const int cause = std::filesystem::is_directory(path, error) ? EISDIR : access(path.c_str(), X_OK) == 0 ? 0 : errno;
   if (cause == 0) return;
   const char* advice = cause == EACCES ? "make it executable, or name its interpreter first" : "check the path";
-  throw Error(cause == ENOENT ? ExitStatus::not_found : ExitStatus::cannot_execute,
+  throw Error(cause == ENOENT ? ErrorKind::not_found : ErrorKind::cannot_execute,
               fmt::format("cannot run {}: {}; {}", shown, errno_text(cause), advice));
 }
 
@@ -55,8 +55,8 @@ Path search_for(const std::string& name, const Path& directory, const std::optio
   if (auto found = find_program(name)) return *found;
   std::error_code error;
   const bool is_here = std::filesystem::is_regular_file(directory / name, error);
-  throw Error(ExitStatus::not_found, fmt::format("cannot find {} in PATH; {}", name,
-                                                 is_here ? "for the file here, write ./" + name : "check the name"));
+  throw Error(ErrorKind::not_found, fmt::format("cannot find {} in PATH; {}", name,
+                                                is_here ? "for the file here, write ./" + name : "check the name"));
 }
 
 /// The clean PATH, after the command's own folder where that is not in it. A Python in a virtual environment finds its

@@ -1,27 +1,14 @@
 #include "measure/measure.h"
 
 #include "base/error.h"
-#include "measure/build_warnings.h"
 #include "measure/cachegrind_engine.h"
 #include "measure/environment.h"
 #include "measure/native_engine.h"
-#include "measure/snapshot.h"
-#include "measure/symboliser.h"
+#include "symbols/naming/build_warnings.h"
+#include "symbols/naming/snapshot.h"
 
 namespace whittle {
 namespace {
-
-Measurement measure_natively([[maybe_unused]] const RunOptions& options,
-                             [[maybe_unused]] const std::vector<std::string>& environment) {
-#if WHITTLE_ENGINE
-  Symboliser symboliser(options);
-  EngineRun run = run_native_engine(options, environment);
-  CompressedTexts texts = symboliser.finish(run.profile, run.generated_symbols, std::move(run.held_files));
-  return {std::move(run.profile), run.timed_out, std::move(texts)};
-#else
-  throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
-#endif
-}
 
 Measurement measure_with_cachegrind(const RunOptions& options, const std::vector<std::string>& environment) {
   Measurement measurement = run_cachegrind_engine(options, environment);
@@ -38,11 +25,7 @@ Measurement measure_with_cachegrind(const RunOptions& options, const std::vector
 
 Engine resolve_engine(Engine requested) {
   if (requested != Engine::automatic) return requested;
-#if WHITTLE_ENGINE
-  return Engine::native;
-#else
-  return Engine::cachegrind;
-#endif
+  return has_native_engine ? Engine::native : Engine::cachegrind;
 }
 
 Measurement measure(const RunOptions& given) {
@@ -52,7 +35,7 @@ Measurement measure(const RunOptions& given) {
   options.executable = launch.executable;
 
   Measurement measurement = resolve_engine(options.engine) == Engine::native
-                                ? measure_natively(options, launch.environment)
+                                ? run_native_engine(options, launch.environment)
                                 : measure_with_cachegrind(options, launch.environment);
   Profile& profile = measurement.profile;
   profile.command = options.command;

@@ -1,25 +1,61 @@
 #pragma once
 
-// The events that whittle's engines count, by Cachegrind's names where it has them.
+// Everything that whittle's engines count. The runtime, the launcher, the budgets and the reports all read this table.
+// A profile names its own events, so a foreign file may have others.
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <string_view>
 
 namespace whittle {
 
-constexpr std::array<std::string_view, 3> plain_events{"Ir", "Rep", "Sys"};
-constexpr std::array<std::string_view, 8> cache_events{"I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw"};
-constexpr std::array<std::string_view, 4> branch_events{"Bc", "Bcm", "Bi", "Bim"};
-constexpr auto all_events = [] {
-  std::array<std::string_view, plain_events.size() + cache_events.size() + branch_events.size()> all;
-  std::ranges::copy(branch_events,
-                    std::ranges::copy(cache_events, std::ranges::copy(plain_events, all.begin()).out).out);
-  return all;
-}();
+struct EventRow {
+  std::string_view name;    ///< Cachegrind's, where it has the event.
+  std::string_view option;  ///< The option of `run` that gives it; empty where every run has it.
+  std::string_view unit;    ///< As pprof spells it.
+  std::string_view label;
+  std::string_view tracker_name;  ///< For benchmark trackers, where that is not `name`.
+};
 
-inline bool is_plain_event(std::string_view name) { return std::ranges::count(plain_events, name) != 0; }
-inline bool is_cache_event(std::string_view name) { return std::ranges::count(cache_events, name) != 0; }
-inline bool is_branch_event(std::string_view name) { return std::ranges::count(branch_events, name) != 0; }
+constexpr auto event_table = std::to_array<EventRow>({
+    {"Ir", "", "count", "instructions", "instructions"},
+    {"Rep", "", "count", "iterations of rep instructions", "rep-iterations"},
+    {"Sys", "", "count", "system calls", "system-calls"},
+    {"I1mr", "--cache-sim", "count", "first-level instruction misses"},
+    {"ILmr", "--cache-sim", "count", "last-level instruction misses"},
+    {"Dr", "--cache-sim", "count", "data reads"},
+    {"D1mr", "--cache-sim", "count", "first-level read misses"},
+    {"DLmr", "--cache-sim", "count", "last-level read misses"},
+    {"Dw", "--cache-sim", "count", "data writes"},
+    {"D1mw", "--cache-sim", "count", "first-level write misses"},
+    {"DLmw", "--cache-sim", "count", "last-level write misses"},
+    {"Bc", "--branch-sim", "count", "conditional branches"},
+    {"Bcm", "--branch-sim", "count", "mispredicted conditional branches"},
+    {"Bi", "--branch-sim", "count", "indirect branches"},
+    {"Bim", "--branch-sim", "count", "mispredicted indirect branches"},
+});
+
+/// Null for an event that only another tool counts.
+constexpr const EventRow* find_event_row(std::string_view name) {
+  const auto* const row = std::ranges::find(event_table, name, &EventRow::name);
+  return row == event_table.end() ? nullptr : row;
+}
+
+/// A row of the table. Code names one as `"Ir"_event`, and a name that the table lacks does not compile.
+enum class Event : uint8_t { none = event_table.size() };
+
+consteval Event operator""_event(const char* name, size_t length) {
+  return static_cast<Event>(find_event_row({name, length}) - event_table.data());
+}
+
+constexpr size_t index(Event event) { return static_cast<size_t>(event); }
+constexpr const EventRow& row_of(Event event) { return event_table[index(event)]; }
+
+/// The option that gives an event; empty for one that every run has, or that only another tool counts.
+constexpr std::string_view option_for_event(std::string_view name) {
+  const EventRow* const row = find_event_row(name);
+  return row == nullptr ? std::string_view() : row->option;
+}
 
 }  // namespace whittle

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "profile/cost_table.h"
+#include "profile/kinds.h"
 
 namespace whittle {
 
@@ -30,13 +31,6 @@ struct SegmentSizes {
   Count data = 0;
   Count bss = 0;
   bool operator==(const SegmentSizes&) const = default;
-};
-
-enum class ObjectKind : uint8_t {
-  program,    ///< The main executable of a process.
-  library,    ///< Any other ELF file.
-  system,     ///< libc, the loader and the vDSO.
-  generated,  ///< Code made at run time; it has no file.
 };
 
 struct Object {
@@ -134,8 +128,6 @@ struct CallEdge {
   Costs inclusive;
   bool operator==(const CallEdge&) const = default;
 };
-
-enum class InputKind : uint8_t { clock, random, threads, signal, process_id, processes };
 
 /// Something that the program consumed which may differ on the next run.
 struct VaryingInput {

@@ -1,4 +1,25 @@
-whittle_library(project USES whittle_measure whittle_analysis whittle_symbols nlohmann_json::nlohmann_json)
+whittle_library(project
+  SOURCES
+    config/config.cpp
+    config/init.cpp
+    config/state.cpp
+    config/toml_value.cpp
+    gate/acceptance.cpp
+    gate/benchmark.cpp
+    gate/check.cpp
+    gate/comparison.cpp
+    gate/measurer.cpp
+    history/bisect.cpp
+    history/history_plan.cpp
+    history/history_run.cpp
+    history/steps.cpp
+    store/compilation_changes.cpp
+    store/conditions.cpp
+    store/result.cpp
+    store/result_file.cpp
+    store/store.cpp
+  USES whittle_measure whittle_analysis whittle_workspace nlohmann_json::nlohmann_json)
 # toml++ is compiled in from its headers, so that `whittle run` has one library less to load.
 target_include_directories(whittle_project PRIVATE ${toml_INCLUDE_DIRS})
-set_source_files_properties(conditions.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(store/conditions.cpp
+  PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")

@@ -1,2 +1,25 @@
-whittle_library(report USES whittle_analysis whittle_project whittle_timing)
+whittle_library(report
+  SOURCES
+    diff/change_text.cpp
+    diff/diff_report.cpp
+    diff/size_report.cpp
+    html/diff_page.cpp
+    html/flame_tree.cpp
+    html/history_page.cpp
+    html/machine_code.cpp
+    html/page.cpp
+    html/profile_page.cpp
+    html/run_facts.cpp
+    profile/annotation_report.cpp
+    profile/profile_json.cpp
+    profile/profile_text.cpp
+    profile/run_summary.cpp
+    profile/tracker_json.cpp
+    project/benchmarks_report.cpp
+    project/check_report.cpp
+    project/comparison_report.cpp
+    project/history_exports.cpp
+    project/history_svg.cpp
+    project/history_text.cpp
+  USES whittle_output whittle_project)
 include(html/assets.cmake)

@@ -1,3 +1,25 @@
-whittle_library(
-    symbols USES whittle_profile PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map)
+whittle_library(symbols
+  SOURCES
+    cache/symbol_cache.cpp
+    dwarf/debug_info.cpp
+    dwarf/line_table.cpp
+    dwarf/scope_reader.cpp
+    elf/debug_file.cpp
+    elf/demangle.cpp
+    elf/elf_file.cpp
+    elf/elf_members.cpp
+    elf/elf_symbols.cpp
+    elf/go_functions.cpp
+    elf/packed.cpp
+    elf/symbol_table.cpp
+    elf/unwind_table.cpp
+    naming/build_warnings.cpp
+    naming/code_namer.cpp
+    naming/find_function.cpp
+    naming/object_symbols.cpp
+    naming/snapshot.cpp
+    naming/symboliser.cpp
+    sizes/byte_owners.cpp
+    sizes/sizes.cpp
+  USES whittle_profile PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map)
 target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -1,1 +1,6 @@
-whittle_library(x86 USES whittle_base ${ZYDIS_LIBRARY})
+whittle_library(x86
+  SOURCES
+    decoder.cpp
+    describe.cpp
+    disassemble.cpp
+  USES whittle_base ${ZYDIS_LIBRARY})

@@ -8,7 +8,7 @@
 #include "engine/runtime/cpu_model.h"
 #include "engine/runtime/memory/address_space.h"
 #include "engine/runtime/memory/program_memory.h"
-#include "engine/runtime/placed_units.h"
+#include "engine/runtime/placed_fragments.h"
 #include "engine/runtime/system/lock.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/translate/translator.h"
@@ -55,26 +55,26 @@ void publish(const Translation& translation, const Hook* region) {
 }
 
 void record(const Translation& translation, const Request& request, const Image& image, CacheAddress begin) {
-  arena::log(raw::UnitRecord{.base = translation.base - image.bias,
-                             .object = image.object,
-                             .first_block = request.first_block,
-                             .first_counter = request.first_counter,
-                             .counters = static_cast<uint32_t>(translation.counters.size()),
-                             .blocks = static_cast<uint16_t>(translation.blocks.size()),
-                             .probes = static_cast<uint16_t>(translation.probes.size()),
-                             .instructions = static_cast<uint32_t>(translation.lengths.size())},
+  arena::log(protocol::FragmentRecord{.base = FileAddress{translation.base - image.bias},
+                                      .object = image.object,
+                                      .first_block = request.first_block,
+                                      .first_counter = request.first_counter,
+                                      .counters = static_cast<uint32_t>(translation.counters.size()),
+                                      .blocks = static_cast<uint16_t>(translation.blocks.size()),
+                                      .probes = static_cast<uint16_t>(translation.probes.size()),
+                                      .instructions = static_cast<uint32_t>(translation.lengths.size())},
              translation.blocks, translation.counters, translation.probes, translation.lengths, translation.bytes);
   add_counters(translation.counters);
   block_count += translation.blocks.size();
-  const PlacedUnit unit{begin,
-                        translator->code_end(),
-                        request.first_block,
-                        request.first_counter,
-                        request.code.stable,
-                        translation.base,
-                        translation.lowest,
-                        translation.highest};
-  place_unit(unit, translation.marks);
+  const PlacedFragment fragment{begin,
+                                translator->code_end(),
+                                request.first_block,
+                                request.first_counter,
+                                request.code.stable,
+                                translation.base,
+                                translation.lowest,
+                                translation.highest};
+  place_fragment(fragment, translation.marks);
 }
 
 void check_room() {
@@ -91,13 +91,13 @@ void check_room() {
 Image& image_of(const Mapping& mapping) {
   static Image* generated = nullptr;
   if (mapping.image == nullptr) {
-    if (generated == nullptr) generated = &add_image("[jit]", raw::ObjectRecord::generated, 0);
+    if (generated == nullptr) generated = &add_image("[jit]", ObjectKind::generated, 0);
     return *generated;
   }
   Image& image = *mapping.image;
   if (!image.hooks_known && (options.calls || options.watch_stack_switches)) {
-    for (const raw::Question::Place& place : arena::ask_for_functions(image.path, image.inode)) {
-      image.hooks.push_back({place.address + image.bias, place.roles, place.region_name});
+    for (const protocol::FunctionStart& place : arena::ask_for_functions(image.path, image.inode)) {
+      image.hooks.push_back({value(place.address) + image.bias, place.roles, place.region_name});
     }
   }
   image.hooks_known = true;
@@ -142,7 +142,7 @@ Destination translate(Mapping& mapping, const Image& image, Address address, Arr
   }
   request.code.hooks = image.hooks;
   // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
-  const Hook called{address, raw::Question::function, 0};
+  const Hook called{address, protocol::FunctionStart::function, 0};
   const bool is_call = arrival == Arrival::by_call || arrival == Arrival::by_indirect_call;
   const bool is_unnamed_start = block_count == 0 && hook_at(request.code, address) == nullptr;
   if (options.calls && ((mapping.image == nullptr && is_call) || is_unnamed_start)) request.code.hooks = {&called, 1};
@@ -177,10 +177,10 @@ void disable(const Entry& entry) {
 }  // namespace
 
 void create_code_cache() {
-  const raw::Settings& settings = arena::settings();
-  constexpr raw::CacheGeometry usual{32768, 8, 64};
+  const protocol::Settings& settings = arena::settings();
+  constexpr protocol::CacheGeometry usual{32768, 8, 64};
   const bool has_usual_caches =
-      settings.i1 == usual && settings.d1 == usual && (settings.disabled_optimisations & raw::inline_hits) == 0;
+      settings.i1 == usual && settings.d1 == usual && settings.uses(protocol::Optimisation::inline_hits);
   options = {.glue = {cache_address(label(whittle_enter)),
                       cache_address(label(whittle_code_changed)),
                       cache_address(label(whittle_stack_switched)),
@@ -195,7 +195,7 @@ void create_code_cache() {
              .branch_sim = settings.branch_sim,
              .calls = settings.calls,
              .watch_stack_switches = settings.regions[0] != '\0',
-             .host_has_bmi2 = host_cpu().best_model == raw::CpuModel::v3 || host_cpu().best_model == raw::CpuModel::v4,
+             .host_has_bmi2 = host_cpu().can_be(protocol::CpuModel::v3),
              .data_cells = CellTable::for_data(settings),
              .code_cells = CellTable::for_code(settings)};
 
@@ -207,7 +207,8 @@ void create_code_cache() {
   if (failed(cache)) refuse_for_memory();
   // The stubs for a cache's misses are not so cold.
   const Address end_of_busy = options.cache_sim ? DIRECTORY_HEADS : COLD_CODE;
-  if (options.uses(raw::huge_pages)) kernel(SYS_madvise, LANDING_TABLES, end_of_busy - LANDING_TABLES, MADV_HUGEPAGE);
+  if (options.uses(protocol::Optimisation::huge_pages))
+    kernel(SYS_madvise, LANDING_TABLES, end_of_busy - LANDING_TABLES, MADV_HUGEPAGE);
 
   auto* slot = reinterpret_cast<Address*>(LANDING_TABLES);
   for (const auto routine : {whittle_return_to_empty_slot, whittle_missed_jump, whittle_missed_call}) {
@@ -221,13 +222,13 @@ void create_code_cache() {
   translator =
       new (reserve_memory(sizeof(Translator))) Translator(options, directory, stream(HOT_CODE), stream(COLD_CODE));
   own_fs_base = fs_base();
-  if (options.uses(raw::near_counters)) {
+  if (options.uses(protocol::Optimisation::near_counters)) {
     translator->assume_gs_base(cache_address(NEAR_COUNTERS));
     start_near_bank();
   }
 
-  std::array<raw::CounterMeaning, raw::syscall_counters> system_calls;
-  system_calls.fill({1, raw::Event::Sys});
+  std::array<protocol::CounterMeaning, protocol::system_call_counters> system_calls;
+  system_calls.fill({1, "Sys"_event});
   add_counters(system_calls);
 }
 
@@ -241,7 +242,7 @@ Destination reach(Address address, Arrival arrival, CacheAddress branch_end) {
   check_room();
   const Image& image = image_of(*mapping);
   const Hook* hook = hook_at({.hooks = image.hooks}, address);
-  if (hook != nullptr && (hook->roles & raw::Question::region) != 0) {
+  if (hook != nullptr && (hook->roles & protocol::FunctionStart::region) != 0) {
     const Entry* block = open_block(address, Entry::Kind::watched_block);
     Destination destination =
         block != nullptr ? Destination{block->code} : translate(*mapping, image, address, Arrival::by_jump, hook);
@@ -273,14 +274,14 @@ void forget_near_counters() {
   translator->assume_gs_base(CacheAddress::none);
 }
 
-void forget_unit(CacheAddress code) {
+void forget_fragment(CacheAddress code) {
   const Holding holding(space_lock);
-  const PlacedUnit& unit = *unit_at(code);
-  const auto leads_into_unit = [&](const Entry& entry) {
+  const PlacedFragment& fragment = *fragment_at(code);
+  const auto leads_into_fragment = [&](const Entry& entry) {
     const bool may_stand_alone = entry.kind < Entry::Kind::block && entry.detail == 0;
-    return may_stand_alone || (entry.code >= unit.begin && entry.code < unit.end);
+    return may_stand_alone || (entry.code >= fragment.begin && entry.code < fragment.end);
   };
-  directory.remove(unit.lowest, unit.highest + 1, leads_into_unit, disable);
+  directory.remove(fragment.lowest, fragment.highest + 1, leads_into_fragment, disable);
 }
 
 void watch_returns_to(Address address) {
@@ -291,9 +292,9 @@ void watch_returns_to(Address address) {
 
 uint32_t cache_generation() { return generation; }
 
-raw::Work work_between(CacheAddress begin, CacheAddress end) {
+protocol::Work work_between(CacheAddress begin, CacheAddress end) {
   const Decoding decoding;
-  raw::Work work;
+  protocol::Work work;
   while (begin < end) {
     const x86::Shape& shape = *translator->decoder().decode({memory_of(begin), x86::longest_instruction});
     work += work_of(options, shape);

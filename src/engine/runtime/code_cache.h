@@ -34,10 +34,10 @@ void watch_returns_to(Address address);
 uint32_t cache_generation();
 
 /// The code at this mark no longer matches the program's.
-void forget_unit(CacheAddress code);
+void forget_fragment(CacheAddress code);
 
 /// In a stretch of copied code. Needs the space lock.
-raw::Work work_between(CacheAddress begin, CacheAddress end);
+protocol::Work work_between(CacheAddress begin, CacheAddress end);
 /// Decodes the program's instruction at `address`, which has been translated.
 const x86::Shape& shape_at(Address address);
 

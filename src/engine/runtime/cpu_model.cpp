@@ -8,44 +8,16 @@
 namespace whittle::engine {
 namespace {
 
-using raw::CpuModel;
+using protocol::CpuModel;
 
-struct Model {
-  std::string_view brand;
-  uint32_t signature;
-  uint32_t highest_leaf;
-  uint32_t leaf_1_ecx;
-  uint32_t leaf_7_ebx;
-  uint32_t extended_ecx;
-  uint32_t xsave_variants;
-  uint32_t xcr0;
-  uint32_t xsave_bytes;
-  uint32_t level_2_sets;
-};
-
-constexpr uint32_t v2_ecx = bit_SSE3 | bit_SSSE3 | bit_CMPXCHG16B | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT;
-constexpr uint32_t v3_ecx =
-    v2_ecx | bit_PCLMUL | bit_FMA | bit_MOVBE | bit_AES | bit_XSAVE | bit_OSXSAVE | bit_AVX | bit_F16C;
-constexpr uint32_t v3_ebx = bit_BMI | bit_AVX2 | bit_BMI2;
-constexpr uint32_t v4_ebx = v3_ebx | bit_AVX512F | bit_AVX512DQ | bit_ADX | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
 constexpr uint32_t leaf_1_edx = 0x078b'fbff;    // The x86-64 baseline, without hyper-threading.
 constexpr uint32_t extended_edx = 0x2810'0800;  // SYSCALL, NX, RDTSCP, long mode.
-
-// Like Nehalem, Haswell and Skylake-SP, with one core.
-constexpr std::array<Model, 3> models = {{
-    {"whittle x86-64-v2", 0x106a5, 0xb, v2_ecx, 0, bit_LAHF_LM, 0, 0x03, 0, 512},
-    {"whittle x86-64-v3", 0x306c3, 0xd, v3_ecx, v3_ebx, bit_LAHF_LM | bit_LZCNT, bit_XSAVEOPT, 0x07, 832, 512},
-    {"whittle x86-64-v4", 0x50654, 0xd, v3_ecx, v4_ebx, bit_LAHF_LM | bit_LZCNT, bit_XSAVEOPT | bit_XSAVEC, 0xe7, 2688,
-     2048},
-}};
-
-constexpr uint64_t known_vector_state = 0xe7;
 
 CpuModel chosen = CpuModel::v3;
 HostCpu host;
 std::array<uint8_t, 256> masks;
 
-const Model& model() { return models[static_cast<size_t>(chosen)]; }
+const protocol::CpuModelRow& model() { return row_of(chosen); }
 
 CpuidAnswer host_cpuid(uint32_t leaf, uint32_t subleaf = 0) {
   CpuidAnswer answer{};
@@ -89,30 +61,14 @@ CpuidAnswer xsave_leaf(uint32_t subleaf) {
 
 CpuidAnswer brand_leaf(uint32_t part) {
   std::array<char, 48> brand{};
-  model().brand.copy(brand.data(), brand.size());
+  const size_t maker = std::string_view("whittle ").copy(brand.data(), brand.size());
+  model().name.copy(&brand[maker], brand.size() - maker);
   CpuidAnswer answer{};
   std::memcpy(&answer, &brand[part * sizeof answer], sizeof answer);
   return answer;
 }
 
 }  // namespace
-
-HostCpu examine_host() {
-  const uint32_t leaf_1_ecx = host_cpuid(1).ecx;
-  const uint32_t leaf_7_ebx = host_cpuid(0).eax >= 7 ? host_cpuid(7).ebx : 0;
-  const uint32_t extended_ecx = host_cpuid(0x8000'0001).ecx;
-  uint32_t xcr0 = 0;
-  if ((leaf_1_ecx & bit_OSXSAVE) != 0) asm("xgetbv" : "=a"(xcr0) : "c"(0) : "edx");
-
-  HostCpu result{CpuModel::native, xcr0 & known_vector_state};
-  for (size_t index = 0; index < models.size(); ++index) {
-    const Model& wanted = models[index];
-    const uint32_t missing = (wanted.leaf_1_ecx & ~leaf_1_ecx) | (wanted.leaf_7_ebx & ~leaf_7_ebx) |
-                             (wanted.extended_ecx & ~extended_ecx) | (wanted.xcr0 & ~(xcr0 | 3));
-    if (missing == 0) result.best_model = static_cast<CpuModel>(index);
-  }
-  return result;
-}
 
 void use_cpu(CpuModel wanted, const HostCpu& examined) {
   chosen = wanted;
@@ -131,13 +87,13 @@ CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf) {
     case 0:
       return {model().highest_leaf, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
     case 1:
-      return {model().signature, 0x0001'0800, model().leaf_1_ecx, leaf_1_edx};
+      return {model().signature, 0x0001'0800, features_of(chosen)[0], leaf_1_edx};
     case 2:
       return {0xff01, 0, 0, 0};  // "Ask leaf 4."
     case 4:
       return cache_leaf(subleaf);
     case 7:
-      return {0, subleaf == 0 ? model().leaf_7_ebx : 0, 0, 0};
+      return {0, subleaf == 0 ? features_of(chosen)[1] : 0, 0, 0};
     case 0xb:
       return subleaf < 2 ? CpuidAnswer{0, 1, (subleaf + 1) << 8 | subleaf, 0} : CpuidAnswer{0, 0, subleaf & 0xff, 0};
     case 0xd:
@@ -145,7 +101,7 @@ CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf) {
     case 0x8000'0000:
       return {0x8000'0008, 0, 0, 0};
     case 0x8000'0001:
-      return {0, 0, model().extended_ecx, extended_edx};
+      return {0, 0, features_of(chosen)[2], extended_edx};
     case 0x8000'0002:
     case 0x8000'0003:
     case 0x8000'0004:

@@ -5,7 +5,9 @@
 #include <array>
 #include <cstdint>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 
 namespace whittle::engine {
 
@@ -13,14 +15,9 @@ struct CpuidAnswer {
   uint32_t eax, ebx, ecx, edx;
 };
 
-/// What the host can do. Asking it is slow in a virtual machine, so only a run's first process does.
-struct HostCpu {
-  raw::CpuModel best_model;
-  uint64_t vector_state;  ///< The parts that XSAVE handles and a signal frame keeps; 0 without XSAVE.
-};
+using protocol::HostCpu;
 
-HostCpu examine_host();
-void use_cpu(raw::CpuModel model, const HostCpu& host);
+void use_cpu(protocol::CpuModel model, const HostCpu& host);
 const HostCpu& host_cpu();
 
 CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf);

@@ -78,7 +78,7 @@ CacheAddress dispatch(Thread& thread) {
       break;
     case Exit::Kind::code_changed:
       depart(thread, exit.site);
-      forget_unit(exit.site);
+      forget_fragment(exit.site);
       break;
     case Exit::Kind::trace_due:
       thread.simulation->catch_up(thread);

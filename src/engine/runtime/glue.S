@@ -1,5 +1,5 @@
 // The ways between translated code and the runtime's C++. glue.h says what each is for.
-#include "engine/slots.h"
+#include "engine/translate/slots.h"
 
         .intel_syntax noprefix
         .text

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "engine/handover.h"
+#include "engine/protocol/handover.h"
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/counting/banks.h"
@@ -39,20 +39,9 @@ long open_command(const std::string& path, std::vector<std::string>& arguments) 
   return executable.descriptor;
 }
 
-void choose_cpu(bool first) {
-  raw::CpuModel& model = arena::header().settings.cpu;
-  if (first) {
-    run_state->host = examine_host();
-    // A host that fits no model has `native` for its best.
-    const raw::CpuModel best = run_state->host.best_model;
-    if (best == raw::CpuModel::native || (model != raw::CpuModel::native && best < model)) model = best;
-  }
-  use_cpu(model, run_state->host);
-}
-
-Process describe_process(const raw::Handover& handover, const Program& program) {
+Process describe_process(const protocol::Handover& handover, const Program& program) {
   constexpr size_t longest_command = 4096;
-  const raw::Settings& settings = arena::settings();
+  const protocol::Settings& settings = arena::settings();
   Process process{.name = std::string(base_name(program.path)),
                   .executable = descriptor_path(program.descriptor),
                   .own_descriptors = {handover.arena, handover.runtime}};
@@ -62,21 +51,21 @@ Process describe_process(const raw::Handover& handover, const Program& program) 
   process.command.resize(std::min(process.command.size(), longest_command));
   const std::string_view wanted = settings.process.data();
   process.counting = {.selected = wanted.empty() || wanted == process.name || wanted == base_name(process.executable),
-                      .started = handover.started != 0,
-                      .segment = arena::header().segments++};
+                      .started = handover.executable < 0 ? !settings.wait_for_start : handover.started != 0,
+                      .phase = arena::header().phases++};
   std::ranges::copy(handover.roles, process.hermetic.roles.begin());
   return process;
 }
 
-[[noreturn]] void host(const raw::Handover& handover, const std::string& path, std::vector<std::string> arguments,
+[[noreturn]] void host(const protocol::Handover& handover, const std::string& path, std::vector<std::string> arguments,
                        const std::vector<std::string>& environment) {
   const bool first = handover.executable < 0;
   allow_base_instructions((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0);
   arena::open(handover.arena);
   arena::enter_space(handover.space);
-  if (handover.previous_space != raw::nobody) arena::finish_space(handover.previous_space);
-  run_state = static_cast<RunState*>(arena::map(raw::run_state_offset, sizeof(RunState)));
-  choose_cpu(first);
+  if (handover.previous_space != protocol::no_number) arena::finish_space(handover.previous_space);
+  run_state = static_cast<RunState*>(arena::map(protocol::run_state_offset, sizeof(RunState)));
+  use_cpu(arena::settings().cpu, arena::settings().host);
   create_code_cache();
 
   const long descriptor = first ? open_command(path, arguments) : handover.executable;
@@ -92,7 +81,7 @@ Process describe_process(const raw::Handover& handover, const Program& program) 
   start_slots(thread);
   note_started();
   choose_bank(thread);
-  if (handover.region_choice != raw::nobody) continue_region(thread, handover.region_choice);
+  if (handover.region_choice != protocol::no_number) continue_region(thread, handover.region_choice);
 
   load_program(thread, program);
   start_signals(thread);
@@ -105,13 +94,13 @@ Process describe_process(const raw::Handover& handover, const Program& program) 
 }  // namespace whittle::engine
 
 int main(int count, char** words, char** variables) {
-  const auto handover = count > 3 ? whittle::raw::Handover::from_text(words[1]) : std::nullopt;
+  const auto handover = count > 3 ? whittle::protocol::Handover::from_text(words[1]) : std::nullopt;
   if (!handover) {
     whittle::engine::refuse("whittle-runtime is a part of whittle, which starts it; try `whittle run -- COMMAND`");
   }
   std::vector<std::string> environment;
   for (; *variables != nullptr; ++variables) {
-    if (**variables == whittle::raw::variable_mark) environment.emplace_back(*variables + 1);
+    if (**variables == whittle::protocol::variable_mark) environment.emplace_back(*variables + 1);
   }
   whittle::engine::host(*handover, words[2], {words + 3, words + count}, environment);
 }

@@ -13,8 +13,6 @@ struct RunState {
   static constexpr size_t max_virtual_ids = 1U << 22;
   static constexpr size_t max_file_times = 1U << 22;
 
-  HostCpu host;
-
   std::atomic<int64_t> virtual_nanoseconds;  ///< Since the run began.
   int64_t real_start;                        ///< The real time then, as file systems read it.
   std::atomic<int32_t> virtual_ids_taken;

@@ -25,7 +25,7 @@ void set_pair(Registers& registers, uint64_t value) {
 
 uint64_t time_stamp(Thread& thread) {
   if (arena::settings().hermetic) return read_virtual_time(thread);
-  note_varying_input(thread, raw::InputKind::clock, "rdtsc");
+  note_varying_input(thread, InputKind::clock, "rdtsc");
   return __rdtsc();
 }
 
@@ -39,7 +39,7 @@ uint64_t processor_id() {
 void random_number(Thread& thread, const x86::Shape& shape) {
   constexpr uint64_t status_flags = 0x8d5;
   constexpr uint64_t carry = 1;
-  if (!arena::settings().hermetic) note_varying_input(thread, raw::InputKind::random, "rdrand");
+  if (!arena::settings().hermetic) note_varying_input(thread, InputKind::random, "rdrand");
   uint64_t number = 0;
   fill_randomly(thread, &number, shape.operand_size);
   uint64_t& target = thread.registers[shape.operand];

@@ -57,7 +57,7 @@ void lead_process(Thread& thread, uint32_t parent) {
   process.hermetic.timers.clear();
   process.threads_started = thread.number = 1;
   const int visible_pid = arena::settings().hermetic ? process.hermetic.id : process.pid;
-  arena::log(raw::ProcessRecord{{}, process.id, parent, visible_pid, process.counting.selected},
+  arena::log(protocol::ProcessRecord{{}, process.id, parent, visible_pid, process.counting.selected},
              arena::with_nul(process.name), arena::with_nul(process.command));
   name_thread(thread, thread.name);
 }
@@ -77,7 +77,7 @@ Thread& add_thread(Process& process) {
 
 void name_thread(Thread& thread, std::string name) {
   thread.name = std::move(name);
-  arena::log(raw::ThreadRecord{{}, thread.process->id, thread.number}, arena::with_nul(thread.name));
+  arena::log(protocol::ThreadRecord{{}, thread.process->id, thread.number}, arena::with_nul(thread.name));
 }
 
 void remove_thread(Thread& thread) {

@@ -10,7 +10,7 @@
 #include "engine/runtime/counting/counting_state.h"
 #include "engine/runtime/hermetic/hermetic_state.h"
 #include "engine/runtime/signals/signal_state.h"
-#include "engine/slots.h"
+#include "engine/translate/slots.h"
 #include "x86/registers.h"
 
 namespace whittle::engine {

@@ -10,13 +10,13 @@ using x86::Reg;
 using enum x86::Reg;
 
 void BlockEmitter::run(Block& block) {
-  const std::span<const Instruction> body = unit_.body(block);
-  const bool stable = unit_.request.code.stable;
+  const std::span<const Instruction> body = fragment_.body(block);
+  const bool stable = fragment_.request.code.stable;
   const bool tracing = tracer_.active();
   block.code = emit.here();
   writer_.enter_block(block);
   writer_.mark_boundary(true);
-  if (unit_.options.cache_sim) cache_checks_.enter_block(block);
+  if (fragment_.options.cache_sim) cache_checks_.enter_block(block);
 
   size_t checked_up_to = stable ? body.size() : 0;
   for (size_t index = 0; index < body.size(); ++index) {
@@ -46,10 +46,10 @@ void BlockEmitter::run(Block& block) {
 
 /// A signal that came between what feeds the models and the instruction would have them fed twice.
 void BlockEmitter::simulated(const Block& block, size_t index) {
-  const Instruction& current = unit_.body(block)[index];
+  const Instruction& current = fragment_.body(block)[index];
   const CacheAddress start = emit.here();
   writer_.mark_boundary(true);
-  if (unit_.options.cache_sim) cache_checks_.before(index);
+  if (fragment_.options.cache_sim) cache_checks_.before(index);
   // The runtime has all of the program's registers when it serves an instruction.
   if (current.flow != Flow::service) writer_.lend_registers(*current.shape);
   tracer_.before(block, index);
@@ -57,13 +57,13 @@ void BlockEmitter::simulated(const Block& block, size_t index) {
   current.is_transfer() ? transfers_.transfer(block, false) : instruction(current);
   writer_.pass(current);
   writer_.reclaim_registers(*current.shape);
-  if (unit_.options.cache_sim) cache_checks_.after(index);
+  if (fragment_.options.cache_sim) cache_checks_.after(index);
   tracer_.after(current);
 }
 
 /// The common case in one copy. Returns the first instruction that needs more.
 size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
-  const std::span<const Instruction> body = unit_.body(block);
+  const std::span<const Instruction> body = fragment_.body(block);
   const size_t limit = block.counter && block.counter.before >= index ? block.counter.before : body.size();
   size_t end = index;
   unsigned size = 0;
@@ -72,7 +72,7 @@ size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
   }
   if (size == 0) return index;
   writer_.mark_boundary(true, size);
-  emit.copy(unit_.bytes(body[index]), size);
+  emit.copy(fragment_.bytes(body[index]), size);
   writer_.result.marks.back().run += size;
   writer_.position.offset += size;
   writer_.position.potential += {static_cast<int32_t>(end - index)};
@@ -83,7 +83,7 @@ size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
 
 bool BlockEmitter::shares_spill(const Block& block) const {
   return block.counter.way == Counter::Way::spill && (block.flow == Flow::ret || block.flow == Flow::indirect_jump) &&
-         (unit_.last(block).shape->registers_used & bit(rcx)) == 0 && !tracer_.active();
+         (fragment_.last(block).shape->registers_used & bit(rcx)) == 0 && !tracer_.active();
 }
 
 void BlockEmitter::add_through(Reg reg, Mem place, int32_t amount) {
@@ -95,7 +95,7 @@ void BlockEmitter::add_through(Reg reg, Mem place, int32_t amount) {
 void BlockEmitter::step(const Counter& counter, bool keep_rcx_spilled) {
   const Mem place = slot::counter(counter.index);
   const auto for_each_total = [&](auto add) {
-    if (!unit_.options.calls) return;
+    if (!fragment_.options.calls) return;
     if (counter.weight.instructions != 0) add(slot::running_total, counter.weight.instructions);
     if (counter.weight.reads != 0) add(slot::running_reads, counter.weight.reads);
     if (counter.weight.writes != 0) add(slot::running_writes, counter.weight.writes);
@@ -105,8 +105,8 @@ void BlockEmitter::step(const Counter& counter, bool keep_rcx_spilled) {
     emit.add(place, 1);
     return for_each_total([&](Mem total, int32_t amount) { emit.add(total, amount); });
   }
-  const bool spills = counter.way == Counter::Way::spill && !unit_.options.cache_sim;
-  Reg reg = unit_.options.cache_sim ? reserved::address : counter.borrowed;
+  const bool spills = counter.way == Counter::Way::spill && !fragment_.options.cache_sim;
+  Reg reg = fragment_.options.cache_sim ? reserved::address : counter.borrowed;
   if (spills) emit.mov(slot::spill, reg = rcx);
   add_through(reg, place, 1);
   for_each_total([&](Mem total, int32_t amount) { add_through(reg, total, amount); });
@@ -118,7 +118,7 @@ void BlockEmitter::step(const Counter& counter, bool keep_rcx_spilled) {
 /// Compares instructions from `index` on with what they were. Stops after a store, which might change the next.
 size_t BlockEmitter::check_code(const Block& block, size_t index) {
   constexpr int32_t most_bytes = 72;  // So that one mark covers the comparisons.
-  const std::span<const Instruction> body = unit_.body(block);
+  const std::span<const Instruction> body = fragment_.body(block);
   size_t end = index;
   int32_t size = 0;
   do {
@@ -127,14 +127,15 @@ size_t BlockEmitter::check_code(const Block& block, size_t index) {
 
   writer_.mark_boundary(true);
   const CacheAddress changed = writer_.cold.here();
-  writer_.leave(writer_.cold, {.kind = Exit::Kind::code_changed, .site = emit.here()}, unit_.options.glue.code_changed);
+  writer_.leave(writer_.cold, {.kind = Exit::Kind::code_changed, .site = emit.here()},
+                fragment_.options.glue.code_changed);
   emit.mov(slot::spill, rcx);
   emit.mov(slot::spill_2, rax);
   emit.flags_to_rax();
   emit.mov(slot::saved_flags, rax);
-  emit.mov(rcx, unit_.address(body[index]));
+  emit.mov(rcx, fragment_.address(body[index]));
 
-  const uint8_t* const bytes = unit_.bytes(body[index]);
+  const uint8_t* const bytes = fragment_.bytes(body[index]);
   const int32_t width = size >= 8 ? 8 : (size >= 4 ? 4 : 1);  // NOLINT(readability-avoid-nested-conditional-operator)
   writer_.may_fault(none, Mark::checking, [&] {
     for (int32_t done = 0; done < size; done += width) {
@@ -162,10 +163,10 @@ size_t BlockEmitter::check_code(const Block& block, size_t index) {
 
 void BlockEmitter::instruction(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
-  if (shape.flow == Flow::call) return transfers_.push_return_address(unit_.end(instruction), none);
+  if (shape.flow == Flow::call) return transfers_.push_return_address(fragment_.end(instruction), none);
   if (shape.repeats) return repeat(instruction);
-  if (shape.rip_relative && !is_near(unit_.operand_address(instruction))) return far_operand(instruction);
-  if (shape.saves_vector_state && unit_.options.glue.vector_state_masks != CacheAddress::none) {
+  if (shape.rip_relative && !is_near(fragment_.operand_address(instruction))) return far_operand(instruction);
+  if (shape.saves_vector_state && fragment_.options.glue.vector_state_masks != CacheAddress::none) {
     return vector_state(instruction);
   }
   copy(instruction);
@@ -175,9 +176,9 @@ void BlockEmitter::instruction(const Instruction& instruction) {
 void BlockEmitter::copy(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
   uint8_t* const start = emit.memory_at(emit.here());
-  emit.copy(unit_.bytes(instruction), shape.length);
+  emit.copy(fragment_.bytes(instruction), shape.length);
   if (!shape.rip_relative) return;
-  const auto displacement = static_cast<int32_t>(unit_.operand_address(instruction) - value(emit.here()));
+  const auto displacement = static_cast<int32_t>(fragment_.operand_address(instruction) - value(emit.here()));
   std::memcpy(start + shape.displacement_offset, &displacement, sizeof displacement);
 }
 
@@ -186,12 +187,12 @@ void BlockEmitter::far_operand(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
   const x86::RegSet nameable = (shape.extends_base ? 0xff00 : 0x00ff) & ~(bit(rsp) | bit(r12));
   const auto reg = static_cast<Reg>(
-      std::countr_zero<x86::RegSet>(nameable & ~(shape.registers_used | unit_.options.reserved_registers())));
+      std::countr_zero<x86::RegSet>(nameable & ~(shape.registers_used | fragment_.options.reserved_registers())));
   emit.mov(slot::spill, reg);
-  emit.mov(reg, unit_.operand_address(instruction));
+  emit.mov(reg, fragment_.operand_address(instruction));
   writer_.may_fault(reg, 0, [&] {
     uint8_t* const start = emit.memory_at(emit.here());
-    emit.copy(unit_.bytes(instruction), shape.length);
+    emit.copy(fragment_.bytes(instruction), shape.length);
     uint8_t& modrm = start[shape.modrm_offset];
     modrm = static_cast<uint8_t>(0x80 | (modrm & 0x38) | (number(reg) & 7));
     std::memset(start + shape.displacement_offset, 0, 4);
@@ -218,9 +219,9 @@ void BlockEmitter::add_count_register(uint32_t counter, bool short_count, bool n
 void BlockEmitter::repeat(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
   const bool short_count = shape.memory.address32;
-  const uint32_t counter = writer_.add_probe({.first_event = raw::Event::Rep, .count = 1});
+  const uint32_t counter = writer_.add_probe({"Rep"_event});
   add_count_register(counter, short_count, false);
-  writer_.position.detail = static_cast<uint16_t>(counter - unit_.request.first_counter);
+  writer_.position.detail = static_cast<uint16_t>(counter - fragment_.request.first_counter);
   const uint16_t flags = Mark::repeating | Mark::stoppable | (short_count ? Mark::short_count : 0);
   writer_.may_fault(none, flags, [&] { copy(instruction); });
   if (shape.compares_strings) add_count_register(counter, short_count, true);
@@ -230,7 +231,7 @@ void BlockEmitter::repeat(const Instruction& instruction) {
 void BlockEmitter::vector_state(const Instruction& instruction) {
   emit.mov(slot::spill, rax);
   emit.movzx8(rax, rax);
-  emit.mov8(rax, {rax, static_cast<int32_t>(value(unit_.options.glue.vector_state_masks))});
+  emit.mov8(rax, {rax, static_cast<int32_t>(value(fragment_.options.glue.vector_state_masks))});
   writer_.may_fault(rax, 0, [&] { copy(instruction); });
   emit.mov(rax, slot::spill);
 }

@@ -12,7 +12,7 @@ class BlockEmitter {
  public:
   BlockEmitter(CodeWriter& writer, Transfers& transfers, Tracer& tracer, CacheChecks& cache_checks)
       : writer_(writer),
-        unit_(writer.unit),
+        fragment_(writer.fragment),
         emit(writer.emit),
         transfers_(transfers),
         tracer_(tracer),
@@ -36,7 +36,7 @@ class BlockEmitter {
   void vector_state(const Instruction& instruction);
 
   CodeWriter& writer_;
-  Unit& unit_;
+  Fragment& fragment_;
   x86::Assembler& emit;
   Transfers& transfers_;
   Tracer& tracer_;

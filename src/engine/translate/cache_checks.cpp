@@ -5,7 +5,6 @@
 namespace whittle::engine {
 namespace {
 
-using raw::Event;
 using x86::Mem;
 using x86::Reg;
 using Data = CheckPlan::Step::Data;
@@ -25,7 +24,7 @@ bool uses_rax(const Instruction& instruction) { return (instruction.shape->regis
 
 /// True if they can stay in rax from this instruction's tests to the next ones.
 bool CacheChecks::flags_can_wait(size_t index) const {
-  for (; unit_.request.code.stable && index + 1 < body_.size(); ++index) {
+  for (; fragment_.request.code.stable && index + 1 < body_.size(); ++index) {
     const x86::Shape& shape = *body_[index].shape;
     if (!shape.plain || shape.touches_flags || shape.lanes.count != 0 || uses_rax(body_[index])) return false;
     if (steps_[index + 1].has_tests()) return true;
@@ -50,7 +49,7 @@ void CacheChecks::restore_flags() {
 // ---- Tests ----
 
 const CellTable& CacheChecks::cells_for(uint32_t tag) const {
-  return is_fetch(tag) ? unit_.options.code_cells : unit_.options.data_cells;
+  return is_fetch(tag) ? fragment_.options.code_cells : fragment_.options.data_cells;
 }
 
 /// In a stub, with the address in its register.
@@ -58,12 +57,12 @@ void CacheChecks::call_for_miss(uint32_t tag) {
   x86::Assembler& cold = writer_.cold;
   cold.xchg(reserved::tables, Reg::rsp);
   cold.push(static_cast<int32_t>(tag));
-  cold.call(is_fetch(tag) ? unit_.options.glue.missed_code : unit_.options.glue.missed_data);
+  cold.call(is_fetch(tag) ? fragment_.options.glue.missed_code : fragment_.options.glue.missed_data);
   cold.xchg(reserved::tables, Reg::rsp);
 }
 
 void CacheChecks::test_address(const CellTable& cells, unsigned size, CacheAddress missed) {
-  if (unit_.options.host_has_bmi2) {
+  if (fragment_.options.host_has_bmi2) {
     emit.rorx32(reserved::cell, reserved::address, cells.shift);
   } else {
     emit.mov32(reserved::cell, reserved::address);
@@ -86,7 +85,7 @@ void CacheChecks::stamp(Mem used, bool is_fetch) {
 
 void CacheChecks::check_address(uint32_t tag) {
   const CellTable& cells = cells_for(tag);
-  if (trace::size_in(tag) <= cells.line_bytes && unit_.options.uses(raw::inline_hits)) {
+  if (trace::size_in(tag) <= cells.line_bytes && fragment_.options.uses(protocol::Optimisation::inline_hits)) {
     test_address(cells, trace::size_in(tag), writer_.cold.here());
     stamp(found_time(cells), is_fetch(tag));
     writer_.cold.add(reserved::address, found_line(cells));
@@ -101,7 +100,7 @@ void CacheChecks::check_address(uint32_t tag) {
 void CacheChecks::check_constant(Address address, uint32_t tag) {
   const CellTable& cells = cells_for(tag);
   const Address end = address + trace::size_in(tag);
-  if (!is_near(address) || !is_near(end) || !unit_.options.uses(raw::inline_hits)) {
+  if (!is_near(address) || !is_near(end) || !fragment_.options.uses(protocol::Optimisation::inline_hits)) {
     emit.mov(reserved::address, address);
     return check_address(tag);
   }
@@ -121,18 +120,20 @@ void CacheChecks::check_constant(Address address, uint32_t tag) {
 
 /// Returns the access's tag.
 uint32_t CacheChecks::probe(const Instruction& instruction, const x86::Access& access, uint8_t counters) {
-  const uint32_t first = writer_.add_probe({.first_event = access.write ? Event::D1mw : Event::D1mr,
-                                            .count = counters,
-                                            .each_time = access.write ? Event::Dw : Event::Dr});
+  const Event reference = access.write ? "Dw"_event : "Dr"_event;
+  const Event first_miss = access.write ? "D1mw"_event : "D1mr"_event;
+  const Event last_miss = access.write ? "DLmw"_event : "DLmr"_event;
+  const uint32_t first =
+      counters == 0 ? writer_.add_probe({}, reference) : writer_.add_probe({first_miss, last_miss}, reference);
   writer_.result.probes.back().offset = instruction.offset;
   return trace::access_tag(first, access.size);
 }
 
 void CacheChecks::fetch(size_t index) {
-  const Address last = unit_.end(body_[index]) - 1;
-  const Address first = steps_[index].starts_in_seen_line ? last : unit_.address(body_[index]);
+  const Address last = fragment_.end(body_[index]) - 1;
+  const Address first = steps_[index].starts_in_seen_line ? last : fragment_.address(body_[index]);
   if (steps_[index].flags_live) save_flags();
-  const uint32_t counter = writer_.add_probe({.first_event = Event::I1mr, .count = 2});
+  const uint32_t counter = writer_.add_probe({"I1mr"_event, "ILmr"_event});
   check_constant(first, trace::access_tag(counter, last - first + 1) | trace::fetch);
 }
 
@@ -145,7 +146,7 @@ void CacheChecks::access(size_t index, const x86::Access& access) {
     writer_.form_address(instruction, access, reserved::address, reserved::cell);
   }
   if (steps_[index].flags_live) save_flags();
-  is_constant ? check_constant(unit_.operand_address(instruction), tag) : check_address(tag);
+  is_constant ? check_constant(fragment_.operand_address(instruction), tag) : check_address(tag);
 }
 
 void CacheChecks::run(size_t index) {
@@ -162,14 +163,14 @@ void CacheChecks::run(size_t index) {
     lowest = std::min(lowest, steps_[index].from_stack);
     highest = std::max(highest, steps_[index].from_stack + access.size - 1);
   }
-  if (members_.size() <= 2 || !unit_.options.uses(raw::inline_hits)) {
+  if (members_.size() <= 2 || !fragment_.options.uses(protocol::Optimisation::inline_hits)) {
     for (const RunMember& member : members_) {
       emit.lea(reserved::address, {Reg::rsp, member.from_stack});
       check_address(member.tag);
     }
     return;
   }
-  const CellTable& cells = unit_.options.data_cells;
+  const CellTable& cells = fragment_.options.data_cells;
   for (const int32_t edge : {lowest, highest}) {
     emit.lea(reserved::address, {Reg::rsp, edge});
     test_address(cells, 1, writer_.cold.here());
@@ -185,7 +186,7 @@ void CacheChecks::run(size_t index) {
 // ---- Around each instruction ----
 
 void CacheChecks::enter_block(const Block& block) {
-  body_ = unit_.body(block);
+  body_ = fragment_.body(block);
   steps_ = plan_.steps(block);
   time_is_unused_.fill(false);
 }

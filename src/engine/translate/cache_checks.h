@@ -12,7 +12,7 @@ namespace whittle::engine {
 /// A test changes the flags. Where they are live they wait in rax, through as many instructions as leave both alone.
 class CacheChecks {
  public:
-  explicit CacheChecks(CodeWriter& writer) : writer_(writer), unit_(writer.unit), emit(writer.emit) {}
+  explicit CacheChecks(CodeWriter& writer) : writer_(writer), fragment_(writer.fragment), emit(writer.emit) {}
 
   void plan() { plan_.find_fetched_lines(); }
   void enter_block(const Block& block);
@@ -42,9 +42,9 @@ class CacheChecks {
   [[nodiscard]] const CellTable& cells_for(uint32_t tag) const;
 
   CodeWriter& writer_;
-  Unit& unit_;
+  Fragment& fragment_;
   x86::Assembler& emit;
-  CheckPlan plan_{unit_};
+  CheckPlan plan_{fragment_};
   std::span<const Instruction> body_;
   std::span<const CheckPlan::Step> steps_;
   std::vector<RunMember> members_;

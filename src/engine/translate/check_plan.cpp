@@ -15,34 +15,35 @@ bool has_only_its_operand(const x86::Shape& shape) {
 }  // namespace
 
 void CheckPlan::find_fetched_lines() {
-  if (!unit_.options.cache_sim || !unit_.options.uses(raw::sure_hits)) return;
-  for (Block& block : unit_.blocks) block.line_fetched = !block.open;
-  for (const Block& from : unit_.blocks) {
+  if (!fragment_.options.cache_sim || !fragment_.options.uses(protocol::Optimisation::sure_hits)) return;
+  for (Block& block : fragment_.blocks) block.line_fetched = !block.open;
+  for (const Block& from : fragment_.blocks) {
     for (const Edge* edge : {&from.taken, &from.fall}) {
-      const bool changes_line = line(edge->target) != line(unit_.end(unit_.last(from)) - 1);
-      if (edge->kind == Edge::Kind::local && changes_line) unit_.blocks[edge->block].line_fetched = false;
+      const bool changes_line = line(edge->target) != line(fragment_.end(fragment_.last(from)) - 1);
+      if (edge->kind == Edge::Kind::local && changes_line) fragment_.blocks[edge->block].line_fetched = false;
     }
   }
 }
 
 std::span<const CheckPlan::Step> CheckPlan::steps(const Block& block) {
-  const TranslatorOptions& options = unit_.options;
-  const std::span<const Instruction> body = unit_.body(block);
-  const bool stable = unit_.request.code.stable;
+  const TranslatorOptions& options = fragment_.options;
+  const std::span<const Instruction> body = fragment_.body(block);
+  const bool stable = fragment_.request.code.stable;
   steps_.resize(body.size());
   x86::FlagSet live = block.live_out;
   for (size_t index = body.size(); index-- > 0;) {
     const Instruction& instruction = body[index];
-    const Address start = unit_.address(instruction);
-    const bool seen = index == 0 ? block.line_fetched : options.uses(raw::sure_hits) && line(start - 1) == line(start);
-    live = live_before(unit_, *instruction.shape, live);
-    steps_[index] = {.fetch = !seen || line(unit_.end(instruction) - 1) != line(start),
+    const Address start = fragment_.address(instruction);
+    const bool seen = index == 0 ? block.line_fetched
+                                 : options.uses(protocol::Optimisation::sure_hits) && line(start - 1) == line(start);
+    live = live_before(fragment_, *instruction.shape, live);
+    steps_[index] = {.fetch = !seen || line(fragment_.end(instruction) - 1) != line(start),
                      .starts_in_seen_line = seen,
                      .data = has_simple_accesses(*instruction.shape) ? Data::own_test : Data::none,
-                     .flags_live = live != 0 || !stable || !options.uses(raw::dead_flags)};
+                     .flags_live = live != 0 || !stable || !options.uses(protocol::Optimisation::dead_flags)};
   }
   // With one set, the order of two neighbouring lines would matter.
-  if (!options.uses(raw::sure_hits) || options.data_cells.sets == 1) return steps_;
+  if (!options.uses(protocol::Optimisation::sure_hits) || options.data_cells.sets == 1) return steps_;
   find_repeats(body);
   for (size_t index = 0, earliest = 0; stable && index < body.size();) {
     const bool starts_run = steps_[index].data == Data::own_test && stack_operand(body[index]);
@@ -58,9 +59,10 @@ void CheckPlan::find_repeats(std::span<const Instruction> body) {
     const unsigned size = shape.accesses[0].size;
     if (size != 0) {
       const bool is_plain_access = steps_[index].data != Data::none && has_only_its_operand(shape) &&
-                                   size <= unit_.options.data_cells.line_bytes;
+                                   size <= fragment_.options.data_cells.line_bytes;
       if (is_plain_access && last != nullptr && last->shape->memory == shape.memory &&
-          last->shape->accesses[0].size == size && unit_.operand_address(*last) == unit_.operand_address(body[index])) {
+          last->shape->accesses[0].size == size &&
+          fragment_.operand_address(*last) == fragment_.operand_address(body[index])) {
         steps_[index].data = Data::repeated;
       }
       last = is_plain_access ? &body[index] : nullptr;
@@ -74,16 +76,17 @@ void CheckPlan::find_repeats(std::span<const Instruction> body) {
 /// How far from the stack pointer the instruction's one access is.
 std::optional<int64_t> CheckPlan::stack_operand(const Instruction& instruction) const {
   const x86::Shape& shape = *instruction.shape;
-  if (shape.accesses[1].size != 0 || shape.accesses[0].size > unit_.options.data_cells.line_bytes) return std::nullopt;
+  if (shape.accesses[1].size != 0 || shape.accesses[0].size > fragment_.options.data_cells.line_bytes)
+    return std::nullopt;
   if (shape.accesses[0].base == Reg::rsp) return shape.accesses[0].displacement;
-  if (has_only_its_operand(shape) && shape.memory == x86::Mem{Reg::rsp}) return unit_.operand_address(instruction);
+  if (has_only_its_operand(shape) && shape.memory == x86::Mem{Reg::rsp}) return fragment_.operand_address(instruction);
   return std::nullopt;
 }
 
 std::optional<int64_t> CheckPlan::stack_change(const Instruction& instruction) const {
   const x86::Shape& shape = *instruction.shape;
   if (shape.stack_step != 0) return shape.stack_step;
-  if (shape.stack_immediate != 0) return shape.stack_immediate * shape.immediate(unit_.bytes(instruction));
+  if (shape.stack_immediate != 0) return shape.stack_immediate * shape.immediate(fragment_.bytes(instruction));
   return (shape.registers_written & bit(Reg::rsp)) == 0 ? std::optional<int64_t>(0) : std::nullopt;
 }
 
@@ -107,7 +110,7 @@ size_t CheckPlan::gather_run(std::span<const Instruction> body, size_t first, si
       if (!operand || std::abs(moved + *operand) > most_distance) break;
       lowest = std::min(lowest, moved + *operand);
       highest = std::max(highest, moved + *operand + body[index].shape->accesses[0].size);
-      if (highest - lowest > unit_.options.data_cells.line_bytes) break;
+      if (highest - lowest > fragment_.options.data_cells.line_bytes) break;
       steps_[index].data = Data::in_run;
       steps_[index].from_stack = static_cast<int32_t>(moved + *operand);
       end = index + 1;

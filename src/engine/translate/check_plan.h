@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/translate/unit.h"
+#include "engine/translate/fragment.h"
 
 namespace whittle::engine {
 
@@ -28,21 +28,21 @@ class CheckPlan {
     [[nodiscard]] bool has_tests() const { return fetch || data == Data::own_test || run_end != 0; }
   };
 
-  explicit CheckPlan(Unit& unit) : unit_(unit) {}
+  explicit CheckPlan(Fragment& fragment) : fragment_(fragment) {}
 
-  /// Finds the blocks whose first fetch cannot miss. They must not be entered from other units.
+  /// Finds the blocks whose first fetch cannot miss. They must not be entered from other fragments.
   void find_fetched_lines();
   /// One for each instruction; valid until the next call.
   std::span<const Step> steps(const Block& block);
 
  private:
-  [[nodiscard]] Address line(Address address) const { return unit_.options.code_cells.line_of(address); }
+  [[nodiscard]] Address line(Address address) const { return fragment_.options.code_cells.line_of(address); }
   [[nodiscard]] std::optional<int64_t> stack_operand(const Instruction& instruction) const;
   [[nodiscard]] std::optional<int64_t> stack_change(const Instruction& instruction) const;
   size_t gather_run(std::span<const Instruction> body, size_t first, size_t earliest);
   void find_repeats(std::span<const Instruction> body);
 
-  Unit& unit_;
+  Fragment& fragment_;
   std::vector<Step> steps_;
 };
 

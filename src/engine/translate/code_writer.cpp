@@ -19,7 +19,7 @@ Mem home(Reg reg) {
 }  // namespace
 
 Reg CodeWriter::programs_value(Reg reg, Reg spare) {
-  if ((bit(reg) & unit.options.reserved_registers() & ~lent_) == 0) return reg;
+  if ((bit(reg) & fragment.options.reserved_registers() & ~lent_) == 0) return reg;
   emit.mov(spare, home(reg));
   return spare;
 }
@@ -37,7 +37,7 @@ void CodeWriter::form_address(const Instruction& instruction, const x86::Access&
 }
 
 void CodeWriter::lend_registers(const x86::Shape& shape) {
-  lent_ = shape.registers_used & unit.options.reserved_registers();
+  lent_ = shape.registers_used & fragment.options.reserved_registers();
   if (lent_ == 0) return;
   if (is_lent(reserved::clock)) {
     emit.mov(saved_clock, reserved::clock);

@@ -2,7 +2,7 @@
 
 // What the emitting passes share: the two code streams, and the marks that map them back to the program.
 
-#include "engine/translate/unit.h"
+#include "engine/translate/fragment.h"
 
 namespace whittle::engine {
 
@@ -30,9 +30,9 @@ constexpr x86::Mem counter(uint32_t index) { return thread_slot(static_cast<int3
 constexpr bool is_near(Address address) { return address < 0x8000'0000; }
 
 struct CodeWriter {
-  CodeWriter(Unit& unit, Translation& result) : unit(unit), result(result) {}
+  CodeWriter(Fragment& fragment, Translation& result) : fragment(fragment), result(result) {}
 
-  Unit& unit;
+  Fragment& fragment;
   Translation& result;
   x86::Assembler emit;  ///< What runs.
   x86::Assembler cold;  ///< Stubs and constants, kept out of the processor's instruction cache.
@@ -43,13 +43,13 @@ struct CodeWriter {
   void enter_block(const Block& block) {
     position = {.potential = block.potential,
                 .offset = block.offset,
-                .block = static_cast<uint16_t>(&block - unit.blocks.data()),
+                .block = static_cast<uint16_t>(&block - fragment.blocks.data()),
                 .flags = block.counter ? uint16_t{0} : uint16_t{Mark::block_counted},
                 .spilled = x86::Reg::none};
   }
   void pass(const Instruction& instruction) {
     position.offset += instruction.shape->length;
-    position.potential += work_of(unit.options, *instruction.shape);
+    position.potential += work_of(fragment.options, *instruction.shape);
   }
   void pass(const Counter& counter) {
     position.flags |= Mark::block_counted;
@@ -80,15 +80,10 @@ struct CodeWriter {
   }
 
   /// Reserves counters for events at the current instruction; returns the first.
-  uint32_t add_probe(raw::Probe probe) {
-    const auto first = unit.request.first_counter + static_cast<uint32_t>(result.counters.size());
-    probe.offset = position.offset;
-    probe.block = position.block;
-    result.probes.push_back(probe);
-    if (probe.leading_spare) result.counters.push_back({0, raw::Event::none});
-    for (size_t next = 0; next < probe.count; ++next) {
-      result.counters.push_back({1, static_cast<raw::Event>(raw::index(probe.first_event) + next)});
-    }
+  uint32_t add_probe(std::initializer_list<Event> counted, Event each_time = Event::none) {
+    const auto first = fragment.request.first_counter + static_cast<uint32_t>(result.counters.size());
+    result.probes.push_back({position.offset, position.block, static_cast<uint8_t>(counted.size()), each_time});
+    for (const Event event : counted) result.counters.push_back({1, event});
     return first;
   }
 
@@ -107,7 +102,7 @@ struct CodeWriter {
   x86::Mem operand(const Instruction& instruction, x86::Reg scratch) {
     const x86::Shape& shape = *instruction.shape;
     x86::Mem memory = shape.memory;
-    const Address address = unit.operand_address(instruction);
+    const Address address = fragment.operand_address(instruction);
     if (x86::fits_int32(static_cast<int64_t>(address))) {
       memory.displacement = static_cast<int32_t>(address);
     } else {

@@ -14,18 +14,18 @@ constexpr uint32_t outside_node = 0;
 constexpr uint32_t in_node(size_t block) { return static_cast<uint32_t>((2 * block) + 1); }
 constexpr uint32_t out_node(size_t block) { return static_cast<uint32_t>((2 * block) + 2); }
 
-constexpr int64_t as_sum(raw::Work work) {
+constexpr int64_t as_sum(protocol::Work work) {
   return work.instructions + (int64_t{work.reads} << 32) + (int64_t{work.writes} << 48);
 }
 
 /// A negative part has borrowed from the one above it.
-constexpr raw::Work as_work(int64_t sum) {
+constexpr protocol::Work as_work(int64_t sum) {
   const auto instructions = static_cast<int32_t>(sum);
   const int64_t references = (sum - instructions) >> 32;
   const auto reads = static_cast<int16_t>(references);
   return {instructions, reads, static_cast<int16_t>((references - reads) >> 16)};
 }
-static_assert(as_work(as_sum({-5, 3, -7})) == raw::Work{-5, 3, -7});
+static_assert(as_work(as_sum({-5, 3, -7})) == protocol::Work{-5, 3, -7});
 
 constexpr uint32_t relative_cost(Way way) {
   if (way == Way::spill) return 9;
@@ -43,7 +43,7 @@ uint32_t share_falling(const Block& block, size_t index) {
 }  // namespace
 
 void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
-  std::vector<Block>& blocks = unit_.blocks;
+  std::vector<Block>& blocks = fragment_.blocks;
   nodes_.resize((2 * blocks.size()) + 1);
   for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, 0};
   for (size_t index = 0; index < blocks.size(); ++index) {
@@ -56,10 +56,10 @@ void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
     Block& block = blocks[candidate.block];
     const auto weight = candidate.fall
                             ? join(out_node(candidate.block), block.fall)
-                            : join(in_node(candidate.block), out_node(candidate.block), as_sum(unit_.work(block)));
+                            : join(in_node(candidate.block), out_node(candidate.block), as_sum(fragment_.work(block)));
     Counter& counter = candidate.fall ? block.fall_counter : block.counter;
     counter.weight = as_work(weight.value_or(0));
-    const bool wanted_anyway = !candidate.fall && !unit_.options.uses(raw::spanning_tree);
+    const bool wanted_anyway = !candidate.fall && !fragment_.options.uses(protocol::Optimisation::spanning_tree);
     if (!weight && !wanted_anyway) counter.way = Way::none;
   }
 
@@ -69,7 +69,7 @@ void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
     block.potential = as_work(locate(in_node(index)).above_parent - outside_potential);
     for (Counter* counter : {&block.counter, &block.fall_counter}) {
       if (!*counter) continue;
-      counter->index = unit_.request.first_counter + static_cast<uint32_t>(meanings.size());
+      counter->index = fragment_.request.first_counter + static_cast<uint32_t>(meanings.size());
       meanings.push_back(CounterMeaning::of(counter->weight));
     }
   }
@@ -78,8 +78,8 @@ void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
 void CounterPlacement::list_candidates() {
   estimate_frequencies();
   candidates_.clear();
-  for (size_t index = 0; index < unit_.blocks.size(); ++index) {
-    Block& block = unit_.blocks[index];
+  for (size_t index = 0; index < fragment_.blocks.size(); ++index) {
+    Block& block = fragment_.blocks[index];
     const auto position = static_cast<uint16_t>(index);
     block.counter = cheapest_in(block);
     candidates_.push_back({frequencies_[index] * 16 * relative_cost(block.counter.way), position, false});
@@ -98,7 +98,7 @@ void CounterPlacement::estimate_frequencies() {
   constexpr uint32_t at_start = 4096;
   constexpr uint32_t ceiling = 1U << 22;
   constexpr uint32_t rounds_of_a_loop = 4;
-  const std::vector<Block>& blocks = unit_.blocks;
+  const std::vector<Block>& blocks = fragment_.blocks;
   frequencies_.assign(2 * blocks.size(), 0);
   const std::span is_loop_head = std::span(frequencies_).subspan(blocks.size());
   for (size_t index = 0; index < blocks.size(); ++index) {
@@ -125,29 +125,29 @@ void CounterPlacement::estimate_frequencies() {
 }
 
 Way CounterPlacement::way_with(x86::FlagSet live) const {
-  if (!unit_.options.uses(raw::dead_flags)) return Way::spill;
+  if (!fragment_.options.uses(protocol::Optimisation::dead_flags)) return Way::spill;
   if (live == 0) return Way::add;
   // The running total of --calls takes an `add`, which needs the carry too.
-  return live == x86::carry_flag && !unit_.options.calls ? Way::increment : Way::spill;
+  return live == x86::carry_flag && !fragment_.options.calls ? Way::increment : Way::spill;
 }
 
 Counter CounterPlacement::cheapest_in(const Block& block) const {
-  const std::span<const Instruction> body = unit_.body(block);
+  const std::span<const Instruction> body = fragment_.body(block);
   const bool ends_in_branch = block.flow != x86::Flow::next;
   Counter best{.way = Way::spill, .before = static_cast<uint16_t>(block.count - (ends_in_branch ? 1 : 0))};
   x86::FlagSet live = block.live_out;
   for (size_t index = body.size(); index-- > 0;) {
     const x86::Shape& shape = *body[index].shape;
     const auto position = static_cast<uint16_t>(index);
-    live = live_before(unit_, shape, unit_.request.code.stable ? live : x86::all_flags);
+    live = live_before(fragment_, shape, fragment_.request.code.stable ? live : x86::all_flags);
     if (const Way way = way_with(live); way != Way::spill) return {.way = way, .before = position};
 
     // Second best, as a fault here would show its handler wrong values of the flags that were about to go.
     const Way before_fault = way_with(shape.flags_read | (x86::all_flags & ~shape.flags_overwritten));
     if (before_fault != Way::spill) {
       best = {.way = before_fault, .before = position};
-    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none && !unit_.options.cache_sim &&
-               unit_.options.uses(raw::dead_registers)) {
+    } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none && !fragment_.options.cache_sim &&
+               fragment_.options.uses(protocol::Optimisation::dead_registers)) {
       best = {.way = Way::borrow, .borrowed = shape.overwritten, .before = position};
     }
   }
@@ -181,7 +181,7 @@ std::optional<CounterPlacement::Sum> CounterPlacement::join(uint32_t from, uint3
 
 std::optional<CounterPlacement::Sum> CounterPlacement::join(uint32_t from, const Edge& edge) {
   if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), 0);
-  return join(from, outside_node, edge.joins_other_unit() ? -as_sum(unit_.potential(*edge.entry)) : 0);
+  return join(from, outside_node, edge.joins_other_fragment() ? -as_sum(fragment_.potential(*edge.entry)) : 0);
 }
 
 }  // namespace whittle::engine

@@ -17,19 +17,19 @@
 #include <optional>
 #include <vector>
 
-#include "engine/translate/unit.h"
+#include "engine/translate/fragment.h"
 
 namespace whittle::engine {
 
 class CounterPlacement {
  public:
-  explicit CounterPlacement(Unit& unit) : unit_(unit) {}
+  explicit CounterPlacement(Fragment& fragment) : fragment_(fragment) {}
 
   /// Sets each block's counters and potential, and appends the counters' meanings.
   void run(std::vector<CounterMeaning>& meanings);
 
  private:
-  /// A `raw::Work` as one number, which adds and subtracts in one step.
+  /// A `protocol::Work` as one number, which adds and subtracts in one step.
   using Sum = int64_t;
   struct Node {
     uint32_t parent;
@@ -52,7 +52,7 @@ class CounterPlacement {
   std::optional<Sum> join(uint32_t from, uint32_t to, Sum work);
   std::optional<Sum> join(uint32_t from, const Edge& edge);
 
-  Unit& unit_;
+  Fragment& fragment_;
   std::vector<Node> nodes_;
   std::vector<uint32_t> frequencies_;
   std::vector<Candidate> candidates_;

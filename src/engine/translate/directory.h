@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/slots.h"
+#include "engine/translate/slots.h"
 #include "x86/assembler.h"
 #include "x86/shape.h"
 

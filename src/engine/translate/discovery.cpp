@@ -12,44 +12,44 @@ const Hook* next_hook(const CodeView& code, Address address) {
 }
 
 bool Discovery::run() {
-  const Request& request = unit_.request;
-  for (const Instruction& earlier : unit_.instructions) instruction_at_[earlier.offset] = 0;
-  unit_.instructions.clear();
-  unit_.blocks.clear();
-  unit_.base = request.address - std::min(reach, request.address - request.code.begin);
+  const Request& request = fragment_.request;
+  for (const Instruction& earlier : fragment_.instructions) instruction_at_[earlier.offset] = 0;
+  fragment_.instructions.clear();
+  fragment_.blocks.clear();
+  fragment_.base = request.address - std::min(reach, request.address - request.code.begin);
   limit_ = std::min(request.code.end, request.address + reach);
 
   pending_.assign(1, request.address);
-  // First in, first out: should the unit grow too large, what is nearest to its start is in it.
+  // First in, first out: should the fragment grow too large, what is nearest to its start is in it.
   for (size_t next = 0; next < pending_.size(); ++next) explore(pending_[next]);  // NOLINT(modernize-loop-convert)
-  if (unit_.instructions.empty()) return false;
+  if (fragment_.instructions.empty()) return false;
 
   mark_leaders();
   form_blocks();
-  for (Block& block : unit_.blocks) connect(block);
+  for (Block& block : fragment_.blocks) connect(block);
   return true;
 }
 
 Instruction* Discovery::local(Address address) {
-  if (address < unit_.base || address >= limit_) return nullptr;
-  const uint16_t position = instruction_at_[address - unit_.base];
-  return position == 0 ? nullptr : &unit_.instructions[position - 1];
+  if (address < fragment_.base || address >= limit_) return nullptr;
+  const uint16_t position = instruction_at_[address - fragment_.base];
+  return position == 0 ? nullptr : &fragment_.instructions[position - 1];
 }
 
 void Discovery::explore(Address address) {
-  const CodeView& code = unit_.request.code;
+  const CodeView& code = fragment_.request.code;
   const Hook* hook = code.hooks.empty() ? nullptr : next_hook(code, address + 1);
   const Address stop = hook != nullptr ? std::min(limit_, hook->address) : limit_;
-  const size_t run_start = unit_.instructions.size();
+  const size_t run_start = fragment_.instructions.size();
   bool leader = true;
-  while (address < stop && unit_.instructions.size() < max_instructions) {
-    const auto offset = static_cast<uint16_t>(address - unit_.base);
+  while (address < stop && fragment_.instructions.size() < max_instructions) {
+    const auto offset = static_cast<uint16_t>(address - fragment_.base);
     if (instruction_at_[offset] != 0) return;
-    const x86::Shape* shape = unit_.decoder.decode(code.from(address));
+    const x86::Shape* shape = fragment_.decoder.decode(code.from(address));
     if (shape == nullptr) return;
     const Flow flow = flow_at(address, *shape);
-    unit_.instructions.push_back({shape, offset, flow, leader});
-    instruction_at_[offset] = static_cast<uint16_t>(unit_.instructions.size());
+    fragment_.instructions.push_back({shape, offset, flow, leader});
+    instruction_at_[offset] = static_cast<uint16_t>(fragment_.instructions.size());
     leader = flow != Flow::next;
     if (leader && !follow(run_start)) return;
     address += shape->length;
@@ -57,7 +57,7 @@ void Discovery::explore(Address address) {
 }
 
 Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
-  const CodeView& code = unit_.request.code;
+  const CodeView& code = fragment_.request.code;
   if (shape.flow == Flow::call && shape.immediate(code.at(address)) == 0) return Flow::next;
   constexpr uint8_t interrupt = 0xcd;
   constexpr uint8_t system_call_vector = 0x80;
@@ -76,16 +76,16 @@ Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
 
 /// Queues where the newest instruction may go. True if decoding should go on after it.
 bool Discovery::follow(size_t run_start) {
-  if (!unit_.options.uses(raw::speculation)) return false;
-  const Instruction& instruction = unit_.instructions.back();
-  const Address next = unit_.end(instruction);
+  if (!fragment_.options.uses(protocol::Optimisation::speculation)) return false;
+  const Instruction& instruction = fragment_.instructions.back();
+  const Address next = fragment_.end(instruction);
   switch (instruction.flow) {
     case Flow::jump:
-      if (!is_tail_call(run_start)) consider(unit_.branch_target(instruction));
+      if (!is_tail_call(run_start)) consider(fragment_.branch_target(instruction));
       return false;
     case Flow::branch:
     case Flow::counting_branch:
-      consider(unit_.branch_target(instruction));
+      consider(fragment_.branch_target(instruction));
       return is_new(next, false);
     case Flow::call:
     case Flow::indirect_call:
@@ -98,32 +98,32 @@ bool Discovery::follow(size_t run_start) {
 }
 
 void Discovery::consider(Address target) {
-  if (target < unit_.base || target >= limit_ || local(target) != nullptr) return;
-  if (hook_at(unit_.request.code, target) == nullptr && is_new(target, false)) pending_.push_back(target);
+  if (target < fragment_.base || target >= limit_ || local(target) != nullptr) return;
+  if (hook_at(fragment_.request.code, target) == nullptr && is_new(target, false)) pending_.push_back(target);
 }
 
 bool Discovery::is_new(Address address, bool must_be_open) const {
   return external_edge(address, Entry::Kind::block, must_be_open).kind != Edge::Kind::known;
 }
 
-// Another function is better off as a unit of its own, which starts with what its callers need.
+// Another function is better off as a fragment of its own, which starts with what its callers need.
 bool Discovery::is_tail_call(size_t run_start) const {
-  const std::vector<Instruction>& found = unit_.instructions;
+  const std::vector<Instruction>& found = fragment_.instructions;
   if (found.size() - run_start >= 2 && found[found.size() - 2].shape->releases_stack) return true;
   const bool whole_function = run_start == 0 && std::ranges::count(found, true, &Instruction::leader) == 1;
-  return whole_function && unit_.request.arrival == Arrival::by_call && found.back().shape->length > 2;
+  return whole_function && fragment_.request.arrival == Arrival::by_call && found.back().shape->length > 2;
 }
 
 // What follows a call that never returns is the padding before another function.
 bool Discovery::precedes_padding(const Instruction& call) const {
-  const CodeView& code = unit_.request.code;
-  const x86::Shape* next = unit_.decoder.decode(code.from(unit_.end(call)));
+  const CodeView& code = fragment_.request.code;
+  const x86::Shape* next = fragment_.decoder.decode(code.from(fragment_.end(call)));
   return next == nullptr || next->padding;
 }
 
 const Entry* Discovery::earlier_copy(const Instruction& call) const {
-  if (!unit_.request.code.stable || !unit_.options.uses(raw::linking)) return nullptr;
-  const Entry* landing = unit_.directory.find(unit_.end(call), Entry::Kind::return_landing);
+  if (!fragment_.request.code.stable || !fragment_.options.uses(protocol::Optimisation::linking)) return nullptr;
+  const Entry* landing = fragment_.directory.find(fragment_.end(call), Entry::Kind::return_landing);
   return landing != nullptr && landing->call_length == call.shape->length ? landing : nullptr;
 }
 
@@ -131,23 +131,23 @@ void Discovery::mark_leaders() {
   const auto lead = [&](Address address) {
     if (Instruction* instruction = local(address)) instruction->leader = true;
   };
-  std::vector<Instruction>& found = unit_.instructions;
+  std::vector<Instruction>& found = fragment_.instructions;
   for (size_t index = 0; index < found.size(); ++index) {
     const Instruction& instruction = found[index];
     const Flow flow = instruction.flow;
     if (flow == Flow::jump || flow == Flow::branch || flow == Flow::counting_branch) {
-      lead(unit_.branch_target(instruction));
+      lead(fragment_.branch_target(instruction));
     }
     const bool runs_on =
         index + 1 < found.size() && found[index + 1].offset == instruction.offset + instruction.shape->length;
-    if (!runs_on) lead(unit_.end(instruction));
+    if (!runs_on) lead(fragment_.end(instruction));
   }
 }
 
 void Discovery::form_blocks() {
-  std::vector<Block>& blocks = unit_.blocks;
-  for (size_t index = 0; index < unit_.instructions.size(); ++index) {
-    const Instruction& instruction = unit_.instructions[index];
+  std::vector<Block>& blocks = fragment_.blocks;
+  for (size_t index = 0; index < fragment_.instructions.size(); ++index) {
+    const Instruction& instruction = fragment_.instructions[index];
     if (instruction.leader) blocks.push_back({.first = static_cast<uint16_t>(index), .offset = instruction.offset});
     Block& block = blocks.back();
     ++block.count;
@@ -160,7 +160,7 @@ void Discovery::form_blocks() {
   if (!std::ranges::is_sorted(blocks, {}, position)) std::ranges::sort(blocks, {}, position);
   blocks.front().open = true;
 
-  block_of_instruction_.resize(unit_.instructions.size());
+  block_of_instruction_.resize(fragment_.instructions.size());
   for (size_t index = 0; index < blocks.size(); ++index) {
     block_of_instruction_[blocks[index].first] = static_cast<uint16_t>(index);
   }
@@ -168,14 +168,14 @@ void Discovery::form_blocks() {
 
 // A jump to a function's start that follows an epilogue is a call, and not a loop.
 bool Discovery::calls_itself(const Block& block) const {
-  const std::span<const Instruction> body = unit_.body(block);
+  const std::span<const Instruction> body = fragment_.body(block);
   return body.size() >= 2 && body[body.size() - 2].shape->releases_stack &&
-         hook_at(unit_.request.code, unit_.branch_target(body.back())) != nullptr;
+         hook_at(fragment_.request.code, fragment_.branch_target(body.back())) != nullptr;
 }
 
 void Discovery::connect(Block& block) {
-  const Instruction& last = unit_.last(block);
-  const Address next = unit_.end(last);
+  const Instruction& last = fragment_.last(block);
+  const Address next = fragment_.end(last);
   switch (block.flow) {
     case Flow::next:
     case Flow::trap:
@@ -186,13 +186,14 @@ void Discovery::connect(Block& block) {
       block.fall = edge_to(next, false);
       [[fallthrough]];
     case Flow::jump:
-      block.taken = calls_itself(block) ? external_edge(unit_.branch_target(last), Entry::Kind::block, true)
-                                        : edge_to(unit_.branch_target(last), false);
+      block.taken = calls_itself(block) ? external_edge(fragment_.branch_target(last), Entry::Kind::block, true)
+                                        : edge_to(fragment_.branch_target(last), false);
       break;
     case Flow::call:
     case Flow::indirect_call:
-      block.taken = block.flow == Flow::call ? external_edge(unit_.branch_target(last), Entry::Kind::call_entry, false)
-                                             : Edge{Edge::Kind::dynamic};
+      block.taken = block.flow == Flow::call
+                        ? external_edge(fragment_.branch_target(last), Entry::Kind::call_entry, false)
+                        : Edge{Edge::Kind::dynamic};
       block.same_call = earlier_copy(last);
       if (block.same_call == nullptr) block.after_call = edge_to(next, true);
       break;
@@ -209,17 +210,17 @@ void Discovery::connect(Block& block) {
 Edge Discovery::edge_to(Address target, bool must_be_open) {
   const Instruction* instruction = local(target);
   if (instruction == nullptr || !instruction->leader) return external_edge(target, Entry::Kind::block, must_be_open);
-  const uint16_t block = block_of_instruction_[instruction - unit_.instructions.data()];
-  if (must_be_open) unit_.blocks[block].open = true;
+  const uint16_t block = block_of_instruction_[instruction - fragment_.instructions.data()];
+  if (must_be_open) fragment_.blocks[block].open = true;
   return {Edge::Kind::local, block, target};
 }
 
 Edge Discovery::external_edge(Address target, Entry::Kind kind, bool must_be_open) const {
-  const CodeView& code = unit_.request.code;
-  if (!code.stable || !code.contains(target) || !unit_.options.uses(raw::linking)) {
+  const CodeView& code = fragment_.request.code;
+  if (!code.stable || !code.contains(target) || !fragment_.options.uses(protocol::Optimisation::linking)) {
     return {.kind = Edge::Kind::lookup, .target = target};
   }
-  const Entry* entry = unit_.directory.find(target, kind);
+  const Entry* entry = fragment_.directory.find(target, kind);
   if (entry == nullptr || (must_be_open && !entry->open)) return {.kind = Edge::Kind::lazy, .target = target};
   return {.kind = Edge::Kind::known, .target = target, .entry = entry};
 }

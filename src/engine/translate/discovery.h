@@ -3,21 +3,21 @@
 #include <array>
 #include <vector>
 
-#include "engine/translate/unit.h"
+#include "engine/translate/fragment.h"
 
 namespace whittle::engine {
 
-/// Finds a unit's instructions, cuts them into blocks and resolves the edges between those.
+/// Finds a fragment's instructions, cuts them into blocks and resolves the edges between those.
 ///
 /// Discovery is a guess about what will run, so it never fails on what it meets. Data, or an address that cannot be
 /// read, becomes an edge to a stub, and is an error only if the program really goes there.
 class Discovery {
  public:
-  /// How far a unit reaches to either side of its first instruction.
+  /// How far a fragment reaches to either side of its first instruction.
   static constexpr Address reach = 32'000;
   static constexpr size_t max_instructions = 2'000;
 
-  explicit Discovery(Unit& unit) : unit_(unit) {}
+  explicit Discovery(Fragment& fragment) : fragment_(fragment) {}
 
   /// False where not even the first instruction decodes.
   bool run();
@@ -40,7 +40,7 @@ class Discovery {
   Edge edge_to(Address target, bool must_be_open);
   [[nodiscard]] Edge external_edge(Address target, Entry::Kind kind, bool must_be_open) const;
 
-  Unit& unit_;
+  Fragment& fragment_;
   Address limit_ = 0;
   std::vector<Address> pending_;
   std::vector<uint16_t> block_of_instruction_;

@@ -21,8 +21,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/raw_counts.h"
-#include "engine/slots.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
+#include "engine/translate/slots.h"
 #include "x86/registers.h"
 
 namespace whittle::engine {
@@ -58,7 +60,7 @@ static_assert(offsetof(Tables, clock) == TABLES_CLOCK && offsetof(Tables, data_h
 /// Where one cache's cells are.
 struct CellTable {
   /// There are at least as many cells as sets, so lines that share a cell share a set.
-  CellTable(raw::CacheGeometry cache, uint32_t offset)
+  CellTable(protocol::CacheGeometry cache, uint32_t offset)
       : offset(offset),
         line_bytes(cache.line_bytes),
         sets(cache.size_bytes / cache.line_bytes / cache.ways),
@@ -66,8 +68,8 @@ struct CellTable {
         mask((std::max<uint32_t>(TABLES_CELLS, sets) - 1) * sizeof(Cell)) {}
   CellTable() = default;
 
-  static CellTable for_data(const raw::Settings& settings) { return {settings.d1, sizeof(Tables)}; }
-  static CellTable for_code(const raw::Settings& settings) { return {settings.i1, for_data(settings).end()}; }
+  static CellTable for_data(const protocol::Settings& settings) { return {settings.d1, sizeof(Tables)}; }
+  static CellTable for_code(const protocol::Settings& settings) { return {settings.i1, for_data(settings).end()}; }
 
   [[nodiscard]] uint64_t line_of(uint64_t address) const { return address & -uint64_t{line_bytes}; }
   [[nodiscard]] uint32_t offset_of(uint64_t address) const { return offset + ((address >> shift) & mask); }

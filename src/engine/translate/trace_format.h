@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "engine/slots.h"
+#include "engine/translate/slots.h"
 
 namespace whittle::engine::trace {
 

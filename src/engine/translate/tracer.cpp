@@ -7,14 +7,14 @@
 namespace whittle::engine {
 namespace {
 
-using raw::Event;
 using trace::Kind;
 using x86::Flow;
 using x86::Mem;
 using x86::Reg;
 
-raw::Probe counters_for(const x86::Access& access) {
-  return {.first_event = access.write ? Event::Dw : Event::Dr, .count = 3};
+uint32_t add_access_counters(CodeWriter& writer, const x86::Access& access) {
+  return access.write ? writer.add_probe({"Dw"_event, "D1mw"_event, "DLmw"_event})
+                      : writer.add_probe({"Dr"_event, "D1mr"_event, "DLmr"_event});
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ raw::Probe counters_for(const x86::Access& access) {
 // ---- The buffer ----
 
 void Tracer::open(x86::RegSet taken) {
-  auto free = static_cast<x86::RegSet>(~(taken | bit(Reg::rsp) | unit_.options.reserved_registers()));
+  auto free = static_cast<x86::RegSet>(~(taken | bit(Reg::rsp) | fragment_.options.reserved_registers()));
   cursor_ = static_cast<Reg>(std::countr_zero(free));
   free &= free - 1;
   scratch_ = static_cast<Reg>(std::countr_zero(free));
@@ -44,7 +44,8 @@ void Tracer::close() {
 }
 
 void Tracer::play_now() {
-  const CacheAddress record = writer_.leave(emit, {.kind = Exit::Kind::trace_due}, unit_.options.glue.enter_runtime);
+  const CacheAddress record =
+      writer_.leave(emit, {.kind = Exit::Kind::trace_due}, fragment_.options.glue.enter_runtime);
   const CacheAddress afterwards = emit.here();
   std::memcpy(writer_.cold.memory_at(record) + offsetof(Exit, site), &afterwards, sizeof afterwards);
   writer_.mark_boundary(true);
@@ -79,7 +80,7 @@ void Tracer::lanes(const Instruction& instruction) {
   }
   evex ? emit.store_mask(cursor_, mask, lanes.mask_number, lanes.count > 16)
        : emit.store_ymm(cursor_, mask, lanes.mask_number);
-  put(scratch_, trace::tag(Kind::lanes, writer_.add_probe(counters_for(shape.accesses[0]))));
+  put(scratch_, trace::tag(Kind::lanes, add_access_counters(writer_, shape.accesses[0])));
   const trace::LanesWord description{shape.accesses[0].size, lanes.count, lanes.index_size, shape.memory.scale};
   emit.mov32(word(), std::bit_cast<uint32_t>(description));
   finish_entry(evex ? 1 : 0);
@@ -90,7 +91,7 @@ void Tracer::string_start(const Instruction& instruction) {
   trace::StringTag tag{.element_size = instruction.shape->accesses[0].size};
   uint32_t first_counter = 0;
   for_each_access(*instruction.shape, [&](const x86::Access& access) {
-    const uint32_t counter = unit_.options.cache_sim ? writer_.add_probe(counters_for(access)) : 0;
+    const uint32_t counter = fragment_.options.cache_sim ? add_access_counters(writer_, access) : 0;
     const bool is_first = tag.first == trace::StringTag::unused;
     if (is_first) first_counter = counter;
     (is_first ? tag.first : tag.second) =
@@ -104,29 +105,29 @@ void Tracer::string_start(const Instruction& instruction) {
 
 void Tracer::branch(const Instruction& instruction) {
   const x86::Shape& shape = *instruction.shape;
-  const auto address = static_cast<uint32_t>(unit_.address(instruction));
+  const auto address = static_cast<uint32_t>(fragment_.address(instruction));
   const auto outcome = [&](x86::Condition condition, uint32_t tag) {
     emit.set(condition, word());
     emit.mov32(word(4), address);
     finish_entry(tag);
   };
   if (instruction.flow == Flow::branch) {
-    outcome(shape.condition, trace::tag(Kind::branch, writer_.add_probe({.first_event = Event::Bc, .count = 2})));
+    outcome(shape.condition, trace::tag(Kind::branch, writer_.add_probe({"Bc"_event, "Bcm"_event})));
   } else if (instruction.flow == Flow::counting_branch) {
     shape.memory.address32 ? emit.mov32(scratch_, Reg::rcx) : emit.mov(scratch_, Reg::rcx);
-    put(scratch_, trace::tag(Kind::counting_branch, writer_.add_probe({.first_event = Event::Bc, .count = 2})));
+    put(scratch_, trace::tag(Kind::counting_branch, writer_.add_probe({"Bc"_event, "Bcm"_event})));
     outcome(x86::if_equal, shape.condition);
   } else if (instruction.flow == Flow::indirect_jump || instruction.flow == Flow::indirect_call) {
     if (shape.operand == Reg::none) {
       writer_.may_fault(Reg::none, 0, [&] { emit.mov(scratch_, writer_.operand(instruction, scratch_)); });
     }
     put(shape.operand == Reg::none ? scratch_ : shape.operand,
-        trace::tag(Kind::indirect_branch, writer_.add_probe({.first_event = Event::Bi, .count = 2})));
+        trace::tag(Kind::indirect_branch, writer_.add_probe({"Bi"_event, "Bim"_event})));
     finish_entry(address);
   }
 }
 
-void Tracer::stack_event(uint32_t tag, raw::Work ahead, uint32_t second_tag) {
+void Tracer::stack_event(uint32_t tag, protocol::Work ahead, uint32_t second_tag) {
   const auto put_total = [&](Mem total, int32_t not_yet_counted) {
     emit.mov(scratch_, total);
     if (not_yet_counted != 0) emit.lea(scratch_, {scratch_, not_yet_counted});
@@ -134,35 +135,37 @@ void Tracer::stack_event(uint32_t tag, raw::Work ahead, uint32_t second_tag) {
   };
   put(Reg::rsp, tag);
   put_total(slot::running_total, ahead.instructions);
-  if (!unit_.options.cache_sim) return;
+  if (!fragment_.options.cache_sim) return;
   put_total(slot::running_reads, ahead.reads);
   put_total(slot::running_writes, ahead.writes);
 }
 
 void Tracer::function_entered(const Hook& hook) {
   open(0);
-  const uint32_t identity = writer_.add_probe({.leading_spare = true});
-  stack_event(trace::tag(Kind::function_entered, identity), {}, (hook.roles & raw::Question::stub) != 0 ? 1 : 0);
+  const uint32_t identity = writer_.add_probe({Event::none});
+  stack_event(trace::tag(Kind::function_entered, identity), {},
+              (hook.roles & protocol::FunctionStart::plt_stub) != 0 ? 1 : 0);
   close();
 }
 
 void Tracer::leave_function(const Block& block) {
-  const raw::Work with_this_instruction = writer_.position.potential + work_of(unit_.options, *unit_.last(block).shape);
-  if (loads_stack_pointer(unit_, block)) stack_event(trace::tag(Kind::stack_loaded), with_this_instruction, 0);
+  const protocol::Work with_this_instruction =
+      writer_.position.potential + work_of(fragment_.options, *fragment_.last(block).shape);
+  if (loads_stack_pointer(fragment_, block)) stack_event(trace::tag(Kind::stack_loaded), with_this_instruction, 0);
   if (block.flow == Flow::ret) stack_event(trace::tag(Kind::returned), with_this_instruction, 0);
 }
 
 // ---- Around each instruction ----
 
 void Tracer::before(const Block& block, size_t index) {
-  const TranslatorOptions& options = unit_.options;
-  const Instruction& instruction = unit_.body(block)[index];
+  const TranslatorOptions& options = fragment_.options;
+  const Instruction& instruction = fragment_.body(block)[index];
   const Flow flow = instruction.flow;
   const bool is_string = instruction.shape->repeats && (options.cache_sim || options.calls);
   const bool is_predicted = options.branch_sim && (flow == Flow::branch || flow == Flow::counting_branch ||
                                                    flow == Flow::indirect_jump || flow == Flow::indirect_call);
   const bool may_leave_function =
-      options.calls && (flow == Flow::ret || (flow == Flow::indirect_jump && loads_stack_pointer(unit_, block)));
+      options.calls && (flow == Flow::ret || (flow == Flow::indirect_jump && loads_stack_pointer(fragment_, block)));
   const bool has_lanes = options.cache_sim && instruction.shape->lanes.count != 0;
   if (!has_lanes && !is_string && !is_predicted && !may_leave_function) return;
 
@@ -176,7 +179,7 @@ void Tracer::before(const Block& block, size_t index) {
 }
 
 void Tracer::after(const Instruction& instruction) {
-  const TranslatorOptions& options = unit_.options;
+  const TranslatorOptions& options = fragment_.options;
   if (instruction.shape->repeats && (options.cache_sim || options.calls)) {
     open(instruction.shape->registers_used);
     put(Reg::rsi, trace::tag(Kind::string_end));

@@ -10,10 +10,10 @@ namespace whittle::engine {
 /// It borrows two registers that the instruction does not use: one for the buffer's cursor, and one for scratch.
 class Tracer {
  public:
-  explicit Tracer(CodeWriter& writer) : writer_(writer), unit_(writer.unit), emit(writer.emit) {}
+  explicit Tracer(CodeWriter& writer) : writer_(writer), fragment_(writer.fragment), emit(writer.emit) {}
 
   [[nodiscard]] bool active() const {
-    return unit_.options.cache_sim || unit_.options.branch_sim || unit_.options.calls;
+    return fragment_.options.cache_sim || fragment_.options.branch_sim || fragment_.options.calls;
   }
 
   void function_entered(const Hook& hook);
@@ -32,11 +32,11 @@ class Tracer {
   void lanes(const Instruction& instruction);
   void string_start(const Instruction& instruction);
   void branch(const Instruction& instruction);
-  void stack_event(uint32_t tag, raw::Work ahead, uint32_t second_tag);
+  void stack_event(uint32_t tag, protocol::Work ahead, uint32_t second_tag);
   void leave_function(const Block& block);
 
   CodeWriter& writer_;
-  Unit& unit_;
+  Fragment& fragment_;
   x86::Assembler& emit;
   x86::Reg cursor_ = x86::Reg::none;
   x86::Reg scratch_ = x86::Reg::none;

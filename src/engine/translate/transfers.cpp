@@ -11,12 +11,13 @@ using x86::Mem;
 using x86::Reg;
 using enum x86::Reg;
 
-bool loads_stack_pointer(const Unit& unit, const Block& block) {
-  return std::ranges::any_of(unit.body(block), [](const Instruction& each) { return each.shape->loads_stack_pointer; });
+bool loads_stack_pointer(const Fragment& fragment, const Block& block) {
+  return std::ranges::any_of(fragment.body(block),
+                             [](const Instruction& each) { return each.shape->loads_stack_pointer; });
 }
 
 Mem Transfers::table(Entry::Kind kind) const {
-  const CacheAddress start = unit_.options.glue.landing_tables + (static_cast<int64_t>(kind) * LANDING_TABLE_BYTES);
+  const CacheAddress start = fragment_.options.glue.landing_tables + (static_cast<int64_t>(kind) * LANDING_TABLE_BYTES);
   return {.displacement = static_cast<int32_t>(value(start)), .index = rcx, .scale = 8};
 }
 
@@ -44,7 +45,7 @@ void Transfers::landing(Address address, Entry::Kind kind) {
     subtract(__builtin_bswap32(high));
   }
   const CacheAddress matched = emit.jrcxz();
-  emit.jump(always, unit_.options.glue.missed[static_cast<size_t>(kind)]);
+  emit.jump(always, fragment_.options.glue.missed[static_cast<size_t>(kind)]);
   emit.aim_short(matched, emit.here());
   emit.mov(rcx, slot::spill);
 }
@@ -89,15 +90,15 @@ uint32_t Transfers::size_bound(const Block& block) const {
     return edge.kind == Edge::Kind::lazy ? 9 : 6;
   };
   uint32_t bound = counter_bound(block.counter) + counter_bound(block.fall_counter) + edge_bound(block.taken);
-  for (const Instruction& instruction : unit_.body(block)) {
+  for (const Instruction& instruction : fragment_.body(block)) {
     const x86::Shape& shape = *instruction.shape;
     if (instruction.flow != Flow::next) break;
-    const bool same_length =
-        shape.plain || (shape.rip_relative && !shape.saves_vector_state && is_near(unit_.operand_address(instruction)));
+    const bool same_length = shape.plain || (shape.rip_relative && !shape.saves_vector_state &&
+                                             is_near(fragment_.operand_address(instruction)));
     bound += same_length ? shape.length : too_far;
   }
   const auto next_bound = [&](const Edge& edge) {
-    return edge.kind == Edge::Kind::local && &unit_.blocks[edge.block] == &block + 1 ? 0 : edge_bound(edge);
+    return edge.kind == Edge::Kind::local && &fragment_.blocks[edge.block] == &block + 1 ? 0 : edge_bound(edge);
   };
   switch (block.flow) {
     case Flow::next:
@@ -107,7 +108,7 @@ uint32_t Transfers::size_bound(const Block& block) const {
     case Flow::call:
       return bound + 29 + next_bound(block.after_call);
     case Flow::ret:
-      return bound + (unit_.last(block).shape->immediate_size == 0 ? 15 : too_far);
+      return bound + (fragment_.last(block).shape->immediate_size == 0 ? 15 : too_far);
     default:
       return too_far;
   }
@@ -115,30 +116,31 @@ uint32_t Transfers::size_bound(const Block& block) const {
 
 void Transfers::plan() {
   start_bounds_.clear();
-  const TranslatorOptions& options = unit_.options;
-  const bool sizes_known = unit_.request.code.stable && is_near(unit_.request.code.end) && !options.cache_sim &&
+  const TranslatorOptions& options = fragment_.options;
+  const bool sizes_known = fragment_.request.code.stable && is_near(fragment_.request.code.end) && !options.cache_sim &&
                            !options.branch_sim && !options.calls && !options.watch_stack_switches &&
-                           options.uses(raw::return_prediction);
-  if (!sizes_known || !options.uses(raw::short_jumps)) return;
+                           options.uses(protocol::Optimisation::return_prediction);
+  if (!sizes_known || !options.uses(protocol::Optimisation::short_jumps)) return;
   uint32_t start = 0;
-  for (const Block& block : unit_.blocks) {
+  for (const Block& block : fragment_.blocks) {
     start += size_bound(block);
     start_bounds_.push_back(start);
   }
 }
 
 void Transfers::local_jump(const Block& from, x86::Condition condition, uint16_t to) {
-  const CacheAddress target = unit_.blocks[to].code;
+  const CacheAddress target = fragment_.blocks[to].code;
   if (target == CacheAddress::none) {
     // The bounds are of where blocks end. Between this jump and its block's end come at most a counter and a jump.
-    const size_t index = &from - unit_.blocks.data();
+    const size_t index = &from - fragment_.blocks.data();
     const bool falls_on = from.fall.kind == Edge::Kind::local && from.fall.block == index + 1 && !from.fall_counter;
     const uint32_t rest_of_block = condition == always || falls_on ? 0 : 49;
     const bool is_short = !start_bounds_.empty() && from.fall.kind != Edge::Kind::lookup &&
                           from.flow != Flow::counting_branch &&
                           start_bounds_[to - 1] - start_bounds_[index] + rest_of_block <= INT8_MAX;
     forward_.push_back({is_short ? emit.jump_short(condition) : emit.jump(condition, emit.here()), to, is_short});
-  } else if (x86::fits_int8(target - (emit.here() + 2)) && unit_.options.uses(raw::short_jumps)) {
+  } else if (x86::fits_int8(target - (emit.here() + 2)) &&
+             fragment_.options.uses(protocol::Optimisation::short_jumps)) {
     emit.aim_short(emit.jump_short(condition), target);
   } else {
     emit.jump(condition, target);
@@ -147,7 +149,7 @@ void Transfers::local_jump(const Block& from, x86::Condition condition, uint16_t
 
 void Transfers::finish() {
   for (const Forward& jump : forward_) {
-    const CacheAddress target = unit_.blocks[jump.block].code;
+    const CacheAddress target = fragment_.blocks[jump.block].code;
     jump.is_short ? emit.aim_short(jump.end, target) : emit.aim(jump.end, target);
   }
   forward_.clear();
@@ -156,7 +158,7 @@ void Transfers::finish() {
 CacheAddress Transfers::stub(Address target, Arrival arrival, CacheAddress end_of_branch) {
   const CacheAddress start = writer_.cold.here();
   const Exit exit{.kind = Exit::Kind::unlinked, .arrival = arrival, .site = end_of_branch, .target = target};
-  writer_.leave(writer_.cold, exit, unit_.options.glue.enter_runtime);
+  writer_.leave(writer_.cold, exit, fragment_.options.glue.enter_runtime);
   return start;
 }
 
@@ -184,13 +186,13 @@ void Transfers::jump(const Block& from, x86::Condition condition, const Edge& ed
 }
 
 void Transfers::go_on(const Block& block, const Edge& edge) {
-  const bool is_next = edge.kind == Edge::Kind::local && &unit_.blocks[edge.block] == &block + 1;
+  const bool is_next = edge.kind == Edge::Kind::local && &fragment_.blocks[edge.block] == &block + 1;
   if (edge.kind != Edge::Kind::none && !is_next) jump(block, always, edge);
 }
 
 void Transfers::counting_branch(const Block& block) {
-  const Instruction& instruction = unit_.last(block);
-  emit.copy(unit_.bytes(instruction), instruction.shape->length);
+  const Instruction& instruction = fragment_.last(block);
+  emit.copy(fragment_.bytes(instruction), instruction.shape->length);
   const CacheAddress taken = emit.here();
   const CacheAddress not_taken = emit.jump_short(always);
   emit.aim_short(taken, emit.here());
@@ -227,8 +229,8 @@ void Transfers::call(const Block& block) {
     emit.jump(always, static_cast<CacheAddress>(block.same_call->detail));
     return;
   }
-  const Instruction& instruction = unit_.last(block);
-  const Address return_address = unit_.end(instruction);
+  const Instruction& instruction = fragment_.last(block);
+  const Address return_address = fragment_.end(instruction);
   const CacheAddress start = emit.here();
   const Edge& callee = block.taken;
   const bool through_table = callee.kind == Edge::Kind::dynamic || callee.kind == Edge::Kind::lookup;
@@ -257,13 +259,13 @@ void Transfers::call(const Block& block) {
   landing(return_address, Entry::Kind::return_landing);
   Entry& entry = writer_.result.entries.back();
   entry.detail = value(start);
-  entry.call_length = unit_.request.code.stable ? instruction.shape->length : 0;
+  entry.call_length = fragment_.request.code.stable ? instruction.shape->length : 0;
   go_on(block, block.after_call);
 }
 
 void Transfers::jump_to_target(const Block& block, Reg holder) {
-  if (unit_.options.watch_stack_switches && loads_stack_pointer(unit_, block)) {
-    emit.jump(always, unit_.options.glue.stack_switched);
+  if (fragment_.options.watch_stack_switches && loads_stack_pointer(fragment_, block)) {
+    emit.jump(always, fragment_.options.glue.stack_switched);
     return;
   }
   emit.movzx16(rcx, holder);
@@ -272,15 +274,15 @@ void Transfers::jump_to_target(const Block& block, Reg holder) {
 
 void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
   if (!rcx_spilled) emit.mov(slot::spill, rcx);
-  jump_to_target(block, load_target(unit_.last(block)));
+  jump_to_target(block, load_target(fragment_.last(block)));
 }
 
 void Transfers::ret(const Block& block, bool rcx_spilled) {
-  const Instruction& instruction = unit_.last(block);
-  const auto released = static_cast<uint16_t>(instruction.shape->immediate(unit_.bytes(instruction)));
+  const Instruction& instruction = fragment_.last(block);
+  const auto released = static_cast<uint16_t>(instruction.shape->immediate(fragment_.bytes(instruction)));
   if (!rcx_spilled) emit.mov(slot::spill, rcx);
-  const bool watched = unit_.options.watch_stack_switches && loads_stack_pointer(unit_, block);
-  if (released == 0 && !watched && unit_.options.uses(raw::return_prediction)) {
+  const bool watched = fragment_.options.watch_stack_switches && loads_stack_pointer(fragment_, block);
+  if (released == 0 && !watched && fragment_.options.uses(protocol::Optimisation::return_prediction)) {
     writer_.may_fault(rcx, 0, [&] {
       emit.movzx16(rcx, Mem{rsp});
       emit.push(table(Entry::Kind::return_landing));
@@ -295,14 +297,14 @@ void Transfers::ret(const Block& block, bool rcx_spilled) {
 }
 
 void Transfers::service(const Block& block) {
-  const Instruction& instruction = unit_.last(block);
+  const Instruction& instruction = fragment_.last(block);
   const x86::Shape& shape = *instruction.shape;
   const Exit exit{.kind = shape.service == x86::Service::none ? Exit::Kind::request : Exit::Kind::service,
                   .service = shape.service,
                   .length = shape.length,
                   .site = emit.here(),
-                  .target = unit_.end(instruction)};
-  writer_.leave(emit, exit, unit_.options.glue.enter_runtime);
+                  .target = fragment_.end(instruction)};
+  writer_.leave(emit, exit, fragment_.options.glue.enter_runtime);
 }
 
 void Transfers::transfer(const Block& block, bool rcx_spilled) {
@@ -310,7 +312,7 @@ void Transfers::transfer(const Block& block, bool rcx_spilled) {
     case Flow::jump:
       return go_on(block, block.taken);
     case Flow::branch:
-      return jump(block, unit_.last(block).shape->condition, block.taken);
+      return jump(block, fragment_.last(block).shape->condition, block.taken);
     case Flow::counting_branch:
       return counting_branch(block);
     case Flow::call:

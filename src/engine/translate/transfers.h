@@ -23,7 +23,7 @@ namespace whittle::engine {
 
 class Transfers {
  public:
-  explicit Transfers(CodeWriter& writer) : writer_(writer), unit_(writer.unit), emit(writer.emit) {}
+  explicit Transfers(CodeWriter& writer) : writer_(writer), fragment_(writer.fragment), emit(writer.emit) {}
 
   /// Emits what must come before the code of `address` for this kind of arrival, and lists it among the entries.
   void prologue(Address address, Arrival arrival, x86::FlagSet live_flags);
@@ -67,13 +67,13 @@ class Transfers {
   [[nodiscard]] uint32_t size_bound(const Block& block) const;
 
   CodeWriter& writer_;
-  Unit& unit_;
+  Fragment& fragment_;
   x86::Assembler& emit;
   std::vector<Forward> forward_;
   std::vector<uint32_t> start_bounds_;
 };
 
 /// True if the block sets rsp from elsewhere before it leaves: `longjmp`, an exception, a switch of stacks.
-bool loads_stack_pointer(const Unit& unit, const Block& block);
+bool loads_stack_pointer(const Fragment& fragment, const Block& block);
 
 }  // namespace whittle::engine

@@ -6,7 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 #include "engine/translate/directory.h"
 #include "engine/translate/first_level_format.h"
 
@@ -39,13 +41,15 @@ struct TranslatorOptions {
   CellTable code_cells;
 
   [[nodiscard]] x86::RegSet reserved_registers() const { return cache_sim ? reserved::all : 0; }
-  [[nodiscard]] bool uses(raw::Optimisation optimisation) const { return (disabled_optimisations & optimisation) == 0; }
+  [[nodiscard]] bool uses(protocol::Optimisation optimisation) const {
+    return (disabled_optimisations >> static_cast<unsigned>(optimisation) & 1) == 0;
+  }
 };
 
 /// The first instruction of a function that somebody cares about.
 struct Hook {
   Address address;
-  uint8_t roles;  ///< raw::Question::Role
+  uint8_t roles;  ///< protocol::FunctionStart::Role
   uint16_t region_name;
 };
 
@@ -100,7 +104,7 @@ struct Mark {
     stoppable = 2,      ///< An asynchronous signal may be taken here.
     block_counted = 4,  ///< The block's count includes this passage already.
     extra_word = 8,     ///< The stack has a word that the program has not pushed yet.
-    repeating = 16,     ///< `detail` is the unit's counter that was charged all of rcx in advance.
+    repeating = 16,     ///< `detail` is the fragment's counter that was charged all of rcx in advance.
     short_count = 32,   ///< ...or all of ecx.
     tracing = 64,       ///< `detail` is the tracer's two borrowed registers, four bits each.
     checking = 128,     ///< Comparing the code with its translation.
@@ -109,16 +113,16 @@ struct Mark {
     tested_ahead = 1024,  ///< The simulated cache has seen accesses that are yet to come.
   };
   CacheAddress code;
-  raw::Work potential;  ///< Done, but not yet shown by the weighted counters.
-  uint16_t offset;      ///< From the unit's base.
-  uint16_t block;       ///< In the unit.
+  protocol::Work potential;  ///< Done, but not yet shown by the weighted counters.
+  uint16_t offset;           ///< From the fragment's base.
+  uint16_t block;            ///< In the fragment.
   uint16_t flags;
   uint16_t detail;
   uint8_t run;
   x86::Reg spilled;  ///< Its value is in SLOT_SPILL.
 };
 
-using raw::CounterMeaning;
+using protocol::CounterMeaning;
 
 struct Translation {
   Address base = 0;
@@ -128,8 +132,8 @@ struct Translation {
   std::vector<Entry> entries;
   std::vector<Mark> marks;
   std::vector<CounterMeaning> counters;
-  std::vector<raw::Block> blocks;
-  std::vector<raw::Probe> probes;
+  std::vector<protocol::BlockRecord> blocks;
+  std::vector<protocol::Probe> probes;
   std::vector<uint8_t> lengths;
   std::vector<uint8_t> bytes;
 };

@@ -5,14 +5,14 @@
 namespace whittle::engine {
 namespace {
 
-uint32_t edge_number(const Unit& unit, const Edge& edge) {
-  if (edge.kind == Edge::Kind::none) return raw::no_edge;
-  if (edge.kind == Edge::Kind::local) return unit.request.first_block + edge.block;
-  return edge.joins_other_unit() ? edge.entry->detail : raw::outside;
+uint32_t edge_number(const Fragment& fragment, const Edge& edge) {
+  if (edge.kind == Edge::Kind::none) return protocol::no_edge;
+  if (edge.kind == Edge::Kind::local) return fragment.request.first_block + edge.block;
+  return edge.joins_other_fragment() ? edge.entry->detail : protocol::outside;
 }
 
-/// Potentials add up from unit to unit, and must stay within 16 bits.
-bool is_small(raw::Work potential) {
+/// Potentials add up from fragment to fragment, and must stay within 16 bits.
+bool is_small(protocol::Work potential) {
   constexpr int most = 8000;
   return std::abs(potential.instructions) < most && std::abs(potential.reads) < most &&
          std::abs(potential.writes) < most;
@@ -22,18 +22,18 @@ bool is_small(raw::Work potential) {
 
 Translator::Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
                        x86::Assembler cold_code)
-    : unit_(options, directory) {
+    : fragment_(options, directory) {
   writer_.emit = code;
   writer_.cold = cold_code;
 }
 
 const Translation* Translator::translate(const Request& request) {
   clear_result();
-  unit_.request = request;
+  fragment_.request = request;
   if (!discovery_.run()) return nullptr;
-  find_live_flags(unit_);
+  find_live_flags(fragment_);
   placement_.run(result_.counters);
-  emit_unit();
+  emit_fragment();
   describe_blocks();
   return &result_;
 }
@@ -56,39 +56,40 @@ void Translator::clear_result() {
   result_.bytes.clear();
 }
 
-void Translator::emit_unit() {
-  const Request& request = unit_.request;
+void Translator::emit_fragment() {
+  const Request& request = fragment_.request;
   transfers_.plan();
   cache_checks_.plan();
   if (request.arrival != Arrival::by_jump) writer_.emit.align(16);
-  transfers_.prologue(request.address, request.arrival, unit_.blocks.front().live_in);
+  transfers_.prologue(request.address, request.arrival, fragment_.blocks.front().live_in);
   result_.start = writer_.emit.here();
-  if (const Hook* hook = hook_at(request.code, request.address); hook != nullptr && unit_.options.calls) {
-    writer_.enter_block(unit_.blocks.front());
+  if (const Hook* hook = hook_at(request.code, request.address); hook != nullptr && fragment_.options.calls) {
+    writer_.enter_block(fragment_.blocks.front());
     tracer_.function_entered(*hook);
   }
-  for (Block& block : unit_.blocks) emitter_.run(block);
+  for (Block& block : fragment_.blocks) emitter_.run(block);
   transfers_.finish();
 }
 
 void Translator::describe_blocks() {
-  const Request& request = unit_.request;
-  result_.base = unit_.base;
+  const Request& request = fragment_.request;
+  result_.base = fragment_.base;
   result_.lowest = result_.highest = request.address;
-  for (const Block& block : unit_.blocks) {
-    const Address address = unit_.base + block.offset;
+  for (const Block& block : fragment_.blocks) {
+    const Address address = fragment_.base + block.offset;
     const auto number = request.first_block + static_cast<uint32_t>(result_.blocks.size());
     const bool is_first = result_.blocks.empty();
-    const unsigned flags = (block.open ? raw::Block::open : 0) | (block.counter ? raw::Block::counts_block : 0) |
-                           (block.fall_counter ? raw::Block::counts_fall : 0);
+    const unsigned flags = (block.open ? protocol::BlockRecord::open : 0) |
+                           (block.counter ? protocol::BlockRecord::counts_block : 0) |
+                           (block.fall_counter ? protocol::BlockRecord::counts_fall : 0);
     result_.blocks.push_back({block.offset, block.count, block.size, static_cast<uint8_t>(flags),
-                              edge_number(unit_, block.taken), edge_number(unit_, block.fall)});
-    for (const Instruction& instruction : unit_.body(block)) result_.lengths.push_back(instruction.shape->length);
+                              edge_number(fragment_, block.taken), edge_number(fragment_, block.fall)});
+    for (const Instruction& instruction : fragment_.body(block)) result_.lengths.push_back(instruction.shape->length);
     result_.bytes.insert(result_.bytes.end(), request.code.at(address), request.code.at(address + block.size));
     result_.lowest = std::min(result_.lowest, address);
     result_.highest = std::max(result_.highest, address + block.size);
 
-    if (unit_.options.cache_sim) unit_.earlier_potentials.push_back(block.potential);
+    if (fragment_.options.cache_sim) fragment_.earlier_potentials.push_back(block.potential);
     if (!block.open && (!request.code.stable || block.line_fetched || !is_small(block.potential))) continue;
     result_.entries.push_back({.address = address,
                                .code = is_first ? result_.start : block.code,

@@ -10,7 +10,7 @@ namespace whittle::engine {
 /// It expects zeroed memory of its own, and is too large for a stack.
 class Translator {
  public:
-  /// No unit takes more than this of either stream.
+  /// No fragment takes more than this of either stream.
   static constexpr size_t most_bytes_at_once = 2U << 20;
 
   Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
@@ -28,24 +28,24 @@ class Translator {
     writer_.cold.assume_gs_base(base);
   }
 
-  x86::Decoder& decoder() { return unit_.decoder; }
+  x86::Decoder& decoder() { return fragment_.decoder; }
   [[nodiscard]] CacheAddress code_end() const { return writer_.emit.here(); }
   [[nodiscard]] CacheAddress cold_code_end() const { return writer_.cold.here(); }
 
  private:
   void clear_result();
-  void emit_unit();
+  void emit_fragment();
   void describe_blocks();
 
-  Unit unit_;
+  Fragment fragment_;
   Translation result_;
-  CodeWriter writer_{unit_, result_};
-  CounterPlacement placement_{unit_};
+  CodeWriter writer_{fragment_, result_};
+  CounterPlacement placement_{fragment_};
   Transfers transfers_{writer_};
   Tracer tracer_{writer_};
   CacheChecks cache_checks_{writer_};
   BlockEmitter emitter_{writer_, transfers_, tracer_, cache_checks_};
-  Discovery discovery_{unit_};
+  Discovery discovery_{fragment_};
 };
 
 }  // namespace whittle::engine

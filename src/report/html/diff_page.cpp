@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/call_graph.h"
-#include "analysis/pair_files.h"
-#include "analysis/side_by_side.h"
+#include "analysis/diff/side_by_side.h"
+#include "analysis/pairing/pair_files.h"
+#include "analysis/rollup/call_graph.h"
 #include "base/text.h"
-#include "report/diff_report.h"
+#include "report/diff/diff_report.h"
 #include "report/html/flame_tree.h"
 #include "report/html/run_facts.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "report/html/page.h"
 
 namespace whittle::html {

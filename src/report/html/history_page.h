@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "project/history.h"
+#include "project/history/history.h"
 
 namespace whittle::html {
 

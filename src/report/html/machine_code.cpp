@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/listing.h"
+#include "analysis/annotate/listing.h"
 
 namespace whittle::html {
 namespace {

@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/source_lines.h"
-#include "report/json_writer.h"
+#include "analysis/pairing/source_lines.h"
+#include "output/json_writer.h"
 
 namespace whittle::html {
 

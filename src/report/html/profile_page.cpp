@@ -7,14 +7,14 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/annotation.h"
-#include "analysis/call_graph.h"
-#include "analysis/miss_rates.h"
+#include "analysis/annotate/annotation.h"
+#include "analysis/rollup/call_graph.h"
+#include "analysis/rollup/miss_rates.h"
 #include "base/text.h"
 #include "report/html/flame_tree.h"
 #include "report/html/machine_code.h"
 #include "report/html/run_facts.h"
-#include "report/profile_text.h"
+#include "report/profile/profile_text.h"
 
 namespace whittle::html {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analysis/rollup.h"
+#include "analysis/rollup/rollup.h"
 
 namespace whittle::html {
 

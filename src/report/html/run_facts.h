@@ -1,7 +1,7 @@
 #pragma once
 
+#include "output/json_writer.h"
 #include "profile/profile.h"
-#include "report/json_writer.h"
 
 namespace whittle::html {
 

@@ -1,4 +1,4 @@
-#include "analysis/call_graph.h"
+#include "analysis/rollup/call_graph.h"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "analysis/callers.h"
+#include "analysis/rollup/callers.h"
 
 namespace whittle {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/side_by_side.h"
-#include "analysis/source_lines.h"
-#include "analysis/stable_name.h"
+#include "analysis/diff/side_by_side.h"
+#include "analysis/pairing/source_lines.h"
+#include "analysis/pairing/stable_name.h"
 #include "support/random_profile.h"
 
 namespace whittle {

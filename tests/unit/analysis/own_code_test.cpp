@@ -1,4 +1,4 @@
-#include "analysis/own_code.h"
+#include "analysis/rollup/own_code.h"
 
 #include <gtest/gtest.h>
 

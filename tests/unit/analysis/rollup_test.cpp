@@ -1,8 +1,8 @@
-#include "analysis/rollup.h"
+#include "analysis/rollup/rollup.h"
 
 #include <gmock/gmock.h>
 
-#include "analysis/variation.h"
+#include "analysis/rollup/variation.h"
 #include "support/random_profile.h"
 #include "unit/profile/sample_profile.h"
 

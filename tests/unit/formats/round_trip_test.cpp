@@ -5,8 +5,8 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "formats/callgrind_reader.h"
-#include "formats/callgrind_writer.h"
+#include "formats/callgrind/callgrind_reader.h"
+#include "formats/callgrind/callgrind_writer.h"
 #include "formats/folded_writer.h"
 #include "profile/tables.h"
 #include "support/random_profile.h"

@@ -6,12 +6,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "project/conditions.h"
-#include "project/config.h"
-#include "project/history_plan.h"
-#include "project/result_file.h"
-#include "project/steps.h"
-#include "project/toolchain.h"
+#include "project/config/config.h"
+#include "project/history/history_plan.h"
+#include "project/history/steps.h"
+#include "project/store/compilation_changes.h"
+#include "project/store/conditions.h"
+#include "project/store/result_file.h"
 
 namespace whittle {
 namespace {

@@ -57,7 +57,7 @@ void become_forked_child(Thread& thread, const Clone& clone, uint32_t space, uin
   thread.hermetic = clone.child;
   thread.counting.instructions = 0;
   thread.process->traced = false;
-  thread.process->counting.segment = arena::header().segments++;
+  thread.process->counting.phase = arena::header().phases++;
   if (clone.stack != 0) thread.registers[rsp] = clone.stack;
   learn_own_id(thread);
   lead_process(thread, thread.process->id);
@@ -139,8 +139,8 @@ void whittle_thread_started(Thread& thread) {
 long clone_call(Call& call, uint64_t flags) {
   Thread& thread = call.thread;
   Clone clone{flags, call[1], call[2], call[3], call[4]};
-  if (clone.has(CLONE_THREAD)) note_varying_input(thread, raw::InputKind::threads, "clone");
-  if (!clone.has(CLONE_THREAD | CLONE_VFORK)) note_varying_input(thread, raw::InputKind::processes, "fork");
+  if (clone.has(CLONE_THREAD)) note_varying_input(thread, InputKind::threads, "clone");
+  if (!clone.has(CLONE_THREAD | CLONE_VFORK)) note_varying_input(thread, InputKind::processes, "fork");
   if (thread.attention != 0) return CALL_NOT_STARTED;
   if (arena::settings().hermetic) give_virtual_identity(thread, clone);
 

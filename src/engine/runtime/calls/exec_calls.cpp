@@ -1,6 +1,6 @@
 // An exec starts a new runtime, which loads the new program.
 
-#include "engine/handover.h"
+#include "engine/protocol/handover.h"
 #include "engine/runtime/calls/proc_files.h"
 #include "engine/runtime/calls/process_end.h"
 #include "engine/runtime/calls/system_call.h"
@@ -36,11 +36,11 @@ long leave_by(Call& call) {
   Thread& thread = call.thread;
   settle_process(thread);
   const bool ends_space = processes().size() == 1;
-  if (ends_space) arena::space().state = raw::Space::leaving;
+  if (ends_space) arena::space().state = protocol::SpaceHeader::leaving;
   hand_over_signals(thread);
   const long error = call.run();
   start_signals_again(thread);
-  if (ends_space) arena::space().state = raw::Space::running;
+  if (ends_space) arena::space().state = protocol::SpaceHeader::running;
   release_others(thread);
   return error;
 }
@@ -58,31 +58,31 @@ long exec_natively(Call& call, std::string_view name, std::string_view obstacle)
   return error;
 }
 
-raw::Handover describe(Thread& thread, long executable) {
+protocol::Handover describe(Thread& thread, long executable) {
   const Process& process = *thread.process;
   const std::vector<OpenRegion>& regions = thread.counting.regions;
-  raw::Handover handover{.arena = process.own_descriptors.arena,
-                         .runtime = process.own_descriptors.runtime,
-                         .executable = static_cast<int32_t>(executable),
-                         .space = arena::reserve_space(),
-                         .previous_space = processes().size() == 1 ? arena::space_number() : raw::nobody,
-                         .previous_process = process.id,
-                         .region_choice = regions.empty() ? raw::nobody : regions.back().choice,
-                         .random_state = thread.hermetic.random,
-                         .virtual_id = process.hermetic.id,
-                         .started = process.counting.started && thread.counting.collecting};
+  protocol::Handover handover{.arena = process.own_descriptors.arena,
+                              .runtime = process.own_descriptors.runtime,
+                              .executable = static_cast<int32_t>(executable),
+                              .space = arena::reserve_space(),
+                              .previous_space = processes().size() == 1 ? arena::space_number() : protocol::no_number,
+                              .previous_process = process.id,
+                              .region_choice = regions.empty() ? protocol::no_number : regions.back().choice,
+                              .random_state = thread.hermetic.random,
+                              .virtual_id = process.hermetic.id,
+                              .started = process.counting.started && thread.counting.collecting};
   for (size_t descriptor = 0; descriptor < handover.roles.size(); ++descriptor) {
-    const raw::DescriptorRole role = process.hermetic.roles[descriptor];
-    if (role != raw::DescriptorRole::ordinary && kernel(SYS_fcntl, descriptor, F_GETFD) == 0)
+    const protocol::DescriptorRole role = process.hermetic.roles[descriptor];
+    if (role != protocol::DescriptorRole::ordinary && kernel(SYS_fcntl, descriptor, F_GETFD) == 0)
       handover.roles[descriptor] = role;
   }
   return handover;
 }
 
 long exec_runtime(Thread& thread, const std::string& name, long executable, size_t argument_count) {
-  const raw::Handover handover = describe(thread, executable);
+  const protocol::Handover handover = describe(thread, executable);
   std::vector<std::string>& words = thread.exec_words;
-  for (std::string& variable : std::span(words).subspan(argument_count)) variable.insert(0, 1, raw::variable_mark);
+  for (std::string& variable : std::span(words).subspan(argument_count)) variable.insert(0, 1, protocol::variable_mark);
   const size_t variable_count = words.size() - argument_count;
   words.insert(words.begin(), {"whittle-runtime", handover.to_text(), name});
   std::vector<const char*>& pointers = thread.exec_pointers;

@@ -36,7 +36,7 @@ void leave_space(Thread& thread) {
   const Holding holding(space_lock);
   if (thread.freed_by_parent) return;
   if (processes().size() == 1) {
-    arena::space().state = raw::Space::finished;
+    arena::space().state = protocol::SpaceHeader::finished;
     // The launcher sees its own child end, and would only be woken twice.
     if (kernel(SYS_getppid) != arena::header().launcher_pid) arena::ring_doorbell();
     return;

@@ -20,25 +20,25 @@ namespace {
 using enum x86::Reg;
 
 void note_what_varies(Call& call) {
-  const auto note = [&](raw::InputKind kind, std::string_view what) { note_varying_input(call.thread, kind, what); };
+  const auto note = [&](InputKind kind, std::string_view what) { note_varying_input(call.thread, kind, what); };
   switch (call.number) {
     case SYS_clock_gettime:
-      return note(raw::InputKind::clock, "clock_gettime");
+      return note(InputKind::clock, "clock_gettime");
     case SYS_gettimeofday:
-      return note(raw::InputKind::clock, "gettimeofday");
+      return note(InputKind::clock, "gettimeofday");
     case SYS_time:
-      return note(raw::InputKind::clock, "time");
+      return note(InputKind::clock, "time");
     case SYS_times:
-      return note(raw::InputKind::clock, "times");
+      return note(InputKind::clock, "times");
     case SYS_getrusage:
-      return note(raw::InputKind::clock, "getrusage");
+      return note(InputKind::clock, "getrusage");
     case SYS_getpid:
-      return note(raw::InputKind::process_id, "getpid");
+      return note(InputKind::process_id, "getpid");
     case SYS_getrandom: {
       // glibc's malloc takes one word, for a key that no path depends on.
       const bool for_malloc = call[1] == sizeof(uint64_t) && call[2] == GRND_NONBLOCK &&
                               !std::exchange(call.process().hermetic.malloc_has_key, true);
-      if (!for_malloc) note(raw::InputKind::random, "getrandom");
+      if (!for_malloc) note(InputKind::random, "getrandom");
       return;
     }
     default:
@@ -89,7 +89,7 @@ void serve_system_call(Thread& thread, CacheAddress site) {
   Call call{thread,
             static_cast<int>(registers[rax]),
             {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8], registers[r9]}};
-  const auto counter = static_cast<uint32_t>(std::min<uint64_t>(call.number, raw::syscall_counters - 1));
+  const auto counter = static_cast<uint32_t>(std::min<uint64_t>(call.number, protocol::system_call_counters - 1));
   const int64_t steps = is_in_vdso(thread.pc) ? 0 : 1;
   count(thread, counter, steps);
   if (call.number == SYS_rt_sigreturn) return return_from_handler(thread);

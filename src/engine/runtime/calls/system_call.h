@@ -1,6 +1,6 @@
 #pragma once
 
-// The program's system calls. Each family answers those that it knows and leaves the rest to the next; what nobody
+// The program's system calls. Each family answers those that it knows and leaves the rest to the next; what no_number
 // knows goes to the kernel as it is.
 
 #include <optional>

@@ -7,9 +7,9 @@
 namespace whittle::engine::arena {
 namespace {
 
-raw::Header* shared_header = nullptr;
-raw::Space* own_space = nullptr;
-uint32_t own_number = raw::nobody;
+protocol::Header* shared_header = nullptr;
+protocol::SpaceHeader* own_space = nullptr;
+uint32_t own_number = protocol::no_number;
 int first_descriptor = -1;
 
 std::byte* chunk = nullptr;
@@ -18,24 +18,24 @@ uint64_t chunk_start = 0;
 /// The program may have pushed it elsewhere, and a child that shares our memory has a table of its own.
 int descriptor() { return has_started() ? this_thread().process->own_descriptors.arena : first_descriptor; }
 
-flock byte_lock(short type, raw::Question::Lock which) { return {.l_type = type, .l_start = which, .l_len = 1}; }
+flock byte_lock(short type, int64_t which) { return {.l_type = type, .l_start = which, .l_len = 1}; }
 
 bool launcher_listens() {
-  flock lock = byte_lock(F_WRLCK, raw::Question::launcher_listens);
+  flock lock = byte_lock(F_WRLCK, protocol::launcher_alive_byte);
   kernel(SYS_fcntl, descriptor(), F_GETLK, &lock);
   return shared_header->launcher_gone == 0 && lock.l_type != F_UNLCK;
 }
 
 void set_asking_lock(short type) {
-  const flock lock = byte_lock(type, raw::Question::asking);
+  const flock lock = byte_lock(type, protocol::launcher_alive_byte + 1);
   long result = -EINTR;
   while (result == -EINTR) result = kernel(SYS_fcntl, descriptor(), F_SETLKW, &lock);
   if (failed(result)) refuse("the engine could not lock its own file; count without --region and --calls");
 }
 
 /// False if none will come.
-bool await_answer(raw::Question& question) {
-  for (uint32_t answered = 0; (answered = question.answered) != question.asked; wait_on(question.answered, answered)) {
+bool await_answer(protocol::FunctionQuery& query) {
+  for (uint32_t answered = 0; (answered = query.answered) != query.asked; wait_on(query.answered, answered)) {
     if (!launcher_listens()) return false;
   }
   return true;
@@ -45,15 +45,15 @@ bool await_answer(raw::Question& question) {
 
 void open(int descriptor) {
   first_descriptor = descriptor;
-  auto* header = static_cast<raw::Header*>(map(0, sizeof(raw::Header)));
-  if (header->version != raw::version)
+  auto* header = static_cast<protocol::Header*>(map(0, sizeof(protocol::Header)));
+  if (header->version != protocol::version)
     refuse("whittle-runtime is from another release than whittle; install them again");
   shared_header = header;
 }
 
 bool is_open() { return shared_header != nullptr; }
-raw::Header& header() { return *shared_header; }
-raw::Space& space() { return *own_space; }
+protocol::Header& header() { return *shared_header; }
+protocol::SpaceHeader& space() { return *own_space; }
 uint32_t space_number() { return own_number; }
 
 void ring_doorbell() {
@@ -72,39 +72,43 @@ void* map(uint64_t offset, size_t bytes, void* place) {
 
 uint32_t reserve_space() {
   const uint32_t number = shared_header->spaces++;
-  if (number >= raw::max_spaces) refuse("the command started over a million programs; measure a part of it");
+  if (number >= protocol::max_spaces) refuse("the command started over a million programs; measure a part of it");
   return number;
 }
 
 void finish_space(uint32_t number) {
-  auto* finished = static_cast<raw::Space*>(map(raw::space_offset(number), sizeof(raw::Space)));
-  finished->state = raw::Space::finished;
-  kernel(SYS_munmap, finished, sizeof(raw::Space));
+  auto* finished =
+      static_cast<protocol::SpaceHeader*>(map(protocol::space_offset(number), sizeof(protocol::SpaceHeader)));
+  finished->state = protocol::SpaceHeader::finished;
+  kernel(SYS_munmap, finished, sizeof(protocol::SpaceHeader));
   ring_doorbell();
 }
 
 void enter_space(uint32_t number, uint64_t inherited_log_bytes) {
-  own_space = static_cast<raw::Space*>(map(raw::space_offset(number), sizeof(raw::Space), own_space));
+  own_space = static_cast<protocol::SpaceHeader*>(
+      map(protocol::space_offset(number), sizeof(protocol::SpaceHeader), own_space));
   own_space->pid = static_cast<int32_t>(kernel(SYS_getpid));
   own_space->parent = own_number;
   own_space->parent_log_bytes = inherited_log_bytes;
-  own_space->state = raw::Space::running;
+  own_space->state = protocol::SpaceHeader::running;
   own_number = number;
   chunk_start = 0;
-  chunk = static_cast<std::byte*>(map(raw::space_offset(number) + raw::log_offset, raw::log_chunk_bytes, chunk));
+  chunk = static_cast<std::byte*>(
+      map(protocol::space_offset(number) + protocol::log_offset, protocol::log_chunk_bytes, chunk));
 }
 
 std::byte* log_room(size_t bytes) {
   const uint64_t used = own_space->log_bytes - chunk_start;
-  if (used + bytes <= raw::log_chunk_bytes) return chunk + used;
-  if (bytes > raw::log_chunk_bytes) broken("a record is too long");
-  if (used < raw::log_chunk_bytes) {
-    const raw::Record padding{raw::RecordType::padding, static_cast<uint32_t>(raw::log_chunk_bytes - used)};
+  if (used + bytes <= protocol::log_chunk_bytes) return chunk + used;
+  if (bytes > protocol::log_chunk_bytes) broken("a record is too long");
+  if (used < protocol::log_chunk_bytes) {
+    const protocol::Record padding{protocol::RecordType::padding,
+                                   static_cast<uint32_t>(protocol::log_chunk_bytes - used)};
     std::memcpy(chunk + used, &padding, sizeof padding);
     commit(padding.bytes);
   }
-  chunk_start += raw::log_chunk_bytes;
-  map(raw::space_offset(own_number) + raw::log_offset + chunk_start, raw::log_chunk_bytes, chunk);
+  chunk_start += protocol::log_chunk_bytes;
+  map(protocol::space_offset(own_number) + protocol::log_offset + chunk_start, protocol::log_chunk_bytes, chunk);
   return chunk;
 }
 
@@ -112,20 +116,20 @@ void commit(size_t bytes) {
   own_space->log_bytes.store(own_space->log_bytes.load(std::memory_order_relaxed) + bytes, std::memory_order_release);
 }
 
-std::vector<raw::Question::Place> ask_for_functions(std::string_view path, uint64_t inode) {
-  raw::Question& question = shared_header->question;
-  std::vector<raw::Question::Place> places;
+std::vector<protocol::FunctionStart> ask_for_functions(std::string_view path, uint64_t inode) {
+  protocol::FunctionQuery& query = shared_header->query;
+  std::vector<protocol::FunctionStart> places;
   set_asking_lock(F_WRLCK);
   // The last to ask may have been killed while it waited.
-  if (await_answer(question)) {
-    question.path[path.copy(question.path.data(), question.path.size() - 1)] = '\0';
-    question.inode = inode;
-    ++question.asked;
+  if (await_answer(query)) {
+    query.path[path.copy(query.path.data(), query.path.size() - 1)] = '\0';
+    query.inode = inode;
+    ++query.asked;
     ring_doorbell();
   }
-  if (await_answer(question)) {
-    places.resize(question.answer_count);
-    kernel(SYS_pread64, descriptor(), places.data(), std::span(places).size_bytes(), question.answer_offset);
+  if (await_answer(query)) {
+    places.resize(query.answer_count);
+    kernel(SYS_pread64, descriptor(), places.data(), std::span(places).size_bytes(), query.answer_offset);
   }
   set_asking_lock(F_UNLCK);
   return places;

@@ -8,14 +8,16 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 
 namespace whittle::engine::arena {
 
 void open(int descriptor);
 bool is_open();
-raw::Header& header();
-inline const raw::Settings& settings() { return header().settings; }
+protocol::Header& header();
+inline const protocol::Settings& settings() { return header().settings; }
 void ring_doorbell();
 
 /// Maps part of the arena, at `place` unless that is null.
@@ -26,7 +28,7 @@ uint32_t reserve_space();
 void finish_space(uint32_t number);
 /// Makes `number` this address space's. After a fork, it continues the log of the space that was.
 void enter_space(uint32_t number, uint64_t inherited_log_bytes = 0);
-raw::Space& space();
+protocol::SpaceHeader& space();
 uint32_t space_number();
 
 /// Room for one record; `commit` shows it to the launcher. The caller holds the space lock.
@@ -53,6 +55,6 @@ void log(Record record, const Tails&... tails) {
 inline std::span<const char> with_nul(const std::string& text) { return {text.c_str(), text.size() + 1}; }
 
 /// Asks the launcher where the functions of an ELF file are.
-std::vector<raw::Question::Place> ask_for_functions(std::string_view path, uint64_t inode);
+std::vector<protocol::FunctionStart> ask_for_functions(std::string_view path, uint64_t inode);
 
 }  // namespace whittle::engine::arena

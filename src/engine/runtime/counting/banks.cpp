@@ -12,7 +12,7 @@
 namespace whittle::engine {
 namespace {
 
-raw::CounterMeaning* const meanings = reserve_array<raw::CounterMeaning>(raw::max_counters);
+protocol::CounterMeaning* const meanings = reserve_array<protocol::CounterMeaning>(protocol::max_counters);
 std::atomic<uint32_t> counters_in_use = 0;
 std::vector<Bank> all_banks;
 /// A bank is not cleared for its next thread: the log says what it held by then.
@@ -24,7 +24,7 @@ struct NearBank {
   static constexpr unsigned most_changes = 256;
 
   bool in_use = false;
-  uint32_t shown = raw::nobody;
+  uint32_t shown = protocol::no_number;
   unsigned changes = 0;
 } near_bank;
 
@@ -33,42 +33,43 @@ int64_t* view_of(const Bank& bank) {
   if (!near_bank.in_use) return bank.counters;
   auto* const view = reinterpret_cast<int64_t*>(NEAR_COUNTERS);
   if (std::exchange(near_bank.shown, bank.number) != bank.number) {
-    arena::map(raw::space_offset(arena::space_number()) + raw::bank_offset(bank.number), NearBank::bytes, view);
+    arena::map(protocol::space_offset(arena::space_number()) + protocol::bank_offset(bank.number), NearBank::bytes,
+               view);
     ++near_bank.changes;
   }
   return view;
 }
 
-raw::Totals totals(const Bank& bank) {
-  raw::Totals sums{};
+protocol::Totals totals(const Bank& bank) {
+  protocol::Totals sums{};
   for (uint32_t counter = 0; counter < counters_in_use; ++counter)
     meanings[counter].add_to(sums, bank.counters[counter]);
   return sums;
 }
 
-Bank new_bank(uint32_t segment) {
+Bank new_bank(uint32_t phase) {
   const auto number = static_cast<uint32_t>(all_banks.size());
-  if (number == raw::max_banks) {
+  if (number == protocol::max_banks) {
     refuse("the program has over 30,000 combinations of live thread, region and dump; use fewer region names");
   }
-  std::byte* counters = reserve_array<std::byte>(page_bytes + raw::bank_bytes) + page_bytes;
-  arena::map(raw::space_offset(arena::space_number()) + raw::bank_offset(number), raw::bank_bytes, counters);
-  return all_banks.emplace_back(Bank{number, reinterpret_cast<int64_t*>(counters), segment});
+  std::byte* counters = reserve_array<std::byte>(page_bytes + protocol::bank_bytes) + page_bytes;
+  arena::map(protocol::space_offset(arena::space_number()) + protocol::bank_offset(number), protocol::bank_bytes,
+             counters);
+  return all_banks.emplace_back(Bank{number, reinterpret_cast<int64_t*>(counters), phase});
 }
 
-Lease take_lease(const Thread& thread, uint32_t region, uint32_t segment) {
-  const auto idle = std::ranges::find(idle_banks, segment, &Bank::segment);
-  const Bank bank = idle == idle_banks.end() ? new_bank(segment) : *idle;
-  const raw::Totals before = idle == idle_banks.end() ? raw::Totals{} : totals(bank);
+Lease take_lease(const Thread& thread, uint32_t region, uint32_t phase) {
+  const auto idle = std::ranges::find(idle_banks, phase, &Bank::phase);
+  const Bank bank = idle == idle_banks.end() ? new_bank(phase) : *idle;
+  const protocol::Totals before = idle == idle_banks.end() ? protocol::Totals{} : totals(bank);
   if (idle != idle_banks.end()) idle_banks.erase(idle);
-  arena::log(raw::LeaseRecord{
-      {}, bank.number, thread.process->id, thread.number, region, segment, segment != raw::nobody, before});
-  return {bank, region, before[raw::index(raw::Event::Ir)]};
+  arena::log(protocol::LeaseRecord{{}, bank.number, thread.process->id, thread.number, region, phase, before});
+  return {bank, region, before[index("Ir"_event)]};
 }
 
 bool should_count(const Thread& thread) {
   const ThreadCounting& counting = thread.counting;
-  const bool in_choice = !counting.regions.empty() && counting.regions.back().choice != raw::nobody;
+  const bool in_choice = !counting.regions.empty() && counting.regions.back().choice != protocol::no_number;
   return thread.process->counting.selected && thread.process->counting.started && counting.collecting &&
          (in_choice || arena::settings().regions[0] == '\0');
 }
@@ -86,9 +87,9 @@ void move_gs_base(Thread& thread, int64_t* to) {
 
 uint32_t counter_count() { return counters_in_use; }
 
-uint32_t add_counters(std::span<const raw::CounterMeaning> added) {
+uint32_t add_counters(std::span<const protocol::CounterMeaning> added) {
   const uint32_t first = counters_in_use;
-  if (first + added.size() > raw::max_counters) {
+  if (first + added.size() > protocol::max_counters) {
     refuse("the program ran more code than 16 million counters can describe; measure a shorter run");
   }
   std::ranges::copy(added, meanings + first);
@@ -106,7 +107,7 @@ void abandon_banks(Thread& thread) {
   near_bank = {.in_use = near_bank.in_use};
   thread.counting.leases.clear();
   for (const Bank& bank : all_banks)
-    kernel(SYS_munmap, as_word(bank.counters) - page_bytes, page_bytes + raw::bank_bytes);
+    kernel(SYS_munmap, as_word(bank.counters) - page_bytes, page_bytes + protocol::bank_bytes);
   all_banks.clear();
   idle_banks.clear();
 }
@@ -123,13 +124,14 @@ void choose_bank(Thread& thread) {
   ThreadCounting& counting = thread.counting;
   if (thread.simulation != nullptr && !counting.leases.empty()) thread.simulation->catch_up(thread);
   counting.counted = should_count(thread);
-  const uint32_t segment = counting.counted ? thread.process->counting.segment : raw::nobody;
-  const uint32_t region = counting.counted && !counting.regions.empty() ? counting.regions.back().region : raw::nobody;
-  const auto fits = [&](const Lease& lease) { return lease.region == region && lease.bank.segment == segment; };
+  const uint32_t phase = counting.counted ? thread.process->counting.phase : protocol::no_number;
+  const uint32_t region =
+      counting.counted && !counting.regions.empty() ? counting.regions.back().region : protocol::no_number;
+  const auto fits = [&](const Lease& lease) { return lease.region == region && lease.bank.phase == phase; };
   counting.current = std::ranges::find_if(counting.leases, fits) - counting.leases.begin();
   if (counting.current == counting.leases.size()) {
     const Holding holding(space_lock);
-    counting.leases.push_back(take_lease(thread, region, segment));
+    counting.leases.push_back(take_lease(thread, region, phase));
   }
   Lease& lease = counting.leases[counting.current];
   lease.used = true;
@@ -139,7 +141,7 @@ void choose_bank(Thread& thread) {
 void start_near_bank() { near_bank.in_use = true; }
 
 bool has_outgrown_near_bank() {
-  constexpr size_t most_counters = (NearBank::bytes / sizeof(int64_t)) - 100'000;  // Leaves room for a unit.
+  constexpr size_t most_counters = (NearBank::bytes / sizeof(int64_t)) - 100'000;  // Leaves room for a fragment.
   return near_bank.in_use && (near_bank.changes > NearBank::most_changes || counters_in_use > most_counters);
 }
 
@@ -156,7 +158,7 @@ void end_near_bank(Thread& thread) {
   forget_near_counters();
 }
 
-raw::Event event_of(uint32_t counter) { return meanings[counter].event; }
+Event event_of(uint32_t counter) { return meanings[counter].event; }
 
 void count(Thread& thread, uint32_t counter, int64_t steps) {
   thread.counting.counters[counter] += steps;
@@ -169,9 +171,9 @@ int64_t instructions_executed(Thread& thread) {
   for (Lease& lease : counting.leases) {
     if (!lease.used) continue;
     int64_t total = 0;
-    for (uint32_t counter = raw::syscall_counters; counter < in_use; ++counter) {
-      const raw::CounterMeaning meaning = meanings[counter];
-      total += lease.bank.counters[counter] * (meaning.event == raw::Event::Ir ? meaning.weight : 0);
+    for (uint32_t counter = protocol::system_call_counters; counter < in_use; ++counter) {
+      const protocol::CounterMeaning meaning = meanings[counter];
+      total += lease.bank.counters[counter] * (meaning.event == "Ir"_event ? meaning.weight : 0);
     }
     counting.instructions += total - lease.instructions_seen;
     lease.instructions_seen = total;

@@ -16,7 +16,7 @@ namespace whittle::engine {
 // These need the space lock.
 
 /// Numbers new counters in every bank; returns the first.
-uint32_t add_counters(std::span<const raw::CounterMeaning> meanings);
+uint32_t add_counters(std::span<const protocol::CounterMeaning> meanings);
 uint32_t counter_count();
 void return_banks(Thread& thread);
 /// After a fork the banks are the parent's. Leaves the thread with slots, but no counters.
@@ -35,7 +35,7 @@ void end_near_bank(Thread& thread);
 /// For a child of `vfork` to use, until the thread next chooses its bank.
 void vacate_near_bank(Thread& thread);
 
-raw::Event event_of(uint32_t counter);
+Event event_of(uint32_t counter);
 /// Steps a counter on the runtime's side.
 void count(Thread& thread, uint32_t counter, int64_t steps);
 

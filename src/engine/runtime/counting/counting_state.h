@@ -2,7 +2,9 @@
 
 #include <vector>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 #include "engine/translate/directory.h"
 
 namespace whittle::engine {
@@ -11,21 +13,21 @@ namespace whittle::engine {
 struct Bank {
   uint32_t number = 0;
   int64_t* counters = nullptr;
-  uint32_t segment = raw::nobody;  ///< Nobody for a bank whose counts are thrown away.
+  uint32_t phase = protocol::no_number;  ///< Nobody for a bank whose counts are thrown away.
 };
 
 /// A bank that a thread counts into while it is in one region.
 struct Lease {
   Bank bank;
-  uint32_t region = raw::nobody;
+  uint32_t region = protocol::no_number;
   int64_t instructions_seen = 0;  ///< The bank's total when it was last added up.
   bool used = true;               ///< Since then.
 };
 
 struct OpenRegion {
-  uint32_t region = raw::nobody;
-  uint32_t choice = raw::nobody;  ///< The `--region` that this is or is within, as an offset in the settings.
-  Address stack_pointer = 0;      ///< At a function's entry; 0 for a named region.
+  uint32_t region = protocol::no_number;
+  uint32_t choice = protocol::no_number;  ///< The `--region` that this is or is within, as an offset in the settings.
+  Address stack_pointer = 0;              ///< At a function's entry; 0 for a named region.
 };
 
 struct ThreadCounting {
@@ -43,7 +45,7 @@ struct ProcessCounting {
   bool selected = true;
   bool started = true;
   bool collects_at_first = true;
-  uint32_t segment = 0;
+  uint32_t phase = 0;
   uint32_t dumps = 0;
 };
 

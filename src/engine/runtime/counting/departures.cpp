@@ -3,7 +3,7 @@
 #include "engine/runtime/code_cache.h"
 #include "engine/runtime/counting/arena.h"
 #include "engine/runtime/counting/banks.h"
-#include "engine/runtime/placed_units.h"
+#include "engine/runtime/placed_fragments.h"
 #include "engine/runtime/simulate/simulation.h"
 #include "engine/runtime/system/lock.h"
 #include "engine/runtime/system/refusal.h"
@@ -15,20 +15,21 @@ using x86::Reg;
 
 std::map<CacheAddress, uint32_t> departure_counters;
 
-uint32_t departure_counter(const PlacedUnit& unit, const Mark& mark, CacheAddress code, uint16_t offset) {
+uint32_t departure_counter(const PlacedFragment& fragment, const Mark& mark, CacheAddress code, uint16_t offset) {
   const Holding holding(space_lock);
   const auto [place, is_new] = departure_counters.try_emplace(code);
   if (is_new) {
-    const raw::Work weight = mark.potential + (offset == mark.offset ? raw::Work{} : work_between(mark.code, code));
-    const auto meaning = raw::CounterMeaning::of(weight);
+    const protocol::Work weight =
+        mark.potential + (offset == mark.offset ? protocol::Work{} : work_between(mark.code, code));
+    const auto meaning = protocol::CounterMeaning::of(weight);
     place->second = add_counters({&meaning, 1});
-    arena::log(raw::DepartureRecord{
-        {}, place->second, unit.first_block + mark.block, weight, offset, (mark.flags & Mark::block_counted) != 0});
+    arena::log(protocol::EarlyExitRecord{
+        {}, place->second, fragment.first_block + mark.block, weight, offset, (mark.flags & Mark::block_counted) != 0});
   }
   return place->second;
 }
 
-void undo_borrowing(Thread& thread, const PlacedUnit& unit, const Mark& mark) {
+void undo_borrowing(Thread& thread, const PlacedFragment& fragment, const Mark& mark) {
   Registers& registers = thread.registers;
   if (mark.spilled != Reg::none) registers[mark.spilled] = Slot<SLOT_SPILL>::get();
   if ((mark.flags & Mark::extra_word) != 0) registers[Reg::rsp] += 8;
@@ -45,7 +46,7 @@ void undo_borrowing(Thread& thread, const PlacedUnit& unit, const Mark& mark) {
   if ((mark.flags & Mark::repeating) != 0) {
     const uint64_t left =
         (mark.flags & Mark::short_count) != 0 ? static_cast<uint32_t>(registers[Reg::rcx]) : registers[Reg::rcx];
-    thread.counting.counters[unit.first_counter + mark.detail] -= static_cast<int64_t>(left);
+    thread.counting.counters[fragment.first_counter + mark.detail] -= static_cast<int64_t>(left);
     if (thread.simulation != nullptr) thread.simulation->string_interrupted(thread);
   }
 }
@@ -55,14 +56,14 @@ void undo_borrowing(Thread& thread, const PlacedUnit& unit, const Mark& mark) {
 void depart(Thread& thread, CacheAddress code) {
   const Mark* mark = mark_at(code);
   if (mark == nullptr) broken("a block was left where it has no mark");
-  const PlacedUnit& unit = *unit_at(code);
+  const PlacedFragment& fragment = *fragment_at(code);
   const bool copied = (mark->flags & Mark::copied) != 0;
   const auto offset = static_cast<uint16_t>(mark->offset + (copied ? code - mark->code : 0));
-  undo_borrowing(thread, unit, *mark);
-  const uint32_t counter = departure_counter(unit, *mark, code, offset);
+  undo_borrowing(thread, fragment, *mark);
+  const uint32_t counter = departure_counter(fragment, *mark, code, offset);
   count(thread, counter, 1);
-  thread.pc = unit.base + offset;
-  const bool may_come_back = copied && (mark->flags & Mark::stoppable) != 0 && unit.stable;
+  thread.pc = fragment.base + offset;
+  const bool may_come_back = copied && (mark->flags & Mark::stoppable) != 0 && fragment.stable;
   thread.reentry = may_come_back ? Reentry{code, counter, cache_generation()} : Reentry{};
 }
 

@@ -42,16 +42,16 @@ std::map<std::pair<uint32_t, std::string>, uint32_t> region_numbers;
 
 /// A region inside one of its own name is that one again, so recursion makes no new names.
 uint32_t region_for(uint32_t parent, const std::string& name) {
-  for (uint32_t outer = parent; outer != raw::nobody; outer = regions[outer].parent) {
+  for (uint32_t outer = parent; outer != protocol::no_number; outer = regions[outer].parent) {
     if (regions[outer].name == name) return outer;
   }
   const auto [place, is_new] = region_numbers.try_emplace({parent, name}, regions.size());
   if (is_new) {
-    const raw::CounterMeaning entries{0, raw::Event::none};
-    const std::string path = parent == raw::nobody ? name : text(regions[parent].path, "/", name);
+    const protocol::CounterMeaning entries{0, Event::none};
+    const std::string path = parent == protocol::no_number ? name : text(regions[parent].path, "/", name);
     if (path.size() > 64 * max_name_bytes) refuse("the program's regions nest too deeply; is an end missing?");
     regions.push_back({parent, name, path, add_counters({&entries, 1})});
-    arena::log(raw::RegionRecord{{}, regions.back().entries_counter}, arena::with_nul(path));
+    arena::log(protocol::RegionRecord{{}, regions.back().entries_counter}, arena::with_nul(path));
   }
   return place->second;
 }
@@ -61,7 +61,7 @@ uint32_t choice_named(std::string_view name) {
   for (const char* choice = choices; *choice != '\0'; choice += std::strlen(choice) + 1) {
     if (name == choice) return static_cast<uint32_t>(choice - choices);
   }
-  return raw::nobody;
+  return protocol::no_number;
 }
 
 /// Returns the counter of its entries.
@@ -72,8 +72,8 @@ uint32_t open_region(Thread& thread, const std::string& name, Address stack_poin
   uint32_t entries_counter = 0;
   {
     const Holding holding(space_lock);
-    open.push_back({region_for(outer.region, name), outer.choice != raw::nobody ? outer.choice : choice_named(name),
-                    stack_pointer});
+    open.push_back({region_for(outer.region, name),
+                    outer.choice != protocol::no_number ? outer.choice : choice_named(name), stack_pointer});
     entries_counter = regions[open.back().region].entries_counter;
   }
   choose_bank(thread);
@@ -118,7 +118,7 @@ void change_process(Thread& thread, Change change) {
 }
 
 /// Ends the stretch of counts since the last dump: it gets `name`, or without one it is dropped.
-void end_segment(Thread& thread, const std::optional<std::string>& name) {
+void end_phase(Thread& thread, const std::optional<std::string>& name) {
   if (!name && arena::settings().calls) {
     if (thread.process->counting.dumps != 0 || thread.process->threads_started > 1) {
       refuse("--calls cannot follow CALLGRIND_ZERO_STATS after a dump or with threads; use --region or drop --calls");
@@ -128,16 +128,16 @@ void end_segment(Thread& thread, const std::optional<std::string>& name) {
   change_process(thread, [&](ProcessCounting& process) {
     std::string label;
     if (name) label = name->empty() ? text("dump ", process.dumps + 1) : *name;
-    arena::log(raw::SegmentRecord{{}, process.segment, !name}, arena::with_nul(label));
+    arena::log(protocol::PhaseRecord{{}, process.phase, !name}, arena::with_nul(label));
     process.dumps += name ? 1 : 0;
-    process.segment = arena::header().segments++;
+    process.phase = arena::header().phases++;
   });
 }
 
 /// Under --wait-for-start, a program that toggles is taken to start with collection off in every thread.
 void toggle(Thread& thread) {
   if (arena::settings().wait_for_start && thread.process->counting.collects_at_first) {
-    if (thread.process->counting.started) end_segment(thread, std::nullopt);
+    if (thread.process->counting.started) end_phase(thread, std::nullopt);
     change_process(thread, [&](ProcessCounting& process) {
       process.started = true;
       process.collects_at_first = false;
@@ -193,11 +193,11 @@ void serve_request(Thread& thread) {
     case callgrind_toggle:
       return toggle(thread);
     case callgrind_zero:
-      return end_segment(thread, std::nullopt);
+      return end_phase(thread, std::nullopt);
     case callgrind_dump:
-      return end_segment(thread, "");
+      return end_phase(thread, "");
     case callgrind_dump_at:
-      return end_segment(thread, name_at(argument));
+      return end_phase(thread, name_at(argument));
     case region_begin:
       return count(thread, open_region(thread, name_at(argument), 0), 1);
     case region_end:

@@ -7,6 +7,6 @@
 namespace whittle::engine {
 
 /// Records that the instruction just before the thread's `pc` consumed something that may differ on the next run.
-void note_varying_input(Thread& thread, raw::InputKind kind, std::string_view what);
+void note_varying_input(Thread& thread, InputKind kind, std::string_view what);
 
 }  // namespace whittle::engine

@@ -13,7 +13,7 @@
 namespace whittle::engine {
 namespace {
 
-using raw::DescriptorRole;
+using protocol::DescriptorRole;
 
 constexpr dev_t random_device = 0x108;
 constexpr dev_t urandom_device = 0x109;
@@ -71,7 +71,7 @@ long perform_tracking_descriptors(Call& call) {
       assign(process, each, DescriptorRole::ordinary);
   }
   if (call.number == SYS_read && role == DescriptorRole::random_device)
-    note_varying_input(call.thread, raw::InputKind::random, "/dev/urandom");
+    note_varying_input(call.thread, InputKind::random, "/dev/urandom");
   return result;
 }
 

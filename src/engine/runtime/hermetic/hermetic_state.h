@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "engine/handover.h"
+#include "engine/protocol/handover.h"
 #include "engine/translate/directory.h"
 
 namespace whittle::engine {
@@ -32,15 +32,15 @@ struct VirtualTimer {
 struct HermeticProcess {
   int32_t id = 0;
   bool malloc_has_key = false;
-  std::array<raw::DescriptorRole, 1024> roles{};
+  std::array<protocol::DescriptorRole, 1024> roles{};
   std::map<int, Listing> listings;
   std::map<int, int> stand_ins;  ///< For standard streams that `epoll` will not watch.
   std::map<std::pair<VirtualTimer::Kind, int>, VirtualTimer> timers;
   std::map<std::pair<VirtualTimer::Kind, int>, int> timer_clocks;
 
-  [[nodiscard]] raw::DescriptorRole role(uint64_t descriptor) const {
+  [[nodiscard]] protocol::DescriptorRole role(uint64_t descriptor) const {
     return static_cast<uint32_t>(descriptor) < roles.size() ? roles[static_cast<uint32_t>(descriptor)]
-                                                            : raw::DescriptorRole::ordinary;
+                                                            : protocol::DescriptorRole::ordinary;
   }
 };
 

@@ -44,7 +44,7 @@ uint64_t split_random_stream(Thread& parent) { return next_word(parent); }
 
 Answer random_call(Call& call) {
   if (call.number == SYS_getrandom) return fill_program(call.thread, call[0], call[1]);
-  if (call.process().hermetic.role(call[0]) != raw::DescriptorRole::random_device) return std::nullopt;
+  if (call.process().hermetic.role(call[0]) != protocol::DescriptorRole::random_device) return std::nullopt;
   if (call.number == SYS_read || call.number == SYS_pread64) return fill_program(call.thread, call[1], call[2]);
   if (call.number != SYS_readv) return std::nullopt;
   long total = 0;

@@ -35,7 +35,7 @@ long describe_pipe(Call& call, Address place) {
 }
 
 bool is_stream(Call& call, size_t argument) {
-  return call.process().hermetic.role(call[argument]) == raw::DescriptorRole::standard_stream;
+  return call.process().hermetic.role(call[argument]) == protocol::DescriptorRole::standard_stream;
 }
 bool has_no_path(Call& call) { return read_program<char>(call[1]).value_or('\0') == '\0'; }
 

@@ -131,8 +131,8 @@ Answer timer_call(Call& call) {
     case SYS_timerfd_settime:
       return set_timer(call, Kind::descriptor);
     case SYS_read:
-      if (call.process().hermetic.role(call[0]) == raw::DescriptorRole::timer) return read_expiries(call);
-      if (call.process().hermetic.role(call[0]) == raw::DescriptorRole::signal_queue) return read_signals(call);
+      if (call.process().hermetic.role(call[0]) == protocol::DescriptorRole::timer) return read_expiries(call);
+      if (call.process().hermetic.role(call[0]) == protocol::DescriptorRole::signal_queue) return read_signals(call);
       return std::nullopt;
     default:
       return std::nullopt;

@@ -159,11 +159,11 @@ void AddressSpace::distrust_code() {
   distrusts_code_ = true;
 }
 
-Image& add_image(const std::string& path, raw::ObjectRecord::Kind kind, Address bias) {
+Image& add_image(const std::string& path, ObjectKind kind, Address bias) {
   static std::map<std::string, uint32_t> objects;
   static std::map<std::pair<uint32_t, Address>, Image> images;
   const auto [object, is_new] = objects.try_emplace(path, objects.size());
-  if (is_new) arena::log(raw::ObjectRecord{{}, kind}, arena::with_nul(path));
+  if (is_new) arena::log(protocol::ObjectRecord{{}, kind}, arena::with_nul(path));
   Image& image = images[{object->second, bias}];
   image = {.object = object->second, .bias = bias, .path = path};
   return image;

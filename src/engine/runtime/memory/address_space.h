@@ -94,6 +94,6 @@ class AddressSpace {
 inline AddressSpace address_space;
 
 /// Logs the object, the first time that its path is seen.
-Image& add_image(const std::string& path, raw::ObjectRecord::Kind kind, Address bias);
+Image& add_image(const std::string& path, ObjectKind kind, Address bias);
 
 }  // namespace whittle::engine

@@ -13,7 +13,7 @@ namespace {
 /// The kernel puts what the runtime maps for itself above here.
 constexpr Address kernel_chosen_begin = 0x7000'0000'0000;
 
-Image* image_for(Address address, uint64_t size, int descriptor, uint64_t offset, raw::ObjectRecord::Kind kind) {
+Image* image_for(Address address, uint64_t size, int descriptor, uint64_t offset, ObjectKind kind) {
   const std::optional<ElfHeaders> elf = read_elf_headers(descriptor);
   struct stat status{};
   kernel(SYS_fstat, descriptor, &status);
@@ -84,7 +84,7 @@ void make_room(Address begin, Address end) {
 }
 
 long map_program(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
-                 raw::ObjectRecord::Kind kind) {
+                 ObjectKind kind) {
   if (size == 0) return -EINVAL;
   if (size > layout::user_end) return -ENOMEM;
   size = align_up(size, page_size_for(flags));

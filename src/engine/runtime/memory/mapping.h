@@ -12,7 +12,7 @@ namespace whittle::engine {
 
 /// As `mmap`.
 long map_program(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
-                 raw::ObjectRecord::Kind kind = raw::ObjectRecord::library);
+                 ObjectKind kind = ObjectKind::library);
 void unmap_program(Address begin, Address end);
 /// Refuses the run if the program's claim to a fixed range would take the runtime's memory.
 void make_room(Address begin, Address end);

@@ -7,7 +7,7 @@
 
 #include "engine/runtime/dispatch.h"
 #include "engine/runtime/glue.h"
-#include "engine/runtime/placed_units.h"
+#include "engine/runtime/placed_fragments.h"
 #include "engine/runtime/signals/signals.h"
 #include "engine/runtime/simulate/simulation.h"
 #include "engine/runtime/system/kernel.h"

@@ -12,7 +12,7 @@
 #include "engine/runtime/hermetic/virtual_time.h"
 #include "engine/runtime/memory/address_space.h"
 #include "engine/runtime/memory/program_memory.h"
-#include "engine/runtime/placed_units.h"
+#include "engine/runtime/placed_fragments.h"
 #include "engine/runtime/signals/signals.h"
 #include "engine/runtime/signals/vector_state.h"
 #include "engine/runtime/simulate/simulation.h"
@@ -159,7 +159,7 @@ void deliver_sent(Thread& thread, siginfo_t info) {
   if (action.handler == SignalAction::default_action) return take_default_action(thread, number);
   const bool from_itself = (info.si_code == SI_TKILL || info.si_code == SI_USER) &&
                            info.si_pid == thread.process->pid && thread.process->threads_started == 1;
-  if (!from_itself) note_varying_input(thread, raw::InputKind::signal, signal_name(number));
+  if (!from_itself) note_varying_input(thread, InputKind::signal, signal_name(number));
   if (arena::settings().hermetic) {
     show_virtual_sender(info);
     timer_signal_arrived(thread, info);

@@ -20,23 +20,23 @@ constexpr size_t most_suspended = 100'000;
 }  // namespace
 
 void CallTree::map_nodes() {
-  node_bytes_ = raw::call_node_bytes(arena::settings());
-  const uint64_t offset = raw::space_offset(arena::space_number()) + raw::call_nodes_offset;
-  nodes_ = static_cast<std::byte*>(arena::map(offset, raw::max_call_nodes * node_bytes_, nodes_));
+  node_bytes_ = protocol::call_node_bytes(arena::settings());
+  const uint64_t offset = protocol::space_offset(arena::space_number()) + protocol::call_nodes_offset;
+  nodes_ = static_cast<std::byte*>(arena::map(offset, protocol::max_call_nodes * node_bytes_, nodes_));
 }
 
 uint32_t CallTree::add_node(uint32_t parent, uint32_t function) {
   const uint32_t node = arena::space().call_nodes++;
-  if (node >= raw::max_call_nodes)
+  if (node >= protocol::max_call_nodes)
     refuse("the program has over 16 million call paths; measure less of it, or without --calls");
-  node_at(node) = {parent, function, raw::nobody, raw::nobody, 0};
+  node_at(node) = {parent, function, protocol::no_number, protocol::no_number, 0};
   return node;
 }
 
 void CallTree::restart() {
   if (nodes_ == nullptr) map_nodes();
-  if (root_ == raw::nobody) {
-    root_ = add_node(raw::nobody, raw::nobody);
+  if (root_ == protocol::no_number) {
+    root_ = add_node(protocol::no_number, protocol::no_number);
     recent_.fill({});
     slots_.clear();
     children_ = 0;
@@ -51,24 +51,24 @@ void CallTree::restart() {
 void CallTree::forked() {
   const std::vector<Frame> open(frames_.data() + 1, top_ + 1);
   map_nodes();
-  root_ = raw::nobody;
+  root_ = protocol::no_number;
   restart();
   for (const Frame& frame : open) enter(frame.stack_pointer, frame.function, frame.is_stub, false);
 }
 
 void CallTree::forget_costs() {
   for (uint32_t node = 0; node < arena::space().call_nodes; ++node) {
-    std::memset(&node_at(node).calls, 0, node_bytes_ - offsetof(raw::CallNode, calls));
+    std::memset(&node_at(node).calls, 0, node_bytes_ - offsetof(protocol::CallNode, calls));
   }
 }
 
 void CallTree::resize_slots(size_t count) {
-  const std::vector<uint32_t> old = std::exchange(slots_, std::vector<uint32_t>(count, raw::nobody));
+  const std::vector<uint32_t> old = std::exchange(slots_, std::vector<uint32_t>(count, protocol::no_number));
   slot_shift_ = 64 - std::countr_zero(count);
   for (const uint32_t node : old) {
-    if (node == raw::nobody) continue;
+    if (node == protocol::no_number) continue;
     size_t slot = hash(node_at(node).parent, node_at(node).function) >> slot_shift_;
-    while (slots_[slot] != raw::nobody) slot = (slot + 1) & (count - 1);
+    while (slots_[slot] != protocol::no_number) slot = (slot + 1) & (count - 1);
     slots_[slot] = node;
   }
 }
@@ -79,7 +79,7 @@ uint32_t CallTree::find_child(uint32_t parent, uint32_t function) {
   constexpr int longest_list = 12;
   uint32_t* link = &node_at(parent).first_child;
   for (int length = 0; length < longest_list; ++length) {
-    if (*link == raw::nobody) return *link = add_node(parent, function);
+    if (*link == protocol::no_number) return *link = add_node(parent, function);
     if (node_at(*link).function == function) return *link;
     link = &node_at(*link).next_sibling;
   }
@@ -88,8 +88,8 @@ uint32_t CallTree::find_child(uint32_t parent, uint32_t function) {
 
 uint32_t CallTree::find_among_many(uint32_t parent, uint32_t function) {
   size_t slot = hash(parent, function) >> slot_shift_;
-  for (; slots_[slot] != raw::nobody; slot = (slot + 1) & (slots_.size() - 1)) {
-    const raw::CallNode& node = node_at(slots_[slot]);
+  for (; slots_[slot] != protocol::no_number; slot = (slot + 1) & (slots_.size() - 1)) {
+    const protocol::CallNode& node = node_at(slots_[slot]);
     if (node.parent == parent && node.function == function) return slots_[slot];
   }
   const uint32_t node = slots_[slot] = add_node(parent, function);

@@ -10,7 +10,9 @@
 #include <map>
 #include <vector>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 #include "engine/translate/directory.h"
 
 namespace whittle::engine {
@@ -58,8 +60,8 @@ class CallTree {
     Address base;
   };
 
-  static raw::CallNode& node_at(uint32_t node) {
-    return *reinterpret_cast<raw::CallNode*>(nodes_ + (node * node_bytes_));
+  static protocol::CallNode& node_at(uint32_t node) {
+    return *reinterpret_cast<protocol::CallNode*>(nodes_ + (node * node_bytes_));
   }
   static uint32_t add_node(uint32_t parent, uint32_t function);
   static void map_nodes();
@@ -83,7 +85,7 @@ class CallTree {
   static inline std::byte* nodes_ = nullptr;
   static inline size_t node_bytes_ = 0;
 
-  uint32_t root_ = raw::nobody;
+  uint32_t root_ = protocol::no_number;
   std::vector<Frame> frames_;
   Frame* top_ = nullptr;
   Address base_ = 0;                    ///< The highest stack pointer known on this stack.

@@ -11,7 +11,7 @@ FirstLevel::Cache FirstLevel::make_cache(CellTable cells, uint32_t ways, ModelMe
           memory.take<Cell>(lines)};
 }
 
-FirstLevel::FirstLevel(const raw::Settings& settings, ModelMemory& memory)
+FirstLevel::FirstLevel(const protocol::Settings& settings, ModelMemory& memory)
     : data_(make_cache(CellTable::for_data(settings), settings.d1.ways, memory)),
       code_(make_cache(CellTable::for_code(settings), settings.i1.ways, memory)),
       tables_(new(memory.take<std::byte>(page_bytes + code_.cells.end()) + page_bytes)

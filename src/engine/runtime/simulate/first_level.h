@@ -13,7 +13,7 @@ namespace whittle::engine {
 
 class FirstLevel {
  public:
-  FirstLevel(const raw::Settings& settings, ModelMemory& memory);
+  FirstLevel(const protocol::Settings& settings, ModelMemory& memory);
   FirstLevel(const FirstLevel&) = delete;
   FirstLevel& operator=(const FirstLevel&) = delete;
   void clear();

@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 #include "engine/runtime/simulate/model_memory.h"
 #include "engine/runtime/system/kernel.h"
 
@@ -15,7 +17,7 @@ namespace whittle::engine {
 
 class LastLevel {
  public:
-  LastLevel(raw::CacheGeometry geometry, ModelMemory& memory)
+  LastLevel(protocol::CacheGeometry geometry, ModelMemory& memory)
       : line_shift_(std::countr_zero(geometry.line_bytes)),
         ways_(geometry.ways),
         set_mask_((geometry.size_bytes / geometry.line_bytes / ways_) - 1),

@@ -30,15 +30,15 @@ bool is_counting_branch_taken(unsigned opcode, uint64_t count, bool zero_flag) {
 }  // namespace
 
 Simulation* Simulation::create() {
-  const raw::Settings& settings = arena::settings();
+  const protocol::Settings& settings = arena::settings();
   return settings.cache_sim || settings.branch_sim || settings.calls ? new Simulation(settings) : nullptr;
 }
 
-Simulation::Simulation(const raw::Settings& settings)
+Simulation::Simulation(const protocol::Settings& settings)
     : buffer_(static_cast<TraceEntry*>(reserve_memory(buffer_bytes + guard_bytes))) {
   kernel(SYS_mprotect, as_word(buffer_) + buffer_bytes, guard_bytes, PROT_NONE);
   static unsigned created = 0;
-  const bool huge = created++ < threads_with_huge_pages && (settings.disabled_optimisations & raw::huge_pages) == 0;
+  const bool huge = created++ < threads_with_huge_pages && settings.uses(protocol::Optimisation::huge_pages);
   if (settings.cache_sim) caches_.emplace(settings, ModelMemory(huge));
   if (settings.calls) calls_.emplace();
 }
@@ -63,8 +63,7 @@ void Simulation::forked() {
 
 inline void Simulation::add(uint32_t counter, int64_t steps) {
   counters_[counter] += steps;
-  if (calls_ && counted_ && event_of(counter) != raw::Event::none)
-    calls_->costs()[raw::index(event_of(counter))] += steps;
+  if (calls_ && counted_ && event_of(counter) != Event::none) calls_->costs()[index(event_of(counter))] += steps;
 }
 
 /// The counter of last-level misses follows that of the first level's.
@@ -83,17 +82,17 @@ inline void Simulation::branch(uint32_t counter, bool mispredicted) {
   add(counter + 1, mispredicted ? 1 : 0);
 }
 
-inline void Simulation::charge(raw::Event event, uint64_t running_total) {
-  const uint64_t gained = running_total - std::exchange(charged_[raw::index(event)], running_total);
-  calls_->costs()[raw::index(event)] += counted_ ? static_cast<int64_t>(gained) : 0;
+inline void Simulation::charge(Event event, uint64_t running_total) {
+  const uint64_t gained = running_total - std::exchange(charged_[index(event)], running_total);
+  calls_->costs()[index(event)] += counted_ ? static_cast<int64_t>(gained) : 0;
 }
 
 /// Returns the entry after them.
 inline const TraceEntry* Simulation::charge_totals(const TraceEntry* totals) {
-  charge(raw::Event::Ir, totals[0].word);
+  charge("Ir"_event, totals[0].word);
   if (!caches_) return totals + 1;
-  charge(raw::Event::Dr, totals[1].word);
-  charge(raw::Event::Dw, totals[2].word);
+  charge("Dr"_event, totals[1].word);
+  charge("Dw"_event, totals[2].word);
   return totals + 3;
 }
 
@@ -102,7 +101,7 @@ void Simulation::finish_string(Address source, Address destination) {
   const auto moved =
       static_cast<int64_t>(source != string_.source ? source - string_.source : destination - string_.destination);
   const int64_t step = moved < 0 ? -tag.element_size : tag.element_size;
-  if (calls_ && counted_) calls_->costs()[raw::index(raw::Event::Rep)] += moved / step;
+  if (calls_ && counted_) calls_->costs()[index("Rep"_event)] += moved / step;
   if (!caches_) return;
   const auto start_of = [&](trace::StringTag::Use use) {
     return use == trace::StringTag::through_rsi ? string_.source : string_.destination;
@@ -209,14 +208,14 @@ void Simulation::empty_full_buffer(Thread& thread, std::span<greg_t> registers) 
 
 // ---- Events from the runtime ----
 
-void Simulation::counted(Thread& thread, raw::CounterMeaning meaning, int64_t steps) {
+void Simulation::counted(Thread& thread, protocol::CounterMeaning meaning, int64_t steps) {
   if (!calls_) return;
-  if (meaning.event == raw::Event::Ir) slot(thread, SLOT_RUNNING_TOTAL) += steps * meaning.weight;
+  if (meaning.event == "Ir"_event) slot(thread, SLOT_RUNNING_TOTAL) += steps * meaning.weight;
   slot(thread, SLOT_RUNNING_READS) += steps * meaning.reads;
   slot(thread, SLOT_RUNNING_WRITES) += steps * meaning.writes;
-  if (meaning.event != raw::Event::Sys || !thread.counting.counted) return;
+  if (meaning.event != "Sys"_event || !thread.counting.counted) return;
   catch_up(thread);
-  calls_->costs()[raw::index(raw::Event::Sys)] += steps;
+  calls_->costs()[index("Sys"_event)] += steps;
 }
 
 void Simulation::string_interrupted(Thread& thread) {

@@ -44,14 +44,14 @@ class Simulation {
   void empty_full_buffer(Thread& thread, std::span<greg_t> registers);
 
   // What the runtime does on the program's behalf.
-  void counted(Thread& thread, raw::CounterMeaning meaning, int64_t steps);
+  void counted(Thread& thread, protocol::CounterMeaning meaning, int64_t steps);
   void string_interrupted(Thread& thread);
   void enter_signal_stack(Thread& thread, Address stack_pointer);
   void stack_restored(Thread& thread);
   void forget_costs(Thread& thread);
 
  private:
-  explicit Simulation(const raw::Settings& settings);
+  explicit Simulation(const protocol::Settings& settings);
 
   const trace::Entry* play_special(const trace::Entry* entry);
   void access(uint32_t counter, Address address, unsigned size);
@@ -60,11 +60,11 @@ class Simulation {
   void branch(uint32_t counter, bool mispredicted);
   void finish_string(Address source, Address destination);
   void lanes(uint32_t counter, const trace::Entry* entry);
-  void charge(raw::Event event, uint64_t running_total);
+  void charge(Event event, uint64_t running_total);
   const trace::Entry* charge_totals(const trace::Entry* totals);
 
   struct Caches {
-    Caches(const raw::Settings& settings, ModelMemory memory)
+    Caches(const protocol::Settings& settings, ModelMemory memory)
         : first_level(settings, memory), last_level(settings.ll, memory) {}
 
     FirstLevel first_level;
@@ -81,7 +81,7 @@ class Simulation {
   BranchPredictor predictor_;
   std::optional<CallTree> calls_;
   OpenString string_{};
-  std::array<uint64_t, raw::event_count> charged_{};  ///< The running totals, as far as the call tree has them.
+  std::array<uint64_t, event_table.size()> charged_{};  ///< The running totals, as far as the call tree has them.
 
   // Of the thread, while its buffer is played.
   int64_t* counters_ = nullptr;

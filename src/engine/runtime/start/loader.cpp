@@ -41,7 +41,7 @@ Address mapped(long result) {
   return result;
 }
 
-void load_segment(long descriptor, const Elf64_Phdr& segment, Address bias, raw::ObjectRecord::Kind kind) {
+void load_segment(long descriptor, const Elf64_Phdr& segment, Address bias, ObjectKind kind) {
   const int protection = ((segment.p_flags & PF_R) != 0 ? PROT_READ : 0) |
                          ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
                          ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
@@ -73,7 +73,7 @@ Address choose_bias(const ElfHeaders& elf) {
   return (near != 0 ? near : address_space.place_far(highest - lowest, alignment)) - lowest;
 }
 
-LoadedFile load_file(long descriptor, raw::ObjectRecord::Kind kind) {
+LoadedFile load_file(long descriptor, ObjectKind kind) {
   const std::optional<ElfHeaders> elf = read_elf_headers(descriptor);
   if (!elf)
     refuse("the program's loader is not an ELF file for x86-64; check that the program runs by itself", ELIBBAD);
@@ -103,7 +103,7 @@ void map_stack(bool executable) {
 
 std::vector<uint64_t> auxiliary_vector(const LoadedFile& executable, Address loader_base) {
   constexpr uint64_t signal_frame_bytes = 3632;
-  const uint64_t more_features = arena::settings().cpu == raw::CpuModel::native ? getauxval(AT_HWCAP2) : 0;
+  const uint64_t more_features = arena::settings().cpu == protocol::CpuModel::native ? getauxval(AT_HWCAP2) : 0;
   // clang-format off
   return {AT_SYSINFO_EHDR, layout::vdso,
           AT_MINSIGSTKSZ,  signal_frame_bytes,
@@ -158,10 +158,10 @@ void load_program(Thread& thread, const Program& program) {
   constexpr uint64_t interrupts_enabled = 0x202;
   const Holding holding(space_lock);
   const std::string loader_path = interpreter_path(program.descriptor);
-  const LoadedFile executable = load_file(program.descriptor, raw::ObjectRecord::program);
+  const LoadedFile executable = load_file(program.descriptor, ObjectKind::program);
   LoadedFile loader{.entry = executable.entry};
   if (!loader_path.empty()) {
-    loader = load_file(kernel(SYS_open, loader_path.c_str(), O_RDONLY), raw::ObjectRecord::library);
+    loader = load_file(kernel(SYS_open, loader_path.c_str(), O_RDONLY), ObjectKind::library);
     if (Mapping* code = address_space.find(loader.entry); code != nullptr && code->image != nullptr)
       code->image->is_loader = true;
   }

@@ -7,7 +7,7 @@
 namespace whittle::engine {
 namespace {
 
-constexpr size_t symbol_count = raw::vdso_functions.size() + 1;
+constexpr size_t symbol_count = protocol::vdso_functions.size() + 1;
 constexpr std::string_view library_name = "linux-vdso.so.1";
 constexpr std::string_view version_name = "LINUX_2.6";
 constexpr uint32_t version_hash = 0x3ae'75f6;
@@ -31,7 +31,7 @@ struct Headers {
   std::array<Elf64_Versym, symbol_count> symbol_versions;
   std::array<char, 256> strings;
 };
-static_assert(sizeof(Headers) <= raw::vdso_function_address(0));
+static_assert(sizeof(Headers) <= value(protocol::vdso_function_address(0)));
 
 struct [[gnu::packed]] Function {
   uint8_t mov_eax = 0xb8;
@@ -70,22 +70,23 @@ void map_vdso() {
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0))) {
     make_room(RUNTIME_BEGIN, RUNTIME_END);
   }
-  Image& image = add_image("[vdso]", raw::ObjectRecord::vdso, layout::vdso);
+  Image& image = add_image("[vdso]", ObjectKind::system, layout::vdso);
   image.hooks_known = true;
   Headers& headers = *new (reinterpret_cast<void*>(layout::vdso)) Headers(fixed_headers());
   library_name.copy(&headers.strings[1], library_name.size());
   version_name.copy(&headers.strings[version_name_at], version_name.size());
   uint32_t name_at = version_name_at + version_name.size() + 1;
-  for (uint32_t index = 0; index < raw::vdso_functions.size(); ++index) {
-    const std::string_view name = raw::vdso_functions[index].name;
-    const Address address = raw::vdso_function_address(index);
+  for (uint32_t index = 0; index < protocol::vdso_functions.size(); ++index) {
+    const std::string_view name = protocol::vdso_functions[index].name;
+    const Address address = value(protocol::vdso_function_address(index));
     headers.symbols[index + 1] = {name_at,         ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), STV_DEFAULT, 1, address,
                                   sizeof(Function)};
     headers.symbol_versions[index + 1] = version_number;
     headers.hash.chain[index + 1] = index;
     name_at += name.copy(&headers.strings[name_at], name.size()) + 1;
-    new (reinterpret_cast<void*>(layout::vdso + address)) Function{.number = raw::vdso_functions[index].system_call};
-    image.hooks.push_back({layout::vdso + address, raw::Question::function, 0});
+    new (reinterpret_cast<void*>(layout::vdso + address))
+        Function{.number = protocol::vdso_functions[index].system_call};
+    image.hooks.push_back({layout::vdso + address, protocol::FunctionStart::function, 0});
   }
   kernel(SYS_mprotect, layout::vdso, page_bytes, PROT_READ | PROT_EXEC);
   address_space.add({layout::vdso, layout::vdso + page_bytes, PROT_READ | PROT_EXEC, &image});

@@ -5,7 +5,7 @@
 
 namespace whittle::engine {
 
-void post_notice(raw::Notice& notice, std::string_view message, int error_number) {
+void post_notice(protocol::Notice& notice, std::string_view message, int error_number) {
   if (notice.times.fetch_add(1) != 0) return;
   notice.error_number = error_number;
   notice.text[message.copy(notice.text.data(), notice.text.size() - 1)] = '\0';

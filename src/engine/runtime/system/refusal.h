@@ -4,12 +4,14 @@
 
 #include <string_view>
 
-#include "engine/raw_counts.h"
+#include "engine/protocol/arena.h"
+#include "engine/protocol/records.h"
+#include "engine/protocol/vdso.h"
 #include "engine/runtime/system/text.h"
 
 namespace whittle::engine {
 
-void post_notice(raw::Notice& notice, std::string_view message, int error_number = 0);
+void post_notice(protocol::Notice& notice, std::string_view message, int error_number = 0);
 
 /// Tells the launcher why the run cannot be counted, and ends this process.
 [[noreturn]] void refuse(std::string_view reason, int error_number = 0);

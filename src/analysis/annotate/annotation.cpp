@@ -1,0 +1,239 @@
+#include "analysis/annotate/annotation.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "analysis/pairing/pair_files.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/function_name.h"
+
+namespace whittle {
+namespace {
+
+constexpr LineRange whole_file{1, UINT32_MAX};
+
+void roll_up_originals(AnnotatedFile& file, size_t event) {
+  file.parts = amalgamation_parts(file.text);
+  if (file.parts.empty()) return;
+  std::map<std::string_view, Costs> costs_by_name;
+  for (size_t row = 0; row < file.lines.size(); ++row) {
+    const auto part = std::ranges::lower_bound(file.parts, file.lines[row], {}, &AmalgamationPart::last_line);
+    const std::string_view name = part == file.parts.end() || file.lines[row] == 0 ? "" : part->name;
+    add_costs(costs_by_name.try_emplace(name, file.total.size()).first->second, file.line_costs[row]);
+  }
+  for (auto& [name, costs] : costs_by_name) file.originals.push_back({name, std::move(costs)});
+  std::ranges::stable_sort(file.originals, std::greater(), [&](const OriginalFile& part) { return part.costs[event]; });
+}
+
+bool path_ends_with(std::string_view path, std::string_view ending) {
+  return !ending.empty() && path.ends_with(ending) &&
+         (path.size() == ending.size() || path[path.size() - ending.size() - 1] == '/');
+}
+
+LineRange with_context(LineRange range, uint32_t context) {
+  return {range.first - std::min(context, range.first - 1), range.last + std::min(context, UINT32_MAX - range.last)};
+}
+
+void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& request) {
+  struct HotLine {
+    bool has_text;
+    Count cost;
+    AnnotatedFile* file;
+    uint32_t line;
+  };
+  std::vector<HotLine> hot;
+  const auto keep_hottest = [&] {
+    // Bare line numbers, as of libc, are worth showing only where there is nothing else.
+    if (std::ranges::any_of(hot, &HotLine::has_text)) {
+      std::erase_if(hot, [](const HotLine& line) { return !line.has_text; });
+    }
+    std::ranges::stable_sort(hot, std::greater(), &HotLine::cost);
+    hot.resize(std::min(hot.size(), request.limit));
+  };
+  for (AnnotatedFile& file : files) {
+    for (size_t row = 0; row < file.lines.size(); ++row) {
+      const Count cost = std::abs(file.line_costs[row][request.event]);
+      if (file.lines[row] == 0 || cost == 0) continue;
+      hot.push_back({file.text.has(file.lines[row]), cost, &file, file.lines[row]});
+    }
+    if (request.limit != 0 && hot.size() > 2 * request.limit) keep_hottest();
+  }
+  if (request.limit != 0) keep_hottest();
+  for (const HotLine& line : hot) line.file->shown.push_back(with_context({line.line, line.line}, request.context));
+}
+
+/// A function runs from its definition to the last of its lines that ran. Its lines elsewhere, which a macro or a
+/// profile without inlining puts there, are shown one by one.
+bool show_function(const Profile& profile, AnnotatedSource& source, const std::string& typed, uint32_t context,
+                   std::vector<std::string>& warnings) {
+  std::map<Index, LineRange> bodies;
+  const std::vector<bool> named = functions_named(typed, profile);
+  bool has_lines = false;
+  for (const Frame& frame : profile.frames) {
+    if (!named[frame.function] || frame.file == no_index || frame.line == 0) continue;
+    has_lines = true;
+    const Function& function = profile.functions[frame.function];
+    const bool at_home = function.file != no_index && source.file_of[function.file] == source.file_of[frame.file];
+    if (at_home && function.line != 0 && frame.line >= function.line) {
+      LineRange& body = bodies.try_emplace(frame.function, function.line, function.line).first->second;
+      body.last = std::max(body.last, frame.line);
+    } else {
+      source.files[source.file_of[frame.file]].shown.push_back(with_context({frame.line, frame.line}, context));
+    }
+  }
+  for (const auto& [function, body] : bodies) {
+    source.files[source.file_of[profile.functions[function].file]].shown.push_back(
+        with_context(body, std::min(context, 1U)));
+  }
+  const bool found = std::ranges::count(named, true) > 0;
+  if (found && !has_lines)
+    warnings.push_back(fmt::format("{} has no line information; build with -g, or try --asm", typed));
+  return found;
+}
+
+void show_named(const Profile& profile, AnnotatedSource& source, const AnnotationRequest& request,
+                std::vector<std::string>& warnings) {
+  for (const std::string& typed : request.names) {
+    bool found = show_function(profile, source, typed, request.context, warnings);
+    for (AnnotatedFile& file : source.files) {
+      for (const LineRange& range : lines_named(typed, file)) {
+        file.shown.push_back(range);
+        found = true;
+      }
+    }
+    if (!found) fail_on_unknown_name(typed);
+  }
+}
+
+void merge_ranges(std::vector<LineRange>& ranges) {
+  std::ranges::sort(ranges, {}, &LineRange::first);
+  std::vector<LineRange> merged;
+  for (const LineRange& range : ranges) {
+    // One hidden line would take as much room as the mark that stands for it.
+    if (merged.empty() || range.first > uint64_t{merged.back().last} + 2) merged.push_back(range);
+    merged.back().last = std::max(merged.back().last, range.last);
+  }
+  ranges = std::move(merged);
+}
+
+void warn_of_doubtful_source(Annotation& annotation, bool asked_by_name) {
+  const auto has_text = [](const AnnotatedFile& file) { return file.text.size() > 0; };
+  for (const AnnotatedFile& file : annotation.files) {
+    if (!file.stale && has_text(file) && !file.lines.empty() && file.lines.back() > file.text.size()) {
+      annotation.warnings.push_back(fmt::format(
+          "{} has costs past its last line, so it is not what was compiled; rebuild and run again", file.path));
+    }
+  }
+  if (annotation.files.empty() && !asked_by_name) {
+    annotation.warnings.emplace_back("no line has a cost; build with -g, or try --asm");
+  } else if (!annotation.files.empty() && std::ranges::none_of(annotation.files, has_text)) {
+    annotation.warnings.emplace_back(
+        "the profile has no source for these lines; measure where the source is, without --no-source");
+  }
+}
+
+}  // namespace
+
+std::span<const Count> AnnotatedFile::costs_of(uint32_t line) const {
+  const auto found = std::ranges::lower_bound(lines, line);
+  return found == lines.end() || *found != line ? std::span<const Count>() : line_costs[found - lines.begin()];
+}
+
+std::vector<uint32_t> AnnotatedFile::shown_lines() const {
+  std::vector<uint32_t> result;
+  for (const auto& [first, last] : shown) {
+    for (uint32_t line = first; line <= std::min(last, text.size()); ++line) result.push_back(line);
+    const auto past_text = std::ranges::lower_bound(lines, std::max(first, text.size() + 1));
+    result.insert(result.end(), past_text, std::upper_bound(past_text, lines.end(), last));
+  }
+  return result;
+}
+
+AnnotatedSource annotate_source(const Profile& profile, size_t event) {
+  const size_t events = profile.events.size();
+  AnnotatedSource source{.file_of = std::vector<Index>(profile.files.size()), .without_file = Costs(events)};
+  const std::vector<std::string> paths = checkout_paths(profile);
+  const auto full_path = [&](Index file) { return Path(profile.files[file].path).lexically_normal().string(); };
+  for (const std::vector<Index>& spellings : group_entries(profile.files.size(), full_path)) {
+    for (const Index file : spellings) source.file_of[file] = source.files.size();
+    const Index file = spellings.front();
+    source.files.push_back({paths[file],
+                            full_path(file),
+                            profile.files[file].stale,
+                            SourceLines(profile, file),
+                            Costs(events),
+                            {},
+                            CostTable(events)});
+  }
+
+  const auto place = [&](Index site) {
+    const Frame& frame = profile.frames[profile.sites[site].frame];
+    return std::pair(frame.file == no_index ? no_index : source.file_of[frame.file], frame.line);
+  };
+  std::vector<Index> sites(profile.sites.size());
+  std::iota(sites.begin(), sites.end(), 0);
+  std::ranges::sort(sites, {}, place);
+  for (const Index site : sites) {
+    const auto [index, line] = place(site);
+    add_costs(index == no_index ? source.without_file : source.files[index].total, profile.site_costs[site]);
+    if (index == no_index) continue;
+    AnnotatedFile& file = source.files[index];
+    if (file.lines.empty() || file.lines.back() != line) {
+      file.lines.push_back(line);
+      file.line_costs.add_row();
+    }
+    add_costs(file.line_costs[file.lines.size() - 1], profile.site_costs[site]);
+  }
+  for (AnnotatedFile& file : source.files) roll_up_originals(file, event);
+  return source;
+}
+
+std::vector<bool> functions_named(std::string_view typed, const Profile& profile) {
+  std::vector<bool> named;
+  named.reserve(profile.functions.size());
+  for (const Function& function : profile.functions) named.push_back(names_function(typed, function.name));
+  return named;
+}
+
+std::vector<LineRange> lines_named(std::string_view typed, const AnnotatedFile& file) {
+  std::error_code error;
+  if (path_ends_with(file.full_path, Path(typed).lexically_normal().string()) ||
+      std::filesystem::absolute(typed, error).lexically_normal() == file.full_path) {
+    return {whole_file};
+  }
+  std::vector<LineRange> ranges;
+  for (const AmalgamationPart& part : file.parts) {
+    if (path_ends_with(part.name, typed)) ranges.push_back({part.first_line, part.last_line});
+  }
+  return ranges;
+}
+
+void fail_on_unknown_name(const std::string& typed) {
+  throw bad_input(
+      "no file or function that ran is called {}; `whittle report` lists the functions, and with `--by file` the files",
+      typed);
+}
+
+Annotation annotate(const Profile& profile, const AnnotationRequest& request) {
+  AnnotatedSource source = annotate_source(profile, request.event);
+  Annotation annotation{.without_file = source.without_file};
+  if (!request.names.empty()) {
+    show_named(profile, source, request, annotation.warnings);
+  } else if (request.everything) {
+    for (AnnotatedFile& file : source.files) file.shown = {whole_file};
+  } else {
+    show_hot_lines(source.files, request);
+  }
+  for (AnnotatedFile& file : source.files) {
+    merge_ranges(file.shown);
+    if (!file.shown.empty()) annotation.files.push_back(std::move(file));
+  }
+  std::ranges::stable_sort(annotation.files, std::greater(),
+                           [&](const AnnotatedFile& file) { return file.total[request.event]; });
+  warn_of_doubtful_source(annotation, !request.names.empty());
+  return annotation;
+}
+
+}  // namespace whittle

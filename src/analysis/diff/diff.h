@@ -1,0 +1,109 @@
+#pragma once
+
+// What changed between two profiles. Files, functions and lines are paired first and subtracted afterwards, so that
+// another checkout, a shifted line or a renamed clone is no change. Each list divides the whole of `total`.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/pairing/line_alignment.h"
+#include "profile/profile.h"
+
+namespace whittle {
+
+struct Change {
+  Count before = 0;
+  Count after = 0;
+  [[nodiscard]] Count delta() const { return after - before; }
+  bool operator==(const Change&) const = default;
+};
+
+struct EventChange {
+  std::string event;
+  Change total;
+};
+
+/// A source function with its clones and inlined copies.
+struct FunctionChange {
+  std::string name;      ///< Without clone suffix or hash.
+  std::string old_name;  ///< Only where it differs.
+  std::string file;      ///< Empty where unknown.
+  std::string object;    ///< Its file name.
+  Change cost;
+  std::optional<Change> calls;  ///< Where both profiles have a call graph.
+  bool inlined = false;         ///< Some of `cost` is in inlined copies, which `calls` does not count.
+  std::vector<Index> old_functions;
+  std::vector<Index> new_functions;
+};
+
+/// Why a function's cost changed.
+enum class CallCause : uint8_t { unknown, number_of_calls, cost_per_call, both };
+CallCause call_cause(const FunctionChange& function);
+
+struct LineCost {
+  uint32_t line = 0;
+  Count cost = 0;
+};
+
+struct FileChange {
+  std::string path;      ///< Relative to its checkout; empty for the cost that has no file.
+  std::string old_path;  ///< Only where it was renamed.
+  Change cost;
+  Index old_file = no_index;
+  Index new_file = no_index;
+  std::vector<LineCost> old_costs;  ///< Of the lines that ran, in order.
+  std::vector<LineCost> new_costs;
+  std::optional<LineAlignment> alignment;  ///< Where both sides have trustworthy source.
+};
+
+/// The one row with no line on either side holds all the cost that has no line information.
+struct LineChange {
+  std::string file;
+  std::string old_file;   ///< Only where it differs.
+  std::string function;   ///< The costliest on this line.
+  uint32_t old_line = 0;  ///< 0 for an added line.
+  uint32_t new_line = 0;  ///< 0 for a removed line.
+  std::string text;       ///< Without its indentation; empty where there is no source.
+  std::string old_text;   ///< Only where the line was edited.
+  bool aligned = false;   ///< By its text. Otherwise a line number of 0 means only that the line did not run.
+  Change cost;
+};
+
+struct RegionChange {
+  std::string name;  ///< "(outside regions)" for the rest.
+  Change cost;
+};
+
+/// A reason why two runs may differ although the source did not.
+struct Mismatch {
+  /// "compiler", "flags", "libraries", "CPU model", "command", "engine", "options" or "environment".
+  std::string aspect;
+  std::string detail;
+};
+
+struct ProfileDiff {
+  std::string event;
+  Change total;
+  std::vector<EventChange> events;  ///< Every event that both profiles have.
+  std::optional<Change> code_size;  ///< Text bytes of the program and of the libraries whose source is known.
+  bool complete = true;
+
+  // Largest change first.
+  std::vector<FunctionChange> functions;  ///< The unchanged too.
+  std::vector<FileChange> files;          ///< The unchanged too.
+  std::vector<LineChange> lines;          ///< Only the changed.
+  std::vector<RegionChange> regions;      ///< Only the changed, and only where both profiles have regions.
+
+  std::vector<Mismatch> mismatches;
+  std::vector<std::string> warnings;  ///< The mismatches as sentences, and doubts about either profile.
+
+  [[nodiscard]] std::span<const FunctionChange> changed_functions() const;
+  [[nodiscard]] std::span<const FileChange> changed_files() const;
+};
+
+/// With no `event`, the first that both have, which is `Ir`. Throws `bad_input` where a side lacks it.
+ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std::optional<std::string>& event = {});
+
+}  // namespace whittle

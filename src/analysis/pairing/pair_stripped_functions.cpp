@@ -1,0 +1,89 @@
+#include "analysis/pairing/pair_stripped_functions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <set>
+
+#include "analysis/pairing/pair_functions.h"
+
+namespace whittle {
+namespace {
+
+struct Stripped {
+  std::string object;
+  uint64_t address = 0;
+  Count cost = 0;
+  Index follows = no_index;  ///< The nearest pair before it in its object, by that pair's old item.
+};
+using StrippedByItem = std::map<Index, Stripped>;
+
+/// Of a stripped function, which we call "fn_0x11a0" and Callgrind "0x00000000001091a0".
+std::optional<uint64_t> address_in_name(std::string_view name) {
+  if (name.starts_with("fn_")) name.remove_prefix(3);
+  uint64_t address = 0;
+  if (!name.starts_with("0x") || std::from_chars(name.begin() + 2, name.end(), address, 16).ec != std::errc())
+    return {};
+  return address;
+}
+
+/// It leaves out the objects that the `other` profile has the same build of, where an address is a sure name.
+StrippedByItem find_stripped(const Profile& profile, const Profile& other,
+                             const std::vector<std::vector<Index>>& groups) {
+  std::set<std::string_view> other_builds;
+  for (const Object& object : other.objects) other_builds.insert(object.build_id);
+  other_builds.erase("");
+  std::vector<Count> costs(profile.functions.size());
+  for (size_t site = 0; site < profile.sites.size(); ++site) {
+    costs[profile.frames[profile.sites[site].frame].function] += profile.site_costs[site][0];
+  }
+  StrippedByItem stripped;
+  for (Index item = 0; item < groups.size(); ++item) {
+    const Function& function = profile.functions[groups[item].front()];
+    const std::optional<uint64_t> address = address_in_name(function.name);
+    if (!address || (function.object != no_index && other_builds.contains(profile.objects[function.object].build_id))) {
+      continue;
+    }
+    Stripped& added = stripped[item] = {object_name_of(profile, function), *address};
+    for (const Index entry : groups[item]) added.cost += costs[entry];
+  }
+  return stripped;
+}
+
+void note_preceding_pairs(StrippedByItem& stripped, Side side, const Pairing& pairing) {
+  std::map<std::string_view, std::multimap<uint64_t, Index>> items_by_object;
+  for (const auto& [item, function] : stripped) items_by_object[function.object].emplace(function.address, item);
+  for (const auto& [object, items] : items_by_object) {
+    Index last_pair = no_index;
+    for (const auto& [address, item] : items) {
+      stripped[item].follows = last_pair;
+      if (!pairing.is_single(side, item)) last_pair = side == old_side ? item : pairing.partner(side, item);
+    }
+  }
+}
+
+}  // namespace
+
+void pair_stripped_functions(const ProfilePair& profiles, const Sides<std::vector<std::vector<Index>>>& groups,
+                             Pairing& pairing) {
+  Sides<StrippedByItem> stripped;
+  for (const Side side : both_sides) {
+    stripped[side] = find_stripped(*profiles[side], *profiles[opposite(side)], groups[side]);
+  }
+  const auto pair_in_order_by = [&](const auto& key) {
+    pairing.pair_renumbered(
+        [&](Side side, Index item) {
+          const auto found = stripped[side].find(item);
+          return found == stripped[side].end() ? "" : fmt::format("{}\n{}", found->second.object, key(found->second));
+        },
+        [&](Side side, Index item) { return std::to_string(stripped[side][item].address); });
+  };
+  pair_in_order_by([](const Stripped& function) { return fmt::format("{} {}", function.address, function.cost); });
+  pair_in_order_by([](const Stripped& function) { return function.cost; });
+  for (const Side side : both_sides) note_preceding_pairs(stripped[side], side, pairing);
+  pair_in_order_by([](const Stripped& function) { return function.follows; });
+}
+
+}  // namespace whittle

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analysis/rollup/rollup.h"
+
+namespace whittle {
+
+/// A function with the calls into and out of it, costliest first.
+struct CallersAndCallees {
+  RollupRow row;
+  std::vector<CallEdge> callers;
+  std::vector<CallEdge> callees;
+};
+
+/// Of each function in `rollup`, which is by function or by symbol, that a user could mean by `typed`.
+/// Throws `bad_input` where there is none, or no call graph.
+std::vector<CallersAndCallees> callers_and_callees(const Profile& profile, const Rollup& rollup,
+                                                   std::string_view typed);
+
+/// What `rollup` would call the function at one end of an edge.
+inline std::string_view edge_name(const Profile& profile, const Rollup& rollup, Index function) {
+  return rollup.by == GroupBy::function ? source_name(profile, function) : profile.functions[function].name;
+}
+
+}  // namespace whittle

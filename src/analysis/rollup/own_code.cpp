@@ -1,0 +1,40 @@
+#include "analysis/rollup/own_code.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/files.h"
+
+namespace whittle {
+
+bool is_library_source(std::string_view path) {
+  constexpr std::array roots{"/usr/include/", "/usr/lib/",       "/usr/local/include/", "/usr/local/go/",    "/rustc/",
+                             "/rust/deps/",   "/usr/src/rustc-", "/usr/share/go-",      "/usr/share/gocode/"};
+  constexpr std::array folders{"/.cargo/registry/", "/.cargo/git/",        "/cargo/registry/", "/cargo/git/checkouts/",
+                               "/.rustup/",         "/rustup/toolchains/", "/pkg/mod/"};
+  const std::string normal = Path(path).lexically_normal();  // Clang reaches its headers through /usr/bin/../lib.
+  return std::ranges::any_of(roots, [&](const char* root) { return normal.starts_with(root); }) ||
+         std::ranges::any_of(folders, [&](const char* folder) { return normal.find(folder) != normal.npos; });
+}
+
+void charge_to_own_code(Profile& profile) {
+  std::vector<bool> is_own;
+  is_own.reserve(profile.files.size());
+  for (const SourceFile& file : profile.files) is_own.push_back(!is_library_source(file.path));
+
+  std::vector<Index> own_frame(profile.frames.size(), no_index);
+  for (Index index = 0; index < profile.frames.size(); ++index) {
+    const Frame& frame = profile.frames[index];
+    const Index file = frame.file != no_index ? frame.file : profile.functions[frame.function].file;
+    if (file != no_index && is_own[file]) {
+      own_frame[index] = index;
+    } else if (frame.inlined_into != no_index) {
+      own_frame[index] = own_frame[frame.inlined_into];
+    }
+  }
+  for (Site& site : profile.sites) {
+    if (own_frame[site.frame] != no_index) site.frame = own_frame[site.frame];
+  }
+}
+
+}  // namespace whittle

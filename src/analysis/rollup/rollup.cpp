@@ -1,0 +1,238 @@
+#include "analysis/rollup/rollup.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "analysis/rollup/call_graph.h"
+#include "base/error.h"
+#include "base/function_name.h"
+#include "profile/events.h"
+
+namespace whittle {
+namespace {
+
+constexpr std::string_view unknown_name = "(unknown)";
+
+std::span<Count> add_rollup_row(Rollup& rollup, RollupRow row) {
+  row.costs = rollup.rows.size();
+  rollup.rows.push_back(row);
+  return rollup.self.add_row();
+}
+
+/// Groups the sites by `key_of(site)`, which may depend only on a site's frame and object.
+void group_sites(const Profile& profile, Rollup& rollup, const auto& key_of, const auto& row_of) {
+  absl::flat_hash_map<uint64_t, Index> row_of_key;
+  Index row = no_index;
+  for (size_t index = 0; index < profile.sites.size(); ++index) {
+    const Site& site = profile.sites[index];
+    if (index == 0 || site.frame != profile.sites[index - 1].frame || site.object != profile.sites[index - 1].object) {
+      const auto [entry, added] = row_of_key.try_emplace(key_of(site), rollup.rows.size());
+      if (added) add_rollup_row(rollup, row_of(site));
+      row = entry->second;
+    }
+    add_costs(rollup.self[row], profile.site_costs[index]);
+  }
+}
+
+/// For each function, what ran in its own code and in code inlined into it.
+CostTable costs_with_inlined_callees(const Profile& profile, std::span<const Index> merged_into) {
+  CostTable by_frame(profile.events.size(), profile.frames.size());
+  for (size_t site = 0; site < profile.sites.size(); ++site) {
+    add_costs(by_frame[profile.sites[site].frame], profile.site_costs[site]);
+  }
+  CostTable by_function(profile.events.size(), profile.functions.size());
+  std::vector<Index> last_charged(profile.functions.size(), no_index);
+  for (Index frame = 0; frame < profile.frames.size(); ++frame) {
+    for (Index outer = frame; outer != no_index; outer = profile.frames[outer].inlined_into) {
+      const Index function = merged_into[profile.frames[outer].function];
+      if (std::exchange(last_charged[function], frame) != frame) add_costs(by_function[function], by_frame[frame]);
+    }
+  }
+  return by_function;
+}
+
+void add_inclusive_costs(const Profile& profile, Rollup& rollup, std::span<const Index> merged_into,
+                         const auto& row_of) {
+  const CallGraph graph = call_graph(profile, merged_into);
+  const bool by_source = rollup.by == GroupBy::function;
+  std::vector<bool> listed(profile.functions.size());
+  for (const RollupRow& row : rollup.rows) listed[row.function] = true;
+  std::vector<bool> inlined(profile.functions.size());
+  for (const Frame& frame : profile.frames) {
+    if (by_source && frame.inlined_into != no_index) inlined[merged_into[frame.function]] = true;
+  }
+  std::vector<bool> calling(profile.functions.size());
+  for (const CallEdge& edge : graph.edges) calling[edge.caller] = true;
+  for (Index function = 0; function < listed.size(); ++function) {
+    const bool took_part = calling[function] || graph.calls[function] != 0 || inlined[function];
+    if (took_part && !listed[function]) add_rollup_row(rollup, row_of(function));
+  }
+
+  const CostTable own_code = by_source ? costs_with_inlined_callees(profile, merged_into) : CostTable();
+  CostTable& inclusive = rollup.inclusive.emplace(profile.events.size());
+  for (RollupRow& row : rollup.rows) {
+    row.calls = graph.calls[row.function];
+    const std::span<Count> costs = inclusive.add_row();
+    add_costs(costs, graph.inclusive[row.function]);
+    const std::span<const Count> least = by_source ? own_code[row.function] : std::as_const(rollup.self)[row.costs];
+    row.inclusive_at_least = inlined[row.function] || costs[0] < least[0];
+    if (row.inclusive_at_least) std::ranges::transform(costs, least, costs.begin(), std::ranges::max);
+  }
+}
+
+void group_by_function(const Profile& profile, Rollup& rollup) {
+  const bool by_source = rollup.by == GroupBy::function;
+  std::vector<Index> merged_into = by_source ? source_functions(profile) : std::vector<Index>(profile.functions.size());
+  if (!by_source) std::iota(merged_into.begin(), merged_into.end(), 0);
+  const auto function_of = [&](const Site& site) {
+    return merged_into[by_source ? profile.frames[site.frame].function : profile.outermost(site.frame).function];
+  };
+  const auto row_of = [&](Index index) {
+    const Function& function = profile.functions[index];
+    return RollupRow{by_source ? source_name(profile, index) : function.name, index, function.file, function.object};
+  };
+  group_sites(profile, rollup, function_of, [&](const Site& site) { return row_of(function_of(site)); });
+  if (has_call_graph(profile)) add_inclusive_costs(profile, rollup, merged_into, row_of);
+}
+
+void group_by_line(const Profile& profile, Rollup& rollup) {
+  // Code with no line gets a row for each function, which says more than one row for all of it.
+  const auto line_of = [&](const Frame& frame) {
+    return (uint64_t{frame.file} << 32) | (frame.file == no_index ? frame.function : frame.line);
+  };
+  absl::flat_hash_map<std::pair<uint64_t, Index>, Count> shares;
+  for (size_t site = 0; site < profile.sites.size(); ++site) {
+    const Frame& frame = profile.frames[profile.sites[site].frame];
+    shares[{line_of(frame), frame.function}] += profile.site_costs[site][rollup.order_event];
+  }
+  absl::flat_hash_map<uint64_t, std::pair<Count, Index>> costliest;
+  for (const auto& [key, cost] : shares) {
+    auto& best = costliest.try_emplace(key.first, cost, key.second).first->second;
+    best = std::max(best, {cost, key.second});
+  }
+  group_sites(
+      profile, rollup, [&](const Site& site) { return line_of(profile.frames[site.frame]); },
+      [&](const Site& site) {
+        const Frame& frame = profile.frames[site.frame];
+        const Index function = costliest[line_of(frame)].second;
+        return RollupRow{source_name(profile, function), function, frame.file, profile.functions[function].object,
+                         frame.line};
+      });
+}
+
+void group_by_file(const Profile& profile, Rollup& rollup) {
+  const auto file_of = [&](const Site& site) { return profile.frames[site.frame].file; };
+  group_sites(
+      profile, rollup,
+      [&](const Site& site) { return (uint64_t{file_of(site)} << 32) | (file_of(site) == no_index ? site.object : 0); },
+      [&](const Site& site) {
+        const Index file = file_of(site);
+        return RollupRow{file == no_index ? unknown_name : profile.files[file].path, no_index, file, site.object};
+      });
+}
+
+void group_by_object(const Profile& profile, Rollup& rollup) {
+  group_sites(
+      profile, rollup, [](const Site& site) { return site.object; },
+      [&](const Site& site) {
+        return RollupRow{.name = site.object == no_index ? unknown_name : object_name(profile.objects[site.object]),
+                         .object = site.object};
+      });
+}
+
+void group_by_thread(const Profile& profile, Rollup& rollup) {
+  absl::flat_hash_map<Index, Index> row_of_process;
+  for (Index index = 0; index < profile.threads.size(); ++index) {
+    const Thread& thread = profile.threads[index];
+    const std::string_view process = thread.process == no_index ? unknown_name : profile.processes[thread.process].name;
+    if (rollup.by == GroupBy::thread) {
+      const RollupRow row{
+          .name = thread.name.empty() ? process : thread.name, .process = thread.process, .thread = index};
+      add_costs(add_rollup_row(rollup, row), thread.costs);
+      continue;
+    }
+    const auto [entry, added] = row_of_process.try_emplace(thread.process, rollup.rows.size());
+    if (added) add_rollup_row(rollup, {.name = process, .process = thread.process});
+    add_costs(rollup.self[entry->second], thread.costs);
+  }
+}
+
+/// So that the rows always add up to the totals.
+void add_remainder(const Profile& profile, Rollup& rollup, std::string_view name) {
+  Costs rest = profile.totals();
+  for (const RollupRow& row : rollup.rows) {
+    std::ranges::transform(rest, rollup.self[row.costs], rest.begin(), std::minus());
+  }
+  if (rest != Costs(rest.size())) add_costs(add_rollup_row(rollup, {name}), rest);
+}
+
+void add_rows(const Profile& profile, Rollup& rollup) {
+  switch (rollup.by) {
+    case GroupBy::function:
+    case GroupBy::symbol:
+      return group_by_function(profile, rollup);
+    case GroupBy::file:
+      return group_by_file(profile, rollup);
+    case GroupBy::line:
+      return group_by_line(profile, rollup);
+    case GroupBy::object:
+      return group_by_object(profile, rollup);
+    case GroupBy::process:
+    case GroupBy::thread:
+      group_by_thread(profile, rollup);
+      return add_remainder(profile, rollup, unknown_name);
+    case GroupBy::region:
+      for (const Region& region : profile.regions) {
+        add_costs(add_rollup_row(rollup, {.name = region.name, .calls = region.entries}), region.costs);
+      }
+      return add_remainder(profile, rollup, "(outside regions)");
+    case GroupBy::syscall:
+      for (const SystemCall& call : profile.system_calls) add_rollup_row(rollup, {call.name})[0] = call.calls;
+  }
+}
+
+}  // namespace
+
+Rollup roll_up(const Profile& profile, const RollupOptions& options) {
+  Rollup rollup{options.by, profile.events, options.event};
+  if (options.by == GroupBy::syscall) rollup = {options.by, {"Sys"}, 0};
+  rollup.self = CostTable(rollup.events.size());
+  add_rows(profile, rollup);
+  const CostTable& order = options.order_by_inclusive && rollup.inclusive ? *rollup.inclusive : rollup.self;
+  std::ranges::sort(rollup.rows, [&, event = rollup.order_event](const RollupRow& left, const RollupRow& right) {
+    return std::tie(order[right.costs][event], left.name, left.costs) <
+           std::tie(order[left.costs][event], right.name, right.costs);
+  });
+  return rollup;
+}
+
+std::string_view source_name(const Profile& profile, Index function) {
+  const auto& [name, file, line, object] = profile.functions[function];
+  const bool dots_are_scopes = file != no_index && profile.files[file].path.ends_with(".go");
+  return dots_are_scopes ? name : without_clone_suffix(name);
+}
+
+std::vector<Index> source_functions(const Profile& profile) {
+  absl::flat_hash_map<std::tuple<std::string_view, Index, Index>, Index> first(profile.functions.size());
+  std::vector<Index> result(profile.functions.size());
+  for (Index index = 0; index < result.size(); ++index) {
+    const Function& function = profile.functions[index];
+    result[index] =
+        first.try_emplace({source_name(profile, index), function.file, function.object}, index).first->second;
+  }
+  return result;
+}
+
+size_t require_event(const Profile& profile, std::string_view name) {
+  if (const auto event = profile.find_event(name)) return *event;
+  std::string known;
+  for (const std::string& event : profile.events) known += (known.empty() ? "" : ", ") + event;
+  const std::string_view option = option_for_event(name);
+  const std::string advice = option.empty() ? "" : fmt::format(", or run again with {}", option);
+  throw bad_input("the profile has no event {}; choose from {}{}", name, known, advice);
+}
+
+}  // namespace whittle

@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <memory>
+#include <sstream>
+
+#include "analysis/annotate/listing.h"
+#include "analysis/rollup/own_code.h"
+#include "analysis/rollup/rollup.h"
+#include "cli/commands/commands.h"
+#include "cli/load_profile.h"
+#include "cli/print_report.h"
+#include "project/config/state.h"
+#include "report/profile/annotation_report.h"
+
+namespace whittle::cli {
+namespace {
+
+constexpr int64_t default_hot_lines = 20;
+constexpr int64_t default_context = 3;
+
+struct AnnotateArguments {
+  std::vector<std::string> names;
+  std::vector<std::string> events;
+  std::optional<int64_t> limit;
+  std::optional<int64_t> context;
+  bool all = false;
+  bool assembly = false;
+  bool plain = false;
+  bool own_code = false;
+  bool json = false;
+};
+
+/// By default the first event, with `Rep` beside it where that is large enough to matter.
+std::vector<size_t> chosen_events(const Profile& profile, const AnnotateArguments& arguments) {
+  std::vector<size_t> events;
+  for (const std::string& list : arguments.events) {
+    std::istringstream names(list);
+    for (std::string name; std::getline(names, name, ',');) {
+      if (name != "all") events.push_back(require_event(profile, name));
+      for (size_t event = 0; name == "all" && event < profile.events.size(); ++event) events.push_back(event);
+    }
+  }
+  if (!events.empty()) return events;
+  const Costs totals = profile.totals();
+  const auto rep = profile.find_event("Rep");
+  return rep && !arguments.plain && totals[*rep] > totals[0] / 100 ? std::vector<size_t>{0, *rep}
+                                                                   : std::vector<size_t>{0};
+}
+
+/// The first name is the profile if it is one, or if there is no last run whose file or function it could be.
+std::optional<std::string> take_profile_name(std::vector<std::string>& names) {
+  if (names.empty()) return std::nullopt;
+  std::error_code error;
+  if (!names_a_profile(names.front()) && std::filesystem::exists(state_directory(), error)) return std::nullopt;
+  std::string name = std::move(names.front());
+  names.erase(names.begin());
+  return name;
+}
+
+int run_annotate(const AnnotateArguments& arguments) {
+  if (arguments.limit.value_or(0) < 0 || arguments.context.value_or(0) < 0) {
+    throw bad_input("--limit and --context are numbers of lines; give 0 or more");
+  }
+  const auto clamped = [](int64_t number) { return static_cast<uint32_t>(std::min<int64_t>(number, INT32_MAX)); };
+  AnnotationRequest request{
+      .names = arguments.names,
+      .limit = arguments.all ? 0 : clamped(arguments.limit.value_or(arguments.json ? 0 : default_hot_lines)),
+      .context = clamped(arguments.context.value_or(arguments.json ? 0 : default_context)),
+      .everything = arguments.plain,
+  };
+  Profile profile =
+      load_profile(take_profile_name(request.names), {.source = true, .addresses = arguments.assembly, .calls = false});
+  if (arguments.own_code) charge_to_own_code(profile);
+  const AnnotationStyle style{chosen_events(profile, arguments), arguments.plain,
+                              arguments.plain ? Terminal() : Terminal::of(stdout)};
+  request.event = style.events.front();
+
+  std::vector<std::string> warnings = profile.warnings;
+  const auto print = [&](const auto& result, const auto& text, const auto& write_fields) {
+    print_report(
+        arguments.json, warnings, [&] { return text(profile, result, style); },
+        [&](JsonWriter& json) { write_fields(json, profile, result); });
+  };
+  if (arguments.assembly) {
+    print(list_instructions(profile, request), listing_text, write_listing_fields);
+  } else {
+    const Annotation annotation = annotate(profile, request);
+    warnings.insert(warnings.end(), annotation.warnings.begin(), annotation.warnings.end());
+    print(annotation, annotation_text, write_annotation_fields);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command annotate_command() {
+  const auto arguments = std::make_shared<AnnotateArguments>();
+  return {
+      .name = "annotate",
+      .summary = "Show source or machine code with the cost of each line",
+      .examples = {"whittle annotate", "whittle annotate parse.c next_token", "whittle annotate next_token --asm",
+                   "whittle annotate run.whittle --plain >run.txt"},
+      .options =
+          {
+              {"NAMES", &arguments->names,
+               "A profile, by default the last run; then files and functions, by default the hot lines"},
+              {"--asm", &arguments->assembly, "Show machine instructions"},
+              {"--plain", &arguments->plain, "Print every line, without numbers or shares, for a text diff tool"},
+              {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
+              {"--event", &arguments->events, "The columns, such as D1mr,Dr or all; the first decides what is hot",
+               "NAME"},
+              {"-n,--limit", &arguments->limit, "Hot lines to show (default 20)", "N"},
+              {"--all", &arguments->all, "Show every line that ran"},
+              {"--context", &arguments->context, "Lines around each hot line (default 3)", "N"},
+              {"--json", &arguments->json, "Print one JSON object with every line that ran"},
+          },
+      .run = [arguments] { return run_annotate(*arguments); },
+  };
+}
+
+}  // namespace whittle::cli

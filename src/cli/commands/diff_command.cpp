@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <future>
+#include <memory>
+
+#include "analysis/diff/diff.h"
+#include "analysis/rollup/own_code.h"
+#include "cli/commands/commands.h"
+#include "cli/diff_revisions.h"
+#include "cli/html_option.h"
+#include "cli/load_profile.h"
+#include "cli/print_report.h"
+#include "project/config/state.h"
+#include "report/diff/diff_report.h"
+#include "report/html/diff_page.h"
+#include "report/project/comparison_report.h"
+
+namespace whittle::cli {
+namespace {
+
+struct DiffArguments {
+  std::optional<std::string> old_name;
+  std::optional<std::string> new_name;
+  ProjectArguments project;
+  int64_t limit = default_diff_rows;
+  bool all = false;
+  bool own_code = false;
+  HtmlOption html;
+
+  [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
+};
+
+/// Of the benchmark that was asked for; empty where none was.
+std::vector<std::string> benchmark_command(const DiffArguments& arguments) {
+  if (arguments.project.engine) throw bad_input("--engine is for revisions; these runs are measured already");
+  const std::vector<std::string>& names = arguments.project.benchmarks;
+  if (names.empty()) return {};
+  if (arguments.old_name || names.size() > 1) {
+    throw bad_input("--benchmark goes with revisions, or once and alone for that benchmark's last two runs");
+  }
+  return arguments.project.applied_to(read_project_config()).benchmarks.front().run.command;
+}
+
+/// With no names, the last two runs of the same command; with one, that profile and the last run.
+std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
+  std::pair names(arguments.old_name, arguments.new_name);
+  const std::vector<std::string> command = benchmark_command(arguments);
+  if (!names.first) names = RecentRuns().last_two(command);
+  auto after = std::async(std::launch::async, [&] { return load_profile(names.second, {.source = true}); });
+  Profile before = load_profile(names.first, {.source = true});
+  return {std::move(before), after.get()};
+}
+
+std::string profiles_page(const Profile& before, const Profile& after, const ProfileDiff& diff,
+                          const DiffArguments& arguments) {
+  html::DiffPage page(arguments.old_name.value_or("the run before"), arguments.new_name.value_or("the last run"));
+  page.add("", before, after, diff);
+  return page.render(diff.warnings);
+}
+
+std::string revisions_page(const Comparison& comparison) {
+  html::DiffPage page(comparison.before.label, comparison.after.label);
+  std::vector<std::string> warnings;
+  for (const BenchmarkComparison& benchmark : comparison.benchmarks) {
+    if (benchmark.failure.empty()) {
+      page.add(benchmark.name, benchmark.old_profile, benchmark.new_profile, benchmark.diff);
+    } else {
+      warnings.push_back(fmt::format("{} was not measured: {}", benchmark.name, benchmark.failure));
+    }
+  }
+  warnings.insert(warnings.end(), comparison.warnings.begin(), comparison.warnings.end());
+  return page.render(warnings);
+}
+
+ProfileDiff diff_own_code(Profile& before, Profile& after, const DiffArguments& arguments) {
+  charge_to_own_code(before);
+  charge_to_own_code(after);
+  return diff_profiles(before, after, arguments.project.event);
+}
+
+std::string own_code_hint(const ProfileDiff& diff, const DiffArguments& arguments) {
+  const auto changed = diff.changed_functions();
+  const auto is_inlined_library = [](const FunctionChange& row) { return row.inlined && is_library_source(row.file); };
+  const bool helps = std::ranges::any_of(changed.first(std::min<size_t>(changed.size(), 3)), is_inlined_library);
+  return helps && !arguments.own_code ? "\n--own-code charges inlined library code to the line that called it.\n" : "";
+}
+
+void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
+  print_report(
+      arguments.project.json, diff.warnings,
+      [&] { return diff_text(diff, Terminal::of(stdout), arguments.most_rows()) + own_code_hint(diff, arguments); },
+      [&](JsonWriter& json) { write_diff_fields(json, diff); });
+}
+
+void print_comparison(const Comparison& comparison, const DiffArguments& arguments) {
+  print_report(
+      arguments.project.json, comparison.warnings,
+      [&] { return comparison_text(comparison, Terminal::of(stdout), arguments.most_rows()); },
+      [&](JsonWriter& json) { write_comparison_fields(json, comparison); });
+  if (const std::string failures = comparison.failures(); !failures.empty()) throw could_not_measure("{}", failures);
+}
+
+int run_diff(const DiffArguments& arguments) {
+  if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
+  arguments.html.check();
+  if (names_revisions(arguments.old_name, arguments.new_name)) {
+    Comparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
+    for (BenchmarkComparison& benchmark : comparison.benchmarks) {
+      if (!arguments.own_code || !benchmark.failure.empty()) continue;
+      benchmark.diff = diff_own_code(benchmark.old_profile, benchmark.new_profile, arguments);
+    }
+    if (arguments.html) arguments.html.write(revisions_page(comparison));
+    print_comparison(comparison, arguments);
+    return 0;
+  }
+  auto [before, after] = load_both(arguments);
+  const ProfileDiff diff = arguments.own_code ? diff_own_code(before, after, arguments)
+                                              : diff_profiles(before, after, arguments.project.event);
+  if (arguments.html) arguments.html.write(profiles_page(before, after, diff, arguments));
+  print_diff(diff, arguments);
+  return 0;
+}
+
+}  // namespace
+
+Command diff_command() {
+  const auto arguments = std::make_shared<DiffArguments>();
+  return {
+      .name = "diff",
+      .summary = "Name the functions and lines whose cost changed between two runs or revisions",
+      .examples = {"whittle diff", "whittle diff before.whittle after.whittle", "whittle diff main",
+                   "whittle diff v1.0 HEAD --event D1mr"},
+      .options = arguments->project.after({
+          {"OLD", &arguments->old_name, "A profile or revision; by default the last run but one of the same command"},
+          {"NEW", &arguments->new_name, "Likewise; by default the last run, or after a revision the working tree"},
+          {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
+          {"--all", &arguments->all, "Show every row"},
+          {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
+          arguments->html.option(),
+      }),
+      .run = [arguments] { return run_diff(*arguments); },
+  };
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,94 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "analysis/rollup/call_graph.h"
+#include "analysis/rollup/rollup.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/load_profile.h"
+#include "formats/callgrind/callgrind_writer.h"
+#include "formats/folded_writer.h"
+#include "formats/pprof_writer.h"
+#include "output/terminal.h"
+#include "report/profile/tracker_json.h"
+
+namespace whittle::cli {
+namespace {
+
+struct ExportArguments {
+  std::optional<std::string> profile;
+  std::string format;
+  std::optional<std::string> output;
+  std::optional<std::string> event;
+  std::optional<std::string> name;
+};
+
+/// The command without its program's folder, which differs from one CI job to the next.
+std::string benchmark_name(const Profile& profile, const ExportArguments& arguments) {
+  if (arguments.name) return *arguments.name;
+  if (profile.command.empty()) return Path(arguments.profile.value_or("profile")).filename();
+  std::vector<std::string> words = profile.command;
+  words.front() = Path(words.front()).filename();
+  return shell_quoted(words);
+}
+
+std::string exported(const Profile& profile, const ExportArguments& arguments) {
+  const std::string& format = arguments.format;
+  const size_t event = arguments.event ? require_event(profile, *arguments.event) : 0;
+  if (format == "cachegrind") return cachegrind_text(profile);
+  if (format == "callgrind") return callgrind_text(profile, call_graph(profile).edges);
+  if (format == "bencher") return bencher_json(profile, benchmark_name(profile, arguments));
+  if (format == "github-benchmark") return github_benchmark_json(profile, benchmark_name(profile, arguments));
+  if (format == "pprof" && !has_call_graph(profile)) return pprof_bytes(profile, nullptr, event);
+  const CallPaths paths = call_paths(profile, event);
+  print_warnings(paths.warnings);
+  return format == "pprof" ? pprof_bytes(profile, &paths, event) : folded_text(profile, paths, event);
+}
+
+int run_export(const ExportArguments& arguments) {
+  const bool to_file = arguments.output && *arguments.output != "-";
+  if (!to_file && arguments.format == "pprof" && isatty(STDOUT_FILENO) != 0) {
+    throw bad_input("pprof's format is binary; write it to a file with -o profile.pb.gz");
+  }
+  std::error_code error;
+  if (to_file && arguments.profile && std::filesystem::equivalent(*arguments.profile, *arguments.output, error)) {
+    throw bad_input("{} is the profile itself, which would be lost; choose another output", *arguments.output);
+  }
+  const Profile profile = load_profile(arguments.profile, {.addresses = arguments.format == "callgrind"});
+  print_warnings(profile.warnings);
+  if (!profile.complete) print_warnings({{"the profile is incomplete, so its counts are too low; run it again"}});
+  const std::string content = exported(profile, arguments);
+  to_file ? write_file_atomically(*arguments.output, content) : print_text(stdout, content);
+  return 0;
+}
+
+}  // namespace
+
+Command export_command() {
+  const auto arguments = std::make_shared<ExportArguments>();
+  return {
+      .name = "export",
+      .summary = "Write a profile in the format of another tool",
+      .examples = {"whittle export --format callgrind -o callgrind.out", "whittle export run.whittle --format folded",
+                   "whittle export --format bencher --name parse"},
+      .options =
+          {
+              {"PROFILE", &arguments->profile, "By default the last run"},
+              {.names = "--format",
+               .destination = &arguments->format,
+               .help = "The format to write",
+               .value_name = "FORMAT",
+               .choices = {"cachegrind", "callgrind", "folded", "pprof", "bencher", "github-benchmark"},
+               .required = true},
+              {"-o,--output", &arguments->output, "Where to write; by default standard output", "FILE"},
+              {"--event", &arguments->event, "What folded counts and pprof shows first; by default instructions",
+               "NAME"},
+              {"--name", &arguments->name, "The benchmark's name for a tracker; by default the command", "NAME"},
+          },
+      .run = [arguments] { return run_export(*arguments); },
+  };
+}
+
+}  // namespace whittle::cli

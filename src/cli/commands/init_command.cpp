@@ -1,0 +1,36 @@
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "output/terminal.h"
+#include "project/config/init.h"
+
+namespace whittle::cli {
+namespace {
+
+int run_init() {
+  const Path file = "whittle.toml";
+  if (std::error_code error; exists(symlink_status(file, error))) {
+    throw bad_input("there is a whittle.toml here already; edit it, or delete it to start again");
+  }
+  const StarterConfig starter = starter_config(std::filesystem::current_path());
+  write_file_atomically(file, starter.text);
+
+  const std::string program = printable(starter.program);
+  const std::string found = starter.kind.empty() ? ". No Make, CMake, Cargo or Go project is here, so set its `build`"
+                                                 : fmt::format(" for this {} project", starter.kind);
+  const std::string next = starter.program_is_known
+                               ? fmt::format("Give {} the arguments for a typical piece of work", program)
+                               : fmt::format("Put your program and its arguments in place of {}", program);
+  print_text(stdout, fmt::format("Wrote whittle.toml{}.\n{}, then try `whittle run`.\n", found, next));
+  return 0;
+}
+
+}  // namespace
+
+Command init_command() {
+  return {.name = "init",
+          .summary = "Start a whittle.toml for the Make, CMake, Cargo or Go project in this folder",
+          .examples = {"whittle init"},
+          .run = run_init};
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,4 @@
+whittle_library(flow
+  SOURCES
+    flow_solver.cpp
+  USES whittle_base)

@@ -1,0 +1,33 @@
+#pragma once
+
+// What the launcher gives back: counts by address, and what is needed to name them afterwards.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/descriptor.h"
+#include "profile/profile.h"
+
+namespace whittle {
+
+/// A function that generated code was given in a perf map file.
+struct GeneratedSymbol {
+  Index object = no_index;
+  uint64_t address = 0;
+  uint64_t size = 0;
+  std::string name;
+};
+
+/// By object, files that were opened as they ran: a script may delete or rebuild a program before the command ends.
+using HeldFiles = std::map<Index, Descriptor>;
+
+struct EngineRun {
+  /// It has no names yet: its objects have only a path and a kind, its sites no frame, its call nodes no function.
+  Profile profile;
+  bool timed_out = false;
+  std::vector<GeneratedSymbol> generated_symbols;  ///< Later entries replace earlier ones. Includes the vDSO's.
+  HeldFiles held_files;
+};
+
+}  // namespace whittle

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <tuple>
+
+#include "engine/launcher/engine_run.h"
+
+namespace whittle::launcher {
+
+/// Tells apart the files that one path names during a run, and holds them open until their code is named.
+class FileVersions {
+ public:
+  /// The object for the file that is at `path` now, or was last. A file not seen before becomes `next`.
+  Index number(const std::string& path, Index next);
+  /// None where the object's file is not held.
+  Descriptor release(Index object) { return std::move(held_[object]); }
+
+ private:
+  using Version = std::tuple<dev_t, ino_t, time_t, long>;
+
+  std::map<std::string, std::pair<Version, Index>> latest_;
+  HeldFiles held_;
+};
+
+}  // namespace whittle::launcher

@@ -1,0 +1,106 @@
+#include "engine/launcher/launcher.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "engine/launcher/function_answers.h"
+#include "engine/launcher/harvester.h"
+#include "engine/launcher/host_cpu.h"
+#include "engine/launcher/hosted_command.h"
+
+namespace whittle::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto progress_interval = 250ms;
+/// For a descendant that was about to end when the command did.
+constexpr auto grace = 500ms;
+
+void throw_if_refused(const protocol::Header& header, const Job& job) {
+  const protocol::Notice& failure = header.failure;
+  if (failure.times == 0) return;
+  if (failure.error_number == 0) throw could_not_measure("{}", failure.text.data());
+  std::error_code ignored;
+  const bool lacks_interpreter = failure.error_number == ENOENT && exists(job.directory / job.executable, ignored);
+  throw Error(
+      failure.error_number == ENOENT ? ErrorKind::not_found : ErrorKind::cannot_execute,
+      fmt::format("cannot run {}: {}", job.command.front(),
+                  lacks_interpreter
+                      ? "the interpreter or loader that it names is missing; check its first line, and its line endings"
+                      : errno_text(failure.error_number) + "; check that it runs by itself"));
+}
+
+class Supervisor {
+ public:
+  Supervisor(const SharedArena& arena, const Job& job, FunctionFinder& functions)
+      : arena_(arena), job_(job), answers_(arena, functions) {}
+
+  EngineRun run() {
+    HostedCommand command(arena_, job_);
+    EngineRun result;
+    serve_until([&] {
+      result.timed_out = job_.timeout && Clock::now() - started_ >= *job_.timeout && !command.has_ended();
+      return command.has_ended() || result.timed_out;
+    });
+    if (result.timed_out) command.kill();
+    const int status = command.wait();
+    const Clock::time_point patience_ends = Clock::now() + grace;
+    serve_until([&] { return !harvester_.any_alive() || Clock::now() >= patience_ends; });
+    arena_.header().launcher_gone = 1;
+    throw_if_refused(arena_.header(), job_);
+
+    result.profile.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    result.profile.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    harvester_.finish(result);
+    return result;
+  }
+
+ private:
+  template <typename Condition>
+  void serve_until(Condition is_over) {
+    protocol::Header& header = arena_.header();
+    for (uint32_t rings = header.doorbell; !is_over(); rings = header.doorbell) {
+      answers_.answer_if_asked();
+      harvester_.harvest_finished();
+      if (job_.on_progress && Clock::now() - last_progress_ >= progress_interval) {
+        job_.on_progress(harvester_.instructions_so_far());
+        last_progress_ = Clock::now();
+      }
+      wait_on(header.doorbell, rings, 50);
+    }
+  }
+
+  const SharedArena& arena_;
+  const Job& job_;
+  Harvester harvester_{arena_};
+  FunctionAnswers answers_;
+  const Clock::time_point started_ = Clock::now();
+  Clock::time_point last_progress_ = started_;
+};
+
+}  // namespace
+
+EngineRun run(Job job, FunctionFinder& functions) {
+  protocol::Settings& settings = job.settings;
+  const protocol::CpuModel wanted = settings.cpu;
+  settings.host = examine_host();
+  settings.cpu = settings.host.nearest_to(wanted);
+
+  const SharedArena arena;
+  arena.header().settings = settings;
+  EngineRun run = Supervisor(arena, job, functions).run();
+  run.profile.conditions.engine = "native";
+  run.profile.conditions.cpu = row_of(settings.cpu).name;
+  if (settings.cpu != wanted) {
+    run.profile.warnings.push_back(
+        fmt::format("this machine falls short of {}, so the program saw {}; counts differ from other machines'",
+                    row_of(wanted).name, row_of(settings.cpu).name));
+  }
+  return run;
+}
+
+}  // namespace whittle::launcher

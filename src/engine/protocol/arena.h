@@ -1,0 +1,148 @@
+#pragma once
+
+// The runtimes, inside the measured processes, and the launcher share one sparse file in memory: the arena. The
+// launcher holds it open, so whatever kills a process, its counts stay.
+//
+//   0                      Header          settings go in; failures, queries and a doorbell come out
+//   run_state_offset                       what the runtimes share among themselves: virtual time and IDs
+//   answers_offset         FunctionStart   the launcher's answers to queries
+//   space_offset(n)        SpaceHeader     one for each address space, which an exec or a fork makes
+//     + log_offset         Record          append-only: what each counter means, and who used each bank
+//     + exec_state_offset                  what the runtime before an exec leaves for the one after it
+//     + call_nodes_offset  CallNode        the call paths of `--calls`
+//     + bank_offset(b)     int64_t         a bank of counters; a thread counts into one bank at a time
+//
+// A forked space goes on with its parent's translations, so its log continues the parent's as that stood at the fork.
+// Its banks start at zero, which is why nothing is counted twice.
+//
+// All of this is mapped in the measured program, which may write to it by mistake. The launcher trusts none of it.
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "base/address.h"
+#include "engine/protocol/counters.h"
+#include "engine/protocol/settings.h"
+#include "profile/kinds.h"
+
+namespace whittle::protocol {
+
+constexpr uint32_t version = 3;
+
+// ---- Layout ----
+
+constexpr uint32_t max_spaces = (1U << 20) - 2;
+constexpr uint32_t max_banks = 30'000;
+constexpr uint32_t max_call_nodes = 1U << 24;
+
+constexpr uint64_t arena_bytes = uint64_t{1} << 62;
+constexpr uint64_t run_state_offset = uint64_t{1} << 32;
+constexpr uint64_t answers_offset = uint64_t{1} << 36;
+constexpr uint64_t space_bytes = uint64_t{1} << 42;
+constexpr uint64_t space_offset(uint32_t space) { return (uint64_t{space} + 1) * space_bytes; }
+
+constexpr uint64_t log_offset = 1U << 20;
+constexpr uint64_t log_chunk_bytes = 1U << 19;  ///< No record crosses a multiple of this.
+constexpr uint64_t exec_state_offset = uint64_t{1} << 33;
+constexpr uint64_t call_nodes_offset = uint64_t{1} << 34;
+constexpr uint64_t bank_bytes = uint64_t{max_counters} * sizeof(int64_t);
+constexpr uint64_t bank_offset(uint32_t bank) { return (uint64_t{1} << 36) + (bank * bank_bytes); }
+
+/// The launcher holds a lock on this byte of the arena's file for as long as it lives. Unlike a process ID, a lock
+/// means the same in every namespace and ends with its holder. The runtimes lock later bytes for the same reason.
+constexpr int64_t launcher_alive_byte = 0;
+
+// ---- The run ----
+
+/// A message for the launcher. The first to post one writes the text; later ones are only counted.
+struct Notice {
+  std::atomic<int32_t> times;
+  int32_t error_number;  ///< Why the command could not be started; else 0.
+  std::array<char, 1024> text;
+};
+
+/// The first instruction of a function that `--region` or `--calls` cares about.
+struct FunctionStart {
+  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4 };
+
+  FileAddress address;
+  uint8_t roles;
+  uint16_t region_name;  ///< An offset in `Settings::regions`.
+};
+
+/// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.
+struct FunctionQuery {
+  std::atomic<uint32_t> asked;     ///< How many queries there have been.
+  std::atomic<uint32_t> answered;  ///< A futex.
+  std::array<char, 4096> path;
+  uint64_t inode;          ///< The path may mean another file to the launcher, or none.
+  uint64_t answer_offset;  ///< Where in the arena the FunctionStarts are, sorted by address.
+  uint64_t answer_count;
+};
+
+struct Header {
+  uint32_t version;
+  int32_t launcher_pid;
+  Settings settings;
+  std::atomic<uint32_t> doorbell;  ///< A futex, rung when a space finishes or a query is asked.
+  std::atomic<uint32_t> launcher_gone;
+
+  // The next unused number of each kind.
+  std::atomic<uint32_t> spaces;
+  std::atomic<uint32_t> processes;
+  std::atomic<uint32_t> phases;
+
+  std::atomic<uint32_t> threads_lost;  ///< Threads that would not stop when their process ended.
+  Notice failure;                      ///< The run cannot be counted.
+  Notice uncounted;                    ///< A child ran natively.
+  Notice rewritten;                    ///< A file changed while its code was mapped.
+  FunctionQuery query;
+};
+
+// ---- Each address space ----
+
+/// One place at which the program consumed something that may differ on the next run.
+struct InputNote {
+  int64_t times;
+  FileAddress after;  ///< Just past the instruction that asked, in `object`.
+  uint32_t object;
+  InputKind kind;
+  std::array<char, 19> what;
+};
+
+struct SpaceHeader {
+  /// A space that is `leaving` has stopped counting for an exec, which may yet fail.
+  enum State : uint32_t { unborn, running, leaving, finished };
+
+  std::atomic<uint32_t> state;
+  int32_t pid;
+  uint32_t parent;  ///< The space that this was forked from, or no_number.
+  uint64_t parent_log_bytes;
+  std::atomic<uint64_t> log_bytes;
+  std::atomic<uint32_t> call_nodes;
+  std::atomic<uint32_t> input_count;
+  std::array<InputNote, 96> inputs;
+};
+static_assert(sizeof(SpaceHeader) <= 4096);
+
+/// One call path of one thread. Its costs follow it, as `call_node_events` numbers of 64 bits.
+struct CallNode {
+  uint32_t parent;    ///< An earlier node of this space, or no_number.
+  uint32_t function;  ///< The counter of the probe at its first instruction; no_number for a root.
+  uint32_t first_child;
+  uint32_t next_sibling;
+  int64_t calls;
+};
+
+/// A node has a cost for each row of the table of events, up to the last that the run records.
+constexpr size_t call_node_events(const Settings& settings) {
+  size_t count = event_table.size();
+  while (count > 0 && !settings.recorded_events[count - 1]) --count;
+  return count;
+}
+constexpr size_t call_node_bytes(const Settings& settings) {
+  return sizeof(CallNode) + (call_node_events(settings) * sizeof(int64_t));
+}
+
+}  // namespace whittle::protocol

@@ -1,0 +1,121 @@
+#pragma once
+
+// The log of an address space. It says what the runtime translated and who counted into which bank, which is all that
+// the launcher needs to turn counters into costs by address, thread and region.
+//
+// Objects, regions, blocks and counters are numbered in the order in which the log introduces them.
+
+#include <cstdint>
+
+#include "base/address.h"
+#include "engine/protocol/counters.h"
+#include "profile/kinds.h"
+
+namespace whittle::protocol {
+
+enum class RecordType : uint32_t { padding, object, fragment, early_exit, process, thread, lease, region, phase };
+
+/// Starts every record. `bytes` includes it and any trailing arrays or text, and is a multiple of 8.
+struct Record {
+  RecordType type;
+  uint32_t bytes;
+};
+
+/// A file with code, or all of a space's generated code. Its path follows, ending with a NUL.
+struct ObjectRecord : Record {
+  static constexpr RecordType tag = RecordType::object;
+  ObjectKind kind;
+};
+
+/// An edge leads to a block of the same fragment or of an earlier one, by its number, or is one of these.
+constexpr uint32_t no_edge = UINT32_MAX;
+constexpr uint32_t outside = UINT32_MAX - 1;
+
+struct BlockRecord {
+  enum Flags : uint8_t {
+    open = 1,          ///< It may be entered from outside the flow graph, any number of times.
+    counts_block = 2,  ///< It has a counter.
+    counts_fall = 4,   ///< So has the edge by which it falls through.
+  };
+  uint16_t offset;
+  uint16_t instructions;
+  uint16_t size;
+  uint8_t flags;
+  uint32_t taken;
+  uint32_t fall;
+};
+
+/// Events at one instruction. Its counters' meanings say which they are.
+struct Probe {
+  uint16_t offset = 0;
+  uint16_t block = 0;  ///< Counted from the fragment's first.
+  uint8_t counters = 0;
+  Event each_time = Event::none;  ///< An event that needs no counter, as it happens whenever the instruction runs.
+};
+
+/// One translation. Five arrays follow: its BlockRecords, its CounterMeanings, its Probes, the length of each
+/// instruction, and all their bytes. Its counters are its blocks' (block before fall, in order) and then its probes'.
+struct FragmentRecord : Record {
+  static constexpr RecordType tag = RecordType::fragment;
+  FileAddress base;  ///< What the offsets are relative to.
+  uint32_t object;
+  uint32_t first_block;
+  uint32_t first_counter;
+  uint32_t counters;
+  uint16_t blocks;
+  uint16_t probes;
+  uint32_t instructions;
+};
+
+/// A new counter: the times that a thread left a block before the instruction at `offset`, less the times it came back.
+struct EarlyExitRecord : Record {
+  static constexpr RecordType tag = RecordType::early_exit;
+  uint32_t counter;
+  uint32_t block;
+  Work weight;
+  uint16_t offset;
+  bool block_counted;  ///< The block's own count includes the unfinished passage.
+};
+
+/// The name and the command line follow, each ending with a NUL.
+struct ProcessRecord : Record {
+  static constexpr RecordType tag = RecordType::process;
+  uint32_t id;  ///< Unique in the run.
+  uint32_t parent;
+  int32_t pid;    ///< As the program sees it.
+  bool selected;  ///< False where `--process` names another.
+};
+
+/// The name follows, ending with a NUL. A later record for the same thread renames it.
+struct ThreadRecord : Record {
+  static constexpr RecordType tag = RecordType::thread;
+  uint32_t process;
+  uint32_t number;
+};
+
+/// From here until the bank's next lease, what the bank gains belongs to this thread, in this region.
+struct LeaseRecord : Record {
+  static constexpr RecordType tag = RecordType::lease;
+  uint32_t bank;
+  uint32_t process;
+  uint32_t thread;
+  uint32_t region;  ///< no_number outside every region.
+  uint32_t phase;   ///< no_number for a bank whose counts are thrown away.
+  Totals totals_before;
+};
+
+/// A region, with a new counter of the times that it is entered. Its name follows, as "outer/inner", ending with a NUL.
+struct RegionRecord : Record {
+  static constexpr RecordType tag = RecordType::region;
+  uint32_t entries_counter;
+};
+
+/// Ends a phase, which is what a process counts between two requests to dump or zero its counts.
+/// The name of the dump follows, ending with a NUL.
+struct PhaseRecord : Record {
+  static constexpr RecordType tag = RecordType::phase;
+  uint32_t phase;
+  bool discarded;
+};
+
+}  // namespace whittle::protocol

@@ -1,0 +1,67 @@
+#pragma once
+
+// What the launcher tells every runtime of a run.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "engine/protocol/cpu_models.h"
+#include "profile/events.h"
+
+namespace whittle::protocol {
+
+/// `WHITTLE_DISABLE` switches each of these off by name, and no count may change.
+enum class Optimisation : uint8_t {
+  speculation,        ///< Translate past the first branch.
+  linking,            ///< Branch straight from one translation to another.
+  spanning_tree,      ///< Derive most blocks' counts from their neighbours'.
+  dead_flags,         ///< Count with one instruction where the flags are dead.
+  dead_registers,     ///< Count through a register that is about to be overwritten.
+  return_prediction,  ///< Keep calls and returns paired.
+  short_jumps,        ///< Use two-byte jumps where the target is known to be near.
+  huge_pages,         ///< Put the code cache and the simulated caches on huge pages.
+  inline_hits,        ///< Find first-level hits without a call.
+  sure_hits,          ///< Leave out the tests of accesses that others stand for.
+  near_counters,      ///< Do without the GS prefix until a second thread starts.
+};
+constexpr auto optimisation_names = std::to_array<std::string_view>(
+    {"speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction", "short-jumps",
+     "huge-pages", "inline-hits", "sure-hits", "near-counters"});
+static_assert(optimisation_names.size() == static_cast<size_t>(Optimisation::near_counters) + 1);
+
+struct CacheGeometry {
+  uint32_t size_bytes = 0;
+  uint32_t ways = 0;
+  uint32_t line_bytes = 0;
+
+  [[nodiscard]] constexpr uint32_t sets() const { return size_bytes / line_bytes / ways; }
+  bool operator==(const CacheGeometry&) const = default;
+};
+constexpr CacheGeometry usual_first_level{32768, 8, 64};
+constexpr CacheGeometry usual_last_level{8388608, 16, 64};
+
+struct Settings {
+  CpuModel cpu = default_cpu_model;  ///< The launcher lowers this where the host falls short.
+  HostCpu host;                      ///< The launcher fills this in, since asking is slow in a virtual machine.
+  bool hermetic = false;
+  bool wait_for_start = false;
+  bool calls = false;
+  bool cache_sim = false;
+  bool branch_sim = false;
+  std::array<bool, event_table.size()> recorded_events{};
+  uint32_t disabled_optimisations = 0;  ///< One bit for each.
+  uint64_t seed = 0;
+  CacheGeometry i1 = usual_first_level;
+  CacheGeometry d1 = usual_first_level;
+  CacheGeometry ll = usual_last_level;
+  std::array<char, 256> process{};   ///< The name of the processes to count; empty for all.
+  std::array<char, 2048> regions{};  ///< The names given to `--region`, each ending with a NUL.
+
+  [[nodiscard]] constexpr bool uses(Optimisation optimisation) const {
+    return (disabled_optimisations >> static_cast<unsigned>(optimisation) & 1) == 0;
+  }
+  [[nodiscard]] constexpr bool selects_regions() const { return regions[0] != '\0'; }
+};
+
+}  // namespace whittle::protocol

@@ -1,0 +1,68 @@
+#include "measure/function_starts.h"
+
+#include <map>
+
+#include "base/error.h"
+#include "symbols/naming/find_function.h"
+
+namespace whittle {
+namespace {
+
+bool is_go(const std::string& path) { return !find_function(path, "runtime.newstack").entries.empty(); }
+
+void check_countable(const std::string& name, const FoundFunction& found, const std::string& path) {
+  if ((!found.entries.empty() || !found.inlined_into.empty()) && is_go(path)) {
+    throw uncountable("--region {} is Go, whose stacks move and change threads; count the whole program", name);
+  }
+  if (!found.inlined_into.empty()) {
+    throw uncountable(
+        "--region {} would miss its copy inlined into {}; if that is another function of the name, give the "
+        "namespace too, or else keep it from being inlined, name its caller, or use whittle.h",
+        name, found.inlined_into.front());
+  }
+  if (found.indirect) {
+    throw uncountable(
+        "--region {} is chosen at load time from several functions of {}; name the one that `whittle report` shows",
+        name, path);
+  }
+}
+
+}  // namespace
+
+std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
+  std::map<uint64_t, protocol::FunctionStart> starts;
+  for (const FunctionEntry& entry : options_.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
+    starts[entry.address] = {FileAddress{entry.address},
+                             entry.is_plt_stub ? protocol::FunctionStart::plt_stub : protocol::FunctionStart::function,
+                             0};
+  }
+  uint16_t name_offset = 0;
+  for (const std::string& name : options_.region_functions) {
+    const FoundFunction found = find_function(path, name);
+    check_countable(name, found, path);
+    if (!found.entries.empty() && !found.has_debug_information) {
+      warnings_.insert(
+          fmt::format("--region {} misses any copies that were inlined, and {} has no debug information to find them "
+                      "by; build it with -g",
+                      name, Path(path).filename().string()));
+    }
+    for (const uint64_t address : found.entries)
+      starts[address] = {FileAddress{address}, protocol::FunctionStart::function | protocol::FunctionStart::region,
+                         name_offset};
+    name_offset += name.size() + 1;
+  }
+  std::vector<protocol::FunctionStart> sorted;
+  sorted.reserve(starts.size());
+  for (const auto& [address, start] : starts) sorted.push_back(start);
+  return sorted;
+}
+
+void FunctionStarts::file_is_out_of_sight(const std::string& path) {
+  missed_a_file_ = true;
+  warnings_.insert(
+      fmt::format("{} is gone or out of whittle's sight, so --region and --calls miss its functions; run it from an "
+                  "ordinary file",
+                  path));
+}
+
+}  // namespace whittle

@@ -1,0 +1,14 @@
+// Takes the place of native_engine.cpp in a build with WHITTLE_ENGINE=OFF.
+
+#include "base/error.h"
+#include "measure/native_engine.h"
+
+namespace whittle {
+
+const bool has_native_engine = false;
+
+Measurement run_native_engine(const RunOptions& /*options*/, const std::vector<std::string>& /*environment*/) {
+  throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
+}
+
+}  // namespace whittle

@@ -1,0 +1,10 @@
+whittle_library(output
+  SOURCES
+    escaping.cpp
+    json_writer.cpp
+    progress.cpp
+    sparkline.cpp
+    terminal.cpp
+    text_table.cpp
+    units.cpp
+  USES whittle_base absl::strings)

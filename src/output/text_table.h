@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "output/terminal.h"
+
+namespace whittle {
+
+enum class Align : uint8_t { left, right };
+
+struct Column {
+  std::string heading;  ///< With no headings at all, the table has no heading line.
+  Align align = Align::left;
+  bool shrinks = false;  ///< May be shortened so that rows fit the terminal.
+};
+
+struct Cell {
+  using Shorten = std::string(std::string_view text, size_t width);
+
+  Cell(std::string text, Colour colour = Colour::plain, Shorten* shorten = shortened)
+      : text(std::move(text)), colour(colour), shorten(shorten) {}
+  Cell(const char* text) : text(text) {}
+
+  std::string text;
+  Colour colour = Colour::plain;
+  Shorten* shorten = shortened;
+};
+
+/// Aligned columns. Cells are made printable here, so they may hold any bytes. A column with only empty cells is left
+/// out.
+class TextTable {
+ public:
+  explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+  /// Missing cells at the end are empty.
+  void add_row(std::vector<Cell> cells);
+
+  [[nodiscard]] std::string render(const Terminal& terminal, size_t indent = 0) const;
+
+ private:
+  [[nodiscard]] std::vector<size_t> widths(size_t available) const;
+
+  std::vector<Column> columns_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace whittle

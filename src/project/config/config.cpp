@@ -1,0 +1,225 @@
+#include "project/config/config.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/process.h"
+#include "base/shell_words.h"
+#include "base/suggestion.h"
+#include "profile/events.h"
+#include "project/config/state.h"
+#include "project/config/toml_value.h"
+
+namespace whittle {
+namespace {
+
+using Keys = std::vector<TomlValue::Key>;
+using Value = const TomlValue&;
+
+constexpr std::chrono::minutes default_timeout(30);
+
+/// Gives an error that knows nothing of the file the line of `value`.
+void on_line_of(Value value, const auto& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    throw value.mistake(error.what());
+  }
+}
+
+std::vector<std::string> command_words(Value value) {
+  if (!value.is_text()) return value.texts();
+  const std::string line = value.text();
+  ShellWords split;
+  on_line_of(value, [&] { split = split_shell_words(line); });
+  if (split.shell_syntax) {
+    throw value.mistake(fmt::format(
+        R"(no shell runs the command, so its `{}` would do nothing; quote it, or write ["sh", "-c", "..."])",
+        *split.shell_syntax));
+  }
+  if (!split.words.empty() && split.words[0].find('=') < split.words[0].find('/')) {
+    throw value.mistake(R"(no shell runs the command; set variables with env = { NAME = "value" })");
+  }
+  return split.words;
+}
+
+std::vector<std::string> variables(Value table) {
+  std::vector<std::string> variables;
+  for (Value member : table.members()) {
+    if (member.key().empty() || member.key().find('=') != std::string::npos) {
+      throw member.mistake("a variable's name cannot be empty or hold `=`");
+    }
+    variables.push_back(member.key() + '=' + member.text_or_number());
+  }
+  return variables;
+}
+
+TomlValue::Key cache_key(const char* name, RunOptions& run, CacheGeometry& geometry) {
+  return {name, [&, name](Value value) {
+            const std::string text = value.text();
+            on_line_of(value, [&] { geometry = parse_cache_geometry(text, name); });
+            run.cache_sim = true;
+          }};
+}
+
+Keys benchmark_keys(Benchmark& benchmark) {
+  RunOptions& run = benchmark.run;
+  const auto read_budgets = [&](Value table) {
+    for (Value member : table.members()) {
+      on_line_of(member, [&] { benchmark.require_event(member.key()); });
+      benchmark.event_budgets.emplace(member.key(), member.limit());
+    }
+  };
+  const auto read_engine = [&](Value value) {
+    run.engine = value.one_of({"native", "cachegrind"}) == "native" ? Engine::native : Engine::cachegrind;
+  };
+  return {
+      {"name", [&](Value value) { benchmark.name = value.text(); }},
+      {"command", [&](Value value) { run.command = command_words(value); }},
+      {"prepare", [&](Value value) { benchmark.prepare = value.text(); }},
+      {"cleanup", [&](Value value) { benchmark.cleanup = value.text(); }},
+      {"artifacts", [&](Value value) { benchmark.artifacts = value.texts(); }},
+      {"env", [&](Value value) { run.environment = variables(value); }},
+      {"timeout", [&](Value value) { run.timeout = value.duration(); }},
+      {"max_increase", [&](Value value) { benchmark.max_increase = value.limit(); }},
+      {"max_size_increase", [&](Value value) { benchmark.max_size_increase = value.limit(); }},
+      {"budgets", read_budgets},
+      {"hermetic", [&](Value value) { run.hermetic = value.flag(); }},
+      {"seed", [&](Value value) { run.seed = value.natural(); }},
+      {"cpu", [&](Value value) { run.cpu = value.one_of({"x86-64-v2", "x86-64-v3", "x86-64-v4", "native"}); }},
+      {"engine", read_engine},
+      {"region", [&](Value value) { run.region_functions = value.texts(); }},
+      {"wait_for_start", [&](Value value) { run.wait_for_start = value.flag(); }},
+      {"process", [&](Value value) { run.process = value.text(); }},
+      {"repeat", [&](Value value) { benchmark.repeat = std::max<uint64_t>(value.natural(), 1); }},
+      {"calls", [&](Value value) { run.calls = value.flag(); }},
+      {"cache_sim", [&](Value value) { run.cache_sim |= value.flag(); }},
+      {"branch_sim", [&](Value value) { run.branch_sim |= value.flag(); }},
+      cache_key("I1", run, run.i1),
+      cache_key("D1", run, run.d1),
+      cache_key("LL", run, run.ll),
+      {"no_source", [&](Value value) { run.keep_source = !value.flag(); }},
+  };
+}
+
+Keys project_keys(Config& config) {
+  return {
+      {"build", [&](Value value) { config.build = value.text(); }},
+      {"build_timeout", [&](Value value) { config.build_timeout = value.duration(); }},
+      {"incremental", [&](Value value) { config.incremental = value.flag(); }},
+      {"toolchain", [&](Value value) { config.toolchain = value.text(); }},
+      {"inputs", [&](Value value) { config.inputs = value.texts(); }},
+  };
+}
+
+std::string proper_place(const std::string& key) {
+  Config config;
+  Benchmark benchmark;
+  const auto is_among = [&](const Keys& keys) { return std::ranges::count(keys, key, &TomlValue::Key::name) != 0; };
+  if (is_among(project_keys(config))) return "it belongs at the top of the file, before any [[table]]";
+  if (is_among(benchmark_keys(benchmark))) return "it belongs in a [[benchmark]] table";
+  return key == "point" ? "points belong in a file of their own, for `whittle history --series FILE`" : "";
+}
+
+void read_benchmarks(Value list, Config& config) {
+  for (Value table : list.tables()) {
+    Benchmark benchmark{.run = {.hermetic = true, .timeout = default_timeout}};
+    table.read_keys(benchmark_keys(benchmark), proper_place);
+    if (benchmark.name.empty()) throw table.mistake(R"(this benchmark has no name; add name = "...")");
+    if (benchmark.run.command.empty()) throw table.mistake(R"(this benchmark has no command; add command = "./app")");
+    if (std::ranges::count(config.benchmark_names, benchmark.name) != 0) {
+      throw table.mistake(fmt::format("an earlier benchmark is called \"{}\" too; rename one", benchmark.name));
+    }
+    config.benchmark_names.push_back(benchmark.name);
+    config.benchmarks.push_back(std::move(benchmark));
+  }
+}
+
+void read_points(Value list, Config& config) {
+  std::set<std::string> labels;
+  for (Value table : list.tables()) {
+    SeriesPoint point;
+    table.read_keys({{"label", [&](Value value) { point.label = value.text_or_number(); }},
+                     {"date", [&](Value value) { point.date = value.date(); }},
+                     {"note", [&](Value value) { point.note = value.text(); }},
+                     {"env", [&](Value value) { point.environment = variables(value); }},
+                     {"artifacts", [&](Value value) { point.artifacts = value.texts(); }}},
+                    proper_place);
+    if (point.label.empty()) throw table.mistake(R"(this point has no label; add label = "1.0")");
+    if (!labels.insert(point.label).second) {
+      throw table.mistake(fmt::format("an earlier point has the label \"{}\" too; change one", point.label));
+    }
+    config.points.push_back(std::move(point));
+  }
+}
+
+Config read_config(const Path& file, bool is_series) {
+  const TomlValue document = read_toml(file);
+  Config config{{.file = file, .root = std::filesystem::canonical(std::filesystem::absolute(file).parent_path())}};
+  Keys keys = project_keys(config);
+  keys.push_back({"benchmark", [&](Value list) { read_benchmarks(list, config); }});
+  if (is_series) keys.push_back({"point", [&](Value list) { read_points(list, config); }});
+  document.read_keys(keys, proper_place);
+  if (config.benchmarks.empty()) {
+    throw bad_input("{} has no benchmark; add a [[benchmark]] table with a name and a command", file.string());
+  }
+  return config;
+}
+
+}  // namespace
+
+const std::vector<std::string>& event_names() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all;
+    all.reserve(event_table.size());
+    for (const EventRow& event : event_table) all.emplace_back(event.name);
+    return all;
+  }();
+  return names;
+}
+
+void Benchmark::require_event(const std::string& event) {
+  if (std::ranges::count(event_names(), event) == 0) {
+    throw bad_input("there is no event {}; {}", event, suggestion(event, event_names()));
+  }
+  run.cache_sim |= option_for_event(event) == "--cache-sim";
+  run.branch_sim |= option_for_event(event) == "--branch-sim";
+}
+
+Benchmark SeriesPoint::laid_over(Benchmark benchmark) const {
+  benchmark.run.environment = with_variables(benchmark.run.environment, environment);
+  if (artifacts) benchmark.artifacts = *artifacts;
+  return benchmark;
+}
+
+void Config::select(const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  for (const std::string& name : names) {
+    if (std::ranges::count(benchmark_names, name) != 0) continue;
+    throw bad_input("{} has no benchmark called {}; {}", file.string(), name, suggestion(name, benchmark_names));
+  }
+  std::erase_if(benchmarks, [&](const Benchmark& benchmark) { return std::ranges::count(names, benchmark.name) == 0; });
+}
+
+std::optional<Path> find_config_file() {
+  const Path file = state_directory().parent_path() / "whittle.toml";
+  std::error_code error;
+  if (!std::filesystem::exists(file, error)) return std::nullopt;
+  return file.lexically_proximate(std::filesystem::current_path());
+}
+
+Config read_project_config() {
+  const std::optional<Path> file = find_config_file();
+  if (!file) throw bad_input("there is no whittle.toml in or above this folder; `whittle init` starts one");
+  return read_config(*file, false);
+}
+
+Config read_series_config(const Path& file) {
+  Config config = read_config(file, true);
+  if (config.points.empty()) {
+    throw bad_input("{} has no points; add a [[point]] table with a label and an env for each build", file.string());
+  }
+  return config;
+}
+
+}  // namespace whittle

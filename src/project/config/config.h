@@ -1,0 +1,67 @@
+#pragma once
+
+// whittle.toml and series files. docs/project.md describes the keys.
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/diff/budget.h"
+#include "base/files.h"
+#include "measure/run_options.h"
+#include "workspace/build_recipe.h"
+
+namespace whittle {
+
+/// Every event that a benchmark can count.
+const std::vector<std::string>& event_names();
+
+struct Benchmark {
+  std::string name;
+  RunOptions run;  ///< With a command and a timeout; the directory and the streams are left to whoever runs it.
+  std::string prepare;
+  std::string cleanup;
+  std::vector<std::string> artifacts;
+  uint64_t repeat = 1;  ///< For `whittle run` alone.
+
+  Limit max_increase = Limit::percent(0.1);
+  std::optional<Limit> max_size_increase;
+  std::map<std::string, Limit> event_budgets;
+
+  /// Turns on the simulation that gives `event`. Throws `bad_input` where nothing does.
+  void require_event(const std::string& event);
+};
+
+/// A build that exists already.
+struct SeriesPoint {
+  std::string label;
+  std::string date;  ///< YYYY-MM-DD, or empty.
+  std::string note;
+  std::vector<std::string> environment;
+  std::optional<std::vector<std::string>> artifacts;
+
+  [[nodiscard]] Benchmark laid_over(Benchmark benchmark) const;
+};
+
+struct Config : BuildRecipe {
+  std::vector<std::string> inputs;  ///< Paths that every revision takes from the working tree.
+  std::vector<Benchmark> benchmarks;
+  std::vector<std::string> benchmark_names;  ///< Of those that were not selected too.
+  std::vector<SeriesPoint> points;
+
+  /// Drops the other benchmarks; with no names, drops none. Throws `bad_input` for an unknown name.
+  void select(const std::vector<std::string>& names);
+};
+
+/// The nearest whittle.toml in or above the current folder.
+std::optional<Path> find_config_file();
+
+/// Reads that file. Throws `bad_input`, with the line and a suggestion, for any mistake in it, or where there is none.
+Config read_project_config();
+
+/// The same for a series file, which must have points.
+Config read_series_config(const Path& file);
+
+}  // namespace whittle

@@ -1,0 +1,138 @@
+#include "project/config/init.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/pieces.h"
+#include "base/text.h"
+
+namespace whittle {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Recipe {
+  std::string kind;
+  std::string build;
+  std::string folder;  ///< Where the build puts programs.
+  std::string program;
+  std::string environment = R"(# env = { THREADS = "1" })";  ///< The benchmark's last lines.
+};
+
+/// The words of a build file's lines, without its comments and punctuation.
+std::vector<std::vector<std::string>> lines_of_words(const Path& file, std::string_view punctuation) {
+  std::vector<std::vector<std::string>> lines;
+  for (std::string line : pieces(try_read_file(file).value_or(""), '\n')) {
+    line.erase(std::min(line.find('#'), line.size()));
+    const auto is_gap = [&](char letter) {
+      return std::isspace(static_cast<unsigned char>(letter)) != 0 || punctuation.find(letter) != std::string::npos;
+    };
+    std::ranges::replace_if(line, is_gap, ' ');
+    if (auto words = pieces(line, ' '); !words.empty()) lines.push_back(std::move(words));
+  }
+  return lines;
+}
+
+std::string cmake_program(const Path& file) {
+  std::vector<std::string> words;
+  for (const auto& line : lines_of_words(file, "()\"")) words.insert(words.end(), line.begin(), line.end());
+  const auto argument_of = [&](const char* command) {
+    const auto found = std::ranges::find_if(words, [&](auto& word) { return strcasecmp(word.c_str(), command) == 0; });
+    return words.end() - found < 2 ? "" : *std::next(found);
+  };
+  return with_replaced(argument_of("add_executable"), "${PROJECT_NAME}", argument_of("project"));
+}
+
+std::string cargo_program(const Path& file) {
+  std::string table;
+  std::string package;
+  for (const auto& words : lines_of_words(file, "=\"'")) {
+    if (words[0].starts_with('[')) table = words[0];
+    if (words[0] != "name" || words.size() != 2) continue;
+    if (table == "[[bin]]") return words[1];
+    if (table == "[package]") package = words[1];
+  }
+  return package;
+}
+
+/// The first rule's target, or what a phony first rule builds.
+std::string make_program(const Path& file) {
+  std::map<std::string, std::string> variables;
+  const auto expanded = [&](const std::string& word) { return variables.contains(word) ? variables[word] : word; };
+  for (const auto& words : lines_of_words(file, "")) {
+    if (words.size() == 3 && words[1].ends_with('=')) variables["$(" + words[0] + ")"] = words[2];
+    const bool spaced = words.size() > 1 && words[1] == ":";
+    if ((!spaced && !words[0].ends_with(':')) || words[0].starts_with('.') || words[0].starts_with('%')) continue;
+    const std::string target = words[0].substr(0, words[0].find(':'));
+    const bool is_phony = target == "all" || target == "default" || target == "build";
+    const size_t first_prerequisite = spaced ? 2 : 1;
+    if (!is_phony) return expanded(target);
+    if (words.size() > first_prerequisite) return expanded(words[first_prerequisite]);
+  }
+  return {};
+}
+
+Recipe go_recipe(const Path& folder) {
+  std::string package = ".";
+  std::string name = folder.filename();
+  std::error_code error;
+  if (!fs::exists(folder / "main.go")) {
+    const std::vector<Path> commands(fs::directory_iterator(folder / "cmd", error), {});
+    if (!commands.empty()) package = "./cmd/" + (name = std::ranges::min(commands).filename());
+  }
+  // Without -buildvcs=false each commit's name would be in its binary, and no two would be the same.
+  return {"Go", shell_quoted({"go", "build", "-buildvcs=false", "-o", "bin/" + name, package}), "bin/", name,
+          R"(# Go's collector and scheduler move a count by several percent. Without them, memory is never freed.
+env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })"};
+}
+
+Recipe recognise(const Path& folder) {
+  if (const Path file = folder / "Cargo.toml"; fs::exists(file)) {
+    return {"Cargo", "CARGO_PROFILE_RELEASE_DEBUG=true cargo build --release --target-dir target", "target/release/",
+            cargo_program(file)};
+  }
+  if (fs::exists(folder / "go.mod")) return go_recipe(folder);
+  if (const Path file = folder / "CMakeLists.txt"; fs::exists(file)) {
+    return {"CMake",
+            "cmake -B build/whittle -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build/whittle -j $(nproc)",
+            "build/whittle/", cmake_program(file)};
+  }
+  for (const char* name : {"GNUmakefile", "makefile", "Makefile"}) {
+    if (fs::exists(folder / name)) return {"Make", "make -j $(nproc)", "./", make_program(folder / name)};
+  }
+  return {.build = "cc -O2 -g -o app *.c", .folder = "./"};
+}
+
+std::string toml_string(const std::string& text) {
+  return '"' + with_replaced(with_replaced(printable(text), "\\", "\\\\"), "\"", "\\\"") + '"';
+}
+
+}  // namespace
+
+StarterConfig starter_config(const Path& folder) {
+  const Recipe recipe = recognise(folder);
+  const bool is_known = !recipe.program.empty() && recipe.program.find('$') == std::string::npos;
+  const std::string name = is_known ? recipe.program : "app";
+  const std::string program = recipe.folder + name;
+  const std::string text = fmt::format(
+      R"(# Build what you ship, optimised, and with debug information so that results name lines.
+build = {0}
+
+[[benchmark]]
+name = {1}
+command = [{2}]  # Add the arguments for a typical piece of work.
+artifacts = [{2}]  # Their size is tracked.
+timeout = "5m"
+max_increase = "0.1%"  # `whittle check` fails beyond this.
+# max_size_increase = "1%"
+# prepare = "rm -f out.db"  # Not measured; nor is `cleanup`.
+{3}
+)",
+      toml_string(recipe.build), toml_string(Path(name).filename()), toml_string(program), recipe.environment);
+  return {recipe.kind, program, is_known, text};
+}
+
+}  // namespace whittle

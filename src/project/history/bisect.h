@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "project/gate/comparison.h"
+
+namespace whittle {
+
+struct Bisection {
+  std::string benchmark;
+  std::string event;
+  Change whole;  ///< From the good commit to the bad.
+  /// The commit with the largest part of that change, after any broken ones that come just before it. None where
+  /// nothing changed.
+  std::vector<Commit> culprits;
+  size_t commits = 0;  ///< Between the ends.
+  size_t probes = 0;
+  std::optional<Comparison> comparison;  ///< Across the culprits.
+};
+
+struct BisectOptions {
+  std::string good;
+  std::string bad;
+  std::string event = "Ir";
+  Reuse reuse = Reuse::all;
+};
+
+/// Of several benchmarks, follows the one that moved most. Throws `could_not_measure` where an end is broken.
+Bisection bisect(Config config, const BisectOptions& options, const Measurer::Observer& observer);
+
+}  // namespace whittle

@@ -1,0 +1,57 @@
+#pragma once
+
+// A benchmark's cost over commits or releases, as data for the table, the SVG and the HTML page.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "project/store/result.h"
+
+namespace whittle {
+
+struct HistoryPoint {
+  std::string revision;  ///< A commit; in a series, the label.
+  std::string label;     ///< A tag, a short commit name or a series' label.
+  std::string date;      ///< YYYY-MM-DD, or empty.
+  std::string subject;   ///< Of the commit; in a series, the point's note.
+  Result result;         ///< A gap unless it is `ok()`.
+};
+
+struct StepFunction {
+  std::string name;
+  Count before = 0;
+  Count after = 0;
+  [[nodiscard]] Count delta() const { return after - before; }
+};
+
+/// A change of the history's event between two measured points with nothing but gaps between them.
+struct Step {
+  size_t from = 0;  ///< A position in `points`.
+  size_t to = 0;
+  Count before = 0;
+  Count after = 0;
+  std::vector<StepFunction> functions;  ///< The largest changes first. Only the largest steps have them.
+  std::vector<std::string> changes;     ///< "compiler: GNU C17 12.2.0 -> GNU C17 13.3.0", "flags: -O2 -> -Os".
+  [[nodiscard]] Count delta() const { return after - before; }
+};
+
+struct BenchmarkHistory {
+  std::string name;
+  std::vector<HistoryPoint> points;  ///< Oldest first.
+  std::optional<size_t> baseline;    ///< The point that is 100%; none where all are gaps.
+  std::vector<Step> steps;           ///< Oldest first.
+
+  /// A point's count or size as a percentage of the baseline's; nothing where either lacks one.
+  [[nodiscard]] std::optional<double> percent(const HistoryPoint& point, std::string_view event) const;
+  [[nodiscard]] std::optional<double> size_percent(const HistoryPoint& point) const;
+};
+
+struct History {
+  std::string title;  ///< The range, or the series file's name.
+  std::string event = "Ir";
+  std::vector<BenchmarkHistory> benchmarks;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace whittle

@@ -1,0 +1,40 @@
+#pragma once
+
+// Which points a history has.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "project/gate/measurer.h"
+#include "project/history/history.h"
+
+namespace whittle {
+
+struct PlannedPoint {
+  Subject subject;
+  HistoryPoint point;  ///< Without its result.
+};
+
+struct HistoryPlan {
+  std::string title;
+  std::vector<PlannedPoint> points;  ///< Oldest first.
+  std::vector<std::string> warnings;
+
+  /// Keeps `count` evenly spaced points, both ends included.
+  void thin_to(size_t count);
+  /// Keeps every `shards`th point, starting with number `shard`; both count from 1.
+  void keep_shard(size_t shard, size_t shards);
+};
+
+/// The commits of a git range, oldest first. `A..B` starts with A itself, which the first change is measured from.
+std::vector<Commit> commits_of_range(const Repository& repository, const std::string& range, bool first_parents_only);
+
+/// The first-parent commits of `range`, or with `tags` the commits that have such a tag. With tags and no range,
+/// those on every branch.
+HistoryPlan plan_commits(const Repository& repository, const std::optional<std::string>& range,
+                         const std::optional<std::string>& tags);
+
+HistoryPlan plan_series(const Config& config);
+
+}  // namespace whittle

@@ -1,0 +1,124 @@
+#include "project/history/history_run.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/error.h"
+#include "project/history/steps.h"
+
+namespace whittle {
+namespace {
+
+using Outcomes = std::vector<std::vector<Outcome>>;  ///< By point, then by benchmark.
+
+/// Hands out points oldest first, so that each work tree moves forward in small steps and builds little.
+void measure_in_parallel(Measurer& measurer, const HistoryPlan& plan, const std::vector<size_t>& missing,
+                         const HistoryOptions& options, Outcomes& outcomes) {
+  const auto started = std::chrono::steady_clock::now();
+  std::mutex mutex;
+  size_t next = 0;
+  HistoryProgress progress{.total = missing.size()};
+  std::exception_ptr error;
+  const auto report = [&] {
+    if (options.on_progress) options.on_progress(progress);
+  };
+  const auto work = [&] {
+    std::unique_lock lock(mutex);
+    while (next < missing.size() && !error) {
+      const size_t point = missing[next++];
+      lock.unlock();
+      try {
+        outcomes[point] = measurer.outcomes(plan.points[point].subject, options.reuse);
+      } catch (...) {
+        lock.lock();
+        error = std::current_exception();
+        return;
+      }
+      lock.lock();
+      ++progress.done;
+      progress.label = plan.points[point].point.label;
+      progress.status = Status::ok;
+      for (const Outcome& outcome : outcomes[point]) progress.status = std::max(progress.status, outcome.result.status);
+      const auto each = (std::chrono::steady_clock::now() - started) / std::max(progress.done, options.jobs);
+      progress.time_left = std::chrono::ceil<std::chrono::seconds>(each * (progress.total - progress.done));
+      report();
+    }
+  };
+  report();
+  {
+    std::vector<std::jthread> workers;
+    while (workers.size() < std::min(options.jobs, missing.size())) workers.emplace_back(work);
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+Outcomes gather_outcomes(Measurer& measurer, const HistoryPlan& plan, const HistoryOptions& options) {
+  Outcomes outcomes(plan.points.size());
+  std::vector<size_t> missing;
+  for (size_t point = 0; point < plan.points.size(); ++point) {
+    if (auto stored = measurer.stored(plan.points[point].subject, options.reuse)) {
+      outcomes[point] = std::move(*stored);
+    } else {
+      missing.push_back(point);
+    }
+  }
+  if (!missing.empty()) measure_in_parallel(measurer, plan, missing, options, outcomes);
+  return outcomes;
+}
+
+size_t find_baseline(const Measurer& measurer, const HistoryPlan& plan, const std::string& name) {
+  const auto commit = measurer.config().points.empty() ? measurer.repository().find_commit(name) : std::nullopt;
+  const auto found = std::ranges::find_if(plan.points, [&](const PlannedPoint& planned) {
+    return planned.point.label == name || planned.point.revision == commit;
+  });
+  if (found == plan.points.end()) throw bad_input("the baseline {} is not among the points; choose one of them", name);
+  return found - plan.points.begin();
+}
+
+void choose_baseline(BenchmarkHistory& benchmark, std::optional<size_t> wanted, History& history) {
+  const auto first =
+      std::ranges::find_if(benchmark.points, [](const HistoryPoint& point) { return point.result.ok(); });
+  if (first == benchmark.points.end()) {
+    if (benchmark.points.empty()) return;
+    history.warnings.push_back(fmt::format("{} could not be measured at any point; at the last, {}", benchmark.name,
+                                           benchmark.points.back().result.failure_headline()));
+    return;
+  }
+  if (!first->result.total(history.event)) {
+    throw bad_input("the engine of {} does not count {}; choose another event", benchmark.name, history.event);
+  }
+  const bool usable = wanted && benchmark.points[*wanted].result.ok();
+  benchmark.baseline = usable ? *wanted : first - benchmark.points.begin();
+  if (wanted && !usable) {
+    history.warnings.push_back(fmt::format("the baseline is a gap in {}, so {} is 100%", benchmark.name, first->label));
+  }
+}
+
+}  // namespace
+
+History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& options) {
+  std::optional<size_t> baseline;
+  if (options.baseline) baseline = find_baseline(measurer, plan, *options.baseline);
+  Outcomes outcomes = gather_outcomes(measurer, plan, options);
+
+  History history{.title = std::move(plan.title), .event = options.event, .warnings = std::move(plan.warnings)};
+  for (std::string& warning : measurer.warnings()) history.warnings.push_back(std::move(warning));
+  for (const Benchmark& configured : measurer.config().benchmarks) {
+    const size_t index = history.benchmarks.size();
+    BenchmarkHistory benchmark{.name = configured.name};
+    std::vector<StoreKey> keys;
+    for (size_t point = 0; point < plan.points.size(); ++point) {
+      benchmark.points.push_back(plan.points[point].point);
+      benchmark.points.back().result = std::move(outcomes[point][index].result);
+      keys.push_back(std::move(outcomes[point][index].key));
+    }
+    choose_baseline(benchmark, baseline, history);
+    benchmark.steps = find_steps(benchmark.points, options.event, options.min_step);
+    explain_steps(benchmark, options.event, options.explained_steps,
+                  [&](size_t point) { return measurer.store().function_costs(keys[point]); });
+    history.benchmarks.push_back(std::move(benchmark));
+  }
+  return history;
+}
+
+}  // namespace whittle

@@ -1,0 +1,117 @@
+#include "project/history/steps.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "project/store/compilation_changes.h"
+
+namespace whittle {
+namespace {
+
+constexpr size_t most_step_functions = 10;
+
+std::set<std::string> library_names(const Result& result) {
+  std::set<std::string> names;
+  for (const auto& [path, hash] : result.outside_files) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (const size_t suffix = name.find(".so"); suffix != std::string::npos) names.insert(name.substr(0, suffix));
+  }
+  return names;
+}
+
+std::vector<std::string> changes_between(const Result& before, const Result& after) {
+  std::vector<std::string> changes = compilation_changes(before.compilations, after.compilations);
+  if (before.outside_files != after.outside_files) {
+    std::string change = set_change("libraries", library_names(before), library_names(after));
+    if (!change.empty()) changes.push_back(std::move(change));
+  }
+  if (before.output_hash != after.output_hash) changes.emplace_back("output: changed");
+  return changes;
+}
+
+std::vector<StepFunction> changed_functions(const FunctionCosts& before, size_t old_event, const FunctionCosts& after,
+                                            size_t new_event) {
+  struct Changed {
+    std::string_view name;
+    Count before;
+    Count after;
+  };
+  const auto cost_in = [](const Costs& row, size_t event) { return event < row.size() ? row[event] : 0; };
+  std::vector<Changed> changed;
+  for (auto old_row = before.begin(), new_row = after.begin(); old_row != before.end() || new_row != after.end();) {
+    const int order = old_row == before.end()  ? 1
+                      : new_row == after.end() ? -1
+                                               : old_row->first.compare(new_row->first);
+    Changed row{order <= 0 ? old_row->first : new_row->first, 0, 0};
+    if (order <= 0) row.before = cost_in(old_row++->second, old_event);
+    if (order >= 0) row.after = cost_in(new_row++->second, new_event);
+    if (row.before != row.after) changed.push_back(row);
+  }
+  const std::span largest(changed.data(), std::min(changed.size(), most_step_functions));
+  std::ranges::partial_sort(changed, changed.begin() + std::ssize(largest), {},
+                            [](const Changed& row) { return std::pair(-std::abs(row.after - row.before), row.name); });
+  std::vector<StepFunction> functions;
+  functions.reserve(largest.size());
+  for (const Changed& row : largest) functions.push_back({std::string(row.name), row.before, row.after});
+  return functions;
+}
+
+std::optional<double> as_percent(std::optional<Count> part, std::optional<Count> whole) {
+  if (!part || !whole || *whole == 0) return std::nullopt;
+  return 100.0 * static_cast<double>(*part) / static_cast<double>(*whole);
+}
+
+}  // namespace
+
+std::optional<double> BenchmarkHistory::percent(const HistoryPoint& point, std::string_view event) const {
+  return baseline ? as_percent(point.result.total(event), points[*baseline].result.total(event)) : std::nullopt;
+}
+
+std::optional<double> BenchmarkHistory::size_percent(const HistoryPoint& point) const {
+  if (!baseline || !point.result.size || !points[*baseline].result.size) return std::nullopt;
+  return as_percent(loaded_bytes(*point.result.size), loaded_bytes(*points[*baseline].result.size));
+}
+
+std::vector<Step> find_steps(const std::vector<HistoryPoint>& points, const std::string& event, const Limit& min_step) {
+  std::vector<Step> steps;
+  std::optional<size_t> previous;
+  for (size_t index = 0; index < points.size(); ++index) {
+    const std::optional<Count> count = points[index].result.total(event);
+    if (!count) continue;
+    if (const auto from = std::exchange(previous, index)) {
+      const Result& before = points[*from].result;
+      Step step{*from, index, *before.total(event), *count, {}, changes_between(before, points[index].result)};
+      const bool is_large = std::abs(step.delta()) > min_step.allowance(step.before);
+      if (is_large || (step.delta() != 0 && !step.changes.empty())) steps.push_back(std::move(step));
+    }
+  }
+  return steps;
+}
+
+void explain_steps(BenchmarkHistory& history, const std::string& event, size_t most_steps,
+                   const std::function<std::optional<FunctionCosts>(size_t)>& functions_at) {
+  std::vector<Step*> largest;
+  largest.reserve(history.steps.size());
+  for (Step& step : history.steps) largest.push_back(&step);
+  std::ranges::stable_sort(largest, std::greater(), [](const Step* step) { return std::abs(step->delta()); });
+  largest.resize(std::min(largest.size(), most_steps));
+
+  const auto event_at = [&](size_t point) {
+    const std::vector<std::string>& events = history.points[point].result.events;
+    return std::ranges::find(events, event) - events.begin();
+  };
+  // In order of time, a step mostly starts where the last ended, which saves reading that file again.
+  std::ranges::sort(largest);
+  std::optional<FunctionCosts> after;
+  std::optional<size_t> last_end;
+  for (Step* step : largest) {
+    const auto before = last_end == step->from ? std::move(after) : functions_at(step->from);
+    after = functions_at(step->to);
+    last_end = step->to;
+    if (before && after) step->functions = changed_functions(*before, event_at(step->from), *after, event_at(step->to));
+  }
+}
+
+}  // namespace whittle

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "analysis/diff/budget.h"
+#include "project/history/history.h"
+#include "project/store/result_file.h"
+
+namespace whittle {
+
+/// The changes of more than `min_step`, and of any size where the compiler, its flags or the output changed.
+std::vector<Step> find_steps(const std::vector<HistoryPoint>& points, const std::string& event, const Limit& min_step);
+
+/// Gives the largest steps their functions.
+void explain_steps(BenchmarkHistory& history, const std::string& event, size_t most_steps,
+                   const std::function<std::optional<FunctionCosts>(size_t point)>& functions_at);
+
+}  // namespace whittle

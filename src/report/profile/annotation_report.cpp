@@ -1,0 +1,214 @@
+#include "report/profile/annotation_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace whittle {
+namespace {
+
+/// Lines that start with counts. It writes as it goes, since one file can have a quarter of a million.
+class CountedLines {
+ public:
+  CountedLines(const Profile& profile, const AnnotationStyle& style) : style_(style), totals_(profile.totals()) {
+    constexpr size_t plain_width = std::string_view("999,999,999,999").size();
+    for (const size_t event : style.events) {
+      const std::string name = printable(profile.events[event]);
+      widths_.push_back(std::max(name.size(), style.plain ? plain_width : with_commas(totals_[event]).size()));
+      text_ += style.terminal.paint(Colour::bold, fmt::format("{:>{}}  ", name, widths_.back()));
+    }
+    text_.erase(text_.find_last_not_of(' ') + 1);
+    text_ += '\n';
+    add(totals_, "total");
+  }
+
+  /// `costs` is empty for a line that did not run; `rest` is printable.
+  void add(std::span<const Count> costs, std::string_view rest) {
+    const size_t first = style_.events.front();
+    const bool hot = !costs.empty() && costs[first] > totals_[first] / 100;
+    for (size_t column = 0; column < widths_.size(); ++column) {
+      const std::string count = costs.empty() ? "" : with_commas(costs[style_.events[column]]);
+      text_.append(widths_[column] - std::min(widths_[column], count.size()), ' ');
+      text_.append(style_.terminal.paint(hot && column == 0 ? Colour::red : Colour::plain, count)).append("  ");
+    }
+    if (!style_.plain) text_ += fmt::format("{:>6}  ", costs.empty() ? "" : share_text(costs[first], totals_[first]));
+    text_ += rest;
+    text_.erase(text_.find_last_not_of(' ') + 1);
+    text_ += '\n';
+  }
+
+  void add_heading(std::span<const Count> costs, std::string_view title, std::string_view note) {
+    text_ += '\n';
+    add(costs, paint(Colour::bold, "== " + printable(title)) +
+                   (note.empty() ? "" : "  " + paint(Colour::dim, printable(note))));
+  }
+
+  void add_gap() { add({}, paint(Colour::dim, "...")); }
+
+  [[nodiscard]] std::string paint(Colour colour, std::string_view text) const {
+    return style_.terminal.paint(colour, text);
+  }
+  std::string take() { return std::move(text_); }
+
+ private:
+  const AnnotationStyle& style_;
+  Costs totals_;
+  std::vector<size_t> widths_;
+  std::string text_;
+};
+
+/// Tabs become spaces, since the counts before the text would move the tab stops.
+std::string source_text(std::string_view line) {
+  constexpr size_t tab_width = 8;
+  std::string text = printable(line);
+  if (text.find('\t') == std::string::npos) return text;
+  std::string expanded;
+  for (const char character : text) {
+    expanded.append(character == '\t' ? tab_width - (expanded.size() % tab_width) : 1,
+                    character == '\t' ? ' ' : character);
+  }
+  return expanded;
+}
+
+template <typename Item>
+std::vector<const Item*> in_order(const std::vector<Item>& items, bool by_name, const auto& name) {
+  std::vector<const Item*> ordered;
+  ordered.reserve(items.size());
+  for (const Item& item : items) ordered.push_back(&item);
+  if (by_name) std::ranges::stable_sort(ordered, {}, [&](const Item* item) { return std::string_view(name(*item)); });
+  return ordered;
+}
+
+void add_originals(CountedLines& lines, const AnnotatedFile& file, bool plain) {
+  if (file.originals.empty()) return;
+  const size_t limit = plain ? file.originals.size() : 12;
+  Costs rest(file.total.size());
+  size_t rank = 0;
+  for (const OriginalFile* original : in_order(file.originals, plain, [](const auto& part) { return part.name; })) {
+    if (++rank > limit) {
+      add_costs(rest, original->costs);
+    } else {
+      lines.add(original->costs,
+                original->name.empty() ? "   outside the marked files" : "   from " + printable(original->name));
+    }
+  }
+  if (rank > limit) lines.add(rest, fmt::format("   from {} more", rank - limit));
+  lines.add({}, "");
+}
+
+void add_file(CountedLines& lines, const AnnotatedFile& file, bool plain) {
+  lines.add_heading(file.total, file.path,
+                    file.text.size() == 0 ? "(no source)"
+                    : file.stale          ? "(changed after the build)"
+                                          : "");
+  if (plain && file.text.size() == 0) return;
+  add_originals(lines, file, plain);
+  const std::vector<uint32_t> shown = file.shown_lines();
+  const size_t number_width = shown.empty() ? 0 : std::to_string(shown.back()).size();
+  for (size_t at = 0; at < shown.size(); ++at) {
+    const uint32_t line = shown[at];
+    if (at > 0 && shown[at - 1] + 1 != line && file.text.has(line)) lines.add_gap();
+    const std::string number = plain ? "" : lines.paint(Colour::cyan, fmt::format("{:>{}}", line, number_width)) + "  ";
+    lines.add(file.costs_of(line),
+              number + (file.text.has(line) || !plain ? source_text(file.text[line]) : "(past the end)"));
+  }
+  if (!file.costs_of(0).empty()) lines.add(file.costs_of(0), "(no line information)");
+}
+
+void add_symbol(CountedLines& lines, const Profile& profile, const ListedSymbol& symbol, bool plain) {
+  const Function& function = profile.functions[symbol.function];
+  lines.add_heading(symbol.total, function.name,
+                    function.object == no_index ? "" : object_name(profile.objects[function.object]));
+  const ListedInstruction* last = nullptr;
+  for (const ListedInstruction& instruction : symbol.instructions) {
+    if (instruction.after_gap) lines.add_gap();
+    if (instruction.line != 0 &&
+        (last == nullptr || last->line != instruction.line || last->file != instruction.file)) {
+      const std::string place = plain ? instruction.file : fmt::format("{}:{}", instruction.file, instruction.line);
+      lines.add({}, lines.paint(Colour::cyan, printable(place)) + "  " + source_text(instruction.source));
+    }
+    last = &instruction;
+    const std::string address = plain ? "" : fmt::format("{:x}  ", profile.sites[instruction.site].address);
+    std::string text = "    " + lines.paint(Colour::dim, address) + instruction.text;
+    if (instruction.target != no_index)
+      text += fmt::format(" <{}>", printable(profile.functions[instruction.target].name));
+    lines.add(profile.site_costs[instruction.site], text);
+  }
+}
+
+void write_totals(JsonWriter& json, const Profile& profile) {
+  json.field("complete", profile.complete);
+  json.field("events", profile.events);
+  json.key("totals").costs(profile.events, profile.totals());
+}
+
+}  // namespace
+
+std::string annotation_text(const Profile& profile, const Annotation& annotation, const AnnotationStyle& style) {
+  CountedLines lines(profile, style);
+  if (!std::ranges::all_of(annotation.without_file, std::logical_not())) {
+    lines.add(annotation.without_file, "with no line information");
+  }
+  const auto path = [](const AnnotatedFile& file) -> std::string_view { return file.path; };
+  for (const AnnotatedFile* file : in_order(annotation.files, style.plain, path)) add_file(lines, *file, style.plain);
+  return lines.take();
+}
+
+std::string listing_text(const Profile& profile, const Listing& listing, const AnnotationStyle& style) {
+  CountedLines lines(profile, style);
+  const auto name = [&](const ListedSymbol& symbol) -> std::string_view {
+    return profile.functions[symbol.function].name;
+  };
+  for (const ListedSymbol* symbol : in_order(listing.symbols, style.plain, name))
+    add_symbol(lines, profile, *symbol, style.plain);
+  return lines.take();
+}
+
+void write_annotation_fields(JsonWriter& json, const Profile& profile, const Annotation& annotation) {
+  write_totals(json, profile);
+  const Costs none(profile.events.size());
+  const auto write_costs = [&](const char* key, std::span<const Count> costs) {
+    json.key(key).costs(profile.events, costs.empty() ? none : costs);
+  };
+  write_costs("without_file", annotation.without_file);
+  json.key("files").objects(annotation.files, [&](const AnnotatedFile& file) {
+    json.field("file", file.path);
+    json.field("path", file.full_path);
+    json.field("stale", file.stale);
+    write_costs("self", file.total);
+    write_costs("without_line", file.costs_of(0));
+    json.key("originals").objects(file.originals, [&](const OriginalFile& original) {
+      json.field("name", original.name);
+      write_costs("self", original.costs);
+    });
+    json.key("lines").objects(file.shown_lines(), [&](uint32_t line) {
+      json.field("line", line);
+      json.field("text", file.text[line]);
+      write_costs("self", file.costs_of(line));
+    });
+  });
+}
+
+void write_listing_fields(JsonWriter& json, const Profile& profile, const Listing& listing) {
+  write_totals(json, profile);
+  json.key("symbols").objects(listing.symbols, [&](const ListedSymbol& symbol) {
+    const Function& function = profile.functions[symbol.function];
+    json.field("name", function.name);
+    if (function.object != no_index) json.field("object", object_name(profile.objects[function.object]));
+    json.key("self").costs(profile.events, symbol.total);
+    json.key("instructions").objects(symbol.instructions, [&](const ListedInstruction& instruction) {
+      json.field("address", fmt::format("{:#x}", profile.sites[instruction.site].address));
+      json.field("text", instruction.text);
+      if (instruction.target != no_index) json.field("target", profile.functions[instruction.target].name);
+      if (instruction.line != 0) {
+        json.field("file", instruction.file);
+        json.field("line", instruction.line);
+      }
+      json.key("self").costs(profile.events, profile.site_costs[instruction.site]);
+    });
+  });
+}
+
+}  // namespace whittle

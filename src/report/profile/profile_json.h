@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "analysis/rollup/callers.h"
+#include "analysis/rollup/variation.h"
+#include "output/json_writer.h"
+
+namespace whittle {
+
+/// The fields of a report: the run, its conditions, its totals and every row.
+void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup);
+
+/// "functions", each with its callers and callees.
+void write_callers_field(JsonWriter& json, const Profile& profile, const Rollup& rollup,
+                         std::span<const CallersAndCallees> functions);
+
+/// "repeat".
+void write_variation_field(JsonWriter& json, const Variation& variation);
+
+}  // namespace whittle

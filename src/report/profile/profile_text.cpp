@@ -1,0 +1,186 @@
+#include "report/profile/profile_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "analysis/rollup/miss_rates.h"
+#include "base/text.h"
+#include "output/text_table.h"
+#include "profile/events.h"
+
+namespace whittle {
+namespace {
+
+std::string_view event_meaning(std::string_view event) {
+  if (event == "Ir") return "instructions";
+  if (event == "Rep") return "iterations of rep instructions";
+  return event == "Sys" ? "system calls" : "";
+}
+
+std::string heading_line(const Profile& profile, const Terminal& terminal) {
+  std::string outcome;
+  if (profile.signal != 0) {
+    outcome = fmt::format("  killed by signal {} ({})", profile.signal, strsignal(profile.signal));
+  } else if (profile.exit_status != 0) {
+    outcome = fmt::format("  exit status {}", profile.exit_status);
+  }
+  if (!profile.complete) outcome += "  INCOMPLETE";
+  if (profile.command.empty() && outcome.empty()) return "";
+  const size_t room = std::max(terminal.columns == 0 ? 200 : terminal.columns, outcome.size() + 20) - outcome.size();
+  const std::string command = shortened(printable(shell_quoted(profile.command)), room);
+  return terminal.paint(Colour::bold, command) + terminal.paint(Colour::yellow, outcome) + "\n\n";
+}
+
+std::string miss_rates_text(std::span<const MissRate> rates, const Terminal& terminal) {
+  TextTable table({{"references", Align::right}, {"misses", Align::right}, {"rate", Align::right}, {"simulated"}});
+  for (const auto& [name, description, references, misses] : rates) {
+    const double rate = references == 0 ? 0 : 100.0 * static_cast<double>(misses) / static_cast<double>(references);
+    table.add_row({with_commas(references), with_commas(misses), fmt::format("{:.2f}%", rate),
+                   name.size() == 2 ? fmt::format("{} ({})", description, name) : std::string(description)});
+  }
+  return table.render(terminal, 2);
+}
+
+/// The file, or failing that the object.
+std::string whereabouts(const Profile& profile, Index file, Index object) {
+  if (file != no_index) return std::string(shown_path(profile, profile.files[file].path));
+  return object == no_index ? "" : std::string(object_name(profile.objects[object]));
+}
+
+std::string_view second_heading(GroupBy by) {
+  constexpr std::array<std::string_view, group_names.size()> headings{
+      "in", "in", "object", "function", "path", "command", "process", "", ""};
+  return headings.at(static_cast<size_t>(by));
+}
+
+/// How to shorten each of the two `row_labels`.
+std::pair<Cell::Shorten*, Cell::Shorten*> label_shorteners(GroupBy by) {
+  if (by == GroupBy::function || by == GroupBy::symbol) return {shortened_function, shortened_path};
+  if (by == GroupBy::line) return {shortened_path, shortened_function};
+  if (by == GroupBy::file || by == GroupBy::object) return {shortened_path, shortened_path};
+  return {shortened, shortened};
+}
+
+}  // namespace
+
+std::string_view shown_path(const Profile& profile, std::string_view path) {
+  const size_t size = profile.directory.size();
+  const bool below = size > 1 && path.starts_with(profile.directory) && path.substr(size).starts_with('/');
+  return below ? path.substr(size + 1) : path;
+}
+
+std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy by, const RollupRow& row) {
+  const std::string name(row.name);
+  const std::string place = whereabouts(profile, row.file, row.object);
+  if (by == GroupBy::line) return {row.file == no_index ? place : fmt::format("{}:{}", place, row.line), name};
+  if (by == GroupBy::file) return {row.file == no_index ? name : place, whereabouts(profile, no_index, row.object)};
+  if (by == GroupBy::object && row.object != no_index) {
+    return {name, std::string(shown_path(profile, profile.objects[row.object].path))};
+  }
+  if (row.process == no_index) return {name, place};
+  const Process& process = profile.processes[row.process];
+  if (row.thread == no_index) return {fmt::format("{} ({})", name, process.pid), process.command};
+  return {fmt::format("{} #{}", name, profile.threads[row.thread].number),
+          fmt::format("{} ({})", process.name, process.pid)};
+}
+
+std::string totals_text(const Profile& profile, const Terminal& terminal) {
+  const Costs totals = profile.totals();
+  const std::vector<MissRate> rates = miss_rates(profile, totals);
+  TextTable table({{"", Align::right}, {}, {}});
+  for (size_t event = 0; event < totals.size(); ++event) {
+    const std::string& name = profile.events[event];
+    if (!rates.empty() && !option_for_event(name).empty()) continue;
+    table.add_row({{with_commas(totals[event]), event == 0 ? Colour::bold : Colour::plain},
+                   name,
+                   {std::string(event_meaning(name)), Colour::dim}});
+  }
+  const std::string text = heading_line(profile, terminal) + table.render(terminal, 2);
+  return rates.empty() ? text : text + '\n' + miss_rates_text(rates, terminal);
+}
+
+std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t limit, const Terminal& terminal) {
+  const size_t event = rollup.order_event;
+  // A huge `rep movsb` is one instruction, and must not look free.
+  const bool has_rep = rollup.events[event] == "Ir" && profile.find_event("Rep");
+  const size_t rep = has_rep ? *profile.find_event("Rep") : 0;
+  TextTable table({{rollup.events[event], Align::right},
+                   {"share", Align::right},
+                   {"Rep", Align::right},
+                   {"inclusive", Align::right},
+                   {"share", Align::right},
+                   {rollup.by == GroupBy::region ? "entries" : "calls", Align::right},
+                   {std::string(group_names.at(static_cast<size_t>(rollup.by))), Align::left, true},
+                   {std::string(second_heading(rollup.by)), Align::left, true}});
+  Count total = 0;
+  for (const RollupRow& row : rollup.rows) total += rollup.self[row.costs][event];
+
+  Count rest = 0;
+  size_t hidden = 0;
+  for (size_t rank = 0; rank < rollup.rows.size(); ++rank) {
+    const RollupRow& row = rollup.rows[rank];
+    const std::span<const Count> self = rollup.self[row.costs];
+    const bool heavy_rep = has_rep && self[rep] > std::max<Count>(total / 20, 0);
+    if (rank >= limit && !heavy_rep) {
+      rest += self[event];
+      ++hidden;
+      continue;
+    }
+    const auto [name, place] = row_labels(profile, rollup.by, row);
+    const auto [shorten_name, shorten_place] = label_shorteners(rollup.by);
+    const Count inclusive = rollup.inclusive ? (*rollup.inclusive)[row.costs][event] : 0;
+    table.add_row({with_commas(self[event]),
+                   share_text(self[event], total),
+                   has_rep && self[rep] != 0 ? with_commas(self[rep]) : "",
+                   rollup.inclusive ? (row.inclusive_at_least ? ">=" : "") + with_commas(inclusive) : "",
+                   rollup.inclusive ? share_text(inclusive, total) : "",
+                   row.calls.value_or(0) != 0 ? with_commas(*row.calls) : "",
+                   {name, Colour::cyan, shorten_name},
+                   {place, Colour::dim, shorten_place}});
+  }
+  if (hidden != 0) {
+    const Cell label{fmt::format("{} more", with_commas(static_cast<Count>(hidden))), Colour::dim};
+    table.add_row({{with_commas(rest), Colour::dim}, {share_text(rest, total), Colour::dim}, "", "", "", "", label});
+  }
+  return table.render(terminal, 2);
+}
+
+std::string callers_text(const Profile& profile, const Rollup& rollup, std::span<const CallersAndCallees> functions,
+                         const Terminal& terminal) {
+  const size_t event = rollup.order_event;
+  std::string text;
+  for (const auto& [row, callers, callees] : functions) {
+    const Count inclusive = (*rollup.inclusive)[row.costs][event];
+    text += fmt::format("\n{}  {}\n", terminal.paint(Colour::bold, printable(row.name)),
+                        terminal.paint(Colour::dim, printable(whereabouts(profile, row.file, row.object))));
+    text += fmt::format("  {} {} in itself, {}{} with all that it calls; {} call{}\n",
+                        with_commas(rollup.self[row.costs][event]), printable(rollup.events[event]),
+                        row.inclusive_at_least ? "at least " : "", with_commas(inclusive), with_commas(*row.calls),
+                        *row.calls == 1 ? "" : "s");
+    if (row.inclusive_at_least)
+      text += "  Calls from its inlined copies are listed under the functions that hold them.\n";
+    const auto add_edges = [&](const char* heading, const std::vector<CallEdge>& edges, Index CallEdge::* other) {
+      TextTable table({{"inclusive", Align::right},
+                       {"share", Align::right},
+                       {"calls", Align::right},
+                       {heading, Align::left, true},
+                       {"in", Align::left, true}});
+      for (const CallEdge& edge : edges) {
+        const Function& function = profile.functions[edge.*other];
+        table.add_row({with_commas(edge.inclusive[event]),
+                       share_text(edge.inclusive[event], inclusive),
+                       with_commas(edge.calls),
+                       {std::string(edge_name(profile, rollup, edge.*other)), Colour::cyan, shortened_function},
+                       {whereabouts(profile, function.file, function.object), Colour::dim, shortened_path}});
+      }
+      if (!edges.empty()) text += '\n' + table.render(terminal, 2);
+    };
+    add_edges("caller", callers, &CallEdge::caller);
+    add_edges("callee", callees, &CallEdge::callee);
+  }
+  return text;
+}
+
+}  // namespace whittle

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/rollup/rollup.h"
+#include "analysis/rollup/variation.h"
+#include "base/files.h"
+#include "output/terminal.h"
+
+namespace whittle {
+
+/// One screen: the totals, the program apart from libc, the costliest functions, and what to type next.
+/// `variation` is that of `--repeat`; `saved_as` is the file to name in the next commands, if they need one.
+std::string run_summary(const Profile& profile, Rollup functions, const std::optional<Variation>& variation,
+                        const std::optional<Path>& saved_as, const Terminal& terminal);
+
+}  // namespace whittle

@@ -1,0 +1,76 @@
+#include "report/profile/tracker_json.h"
+
+#include "output/json_writer.h"
+
+namespace whittle {
+namespace {
+
+struct Measure {
+  std::string name;
+  Count value = 0;
+};
+
+struct TrackedBenchmark {
+  std::string name;
+  std::vector<Measure> measures;
+};
+
+std::string measure_name(const std::string& event) {
+  if (event == "Ir") return "instructions";
+  if (event == "Rep") return "rep-iterations";
+  return event == "Sys" ? "system-calls" : event;
+}
+
+std::vector<TrackedBenchmark> tracked_benchmarks(const Profile& profile, const std::string& name) {
+  std::vector<TrackedBenchmark> benchmarks;
+  const auto add = [&](std::string full_name, const Costs& costs) {
+    TrackedBenchmark& benchmark = benchmarks.emplace_back(TrackedBenchmark{std::move(full_name)});
+    for (size_t event = 0; event < costs.size(); ++event) {
+      benchmark.measures.push_back({measure_name(profile.events[event]), costs[event]});
+    }
+  };
+  add(name, profile.totals());
+  if (!profile.objects.empty() && profile.objects.front().sizes) {
+    benchmarks.front().measures.push_back({"code-bytes", profile.objects.front().sizes->text});
+  }
+  for (const Region& region : profile.regions) {
+    if (region.entries > 0) add(name + '/' + region.name, region.costs);
+  }
+  return benchmarks;
+}
+
+}  // namespace
+
+std::string bencher_json(const Profile& profile, const std::string& name) {
+  JsonWriter json;
+  json.object([&] {
+    for (const TrackedBenchmark& benchmark : tracked_benchmarks(profile, name)) {
+      json.key(benchmark.name).object([&] {
+        for (const Measure& measure : benchmark.measures) {
+          json.key(measure.name).object([&] { json.field("value", measure.value); });
+        }
+      });
+    }
+  });
+  return json.take() + '\n';
+}
+
+std::string github_benchmark_json(const Profile& profile, const std::string& name) {
+  JsonWriter json;
+  json.array([&] {
+    for (const TrackedBenchmark& benchmark : tracked_benchmarks(profile, name)) {
+      for (const Measure& measure : benchmark.measures) {
+        // The action tells series apart by name alone.
+        const bool first = &measure == &benchmark.measures.front();
+        json.object([&] {
+          json.field("name", first ? benchmark.name : benchmark.name + " (" + measure.name + ')');
+          json.field("unit", measure.name);
+          json.field("value", measure.value);
+        });
+      }
+    }
+  });
+  return json.take() + '\n';
+}
+
+}  // namespace whittle

@@ -1,0 +1,100 @@
+#include "report/project/comparison_report.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "output/text_table.h"
+#include "report/diff/diff_report.h"
+
+namespace whittle {
+namespace {
+
+void write_outcome(JsonWriter& json, const BenchmarkComparison& benchmark) {
+  json.field("name", benchmark.name);
+  json.field("status", status_name(benchmark.after.ok() ? benchmark.before.status : benchmark.after.status));
+  if (!benchmark.failure.empty()) return json.field("failure", benchmark.failure);
+  json.field("output_changed", benchmark.output_changed());
+  if (const auto size = benchmark.size()) json.key("size").object([&] { write_change(json, *size); });
+  write_diff_fields(json, benchmark.diff);
+}
+
+std::string culprits_text(const Bisection& bisection, const Terminal& terminal) {
+  TextTable table({{}, {}, {"", Align::left, true}});
+  for (const Commit& commit : bisection.culprits) {
+    table.add_row({{short_id(commit.id), Colour::yellow}, commit.date, commit.subject});
+  }
+  const size_t count = bisection.culprits.size();
+  const std::string heading =
+      count == 1 ? "It moved in:" : fmt::format("It moved in one of these {}; only the last can be measured:", count);
+  return heading + '\n' + table.render(terminal, 2);
+}
+
+}  // namespace
+
+std::string comparison_text(const Comparison& comparison, const Terminal& terminal, size_t most_rows) {
+  std::string text;
+  for (const BenchmarkComparison& benchmark : comparison.benchmarks) {
+    if (!benchmark.failure.empty()) continue;
+    text += fmt::format("{}{}: from {} to {}\n\n{}", text.empty() ? "" : "\n",
+                        terminal.paint(Colour::bold, printable(benchmark.name)), printable(comparison.before.label),
+                        printable(comparison.after.label), diff_text(benchmark.diff, terminal, most_rows));
+  }
+  return text;
+}
+
+void write_comparison_fields(JsonWriter& json, const Comparison& comparison,
+                             const std::function<void(size_t)>& write_more) {
+  json.field("old_revision", comparison.before.commit);
+  json.field("new_revision", comparison.after.commit);
+  json.field("edited", !comparison.after.is_committed());
+  if (comparison.benchmarks.size() == 1) write_outcome(json, comparison.benchmarks.front());
+  json.key("benchmarks").array([&] {
+    for (size_t index = 0; index < comparison.benchmarks.size(); ++index) {
+      json.object([&] {
+        write_outcome(json, comparison.benchmarks[index]);
+        if (write_more) write_more(index);
+      });
+    }
+  });
+}
+
+std::string bisection_text(const Bisection& bisection, const Terminal& terminal) {
+  const Change& whole = bisection.whole;
+  const std::string name = terminal.paint(Colour::bold, printable(bisection.benchmark));
+  if (!bisection.comparison) {
+    return fmt::format("{}: {} is {} at both ends, so there is nothing to find.\n", name, bisection.event,
+                       with_commas(whole.before));
+  }
+  std::string text = fmt::format("{}: {} {} {} over {} commits\n\n", name, bisection.event, delta_text(whole.delta()),
+                                 percent_change_text(whole.delta(), whole.before), bisection.commits);
+  const ProfileDiff& diff = bisection.comparison->benchmarks.front().diff;
+  text += culprits_text(bisection, terminal) + '\n' + diff_text(diff, terminal);
+  if (const Count rest = whole.delta() - diff.total.delta(); rest != 0) {
+    text += fmt::format("\nOther commits add up to {}; `whittle history` lists them.\n", delta_text(rest));
+  }
+  return text;
+}
+
+void write_bisection_fields(JsonWriter& json, const Bisection& bisection) {
+  json.key("culprits").array([&] {
+    for (const Commit& commit : bisection.culprits) json.value(commit.id);
+  });
+  json.field("benchmark", bisection.benchmark);
+  json.field("event", bisection.event);
+  write_change(json, bisection.whole);
+  json.field("commits", bisection.commits);
+  json.field("probes", bisection.probes);
+  if (!bisection.comparison) return;
+  json.key("diff").object([&] { write_outcome(json, bisection.comparison->benchmarks.front()); });
+}
+
+void write_size_field(JsonWriter& json, const std::optional<SegmentSizes>& size) {
+  json.key("size").object([&] {
+    if (!size) return;
+    json.field("text", size->text);
+    json.field("data", size->data);
+    json.field("bss", size->bss);
+  });
+}
+
+}  // namespace whittle

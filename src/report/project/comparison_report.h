@@ -1,0 +1,29 @@
+#pragma once
+
+// Two revisions, benchmark by benchmark: what `diff` prints for revisions, and the end of `bisect`.
+
+#include <functional>
+#include <string>
+
+#include "output/json_writer.h"
+#include "output/terminal.h"
+#include "project/gate/comparison.h"
+#include "project/history/bisect.h"
+
+namespace whittle {
+
+/// Leaves out the benchmarks that failed.
+std::string comparison_text(const Comparison& comparison, const Terminal& terminal, size_t most_rows);
+
+/// "benchmarks", with a diff object for each; a lone benchmark's fields stand at the top as well.
+/// `write_more` adds fields to the object of the benchmark at an index.
+void write_comparison_fields(JsonWriter& json, const Comparison& comparison,
+                             const std::function<void(size_t)>& write_more = {});
+
+std::string bisection_text(const Bisection& bisection, const Terminal& terminal);
+void write_bisection_fields(JsonWriter& json, const Bisection& bisection);
+
+/// "text", "data" and "bss"; an empty object where the size is not known.
+void write_size_field(JsonWriter& json, const std::optional<SegmentSizes>& size);
+
+}  // namespace whittle

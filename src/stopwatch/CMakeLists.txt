@@ -1,0 +1,16 @@
+whittle_library(stopwatch
+  SOURCES
+    command_lines.cpp
+    comparison.cpp
+    counters.cpp
+    launch.cpp
+    machine_load.cpp
+    parameters.cpp
+    rounds.cpp
+    run_warnings.cpp
+    session.cpp
+    spawner.cpp
+    statistics.cpp
+    time_exports.cpp
+    time_text.cpp
+  USES whittle_clock)

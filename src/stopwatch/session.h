@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stopwatch/comparison.h"
+#include "stopwatch/launch.h"
+#include "stopwatch/parameters.h"
+#include "stopwatch/rounds.h"
+
+namespace whittle::timing {
+
+/// A command to time, with the untimed ones around it.
+struct Contender {
+  std::string name;
+  Parameters parameters;
+  Launch command;
+  std::optional<Launch> setup;     ///< Once, before any command's first run.
+  std::optional<Launch> prepare;   ///< Before each run.
+  std::optional<Launch> conclude;  ///< After each run, even a failed one.
+  std::optional<Launch> cleanup;   ///< Once, at the end, even after a failure.
+};
+
+struct SessionOptions {
+  size_t warmup_rounds = 0;
+  RoundLimits limits;
+  bool ignore_failure = false;
+  /// Hears "warm-up rounds" or "rounds", how many are done and how many there will be at most.
+  std::function<void(std::string_view stage, size_t done, size_t expected)> progress;
+};
+
+struct CommandTimes {
+  std::string name;
+  Parameters parameters;
+  std::vector<Outcome> runs;  ///< One for each round.
+
+  /// One quantity of every run that has it.
+  template <typename Quantity>
+  [[nodiscard]] std::vector<double> series(Quantity Usage::* field) const {
+    std::vector<double> values;
+    for (const Outcome& run : runs) {
+      if (const std::optional<double> value = run.usage.*field) values.push_back(*value);
+    }
+    return values;
+  }
+  [[nodiscard]] std::vector<double> wall_seconds() const { return series(&Usage::wall_seconds); }
+};
+
+struct Session {
+  std::string benchmark;  ///< Its name in whittle.toml, if it comes from there.
+  std::vector<CommandTimes> commands;
+  std::vector<Comparison> comparisons;  ///< Of each later command with the first.
+  std::string counters_note;            ///< Why there are no hardware counts, if there are none.
+  std::vector<std::string> warnings;
+  bool interrupted = false;
+};
+
+/// Times the contenders in shuffled rounds. After Ctrl-C it returns the finished rounds.
+/// Throws `could_not_measure` if a command fails, or if no round was finished.
+Session time_contenders(const std::vector<Contender>& contenders, const SessionOptions& options);
+
+}  // namespace whittle::timing

@@ -1,0 +1,75 @@
+#include "stopwatch/spawner.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <type_traits>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+
+namespace whittle::timing {
+namespace {
+
+template <typename Message>
+bool send_message(const Descriptor& channel, const Message& message) {
+  static_assert(std::is_trivially_copyable_v<Message>);
+  return send(channel.get(), &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
+}
+
+template <typename Message>
+bool receive_message(const Descriptor& channel, Message& message) {
+  return recv(channel.get(), &message, sizeof message, 0) == sizeof message;
+}
+
+struct Request {
+  const Launch* launch = nullptr;
+};
+
+[[noreturn]] void serve_launches(const Descriptor& channel, const std::vector<CounterEvent>& events) noexcept {
+  Stopwatch stopwatch(events);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);  // The stopwatch passes it on, so no command outlives whittle.
+  Request request;
+  while (receive_message(channel, request) && send_message(channel, stopwatch.run(*request.launch))) {
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+Spawner::Spawner(const std::vector<CounterEvent>& events) {
+  std::array ends = {-1, -1};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw could_not_measure("cannot make a socket pair: {}", errno_text());
+  }
+  channel_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  process_ = fork();
+  if (process_ < 0) throw could_not_measure("cannot start a process: {}", errno_text());
+  if (process_ == 0) {
+    channel_.close();
+    serve_launches(far_end, events);
+  }
+}
+
+Spawner::~Spawner() {
+  channel_.close();
+  waitpid(process_, nullptr, 0);
+}
+
+Outcome Spawner::run(const Launch& launch) {
+  if (send_message(channel_, Request{&launch})) {
+    pollfd reply = {.fd = channel_.get(), .events = POLLIN};
+    while (poll(&reply, 1, -1) < 0 && errno == EINTR) {
+      if (interrupted()) kill(process_, SIGINT);
+    }
+    if (Outcome outcome; receive_message(channel_, outcome)) return outcome;
+  }
+  throw could_not_measure("the process that starts the commands has died; does the command kill its parent?");
+}
+
+}  // namespace whittle::timing

@@ -1,0 +1,145 @@
+#include "symbols/dwarf/debug_info.h"
+
+#include <dwarf.h>
+#include <zstd.h>
+
+#include <future>
+
+#include "symbols/dwarf/scope_reader.h"
+
+namespace whittle {
+namespace {
+
+constexpr uint32_t zstd_compression = 2;  // ELFCOMPRESS_ZSTD, which libelf knows only from 0.189.
+constexpr uint64_t max_section_size = uint64_t{8} << 30;
+/// A line program this long is worth a thread of its own.
+constexpr size_t long_line_program = 64 << 10;
+
+bool is_unused_debug_section(std::string_view name) {
+  constexpr std::array<std::string_view, 11> unused{"loc",          "loclists",     "frame",    "macro",
+                                                    "macinfo",      "aranges",      "pubnames", "pubtypes",
+                                                    "gnu_pubnames", "gnu_pubtypes", "names"};
+  const bool debug = name.starts_with(".debug_") || name.starts_with(".zdebug_");
+  return debug && std::ranges::find(unused, name.substr(name.find('_') + 1)) != unused.end();
+}
+
+Optimised optimisation_of(std::string_view producer, const UnitScopes& scopes) {
+  const auto verdict = [](bool optimised) { return optimised ? Optimised::yes : Optimised::no; };
+  if (producer.starts_with("Go ")) return verdict(producer.find(" -N") == std::string_view::npos);
+  if (const size_t level = producer.rfind(" -O"); level != std::string_view::npos) {
+    return verdict(!producer.substr(level).starts_with(" -O0"));
+  }
+  // GCC records its options, so none for optimisation means none.
+  if (producer.starts_with("GNU ") && producer.find(" -") != std::string_view::npos) return Optimised::no;
+  if (producer.find("clang version") != std::string_view::npos && !scopes.scopes.empty()) {
+    return verdict(scopes.describes_calls);
+  }
+  return Optimised::unknown;
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder) : object_(object) {
+  for (const ElfSection& section : holder.sections()) prepare_section(section);
+  dwarf_.reset(dwarf_begin_elf(holder.handle(), DWARF_C_READ, nullptr));
+  if (!dwarf_) return;
+  const auto bytes = [&](std::string_view name) {  // libdw has decompressed them in place.
+    const ElfSection* section = holder.debug_section(name);
+    return section == nullptr ? std::string_view() : section->bytes();
+  };
+  line_sections_ = {bytes("line"), bytes("line_str"), bytes("str")};
+  lacks_supplement_ = holder.section(".gnu_debugaltlink") != nullptr && dwarf_getalt(dwarf_.get()) == nullptr;
+}
+
+/// Hides from libdw what it would decompress for nothing, and decompresses what it cannot.
+void DebugInfo::prepare_section(const ElfSection& section) {
+  GElf_Shdr header = section.header;
+  GElf_Chdr compression{};
+  if (is_unused_debug_section(section.name)) {
+    header.sh_type = SHT_NOBITS;
+  } else if (gelf_getchdr(section.handle, &compression) != nullptr && compression.ch_type == zstd_compression) {
+    const std::string_view frames = section.bytes().substr(gelf_fsize(object_.handle(), ELF_T_CHDR, 1, EV_CURRENT));
+    const uint64_t capacity = std::min(compression.ch_size, max_section_size);
+    char* plain = decompressed_.emplace_back(new (std::nothrow) char[capacity]).get();
+    if (plain == nullptr || ZSTD_decompress(plain, capacity, frames.data(), frames.size()) != capacity) return;
+    Elf_Data* data = elf_getdata(section.handle, nullptr);
+    data->d_buf = plain;
+    data->d_size = header.sh_size = capacity;
+    data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
+  } else {
+    return;
+  }
+  gelf_update_shdr(section.handle, &header);
+}
+
+BuiltTable DebugInfo::build_index() {
+  std::vector<uint64_t> offsets;
+  std::vector<uint32_t> split_units;
+  std::vector<AddressRange> ranges;
+  bool whole = true;
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die die;
+  uint8_t type = 0;
+  int status = 0;
+  while ((status = dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, &type, &die, nullptr)) == 0) {
+    whole &= die.addr != nullptr && dwarf_tag(&die) != DW_TAG_invalid;
+    if (die.addr == nullptr || (type != DW_UT_compile && type != DW_UT_skeleton)) continue;
+    // Several units may claim an inline function; the linker kept the copy of the first.
+    const auto row = static_cast<uint32_t>(offsets.size());
+    whole &= add_code_ranges(die, object_, {.row = row, .rank = ~row}, ranges);
+    offsets.push_back(dwarf_dieoffset(&die));
+    if (type == DW_UT_skeleton) split_units.push_back(row);
+  }
+  whole &= status > 0 && !offsets.empty();
+  return {pack(offsets, split_units, flatten(std::move(ranges))), whole ? DebugProblem::none : DebugProblem::damaged,
+          whole};
+}
+
+BuiltTable DebugInfo::build_unit(uint64_t offset) {
+  Dwarf_Die unit{};
+  Dwarf_Die split{};
+  uint8_t type = 0;
+  bool damaged = dwarf_offdie(dwarf_.get(), offset, &unit) == nullptr ||
+                 dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) != 0;
+  const bool is_split = type == DW_UT_skeleton;
+  Dwarf_Die& full = is_split && split.addr != nullptr ? split : unit;
+  const std::string_view directory = damaged ? "" : string_attribute(unit, DW_AT_comp_dir);
+
+  StringPool strings;
+  std::vector<UnitFile> files;
+  std::future<std::vector<AddressSpan>> reading_lines;
+  Dwarf_Attribute attribute;
+  try {
+    if (Dwarf_Word start = 0;
+        !damaged && dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &start) == 0) {
+      LineProgram program(line_sections_, start, directory);
+      for (const LineFile& file : program.files()) {
+        files.push_back({strings.add(file.path), file.md5 ? 1U : 0U, file.md5.value_or(UnitFile().md5)});
+      }
+      const auto policy = program.size() > long_line_program ? std::launch::async : std::launch::deferred;
+      reading_lines = std::async(policy, [this, program = std::move(program)] { return program.rows(object_); });
+    }
+  } catch (const MalformedBytes&) {
+    damaged = true;
+  }
+  const UnitScopes scopes = unit.addr == nullptr ? UnitScopes() : read_scopes(full, object_, strings, files);
+  std::vector<AddressSpan> lines;
+  try {
+    if (reading_lines.valid()) lines = reading_lines.get();
+  } catch (const MalformedBytes&) {
+    damaged = true;
+  }
+
+  const std::string_view producer = unit.addr == nullptr ? "" : string_attribute(full, DW_AT_producer);
+  const std::string source = unit.addr == nullptr ? "" : path_within(directory, string_attribute(full, DW_AT_name));
+  const std::array facts{
+      UnitFacts{strings.add(producer), strings.add(directory), strings.add(source), optimisation_of(producer, scopes)}};
+  BuiltTable table{pack(facts, files, scopes.functions, scopes.scopes, scopes.spans, lines, strings.characters)};
+  if (damaged || scopes.damaged) table.problem = DebugProblem::damaged;
+  if (lacks_supplement_ || (is_split && split.addr == nullptr)) table.problem = DebugProblem::missing_part;
+  table.cacheable = table.problem == DebugProblem::none && !is_split;
+  return table;
+}
+
+}  // namespace whittle

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/dwarf/unit_table.h"
+#include "symbols/elf/elf_file.h"
+
+namespace whittle {
+
+struct UnitScopes {
+  std::vector<UnitFunction> functions;
+  std::vector<UnitScope> scopes;
+  std::vector<AddressSpan> spans;
+  bool describes_calls = false;  ///< clang does so only when it optimises.
+  bool damaged = false;
+};
+
+/// Walks the unit once for its functions and their inlined copies.
+/// `files` starts as the unit's own, and grows by those that functions of other units are defined in.
+UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& strings, std::vector<UnitFile>& files);
+
+/// Adds the ranges of `die` that lie in `object`'s code, as copies of `model`. False where they are damaged.
+bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, AddressRange model, std::vector<AddressRange>& ranges);
+
+/// Empty where it has none, also through the entries that it completes.
+std::string_view string_attribute(Dwarf_Die& die, unsigned name);
+
+}  // namespace whittle

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+#include "symbols/elf/packed.h"
+
+namespace whittle {
+
+enum class Optimised : uint32_t { unknown, no, yes };
+
+struct UnitFacts {
+  uint32_t producer = 0;
+  uint32_t directory = 0;
+  uint32_t source = 0;  ///< The file that was compiled.
+  Optimised optimised = Optimised::unknown;
+};
+
+struct UnitFile {
+  uint32_t path = 0;
+  uint32_t has_md5 = 0;
+  std::array<uint8_t, 16> md5{};
+};
+
+/// A function of the source, however many copies of it there are.
+struct UnitFunction {
+  uint64_t address = 0;  ///< Within a copy that is not inlined; 0 where there is none.
+  uint32_t name = 0;     ///< Mangled where the compiler says how.
+  uint32_t file = no_row;
+  uint32_t line = 0;
+};
+
+/// One copy of a function.
+struct UnitScope {
+  uint32_t function = no_row;
+  uint32_t inlined_into = no_row;  ///< Always an earlier scope.
+  uint32_t call_file = no_row;
+  uint32_t call_line = 0;
+};
+
+/// What the debug information of one compilation unit says about its code. Names and paths are offsets in `strings`.
+struct UnitTable {
+  explicit UnitTable(std::string_view block) {
+    unpack(block, facts, files, functions, scopes, scope_spans, lines, strings);
+  }
+
+  [[nodiscard]] std::string_view text(uint32_t offset) const { return &strings[offset]; }
+
+  std::span<const UnitFacts> facts;
+  std::span<const UnitFile> files;
+  std::span<const UnitFunction> functions;
+  std::span<const UnitScope> scopes;
+  std::span<const AddressSpan> scope_spans;  ///< To the innermost scope.
+  std::span<const AddressSpan> lines;
+  std::span<const char> strings;
+};
+
+}  // namespace whittle

@@ -1,0 +1,133 @@
+#include "symbols/elf/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <span>
+
+namespace whittle {
+namespace {
+
+std::filesystem::file_time_type as_file_time(const timespec& time) {
+  using namespace std::chrono;
+  return file_clock::from_sys(sys_time<nanoseconds>(seconds(time.tv_sec) + nanoseconds(time.tv_nsec)));
+}
+
+std::string build_id_text(Elf* elf) {
+  const void* bytes = nullptr;
+  const ssize_t size = std::max<ssize_t>(dwelf_elf_gnu_build_id(elf, &bytes), 0);
+  std::string text;
+  for (const uint8_t byte : std::span(static_cast<const uint8_t*>(bytes), size)) text += fmt::format("{:02x}", byte);
+  return text;
+}
+
+std::vector<ElfSection> list_sections(Elf* elf) {
+  std::vector<ElfSection> sections;
+  size_t names = 0;
+  elf_getshdrstrndx(elf, &names);
+  for (ElfSection section; (section.handle = elf_nextscn(elf, section.handle)) != nullptr;) {
+    if (gelf_getshdr(section.handle, &section.header) == nullptr) continue;
+    const char* name = elf_strptr(elf, names, section.header.sh_name);
+    section.name = name == nullptr ? "" : name;
+    sections.push_back(section);
+  }
+  return sections;
+}
+
+}  // namespace
+
+std::string_view ElfSection::bytes() const {
+  const Elf_Data* data = elf_getdata(handle, nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
+std::optional<ElfFile> ElfFile::open(const Path& path, Descriptor held) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  ElfFile file;
+  file.path_ = path;
+  file.descriptor_ = held ? std::move(held) : Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (fstat(file.descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  file.elf_.reset(elf_begin(file.descriptor_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
+  Elf* elf = file.handle();
+  if (elf_kind(elf) != ELF_K_ELF || gelf_getehdr(elf, &file.header_) == nullptr) return std::nullopt;
+
+  size_t size = 0;
+  const char* content = elf_rawfile(elf, &size);
+  file.content_ = {content, size};
+  file.build_id_ = build_id_text(elf);
+  file.modified_ = as_file_time(status.st_mtim);
+  file.status_changed_ = as_file_time(status.st_ctim);
+  // A build ID alone will not do: a stripped or damaged copy has the same one.
+  file.identity_ =
+      fmt::format("{} {} {} {} {} {}", file.build_id_, size, status.st_dev, status.st_ino,
+                  file.modified_.time_since_epoch().count(), file.status_changed_.time_since_epoch().count());
+  file.sections_ = list_sections(elf);
+  for (const ElfSection& section : file.sections_) {
+    if (section.is_code()) file.code_.emplace_back(section.header.sh_addr, section.end());
+  }
+  GElf_Phdr segment{};
+  for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
+    if (segment.p_type == PT_LOAD) file.segments_.push_back(segment);
+  }
+  return file;
+}
+
+bool ElfFile::has_changed_since_opening() const {
+  struct stat status{};
+  return fstat(descriptor_.get(), &status) != 0 || as_file_time(status.st_ctim) != status_changed_;
+}
+
+const ElfSection* ElfFile::section(std::string_view name) const {
+  const auto found = std::ranges::find(sections_, name, &ElfSection::name);
+  return found == sections_.end() || found->header.sh_type == SHT_NOBITS ? nullptr : &*found;
+}
+
+const ElfSection* ElfFile::section_of_type(uint32_t type) const {
+  const auto found =
+      std::ranges::find(sections_, type, [](const ElfSection& section) { return section.header.sh_type; });
+  return found == sections_.end() ? nullptr : &*found;
+}
+
+const ElfSection* ElfFile::debug_section(std::string_view name) const {
+  const ElfSection* plain = section(fmt::format(".debug_{}", name));
+  return plain != nullptr ? plain : section(fmt::format(".zdebug_{}", name));
+}
+
+std::string_view ElfFile::bytes_at(uint64_t address) const {
+  for (const GElf_Phdr& segment : segments_) {
+    if (address - segment.p_vaddr >= segment.p_filesz || segment.p_offset > content_.size()) continue;
+    const std::string_view bytes = content_.substr(segment.p_offset, segment.p_filesz);
+    return bytes.substr(std::min<uint64_t>(address - segment.p_vaddr, bytes.size()));
+  }
+  return {};
+}
+
+void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header) {
+  if ((header.sh_flags & SHF_ALLOC) == 0) return;
+  const bool is_text = (header.sh_flags & SHF_EXECINSTR) != 0 || (header.sh_flags & SHF_WRITE) == 0;
+  Count& segment = is_text ? sizes.text : header.sh_type == SHT_NOBITS ? sizes.bss : sizes.data;
+  segment += static_cast<Count>(header.sh_size);
+}
+
+bool is_system_object(std::string_view name) {
+  return name.starts_with("libc.so") || name.starts_with("libc-2.") || name.starts_with("libc.musl") ||
+         name.starts_with("ld-linux") || name.starts_with("ld-2.") || name.starts_with("ld-musl");
+}
+
+SegmentSizes segment_sizes(const std::vector<ElfSection>& sections) {
+  SegmentSizes sizes;
+  for (const ElfSection& section : sections) add_section_size(sizes, section.header);
+  return sizes;
+}
+
+bool ElfFile::is_code(uint64_t address) const {
+  return std::ranges::any_of(code_,
+                             [&](const auto& range) { return range.first <= address && address < range.second; });
+}
+
+}  // namespace whittle

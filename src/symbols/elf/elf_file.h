@@ -1,0 +1,82 @@
+#pragma once
+
+#include <gelf.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.h"
+#include "base/files.h"
+#include "profile/profile.h"
+
+namespace whittle {
+
+struct ElfSection {
+  Elf_Scn* handle = nullptr;
+  std::string_view name;
+  GElf_Shdr header{};
+
+  [[nodiscard]] bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
+  [[nodiscard]] uint64_t end() const { return header.sh_addr + header.sh_size; }
+  /// Empty where the file does not hold them.
+  [[nodiscard]] std::string_view bytes() const;
+};
+
+/// An executable or library, mapped privately: changing its sections changes nothing on disk.
+class ElfFile {
+ public:
+  /// Nothing where the file is missing, unreadable or not ELF. `held` is the file, if it is open already.
+  static std::optional<ElfFile> open(const Path& path, Descriptor held = {});
+
+  [[nodiscard]] Elf* handle() const { return elf_.get(); }
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] const GElf_Ehdr& header() const { return header_; }
+  [[nodiscard]] std::string_view content() const { return content_; }
+  /// In hexadecimal; empty where it has none.
+  [[nodiscard]] const std::string& build_id() const { return build_id_; }
+  /// Of this file at the time that it was opened. A copy has another.
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+  [[nodiscard]] std::filesystem::file_time_type modified() const { return modified_; }
+  /// Unlike `modified`, no tool can set it back.
+  [[nodiscard]] std::filesystem::file_time_type status_changed() const { return status_changed_; }
+  [[nodiscard]] bool has_changed_since_opening() const;
+
+  [[nodiscard]] const std::vector<ElfSection>& sections() const { return sections_; }
+  [[nodiscard]] const ElfSection* section(std::string_view name) const;
+  [[nodiscard]] const ElfSection* section_of_type(uint32_t type) const;
+  /// `.debug_NAME`, or `.zdebug_NAME` as older tools call it when compressed.
+  [[nodiscard]] const ElfSection* debug_section(std::string_view name) const;
+
+  /// What is loaded at `address`, to the end of its segment.
+  [[nodiscard]] std::string_view bytes_at(uint64_t address) const;
+  /// The linker leaves the debug information of discarded functions in place, at addresses for which this is false.
+  [[nodiscard]] bool is_code(uint64_t address) const;
+
+ private:
+  ElfFile() = default;
+
+  Path path_;
+  Descriptor descriptor_;  ///< libdw finds split debug files from it.
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+  GElf_Ehdr header_{};
+  std::string_view content_;
+  std::string build_id_;
+  std::string identity_;
+  std::filesystem::file_time_type modified_;
+  std::filesystem::file_time_type status_changed_;
+  std::vector<ElfSection> sections_;
+  std::vector<GElf_Phdr> segments_;
+  std::vector<std::pair<uint64_t, uint64_t>> code_;
+};
+
+/// Whether this file name is the C library's or the loader's.
+bool is_system_object(std::string_view name);
+
+/// By the rule of binutils' `size`, which counts all that is read-only as text.
+void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header);
+SegmentSizes segment_sizes(const std::vector<ElfSection>& sections);
+
+}  // namespace whittle

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+
+namespace whittle {
+
+struct ElfSymbol {
+  std::string_view name;  ///< Without its version.
+  uint64_t address = 0;
+  uint64_t size = 0;
+  uint8_t type = STT_NOTYPE;
+  uint8_t binding = STB_LOCAL;
+  bool defined = false;
+};
+
+/// A whole .symtab or .dynsym, in its own order; empty for no section.
+std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* table);
+
+/// Of the fullest table that either file has.
+std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::optional<ElfFile>& debug);
+
+struct PltStub {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  std::string_view target;
+  uint64_t chooser = 0;  ///< In place of a target, the function that picks the variant of an indirect function.
+};
+
+/// x86-64 only.
+std::vector<PltStub> plt_stubs(const ElfFile& file);
+
+}  // namespace whittle

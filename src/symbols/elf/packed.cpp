@@ -1,0 +1,22 @@
+#include "symbols/elf/packed.h"
+
+#include <queue>
+
+namespace whittle {
+
+std::vector<AddressSpan> flatten(std::vector<AddressRange> ranges) {
+  std::ranges::stable_sort(ranges, {}, &AddressRange::start);
+  std::priority_queue<std::pair<uint32_t, size_t>> open;  // Rank and position. Ended ones leave when they surface.
+  std::vector<AddressSpan> spans;
+  for (size_t next = 0; next < ranges.size() || !open.empty();) {
+    uint64_t address = next < ranges.size() ? ranges[next].start : UINT64_MAX;
+    if (!open.empty()) address = std::min(address, ranges[open.top().second].end);
+    for (; next < ranges.size() && ranges[next].start == address; ++next) open.emplace(ranges[next].rank, next);
+    while (!open.empty() && ranges[open.top().second].end <= address) open.pop();
+    const uint32_t row = open.empty() ? no_row : ranges[open.top().second].row;
+    if (spans.empty() || spans.back().row != row) spans.push_back({address, row});
+  }
+  return spans;
+}
+
+}  // namespace whittle

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/packed.h"
+
+namespace whittle {
+
+/// In rising order of trust.
+enum class SymbolSource : uint8_t { section, unwind_table, label, plt, sized_symbol };
+
+struct CodeSymbol {
+  uint64_t address = 0;
+  uint32_t name = 0;  ///< None for one from the unwind table.
+  SymbolSource source = SymbolSource::section;
+  bool is_entry = false;  ///< A function starts here, rather than a piece of one.
+};
+
+struct SymbolFacts {
+  uint32_t stripped = 0;
+  uint32_t instrumentation = 0;  ///< The compiler option that added code, as "-pg".
+};
+
+/// A name for every byte of code in a file, without its debug information.
+struct SymbolTable {
+  SymbolTable() = default;
+  explicit SymbolTable(std::string_view block) { unpack(block, facts, symbols, spans, strings); }
+
+  /// Demangled. A function with no name is called after its address, and what is in no function after its section.
+  [[nodiscard]] std::string name(uint32_t symbol) const;
+  [[nodiscard]] bool has_name(uint32_t symbol) const {
+    return symbol != no_row && symbols[symbol].source > SymbolSource::unwind_table;
+  }
+  [[nodiscard]] bool stripped() const { return facts[0].stripped != 0; }
+  [[nodiscard]] std::string_view instrumentation() const { return &strings[facts[0].instrumentation]; }
+
+  std::span<const SymbolFacts> facts;
+  std::span<const CodeSymbol> symbols;
+  std::span<const AddressSpan> spans;
+  std::span<const char> strings;
+};
+
+std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFile>& debug);
+
+}  // namespace whittle

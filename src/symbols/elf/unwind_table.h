@@ -1,0 +1,16 @@
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+
+namespace whittle {
+
+struct UnwoundRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  bool starts_within_frame = false;  ///< So it is a piece of a function, such as a `.cold` one.
+};
+
+/// The functions that .eh_frame describes, which `strip` leaves in place; sorted. Damage ends the list early.
+std::vector<UnwoundRange> unwind_ranges(const ElfFile& file);
+
+}  // namespace whittle

@@ -1,0 +1,198 @@
+#include "symbols/naming/code_namer.h"
+
+#include <algorithm>
+
+namespace whittle {
+namespace {
+
+/// The file system has the last word on "..", since a folder on the way may be a link.
+std::string tidy_path(const Path& path) {
+  if (path.is_absolute() && path.native().find("/../") != std::string::npos) {
+    std::error_code error;
+    if (const Path folder = std::filesystem::canonical(path.parent_path(), error); !error)
+      return folder / path.filename();
+  }
+  return path.lexically_normal();
+}
+
+}  // namespace
+
+/// One pass over the sites of one ELF file. It remembers what each row of the file's tables became in the profile.
+class CodeNamer::FileWalk {
+ public:
+  FileWalk(CodeNamer& namer, Index object, ObjectSymbols& symbols)
+      : namer_(namer), profile_(namer.profile_), object_(object), symbols_(symbols) {}
+
+  Index frame_at(const CodeLocation& at) {
+    if (at.unit != unit_) enter_unit(at.unit);
+    if (at.scope != scope_ || at.symbol != symbol_ || enclosing_.function == no_index) enter_scope(at);
+    return namer_.frame({enclosing_.function, file(at.file), at.line, enclosing_.inlined_into});
+  }
+
+ private:
+  struct UnitRows {
+    std::vector<Index> files;
+    std::vector<Index> functions;
+  };
+
+  void enter_unit(const UnitTable* unit) {
+    unit_ = unit;
+    enclosing_ = {};
+    if (unit == nullptr) return;
+    const auto [entry, added] = units_.try_emplace(unit);
+    rows_ = &entry->second;
+    if (!added) return;
+    *rows_ = {std::vector(unit->files.size(), no_index), std::vector(unit->functions.size(), no_index)};
+    std::vector<std::string>& producers = profile_.objects[object_].producers;
+    const std::string_view producer = unit->text(unit->facts[0].producer);
+    if (!producer.empty() && std::ranges::find(producers, producer) == producers.end())
+      producers.emplace_back(producer);
+  }
+
+  /// Builds the chain of frames from the symbol inwards, all but the line of the innermost.
+  void enter_scope(const CodeLocation& at) {
+    scope_ = at.scope;
+    symbol_ = at.symbol;
+    chain_.clear();
+    uint32_t root = at.scope;
+    for (; root != no_row && unit_->scopes[root].inlined_into != no_row; root = unit_->scopes[root].inlined_into) {
+      chain_.push_back(&unit_->scopes[root]);
+    }
+    enclosing_ = {symbol_function(at, root == no_row ? no_row : unit_->scopes[root].function)};
+    for (size_t level = chain_.size(); level-- > 0;) {
+      const UnitScope& scope = *chain_[level];
+      const Index call =
+          namer_.frame({enclosing_.function, file(scope.call_file), scope.call_line, enclosing_.inlined_into});
+      enclosing_ = {.function = source_function(scope.function, at), .inlined_into = call};
+    }
+  }
+
+  Index symbol_function(const CodeLocation& at, uint32_t described_as) {
+    const SymbolTable& table = symbols_.symbols();
+    if (!table.has_name(at.symbol) && described_as != no_row) return source_function(described_as, at);
+    const auto [entry, added] = function_of_symbol_.try_emplace(at.symbol);
+    if (!added) return entry->second;
+    Function function{at.symbol == no_row ? "(unknown)" : table.name(at.symbol), no_index, 0, object_};
+    if (described_as != no_row && unit_->functions[described_as].file != no_row) {
+      function.file = file(unit_->functions[described_as].file);
+      function.line = unit_->functions[described_as].line;
+    } else if (unit_ != nullptr && at.symbol != no_row) {  // Assembly has lines but describes no functions.
+      const AddressSpan first = span_at(unit_->lines, table.symbols[at.symbol].address);
+      function.file = file(first.row);
+      function.line = first.line;
+    }
+    return entry->second = namer_.function(std::move(function));
+  }
+
+  Index source_function(uint32_t row, const CodeLocation& at) {
+    if (rows_->functions[row] != no_index) return rows_->functions[row];
+    UnitFunction described = unit_->functions[row];
+    // Go does not say where an inlined function is defined, but its lines do.
+    if (described.file == no_row && described.address != 0)
+      described.file = span_at(unit_->lines, described.address).row;
+    if (described.file == no_row && at.scope != no_row && unit_->scopes[at.scope].function == row)
+      described.file = at.file;
+    const Index function =
+        namer_.function({symbols_.function_name(*unit_, row), file(described.file), described.line, object_});
+    return described.file == no_row ? function : rows_->functions[row] = function;
+  }
+
+  Index file(uint32_t row) {
+    if (row == no_row) return no_index;
+    Index& index = rows_->files[row];
+    if (index == no_index) index = add_file(unit_->files[row]);
+    return index;
+  }
+
+  Index add_file(const UnitFile& source) {
+    const std::string_view spelling = unit_->text(source.path);
+    if (spelling.empty()) return no_index;
+    if (const auto known = namer_.files_.find(std::string(spelling)); known != namer_.files_.end())
+      return known->second;
+    const std::string path = tidy_path(spelling);
+    const Index index = namer_.files_.try_emplace(path, profile_.files.size()).first->second;
+    namer_.files_.emplace(spelling, index);
+    if (index < profile_.files.size()) return index;
+
+    profile_.files.push_back({path, std::string(unit_->text(unit_->facts[0].directory))});
+    namer_.origins_.push_back({.built = symbols_.file().modified(),
+                               .md5 = source.has_md5 != 0 ? std::optional(source.md5) : std::nullopt,
+                               .packaged = is_packaged(profile_.objects[object_].path)});
+    return index;
+  }
+
+  CodeNamer& namer_;
+  Profile& profile_;
+  Index object_;
+  ObjectSymbols& symbols_;
+  std::map<const UnitTable*, UnitRows> units_;
+  absl::flat_hash_map<uint32_t, Index> function_of_symbol_;
+
+  // Where the last site was.
+  const UnitTable* unit_ = nullptr;
+  UnitRows* rows_ = nullptr;
+  uint32_t scope_ = no_row;
+  uint32_t symbol_ = no_row;
+  Frame enclosing_;
+  std::vector<const UnitScope*> chain_;
+};
+
+CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols) {
+  frames_.clear();  // No frame is shared between objects.
+  FileWalk walk(*this, object, symbols);
+  CodeShares shares;
+  for (auto site = sites.begin(); site != sites.end();) {
+    const CodeLocation at = symbols.locate(site->address);
+    const Index frame = walk.frame_at(at);
+    const uint64_t start = site->address;
+    Count cost = 0;
+    do {
+      site->frame = frame;
+      cost += profile_.site_costs[&*site - profile_.sites.data()][0];
+      ++site;
+    } while (site != sites.end() && start <= site->address && site->address < at.end);
+    shares.total += cost;
+    if (!symbols.symbols().has_name(at.symbol) && at.scope == no_row) shares.unnamed += cost;
+    if (at.file != no_row) shares.with_lines += cost;
+    if (at.unit != nullptr && at.unit->facts[0].optimised == Optimised::no) shares.unoptimised += cost;
+  }
+  std::ranges::sort(profile_.objects[object].producers);
+  return shares;
+}
+
+void CodeNamer::name_from_list(std::span<Site> sites, Index object, std::span<const GeneratedSymbol> symbols,
+                               std::string_view otherwise) {
+  std::vector<AddressRange> ranges;
+  for (uint32_t row = 0; row < symbols.size(); ++row) {
+    const GeneratedSymbol& symbol = symbols[row];
+    if (symbol.object == object) ranges.push_back({symbol.address, symbol.address + symbol.size, row, row});
+  }
+  const std::vector<AddressSpan> spans = flatten(std::move(ranges));
+  uint64_t start = 0;
+  uint64_t end = 0;
+  Index current = no_index;
+  for (Site& site : sites) {
+    if (site.address < start || site.address >= end) {
+      const uint32_t row = span_at(spans, start = site.address, end = UINT64_MAX).row;
+      current = frame({plain_function(std::string(row == no_row ? otherwise : symbols[row].name), object)});
+    }
+    site.frame = current;
+  }
+}
+
+Index CodeNamer::function(Function function) {
+  const auto [entry, added] =
+      functions_.try_emplace({function.name, function.file, function.object}, profile_.functions.size());
+  if (added) profile_.functions.push_back(std::move(function));
+  return entry->second;
+}
+
+Index CodeNamer::frame(const Frame& frame) {
+  const auto both = [](uint32_t high, uint32_t low) { return (uint64_t{high} << 32) | low; };
+  const auto [entry, added] = frames_.try_emplace(
+      {both(frame.function, frame.line), both(frame.file, frame.inlined_into)}, profile_.frames.size());
+  if (added) profile_.frames.push_back(frame);
+  return entry->second;
+}
+
+}  // namespace whittle

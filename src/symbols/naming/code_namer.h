@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <span>
+
+#include "engine/launcher/engine_run.h"
+#include "symbols/naming/object_symbols.h"
+#include "symbols/naming/snapshot.h"
+
+namespace whittle {
+
+/// What was learnt of an object's code on the way, in instructions executed.
+struct CodeShares {
+  Count total = 0;
+  Count unnamed = 0;
+  Count with_lines = 0;
+  Count unoptimised = 0;
+};
+
+/// Gives sites their frames, adding files, functions and frames to a profile as it first meets them.
+class CodeNamer {
+ public:
+  explicit CodeNamer(Profile& profile) : profile_(profile) {}
+
+  /// `sites` are those of one object, in the profile and in order of address.
+  CodeShares name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols);
+
+  /// For code with no file. What no symbol covers is called `otherwise`.
+  void name_from_list(std::span<Site> sites, Index object, std::span<const GeneratedSymbol> symbols,
+                      std::string_view otherwise);
+
+  /// A function for code that is known by no more than a name.
+  Index plain_function(std::string name, Index object) { return function({std::move(name), no_index, 0, object}); }
+
+  /// One for each of the profile's files.
+  [[nodiscard]] std::span<const SourceOrigin> origins() const { return origins_; }
+
+ private:
+  class FileWalk;
+
+  Index function(Function function);
+  Index frame(const Frame& frame);
+
+  Profile& profile_;
+  std::vector<SourceOrigin> origins_;
+  absl::flat_hash_map<std::string, Index> files_;  ///< By each spelling of their paths.
+  absl::flat_hash_map<std::tuple<std::string, Index, Index>, Index> functions_;
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Index> frames_;
+};
+
+}  // namespace whittle

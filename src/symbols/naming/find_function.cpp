@@ -1,0 +1,127 @@
+#include "symbols/naming/find_function.h"
+
+#include <set>
+
+#include "base/function_name.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/naming/object_symbols.h"
+
+namespace whittle {
+namespace {
+
+/// A name as the user typed it.
+class WantedName {
+ public:
+  explicit WantedName(std::string_view typed) : typed_(typed), name_(demangled(typed)) {
+    constexpr std::string_view word = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    constexpr size_t rust_hash_size = std::string_view("::h0123456789abcdef").size();
+    if (const size_t at = name_.rfind("::h");
+        at != std::string::npos && at + rust_hash_size == name_.size() &&
+        name_.find_first_not_of("0123456789abcdef", at + 3) == std::string::npos) {
+      name_.resize(at);
+    }
+    // Mangling keeps a function's own identifier as it is, but for operators and some classes of std.
+    const std::string_view path = std::string_view(name_).substr(0, name_.find_first_of("(<"));
+    const bool abbreviated = name_.find("operator") != std::string::npos || name_.find("std::") != std::string::npos;
+    if (!abbreviated && name_.find('<') == std::string::npos)
+      identifier_ = path.substr(path.find_last_not_of(word) + 1);
+  }
+
+  /// Cheap, so that only a few names are demangled.
+  [[nodiscard]] bool could_be(std::string_view symbol) const { return symbol.find(identifier_) != std::string::npos; }
+
+  [[nodiscard]] bool is(std::string_view symbol) const {
+    return symbol == typed_ || (could_be(symbol) && names_function(name_, demangled(symbol)));
+  }
+
+  /// The debug information may lack the parameters that the user gave.
+  [[nodiscard]] bool is_described_as(std::string_view name) const {
+    return is(name) || (!name.empty() && could_be(name) && !name.starts_with("_Z") && name_.ends_with(')') &&
+                        names_function(name_.substr(0, name_.rfind('(')), name));
+  }
+
+ private:
+  std::string_view typed_;
+  std::string name_;
+  std::string identifier_;
+};
+
+void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const WantedName& wanted,
+                            std::span<const uint64_t> entries, std::set<std::string>& hosts) {
+  std::vector<bool> matches(unit.functions.size());
+  for (size_t row = 0; row < matches.size(); ++row) {
+    const UnitFunction& function = unit.functions[row];
+    const std::string_view name = unit.text(function.name);
+    // A function with a symbol is known in full by that, which tells overloads apart.
+    matches[row] = function.address == 0 ? wanted.is_described_as(name)
+                                         : std::ranges::binary_search(entries, function.address) || wanted.is(name) ||
+                                               (wanted.could_be(name) && wanted.is(object.function_name(unit, row)));
+  }
+  for (const UnitScope& scope : unit.scopes) {
+    if (scope.inlined_into == no_row || !matches[scope.function]) continue;
+    const UnitScope* host = &scope;
+    while (host->inlined_into != no_row) host = &unit.scopes[host->inlined_into];
+    if (!matches[host->function]) hosts.insert(object.function_name(unit, host->function));
+  }
+}
+
+/// The C library has private functions called `parse`, `hash` and `compare`, and the loader its own `malloc`. Nobody
+/// means those by a name that is free for programs to use.
+bool hides(const ElfFile& file, std::string_view name) {
+  if (name.starts_with('_') || !is_system_object(file.path().filename().native())) return false;
+  return std::ranges::none_of(read_elf_symbols(file, file.section_of_type(SHT_DYNSYM)),
+                              [&](const ElfSymbol& symbol) { return symbol.defined && symbol.name == name; });
+}
+
+}  // namespace
+
+FoundFunction find_function(const Path& elf_path, std::string_view name) {
+  std::optional<ElfFile> file = ElfFile::open(elf_path);
+  if (!file || hides(*file, name)) return {};
+  ObjectSymbols object(std::move(*file));
+  const WantedName wanted(name);
+
+  FoundFunction found;
+  std::set<uint64_t> entries;
+  for (const ElfSymbol& symbol : best_elf_symbols(object.file(), object.debug_file())) {
+    if (!symbol.defined || symbol.type == STT_OBJECT || symbol.type == STT_TLS || !wanted.is(symbol.name)) continue;
+    if (!object.file().is_code(symbol.address) || (symbol.name != name && is_split_piece(symbol.name))) continue;
+    if (symbol.type == STT_GNU_IFUNC) {
+      found.indirect = true;
+    } else {
+      entries.insert(symbol.address);
+    }
+  }
+  found.entries.assign(entries.begin(), entries.end());
+
+  std::set<std::string> hosts;
+  for (uint32_t row = 0; row < object.units().offsets.size(); ++row) {
+    add_inlining_functions(object, object.unit(row), wanted, found.entries, hosts);
+  }
+  found.inlined_into.assign(hosts.begin(), hosts.end());
+  // A library that is linked in may bring debug information where the program's own code has none.
+  const auto is_described = [&](uint64_t entry) { return span_at(object.units().spans, entry).row != no_row; };
+  found.has_debug_information = !object.units().offsets.empty() && object.problem() == DebugProblem::none &&
+                                std::ranges::all_of(found.entries, is_described);
+  object.save();
+  return found;
+}
+
+std::vector<FunctionEntry> function_entries(const Path& elf_path) {
+  std::optional<ElfFile> file = ElfFile::open(elf_path);
+  if (!file) return {};
+  ObjectSymbols object(std::move(*file));
+  const SymbolTable& table = object.symbols();
+  std::vector<FunctionEntry> entries;
+  for (const CodeSymbol& symbol : table.symbols) {
+    if (!symbol.is_entry || object.file().bytes_at(symbol.address).empty()) continue;
+    entries.push_back({symbol.address, symbol.source == SymbolSource::plt});
+  }
+  std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.address, !entry.is_plt_stub); });
+  entries.erase(std::ranges::unique(entries, {}, &FunctionEntry::address).begin(), entries.end());
+  object.save();
+  return entries;
+}
+
+}  // namespace whittle

@@ -1,0 +1,93 @@
+#include "symbols/naming/object_symbols.h"
+
+#include "base/function_name.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/demangle.h"
+
+namespace whittle {
+namespace {
+
+// The numbers of the tables in the cache.
+constexpr uint32_t symbols_table = 0;
+constexpr uint32_t index_table = 1;
+constexpr uint32_t first_unit_table = 2;
+
+}  // namespace
+
+ObjectSymbols::ObjectSymbols(ElfFile file)
+    : file_(std::move(file)),
+      debug_file_(find_debug_file(file_)),
+      supplement_(find_supplement(debug_file_ ? *debug_file_ : file_)),
+      cache_({&file_, debug_file_ ? &*debug_file_ : nullptr, supplement_ ? &*supplement_ : nullptr}) {
+  const std::optional<std::string_view> block = cache_.find(symbols_table);
+  symbols_ = SymbolTable(block ? *block : cache_.add(symbols_table, build_symbol_table(file_, debug_file_), true));
+}
+
+const UnitIndex& ObjectSymbols::units() {
+  if (index_) return *index_;
+  if ((debug_file_ ? *debug_file_ : file_).debug_section("info") == nullptr) return index_.emplace();
+  std::optional<std::string_view> block = cache_.find(index_table);
+  if (!block) {
+    BuiltTable built = debug_info().build_index();
+    problem_ = built.problem;
+    block = cache_.add(index_table, std::move(built.block), built.cacheable);
+  }
+  return index_.emplace(*block);
+}
+
+DebugInfo& ObjectSymbols::debug_info() {
+  return debug_info_ ? *debug_info_ : debug_info_.emplace(file_, debug_file_ ? *debug_file_ : file_);
+}
+
+const ObjectSymbols::LoadedUnit& ObjectSymbols::load(uint32_t row) {
+  if (const auto loaded = units_.find(row); loaded != units_.end()) return loaded->second;
+  std::optional<std::string_view> block = cache_.find(first_unit_table + row);
+  BuiltTable built;
+  if (!block) {
+    built = debug_info().build_unit(units().offsets[row]);
+    block = cache_.add(first_unit_table + row, std::move(built.block), built.cacheable);
+  }
+  return units_.emplace(row, LoadedUnit{UnitTable(*block), built.problem}).first->second;
+}
+
+const UnitTable& ObjectSymbols::unit(uint32_t row) {
+  const LoadedUnit& loaded = load(row);
+  problem_ = std::max(problem_, loaded.problem);
+  return loaded.table;
+}
+
+std::vector<const UnitTable*> ObjectSymbols::loaded_units() const {
+  std::vector<const UnitTable*> tables;
+  tables.reserve(units_.size());
+  for (const auto& [row, loaded] : units_) tables.push_back(&loaded.table);
+  return tables;
+}
+
+CodeLocation ObjectSymbols::locate(uint64_t address) {
+  CodeLocation location;
+  location.symbol = span_at(symbols_.spans, address, location.end).row;
+  const uint32_t row = span_at(units().spans, address, location.end).row;
+  if (row == no_row) return location;
+  location.unit = &unit(row);
+  location.scope = span_at(location.unit->scope_spans, address, location.end).row;
+  const AddressSpan line = span_at(location.unit->lines, address, location.end);
+  location.file = line.row;
+  location.line = line.line;
+  return location;
+}
+
+std::string ObjectSymbols::function_name(const UnitTable& unit, uint32_t function) const {
+  const std::string_view given = unit.text(unit.functions[function].name);
+  std::string name = demangled(given);
+  const uint32_t symbol = span_at(symbols_.spans, unit.functions[function].address).row;
+  if (name != given || !symbols_.has_name(symbol)) return name.empty() ? "(unnamed)" : name;
+  // Not just any symbol at that address: a linker may have folded two functions into one.
+  const std::string full = symbols_.name(symbol);
+  const std::string_view shown = without_clone_suffix(full);
+  const std::string_view core = std::string_view(name).substr(0, name.find('<'));
+  const bool both_lambdas = name.find("{lambda") != std::string::npos && shown.find("{lambda") != std::string::npos;
+  const bool related = both_lambdas || shown.find(core) != std::string::npos || name.find(shown) != std::string::npos;
+  return related && name != full ? std::string(shown) : name;
+}
+
+}  // namespace whittle

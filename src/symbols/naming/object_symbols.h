@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+
+#include "symbols/cache/symbol_cache.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/dwarf/unit_table.h"
+#include "symbols/elf/symbol_table.h"
+
+namespace whittle {
+
+/// What is known of one address, and of all that follow it up to `end`.
+struct CodeLocation {
+  uint64_t end = UINT64_MAX;
+  uint32_t symbol = no_row;
+  const UnitTable* unit = nullptr;
+  uint32_t scope = no_row;  ///< This and the file are rows of `unit`.
+  uint32_t file = no_row;
+  uint32_t line = 0;
+};
+
+/// The symbols and debug information of one ELF file. Units are read as they are needed, or come from the cache.
+/// One thread at a time may use it.
+class ObjectSymbols {
+ public:
+  explicit ObjectSymbols(ElfFile file);
+
+  [[nodiscard]] const ElfFile& file() const { return file_; }
+  [[nodiscard]] const std::optional<ElfFile>& debug_file() const { return debug_file_; }
+  [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+  /// The worst met so far.
+  [[nodiscard]] DebugProblem problem() const { return problem_; }
+
+  const UnitIndex& units();
+  const UnitTable& unit(uint32_t row);
+  /// Reads a unit that may not be needed, so that a problem with it is not noted yet.
+  void preload(uint32_t row) { load(row); }
+  [[nodiscard]] std::vector<const UnitTable*> loaded_units() const;
+  CodeLocation locate(uint64_t address);
+
+  /// Demangled, and as its symbol has it where it has one, so that its inlined copies go by the same name.
+  [[nodiscard]] std::string function_name(const UnitTable& unit, uint32_t function) const;
+
+  /// Keeps what was read for later runs.
+  void save() { cache_.save(); }
+
+ private:
+  struct LoadedUnit {
+    UnitTable table;
+    DebugProblem problem;
+  };
+
+  const LoadedUnit& load(uint32_t row);
+  DebugInfo& debug_info();
+
+  ElfFile file_;
+  std::optional<ElfFile> debug_file_;
+  std::optional<ElfFile> supplement_;
+  SymbolCache cache_;
+  std::optional<DebugInfo> debug_info_;
+  SymbolTable symbols_;
+  std::optional<UnitIndex> index_;
+  std::map<uint32_t, LoadedUnit> units_;
+  DebugProblem problem_ = DebugProblem::none;
+};
+
+}  // namespace whittle

@@ -1,0 +1,196 @@
+#include "symbols/naming/symboliser.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <future>
+
+#include "symbols/naming/build_warnings.h"
+#include "symbols/naming/code_namer.h"
+
+namespace whittle {
+namespace {
+
+/// Objects open at once. A test suite may run thousands of programs, and each takes descriptors and memory.
+constexpr size_t batch_size = 16;
+/// Above this, most of the debug information is for code that will not run.
+constexpr uint64_t max_preloaded_size = uint64_t{32} << 20;
+
+/// A file that changed since the start must match in every byte. Of any other a sample will do, and some of that may
+/// differ: a program that patches itself keeps its names.
+bool is_what_ran(const ElfFile& file, std::span<const Site> sites, std::filesystem::file_time_type started) {
+  const bool changed = file.status_changed() >= started;
+  const size_t step = changed ? 1 : 1 + (sites.size() / 1000);
+  size_t differing = 0;
+  for (size_t index = 0; index < sites.size(); index += step) {
+    const Site& site = sites[index];
+    const std::string_view ran(reinterpret_cast<const char*>(site.bytes.data()), site.length);
+    if (!file.bytes_at(site.address).starts_with(ran)) differing += step;
+  }
+  return differing <= (changed ? 0 : sites.size() / 2);
+}
+
+struct ObjectJob {
+  Index object = no_index;
+  std::span<Site> sites;
+  Descriptor held;
+  std::shared_ptr<ObjectSymbols> symbols;
+  std::string_view failure;
+};
+
+std::vector<ObjectJob> object_jobs(Profile& profile, HeldFiles& held_files) {
+  std::vector<ObjectJob> jobs;
+  jobs.reserve(profile.objects.size());
+  for (Index object = 0; object < profile.objects.size(); ++object) {
+    jobs.push_back(
+        {object, std::ranges::equal_range(profile.sites, object, {}, &Site::object), std::move(held_files[object])});
+  }
+  return jobs;
+}
+
+/// All the slow part, which touches only the job's own object.
+void read_object(ObjectJob& job, Object& object, const std::shared_ptr<ObjectSymbols>& program,
+                 std::filesystem::file_time_type started) {
+  if (object.kind == ObjectKind::generated || !object.path.starts_with('/')) return;
+  if (object.kind == ObjectKind::library && is_system_object(object_name(object))) object.kind = ObjectKind::system;
+  std::optional<ElfFile> file = ElfFile::open(object.path, std::move(job.held));
+  if (!file || !is_what_ran(*file, job.sites, started)) {
+    job.failure = file ? "changed after it ran" : "is gone, unreadable or no ELF file";
+    return;
+  }
+  object.build_id = file->build_id();
+  object.sizes = segment_sizes(file->sections());
+  const bool preloaded = job.object == 0 && program && program->file().identity() == file->identity();
+  job.symbols = preloaded ? program : std::make_shared<ObjectSymbols>(std::move(*file));
+
+  uint64_t end = 0;
+  for (const Site& site : job.sites) {
+    if (site.address < end) continue;
+    const uint32_t unit = span_at(job.symbols->units().spans, site.address, end = UINT64_MAX).row;
+    if (unit != no_row) job.symbols->preload(unit);
+  }
+  job.symbols->save();
+}
+
+void in_parallel(std::span<ObjectJob> jobs, const auto& work) {
+  std::atomic<size_t> next = 0;
+  const auto take_jobs = [&] {
+    for (size_t index = 0; (index = next++) < jobs.size();) work(jobs[index]);
+  };
+  std::vector<std::future<void>> helpers;
+  for (size_t threads = std::min<size_t>({jobs.size(), std::thread::hardware_concurrency(), 4}); threads > 1;
+       --threads) {
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, take_jobs));
+  }
+  take_jobs();
+  for (std::future<void>& helper : helpers) helper.get();
+}
+
+void warn_of_lost_objects(Profile& profile, std::span<const ObjectJob> jobs) {
+  const auto is_lost = [](const ObjectJob& job) { return !job.failure.empty() && !job.sites.empty(); };
+  const auto first = std::ranges::find_if(jobs, is_lost);
+  if (first == jobs.end()) return;
+  const auto more = std::ranges::count_if(jobs, is_lost) - 1;
+  profile.warnings.push_back(fmt::format("{} {}{}, so its code is counted but not named; keep it until whittle ends",
+                                         profile.objects[first->object].path, first->failure,
+                                         more == 0 ? "" : fmt::format(" (as with {} more)", more)));
+}
+
+std::shared_ptr<ObjectSymbols> preload_program(const Path& path, const std::stop_token& stop) {
+  std::error_code error;
+  std::optional<ElfFile> file = ElfFile::open(std::filesystem::canonical(path, error));
+  if (!file) return nullptr;
+  const ElfSection* info = file->debug_section("info");
+  // libdw opens dwz and .dwo files without O_CLOEXEC, and the program that is starting must not inherit them.
+  const bool alone = file->section(".gnu_debugaltlink") == nullptr;
+  const bool small = info != nullptr && info->header.sh_size <= max_preloaded_size;
+  auto symbols = std::make_shared<ObjectSymbols>(std::move(*file));
+  const bool worthwhile = small && alone && symbols->units().split_units.empty();
+  for (uint32_t unit = 0; worthwhile && unit < symbols->units().offsets.size() && !stop.stop_requested(); ++unit) {
+    symbols->preload(unit);
+  }
+  symbols->save();
+  return symbols;
+}
+
+void prepare_sources(ObjectSymbols& program, Snapshot& snapshot, const std::stop_token& stop) {
+  absl::flat_hash_set<std::string_view> seen;
+  for (const UnitTable* unit : program.loaded_units()) {
+    for (const UnitFile& file : unit->files) {
+      if (stop.stop_requested()) return;
+      const std::string_view path = unit->text(file.path);
+      if (!is_packaged(path) && seen.insert(path).second) snapshot.prepare(path, file.has_md5 != 0);
+    }
+  }
+}
+
+/// While it lasts, new threads start with every signal blocked, so that none meant for the engine goes to them.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+Symboliser::Symboliser(const Path& directory, const Path& executable, bool keep_source)
+    : program_path_(directory / executable), keep_source_(keep_source), snapshot_(directory) {
+  const BlockedSignals blocked;
+  try {
+    reading_program_ = std::jthread([this](const std::stop_token& stop) {
+      try {
+        program_ = preload_program(program_path_, stop);
+        if (program_ && keep_source_) prepare_sources(*program_, snapshot_, stop);
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `finish` reads it again, and reports.
+      }
+    });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): without a thread it is read afterwards.
+  }
+}
+
+Symboliser::~Symboliser() = default;
+
+CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols,
+                                   HeldFiles held_files) {
+  reading_program_ = {};
+  const Count total = profile.totals()[0];
+  CodeNamer namer(profile);
+  std::vector<ObjectJob> jobs = object_jobs(profile, held_files);
+  for (size_t first = 0; first < jobs.size(); first += batch_size) {
+    const std::span batch = std::span(jobs).subspan(first, std::min(batch_size, jobs.size() - first));
+    in_parallel(batch, [&](ObjectJob& job) { read_object(job, profile.objects[job.object], program_, started_); });
+    for (ObjectJob& job : batch) {
+      if (const std::shared_ptr<ObjectSymbols> symbols = std::move(job.symbols)) {
+        const CodeShares shares = namer.name_from_file(job.sites, job.object, *symbols);
+        warn_about_build(profile, job.object, job.sites, *symbols, shares, total);
+      } else {
+        const bool generated = profile.objects[job.object].kind == ObjectKind::generated;
+        namer.name_from_list(job.sites, job.object, generated_symbols, generated ? "(generated code)" : "(unknown)");
+      }
+    }
+  }
+  warn_of_lost_objects(profile, jobs);
+  namer.name_from_list(std::ranges::equal_range(profile.sites, no_index, {}, &Site::object), no_index, {}, "(unknown)");
+
+  for (CallNode& node : profile.call_nodes) {
+    node.function = node.site == no_index
+                        ? namer.plain_function(node.parent == no_index ? "(root)" : "(unknown)", no_index)
+                        : profile.outermost(profile.sites[node.site].frame).function;
+  }
+  return keep_source_ ? snapshot_.take(profile, namer.origins()) : CompressedTexts();
+}
+
+}  // namespace whittle

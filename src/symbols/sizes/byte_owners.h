@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symbols/elf/elf_members.h"
+
+namespace whittle {
+
+/// Some of an object's loaded bytes. The views last only as long as the call that gets them.
+struct OwnedBytes {
+  const MemberSection* section = nullptr;
+  uint64_t size = 0;
+  const char* symbol = nullptr;  ///< Mangled; null where no symbol covers them.
+  std::string_view local_to;     ///< The unit of a local symbol, as the symbol table names it.
+  std::string_view source;       ///< Empty without debug information.
+};
+
+/// Divides every loaded byte of `member`, which is `path` or lies in it, among symbols and source files. Code goes by
+/// the line table, so inlined code belongs to the file that it was written in; data goes by where it is defined.
+/// Returns the folders and main files of the units that it was compiled from.
+std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& member,
+                                             const std::function<void(const OwnedBytes&)>& visit);
+
+}  // namespace whittle

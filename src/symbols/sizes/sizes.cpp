@@ -1,0 +1,146 @@
+#include "symbols/sizes/sizes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/sizes/byte_owners.h"
+
+namespace whittle {
+namespace {
+
+/// By name, then by the unit of a local symbol.
+using SizeTally = std::map<std::pair<std::string, std::string>, Count>;
+
+std::vector<SizeRow> largest_first(const SizeTally& tally) {
+  std::vector<SizeRow> rows;
+  for (const auto& [key, size] : tally) {
+    if (size != 0) rows.push_back({key.first, key.second, size});
+  }
+  std::ranges::stable_sort(rows, std::greater(), &SizeRow::size);
+  return rows;
+}
+
+std::optional<SourceSize> measure_source(const std::string& path) {
+  constexpr uintmax_t largest_source = uintmax_t{1} << 30;
+  std::error_code error;
+  if (std::filesystem::file_size(path, error) > largest_source) return std::nullopt;  // As it is for a missing file.
+  const std::optional<std::string> text = try_read_file(path);
+  if (!text) return std::nullopt;
+  const bool open_line = !text->empty() && !text->ends_with('\n');
+  return SourceSize{std::ranges::count(*text, '\n') + (open_line ? 1 : 0), static_cast<Count>(text->size())};
+}
+
+bool is_system_header(std::string_view path) {
+  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/");
+}
+
+class SizeSurvey {
+ public:
+  SizeSurvey(const Path& path, SizeBy by) : path_(path), report_{.by = by} {}
+
+  SizeReport report() && {
+    const size_t others = for_each_elf_member(path_, [&](const ElfMember& member) { add_member(member); });
+    report_.file_bytes = static_cast<Count>(std::filesystem::file_size(path_));
+    unloaded_[{"[headers and padding]", ""}] += report_.file_bytes - section_bytes_in_file_;
+    report_.unloaded = largest_first(unloaded_);
+    report_.rows = largest_first(rows_);
+    add_sources();
+    warn(others);
+    return std::move(report_);
+  }
+
+ private:
+  void add_member(const ElfMember& member) {
+    for (const MemberSection& section : member.sections) {
+      add_section_size(report_.segments, section.header);
+      has_symbols_ = has_symbols_ || section.header.sh_type == SHT_SYMTAB;
+      section_bytes_in_file_ += static_cast<Count>(section.bytes_in_file());
+      if (!section.is_loaded()) unloaded_[{section.name, ""}] += static_cast<Count>(section.bytes_in_file());
+    }
+    for (std::string& root :
+         divide_loaded_bytes(path_, member, [&](const OwnedBytes& bytes) { add_bytes(member, bytes); })) {
+      if (root.starts_with('/')) narrow_checkout(root);
+    }
+  }
+
+  void add_bytes(const ElfMember& member, const OwnedBytes& bytes) {
+    if (!bytes.source.empty()) sources_.try_emplace(std::string(bytes.source));
+    has_symbols_ = has_symbols_ || !bytes.local_to.empty();  // From a separate debug file.
+    rows_[row_of(member, bytes)] += static_cast<Count>(bytes.size);
+  }
+
+  [[nodiscard]] SizeTally::key_type row_of(const ElfMember& member, const OwnedBytes& bytes) const {
+    if (report_.by == SizeBy::section) return {bytes.section->name, ""};
+    if (report_.by == SizeBy::symbol && bytes.symbol != nullptr)
+      return {demangled(bytes.symbol), std::string(bytes.local_to)};
+    if (report_.by == SizeBy::file) {
+      if (!bytes.source.empty()) return {std::string(bytes.source), ""};
+      if (!member.name.empty()) return {member.name, ""};
+    }
+    return {'[' + bytes.section->name + ']', ""};
+  }
+
+  /// The checkout is the deepest folder that holds every unit.
+  void narrow_checkout(const std::string& path) {
+    if (!checkout_) checkout_ = path;
+    checkout_->erase(std::ranges::mismatch(*checkout_, path).in1, checkout_->end());
+    checkout_->erase(checkout_->rfind('/') + 1);
+  }
+
+  void add_sources() {
+    for (auto& [path, size] : sources_) {
+      size = measure_source(path);
+      if (!size || is_system_header(path)) continue;
+      const SourceSize so_far = report_.source.value_or(SourceSize());
+      report_.source = {so_far.lines + size->lines, so_far.bytes + size->bytes};
+    }
+    if (report_.by != SizeBy::file) return;
+    for (SizeRow& row : report_.rows) {
+      if (const auto source = sources_.find(row.name); source != sources_.end()) row.source = source->second;
+      if (checkout_ && checkout_->size() > 1 && row.name.starts_with(*checkout_)) row.name.erase(0, checkout_->size());
+    }
+  }
+
+  void warn(size_t foreign_members) {
+    const auto add = [&](const std::string& text) { report_.warnings.push_back(path_.string() + ' ' + text); };
+    if (foreign_members > 0)
+      add(fmt::format("has {} member(s) that are not ELF objects; they are left out", foreign_members));
+    const auto is_for_lto = [](const SizeRow& row) { return row.name.starts_with(".gnu.lto_"); };
+    if (std::ranges::any_of(report_.unloaded, is_for_lto)) {
+      add("was compiled with -flto, so its code is made at link time; name the linked file");
+    } else if (report_.rows.empty()) {
+      add("has no loaded sections");
+    } else if (report_.by == SizeBy::symbol && !has_symbols_) {
+      add("is stripped, so only what it exports is named; name a copy that is not");
+    } else if (report_.by == SizeBy::file && sources_.empty()) {
+      add("has no debug information to name source files by; build with -g");
+    }
+  }
+
+  const Path& path_;
+  SizeReport report_;
+  SizeTally rows_;
+  SizeTally unloaded_;
+  Count section_bytes_in_file_ = 0;
+  bool has_symbols_ = false;
+  std::map<std::string, std::optional<SourceSize>> sources_;
+  std::optional<std::string> checkout_;
+};
+
+}  // namespace
+
+SegmentSizes segment_sizes(const Path& path) {
+  SegmentSizes sizes;
+  for_each_elf_member(path, [&](const ElfMember& member) {
+    for (const MemberSection& section : member.sections) add_section_size(sizes, section.header);
+  });
+  return sizes;
+}
+
+SizeReport measure_sizes(const Path& path, SizeBy by) { return SizeSurvey(path, by).report(); }
+
+}  // namespace whittle

@@ -1,1 +1,0 @@
-whittle_library(timing USES whittle_base Threads::Threads)

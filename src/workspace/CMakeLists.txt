@@ -1,0 +1,11 @@
+whittle_library(workspace
+  SOURCES
+    checkout.cpp
+    git.cpp
+    hashing.cpp
+    manifest.cpp
+    revision.cpp
+    shell.cpp
+    toolchain.cpp
+    work_tree.cpp
+  USES whittle_base)

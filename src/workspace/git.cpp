@@ -1,0 +1,110 @@
+#include "workspace/git.h"
+
+#include "base/error.h"
+#include "base/pieces.h"
+#include "base/text.h"
+
+namespace whittle {
+namespace {
+
+std::string without_last_newline(std::string text) {
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+/// Takes the text up to the next separator off the front of `text`.
+std::string next_field(std::string_view& text, char separator) {
+  const std::string field(text.substr(0, text.find(separator)));
+  text.remove_prefix(std::min(field.size() + 1, text.size()));
+  return field;
+}
+
+}  // namespace
+
+std::vector<std::string> environment_without_git() {
+  return with_variables(current_environment(), {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX",
+                                                "GIT_COMMON_DIR", "GIT_IMPLICIT_WORK_TREE"});
+}
+
+ProcessResult try_git(const Path& folder, const std::vector<std::string>& arguments) {
+  std::vector<std::string> command{"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null",
+                                   "-c",  "core.fsmonitor=",     "-c", "gc.auto=0"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  // We fetch only from addresses that a repository names, so git must trust them as little as it does for submodules.
+  const auto environment = with_variables(environment_without_git(), {"GIT_PROTOCOL_FROM_USER=0"});
+  return run_process(command, {.directory = folder, .environment = environment});
+}
+
+std::string git(const Path& folder, const std::vector<std::string>& arguments) {
+  ProcessResult result = try_git(folder, arguments);
+  if (result.succeeded()) return without_last_newline(std::move(result.output));
+  throw could_not_measure("`git {}` failed in {}:\n{}", shell_quoted(arguments), folder.string(),
+                          without_last_newline(result.errors));
+}
+
+std::optional<std::string> git_answer(const Path& folder, const std::vector<std::string>& arguments) {
+  ProcessResult result = try_git(folder, arguments);
+  return result.succeeded() ? std::optional(without_last_newline(std::move(result.output))) : std::nullopt;
+}
+
+Repository::Repository(const Path& folder) {
+  const ProcessResult found =
+      try_git(folder, {"rev-parse", "--show-toplevel", "--git-common-dir", "--is-shallow-repository"});
+  const std::vector<std::string> lines = pieces(found.output, '\n');
+  if (!found.succeeded() || lines.size() != 3) {
+    throw bad_input("revisions need a git work tree, and git finds none at {}:\n{}", folder.string(),
+                    without_last_newline(found.errors));
+  }
+  top_ = std::filesystem::canonical(lines[0]);
+  common_directory_ = std::filesystem::canonical(folder / lines[1]);
+  shallow_ = lines[2] == "true";
+}
+
+std::optional<std::string> Repository::find_commit(const std::string& name) const {
+  auto found = git_answer(top_, {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+  return found && !found->starts_with('^') ? found : std::nullopt;
+}
+
+std::string Repository::commit(const std::string& name) const {
+  if (auto found = find_commit(name)) return *found;
+  if (find_commit("origin/" + name)) throw bad_input("there is no revision {0}; did you mean origin/{0}?", name);
+  if (shallow_) throw bad_input("there is no revision {}, and {}", name, shallow_advice);
+  throw bad_input("there is no revision {}; check the spelling, or `git fetch` it", name);
+}
+
+std::string Repository::merge_base(const std::string& one, const std::string& other) const {
+  if (auto found = git_answer(top_, {"merge-base", commit(one), commit(other)})) return *found;
+  if (shallow_) throw bad_input("{} and {} have no common ancestor here, as {}", one, other, shallow_advice);
+  throw bad_input("{} and {} have no common ancestor; compare them with `whittle diff` instead", one, other);
+}
+
+std::vector<Commit> Repository::log(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(),
+                   {"rev-list", "--reverse", "--date-order", "--encoding=UTF-8", "--format=%H%x00%P%x00%cs%x00%s"});
+  arguments.emplace_back("--");
+  std::vector<Commit> commits;
+  for (const std::string& line : pieces(git(top_, arguments), '\n')) {
+    if (line.starts_with("commit ")) continue;
+    std::string_view rest = line;
+    commits.push_back({.id = next_field(rest, '\0'),
+                       .parents = pieces(next_field(rest, '\0'), ' '),
+                       .date = next_field(rest, '\0'),
+                       .subject = std::string(rest)});
+  }
+  return commits;
+}
+
+std::map<std::string, std::string> Repository::tags(const std::string& pattern) const {
+  const std::string format =
+      "--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(refname:strip=2)";
+  std::map<std::string, std::string> tags;
+  for (const std::string& line :
+       pieces(git(top_, {"tag", "--list", "--no-column", "--sort=version:refname", format, "--", pattern}), '\n')) {
+    std::string_view rest = line;
+    const std::string commit = next_field(rest, ' ');
+    tags.emplace(commit, rest);
+  }
+  return tags;
+}
+
+}  // namespace whittle

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "workspace/git.h"
+
+namespace whittle {
+
+/// A file of the user's working tree that is laid over a checkout.
+struct Edit {
+  Path path;                ///< From the top of the repository.
+  std::string fingerprint;  ///< Empty for a file that is deleted.
+  uintmax_t bytes = 0;      ///< When the fingerprint was taken.
+};
+
+/// A state of the source: a commit, or the working tree as a commit with edits.
+struct Revision {
+  std::string commit;
+  std::string label;
+  std::map<Path, std::string> submodule_commits;  ///< Where the user has checked out others than `commit` names.
+  std::vector<Edit> edits;
+
+  static Revision of_commit(const std::string& commit) { return {.commit = commit, .label = short_id(commit)}; }
+
+  [[nodiscard]] bool is_committed() const { return edits.empty() && submodule_commits.empty(); }
+  /// The commit, or a name for the content of an edited tree.
+  [[nodiscard]] std::string id() const;
+};
+
+/// The working tree as it is now, with new files unless they are ignored or are evidently products of a build.
+Revision working_tree(const Repository& repository);
+
+/// The files at or under each of `paths`, which are relative to `root`. Throws `bad_input` for one that is missing.
+std::vector<Edit> input_files(const Repository& repository, const Path& root, const std::vector<std::string>& paths);
+
+/// A hash of a file's content and mode, or of a link's target; empty where there is neither.
+std::string file_fingerprint(const Path& path);
+
+}  // namespace whittle

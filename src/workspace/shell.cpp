@@ -1,0 +1,77 @@
+#include "workspace/shell.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/pieces.h"
+#include "base/text.h"
+#include "workspace/hashing.h"
+
+namespace whittle {
+namespace {
+
+std::string last_lines(std::string_view log) {
+  constexpr size_t max_lines = 20;
+  const std::vector<std::string> lines = pieces(log, '\n');
+  std::string text;
+  for (size_t line = lines.size() - std::min(lines.size(), max_lines); line < lines.size(); ++line) {
+    text += "\n  " + lines[line];
+  }
+  return text;
+}
+
+}  // namespace
+
+Transcript::Transcript() {
+  std::string name = std::filesystem::temp_directory_path() / "whittle-output-XXXXXX";
+  file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC | O_APPEND));
+  if (!file_) throw could_not_measure("cannot create {}: {}; set TMPDIR to a folder with room", name, errno_text());
+  unlink(name.c_str());
+}
+
+std::string Transcript::tail(size_t bytes) const {
+  struct stat status{};
+  fstat(file_.get(), &status);
+  std::string text(std::min<size_t>(bytes, status.st_size), '\0');
+  const ssize_t got = pread(file_.get(), text.data(), text.size(), status.st_size - static_cast<off_t>(text.size()));
+  text.resize(std::max<ssize_t>(got, 0));
+  return text;
+}
+
+std::string Transcript::hash_ignoring(const Path& folder) const {
+  constexpr size_t most_in_memory = size_t{64} << 20;
+  const std::string text = tail(most_in_memory);
+  if (text.size() == most_in_memory) return hash_of_file(fmt::format("/proc/self/fd/{}", file_.get()));
+  return content_hash(with_replaced(text, folder.native(), ""));
+}
+
+CommandFailure describe_failure(std::string_view what, const ProcessResult& ending,
+                                std::optional<std::chrono::milliseconds> timeout) {
+  std::string how = fmt::format("ended with status {}", ending.status);
+  if (ending.signal != 0) how = fmt::format("was killed by signal {} ({})", ending.signal, strsignal(ending.signal));
+  if (ending.timed_out) how = fmt::format("ran past its timeout of {} s", static_cast<double>(timeout->count()) / 1000);
+  const int signal = ending.status - 128;
+  return {.message = fmt::format("{} {}{}", what, how, last_lines(ending.output)),
+          .timed_out = ending.timed_out,
+          .interrupted =
+              !ending.timed_out && (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP)};
+}
+
+std::optional<CommandFailure> run_shell(std::string_view what, const std::string& command, ProcessOptions options) {
+  if (command.empty()) return std::nullopt;
+  const Transcript log;
+  if (options.output == captured_stream) options.output = log.descriptor();
+  options.errors = same_as_output;
+  // The outer shell holds the input; the `exit` keeps it from replacing itself with the inner one.
+  ProcessResult ending =
+      run_process({"/bin/sh", "-c", R"((exec /bin/sh -c "$1" </dev/null); exit $?)", "sh", command}, options);
+  if (ending.succeeded()) return std::nullopt;
+  ending.output = log.tail();
+  return describe_failure(fmt::format("{} `{}`", what, pieces(command + "\n ", '\n').front()), ending, options.timeout);
+}
+
+}  // namespace whittle

@@ -1,0 +1,1 @@
+whittle_unit_test(clock clock_test.cpp)

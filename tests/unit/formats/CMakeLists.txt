@@ -1,0 +1,1 @@
+whittle_unit_test(formats round_trip_test.cpp)

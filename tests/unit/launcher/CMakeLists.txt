@@ -1,0 +1,1 @@
+whittle_unit_test(launcher perf_map_test.cpp)

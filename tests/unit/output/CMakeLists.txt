@@ -1,0 +1,1 @@
+whittle_unit_test(output shortening_test.cpp)

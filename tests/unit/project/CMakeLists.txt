@@ -1,0 +1,1 @@
+whittle_unit_test(project project_test.cpp)

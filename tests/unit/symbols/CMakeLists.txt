@@ -1,0 +1,1 @@
+whittle_unit_test(symbols symboliser_test.cpp)

@@ -1,0 +1,1 @@
+whittle_unit_test(x86 decoder_test.cpp)
