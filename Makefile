@@ -21,11 +21,13 @@ lint: test-build
 	@scripts/packages.sh lint
 	@/usr/bin/python3 -B scripts/lint.py $(PATHS)
 
-# ONLY=timing runs only bench/timing_bench.py. The report alone goes to standard output.
+# docs/development.md describes these variables. The report alone goes to standard output.
+bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trials=%) $(JOBS:%=--jobs=%)
+two_builds = $(if $(AGAINST),--against="$(AGAINST)") $(DISABLE:%=--disable=%)
 bench:
-	@$(MAKE) --no-print-directory test-build >&2
-	@scripts/packages.sh bench >&2
-	@/usr/bin/python3 -B bench/run.py $(ONLY)
+	@$(MAKE) --no-print-directory $(if $(strip $(two_builds)),all,test-build) >&2
+	@scripts/packages.sh demo bench >&2
+	@/usr/bin/python3 -B bench/$(if $(strip $(two_builds)),against.py $(two_builds),run.py) $(bench_options) $(ONLY)
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"

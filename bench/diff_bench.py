@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""whittle diff beside cg_annotate, and reading a large Callgrind file beside callgrind_annotate. About two minutes."""
+"""whittle diff beside cg_annotate, and reading a large Callgrind file beside callgrind_annotate."""
 
 import re
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, WHITTLE, Timing, Words, duration, print_table, run, target, time_command, time_in_turns
+from harness import ROOT, WHITTLE, Command, Words, print_table, run
+from shared_core import Cost, share_core
 
 sys.path.append(str(ROOT / "tests/cli"))
 import sqlite_edits  # noqa: E402
@@ -30,14 +31,11 @@ def compare_diff(builds: sqlite_edits.Builds, scratch: Path) -> None:
     for command in list(commands.values())[1:]:
         if sqlite_edits.EXTRA_STORE not in run(command, cwd=scratch):
             sys.exit("whittle diff did not name the added store")
-    (peer, theirs), *ours = time_in_turns(commands, rounds=7, cwd=scratch).items()
-    rows = [[peer, duration(theirs.seconds), "", ""]]
-    for name, timing in ours:
-        ratio = timing.seconds / theirs.seconds
-        rows.append([name, duration(timing.seconds), f"{ratio:.2f}", target("at most 1", ratio <= 1)])
+    costs = share_core(*(Command(words, scratch) for words in commands.values()), trials=5)
+    rows = [[name, str(cost), "" if cost is costs[0] else f"{cost / costs[0]:.2f}"]
+            for name, cost in zip(commands, costs)]
     lines = (builds.original / "sqlite3.c").read_bytes().count(b"\n")
-    print_table(f"One store added to sqlite3.c, {lines:,} lines (medians of 7 turns)",
-                ["Command", "Time", "Over cg_annotate", "Target"], rows)
+    print_table(f"One store added to sqlite3.c, {lines:,} lines", ["Command", "Time", "Over cg_annotate"], rows)
 
 
 def write_enlarged(real: str, path: Path, size: int) -> None:
@@ -61,26 +59,21 @@ def compare_reading(folder: Path, scratch: Path, title: str, *options: str) -> N
     run(["valgrind", "--tool=callgrind", f"--callgrind-out-file={real}", *options, *WORKLOAD], cwd=folder)
     write_enlarged(real.read_text(), small, 10 * MEGABYTE)
     write_enlarged(real.read_text(), large, 100 * MEGABYTE)
-    ours = time_in_turns({path.stem: [WHITTLE, "report", path] for path in (small, large)})
-    theirs = time_command(["callgrind_annotate", "--auto=no", large])
-    with_lines = time_command([WHITTLE, "annotate", large])
-    size, small_size = large.stat().st_size, small.stat().st_size
+    report = Command([WHITTLE, "report", large])
+    theirs, beside_theirs = share_core(Command(["callgrind_annotate", "--auto=no", large]), report, trials=1)
+    ours, on_small, with_lines = share_core(report, Command([WHITTLE, "report", small]),
+                                            Command([WHITTLE, "annotate", large]), trials=3)
+    size = large.stat().st_size
 
-    def row(name: str, timing: Timing, file_size: int) -> list[str]:
-        # The small file takes less memory than this script, whose own a child starts with.
-        memory = f"{timing.peak_bytes / MEGABYTE:.0f} MB" if file_size == size else ""
-        return [name, f"{file_size / MEGABYTE:.0f} MB", duration(timing.seconds), memory]
+    def row(name: str, cost: Cost, over_report: str) -> list[str]:
+        return [name, str(cost), over_report, f"{cost.peak_bytes / MEGABYTE:.0f} MB", f"{cost.peak_bytes / size:.1f}x"]
 
-    print_table(f"Reading a Callgrind file of SQLite, enlarged: {title}", ["Command", "File", "Time", "Peak memory"],
-                [row("`callgrind_annotate --auto=no`", theirs, size), row("`whittle report`", ours["large"], size),
-                 row("`whittle report`", ours["small"], small_size),
-                 row("`whittle annotate`, which keeps every line", with_lines, size)])
-    speed_up = theirs.seconds / ours["large"].seconds
-    memory = ours["large"].peak_bytes / size
-    growth = 10 * (ours["large"].seconds / size) / (ours["small"].seconds / small_size)
-    print(f"- `whittle report` is {speed_up:.0f}x faster; {target('at least 20x', speed_up >= 20)}")
-    print(f"- {memory:.1f}x the file's size in memory; {target('under 3x', memory < 3)}")
-    print(f"- ten times the input takes {growth:.1f} times as long; {target('about 10, at most 13', growth <= 13)}\n")
+    print_table(f"Reading a Callgrind file of SQLite, enlarged to {size / MEGABYTE:.0f} MB: {title}",
+                ["Command", "Time", "Over `whittle report`", "Peak memory", "Over the file's size"],
+                [row("`whittle report`", ours, ""),
+                 row("`whittle annotate`, which keeps every line", with_lines, f"{with_lines / ours:.1f}"),
+                 row("`callgrind_annotate --auto=no`", theirs, f"{theirs / beside_theirs:.1f}")])
+    print(f"On {size / small.stat().st_size:.1f}x the input, `whittle report` takes {ours / on_small:.1f} as long.\n")
 
 
 def main() -> None:

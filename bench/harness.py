@@ -1,5 +1,6 @@
-"""What the benchmarks share: running and timing commands, and printing Markdown."""
+"""What the benchmarks share: their options, running a command, and printing Markdown."""
 
+import argparse
 import os
 import shlex
 import subprocess
@@ -9,7 +10,6 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("WHITTLE_BUILD", ROOT / "build"))
@@ -19,10 +19,20 @@ Words = Sequence[str | Path]
 Environment = Mapping[str, str] | None
 
 
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    peak_bytes: float  # Of the largest process; never below this script's own, which a child starts with.
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def option_parser(description: str | None) -> argparse.ArgumentParser:
+    """The options of the benchmarks that time the engine."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--workloads", type=str.split, default=[], metavar="'NAME ...'",
+                        help="time the engine on these programs only")
+    parser.add_argument("--trials", type=positive, default=3, help="trials for each ratio but Valgrind's (default 3)")
+    parser.add_argument("--jobs", type=positive, default=1, help="workloads at a time, each on a core (default 1)")
+    return parser
 
 
 def _require_success(command: Words, status: int, errors: str) -> None:
@@ -37,41 +47,52 @@ def run(command: Words, cwd: Path | None = None, env: Environment = None) -> str
     return done.stdout
 
 
-def time_command(command: Words, cwd: Path | None = None, env: Environment = None,
-                 stdin: Path = Path(os.devnull)) -> Timing:
-    """One run, its output thrown away. A failure ends the benchmark."""
-    with tempfile.TemporaryFile("w+", errors="replace") as errors, open(stdin, "rb") as source:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=cwd, env=env, stdin=source, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        _require_success(command, child.returncode, errors.read())
-    return Timing(seconds, usage.ru_maxrss * 1024)
+@dataclass(frozen=True)
+class Run:
+    start: float
+    end: float
+    cpu_seconds: float  # In user and kernel mode, of the command and of every descendant that was waited for.
+    peak_bytes: int  # Of the largest process. A child starts with this script's peak, so it is never below that.
+
+    @property
+    def wall_seconds(self) -> float:
+        return self.end - self.start
 
 
-def time_in_turns(commands: Mapping[str, Words], rounds: int = 5, cwd: Path | None = None, env: Environment = None,
-                  stdin: Path = Path(os.devnull)) -> dict[str, Timing]:
-    """Each command's medians. They take turns, back and forth, so that the machine's drift falls on all alike."""
-    runs: dict[str, list[Timing]] = {name: [] for name in commands}
-    for turn in range(rounds):
-        for name in reversed(runs) if turn % 2 else runs:
-            runs[name].append(time_command(commands[name], cwd, env, stdin))
-    return {name: Timing(median(run.seconds for run in timings), median(run.peak_bytes for run in timings))
-            for name, timings in runs.items()}
+@dataclass(frozen=True)
+class Command:
+    words: Words
+    cwd: Path | None = None
+    env: Environment = None
+    stdin: Path = Path(os.devnull)
+
+    def time(self) -> Run:
+        """Runs the command once and throws its output away. A failure ends the benchmark."""
+        with tempfile.TemporaryFile("w+", errors="replace") as errors, open(self.stdin, "rb") as source:
+            start = time.perf_counter()
+            child = subprocess.Popen(self.words, cwd=self.cwd, env=self.env, stdin=source, stdout=subprocess.DEVNULL,
+                                     stderr=errors)
+            _, status, usage = os.wait4(child.pid, 0)
+            end = time.perf_counter()
+            child.returncode = os.waitstatus_to_exitcode(status)
+            errors.seek(0)
+            _require_success(self.words, child.returncode, errors.read())
+        return Run(start, end, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.{0 if seconds >= 0.1 else 1}f} ms"
 
 
-def target(description: str, met: bool) -> str:
-    return f"{description}: {'met' if met else 'MISSED'}"
+def print_row(cells: Sequence[str]) -> None:
+    print("|", " | ".join(cell.replace("|", r"\|") for cell in cells), "|", flush=True)
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Prints each row as soon as `rows` gives it."""
     print(f"### {title}\n")
-    for row in (headings, ["---", *["---:"] * (len(headings) - 1)], *rows):
-        print("|", " | ".join(cell.replace("|", r"\|") for cell in row), "|")
+    print_row(headings)
+    print_row(["---", *["---:"] * (len(headings) - 1)])
+    for row in rows:
+        print_row(row)
     print(flush=True)

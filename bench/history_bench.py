@@ -3,34 +3,19 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
 import tomllib
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from harness import ROOT, WHITTLE, duration, print_table, run, target
+from harness import ROOT, WHITTLE, Command, duration, print_table, run
+from shared_core import share_core
 
 STORED_RESULTS = 10_000
 SERIES = ROOT / "build/sqlite/releases/SQLite.toml"
-
-
-@dataclass(frozen=True)
-class Seconds:
-    wall: float
-    cpu: float
-
-
-def cost_of(running_commands: Callable[[], object]) -> Seconds:
-    before = os.times()
-    running_commands()
-    after = os.times()
-    return Seconds(after.elapsed - before.elapsed,
-                   after.children_user + after.children_system - before.children_user - before.children_system)
 
 
 def releases(scratch: Path) -> None:
@@ -41,30 +26,25 @@ def releases(scratch: Path) -> None:
     series = tomllib.loads(SERIES.read_text())
     workload = series["benchmark"][0]["command"]
     count = len(series["point"])
-    cores = len(os.sched_getaffinity(0))
 
-    def each_release(*wrapper: str) -> None:
-        with ThreadPoolExecutor(cores) as pool:
-            list(pool.map(lambda point: run([*wrapper, *workload], SERIES.parent, {**os.environ, **point["env"]}),
-                          series["point"]))
+    def each_release(*wrapper: str) -> Command:
+        lines = [shlex.join(["env", *(f"{name}={value}" for name, value in point["env"].items()), *wrapper, *workload])
+                 for point in series["point"]]
+        return Command(["sh", "-ec", "\n".join(lines)], SERIES.parent)
 
-    def history() -> None:
-        """With nothing stored and no symbols cached."""
-        fresh = {**os.environ, "WHITTLE_STORE": f"{scratch}/store", "XDG_CACHE_HOME": f"{scratch}/empty-cache"}
-        points = json.loads(run([WHITTLE, "history", "--series", SERIES, "--jobs", str(cores), "--json"], env=fresh))
-        assert [point["status"] for point in points["points"]] == ["ok"] * count, points
-
-    native = cost_of(each_release)
-    ours = cost_of(history)
-    peer = cost_of(lambda: each_release("valgrind", "--tool=cachegrind", "--cache-sim=no",
-                                        f"--cachegrind-out-file={scratch}/%p.out"))
-    costs = {"native": native, "whittle history": ours, "cachegrind --cache-sim=no": peer}
-    print_table(f"The SQLite workload on {count} releases, {cores} at a time",
-                ["", "Time", "Of Cachegrind's", "CPU time", "Of Cachegrind's"],
-                [[name, duration(cost.wall), f"{cost.wall / peer.wall:.3f}", duration(cost.cpu),
-                  f"{cost.cpu / peer.cpu:.3f}"]
-                 for name, cost in costs.items()])
-    print(target("At most a fifth of Cachegrind's time", ours.wall <= peer.wall / 5) + "\n")
+    # Each run starts with nothing stored and no symbols cached.
+    script = 'rm -rf "$WHITTLE_STORE" "$XDG_CACHE_HOME" && exec "$@" >history.json'
+    history = Command(["sh", "-c", script, "sh", WHITTLE, "history", "--series", SERIES, "--jobs", "1", "--json"],
+                      scratch, {**os.environ, "WHITTLE_STORE": f"{scratch}/store", "XDG_CACHE_HOME": f"{scratch}/cold"})
+    cachegrind = each_release("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={scratch}/out")
+    native, ours = share_core(each_release(), history, trials=1)
+    theirs, beside_theirs = share_core(cachegrind, history, trials=1)
+    points = json.loads((scratch / "history.json").read_text())["points"]
+    assert [point["status"] for point in points] == ["ok"] * count, points
+    print_table(f"The SQLite workload on {count} releases",
+                ["Command", "Native", "whittle", "whittle / native", "Cachegrind / whittle"],
+                [["`whittle history`", str(native), str(ours), f"{ours / native:.2f}",
+                  f"{theirs / beside_theirs:.1f}"]])
 
 
 def make_long_history(project: Path) -> list[str]:
@@ -97,13 +77,12 @@ def large_store(scratch: Path) -> None:
     fill_store(project, commits, env)
 
     def cpu_seconds(options: list[str]) -> float:
-        return cost_of(lambda: run([WHITTLE, "history", "main", *options], project, env)).cpu
+        return Command([WHITTLE, "history", "main", *options], project, env).time().cpu_seconds
 
     outputs: dict[str, list[str]] = {"table": [], "JSON": ["--json"], "CSV": ["--csv"]}
     times = {name: median(cpu_seconds(options) for _ in range(3)) for name, options in outputs.items()}
     print_table(f"A stored history of {STORED_RESULTS:,} commits", ["Output", "CPU time, git's included"],
                 [[name, duration(seconds)] for name, seconds in times.items()])
-    print(target("Under a second of CPU", max(times.values()) < 1) + "\n")
 
 
 if __name__ == "__main__":

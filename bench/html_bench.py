@@ -12,16 +12,13 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import history_bench
-from harness import ROOT, WHITTLE, duration, print_table, run, target
+from harness import ROOT, WHITTLE, duration, print_table, run
 
 sys.path.append(str(ROOT / "tests/cli"))
 import sqlite_edits  # noqa: E402
 from browser import Browser  # noqa: E402
 
 MEGABYTE = 1_000_000
-# Smooth: 95% of frames lose at most one of a 60 Hz screen's, and a key or click is answered before it feels slow.
-LONGEST_FRAME = 0.034
-LONGEST_ANSWER = 0.2
 
 HELPERS = """
   const $ = (selector) => document.querySelector(selector);
@@ -90,10 +87,8 @@ def measure_use(browser: Browser, page: Path, use: Use) -> list[str]:
     if states < 2 or (errors := browser.console()):
         sys.exit(f"{use.name}: {'the page did not respond' if states < 2 else errors}")
     seconds = [each / 1e3 for each in milliseconds]
-    slow, limit = (quantiles(seconds, n=20)[-1], LONGEST_FRAME) if use.continuous else (max(seconds), LONGEST_ANSWER)
-    kind = "95% of frames" if use.continuous else "slowest"
-    return [use.name, duration(busy), duration(median(seconds)), f"{kind} {duration(slow)}",
-            target(duration(limit), slow <= limit)]
+    kind, slow = ("95% of frames", quantiles(seconds, n=20)[-1]) if use.continuous else ("slowest", max(seconds))
+    return [use.name, duration(busy), duration(median(seconds)), f"{kind} {duration(slow)}"]
 
 
 def write_page(page: Path, *arguments: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
@@ -104,8 +99,8 @@ def write_page(page: Path, *arguments: str | Path, cwd: Path | None = None, env:
 
 def report(browser: Browser, title: str, page: Path, selector: str, uses: list[Use]) -> float:
     opening = seconds_until_usable(browser, page, selector)
-    print_table(title, ["", "Main thread's CPU", "Median", "At worst", "Target"],
-                [["Open", "", duration(opening), "", ""], *(measure_use(browser, page, use) for use in uses)])
+    print_table(title, ["", "Main thread's CPU", "Median wall time", "At worst"],
+                [["Open", "", duration(opening), ""], *(measure_use(browser, page, use) for use in uses)])
     return opening
 
 
@@ -126,9 +121,7 @@ def sqlite_diff(browser: Browser, scratch: Path) -> None:
                          Use("Unfold and fold all", "", 'press("u")'),
                          Use("Scroll, unfolded", "#unfold=all", '$(".listing .scroller").scrollTop += 100', True)])
     peer = seconds_until_usable(browser, plain, "pre", rounds=1)
-    print(f"- {target('under 5 MB', page.stat().st_size < 5 * MEGABYTE)}")
-    print(f"- {target('usable within a second', opening < 1)}")
-    print(f"- it opens in {opening / peer:.2f} of the time of one sqlite3.c as plain text ({duration(peer)})\n")
+    print(f"It opens in {opening / peer:.2f} of the time of one sqlite3.c as plain text ({duration(peer)}).\n")
 
 
 def compiler_profile(browser: Browser, scratch: Path) -> None:

@@ -21,7 +21,6 @@ Times = dict[str, list[float]]  # Nanoseconds a page for each contender: warm, a
 class Case:
     title: str
     arguments: tuple[str | Path, ...]
-    warm_targets: dict[str, float]
 
 
 def measure(server: postgres.Installation, *arguments: str | Path) -> Times:
@@ -32,31 +31,27 @@ def measure(server: postgres.Installation, *arguments: str | Path) -> Times:
 
 def real_cases() -> list[Case]:
     pgbench, narrow = PGBENCH.folder(), NARROW.folder()
-    cases = [Case("repair, pgbench", ("repair", pgbench / "heap.pages"), {"portable": 1, "avx2": 2, "avx512": 3}),
-             Case("repair, narrow rows", ("repair", narrow / "heap.pages"), {"portable": 1, "avx2": 3, "avx512": 5})]
+    cases = [Case("repair, pgbench", ("repair", pgbench / "heap.pages")),
+             Case("repair, narrow rows", ("repair", narrow / "heap.pages"))]
     for title, leaves in (("in order", pgbench / "ordered-leaves.pages"),
                           ("shuffled", narrow / "shuffled-leaves.pages")):
-        cases += [Case(f"delete {count}, B-tree {title}", ("delete", leaves, str(count)),
-                       {"portable": 1, "avx2": 2, "avx512": 2}) for count in (1, 2, 3, 10, 100)]
+        cases += [Case(f"delete {count}, B-tree {title}", ("delete", leaves, str(count)))
+                  for count in (1, 2, 3, 10, 100)]
     return cases
 
 
-def speed_up(case: Case, times: Times, name: str, cache: int) -> str:
+def speed_up(times: Times, name: str, cache: int) -> str:
     if name not in times:
         return "not on this CPU"
     ratio = times["postgres"][cache] / times[name][cache]
-    cell = f"{times[name][cache]:.0f} ns, {ratio:.2f}x"
-    if cache == WARM and name in case.warm_targets:
-        target = case.warm_targets[name]
-        cell += f" ({'target' if ratio >= target else 'MISSED'} {target}x)"
-    return cell
+    return f"{times[name][cache]:.0f} ns, {ratio:.2f}x"
 
 
 def compare_with_postgres(server: postgres.Installation) -> None:
     results = [(case, measure(server, *case.arguments)) for case in real_cases()]
     for cache, title in ((WARM, "warm: in the second-level cache"), (COLD, "cold: in no cache")):
         rows = [[case.title, f"{times['postgres'][cache]:.0f} ns",
-                 *(speed_up(case, times, name, cache) for name in FAST_PATHS), f"{times['memcpy'][cache]:.0f} ns"]
+                 *(speed_up(times, name, cache) for name in FAST_PATHS), f"{times['memcpy'][cache]:.0f} ns"]
                 for case, times in results]
         print_table(f"pagepack and PostgreSQL 15, {title}", ["Pages", "PostgreSQL", *FAST_PATHS, "8 KB memcpy"], rows)
 

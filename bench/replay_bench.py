@@ -5,13 +5,12 @@ import json
 import shlex
 import sys
 
-from harness import ROOT, WHITTLE, duration, print_table, run, target
+from harness import ROOT, WHITTLE, duration, print_table, run
 
 sys.path.append(str(ROOT / "pagepack/harness"))
 from recordings import NARROW, PGBENCH, Recording  # noqa: E402
 from workloads import Replay, calls_in, postgres  # noqa: E402
 
-TARGETS = {PGBENCH: 1.08, NARROW: 1.3}
 SECONDS_FOR_EACH_COMMAND = 30
 
 
@@ -39,14 +38,12 @@ def measure(recording: Recording) -> list[str]:
     for warning in report["warnings"]:
         print(f"{recording.name}: warning: {warning}", file=sys.stderr)
     speed_up, high, low = (1 / report["comparisons"][0][key] for key in ("ratio", "low", "high"))
-    goal = TARGETS[recording]
-    verdict = f"{goal}x: too noisy to say" if low < 1 and goal < high else target(f"{goal}x", speed_up >= goal)
     return [f"{recording.name}: {recording.description}", f"{repairs:,}", f"all {files}",
             *(duration(result["median"]) for result in report["results"]), str(len(report["results"][0]["times"])),
-            f"{speed_up:.2f}x ({low:.2f} to {high:.2f})", verdict]
+            f"{speed_up:.2f}x ({low:.2f} to {high:.2f})"]
 
 
 if __name__ == "__main__":
-    print_table("Crash recovery of PostgreSQL 15, from the server's start to its exit",
-                ["Load", "Repairs", "Files identical", "Stock", "pagepack", "Rounds", "Speed-up (95% interval)",
-                 "Target"], [measure(recording) for recording in TARGETS])
+    print_table("Crash recovery of PostgreSQL 15, from the server's start to its exit, in wall time",
+                ["Load", "Repairs", "Files identical", "Stock", "pagepack", "Rounds", "Speed-up (95% interval)"],
+                [measure(recording) for recording in (PGBENCH, NARROW)])

@@ -1,41 +1,44 @@
 """--cache-sim beside Cachegrind's simulation, --calls beside Callgrind, and the memory of extreme call trees."""
 
-from statistics import geometric_mean
+from pathlib import Path
 
-from engine_workloads import FOLDER, PROGRAMS, Workload, first_four, valgrind
-from harness import Words, duration, print_table, run, target
+from engine_workloads import FIRST_FOUR, PROGRAMS, Suite, Workload
+from harness import duration, option_parser, print_table, run
+from shared_core import Cells, share_core
 
 GEOMETRY = ("--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64")
 
 
-def compare(workloads: list[Workload], option: str, peer_name: str, peer: Words, least: float) -> None:
-    rows, gains = [], []
-    for workload in workloads:
-        timings = {**workload.time({"native": [], "whittle": workload.counted(option)}, 3),
-                   **workload.time({"peer": peer}, 1)}
-        native, ours, theirs = (timing.seconds for timing in timings.values())
-        gains.append(theirs / ours)
-        rows.append([workload.name, *map(duration, (native, ours, theirs)), f"{ours / native:.1f}x",
-                     f"{gains[-1]:.1f}x"])
-    print_table(f"`{option}`",
-                ["Workload", "Native", "whittle", peer_name, "whittle / native", f"{peer_name} / whittle"], rows)
-    gain = geometric_mean(gains)
-    print(target(f"Geometric mean, {gain:.1f}x faster than {peer_name}; at least {least}x", gain >= least), "\n")
+def compare(suite: Suite, whittle: Path, option: str, peer: str, *peer_options: str) -> None:
+    def measure(workload: Workload) -> Cells:
+        counted = workload.counted(whittle, option)
+        native, ours = suite.share_core(workload.under(), counted)
+        theirs, beside_theirs = share_core(workload.valgrind(peer.lower(), *peer_options), counted, trials=1)
+        return [native, ours, ours / native, theirs / beside_theirs]
+
+    suite.print_ratios(f"`{option}`", ["Native", "whittle", "whittle / native", f"{peer} / whittle"], FIRST_FOUR,
+                       measure)
 
 
-def extreme_trees() -> None:
-    run(["gcc", "-O1", "-g", PROGRAMS / "paths.c", "-o", FOLDER / "paths"])
+def extreme_trees(suite: Suite, whittle: Path) -> None:
+    home = suite.home("paths")
+    run(["gcc", "-O1", "-g", PROGRAMS / "paths.c", "-o", home / "paths"])
     rows = []
-    for name, shape, most in (("a million deep", "deep", 256), ("ten million paths", "wide", 1024)):
-        workload = Workload(name, ["./paths", shape], as_user=["prlimit", "--stack=268435456"])
-        timing = workload.time({"whittle": workload.counted("--calls")}, 1)["whittle"]
-        megabytes = timing.peak_bytes / 2**20
-        rows.append([name, duration(timing.seconds), f"{megabytes:.0f} MiB", target(f"{most} MiB", megabytes <= most)])
-    print_table("Extreme call trees", ["Tree", "Time", "Peak memory", "Bound"], rows)
+    for title, shape in (("a million deep", "deep"), ("ten million paths", "wide")):
+        workload = Workload(title, [home / "paths", shape], home, as_user=["prlimit", "--stack=268435456"])
+        counted = workload.counted(whittle, "--calls").time()
+        rows.append([title, duration(counted.cpu_seconds), f"{counted.peak_bytes / 2**20:.0f} MiB"])
+    print_table("Extreme call trees", ["Tree", "CPU time", "Peak memory"], rows)
+
+
+def main() -> None:
+    with Suite(option_parser(__doc__).parse_args()) as suite:
+        whittle = suite.add_build()
+        compare(suite, whittle, "--cache-sim", "Cachegrind", "--cache-sim=yes", *GEOMETRY)
+        compare(suite, whittle, "--calls", "Callgrind")
+        if not suite.options.workloads:
+            extreme_trees(suite, whittle)
 
 
 if __name__ == "__main__":
-    four = first_four()
-    compare(four, "--cache-sim", "Cachegrind", valgrind("cachegrind", "--cache-sim=yes", *GEOMETRY), 4)
-    compare(four, "--calls", "Callgrind", valgrind("callgrind"), 8)
-    extreme_trees()
+    main()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""whittle clock beside pg_test_timing and EXPLAIN ANALYZE; whittle time beside hyperfine. About two minutes."""
+"""whittle clock beside pg_test_timing and EXPLAIN ANALYZE; whittle time beside hyperfine."""
 
 import json
 import math
@@ -7,13 +7,13 @@ import re
 import shlex
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, median, variance
 from typing import Any
 
-from harness import ROOT, WHITTLE, Words, print_table, run, target
+from harness import ROOT, WHITTLE, Command, Words, print_table, run
+from shared_core import share_core
 
 sys.path.append(str(ROOT / "scripts"))
 import postgres  # noqa: E402
@@ -41,10 +41,9 @@ def read_cost(installation: postgres.Installation) -> None:
     rows = []
     for name, costs in ours.items():
         ratio = median(our / their for our, their in zip(costs, theirs))
-        rows.append([f"`{name}`", f"{median(costs):.1f} ns", f"{median(theirs):.1f} ns", f"{ratio:.2f}",
-                     target("0.85 to 1.15", abs(ratio - 1) <= 0.15)])
-    print_table("The cost of reading CLOCK_MONOTONIC (medians of 7 turns)",
-                ["Command", "whittle", "pg_test_timing 15", "Ratio", "Target"], rows)
+        rows.append([f"`{name}`", f"{median(costs):.1f} ns", f"{median(theirs):.1f} ns", f"{ratio:.2f}x"])
+    print_table("The cost of reading CLOCK_MONOTONIC, in wall time (medians of 7 turns)",
+                ["Command", "whittle", "pg_test_timing 15", "Ratio"], rows)
 
 
 def time_commands(tool: str, scratch: Path, runs: int, *commands: str) -> Any:
@@ -57,19 +56,16 @@ def time_commands(tool: str, scratch: Path, runs: int, *commands: str) -> Any:
 def overhead_per_run(scratch: Path) -> None:
     runs = 1000
     reported: dict[str, list[float]] = {tool: [] for tool in TIMERS}
-    elapsed: dict[str, list[float]] = {tool: [] for tool in TIMERS}
     for turn in range(15):
         for tool in sorted(TIMERS, reverse=turn % 2 == 1):
-            start = time.monotonic()
             reported[tool].append(time_commands(tool, scratch, runs, "/bin/true")["results"][0]["median"])
-            elapsed[tool].append((time.monotonic() - start) / runs)
-    rows = []
-    for name, seconds in {"Time reported for a run": reported, "Time spent on a run, all told": elapsed}.items():
-        ratio = median(our / their for our, their in zip(seconds["whittle"], seconds["hyperfine"]))
-        rows.append([name, *(f"{median(seconds[tool]) * 1e6:.0f} µs" for tool in TIMERS), f"{ratio:.2f}",
-                     target("at most 1", ratio <= 1)])
-    print_table(f"Overhead: `/bin/true` (medians of 15 turns of {runs:,} runs)",
-                ["Measure", "whittle time", "hyperfine -N", "Ratio", "Target"], rows)
+    ratio = median(our / their for our, their in zip(reported["whittle"], reported["hyperfine"]))
+    ours, theirs = share_core(*(Command([*timer, "-N", "--style", "none", "--runs", str(runs), "/bin/true"])
+                                for timer in TIMERS.values()), trials=5)
+    print_table(f"Overhead: {runs:,} runs of `/bin/true`", ["Measure", "whittle time", "hyperfine -N", "Ratio"],
+                [["Wall time reported for a run (medians of 15 turns)",
+                  *(f"{median(times) * 1e6:.0f} µs" for times in reported.values()), f"{ratio:.2f}x"],
+                 ["CPU time spent on all the runs", str(ours), str(theirs), f"{ours / theirs:.2f}"]])
 
 
 def outside_hyperfines_error(first: Any, second: Any) -> bool:
@@ -117,7 +113,7 @@ def explain_analyze(installation: postgres.Installation) -> None:
             batch = [float(figure) for figure in re.findall(r"^Time: ([\d.]+) ms", output, re.MULTILINE)]
             measured.append(median(timed - untimed for untimed, timed in zip(batch[1::3], batch[2::3])) * 1e6 / rows)
             milliseconds += batch
-    print_table(f"EXPLAIN ANALYZE of a count over {rows:,} rows, PostgreSQL 15 (medians of 250)",
+    print_table(f"EXPLAIN ANALYZE of a count over {rows:,} rows, PostgreSQL 15, in wall time (medians of 250)",
                 ["Plain", "TIMING OFF", "ANALYZE", "Timing a row, measured", "Predicted", "Predicted / measured"],
                 [[*(f"{median(milliseconds[kind::3]):.2f} ms" for kind in range(3)), f"{median(measured):.1f} ns",
                   f"{median(predicted):.1f} ns", f"{median(predicted) / median(measured):.2f}"]])

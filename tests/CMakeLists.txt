@@ -28,3 +28,5 @@ foreach(scenario IN LISTS scenarios)
   add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B ${scenario})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "WHITTLE_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
+
+add_test(NAME scripts/shared_core COMMAND ${SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_shared_core.py)
