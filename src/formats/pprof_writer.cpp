@@ -111,7 +111,7 @@ class PprofWriter {
   void add_instructions() {
     for (Index index = 0; index < profile_.sites.size(); ++index) {
       const Site& site = profile_.sites[index];
-      Message location = start_location(index, site.object).number(LocationField::address, site.address);
+      Message location = start_location(index, site.object).number(LocationField::address, value(site.address));
       for (Index frame = site.frame; frame != no_index; frame = profile_.frames[frame].inlined_into) {
         add_line(location, profile_.frames[frame].function, profile_.frames[frame].file, profile_.frames[frame].line);
       }

@@ -30,11 +30,10 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
 }  // namespace
 
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
-  std::map<uint64_t, protocol::FunctionStart> starts;
+  std::map<FileAddress, protocol::FunctionStart> starts;
   for (const FunctionEntry& entry : options_.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
-    starts[entry.address] = {FileAddress{entry.address},
-                             entry.is_plt_stub ? protocol::FunctionStart::plt_stub : protocol::FunctionStart::function,
-                             0};
+    starts[entry.address] = {
+        entry.address, entry.is_plt_stub ? protocol::FunctionStart::plt_stub : protocol::FunctionStart::function, 0};
   }
   uint16_t name_offset = 0;
   for (const std::string& name : options_.region_functions) {
@@ -46,9 +45,8 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
                       "by; build it with -g",
                       name, Path(path).filename().string()));
     }
-    for (const uint64_t address : found.entries)
-      starts[address] = {FileAddress{address}, protocol::FunctionStart::function | protocol::FunctionStart::region,
-                         name_offset};
+    for (const FileAddress address : found.entries)
+      starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
     name_offset += name.size() + 1;
   }
   std::vector<protocol::FunctionStart> sorted;

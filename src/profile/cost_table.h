@@ -7,7 +7,7 @@
 
 namespace whittle {
 
-/// Signed, because differences are counts too and foreign files may hold negative ones.
+/// Counts are signed, because differences are counts too and foreign files may hold negative ones.
 using Count = int64_t;
 
 /// One count per event, in the order of `Profile::events`.
@@ -23,6 +23,10 @@ class CostTable {
   [[nodiscard]] size_t size() const { return events_ == 0 ? 0 : counts_.size() / events_; }
   std::span<Count> operator[](size_t row) { return {counts_.data() + (row * events_), events_}; }
   std::span<const Count> operator[](size_t row) const { return {counts_.data() + (row * events_), events_}; }
+
+  /// Every count, row after row, for loops that cannot afford to find each row.
+  std::span<Count> counts() { return counts_; }
+  [[nodiscard]] std::span<const Count> counts() const { return counts_; }
 
   /// Appends a row of zeros. Earlier spans are invalid afterwards.
   std::span<Count> add_row() {

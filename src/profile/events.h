@@ -16,24 +16,25 @@ struct EventRow {
   std::string_view unit;    ///< As pprof spells it.
   std::string_view label;
   std::string_view tracker_name;  ///< For benchmark trackers, where that is not `name`.
+  std::string_view short_label;   ///< For the menus and headings of HTML pages, where `label` is too long.
 };
 
 constexpr auto event_table = std::to_array<EventRow>({
     {"Ir", "", "count", "instructions", "instructions"},
-    {"Rep", "", "count", "iterations of rep instructions", "rep-iterations"},
+    {"Rep", "", "count", "iterations of rep instructions", "rep-iterations", "rep iterations"},
     {"Sys", "", "count", "system calls", "system-calls"},
-    {"I1mr", "--cache-sim", "count", "first-level instruction misses"},
-    {"ILmr", "--cache-sim", "count", "last-level instruction misses"},
+    {"I1mr", "--cache-sim", "count", "first-level instruction misses", "", "L1 instruction misses"},
+    {"ILmr", "--cache-sim", "count", "last-level instruction misses", "", "LL instruction misses"},
     {"Dr", "--cache-sim", "count", "data reads"},
-    {"D1mr", "--cache-sim", "count", "first-level read misses"},
-    {"DLmr", "--cache-sim", "count", "last-level read misses"},
+    {"D1mr", "--cache-sim", "count", "first-level read misses", "", "L1 read misses"},
+    {"DLmr", "--cache-sim", "count", "last-level read misses", "", "LL read misses"},
     {"Dw", "--cache-sim", "count", "data writes"},
-    {"D1mw", "--cache-sim", "count", "first-level write misses"},
-    {"DLmw", "--cache-sim", "count", "last-level write misses"},
+    {"D1mw", "--cache-sim", "count", "first-level write misses", "", "L1 write misses"},
+    {"DLmw", "--cache-sim", "count", "last-level write misses", "", "LL write misses"},
     {"Bc", "--branch-sim", "count", "conditional branches"},
-    {"Bcm", "--branch-sim", "count", "mispredicted conditional branches"},
+    {"Bcm", "--branch-sim", "count", "mispredicted conditional branches", "", "conditional mispredicts"},
     {"Bi", "--branch-sim", "count", "indirect branches"},
-    {"Bim", "--branch-sim", "count", "mispredicted indirect branches"},
+    {"Bim", "--branch-sim", "count", "mispredicted indirect branches", "", "indirect mispredicts"},
 });
 
 /// Null for an event that only another tool counts.
@@ -51,6 +52,13 @@ consteval Event operator""_event(const char* name, size_t length) {
 
 constexpr size_t index(Event event) { return static_cast<size_t>(event); }
 constexpr const EventRow& row_of(Event event) { return event_table[index(event)]; }
+constexpr std::string_view name_of(Event event) { return row_of(event).name; }
+
+/// Whether every run of the native engine counts this event, without being asked to.
+constexpr bool is_always_counted(std::string_view name) {
+  const EventRow* const row = find_event_row(name);
+  return row != nullptr && row->option.empty();
+}
 
 /// The option that gives an event; empty for one that every run has, or that only another tool counts.
 constexpr std::string_view option_for_event(std::string_view name) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/invariant.h"
+
 namespace whittle {
 
 Costs Profile::totals() const {
   Costs sum(events.size());
-  // By blocks that stay in the cache, and within them by event, so that the sum stays in a register.
+  // A block of sites stays in the cache while each event is summed in turn, which keeps the sum in a register.
   constexpr size_t block = 512;
   for (size_t first = 0, sites = site_costs.size(); first < sites; first += block) {
     for (size_t event = 0; event < sum.size(); ++event) {
@@ -22,6 +24,16 @@ std::optional<size_t> Profile::find_event(std::string_view name) const {
   const auto found = std::ranges::find(events, name);
   if (found == events.end()) return std::nullopt;
   return static_cast<size_t>(found - events.begin());
+}
+
+size_t Profile::column_of(Event event) const {
+  const std::optional<size_t> column = find_event(event);
+  if (!column) invariant_broken("a profile lacks an event that its engine always counts");
+  return *column;
+}
+
+bool Profile::has_addresses() const {
+  return std::ranges::any_of(sites, [](const Site& site) { return site.address != FileAddress::unknown; });
 }
 
 const Frame& Profile::outermost(Index frame) const {

@@ -16,7 +16,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/address.h"
 #include "profile/cost_table.h"
+#include "profile/events.h"
 #include "profile/kinds.h"
 
 namespace whittle {
@@ -25,39 +27,43 @@ namespace whittle {
 using Index = uint32_t;
 constexpr Index no_index = UINT32_MAX;
 
-/// As binutils' `size` gives them.
-struct SegmentSizes {
+/// The kind of processor that code was compiled for, by the number that ELF gives it in `e_machine`.
+/// symbols/elf/instruction_set.h has what whittle knows about each.
+enum class Architecture : uint16_t { unknown = 0 };
+
+/// The bytes that an object takes in memory, divided as binutils' `size` divides them.
+struct LoadedSizes {
   Count text = 0;
   Count data = 0;
   Count bss = 0;
-  bool operator==(const SegmentSizes&) const = default;
+  bool operator==(const LoadedSizes&) const = default;
 };
 
 struct Object {
   std::string path;  ///< Absolute, or a label such as "[vdso]" or "[jit]".
   std::string build_id;
   ObjectKind kind = ObjectKind::library;
-  std::optional<SegmentSizes> sizes;
+  std::optional<LoadedSizes> sizes;
   std::vector<std::string> producers;  ///< Compiler and flags of the code that ran, from the debug information.
   bool operator==(const Object&) const = default;
 };
 
-/// The last part of its path.
+/// The last part of the object's path.
 inline std::string_view object_name(const Object& object) {
   return std::string_view(object.path).substr(object.path.rfind('/') + 1);
 }
 
 struct SourceFile {
-  std::string path;                 ///< As the debug information gives it, made absolute where it can be.
-  std::string build_directory;      ///< Where its unit was compiled; lets two checkouts pair up.
-  std::optional<std::string> text;  ///< The snapshot.
-  bool stale = false;               ///< Newer than the binary, or it failed its checksum.
+  std::string path;                 ///< The path in the debug information, made absolute where it can be.
+  std::string build_directory;      ///< Where the compiler ran. Paths below it pair up between checkouts.
+  std::optional<std::string> text;  ///< The snapshot: a copy of the file, taken at the time of the run.
+  bool stale = false;               ///< The file is newer than the binary, or failed its checksum.
   bool operator==(const SourceFile&) const = default;
 };
 
 struct Function {
   std::string name;       ///< Demangled. A symbol keeps its clone suffix.
-  Index file = no_index;  ///< Where it is defined.
+  Index file = no_index;  ///< The file and the line of its definition.
   uint32_t line = 0;
   Index object = no_index;
   bool operator==(const Function&) const = default;
@@ -72,10 +78,10 @@ struct Frame {
 };
 
 struct Site {
-  uint64_t address = 0;  ///< As objdump shows it for the object; 0 where unknown.
+  FileAddress address = FileAddress::unknown;
   Index object = no_index;
-  Index frame = no_index;  ///< The innermost. Every site of a finished profile has one, with a function.
-  uint8_t length = 0;      ///< Of the instruction; 0 in foreign files.
+  Index frame = no_index;  ///< The innermost frame. Every site of a finished profile has one.
+  uint8_t length = 0;      ///< How many of `bytes` the instruction has; 0 in foreign files.
   std::array<uint8_t, 15> bytes{};
   bool operator==(const Site&) const = default;
 };
@@ -92,7 +98,7 @@ struct Process {
 struct Thread {
   std::string name;
   Index process = no_index;
-  uint32_t number = 0;  ///< In order of creation within its process, from 1.
+  uint32_t number = 0;  ///< The threads of a process count from 1, in order of creation.
   Costs costs;
   bool operator==(const Thread&) const = default;
 };
@@ -133,17 +139,18 @@ struct CallEdge {
 struct VaryingInput {
   InputKind kind = InputKind::clock;
   std::string what;       ///< "clock_gettime", "rdtsc", "SIGALRM".
-  Index site = no_index;  ///< Where it was asked for.
+  Index site = no_index;  ///< The instruction that asked for it.
   Count times = 0;
   bool operator==(const VaryingInput&) const = default;
 };
 
 /// What two runs must share to be comparable, besides their objects' compilers and build IDs.
 struct Conditions {
-  std::string engine;                ///< "native", "cachegrind", or the producer of a foreign file.
-  std::string cpu;                   ///< The model that the program saw.
-  std::string environment_hash;      ///< Never the values: they may be secrets.
-  std::vector<std::string> options;  ///< Those that shape the count: "--hermetic", "--seed=1", "--region=parse".
+  std::string engine;            ///< "native", "cachegrind", or the producer of a foreign file.
+  std::string cpu;               ///< The model that the program saw.
+  std::string environment_hash;  ///< Never the values: they may be secrets.
+  /// The options that shape the count, such as "--hermetic", "--seed=1" or "--region=parse".
+  std::vector<std::string> options;
   bool operator==(const Conditions&) const = default;
 };
 
@@ -152,8 +159,9 @@ struct Profile {
   std::string directory;
   int64_t started_unix_seconds = 0;
   Conditions conditions;
-  int exit_status = 0;  ///< As a shell reports it: 128 + the signal after a kill.
-  int signal = 0;       ///< That ended the command, if any.
+  Architecture architecture = Architecture::unknown;  ///< Foreign files do not state it.
+  int exit_status = 0;                                ///< As a shell reports it: 128 + the signal after a kill.
+  int signal = 0;                                     ///< The signal that ended the command, or 0.
   bool complete = true;
   std::vector<std::string> warnings;
 
@@ -162,7 +170,7 @@ struct Profile {
   std::vector<SourceFile> files;
   std::vector<Function> functions;
   std::vector<Frame> frames;
-  std::vector<Site> sites;  ///< From our engine, sorted by object and address.
+  std::vector<Site> sites;  ///< The native engine sorts them by object and address.
   CostTable site_costs;
 
   std::vector<Process> processes;
@@ -175,8 +183,18 @@ struct Profile {
   CostTable call_node_costs;
   std::vector<CallEdge> call_edges;
 
+  /// The column that reports show and sort by unless the user chooses another. Our engines put instructions there,
+  /// but in a foreign file it may be anything, so code that needs instructions asks `column_of` for them.
+  static constexpr size_t default_event = 0;
+
   [[nodiscard]] Costs totals() const;
+  /// The column that an event has in every row of costs, if the profile has the event.
   [[nodiscard]] std::optional<size_t> find_event(std::string_view name) const;
+  [[nodiscard]] std::optional<size_t> find_event(Event event) const { return find_event(name_of(event)); }
+  /// As `find_event`, for an event that the profile is known to have.
+  [[nodiscard]] size_t column_of(Event event) const;
+  /// Whether the sites are instructions. Those of most foreign files are whole lines, which have no address.
+  [[nodiscard]] bool has_addresses() const;
   /// The frame of the symbol that `frame` was inlined into, or itself.
   [[nodiscard]] const Frame& outermost(Index frame) const;
 

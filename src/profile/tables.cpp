@@ -24,6 +24,9 @@ class TableWriter {
   void delta(Unsigned value, Unsigned& previous) {
     put(static_cast<std::make_signed_t<Unsigned>>(value - std::exchange(previous, value)));
   }
+  void delta(FileAddress address, FileAddress& previous) {
+    put(static_cast<int64_t>(address - std::exchange(previous, address)));
+  }
   template <typename Item, typename Each>
   void list(const std::vector<Item>& items, Each each) {
     put(items.size());
@@ -105,6 +108,10 @@ class TableReader {
   void delta(Unsigned& value, Unsigned& previous) {
     value = previous += static_cast<Unsigned>(next<std::make_signed_t<Unsigned>>());
   }
+  void delta(FileAddress& address, FileAddress& previous) {
+    previous += next<int64_t>();
+    address = previous;
+  }
   template <typename Item, typename Each>
   void list(std::vector<Item>& items, Each each) {
     const auto size = next<size_t>();
@@ -184,7 +191,7 @@ void transfer_code(auto& io, auto& profile) {
     io.delta(frame.line, last.line);
     io.delta(frame.inlined_into, last.inlined_into);
   });
-  io.list(profile.sites, [&io, last = Site{0, 0, 0}](auto& site) mutable {
+  io.list(profile.sites, [&io, last = Site{.object = 0, .frame = 0}](auto& site) mutable {
     io.delta(site.address, last.address);
     io.instruction(site);
     last.address += site.length;  // Most sites start where the last one ended.

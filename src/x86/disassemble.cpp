@@ -20,7 +20,7 @@ ZydisFormatter make_formatter() {
 
 }  // namespace
 
-std::string disassemble(std::span<const uint8_t> bytes, uint64_t address) {
+std::string disassemble(std::span<const uint8_t> bytes, FileAddress address) {
   static const ZydisFormatter formatter = make_formatter();
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -30,8 +30,8 @@ std::string disassemble(std::span<const uint8_t> bytes, uint64_t address) {
   const bool decoded =
       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &instruction, operands.data())) &&
       ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &instruction, operands.data(),
-                                                   instruction.operand_count_visible, text.data(), text.size(), address,
-                                                   nullptr));
+                                                   instruction.operand_count_visible, text.data(), text.size(),
+                                                   value(address), nullptr));
   return decoded ? text.data() : "(bad)";
 }
 

@@ -34,7 +34,8 @@ class RandomProfiles {
     for (Index site = 0, sites = 1 + below(80); site < sites; ++site) {
       const Index inlined_into = site > 0 && below(4) == 0 ? below(site) : no_index;
       profile.frames.push_back({below(functions), maybe_below(files), below(lines + 3), inlined_into});
-      profile.sites.push_back({.address = 0x1000 + (4 * site), .object = maybe_below(2), .frame = below(site + 1)});
+      profile.sites.push_back(
+          {.address = FileAddress{0x1000} + (4 * site), .object = maybe_below(2), .frame = below(site + 1)});
       for (Count& count : profile.site_costs.add_row()) count = below(3) == 0 ? 0 : Count{below(5)} - 1;
     }
     return profile;

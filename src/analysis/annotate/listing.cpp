@@ -67,14 +67,14 @@ Index target_symbol(const Profile& profile, const std::vector<Index>& sites, Ind
   uint64_t address = 0;
   if (operand == text.npos || text.starts_with("push") || text.find_first_of(",[") != text.npos) return no_index;
   std::from_chars(text.begin() + operand + 3, text.end(), address, 16);
-  const auto found = std::ranges::equal_range(sites, std::pair(object, address), {}, place_of(profile));
+  const auto found = std::ranges::equal_range(sites, std::pair(object, FileAddress{address}), {}, place_of(profile));
   return found.empty() ? no_index : profile.outermost(profile.sites[found.front()].frame).function;
 }
 
 }  // namespace
 
 Listing list_instructions(const Profile& profile, const AnnotationRequest& request) {
-  if (std::ranges::none_of(profile.sites, &Site::address)) {
+  if (!profile.has_addresses()) {
     throw bad_input(
         "this profile has costs by line only; --asm needs the native engine, or Callgrind's --dump-instr=yes");
   }

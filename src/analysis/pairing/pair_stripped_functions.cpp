@@ -14,19 +14,19 @@ namespace {
 
 struct Stripped {
   std::string object;
-  uint64_t address = 0;
+  FileAddress address = FileAddress::unknown;
   Count cost = 0;
   Index follows = no_index;  ///< The nearest pair before it in its object, by that pair's old item.
 };
 using StrippedByItem = std::map<Index, Stripped>;
 
 /// Of a stripped function, which we call "fn_0x11a0" and Callgrind "0x00000000001091a0".
-std::optional<uint64_t> address_in_name(std::string_view name) {
+std::optional<FileAddress> address_in_name(std::string_view name) {
   if (name.starts_with("fn_")) name.remove_prefix(3);
   uint64_t address = 0;
   if (!name.starts_with("0x") || std::from_chars(name.begin() + 2, name.end(), address, 16).ec != std::errc())
     return {};
-  return address;
+  return FileAddress{address};
 }
 
 /// It leaves out the objects that the `other` profile has the same build of, where an address is a sure name.
@@ -42,7 +42,7 @@ StrippedByItem find_stripped(const Profile& profile, const Profile& other,
   StrippedByItem stripped;
   for (Index item = 0; item < groups.size(); ++item) {
     const Function& function = profile.functions[groups[item].front()];
-    const std::optional<uint64_t> address = address_in_name(function.name);
+    const std::optional<FileAddress> address = address_in_name(function.name);
     if (!address || (function.object != no_index && other_builds.contains(profile.objects[function.object].build_id))) {
       continue;
     }
@@ -53,7 +53,7 @@ StrippedByItem find_stripped(const Profile& profile, const Profile& other,
 }
 
 void note_preceding_pairs(StrippedByItem& stripped, Side side, const Pairing& pairing) {
-  std::map<std::string_view, std::multimap<uint64_t, Index>> items_by_object;
+  std::map<std::string_view, std::multimap<FileAddress, Index>> items_by_object;
   for (const auto& [item, function] : stripped) items_by_object[function.object].emplace(function.address, item);
   for (const auto& [object, items] : items_by_object) {
     Index last_pair = no_index;
@@ -78,9 +78,10 @@ void pair_stripped_functions(const ProfilePair& profiles, const Sides<std::vecto
           const auto found = stripped[side].find(item);
           return found == stripped[side].end() ? "" : fmt::format("{}\n{}", found->second.object, key(found->second));
         },
-        [&](Side side, Index item) { return std::to_string(stripped[side][item].address); });
+        [&](Side side, Index item) { return std::to_string(value(stripped[side][item].address)); });
   };
-  pair_in_order_by([](const Stripped& function) { return fmt::format("{} {}", function.address, function.cost); });
+  pair_in_order_by(
+      [](const Stripped& function) { return fmt::format("{} {}", value(function.address), function.cost); });
   pair_in_order_by([](const Stripped& function) { return function.cost; });
   for (const Side side : both_sides) note_preceding_pairs(stripped[side], side, pairing);
   pair_in_order_by([](const Stripped& function) { return function.follows; });

@@ -14,7 +14,7 @@ namespace whittle {
 /// A function that generated code was given in a perf map file.
 struct GeneratedSymbol {
   Index object = no_index;
-  uint64_t address = 0;
+  FileAddress address = FileAddress::unknown;
   uint64_t size = 0;
   std::string name;
 };

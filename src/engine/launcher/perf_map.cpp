@@ -34,12 +34,11 @@ std::vector<GeneratedSymbol> parse_perf_map(std::string_view text, Index object)
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     line = line.substr(0, line.find_last_not_of(blanks) + 1);
-    GeneratedSymbol symbol{object};
-    if (!take_hexadecimal(line, symbol.address) || !take_hexadecimal(line, symbol.size)) continue;
-    if (symbol.size > UINT64_MAX - symbol.address) continue;
+    uint64_t start = 0;
+    uint64_t size = 0;
+    if (!take_hexadecimal(line, start) || !take_hexadecimal(line, size) || size > UINT64_MAX - start) continue;
     skip_blanks(line);
-    symbol.name = line;
-    symbols.push_back(std::move(symbol));
+    symbols.push_back({object, FileAddress{start}, size, std::string(line)});
   }
   return symbols;
 }

@@ -76,8 +76,7 @@ std::vector<Index> RunTotals::write_objects(EngineRun& run) {
     for (GeneratedSymbol& symbol : generated_symbols_[object])
       run.generated_symbols.emplace_back(std::move(symbol)).object = number;
     for (size_t index = 0; objects_[object].path == vdso_path && index < protocol::vdso_functions.size(); ++index) {
-      run.generated_symbols.push_back({number, value(protocol::vdso_function_address(index)),
-                                       protocol::vdso_function_bytes,
+      run.generated_symbols.push_back({number, protocol::vdso_function_address(index), protocol::vdso_function_bytes,
                                        std::string(protocol::vdso_functions[index].name)});
     }
   }

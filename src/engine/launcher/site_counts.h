@@ -17,7 +17,7 @@ namespace whittle::launcher {
 
 struct Place {
   Index object = no_index;
-  uint64_t address = 0;
+  FileAddress address = FileAddress::unknown;
 
   auto operator<=>(const Place&) const = default;
   template <typename Hash>

@@ -101,7 +101,7 @@ Place SpaceLog::probe_place(uint32_t counter) const {
   if (counter < inherited_.counters) return parent_->probe_place(counter);
   const FragmentView fragment(
       *std::ranges::upper_bound(fragments_, counter, {}, &protocol::FragmentRecord::first_counter)[-1]);
-  return {object(fragment.record.object), value(fragment.record.base) + fragment.probes.front().offset};
+  return {object(fragment.record.object), fragment.record.base + fragment.probes.front().offset};
 }
 
 void SpaceLog::add_products(std::span<const int64_t> counters, protocol::Totals& totals) const {
@@ -192,16 +192,16 @@ void SpaceLog::add_early_exit(const protocol::EarlyExitRecord& early_exit, Count
   for (const protocol::Probe& probe : fragment.probes) {
     const bool is_wrongly_counted = (probe.offset >= early_exit.offset) == early_exit.block_counted;
     if (probe.block == index && probe.each_time != Event::none && is_wrongly_counted)
-      totals_.sites.add({code, value(fragment.record.base) + probe.offset}, probe.each_time,
+      totals_.sites.add({code, fragment.record.base + probe.offset}, probe.each_time,
                         early_exit.block_counted ? -times : times);
   }
   if (early_exit.block_counted) {
-    const Stretch rest{{code, value(fragment.record.base) + early_exit.offset},
+    const Stretch rest{{code, fragment.record.base + early_exit.offset},
                        lengths.subspan(ran, block.instructions - ran),
                        bytes + (early_exit.offset - block.offset)};
     totals_.sites.add(rest, -times);
   } else {
-    totals_.sites.add({{code, value(fragment.record.base) + block.offset}, lengths.first(ran), bytes}, times);
+    totals_.sites.add({{code, fragment.record.base + block.offset}, lengths.first(ran), bytes}, times);
   }
 }
 
@@ -224,14 +224,14 @@ void SpaceLog::harvest_fragment(const FragmentView& fragment) {
   Stretch stretch{.lengths = fragment.lengths.first(0), .bytes = fragment.bytes};
   for (size_t index = 0; index < fragment.blocks.size(); ++index) {
     const protocol::BlockRecord& block = fragment.blocks[index];
-    stretch.start = {code, value(fragment.record.base) + block.offset};
+    stretch.start = {code, fragment.record.base + block.offset};
     stretch.lengths = {stretch.lengths.data() + stretch.lengths.size(), block.instructions};
     totals_.sites.add(stretch, counts[index]);
     stretch.bytes += block.size;
   }
   size_t counter = counters.size();
   for (const protocol::Probe& probe : fragment.probes | std::views::reverse) {
-    const Place place{code, value(fragment.record.base) + probe.offset};
+    const Place place{code, fragment.record.base + probe.offset};
     if (probe.each_time != Event::none) totals_.sites.add(place, probe.each_time, counts[probe.block]);
     for (size_t left = probe.counters; left > 0; --left) {
       const Event event = fragment.meanings[--counter].event;
@@ -242,8 +242,7 @@ void SpaceLog::harvest_fragment(const FragmentView& fragment) {
 
 void SpaceLog::harvest_inputs() {
   for (const protocol::InputNote& input : std::span(shared().inputs).first(shared().input_count)) {
-    const Place place =
-        input.object == protocol::no_number ? Place{} : Place{object(input.object), value(input.after) - 1};
+    const Place place = input.object == protocol::no_number ? Place{} : Place{object(input.object), input.after - 1};
     totals_.inputs[{input.kind, input.what.data(), place}] += input.times;
   }
 }

@@ -236,19 +236,20 @@ class CallgrindParser {
   void read_cost_line(std::string_view text) {
     if (columns_.empty()) reject(text, "an `events:` line");
     uint32_t line = 0;
-    uint64_t address = 0;
+    FileAddress address = FileAddress::unknown;
     for (PositionColumn& column : positions_) {
       column.last = parse_position(take_word(text), column.last);
       // Python's profilers give built-in functions line -1.
       if (column.kind == Position::line && column.last <= UINT32_MAX) line = column.last;
-      if (column.kind == Position::address) address = column.last;
+      if (column.kind == Position::address) address = FileAddress{column.last};
     }
     if (text.empty() && !pending_calls_) return;
     if (function_ == no_index) function_ = builder_.function(builder_.function_name("???"), file_, object_);
     if (pending_calls_) return read_call_costs(text);
 
-    const std::span<Count> costs = builder_.costs_at(function_, file_, reading_.detail >= SiteDetail::line ? line : 0,
-                                                     reading_.detail == SiteDetail::instruction ? address : 0);
+    if (reading_.detail < SiteDetail::line) line = 0;
+    if (reading_.detail < SiteDetail::instruction) address = FileAddress::unknown;
+    const std::span<Count> costs = builder_.costs_at(function_, file_, line, address);
     for_each_count(text, [&](size_t column, Count count) {
       weigh(self_magnitudes_[columns_[column]], count);
       costs[columns_[column]] += count;

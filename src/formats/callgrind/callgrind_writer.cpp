@@ -40,10 +40,7 @@ std::string path_of(const auto& table, Index index) { return on_one_line(index =
 class CallgrindWriter {
  public:
   CallgrindWriter(const Profile& profile, std::span<const CallEdge> calls)
-      : profile_(profile),
-        calls_(calls),
-        by_symbol_(!calls.empty()),
-        has_addresses_(std::ranges::any_of(profile.sites, &Site::address)) {}
+      : profile_(profile), calls_(calls), by_symbol_(!calls.empty()), has_addresses_(profile.has_addresses()) {}
 
   std::string write() && {
     text_ =
@@ -57,7 +54,7 @@ class CallgrindWriter {
       const auto has_site = [&] { return site != sites.end() && owner(*site) == function; };
       const auto has_call = [&] { return call != calls_.end() && call->caller == function; };
       if (!has_site() && !has_call()) continue;
-      start_function(function, has_site() ? profile_.sites[*site].address : 0);
+      start_function(function, has_site() ? profile_.sites[*site].address : FileAddress::unknown);
       while (has_site()) write_site(*site++);
       switch_file(function_file_);
       while (has_call()) write_call(*call++);
@@ -90,11 +87,11 @@ class CallgrindWriter {
     write_alias(keys[2], defined_functions_, index, [&] { return on_one_line(function.name); });
   }
 
-  [[nodiscard]] std::string position(uint64_t address, uint32_t line) const {
-    return has_addresses_ ? fmt::format("{:#x} {}", address, line) : std::to_string(line);
+  [[nodiscard]] std::string position(FileAddress address, uint32_t line) const {
+    return has_addresses_ ? fmt::format("{:#x} {}", value(address), line) : std::to_string(line);
   }
 
-  void start_function(Index function, uint64_t address) {
+  void start_function(Index function, FileAddress address) {
     text_ += '\n';
     write_function({"ob", "fl", "fn"}, function);
     file_ = function_file_ = profile_.functions[function].file;
@@ -115,8 +112,8 @@ class CallgrindWriter {
   /// The profile does not know which line made a call, so all stand at the start of their caller.
   void write_call(const CallEdge& call) {
     write_function({"cob", "cfi", "cfn"}, call.callee);
-    text_ += fmt::format("calls={} {}\n{}", call.calls, position(0, profile_.functions[call.callee].line),
-                         function_position_);
+    text_ += fmt::format("calls={} {}\n{}", call.calls,
+                         position(FileAddress::unknown, profile_.functions[call.callee].line), function_position_);
     append_counts(text_, call.inclusive);
   }
 

@@ -74,8 +74,8 @@ Index ProfileBuilder::function(Index name, Index file, Index object) {
   return next;
 }
 
-std::span<Count> ProfileBuilder::costs_at(Index function, Index file, uint32_t line, uint64_t address) {
-  const auto place = [](Index in_file, uint32_t on_line, uint64_t at) {
+std::span<Count> ProfileBuilder::costs_at(Index function, Index file, uint32_t line, FileAddress address) {
+  const auto place = [](Index in_file, uint32_t on_line, FileAddress at) {
     return Place(uint64_t{in_file} << 32 | on_line, at);
   };
   const Index next = profile_.frames.size();
@@ -83,7 +83,7 @@ std::span<Count> ProfileBuilder::costs_at(Index function, Index file, uint32_t l
     return place(profile_.frames[known].file, profile_.frames[known].line, address_of(known));
   });
   if (site == next) {
-    if (address != 0) {
+    if (address != FileAddress::unknown) {
       addresses_.resize(site);
       addresses_.push_back(address);
     }

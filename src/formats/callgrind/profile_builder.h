@@ -23,7 +23,7 @@ class ProfileBuilder {
   Index function(Index name, Index file, Index object);
 
   /// The costs to add to, valid until the next call.
-  std::span<Count> costs_at(Index function, Index file, uint32_t line, uint64_t address);
+  std::span<Count> costs_at(Index function, Index file, uint32_t line, FileAddress address);
   CallEdge& call(Index caller, Index callee);
 
   /// Cachegrind lists a function once for each file that was inlined into it; this makes them one function again.
@@ -33,7 +33,7 @@ class ProfileBuilder {
 
  private:
   /// A file and line in one word, and an address.
-  using Place = std::pair<uint64_t, uint64_t>;
+  using Place = std::pair<uint64_t, FileAddress>;
 
   struct Name {
     std::string text;
@@ -45,12 +45,14 @@ class ProfileBuilder {
     uint32_t cost_records = 0;
   };
 
-  [[nodiscard]] uint64_t address_of(Index site) const { return site < addresses_.size() ? addresses_[site] : 0; }
+  [[nodiscard]] FileAddress address_of(Index site) const {
+    return site < addresses_.size() ? addresses_[site] : FileAddress::unknown;
+  }
   void find_misplaced_callees();
   void name_functions();
 
   Profile profile_;  // Site N has frame N. The sites themselves are made last, when the tables below are gone.
-  std::vector<uint64_t> addresses_;  // By site, up to the last that has one.
+  std::vector<FileAddress> addresses_;  // By site, up to the last that has one.
   std::deque<Name> names_;
   std::vector<FunctionState> functions_;
   absl::flat_hash_map<std::string, Index> object_by_path_;

@@ -19,11 +19,11 @@ BenchmarkRun failed_because(Status status, std::string message) {
   return {.result = {.status = status, .failure = std::move(message)}};
 }
 
-SegmentSizes artifact_sizes(const std::vector<std::string>& artifacts, const Path& root) {
-  SegmentSizes sum;
+LoadedSizes artifact_sizes(const std::vector<std::string>& artifacts, const Path& root) {
+  LoadedSizes sum;
   for (const std::string& artifact : artifacts) {
     try {
-      const SegmentSizes sizes = segment_sizes(root / artifact);
+      const LoadedSizes sizes = loaded_sizes(root / artifact);
       sum = {sum.text + sizes.text, sum.data + sizes.data, sum.bss + sizes.bss};
     } catch (const Error&) {  // Not compiled code: all of it is data.
       sum.data += static_cast<Count>(std::filesystem::file_size(root / artifact));
@@ -124,7 +124,7 @@ BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& pla
     if (std::filesystem::is_regular_file(place.root / artifact)) continue;
     return failed_because(Status::build_failed, fmt::format("the artifact {} is not there after the build", artifact));
   }
-  const SegmentSizes sizes = artifact_sizes(benchmark.artifacts, place.root);
+  const LoadedSizes sizes = artifact_sizes(benchmark.artifacts, place.root);
 
   const ProcessOptions shell{.directory = place.root,
                              .environment = with_variables(environment_without_git(), benchmark.run.environment),

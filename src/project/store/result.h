@@ -33,7 +33,7 @@ struct Result {
 
   std::vector<std::string> events;
   Costs totals;
-  std::optional<SegmentSizes> size;  ///< Of the artifacts together, or else of the program.
+  std::optional<LoadedSizes> size;  ///< Of the artifacts together, or else of the program.
   std::string output_hash;
 
   Compilations compilations;  ///< Of what ran, but for libc and the loader.
@@ -49,6 +49,6 @@ struct Result {
 };
 
 /// The size that budgets and charts use: what the file brings into memory.
-inline Count loaded_bytes(const SegmentSizes& size) { return size.text + size.data; }
+inline Count loaded_bytes(const LoadedSizes& size) { return size.text + size.data; }
 
 }  // namespace whittle

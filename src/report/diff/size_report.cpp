@@ -9,7 +9,7 @@
 namespace whittle {
 namespace {
 
-Count total_size(const SizeReport& report) { return report.segments.text + report.segments.data + report.segments.bss; }
+Count total_size(const SizeReport& report) { return report.loaded.text + report.loaded.data + report.loaded.bss; }
 
 std::string grouping_name(const SizeReport& report) {
   return std::string(size_grouping_names[static_cast<size_t>(report.by)]);
@@ -22,9 +22,9 @@ struct NamedTotal {
 };
 
 std::vector<NamedTotal> named_totals(const SizeReport& report, bool with_source) {
-  std::vector<NamedTotal> totals{{"text", "text", report.segments.text},
-                                 {"data", "data", report.segments.data},
-                                 {"bss", "bss", report.segments.bss},
+  std::vector<NamedTotal> totals{{"text", "text", report.loaded.text},
+                                 {"data", "data", report.loaded.data},
+                                 {"bss", "bss", report.loaded.bss},
                                  {"total", "total", total_size(report)},
                                  {"file_bytes", "file", report.file_bytes}};
   if (with_source) {

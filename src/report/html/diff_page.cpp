@@ -169,8 +169,8 @@ class ComparisonWriter {
     json.key("sizes").objects(pairs, [&](const auto& entry) {
       const auto& [before, after] = entry.second;
       json.field("name", printable(object_name(after ? *after : *before)));
-      const SegmentSizes old_sizes = before ? *before->sizes : SegmentSizes();
-      const SegmentSizes new_sizes = after ? *after->sizes : SegmentSizes();
+      const LoadedSizes old_sizes = before ? *before->sizes : LoadedSizes();
+      const LoadedSizes new_sizes = after ? *after->sizes : LoadedSizes();
       json.key("text").object([&] { write_sides(json, {old_sizes.text, new_sizes.text}); });
       json.key("data").object([&] { write_sides(json, {old_sizes.data, new_sizes.data}); });
       json.key("bss").object([&] { write_sides(json, {old_sizes.bss, new_sizes.bss}); });

@@ -53,7 +53,7 @@ class MachineCodeWriter {
 
   void write_symbol(JsonWriter& json, const ListedSymbol& symbol) const {
     const std::vector<ListedInstruction>& all = symbol.instructions;
-    uint64_t address = 0;
+    FileAddress address{};
     json.key("addressStep").array([&] {
       for (const auto& listed : all) {
         write_count(json, static_cast<Count>(site(listed).address - address));
@@ -99,7 +99,7 @@ class MachineCodeWriter {
 
 std::optional<Page::Part> add_machine_code(Page& page, const Profile& profile, std::span<const Index> function_of,
                                            std::span<const Index> file_of) {
-  if (std::ranges::none_of(profile.sites, &Site::address)) return std::nullopt;
+  if (!profile.has_addresses()) return std::nullopt;
   return MachineCodeWriter(profile, function_of, file_of).write(page);
 }
 

@@ -130,7 +130,7 @@ void add_symbol(CountedLines& lines, const Profile& profile, const ListedSymbol&
       lines.add({}, lines.paint(Colour::cyan, printable(place)) + "  " + source_text(instruction.source));
     }
     last = &instruction;
-    const std::string address = plain ? "" : fmt::format("{:x}  ", profile.sites[instruction.site].address);
+    const std::string address = plain ? "" : fmt::format("{:x}  ", value(profile.sites[instruction.site].address));
     std::string text = "    " + lines.paint(Colour::dim, address) + instruction.text;
     if (instruction.target != no_index)
       text += fmt::format(" <{}>", printable(profile.functions[instruction.target].name));
@@ -199,7 +199,7 @@ void write_listing_fields(JsonWriter& json, const Profile& profile, const Listin
     if (function.object != no_index) json.field("object", object_name(profile.objects[function.object]));
     json.key("self").costs(profile.events, symbol.total);
     json.key("instructions").objects(symbol.instructions, [&](const ListedInstruction& instruction) {
-      json.field("address", fmt::format("{:#x}", profile.sites[instruction.site].address));
+      json.field("address", fmt::format("{:#x}", value(profile.sites[instruction.site].address)));
       json.field("text", instruction.text);
       if (instruction.target != no_index) json.field("target", profile.functions[instruction.target].name);
       if (instruction.line != 0) {

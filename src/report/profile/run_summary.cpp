@@ -15,7 +15,7 @@ namespace {
 constexpr size_t summary_objects = 3;
 constexpr size_t summary_functions = 8;
 
-std::string sizes_text(const std::optional<SegmentSizes>& sizes) {
+std::string sizes_text(const std::optional<LoadedSizes>& sizes) {
   if (!sizes) return "";
   return fmt::format("text {}, data {}, bss {}", with_commas(sizes->text), with_commas(sizes->data),
                      with_commas(sizes->bss));
@@ -35,7 +35,7 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   const Count total = profile.totals()[0];
   // Sizes follow their names directly: as a column of their own they would not fit 80 columns.
   TextTable table({{"", Align::right}, {"", Align::right}, {}});
-  const auto add = [&](Count cost, const std::string& name, const std::optional<SegmentSizes>& sizes = {}) {
+  const auto add = [&](Count cost, const std::string& name, const std::optional<LoadedSizes>& sizes = {}) {
     table.add_row(
         {with_commas(cost), share_text(cost, total), sizes ? fmt::format("{} ({})", name, sizes_text(sizes)) : name});
   };

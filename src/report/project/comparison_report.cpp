@@ -88,7 +88,7 @@ void write_bisection_fields(JsonWriter& json, const Bisection& bisection) {
   json.key("diff").object([&] { write_outcome(json, bisection.comparison->benchmarks.front()); });
 }
 
-void write_size_field(JsonWriter& json, const std::optional<SegmentSizes>& size) {
+void write_size_field(JsonWriter& json, const std::optional<LoadedSizes>& size) {
   json.key("size").object([&] {
     if (!size) return;
     json.field("text", size->text);

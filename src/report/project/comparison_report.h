@@ -24,6 +24,6 @@ std::string bisection_text(const Bisection& bisection, const Terminal& terminal)
 void write_bisection_fields(JsonWriter& json, const Bisection& bisection);
 
 /// "text", "data" and "bss"; an empty object where the size is not known.
-void write_size_field(JsonWriter& json, const std::optional<SegmentSizes>& size);
+void write_size_field(JsonWriter& json, const std::optional<LoadedSizes>& size);
 
 }  // namespace whittle

@@ -87,7 +87,7 @@ BuiltTable DebugInfo::build_index() {
     if (die.addr == nullptr || (type != DW_UT_compile && type != DW_UT_skeleton)) continue;
     // Several units may claim an inline function; the linker kept the copy of the first.
     const auto row = static_cast<uint32_t>(offsets.size());
-    whole &= add_code_ranges(die, object_, {.row = row, .rank = ~row}, ranges);
+    whole &= add_code_ranges(die, object_, row, UINT32_MAX - row, ranges);
     offsets.push_back(dwarf_dieoffset(&die));
     if (type == DW_UT_skeleton) split_units.push_back(row);
   }

@@ -94,7 +94,7 @@ class RowCollector {
     if (rows_.size() == first_ || rows_.back().row != row.row || rows_.back().line != row.line) rows_.push_back(row);
   }
 
-  void end_sequence(uint64_t address) {
+  void end_sequence(FileAddress address) {
     add({address});
     if (rows_.size() - first_ > 1 && object_.is_code(rows_[first_].start)) {
       sequences_.emplace_back(first_, rows_.size());
@@ -167,7 +167,7 @@ LineProgram::LineProgram(const LineSections& sections, uint64_t offset, std::str
 }
 
 std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
-  constexpr AddressSpan initial{.start = 0, .row = 1, .line = 1};
+  constexpr AddressSpan initial{.row = 1, .line = 1};
   const unsigned first_special = operand_counts_.size() + 1;
   RowCollector collector(object, files_.size(), program_.size() / 4);
   AddressSpan state = initial;
@@ -184,8 +184,9 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
       case 0: {
         ByteReader operands(reader.take(reader.leb128()));
         const uint8_t extended = operands.left() == 0 ? 0 : operands.byte();
-        if (extended == DW_LNE_set_address) state.start = read_offset(operands, operands.left() == 8);
-        if (state.start >= UINT64_MAX - 1) state.start = 0;  // A linker's mark for discarded code; it would wrap.
+        if (extended == DW_LNE_set_address) state.start = FileAddress{read_offset(operands, operands.left() == 8)};
+        // Some linkers mark discarded code with one of the two highest addresses, from which the next row would wrap.
+        if (state.start >= highest_address - 1) state.start = FileAddress::unknown;
         if (extended == DW_LNE_end_sequence) collector.end_sequence(std::exchange(state, initial).start);
         break;
       }

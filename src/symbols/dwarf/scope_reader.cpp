@@ -129,7 +129,7 @@ class ScopeReader {
   uint32_t add_scope(Dwarf_Die& die, uint32_t inlined_into, uint32_t depth) {
     const auto index = static_cast<uint32_t>(result_.scopes.size());
     const size_t first_range = ranges_.size();
-    result_.damaged |= !add_code_ranges(die, object_, {.row = index, .rank = depth}, ranges_);
+    result_.damaged |= !add_code_ranges(die, object_, index, depth, ranges_);
     if (ranges_.size() == first_range) return no_row;
 
     const Dwarf_Die origin = last_referred(die, DW_AT_abstract_origin);
@@ -227,11 +227,15 @@ UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& string
   return ScopeReader(unit, object, strings, files).read();
 }
 
-bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, AddressRange model, std::vector<AddressRange>& ranges) {
+bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32_t rank,
+                     std::vector<AddressRange>& ranges) {
   Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
   ptrdiff_t next = 0;
-  while ((next = dwarf_ranges(&die, next, &base, &model.start, &model.end)) > 0) {
-    if (model.start < model.end && object.is_code(model.start)) ranges.push_back(model);
+  while ((next = dwarf_ranges(&die, next, &base, &start, &end)) > 0) {
+    if (start >= end || !object.is_code(FileAddress{start})) continue;
+    ranges.push_back({FileAddress{start}, FileAddress{end}, row, rank});
   }
   return next == 0;
 }

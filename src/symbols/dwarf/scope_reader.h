@@ -19,8 +19,9 @@ struct UnitScopes {
 /// `files` starts as the unit's own, and grows by those that functions of other units are defined in.
 UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& strings, std::vector<UnitFile>& files);
 
-/// Adds the ranges of `die` that lie in `object`'s code, as copies of `model`. False where they are damaged.
-bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, AddressRange model, std::vector<AddressRange>& ranges);
+/// Adds the ranges of `die` that lie in `object`'s code, each with `row` and `rank`. Returns false if they are damaged.
+bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32_t rank,
+                     std::vector<AddressRange>& ranges);
 
 /// Empty where it has none, also through the entries that it completes.
 std::string_view string_attribute(Dwarf_Die& die, unsigned name);

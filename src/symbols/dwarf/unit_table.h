@@ -23,8 +23,8 @@ struct UnitFile {
 
 /// A function of the source, however many copies of it there are.
 struct UnitFunction {
-  uint64_t address = 0;  ///< Within a copy that is not inlined; 0 where there is none.
-  uint32_t name = 0;     ///< Mangled where the compiler says how.
+  FileAddress address = FileAddress::unknown;  ///< An address within a copy that is not inlined, if there is one.
+  uint32_t name = 0;                           ///< Mangled where the compiler says how.
   uint32_t file = no_row;
   uint32_t line = 0;
 };

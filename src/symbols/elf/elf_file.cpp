@@ -68,7 +68,7 @@ std::optional<ElfFile> ElfFile::open(const Path& path, Descriptor held) {
                   file.modified_.time_since_epoch().count(), file.status_changed_.time_since_epoch().count());
   file.sections_ = list_sections(elf);
   for (const ElfSection& section : file.sections_) {
-    if (section.is_code()) file.code_.emplace_back(section.header.sh_addr, section.end());
+    if (section.is_code()) file.code_.emplace_back(section.start(), section.end());
   }
   GElf_Phdr segment{};
   for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
@@ -98,20 +98,27 @@ const ElfSection* ElfFile::debug_section(std::string_view name) const {
   return plain != nullptr ? plain : section(fmt::format(".zdebug_{}", name));
 }
 
-std::string_view ElfFile::bytes_at(uint64_t address) const {
+std::string_view ElfFile::bytes_at(FileAddress address) const {
   for (const GElf_Phdr& segment : segments_) {
-    if (address - segment.p_vaddr >= segment.p_filesz || segment.p_offset > content_.size()) continue;
+    const uint64_t offset_in_segment = address - FileAddress{segment.p_vaddr};
+    if (offset_in_segment >= segment.p_filesz || segment.p_offset > content_.size()) continue;
     const std::string_view bytes = content_.substr(segment.p_offset, segment.p_filesz);
-    return bytes.substr(std::min<uint64_t>(address - segment.p_vaddr, bytes.size()));
+    return bytes.substr(std::min<uint64_t>(offset_in_segment, bytes.size()));
   }
   return {};
 }
 
-void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header) {
+void add_section_size(LoadedSizes& sizes, const GElf_Shdr& header) {
   if ((header.sh_flags & SHF_ALLOC) == 0) return;
   const bool is_text = (header.sh_flags & SHF_EXECINSTR) != 0 || (header.sh_flags & SHF_WRITE) == 0;
-  Count& segment = is_text ? sizes.text : header.sh_type == SHT_NOBITS ? sizes.bss : sizes.data;
-  segment += static_cast<Count>(header.sh_size);
+  const auto bytes = static_cast<Count>(header.sh_size);
+  if (is_text) {
+    sizes.text += bytes;
+  } else if (header.sh_type == SHT_NOBITS) {
+    sizes.bss += bytes;
+  } else {
+    sizes.data += bytes;
+  }
 }
 
 bool is_system_object(std::string_view name) {
@@ -119,13 +126,13 @@ bool is_system_object(std::string_view name) {
          name.starts_with("ld-linux") || name.starts_with("ld-2.") || name.starts_with("ld-musl");
 }
 
-SegmentSizes segment_sizes(const std::vector<ElfSection>& sections) {
-  SegmentSizes sizes;
+LoadedSizes loaded_sizes(const std::vector<ElfSection>& sections) {
+  LoadedSizes sizes;
   for (const ElfSection& section : sections) add_section_size(sizes, section.header);
   return sizes;
 }
 
-bool ElfFile::is_code(uint64_t address) const {
+bool ElfFile::is_code(FileAddress address) const {
   return std::ranges::any_of(code_,
                              [&](const auto& range) { return range.first <= address && address < range.second; });
 }

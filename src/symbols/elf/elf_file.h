@@ -20,7 +20,8 @@ struct ElfSection {
   GElf_Shdr header{};
 
   [[nodiscard]] bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
-  [[nodiscard]] uint64_t end() const { return header.sh_addr + header.sh_size; }
+  [[nodiscard]] FileAddress start() const { return FileAddress{header.sh_addr}; }
+  [[nodiscard]] FileAddress end() const { return start() + header.sh_size; }
   /// Empty where the file does not hold them.
   [[nodiscard]] std::string_view bytes() const;
 };
@@ -51,9 +52,9 @@ class ElfFile {
   [[nodiscard]] const ElfSection* debug_section(std::string_view name) const;
 
   /// What is loaded at `address`, to the end of its segment.
-  [[nodiscard]] std::string_view bytes_at(uint64_t address) const;
+  [[nodiscard]] std::string_view bytes_at(FileAddress address) const;
   /// The linker leaves the debug information of discarded functions in place, at addresses for which this is false.
-  [[nodiscard]] bool is_code(uint64_t address) const;
+  [[nodiscard]] bool is_code(FileAddress address) const;
 
  private:
   ElfFile() = default;
@@ -69,14 +70,14 @@ class ElfFile {
   std::filesystem::file_time_type status_changed_;
   std::vector<ElfSection> sections_;
   std::vector<GElf_Phdr> segments_;
-  std::vector<std::pair<uint64_t, uint64_t>> code_;
+  std::vector<std::pair<FileAddress, FileAddress>> code_;
 };
 
 /// Whether this file name is the C library's or the loader's.
 bool is_system_object(std::string_view name);
 
 /// By the rule of binutils' `size`, which counts all that is read-only as text.
-void add_section_size(SegmentSizes& sizes, const GElf_Shdr& header);
-SegmentSizes segment_sizes(const std::vector<ElfSection>& sections);
+void add_section_size(LoadedSizes& sizes, const GElf_Shdr& header);
+LoadedSizes loaded_sizes(const std::vector<ElfSection>& sections);
 
 }  // namespace whittle

@@ -10,9 +10,9 @@ namespace whittle {
 namespace {
 
 /// By the address of the slot that each fills.
-std::map<uint64_t, PltStub> slot_targets(const ElfFile& file) {
+std::map<FileAddress, PltStub> slot_targets(const ElfFile& file) {
   const std::vector<ElfSymbol> symbols = read_elf_symbols(file, file.section_of_type(SHT_DYNSYM));
-  std::map<uint64_t, PltStub> targets;
+  std::map<FileAddress, PltStub> targets;
   for (const ElfSection& section : file.sections()) {
     if (section.header.sh_type != SHT_RELA || (section.header.sh_flags & SHF_ALLOC) == 0) continue;
     Elf_Data* data = elf_getdata(section.handle, nullptr);
@@ -21,9 +21,9 @@ std::map<uint64_t, PltStub> slot_targets(const ElfFile& file) {
       const size_t type = GELF_R_TYPE(relocation.r_info);
       const size_t symbol = GELF_R_SYM(relocation.r_info);
       if (type == R_X86_64_IRELATIVE) {
-        targets[relocation.r_offset].chooser = relocation.r_addend;
+        targets[FileAddress{relocation.r_offset}].chooser = static_cast<FileAddress>(relocation.r_addend);
       } else if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) && symbol < symbols.size()) {
-        targets[relocation.r_offset].target = symbols[symbol].name;
+        targets[FileAddress{relocation.r_offset}].target = symbols[symbol].name;
       }
     }
   }
@@ -31,7 +31,7 @@ std::map<uint64_t, PltStub> slot_targets(const ElfFile& file) {
 }
 
 /// The slot that `code` jumps through, if it starts as any linker's stub does.
-std::optional<uint64_t> stub_slot(std::string_view code, uint64_t address) {
+std::optional<FileAddress> stub_slot(std::string_view code, FileAddress address) {
   std::string_view rest = code;
   const auto skip = [&](std::string_view opcode, size_t length) {
     const bool matches = rest.starts_with(opcode) && rest.size() >= length;
@@ -62,9 +62,10 @@ std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* t
     const std::string_view name = text == nullptr ? "" : text;
     // Go's names have module versions in them, as in "pkg@v1.2/x.F".
     const size_t version = name.find('/') == std::string_view::npos ? name.find('@') : std::string_view::npos;
-    symbols.push_back(
-        {name.substr(0, version), entry.st_value, entry.st_size, static_cast<uint8_t>(GELF_ST_TYPE(entry.st_info)),
-         static_cast<uint8_t>(GELF_ST_BIND(entry.st_info)), entry.st_shndx != SHN_UNDEF && entry.st_shndx != SHN_ABS});
+    symbols.push_back({name.substr(0, version), FileAddress{entry.st_value}, entry.st_size,
+                       static_cast<uint8_t>(GELF_ST_TYPE(entry.st_info)),
+                       static_cast<uint8_t>(GELF_ST_BIND(entry.st_info)),
+                       entry.st_shndx != SHN_UNDEF && entry.st_shndx != SHN_ABS});
   }
   return symbols;
 }
@@ -81,15 +82,15 @@ std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::option
 
 std::vector<PltStub> plt_stubs(const ElfFile& file) {
   if (file.header().e_machine != EM_X86_64) return {};
-  const std::map<uint64_t, PltStub> targets = slot_targets(file);
+  const std::map<FileAddress, PltStub> targets = slot_targets(file);
   std::vector<PltStub> stubs;
   for (const ElfSection& section : file.sections()) {
     if (!section.name.starts_with(".plt") && section.name != ".iplt") continue;
     const std::string_view code = section.bytes();
     // Stubs take 8 or 16 bytes, and the section's header does not always say which.
     for (size_t offset = 0; offset < code.size(); offset += 8) {
-      const uint64_t start = section.header.sh_addr + offset;
-      const std::optional<uint64_t> slot = stub_slot(code.substr(offset), start);
+      const FileAddress start = section.start() + offset;
+      const std::optional<FileAddress> slot = stub_slot(code.substr(offset), start);
       const auto target = slot ? targets.find(*slot) : targets.end();
       if (target == targets.end()) continue;
       if (!stubs.empty() && stubs.back().start < start) stubs.back().end = std::min(stubs.back().end, start);

@@ -6,7 +6,7 @@ namespace whittle {
 
 struct ElfSymbol {
   std::string_view name;  ///< Without its version.
-  uint64_t address = 0;
+  FileAddress address{};
   uint64_t size = 0;
   uint8_t type = STT_NOTYPE;
   uint8_t binding = STB_LOCAL;
@@ -20,10 +20,10 @@ std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* t
 std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::optional<ElfFile>& debug);
 
 struct PltStub {
-  uint64_t start = 0;
-  uint64_t end = 0;
+  FileAddress start{};
+  FileAddress end{};
   std::string_view target;
-  uint64_t chooser = 0;  ///< In place of a target, the function that picks the variant of an indirect function.
+  FileAddress chooser{};  ///< In place of a target, the function that picks the variant of an indirect function.
 };
 
 /// x86-64 only.

@@ -9,7 +9,7 @@ std::vector<AddressSpan> flatten(std::vector<AddressRange> ranges) {
   std::priority_queue<std::pair<uint32_t, size_t>> open;  // Rank and position. Ended ones leave when they surface.
   std::vector<AddressSpan> spans;
   for (size_t next = 0; next < ranges.size() || !open.empty();) {
-    uint64_t address = next < ranges.size() ? ranges[next].start : UINT64_MAX;
+    FileAddress address = next < ranges.size() ? ranges[next].start : highest_address;
     if (!open.empty()) address = std::min(address, ranges[open.top().second].end);
     for (; next < ranges.size() && ranges[next].start == address; ++next) open.emplace(ranges[next].rank, next);
     while (!open.empty() && ranges[open.top().second].end <= address) open.pop();

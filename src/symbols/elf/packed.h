@@ -10,12 +10,16 @@
 #include <string_view>
 #include <vector>
 
+#include "base/address.h"
 #include "base/bytes.h"
 
 namespace whittle {
 
 /// No row of a table.
 constexpr uint32_t no_row = UINT32_MAX;
+
+/// The end of a range that nothing has limited yet.
+constexpr FileAddress highest_address{UINT64_MAX};
 
 /// Each array as its length and its items, padded to 8 bytes.
 template <typename... Arrays>
@@ -54,14 +58,14 @@ struct StringPool {
 
 /// The addresses from `start` to the next span's belong to `row`.
 struct AddressSpan {
-  uint64_t start = 0;
+  FileAddress start{};
   uint32_t row = no_row;
   uint32_t line = 0;  ///< In a line table, where `row` is the file.
 };
 
 struct AddressRange {
-  uint64_t start = 0;
-  uint64_t end = 0;
+  FileAddress start{};
+  FileAddress end{};
   uint32_t row = no_row;
   uint32_t rank = 0;
 };
@@ -70,14 +74,14 @@ struct AddressRange {
 std::vector<AddressSpan> flatten(std::vector<AddressRange> ranges);
 
 /// The span that holds `address`. Lowers `limit` to where that span ends.
-inline AddressSpan span_at(std::span<const AddressSpan> spans, uint64_t address, uint64_t& limit) {
+inline AddressSpan span_at(std::span<const AddressSpan> spans, FileAddress address, FileAddress& limit) {
   const auto next = std::ranges::upper_bound(spans, address, {}, &AddressSpan::start);
   if (next != spans.end()) limit = std::min(limit, next->start);
   return next == spans.begin() ? AddressSpan() : next[-1];
 }
 
-inline AddressSpan span_at(std::span<const AddressSpan> spans, uint64_t address) {
-  uint64_t limit = 0;
+inline AddressSpan span_at(std::span<const AddressSpan> spans, FileAddress address) {
+  FileAddress limit = highest_address;
   return span_at(spans, address, limit);
 }
 

@@ -68,10 +68,10 @@ bool starts_function(const ElfSymbol& symbol) {
 }
 
 /// A symbol with no size, as in assembly, reaches to whatever starts next.
-uint64_t label_end(const ElfFile& object, std::span<const ElfSymbol> symbols, size_t label,
-                   std::span<const UnwoundRange> unwound) {
-  const uint64_t start = symbols[label].address;
-  uint64_t end = label + 1 < symbols.size() ? symbols[label + 1].address : UINT64_MAX;
+FileAddress label_end(const ElfFile& object, std::span<const ElfSymbol> symbols, size_t label,
+                      std::span<const UnwoundRange> unwound) {
+  const FileAddress start = symbols[label].address;
+  FileAddress end = label + 1 < symbols.size() ? symbols[label + 1].address : highest_address;
   const auto next = std::ranges::upper_bound(unwound, start, {}, &UnwoundRange::start);
   if (next != unwound.end()) end = std::min(end, next->start);
   for (const ElfSection& section : object.sections()) {
@@ -83,7 +83,8 @@ uint64_t label_end(const ElfFile& object, std::span<const ElfSymbol> symbols, si
 }  // namespace
 
 std::string SymbolTable::name(uint32_t symbol) const {
-  if (symbols[symbol].source == SymbolSource::unwind_table) return fmt::format("fn_{:#x}", symbols[symbol].address);
+  if (symbols[symbol].source == SymbolSource::unwind_table)
+    return fmt::format("fn_{:#x}", value(symbols[symbol].address));
   return demangled(&strings[symbols[symbol].name]);
 }
 
@@ -91,7 +92,7 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
   StringPool strings;
   std::vector<CodeSymbol> symbols;
   std::vector<AddressRange> ranges;
-  const auto add = [&](uint64_t start, uint64_t end, std::string_view name, SymbolSource source, bool is_entry) {
+  const auto add = [&](FileAddress start, FileAddress end, std::string_view name, SymbolSource source, bool is_entry) {
     ranges.push_back({start, end, static_cast<uint32_t>(symbols.size()), static_cast<uint32_t>(source)});
     symbols.push_back({start, name.empty() ? 0 : strings.add(name), source, is_entry});
   };
@@ -106,7 +107,7 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
     if (!section.is_code()) continue;
     // One unwind entry covers a whole PLT, and says less than the section's name.
     const SymbolSource source = section.name.starts_with(".plt") ? SymbolSource::label : SymbolSource::section;
-    add(section.header.sh_addr, section.end(), fmt::format("[{}]", section.name), source, false);
+    add(section.start(), section.end(), fmt::format("[{}]", section.name), source, false);
   }
   for (const UnwoundRange& range : unwound) {
     add(range.start, range.end, "", SymbolSource::unwind_table, !range.starts_within_frame);
@@ -124,7 +125,8 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
   for (PltStub stub : plt_stubs(object)) {
     const auto chooser = std::ranges::lower_bound(named, stub.chooser, {}, &ElfSymbol::address);
     if (chooser != named.end() && chooser->address == stub.chooser) stub.target = chooser->name;
-    const std::string target = stub.target.empty() ? fmt::format("fn_{:#x}", stub.chooser) : std::string(stub.target);
+    const std::string target =
+        stub.target.empty() ? fmt::format("fn_{:#x}", value(stub.chooser)) : std::string(stub.target);
     add(stub.start, stub.end, target + "@plt", SymbolSource::plt, true);
   }
 

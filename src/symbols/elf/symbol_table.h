@@ -9,7 +9,7 @@ namespace whittle {
 enum class SymbolSource : uint8_t { section, unwind_table, label, plt, sized_symbol };
 
 struct CodeSymbol {
-  uint64_t address = 0;
+  FileAddress address{};
   uint32_t name = 0;  ///< None for one from the unwind table.
   SymbolSource source = SymbolSource::section;
   bool is_entry = false;  ///< A function starts here, rather than a piece of one.

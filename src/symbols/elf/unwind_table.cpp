@@ -70,10 +70,11 @@ std::vector<UnwoundRange> unwind_ranges(const ElfFile& file) {
         continue;
       }
       const uint8_t encoding = encodings[entry.fde.CIE_pointer];
-      const uint64_t here = section->header.sh_addr + (entry.fde.start - static_cast<const uint8_t*>(data->d_buf));
+      const FileAddress here = section->start() + (entry.fde.start - static_cast<const uint8_t*>(data->d_buf));
       ByteReader reader = reader_of(entry.fde.start, entry.fde.end - entry.fde.start);
-      const uint64_t start = read_encoded(reader, encoding) + ((encoding & 0x70) == DW_EH_PE_pcrel ? here : 0);
-      const uint64_t end = start + read_encoded(reader, encoding);
+      const FileAddress base = (encoding & 0x70) == DW_EH_PE_pcrel ? here : FileAddress{0};
+      const FileAddress start = base + read_encoded(reader, encoding);
+      const FileAddress end = start + read_encoded(reader, encoding);
       // Only an augmented entry, which has the length of its augmentation, can have another encoding.
       ranges.push_back({start, end, encoding != DW_EH_PE_absptr && starts_within_frame(reader)});
     }

@@ -5,8 +5,8 @@
 namespace whittle {
 
 struct UnwoundRange {
-  uint64_t start = 0;
-  uint64_t end = 0;
+  FileAddress start{};
+  FileAddress end{};
   bool starts_within_frame = false;  ///< So it is a piece of a function, such as a `.cold` one.
 };
 

@@ -96,7 +96,7 @@ void describe_program(Profile& profile, const Path& executable) {
   profile.objects.push_back({program.path(),
                              program.build_id(),
                              ObjectKind::program,
-                             segment_sizes(program.sections()),
+                             loaded_sizes(program.sections()),
                              {producers.begin(), producers.end()}});
   warn_about_build(profile, 0, {}, symbols, shares, shares.total);
 }

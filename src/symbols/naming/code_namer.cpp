@@ -88,7 +88,7 @@ class CodeNamer::FileWalk {
     if (rows_->functions[row] != no_index) return rows_->functions[row];
     UnitFunction described = unit_->functions[row];
     // Go does not say where an inlined function is defined, but its lines do.
-    if (described.file == no_row && described.address != 0)
+    if (described.file == no_row && described.address != FileAddress::unknown)
       described.file = span_at(unit_->lines, described.address).row;
     if (described.file == no_row && at.scope != no_row && unit_->scopes[at.scope].function == row)
       described.file = at.file;
@@ -144,7 +144,7 @@ CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, Object
   for (auto site = sites.begin(); site != sites.end();) {
     const CodeLocation at = symbols.locate(site->address);
     const Index frame = walk.frame_at(at);
-    const uint64_t start = site->address;
+    const FileAddress start = site->address;
     Count cost = 0;
     do {
       site->frame = frame;
@@ -168,12 +168,14 @@ void CodeNamer::name_from_list(std::span<Site> sites, Index object, std::span<co
     if (symbol.object == object) ranges.push_back({symbol.address, symbol.address + symbol.size, row, row});
   }
   const std::vector<AddressSpan> spans = flatten(std::move(ranges));
-  uint64_t start = 0;
-  uint64_t end = 0;
+  FileAddress start{};
+  FileAddress end{};
   Index current = no_index;
   for (Site& site : sites) {
     if (site.address < start || site.address >= end) {
-      const uint32_t row = span_at(spans, start = site.address, end = UINT64_MAX).row;
+      start = site.address;
+      end = highest_address;
+      const uint32_t row = span_at(spans, start, end).row;
       current = frame({plain_function(std::string(row == no_row ? otherwise : symbols[row].name), object)});
     }
     site.frame = current;

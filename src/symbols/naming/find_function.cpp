@@ -48,15 +48,16 @@ class WantedName {
 };
 
 void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const WantedName& wanted,
-                            std::span<const uint64_t> entries, std::set<std::string>& hosts) {
+                            std::span<const FileAddress> entries, std::set<std::string>& hosts) {
   std::vector<bool> matches(unit.functions.size());
   for (size_t row = 0; row < matches.size(); ++row) {
     const UnitFunction& function = unit.functions[row];
     const std::string_view name = unit.text(function.name);
     // A function with a symbol is known in full by that, which tells overloads apart.
-    matches[row] = function.address == 0 ? wanted.is_described_as(name)
-                                         : std::ranges::binary_search(entries, function.address) || wanted.is(name) ||
-                                               (wanted.could_be(name) && wanted.is(object.function_name(unit, row)));
+    matches[row] = function.address == FileAddress::unknown
+                       ? wanted.is_described_as(name)
+                       : std::ranges::binary_search(entries, function.address) || wanted.is(name) ||
+                             (wanted.could_be(name) && wanted.is(object.function_name(unit, row)));
   }
   for (const UnitScope& scope : unit.scopes) {
     if (scope.inlined_into == no_row || !matches[scope.function]) continue;
@@ -83,7 +84,7 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
   const WantedName wanted(name);
 
   FoundFunction found;
-  std::set<uint64_t> entries;
+  std::set<FileAddress> entries;
   for (const ElfSymbol& symbol : best_elf_symbols(object.file(), object.debug_file())) {
     if (!symbol.defined || symbol.type == STT_OBJECT || symbol.type == STT_TLS || !wanted.is(symbol.name)) continue;
     if (!object.file().is_code(symbol.address) || (symbol.name != name && is_split_piece(symbol.name))) continue;
@@ -101,7 +102,7 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
   }
   found.inlined_into.assign(hosts.begin(), hosts.end());
   // A library that is linked in may bring debug information where the program's own code has none.
-  const auto is_described = [&](uint64_t entry) { return span_at(object.units().spans, entry).row != no_row; };
+  const auto is_described = [&](FileAddress entry) { return span_at(object.units().spans, entry).row != no_row; };
   found.has_debug_information = !object.units().offsets.empty() && object.problem() == DebugProblem::none &&
                                 std::ranges::all_of(found.entries, is_described);
   object.save();

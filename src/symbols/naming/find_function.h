@@ -5,14 +5,15 @@
 #include <string_view>
 #include <vector>
 
+#include "base/address.h"
 #include "base/files.h"
 
 namespace whittle {
 
 struct FoundFunction {
-  /// Where it can be called, as objdump shows addresses; sorted. Clones (`.constprop.0`, `.isra.0`) are entries,
-  /// pieces split off it (`.cold`, `.part.0`) are not.
-  std::vector<uint64_t> entries;
+  /// The addresses at which it can be called, in order. Clones (`.constprop.0`, `.isra.0`) are entries; pieces split
+  /// off it (`.cold`, `.part.0`) are not.
+  std::vector<FileAddress> entries;
   /// The other functions that hold an inlined copy of it; sorted. Known only with debug information.
   std::vector<std::string> inlined_into;
   /// The name is an indirect function: the loader picks one of several others for it, and `entries` omits the chooser.
@@ -27,7 +28,7 @@ struct FoundFunction {
 FoundFunction find_function(const Path& elf_path, std::string_view name);
 
 struct FunctionEntry {
-  uint64_t address = 0;  ///< As objdump shows it.
+  FileAddress address{};
   bool is_plt_stub = false;
   bool operator==(const FunctionEntry&) const = default;
 };

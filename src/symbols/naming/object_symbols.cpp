@@ -63,7 +63,7 @@ std::vector<const UnitTable*> ObjectSymbols::loaded_units() const {
   return tables;
 }
 
-CodeLocation ObjectSymbols::locate(uint64_t address) {
+CodeLocation ObjectSymbols::locate(FileAddress address) {
   CodeLocation location;
   location.symbol = span_at(symbols_.spans, address, location.end).row;
   const uint32_t row = span_at(units().spans, address, location.end).row;

@@ -11,7 +11,7 @@ namespace whittle {
 
 /// What is known of one address, and of all that follow it up to `end`.
 struct CodeLocation {
-  uint64_t end = UINT64_MAX;
+  FileAddress end = highest_address;
   uint32_t symbol = no_row;
   const UnitTable* unit = nullptr;
   uint32_t scope = no_row;  ///< This and the file are rows of `unit`.
@@ -36,7 +36,7 @@ class ObjectSymbols {
   /// Reads a unit that may not be needed, so that a problem with it is not noted yet.
   void preload(uint32_t row) { load(row); }
   [[nodiscard]] std::vector<const UnitTable*> loaded_units() const;
-  CodeLocation locate(uint64_t address);
+  CodeLocation locate(FileAddress address);
 
   /// Demangled, and as its symbol has it where it has one, so that its inlined copies go by the same name.
   [[nodiscard]] std::string function_name(const UnitTable& unit, uint32_t function) const;

@@ -63,14 +63,15 @@ void read_object(ObjectJob& job, Object& object, const std::shared_ptr<ObjectSym
     return;
   }
   object.build_id = file->build_id();
-  object.sizes = segment_sizes(file->sections());
+  object.sizes = loaded_sizes(file->sections());
   const bool preloaded = job.object == 0 && program && program->file().identity() == file->identity();
   job.symbols = preloaded ? program : std::make_shared<ObjectSymbols>(std::move(*file));
 
-  uint64_t end = 0;
+  FileAddress end{};
   for (const Site& site : job.sites) {
     if (site.address < end) continue;
-    const uint32_t unit = span_at(job.symbols->units().spans, site.address, end = UINT64_MAX).row;
+    end = highest_address;
+    const uint32_t unit = span_at(job.symbols->units().spans, site.address, end).row;
     if (unit != no_row) job.symbols->preload(unit);
   }
   job.symbols->save();

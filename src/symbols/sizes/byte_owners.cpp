@@ -25,10 +25,10 @@ struct SymbolExtent {
   uint64_t thread_offset = 0;
 };
 
-/// Addresses.
+/// Code that was compiled from one source file.
 struct SourceExtent {
-  uint64_t start = 0;
-  uint64_t end = 0;
+  FileAddress start{};
+  FileAddress end{};
   const std::string* source = nullptr;
 };
 
@@ -60,11 +60,11 @@ class LoadedMember {
   [[nodiscard]] Dwfl_Module* module() const { return module_; }
   [[nodiscard]] bool relocatable() const { return relocatable_; }
 
-  [[nodiscard]] uint64_t address_of(const MemberSection& section) const {
+  [[nodiscard]] FileAddress address_of(const MemberSection& section) const {
     Dwarf_Addr bias = 0;
     GElf_Shdr header = section.header;
     if (relocatable_) gelf_getshdr(elf_getscn(dwfl_module_getelf(module_, &bias), section.index), &header);
-    return header.sh_addr;
+    return FileAddress{header.sh_addr};
   }
 
  private:
@@ -137,12 +137,12 @@ class SourceMap {
   }
 
   /// Calls `visit` with the size and source of each piece of the addresses given.
-  void divide_code(uint64_t start, uint64_t end, const auto& visit) const {
+  void divide_code(FileAddress start, FileAddress end, const auto& visit) const {
     auto extent = std::ranges::upper_bound(code_, start, {}, &SourceExtent::start);
     if (extent != code_.begin()) --extent;
     for (; extent != code_.end() && extent->start < end; ++extent) {
-      const uint64_t from = std::max(start, extent->start);
-      const uint64_t to = std::min(end, extent->end);
+      const FileAddress from = std::max(start, extent->start);
+      const FileAddress to = std::min(end, extent->end);
       if (from >= to) continue;
       if (start < from) visit(from - start, "");
       visit(to - from, *extent->source);
@@ -151,7 +151,7 @@ class SourceMap {
     if (start < end) visit(end - start, "");
   }
 
-  [[nodiscard]] std::string_view variable_at(uint64_t address) const { return source_in(variables_, address); }
+  [[nodiscard]] std::string_view variable_at(FileAddress address) const { return source_in(variables_, address); }
 
   /// In an object file the offsets are not yet known, but all belong to its one unit.
   [[nodiscard]] std::string_view thread_variable_at(uint64_t offset) const {
@@ -161,9 +161,11 @@ class SourceMap {
   [[nodiscard]] std::vector<std::string> roots() const { return {roots_.begin(), roots_.end()}; }
 
  private:
-  using Variables = std::unordered_map<uint64_t, const std::string*>;
+  template <typename Place>
+  using Variables = std::unordered_map<Place, const std::string*>;
 
-  static std::string_view source_in(const Variables& variables, uint64_t place) {
+  template <typename Place>
+  static std::string_view source_in(const Variables<Place>& variables, Place place) {
     const auto found = variables.find(place);
     return found == variables.end() ? std::string_view() : *found->second;
   }
@@ -199,8 +201,8 @@ class SourceMap {
       const auto range = start_by_end.upper_bound(low);
       if (ends_sequence || low >= high || file == nullptr || range == start_by_end.end() || low < range->second)
         continue;
-      const SourceExtent extent{low, std::min(high, range->first), full_path(file)};
-      if (!code_.empty() && code_.back().end == low && code_.back().source == extent.source) {
+      const SourceExtent extent{FileAddress{low}, FileAddress{std::min(high, range->first)}, full_path(file)};
+      if (!code_.empty() && code_.back().end == extent.start && code_.back().source == extent.source) {
         code_.back().end = extent.end;
       } else {
         code_.push_back(extent);
@@ -237,7 +239,12 @@ class SourceMap {
     const char* file = dwarf_decl_file(&variable);
     // libdw takes DWARF 5's file 0, the unit's own, for none.
     if (file == nullptr || (per_thread && relocatable_)) file = dwarf_diename(&unit);
-    if (file != nullptr) (per_thread ? thread_variables_ : variables_).try_emplace(place, full_path(file));
+    if (file == nullptr) return;
+    if (per_thread) {
+      thread_variables_.try_emplace(place, full_path(file));
+    } else {
+      variables_.try_emplace(FileAddress{place}, full_path(file));
+    }
   }
 
   bool relocatable_;
@@ -246,8 +253,8 @@ class SourceMap {
   std::set<std::string> paths_;
   std::set<std::string> roots_;
   std::vector<SourceExtent> code_;
-  Variables variables_;         // By address.
-  Variables thread_variables_;  // By offset in a thread's block.
+  Variables<FileAddress> variables_;
+  Variables<uint64_t> thread_variables_;  // By offset in a thread's block.
 };
 
 }  // namespace
@@ -259,7 +266,7 @@ std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& 
   const SourceMap sources(loaded);
   for (const MemberSection& section : member.sections) {
     if (!section.is_loaded()) continue;
-    const uint64_t base = loaded.address_of(section);
+    const FileAddress base = loaded.address_of(section);
     uint64_t done = 0;
     const auto claim = [&](const SymbolExtent& extent) {
       if (extent.end <= done) return;

@@ -56,7 +56,7 @@ class SizeSurvey {
  private:
   void add_member(const ElfMember& member) {
     for (const MemberSection& section : member.sections) {
-      add_section_size(report_.segments, section.header);
+      add_section_size(report_.loaded, section.header);
       has_symbols_ = has_symbols_ || section.header.sh_type == SHT_SYMTAB;
       section_bytes_in_file_ += static_cast<Count>(section.bytes_in_file());
       if (!section.is_loaded()) unloaded_[{section.name, ""}] += static_cast<Count>(section.bytes_in_file());
@@ -133,8 +133,8 @@ class SizeSurvey {
 
 }  // namespace
 
-SegmentSizes segment_sizes(const Path& path) {
-  SegmentSizes sizes;
+LoadedSizes loaded_sizes(const Path& path) {
+  LoadedSizes sizes;
   for_each_elf_member(path, [&](const ElfMember& member) {
     for (const MemberSection& section : member.sections) add_section_size(sizes, section.header);
   });

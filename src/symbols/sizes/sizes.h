@@ -15,7 +15,7 @@ namespace whittle {
 
 /// As binutils' `size` gives them, summed over the members of an archive. Reads only the section headers.
 /// Throws `bad_input` for a file that is neither ELF nor an archive.
-SegmentSizes segment_sizes(const Path& path);
+LoadedSizes loaded_sizes(const Path& path);
 
 enum class SizeBy : uint8_t { section, symbol, file };
 constexpr std::array<std::string_view, 3> size_grouping_names{"section", "symbol", "file"};
@@ -34,7 +34,7 @@ struct SizeRow {
 
 struct SizeReport {
   SizeBy by = SizeBy::section;
-  SegmentSizes segments;
+  LoadedSizes loaded;
   std::vector<SizeRow> rows;  ///< Largest first.
   Count file_bytes = 0;
   std::vector<SizeRow> unloaded;  ///< The rest of the file: debug information, symbol tables, headers.
@@ -43,7 +43,7 @@ struct SizeReport {
   std::vector<std::string> warnings;
 };
 
-/// Throws as `segment_sizes` does.
+/// Throws as `loaded_sizes` does.
 SizeReport measure_sizes(const Path& path, SizeBy by);
 
 }  // namespace whittle

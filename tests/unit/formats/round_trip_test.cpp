@@ -28,7 +28,7 @@ std::map<std::string, Costs> costs_by_place(const Profile& profile, bool with_ad
     const Frame& frame = profile.frames[profile.sites[site].frame];
     const std::string place = fmt::format("{} {}:{} {}", profile.functions[frame.function].name,
                                           frame.file == no_index ? "" : profile.files[frame.file].path, frame.line,
-                                          with_addresses ? profile.sites[site].address : 0);
+                                          with_addresses ? value(profile.sites[site].address) : 0);
     add_costs(costs.try_emplace(place, profile.events.size()).first->second, profile.site_costs[site]);
   }
   return costs;

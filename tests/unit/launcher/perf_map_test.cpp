@@ -20,8 +20,9 @@ TEST(PerfMap, ReadsWhatNodeJavaAndPeopleWrite) {
                              "0x00007F01 0x0000000000000020 int Main.fib(int)\r\n"
                              "  10\t2   last one ",
                              7),
-              ElementsAre(FieldsAre(7, 0x7f00a0, 0x1c, "JS:*fib /app/fib.js:1:13"),
-                          FieldsAre(7, 0x7f01, 0x20, "int Main.fib(int)"), FieldsAre(7, 0x10, 2, "last one")));
+              ElementsAre(FieldsAre(7, FileAddress{0x7f00a0}, 0x1c, "JS:*fib /app/fib.js:1:13"),
+                          FieldsAre(7, FileAddress{0x7f01}, 0x20, "int Main.fib(int)"),
+                          FieldsAre(7, FileAddress{0x10}, 2, "last one")));
 }
 
 TEST(PerfMap, SkipsOtherLines) {

@@ -22,7 +22,7 @@ TEST(ResultFile, ReadsVersionOne) {
   const std::string text = read_file("tests/samples/result-v1.json");
   const Result result = decode_result(text).value();
   EXPECT_EQ(result.total("Ir"), 9007199254740993);  // More than a double holds.
-  EXPECT_EQ(result.size, (SegmentSizes{1500, 584, 8}));
+  EXPECT_EQ(result.size, (LoadedSizes{1500, 584, 8}));
   EXPECT_EQ(encode_result(result), text);
   EXPECT_THAT(decode_function_costs(read_file("tests/samples/result-v1.functions")).value().at("mix"),
               ElementsAre(2004000, 0, 0));

@@ -41,7 +41,7 @@ class BuiltProgram : public testing::Test {
                                      "grep -vP '\\t(data16 |cs )*(nop|xchg +%ax,%ax|int3)' | cut -f1,2"));
     for (std::string line; std::getline(listing, line);) {
       char* next = nullptr;
-      Site site{std::strtoull(line.c_str(), &next, 16), 0};
+      Site site{FileAddress{std::strtoull(line.c_str(), &next, 16)}, 0};
       for (++next; next[1] != '\0' && next[1] != ' ';) site.bytes[site.length++] = std::strtoul(next, &next, 16);
       profile.sites.push_back(site);
       profile.site_costs.add_row()[0] = 1;

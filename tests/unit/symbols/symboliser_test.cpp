@@ -34,7 +34,7 @@ class Symbols : public BuiltProgram {
   /// LLVM's, because that of binutils 2.40 misreads DWARF 5.
   void expect_as_addr2line(const Profile& profile, const std::string& reference = "app") {
     std::string addresses;
-    for (const Site& site : profile.sites) addresses += fmt::format("{:x}\n", site.address);
+    for (const Site& site : profile.sites) addresses += fmt::format("{:x}\n", value(site.address));
     shell("objcopy --decompress-debug-sections " + reference + " plain");
     std::istringstream expected(shell(R"(llvm-addr2line -ais -e plain | sed -E 's/ \(disc.*//; s/.*:[?0]$/?/' | )"
                                       R"(tr '\n' ' ' | sed -E 's/0x[0-9a-f]+ /\n/g' | tail -n +2)",
@@ -43,7 +43,7 @@ class Symbols : public BuiltProgram {
     for (const Site& site : profile.sites) {
       std::string chain;
       std::getline(expected, chain);
-      ASSERT_EQ(chain_of(profile, site), chain) << std::hex << site.address;
+      ASSERT_EQ(chain_of(profile, site), chain) << std::hex << value(site.address);
       inlined += profile.frames[site.frame].inlined_into != no_index ? 1 : 0;
     }
     EXPECT_GT(inlined, 0);
@@ -173,7 +173,7 @@ TEST_F(Symbols, ClonesAreEntriesAndColdPiecesAreNot) {
   EXPECT_THAT(function_names(build("gcc -O2 -g inlining.c -o app")),
               IsSupersetOf({"scaled.constprop.0", "checked.cold"}));
   const auto address = [&](const char* name) {
-    return std::stoull(shell(fmt::format("nm app | grep ' {}$'", name)), nullptr, 16);
+    return FileAddress{std::stoull(shell(fmt::format("nm app | grep ' {}$'", name)), nullptr, 16)};
   };
   EXPECT_THAT(find("scaled").entries, ElementsAre(address("scaled.constprop.0")));
   EXPECT_THAT(find("checked").entries, ElementsAre(address("checked")));
@@ -186,7 +186,7 @@ TEST_F(Symbols, ListsEntriesWithAndWithoutSymbols) {
   shell("gcc -O2 -no-pie inlining.c -o app");
   const auto entry = [&](std::string_view name) {
     const std::string line = shell(fmt::format("objdump -d app | grep '^0.* <{}>:'", name));
-    return FunctionEntry{std::stoull(line, nullptr, 16), name.ends_with("@plt")};
+    return FunctionEntry{FileAddress{std::stoull(line, nullptr, 16)}, name.ends_with("@plt")};
   };
   const std::vector expected{entry("main"), entry("checked"), entry("scaled.constprop.0"), entry("printf@plt")};
   const FunctionEntry cold = entry("checked.cold");
@@ -212,11 +212,11 @@ TEST_F(Symbols, InlinedCopiesAreKnownOnlyFromAFunctionsOwnDebugInformation) {
 
 TEST_F(Symbols, AStrippedProgramHasItsUnwindTable) {
   shell("gcc -O2 inlining.c -o app");
-  const std::string checked = fmt::format("fn_{:#x}", find("checked").entries.at(0));
+  const std::string checked = fmt::format("fn_{:#x}", value(find("checked").entries.at(0)));
   const Profile profile = build("strip app");
   EXPECT_THAT(function_names(profile), IsSupersetOf({checked.c_str(), "printf@plt"}));
   EXPECT_THAT(profile.warnings, ElementsAre(HasSubstr("is stripped")));
-  const SegmentSizes sizes = profile.objects[0].sizes.value();
+  const LoadedSizes sizes = profile.objects[0].sizes.value();
   EXPECT_EQ(fmt::format("{} {} {}\n", sizes.text, sizes.data, sizes.bss),
             shell("size app | awk 'NR == 2 {print $1, $2, $3}'"));
 }
@@ -266,13 +266,14 @@ TEST_F(Symbols, AFileThatChangedOrVanishedNamesNothing) {
 }
 
 TEST_F(Symbols, LaterGeneratedSymbolsReplaceEarlierOnes) {
-  const Profile profile = named({.events = {"Ir"},
-                                 .objects = {{.path = "[jit]", .kind = ObjectKind::generated}},
-                                 .sites = {{10, 0}, {20, 0}, {30, 0}, {99, 0}},
-                                 .site_costs = CostTable(1, 4),
-                                 .call_nodes = {{.site = 1}},
-                                 .call_node_costs = CostTable(1, 1)},
-                                {{0, 18, 4, "replaced"}, {0, 0, 40, "old"}, {0, 15, 10, "new"}});
+  const Profile profile =
+      named({.events = {"Ir"},
+             .objects = {{.path = "[jit]", .kind = ObjectKind::generated}},
+             .sites = {{FileAddress{10}, 0}, {FileAddress{20}, 0}, {FileAddress{30}, 0}, {FileAddress{99}, 0}},
+             .site_costs = CostTable(1, 4),
+             .call_nodes = {{.site = 1}},
+             .call_node_costs = CostTable(1, 1)},
+            {{0, FileAddress{18}, 4, "replaced"}, {0, FileAddress{0}, 40, "old"}, {0, FileAddress{15}, 10, "new"}});
   EXPECT_THAT(function_names(profile), ElementsAre("old", "new", "(generated code)"));
   EXPECT_EQ(profile.sites[0].frame, profile.sites[2].frame);
   EXPECT_EQ(profile.call_nodes[0].function, 1);
