@@ -1,15 +1,15 @@
 whittle_library(base
   SOURCES
-    child_setup.cpp
+    child.cpp
+    child_signals.cpp
+    ending.cpp
+    environment.cpp
     files.cpp
     function_name.cpp
-    heap.cpp
     interrupt.cpp
     invariant.cpp
-    pieces.cpp
     process.cpp
-    process_group.cpp
     shell_words.cpp
     suggestion.cpp
     text.cpp
-  USES fmt::fmt ${IBERTY_LIBRARY})
+  USES fmt::fmt absl::strings ${IBERTY_LIBRARY})

@@ -19,4 +19,10 @@ void catch_first_interrupt() {
 
 bool interrupted() { return interrupt_seen.load(std::memory_order_relaxed); }
 
+void outlive_signal(int signal) {
+  // An empty handler, unlike SIG_IGN, is not inherited across exec. A signal that came to us ignored stays so.
+  const auto earlier = std::signal(signal, [](int) {});
+  if (earlier == SIG_IGN) std::signal(signal, SIG_IGN);
+}
+
 }  // namespace whittle

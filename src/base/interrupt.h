@@ -11,4 +11,7 @@ void catch_first_interrupt();
 
 bool interrupted();
 
+/// Keeps `signal` from ending this process, while the programs that it starts get it as they would have.
+void outlive_signal(int signal);
+
 }  // namespace whittle

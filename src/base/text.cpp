@@ -1,15 +1,21 @@
 #include "base/text.h"
 
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-// Debian ships libiberty without the header for this one.
+// Debian ships libiberty without sha1.h.
 extern "C" void* sha1_buffer(const char* bytes, size_t length, void* digest);
 
 namespace whittle {
 namespace {
+
+/// Debian builds Abseil with a string view of its own.
+absl::string_view for_abseil(std::string_view text) { return {text.data(), text.size()}; }
 
 /// The length of the well-formed UTF-8 character at the start of `text`, or 0.
 size_t character_length(std::string_view text) {
@@ -68,11 +74,11 @@ std::string valid_utf8(std::string_view text) { return escape_bytes(text, false)
 std::string printable(std::string_view text) { return escape_bytes(text, true); }
 
 std::string with_replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (size_t found = 0; (found = text.find(from)) != std::string_view::npos; text.remove_prefix(found + from.size())) {
-    result.append(text.substr(0, found)).append(to);
-  }
-  return result.append(text);
+  return absl::StrReplaceAll(for_abseil(text), {{for_abseil(from), for_abseil(to)}});
+}
+
+std::vector<std::string> pieces(std::string_view text, char separator) {
+  return absl::StrSplit(for_abseil(text), separator, absl::SkipEmpty());
 }
 
 std::string shell_quoted(const std::vector<std::string>& words) {
@@ -83,19 +89,15 @@ std::string shell_quoted(const std::vector<std::string>& words) {
       line += word;
       continue;
     }
-    line += '\'';
-    for (const char character : word) line += character == '\'' ? "'\\''" : std::string(1, character);
-    line += '\'';
+    line += '\'' + with_replaced(word, "'", R"('\'')") + '\'';
   }
   return line;
 }
 
 std::string content_hash(std::string_view bytes) {
-  alignas(4) std::array<unsigned char, 20> digest{};
+  alignas(4) std::array<char, 20> digest{};
   sha1_buffer(bytes.data(), bytes.size(), digest.data());
-  std::string text;
-  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
+  return absl::BytesToHexString({digest.data(), digest.size()});
 }
 
 }  // namespace whittle

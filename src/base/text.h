@@ -19,6 +19,9 @@ std::string printable(std::string_view text);
 /// `text` with every `from`, which must not be empty, turned into `to`.
 std::string with_replaced(std::string_view text, std::string_view from, std::string_view to);
 
+/// The non-empty pieces of `text` between separators.
+std::vector<std::string> pieces(std::string_view text, char separator);
+
 /// The words as one command line that a POSIX shell would split into the same words.
 std::string shell_quoted(const std::vector<std::string>& words);
 

@@ -21,6 +21,7 @@ whittle_library(cli
     html_option.cpp
     load_profile.cpp
     parser.cpp
+    process_setup.cpp
     project_arguments.cpp
     run_arguments.cpp
     run_benchmarks.cpp

@@ -105,9 +105,8 @@ std::vector<std::string> cachegrind_command(const RunOptions& options, const std
       "--",
   };
   // Valgrind cannot set argv[0], so it gets the name as typed wherever its own search would find the same file.
-  const auto path = std::ranges::find_if(environment, [](const auto& entry) { return entry.starts_with("PATH="); });
-  const bool finds_it =
-      path != environment.end() && find_program(options.command[0], path->substr(5)) == options.executable;
+  const std::optional<std::string_view> search_path = search_path_in(environment);
+  const bool finds_it = search_path && find_program(options.command[0], search_path) == options.executable;
   command.push_back(finds_it ? options.command[0] : options.executable.string());
   command.insert(command.end(), options.command.begin() + 1, options.command.end());
   return command;
@@ -137,18 +136,18 @@ Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<s
       {options.directory, environment, options.input, std::nullopt, options.output, options.errors, options.timeout});
   const std::optional<bool> ran_alone = folder.one_program_ran_and_ended();
   const std::vector<Path> outputs = folder.outputs();
-  if (outputs.empty() && !result.timed_out) {
+  if (outputs.empty() && !result.ending.timed_out()) {
     throw could_not_measure(
         "Cachegrind left no counts for {} and ended with status {}; check that `valgrind` can run it\n{}",
-        options.command[0], result.status, read_file(folder.log()).substr(0, 2000));
+        options.command[0], result.ending.status, read_file(folder.log()).substr(0, 2000));
   }
 
-  Profile profile = result.timed_out ? Profile{.events = {"Ir"}} : read_cachegrind_outputs(folder, outputs);
-  profile.exit_status = result.status;
-  profile.signal = result.signal;
+  Profile profile = result.ending.timed_out() ? Profile{.events = {"Ir"}} : read_cachegrind_outputs(folder, outputs);
+  profile.exit_status = result.ending.status;
+  profile.signal = result.ending.signal;
   profile.conditions = {.engine = "cachegrind"};
   const bool forked_or_executed = outputs.size() > 1 || !ran_alone.value_or(true);
-  profile.complete = result.signal == 0 && !forked_or_executed;
+  profile.complete = result.ending.signal == 0 && !forked_or_executed;
   if (forked_or_executed) {
     profile.warnings.emplace_back(
         "the command forked or ran exec; Cachegrind counts a parent's work again in its child and loses the work "
@@ -160,7 +159,7 @@ Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<s
     profile.warnings.emplace_back(
         "under Cachegrind a hermetic run gets the clean environment, but real time and randomness, so counts may vary");
   }
-  return {std::move(profile), result.timed_out};
+  return {std::move(profile), result.ending.timed_out()};
 }
 
 }  // namespace whittle

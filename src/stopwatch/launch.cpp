@@ -1,85 +1,23 @@
 #include "stopwatch/launch.h"
 
 #include <fcntl.h>
-#include <sched.h>
-#include <sys/resource.h>
-#include <sys/time.h>
-#include <sys/wait.h>
 
 #include <array>
-#include <atomic>
 #include <csignal>
 
-#include "base/child_setup.h"
+#include "base/child.h"
 #include "base/error.h"
-#include "base/process.h"
 
 namespace whittle::timing {
 namespace {
 
-using Steady = std::chrono::steady_clock;
 using Obstacle = Outcome::Obstacle;
-
-constexpr std::array forwarded_signals = {SIGINT, SIGTERM, SIGALRM};
-
-std::atomic<pid_t> signal_target = 0;  ///< As kill(2) takes it: negative for a group.
-std::atomic<bool> alarm_rang = false;
-
-void forward_signal(int signal) {
-  if (signal == SIGALRM) alarm_rang = true;
-  if (const pid_t target = signal_target; target != 0) kill(target, signal == SIGALRM ? SIGKILL : signal);
-}
-
-void set_alarm(std::chrono::milliseconds delay) {
-  const itimerval timer = {.it_value = {.tv_sec = delay.count() / 1000, .tv_usec = delay.count() % 1000 * 1000}};
-  setitimer(ITIMER_REAL, &timer, nullptr);
-}
-
-/// What the child needs, and what it tells us: it shares our memory until it execs.
-struct Birth {
-  const char* program = nullptr;
-  char* const* arguments = nullptr;
-  char* const* environment = nullptr;
-  std::array<int, 3> streams = {};
-  bool own_group = false;
-  sigset_t signal_mask = {};
-  Steady::time_point start;
-  int exec_error = 0;
-};
-
-int become_command(void* argument) {
-  Birth& birth = *static_cast<Birth*>(argument);
-  for (int stream = 0; stream < 3; ++stream) dup2(birth.streams[stream], stream);
-  if (birth.own_group) setpgid(0, 0);
-  sigprocmask(SIG_SETMASK, &birth.signal_mask, nullptr);
-  birth.start = Steady::now();  // As late as can be: making the process is our cost, not the command's.
-  execve(birth.program, birth.arguments, birth.environment);
-  birth.exec_error = errno;
-  _exit(127);
-}
-
-/// Signals wait until there is a child to forward them to.
-pid_t start_child(Birth& birth) {
-  alignas(16) static std::array<char, 64 * 1024> stack;
-  sigset_t forwarded;
-  sigemptyset(&forwarded);
-  for (const int signal : forwarded_signals) sigaddset(&forwarded, signal);
-  sigprocmask(SIG_BLOCK, &forwarded, &birth.signal_mask);
-  const pid_t child = clone(become_command, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
-  if (child > 0) signal_target = birth.own_group ? -child : child;
-  sigprocmask(SIG_SETMASK, &birth.signal_mask, nullptr);
-  return child;
-}
 
 /// Looked up for each run, since a preparation may have just built it.
 std::optional<Path> locate_program(const Launch& launch) {
   const std::string& name = launch.words.front();
   if (name.find('/') != std::string::npos) return name;
-  std::optional<std::string_view> search_path;
-  for (const std::string_view variable : launch.variables) {
-    if (variable.starts_with("PATH=")) search_path = variable.substr(variable.find('=') + 1);
-  }
-  return find_program(name, search_path);
+  return find_program(name, search_path_in(launch.variables));
 }
 
 struct OutputEnds {
@@ -114,19 +52,13 @@ void record_resources(const rusage& resources, Usage& usage) {
   usage.storage_written_bytes = resources.ru_oublock * block_bytes;
 }
 
-Outcome await_child(pid_t child, Steady::time_point start) {
-  int status = 0;
-  rusage resources = {};
-  wait4(child, &status, 0, &resources);
-  Outcome outcome;
-  outcome.usage.wall_seconds = std::chrono::duration<double>(Steady::now() - start).count();
-  signal_target = 0;
-  record_resources(resources, outcome.usage);
+Outcome await_child(Child& child) {
+  Outcome outcome{.ending = child.wait()};
+  outcome.usage.wall_seconds = std::chrono::duration<double>(child.wall_time()).count();
+  record_resources(child.resources(), outcome.usage);
   rusage own = {};
   getrusage(RUSAGE_SELF, &own);
-  outcome.memory_below_floor = resources.ru_maxrss <= own.ru_maxrss;
-  outcome.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-  outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  outcome.memory_below_floor = child.resources().ru_maxrss <= own.ru_maxrss;
   return outcome;
 }
 
@@ -146,19 +78,13 @@ std::string describe_failure(const Launch& launch, const Outcome& outcome) {
     case Obstacle::none:
       break;
   }
-  if (outcome.timed_out) return fmt::format("ran past its timeout of {} s", launch.timeout->count() / 1e3);
-  if (outcome.signal != 0)
-    return fmt::format("was killed by signal {} ({})", outcome.signal, strsignal(outcome.signal));
-  return fmt::format("exited with status {}", outcome.exit_code);
+  return outcome.ending.text("exited");
 }
 
 Stopwatch::Stopwatch(std::vector<CounterEvent> events)
     : events_(std::move(events)), home_(open(".", O_PATH | O_CLOEXEC)), null_(open("/dev/null", O_WRONLY | O_CLOEXEC)) {
-  struct sigaction action = {};
-  action.sa_handler = forward_signal;
-  action.sa_flags = SA_RESTART;
-  for (const int signal : forwarded_signals) sigaction(signal, &action, nullptr);
-  std::signal(SIGCHLD, SIG_DFL);  // If it came to us ignored, there would be no child to wait for.
+  // These go to the command while one runs. Between runs they must not end us, since the cleanup is still to come.
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) {});
 }
 
 Outcome Stopwatch::run(const Launch& launch) {
@@ -171,33 +97,25 @@ Outcome Stopwatch::run(const Launch& launch) {
   const std::optional<Path> program = locate_program(launch);
   if (!program) return {Obstacle::program, ENOENT};
 
-  std::vector<std::string> variables;
-  if (!launch.variables.empty()) variables = with_variables(current_environment(), launch.variables);
-  const std::vector<char*> environment = as_c_strings(variables);
-  const std::vector<char*> arguments = as_c_strings(launch.words);
   const int errors = launch.shows_output() ? STDERR_FILENO : null_.get();
-  Birth birth{.program = program->c_str(),
-              .arguments = arguments.data(),
-              .environment = variables.empty() ? environ : environment.data(),
-              .streams = {input.get(), output.for_command.get(), errors},
-              .own_group = launch.timeout.has_value()};
+  ChildPlan plan{.executable = *program,
+                 .arguments = launch.words,
+                 .streams = {input.get(), output.for_command.get(), errors},
+                 .timeout = launch.timeout,
+                 .takes_our_signals = true};
+  if (!launch.variables.empty()) plan.environment = with_variables(current_environment(), launch.variables);
 
   const ChildCounters counters(events_);
   traffic_.start();
-  const pid_t child = start_child(birth);
-  if (child < 0) return {Obstacle::program, errno};
-  alarm_rang = false;
-  if (launch.timeout) set_alarm(*launch.timeout);
+  Child child(plan);
+  if (child.start_failure()) return {Obstacle::program, child.start_failure()->error_number};
   if (output.to_drain) {
     output.for_command.close();
     // Splicing, unlike reading, adds nothing to the bytes that the command is charged with.
     while (splice(output.to_drain.get(), nullptr, null_.get(), nullptr, 1 << 20, 0) > 0) {
     }
   }
-  Outcome outcome = await_child(child, birth.start);
-  if (launch.timeout) set_alarm({});
-  if (birth.exec_error != 0) return {Obstacle::program, birth.exec_error};
-  outcome.timed_out = launch.timeout && alarm_rang;
+  Outcome outcome = await_child(child);
   traffic_.read_into(outcome.usage);
   counters.read_into(outcome.usage);
   return outcome;

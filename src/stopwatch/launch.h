@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/ending.h"
 #include "base/files.h"
 #include "stopwatch/counters.h"
 #include "stopwatch/usage.h"
@@ -29,14 +30,12 @@ struct Launch {
 struct Outcome {
   enum class Obstacle { none, directory, input, output, program } obstacle = Obstacle::none;  ///< To starting.
   int error_number = 0;
-  int exit_code = 0;
-  int signal = 0;
-  bool timed_out = false;
+  Ending ending;
   bool memory_below_floor = false;  ///< The peak is that of the starting process; the command needed no more.
   Usage usage;
 
   [[nodiscard]] bool started() const { return obstacle == Obstacle::none; }
-  [[nodiscard]] bool succeeded() const { return started() && exit_code == 0 && signal == 0 && !timed_out; }
+  [[nodiscard]] bool succeeded() const { return started() && ending.succeeded(); }
 };
 
 /// What went wrong, to follow the command's name: "exited with status 3".

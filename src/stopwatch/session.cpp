@@ -20,7 +20,7 @@ Error command_failure(const Contender& contender, const Outcome& outcome) {
   }
   if (!outcome.started()) return could_not_measure("`{}`: {}", contender.name, cause);
   return could_not_measure("`{}` {}; see why with --show-output{}", contender.name, cause,
-                           outcome.timed_out ? "" : ", or time it all the same with --ignore-failure");
+                           outcome.ending.timed_out() ? "" : ", or time it all the same with --ignore-failure");
 }
 
 /// Nothing after Ctrl-C, which would cut the sample short.
@@ -78,7 +78,7 @@ class Conductor {
     run_hook(contender.prepare, "the preparation");
     if (interrupted()) return std::nullopt;
     const Outcome outcome = run_launch(contender.command);
-    const bool tolerated = options_.ignore_failure && outcome.started() && !outcome.timed_out;
+    const bool tolerated = options_.ignore_failure && outcome.started() && !outcome.ending.timed_out();
     if (!outcome.succeeded() && !tolerated && !interrupted()) {
       run_regardless(contender.conclude);
       throw command_failure(contender, outcome);

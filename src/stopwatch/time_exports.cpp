@@ -33,7 +33,7 @@ void write_timed_command(JsonWriter& json, const CommandTimes& command) {
   for (const auto& [name, seconds] : time_summary(command)) json.field(name, seconds);
   json.field("times", command.wall_seconds());
   json.key("exit_codes").array([&] {
-    for (const timing::Outcome& run : command.runs) json.value(run.signal == 0 ? run.exit_code : 128 + run.signal);
+    for (const timing::Outcome& run : command.runs) json.value(run.ending.status);
   });
   if (!command.parameters.empty()) {
     json.key("parameters").object([&] {

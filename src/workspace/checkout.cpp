@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/pieces.h"
 #include "base/text.h"
 #include "workspace/manifest.h"
 

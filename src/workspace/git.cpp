@@ -1,7 +1,6 @@
 #include "workspace/git.h"
 
 #include "base/error.h"
-#include "base/pieces.h"
 #include "base/text.h"
 
 namespace whittle {

@@ -8,7 +8,7 @@
 #include <charconv>
 #include <functional>
 
-#include "base/pieces.h"
+#include "base/text.h"
 
 namespace whittle {
 namespace {

@@ -8,7 +8,6 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "base/pieces.h"
 #include "base/text.h"
 #include "workspace/hashing.h"
 

@@ -3,11 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <csignal>
-#include <cstring>
-
 #include "base/error.h"
-#include "base/pieces.h"
 #include "base/text.h"
 #include "workspace/hashing.h"
 
@@ -49,16 +45,8 @@ std::string Transcript::hash_ignoring(const Path& folder) const {
   return content_hash(with_replaced(text, folder.native(), ""));
 }
 
-CommandFailure describe_failure(std::string_view what, const ProcessResult& ending,
-                                std::optional<std::chrono::milliseconds> timeout) {
-  std::string how = fmt::format("ended with status {}", ending.status);
-  if (ending.signal != 0) how = fmt::format("was killed by signal {} ({})", ending.signal, strsignal(ending.signal));
-  if (ending.timed_out) how = fmt::format("ran past its timeout of {} s", static_cast<double>(timeout->count()) / 1000);
-  const int signal = ending.status - 128;
-  return {.message = fmt::format("{} {}{}", what, how, last_lines(ending.output)),
-          .timed_out = ending.timed_out,
-          .interrupted =
-              !ending.timed_out && (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP)};
+CommandFailure describe_failure(std::string_view what, const Ending& ending, std::string_view log) {
+  return {fmt::format("{} {}{}", what, ending.text(), last_lines(log)), ending};
 }
 
 std::optional<CommandFailure> run_shell(std::string_view what, const std::string& command, ProcessOptions options) {
@@ -67,11 +55,12 @@ std::optional<CommandFailure> run_shell(std::string_view what, const std::string
   if (options.output == captured_stream) options.output = log.descriptor();
   options.errors = same_as_output;
   // The outer shell holds the input; the `exit` keeps it from replacing itself with the inner one.
-  ProcessResult ending =
+  const ProcessResult result =
       run_process({"/bin/sh", "-c", R"((exec /bin/sh -c "$1" </dev/null); exit $?)", "sh", command}, options);
-  if (ending.succeeded()) return std::nullopt;
-  ending.output = log.tail();
-  return describe_failure(fmt::format("{} `{}`", what, pieces(command + "\n ", '\n').front()), ending, options.timeout);
+  if (result.succeeded()) return std::nullopt;
+  const std::vector<std::string> lines = pieces(command, '\n');
+  const std::string first_line = lines.empty() ? "" : lines.front();
+  return describe_failure(fmt::format("{} `{}`", what, first_line), result.ending, log.tail());
 }
 
 }  // namespace whittle

@@ -11,8 +11,10 @@ namespace whittle {
 /// A command of whittle.toml that did not succeed.
 struct CommandFailure {
   std::string message;  ///< A line that says how it ended, then the end of what it printed.
-  bool timed_out = false;
-  bool interrupted = false;  ///< Killed from outside, which says nothing about the revision.
+  Ending ending;
+
+  /// Whether it was killed, by us or from outside, before it could succeed or fail by itself.
+  [[nodiscard]] bool was_cut_short() const { return ending.timed_out() || ending.was_stopped_from_outside(); }
 };
 
 /// A nameless file for what a command prints. Unlike a pipe it costs the command the same on every run, and goes on
@@ -30,9 +32,8 @@ class Transcript {
   Descriptor file_;
 };
 
-/// How `what` ("the build") ended, given that it failed.
-CommandFailure describe_failure(std::string_view what, const ProcessResult& ending,
-                                std::optional<std::chrono::milliseconds> timeout);
+/// `what` is the start of the message, such as "the build". `log` is what the command printed.
+CommandFailure describe_failure(std::string_view what, const Ending& ending, std::string_view log);
 
 /// Runs a shell command, if it is not empty, with both its streams going to `options.output`. `options.input` stays
 /// open until the command ends, even if we are killed first, but the command does not get it: a lock passed there

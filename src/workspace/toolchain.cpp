@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "base/pieces.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "workspace/hashing.h"
 
 namespace whittle {

@@ -82,12 +82,12 @@ std::optional<CommandFailure> WorkTree::build(const Revision& revision, const st
   std::optional<CommandFailure> failure = run_build();
 
   // A commit is on record as broken for good, so the fault must not be that of the last revision's products.
-  if (failure && incremental_ && revision.is_committed() && !failure->timed_out && !failure->interrupted) {
+  if (failure && incremental_ && revision.is_committed() && !failure->was_cut_short()) {
     start_afresh(revision, edits);
     failure = run_build();
   }
   manifest_ = Manifest::of_tree(top_, edits);
-  if (!failure || !(failure->timed_out || failure->interrupted)) manifest_.save(manifest_file, fingerprint);
+  if (!failure || !failure->was_cut_short()) manifest_.save(manifest_file, fingerprint);
   return failure;
 }
 

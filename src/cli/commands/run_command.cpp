@@ -4,9 +4,9 @@
 #include <future>
 #include <memory>
 
-#include "base/heap.h"
-#include "base/process.h"
+#include "base/interrupt.h"
 #include "base/text.h"
+#include "cli/process_setup.h"
 #include "cli/run_arguments.h"
 #include "cli/run_benchmarks.h"
 #include "measure/measure.h"

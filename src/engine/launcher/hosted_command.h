@@ -1,17 +1,16 @@
 #pragma once
 
-#include <csignal>
-#include <optional>
+#include <atomic>
 #include <thread>
 
-#include "base/process_group.h"
+#include "base/child.h"
 #include "engine/launcher/job.h"
 #include "engine/launcher/shared_arena.h"
 
 namespace whittle::launcher {
 
-/// The command's process, under the runtime. While it runs, signals that would end whittle go to it instead, so that
-/// there is still a profile.
+/// The command's process, under the runtime. Unless it has a timeout, signals that would end whittle go to it instead,
+/// so that there is still a profile.
 class HostedCommand {
  public:
   HostedCommand(const SharedArena& arena, const Job& job);
@@ -22,20 +21,12 @@ class HostedCommand {
 
   /// The arena's doorbell rings when this changes.
   [[nodiscard]] bool has_ended() const { return ended_; }
-  void kill() const;
-  /// As `waitpid` gives it.
-  int wait();
+  Ending wait();
 
  private:
-  void forward_signals();
-
-  const bool has_own_group_;
-  std::optional<DiesWithUs> group_;
-  pid_t pid_ = 0;
+  Child child_;
   std::atomic<bool> ended_ = false;
-  std::optional<int> status_;
   std::thread watcher_;
-  std::vector<std::pair<int, struct sigaction>> earlier_actions_;
 };
 
 }  // namespace whittle::launcher

@@ -1,7 +1,5 @@
 #include "engine/launcher/launcher.h"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -42,19 +40,16 @@ class Supervisor {
   EngineRun run() {
     HostedCommand command(arena_, job_);
     EngineRun result;
-    serve_until([&] {
-      result.timed_out = job_.timeout && Clock::now() - started_ >= *job_.timeout && !command.has_ended();
-      return command.has_ended() || result.timed_out;
-    });
-    if (result.timed_out) command.kill();
-    const int status = command.wait();
+    serve_until([&] { return command.has_ended(); });
+    const Ending ending = command.wait();
     const Clock::time_point patience_ends = Clock::now() + grace;
     serve_until([&] { return !harvester_.any_alive() || Clock::now() >= patience_ends; });
     arena_.header().launcher_gone = 1;
     throw_if_refused(arena_.header(), job_);
 
-    result.profile.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    result.profile.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    result.timed_out = ending.timed_out();
+    result.profile.signal = ending.signal;
+    result.profile.exit_status = ending.status;
     harvester_.finish(result);
     return result;
   }
@@ -78,8 +73,7 @@ class Supervisor {
   const Job& job_;
   Harvester harvester_{arena_};
   FunctionAnswers answers_;
-  const Clock::time_point started_ = Clock::now();
-  Clock::time_point last_progress_ = started_;
+  Clock::time_point last_progress_ = Clock::now();
 };
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 
-#include "base/pieces.h"
 #include "base/text.h"
 
 namespace whittle {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/pieces.h"
 #include "base/suggestion.h"
+#include "base/text.h"
 
 namespace whittle {
 namespace {

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 
-#include <csignal>
-
 #include "base/error.h"
-#include "base/pieces.h"
+#include "base/text.h"
 #include "measure/measure.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/sizes/sizes.h"
@@ -83,8 +81,9 @@ BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& p
 
   auto [profile, timed_out, compressed_texts] = measure(options);
   if (timed_out || profile.exit_status != 0) {
-    const ProcessResult ending{profile.exit_status, profile.signal, timed_out, output.tail(500) + '\n' + errors.tail()};
-    return failed_run(Status::run_failed, describe_failure("the benchmark", ending, options.timeout), options.timeout);
+    const Ending ending{profile.exit_status, profile.signal, timed_out ? options.timeout : std::nullopt};
+    const std::string log = output.tail(500) + '\n' + errors.tail();
+    return failed_run(Status::run_failed, describe_failure("the benchmark", ending, log));
   }
   if (std::string reason = reason_to_doubt(profile, options); !reason.empty()) {
     return failed_because(Status::run_failed, std::move(reason));
@@ -111,12 +110,12 @@ BenchmarkRun try_to_count(const Benchmark& benchmark, const BenchmarkPlace& plac
 
 }  // namespace
 
-BenchmarkRun failed_run(Status status, const CommandFailure& failure,
-                        std::optional<std::chrono::milliseconds> timeout) {
-  return {.result = {.status = failure.timed_out ? Status::timeout : status,
+BenchmarkRun failed_run(Status status, const CommandFailure& failure) {
+  const Ending& ending = failure.ending;
+  return {.result = {.status = ending.timed_out() ? Status::timeout : status,
                      .failure = failure.message,
-                     .timeout_ms = failure.timed_out ? timeout->count() : 0},
-          .worth_keeping = !failure.interrupted};
+                     .timeout_ms = ending.timed_out() ? ending.timeout_reached->count() : 0},
+          .worth_keeping = !ending.was_stopped_from_outside()};
 }
 
 BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& place) {
@@ -133,13 +132,13 @@ BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& pla
   BenchmarkRun run;
   try {
     const auto failure = run_shell("prepare", benchmark.prepare, shell);
-    run = failure ? failed_run(Status::run_failed, *failure, shell.timeout) : try_to_count(benchmark, place);
+    run = failure ? failed_run(Status::run_failed, *failure) : try_to_count(benchmark, place);
   } catch (...) {
     clean_up();
     throw;
   }
   if (const auto failure = clean_up(); failure && run.result.ok()) {
-    return failed_run(Status::run_failed, *failure, shell.timeout);
+    return failed_run(Status::run_failed, *failure);
   }
   if (run.result.ok() && !benchmark.artifacts.empty()) run.result.size = sizes;
   return run;

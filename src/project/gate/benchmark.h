@@ -22,7 +22,7 @@ struct BenchmarkPlace {
 /// Sizes the artifacts, then prepares, measures and cleans up. A failure of any step is a result, not an error.
 BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& place);
 
-BenchmarkRun failed_run(Status status, const CommandFailure& failure, std::optional<std::chrono::milliseconds> timeout);
+BenchmarkRun failed_run(Status status, const CommandFailure& failure);
 
 inline bool is_inside(const Path& path, const Path& folder) { return path.native().starts_with(folder.native() + '/'); }
 

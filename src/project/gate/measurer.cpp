@@ -119,7 +119,7 @@ void Measurer::measure_missing(const Revision& revision, Lookup& lookup) {
   for (const size_t index : lookup.missing) {
     const Benchmark& benchmark = config_.benchmarks[index];
     const auto attempt = [&] {
-      if (failure) return failed_run(Status::build_failed, *failure, config_.build_timeout);
+      if (failure) return failed_run(Status::build_failed, *failure);
       tell(fmt::format("measuring {} at {}", benchmark.name, revision.label));
       return run_benchmark(benchmark, {tree.root(), tree.top()});
     };

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/pieces.h"
+#include "base/text.h"
 
 namespace whittle {
 namespace {

@@ -4,7 +4,6 @@
 #include <fstream>
 #include <set>
 
-#include "base/pieces.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "measure/environment.h"

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "base/pieces.h"
+#include "base/text.h"
 
 namespace whittle {
 namespace {

@@ -15,9 +15,9 @@ TEST(Process, CapturesStreamsAndStatus) {
   const ProcessResult result = shell("echo out; echo err >&2; exit 3");
   EXPECT_EQ(result.output, "out\n");
   EXPECT_EQ(result.errors, "err\n");
-  EXPECT_EQ(result.status, 3);
+  EXPECT_EQ(result.ending.status, 3);
   EXPECT_EQ(shell("echo 1; echo 2 >&2; echo 3", {.errors = same_as_output}).output, "1\n2\n3\n");
-  EXPECT_EQ(shell("kill -TERM $$").status, 143);
+  EXPECT_EQ(shell("kill -TERM $$").ending.status, 143);
 }
 
 TEST(Process, KeepsOutputWhenTheChildReopensItsStream) {
@@ -33,7 +33,7 @@ TEST(Process, PassesInputDirectoryAndEnvironment) {
 
 TEST(Process, KillsWhatRunsPastItsTimeout) {
   const ProcessResult result = shell("sleep 600", {.timeout = std::chrono::milliseconds(20)});
-  EXPECT_TRUE(result.timed_out);
+  EXPECT_TRUE(result.ending.timed_out());
   EXPECT_FALSE(result.succeeded());
 }
 

@@ -28,7 +28,7 @@ class BuiltProgram : public testing::Test {
 
   std::string shell(const std::string& line, const std::string& input = "") {
     const ProcessResult result = run_process({"bash", "-ec", line}, {.directory = folder_, .input_text = input});
-    EXPECT_EQ(result.status, 0) << line << '\n' << result.errors;
+    EXPECT_EQ(result.ending.status, 0) << line << '\n' << result.errors;
     return result.output;
   }
 

@@ -1,5 +1,6 @@
-#include "base/heap.h"
+#include "cli/process_setup.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +8,13 @@
 #include <cstdint>
 #include <cstdlib>
 
-namespace whittle {
+namespace whittle::cli {
+
+void occupy_closed_streams() {
+  for (int stream = 0; stream < 3; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);  // It takes the lowest free number.
+  }
+}
 
 void reserve_heap() {
 #ifdef __GLIBC__
@@ -17,6 +24,7 @@ void reserve_heap() {
   mallopt(M_MMAP_THRESHOLD, largest_kept_bytes);
   mallopt(M_TRIM_THRESHOLD, 2 * reserve_bytes);
   mallopt(M_TOP_PAD, reserve_bytes);
+  // One allocation makes the heap grow by its padding, and the new part is then marked.
   const auto start = reinterpret_cast<uintptr_t>(sbrk(0));
   void* volatile growth = std::malloc(largest_kept_bytes / 2);
   std::free(growth);
@@ -24,4 +32,4 @@ void reserve_heap() {
 #endif
 }
 
-}  // namespace whittle
+}  // namespace whittle::cli
