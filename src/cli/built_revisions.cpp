@@ -27,7 +27,7 @@ std::vector<std::string> replacing_ours(const std::vector<std::string>& wanted) 
 timing::Contender contender_in(const Path& root, const Benchmark& benchmark, const timing::Launch& streams) {
   RunOptions run = benchmark.run;
   run.directory = root;
-  const whittle::Launch counted = prepare_launch(run);
+  const PreparedCommand counted = prepare_command(run);
   timing::Contender contender{.command = streams};
   timing::Launch& command = contender.command;
   command.words = run.command;
@@ -51,12 +51,12 @@ timing::Contender contender_in(const Path& root, const Benchmark& benchmark, con
 }  // namespace
 
 BuiltRevisions::BuiltRevisions(Config config, const std::string& range)
-    : config_(std::move(config)), repository_(config_.root), revisions_(revisions_of(repository_, range)) {
-  const std::vector<Edit> inputs = input_files(repository_, config_.root, config_.inputs);
+    : config_(std::move(config)), repository_(config_.root()), revisions_(revisions_of(repository_, range)) {
+  const std::vector<Edit> inputs = input_files(repository_, config_.root(), config_.inputs);
   const Measurer::Observer tell = show_activity();
   for (const Revision& revision : revisions_) {
     tell("building " + revision.label);
-    if (const auto failure = trees_.emplace_back(repository_, config_).build(revision, inputs)) {
+    if (const auto failure = trees_.emplace_back(repository_, config_.recipe).build(revision, inputs)) {
       throw could_not_measure("at {}, {}", revision.label, failure->message);
     }
   }

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "formats/callgrind/callgrind_reader.h"
 #include "profile/profile_file.h"
-#include "project/config/state.h"
+#include "project/store/recent_runs.h"
 
 namespace whittle::cli {
 namespace {

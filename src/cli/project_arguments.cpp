@@ -11,7 +11,7 @@ std::vector<Option> ProjectArguments::after(std::vector<Option> own) {
   own.insert(own.end(),
              {{"--benchmark", &benchmarks, "Only this benchmark; may be repeated", "NAME"},
               {"--event", &event, "What to compare (default Ir); revisions get the simulation it needs", "NAME"},
-              {"--engine", &engine, "What counts (default native on x86-64)", "ENGINE", {"native", "cachegrind"}},
+              engine.describe(),
               {"--json", &json, "Print one JSON object"}});
   return own;
 }
@@ -20,14 +20,18 @@ Config ProjectArguments::applied_to(Config config) const {
   config.select(benchmarks);
   for (Benchmark& benchmark : config.benchmarks) {
     if (event) benchmark.require_event(*event);
-    if (engine) benchmark.run.engine = *engine == "native" ? Engine::native : Engine::cachegrind;
+    engine.lay_over(benchmark.run);
   }
   return config;
 }
 
 Measurer::Observer show_activity() {
   return [line = std::make_shared<ProgressLine>()](const std::string& activity) {
-    *line ? line->show(activity) : print_text(stderr, fmt::format("whittle: {}\n", printable(activity)));
+    if (*line) {
+      line->show(activity);
+    } else {
+      print_text(stderr, fmt::format("whittle: {}\n", printable(activity)));
+    }
   };
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/run_arguments.h"
 #include "project/gate/measurer.h"
 
 namespace whittle::cli {
@@ -14,7 +15,7 @@ namespace whittle::cli {
 struct ProjectArguments {
   std::vector<std::string> benchmarks;
   std::optional<std::string> event;
-  std::optional<std::string> engine;
+  TypedRunOption engine{run_option("--engine")};
   bool json = false;
 
   /// A command's `own` options, then these.

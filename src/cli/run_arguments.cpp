@@ -1,57 +1,71 @@
 #include "cli/run_arguments.h"
 
+#include <utility>
+
 namespace whittle::cli {
 
+Option TypedRunOption::describe() {
+  Option option{.names = std::string(row_->flag),
+                .help = row_->help,
+                .value_name = std::string(row_->value_name),
+                .choices = row_->binding.choices};
+  switch (row_->binding.kind) {
+    case ValueKind::flag:
+      option.destination = &is_on_;
+      break;
+    case ValueKind::number:
+      option.destination = &number_;
+      break;
+    case ValueKind::text:
+      option.destination = &text_;
+      break;
+    case ValueKind::texts:
+    case ValueKind::variables:
+      option.destination = &texts_;
+      break;
+  }
+  return option;
+}
+
+OptionValue TypedRunOption::value() const {
+  if (is_on_) return true;
+  if (text_) return *text_;
+  if (!number_) return texts_;
+  if (std::cmp_less(*number_, row_->binding.least)) {
+    throw bad_input("{} takes a number from {} up", row_->flag, row_->binding.least);
+  }
+  return static_cast<uint64_t>(*number_);
+}
+
+void TypedRunOption::lay_over(RunOptions& options) const {
+  if (!was_typed()) return;
+  if (!row_->needs.empty() && !run_option(row_->needs).is_set(options)) {
+    throw bad_input("{} does nothing without {}; add that", row_->flag, row_->needs);
+  }
+  row_->set(options, value(), row_->flag);
+}
+
 std::vector<Option> RunArguments::describe() {
-  return {
+  std::vector<Option> options{
       {"BENCHMARK", &benchmarks, "Benchmarks of whittle.toml; with none, and no command, all of them"},
-      {"-o,--output", &output, "Also save the profile here", "FILE"},
-      {"--hermetic", &options.hermetic, "Clean environment, seeded randomness and virtual time"},
-      {"--seed", &seed, "Seed for --hermetic (default 0)", "N"},
-      {"--env", &options.environment, "Set a variable; NAME alone passes yours on", "NAME=VALUE"},
-      {"--cpu",
-       &options.cpu,
-       "The CPU that the program sees (default x86-64-v3)",
-       "MODEL",
-       {"x86-64-v2", "x86-64-v3", "x86-64-v4", "native"}},
-      {"--region", &options.region_functions, "Count only inside this function and what it calls", "FUNCTION"},
-      {"--wait-for-start", &options.wait_for_start, "Count nothing until the program asks to start"},
-      {"--process", &options.process, "Count only the processes of this name", "NAME"},
-      {"--repeat", &repeat, "Run N times and name what varies", "N"},
-      {"--calls", &options.calls, "Record the call graph"},
-      {"--cache-sim", &options.cache_sim, "Simulate the caches"},
-      {"--I1", &i1, "Instruction cache (default 32768,8,64); implies --cache-sim", "SIZE,WAYS,LINE"},
-      {"--D1", &d1, "Data cache (default 32768,8,64); implies --cache-sim", "SIZE,WAYS,LINE"},
-      {"--LL", &ll, "Last-level cache (default 8388608,16,64); implies --cache-sim", "SIZE,WAYS,LINE"},
-      {"--branch-sim", &options.branch_sim, "Simulate branch prediction"},
-      {"--engine", &engine, "What counts (default native on x86-64)", "ENGINE", {"native", "cachegrind"}},
-      {"--no-source", &no_source, "Keep source text out of the profile"},
-      {"--json", &json, "Print the summary as JSON"},
-      {"-q,--quiet", &quiet, "Print no summary, warnings or progress"},
-  };
+      {"-o,--output", &output, "Also save the profile here", "FILE"}};
+  for (TypedRunOption& typed : run_options) options.push_back(typed.describe());
+  options.push_back({"--json", &json, "Print the summary as JSON"});
+  options.push_back({"-q,--quiet", &quiet, "Print no summary, warnings or progress"});
+  return options;
 }
 
 RunOptions RunArguments::laid_over(RunOptions base) const {
-  if (!options.command.empty()) base.command = options.command;
-  if (engine) base.engine = *engine == "native" ? Engine::native : Engine::cachegrind;
-  if (!options.cpu.empty()) base.cpu = options.cpu;
-  if (!options.process.empty()) base.process = options.process;
-  if (!options.region_functions.empty()) base.region_functions = options.region_functions;
-  base.environment.insert(base.environment.end(), options.environment.begin(), options.environment.end());
-  base.hermetic |= options.hermetic;
-  base.wait_for_start |= options.wait_for_start;
-  base.calls |= options.calls;
-  base.branch_sim |= options.branch_sim;
-  base.cache_sim |= options.cache_sim || i1 || d1 || ll;
-  base.keep_source &= !no_source;
-  if (i1) base.i1 = parse_cache_geometry(*i1, "--I1");
-  if (d1) base.d1 = parse_cache_geometry(*d1, "--D1");
-  if (ll) base.ll = parse_cache_geometry(*ll, "--LL");
-  if (seed) {
-    if (!base.hermetic) throw bad_input("--seed does nothing without --hermetic; add that");
-    if (*seed < 0) throw bad_input("--seed takes a number from 0 up");
-    base.seed = static_cast<uint64_t>(*seed);
+  const uint64_t own_repeat = base.repeat;
+  if (!command.empty()) base.command = command;
+  // An option that needs another comes last, since any of the rest may imply that other.
+  for (const TypedRunOption& typed : run_options) {
+    if (typed.row().needs.empty()) typed.lay_over(base);
   }
+  for (const TypedRunOption& typed : run_options) {
+    if (!typed.row().needs.empty()) typed.lay_over(base);
+  }
+  if (base.repeat == 1) base.repeat = own_repeat;  // `--repeat 1` is the default, and so leaves a benchmark's own.
   return base;
 }
 

@@ -9,9 +9,10 @@
 #include "cli/print_report.h"
 #include "output/progress.h"
 #include "profile/profile_file.h"
-#include "project/config/state.h"
+#include "project/config/project_folder.h"
 #include "project/gate/measurer.h"
 #include "project/store/conditions.h"
+#include "project/store/recent_runs.h"
 #include "report/project/benchmarks_report.h"
 
 namespace whittle::cli {
@@ -28,7 +29,7 @@ void select_benchmarks(Config& config, const std::vector<std::string>& names) {
 }
 
 Config chosen_config(const RunArguments& arguments) {
-  if (!find_config_file()) {
+  if (!find_project_folder()) {
     throw bad_input(
         "name the command after `--`, as in `whittle run -- ./app input.txt`, or start a whittle.toml with `whittle "
         "init`");
@@ -36,11 +37,7 @@ Config chosen_config(const RunArguments& arguments) {
   Config config = read_project_config();
   select_benchmarks(config, arguments.benchmarks);
   if (arguments.output && config.benchmarks.size() > 1) throw bad_input("-o holds one profile; name one benchmark");
-  if (arguments.repeat < 1) throw bad_input("--repeat takes a number from 1 up");
-  for (Benchmark& benchmark : config.benchmarks) {
-    benchmark.run = arguments.laid_over(benchmark.run);
-    if (arguments.repeat > 1) benchmark.repeat = arguments.repeat;
-  }
+  for (Benchmark& benchmark : config.benchmarks) benchmark.run = arguments.laid_over(benchmark.run);
   return config;
 }
 
@@ -53,12 +50,12 @@ MeasuredBenchmark measure_in_place(Benchmark benchmark, const Path& root, bool q
   }
   MeasuredBenchmark measured{.name = benchmark.name, .artifacts = benchmark.artifacts};
   VariationTally tally;
-  for (uint64_t run = 0; run < benchmark.repeat; ++run) {
+  for (uint64_t run = 0; run < benchmark.run.repeat; ++run) {
     measured.run = run_benchmark(benchmark, {root, root});
     if (!measured.run.profile) return measured;
-    if (benchmark.repeat > 1) tally.add(*measured.run.profile);
+    if (benchmark.run.repeat > 1) tally.add(*measured.run.profile);
   }
-  if (benchmark.repeat > 1) measured.variation = tally.result();
+  if (benchmark.run.repeat > 1) measured.variation = tally.result();
   return measured;
 }
 
@@ -92,7 +89,7 @@ int run_benchmarks(const RunArguments& arguments) {
   std::vector<std::string> warnings;
   std::string failures;
   for (const Benchmark& benchmark : config.benchmarks) {
-    MeasuredBenchmark& measured = all.emplace_back(measure_in_place(benchmark, config.root, arguments.quiet));
+    MeasuredBenchmark& measured = all.emplace_back(measure_in_place(benchmark, config.root(), arguments.quiet));
     if (!measured.run.profile) {
       failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", benchmark.name, measured.run.result.failure);
       continue;

@@ -1,9 +1,11 @@
 whittle_library(measure
   SOURCES
+    cache_geometry.cpp
     cachegrind_engine.cpp
     environment.cpp
     measure.cpp
-    run_options.cpp
+    option_binding.cpp
+    option_table.cpp
   USES whittle_symbols whittle_formats)
 
 if(WHITTLE_ENGINE)

@@ -3,30 +3,27 @@
 #include <sys/inotify.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "formats/callgrind/callgrind_reader.h"
+#include "measure/cache_geometry.h"
+#include "measure/option_table.h"
 
 namespace whittle {
 namespace {
 
 namespace fs = std::filesystem;
 
+Error cannot_honour(const RunOption& option) {
+  return bad_input("the Cachegrind engine cannot honour {}; leave it out, or use --engine native", option.flag);
+}
+
 void refuse_what_cachegrind_lacks(const RunOptions& options) {
-  const std::array<std::pair<bool, const char*>, 6> lacking{{
-      {!options.cpu.empty(), "--cpu"},
-      {options.seed != 0, "--seed"},
-      {!options.region_functions.empty(), "--region"},
-      {options.wait_for_start, "--wait-for-start"},
-      {!options.process.empty(), "--process"},
-      {options.calls, "--calls"},
-  }};
-  for (const auto& [asked, name] : lacking) {
-    if (asked) throw bad_input("the Cachegrind engine cannot honour {}; leave it out, or use --engine native", name);
+  for (const RunOption* option : options_that_are_set(options)) {
+    if (option->engines == Engines::native_only) throw cannot_honour(*option);
   }
 }
 
@@ -42,13 +39,14 @@ Path find_valgrind() {
 class CachegrindFolder {
  public:
   CachegrindFolder() : path_(fs::absolute(fs::temp_directory_path()) / "whittle-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
+    if (mkdtemp(path_.data()) == nullptr) {
       throw could_not_measure("cannot create {}: {}; set TMPDIR", path_, errno_text());
+    }
     write_file_atomically(log(), "");
     // Valgrind says nothing of an exec, but opens its log again. Watching writes too keeps two opens from merging.
     watch_ = Descriptor(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-    if (watch_ && inotify_add_watch(watch_.get(), log().c_str(), IN_OPEN | IN_MODIFY | IN_CLOSE_WRITE) < 0)
-      watch_.close();
+    constexpr uint32_t events = IN_OPEN | IN_MODIFY | IN_CLOSE_WRITE;
+    if (watch_ && inotify_add_watch(watch_.get(), log().c_str(), events) < 0) watch_.close();
   }
   CachegrindFolder(const CachegrindFolder&) = delete;
   CachegrindFolder& operator=(const CachegrindFolder&) = delete;
@@ -66,8 +64,8 @@ class CachegrindFolder {
     size_t opens = 0;
     size_t closes = 0;
     for (inotify_event event{}; read(watch_.get(), &event, sizeof event) > 0;) {
-      opens += (event.mask & IN_OPEN) != 0 ? 1 : 0;
-      closes += (event.mask & IN_CLOSE_WRITE) != 0 ? 1 : 0;
+      if ((event.mask & IN_OPEN) != 0) ++opens;
+      if ((event.mask & IN_CLOSE_WRITE) != 0) ++closes;
     }
     return opens <= 1 && closes == opens;
   }
@@ -86,7 +84,7 @@ class CachegrindFolder {
   Descriptor watch_;
 };
 
-std::vector<std::string> cachegrind_command(const RunOptions& options, const std::vector<std::string>& environment,
+std::vector<std::string> cachegrind_command(const RunOptions& options, const Environment& environment,
                                             const CachegrindFolder& folder) {
   std::vector<std::string> command{
       find_valgrind(),
@@ -97,11 +95,11 @@ std::vector<std::string> cachegrind_command(const RunOptions& options, const std
       "--vgdb=no",
       "--log-file=" + folder.log().string(),
       "--cachegrind-out-file=" + folder.file("out.%p").string(),
-      options.cache_sim ? "--cache-sim=yes" : "--cache-sim=no",
-      options.branch_sim ? "--branch-sim=yes" : "--branch-sim=no",
-      "--I1=" + to_string(options.i1),
-      "--D1=" + to_string(options.d1),
-      "--LL=" + to_string(options.ll),
+      options.settings.cache_sim ? "--cache-sim=yes" : "--cache-sim=no",
+      options.settings.branch_sim ? "--branch-sim=yes" : "--branch-sim=no",
+      "--I1=" + geometry_text(options.settings.i1),
+      "--D1=" + geometry_text(options.settings.d1),
+      "--LL=" + geometry_text(options.settings.ll),
       "--",
   };
   // Valgrind cannot set argv[0], so it gets the name as typed wherever its own search would find the same file.
@@ -128,12 +126,22 @@ Profile read_cachegrind_outputs(const CachegrindFolder& folder, const std::vecto
 
 }  // namespace
 
-Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<std::string>& environment) {
+void refuse_what_cachegrind_does_in_part(const RunOptions& options) {
+  for (const RunOption* option : options_that_are_set(options)) {
+    if (!option->cachegrind_caveat.empty()) throw cannot_honour(*option);
+  }
+}
+
+Measurement run_cachegrind_engine(const RunOptions& options, const Environment& environment) {
   refuse_what_cachegrind_lacks(options);
   CachegrindFolder folder;
-  const ProcessResult result = run_process(
-      cachegrind_command(options, environment, folder),
-      {options.directory, environment, options.input, std::nullopt, options.output, options.errors, options.timeout});
+  const ProcessResult result =
+      run_process(cachegrind_command(options, environment, folder), {.directory = options.directory,
+                                                                     .environment = environment,
+                                                                     .input = options.input,
+                                                                     .output = options.output,
+                                                                     .errors = options.errors,
+                                                                     .timeout = options.timeout});
   const std::optional<bool> ran_alone = folder.one_program_ran_and_ended();
   const std::vector<Path> outputs = folder.outputs();
   if (outputs.empty() && !result.ending.timed_out()) {
@@ -152,12 +160,11 @@ Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<s
     profile.warnings.emplace_back(
         "the command forked or ran exec; Cachegrind counts a parent's work again in its child and loses the work "
         "before an exec, so measure the program itself or use --engine native");
-  } else if (!ran_alone) {
+  } else if (!ran_alone.has_value()) {
     profile.warnings.emplace_back("without inotify an exec goes unnoticed, and Cachegrind loses the work before one");
   }
-  if (options.hermetic) {
-    profile.warnings.emplace_back(
-        "under Cachegrind a hermetic run gets the clean environment, but real time and randomness, so counts may vary");
+  for (const RunOption* option : options_that_are_set(options)) {
+    if (!option->cachegrind_caveat.empty()) profile.warnings.emplace_back(option->cachegrind_caveat);
   }
   return {std::move(profile), result.ending.timed_out()};
 }

@@ -5,7 +5,11 @@
 namespace whittle {
 
 /// Runs the command under Valgrind's Cachegrind. The profile has names, but no snapshot and no conditions yet.
-/// Throws `bad_input` for an option that Cachegrind cannot honour.
-Measurement run_cachegrind_engine(const RunOptions& options, const std::vector<std::string>& environment);
+/// Throws `bad_input` for an option that Cachegrind lacks, and warns of one that it honours only in part.
+Measurement run_cachegrind_engine(const RunOptions& options, const Environment& environment);
+
+/// Throws `bad_input` for those too. This is for options that were typed for one command. A benchmark gets only the
+/// warning: it is hermetic by default, and has to run on every machine.
+void refuse_what_cachegrind_does_in_part(const RunOptions& options);
 
 }  // namespace whittle

@@ -5,7 +5,8 @@
 
 namespace whittle {
 
-/// Throws `bad_input` for what the engine cannot be told.
+/// `options.settings`, completed from the other options and from WHITTLE_DISABLE. Throws `bad_input` for names that do
+/// not fit, or are unknown.
 protocol::Settings settings_for(const RunOptions& options);
 
 }  // namespace whittle

@@ -1,12 +1,13 @@
 #include "measure/environment.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
-#include "base/process.h"
 #include "base/text.h"
 
 namespace whittle {
@@ -28,23 +29,20 @@ std::vector<std::string> given_variables(const RunOptions& options) {
   return variables;
 }
 
-/// A relative folder in it is relative to where the command runs.
+/// The PATH among `variables`, with each relative folder taken from the `directory` where the command runs.
 std::optional<std::string> given_search_path(const std::vector<std::string>& variables, const Path& directory) {
-  const auto given =
-      std::find_if(variables.rbegin(), variables.rend(), [](auto& text) { return text.starts_with("PATH="); });
-  if (given == variables.rend()) return std::nullopt;
-  std::string folders;
-  for (size_t start = given->find('=') + 1, end = 0; end != std::string::npos; start = end + 1) {
-    end = given->find(':', start);
-    folders += (directory / given->substr(start, end - start)).string() + (end == std::string::npos ? "" : ":");
-  }
-  return folders;
+  const std::optional<std::string_view> given = search_path_in(variables);
+  if (!given) return std::nullopt;
+  std::vector<std::string> folders = absl::StrSplit(std::string(*given), ':');
+  for (std::string& folder : folders) folder = directory / folder;
+  return absl::StrJoin(folders, ":");
 }
 
 void require_executable(const Path& path, const std::string& shown) {
   std::error_code error;
-  const int cause = std::filesystem::is_directory(path, error) ? EISDIR : access(path.c_str(), X_OK) == 0 ? 0 : errno;
-  if (cause == 0) return;
+  const bool is_folder = std::filesystem::is_directory(path, error);
+  if (!is_folder && access(path.c_str(), X_OK) == 0) return;
+  const int cause = is_folder ? EISDIR : errno;
   const char* advice = cause == EACCES ? "make it executable, or name its interpreter first" : "check the path";
   throw Error(cause == ENOENT ? ErrorKind::not_found : ErrorKind::cannot_execute,
               fmt::format("cannot run {}: {}; {}", shown, errno_text(cause), advice));
@@ -73,7 +71,7 @@ std::string search_path_finding(Path& executable) {
 
 }  // namespace
 
-Launch prepare_launch(const RunOptions& options) {
+PreparedCommand prepare_command(const RunOptions& options) {
   if (options.command.empty()) throw bad_input("there is no command to run");
   const std::string& name = options.command.front();
   const std::vector<std::string> variables = given_variables(options);
@@ -82,16 +80,16 @@ Launch prepare_launch(const RunOptions& options) {
   Path executable =
       is_path ? Path(name) : search_for(name, options.directory, given_search_path(variables, options.directory));
 
-  if (!options.hermetic) return {executable, with_variables(current_environment(), variables)};
+  if (!options.settings.hermetic) return {executable, with_variables(current_environment(), variables)};
   const std::string search_path = is_path ? std::string(clean_search_path) : search_path_finding(executable);
-  std::vector<std::string> environment =
+  Environment environment =
       with_variables({"HOME=/nonexistent", "LANG=C.UTF-8", "PATH=" + search_path, "TZ=UTC"}, variables);
   std::ranges::sort(environment);
   return {executable, environment};
 }
 
-std::string environment_hash(std::vector<std::string> environment) {
-  // The shell's own bookkeeping, which differs between any two checkouts.
+std::string environment_hash(Environment environment) {
+  // These are the shell's own bookkeeping, and differ between any two checkouts.
   std::erase_if(environment, [](const std::string& variable) {
     return variable.starts_with("PWD=") || variable.starts_with("OLDPWD=") || variable.starts_with("_=");
   });

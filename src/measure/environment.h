@@ -3,20 +3,22 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
 #include "measure/run_options.h"
 
 namespace whittle {
 
-struct Launch {
+/// What an engine needs in order to start the command.
+struct PreparedCommand {
   Path executable;  ///< Absolute, or relative to the run's directory as the user gave it.
-  std::vector<std::string> environment;
+  Environment environment;
 };
 
 /// Finds the command, in a PATH given among the options' variables or else in the caller's, and makes its environment.
 /// Throws `not_found` or `cannot_execute`.
-Launch prepare_launch(const RunOptions& options);
+PreparedCommand prepare_command(const RunOptions& options);
 
-/// The same for the same variables in any order.
-std::string environment_hash(std::vector<std::string> environment);
+/// A short hash, which is the same for the same variables in any order.
+std::string environment_hash(Environment environment);
 
 }  // namespace whittle

@@ -31,7 +31,7 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
 
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
-  for (const FunctionEntry& entry : options_.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
+  for (const FunctionEntry& entry : options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
     starts[entry.address] = {
         entry.address, entry.is_plt_stub ? protocol::FunctionStart::plt_stub : protocol::FunctionStart::function, 0};
   }

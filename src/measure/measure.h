@@ -1,12 +1,13 @@
 #pragma once
 
+#include "base/environment.h"
 #include "measure/run_options.h"
 #include "profile/profile_file.h"
 
 namespace whittle {
 
 struct Measurement {
-  /// Finished: named, with its conditions and source snapshot. How the command ended is in `exit_status`.
+  /// It has its names, conditions and source snapshot. How the command ended is in `exit_status`.
   Profile profile;
   /// The command was killed at `RunOptions::timeout`; the profile is then incomplete, and may be empty.
   bool timed_out = false;
@@ -17,10 +18,11 @@ struct Measurement {
 /// Runs the command once and counts it. A command that fails is no error here.
 ///
 /// Throws `not_found` or `cannot_execute` for a command that cannot start, `bad_input` for an option that the engine
-/// cannot honour, and `could_not_measure` otherwise. May be called from several threads at once.
+/// cannot honour, `uncountable` for a program that lacks what was to be counted, and `could_not_measure` otherwise.
+/// May be called from several threads at once.
 Measurement measure(const RunOptions& options);
 
-/// The engine that `requested` means in this build.
-Engine resolve_engine(Engine requested);
+/// The engine that was requested, or else the default of this build.
+Engine resolve_engine(std::optional<Engine> requested);
 
 }  // namespace whittle

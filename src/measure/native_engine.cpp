@@ -25,7 +25,7 @@ void check_something_ran(const Profile& profile, const RunOptions& options) {
                         name);
     }
   }
-  if (profile.sites.empty() && options.wait_for_start) {
+  if (profile.sites.empty() && options.settings.wait_for_start) {
     throw uncountable("the program never asked to start counting; call WHITTLE_START() or drop --wait-for-start");
   }
 }
@@ -34,8 +34,8 @@ void check_something_ran(const Profile& profile, const RunOptions& options) {
 
 const bool has_native_engine = true;
 
-Measurement run_native_engine(const RunOptions& options, const std::vector<std::string>& environment) {
-  Symboliser symboliser(options.directory, options.executable, options.keep_source);
+Measurement run_native_engine(const RunOptions& options, const Environment& environment) {
+  Symboliser symboliser(options.directory, options.executable, !options.no_source);
   FunctionStarts functions(options);
   EngineRun run = launcher::run({.settings = settings_for(options),
                                  .command = options.command,

@@ -2,7 +2,7 @@ whittle_library(project
   SOURCES
     config/config.cpp
     config/init.cpp
-    config/state.cpp
+    config/project_folder.cpp
     config/toml_value.cpp
     gate/acceptance.cpp
     gate/benchmark.cpp
@@ -15,10 +15,12 @@ whittle_library(project
     history/steps.cpp
     store/compilation_changes.cpp
     store/conditions.cpp
+    store/recent_runs.cpp
     store/result.cpp
     store/result_file.cpp
+    store/state_directory.cpp
     store/store.cpp
-  USES whittle_measure whittle_analysis whittle_workspace nlohmann_json::nlohmann_json)
+  USES whittle_measure whittle_analysis whittle_workspace absl::time nlohmann_json::nlohmann_json)
 # toml++ is compiled in from its headers, so that `whittle run` has one library less to load.
 target_include_directories(whittle_project PRIVATE ${toml_INCLUDE_DIRS})
 set_source_files_properties(store/conditions.cpp

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from scenario import BUILD, Scenario, main
+from scenario import BUILD, ROOT, Scenario, main
 
 OPTION = re.compile(r"(?<![\w-])--[A-Za-z][\w-]*")
 
@@ -27,6 +27,11 @@ class Help(Scenario):
     def test_the_usage_of_run_has_both_forms(self):
         self.assertRegex(self.whittle("run", "--help").stdout,
                          r"Usage: whittle run \[OPTIONS\] -- PROGRAM.*\n +or: whittle run \[OPTIONS\] \[BENCHMARK")
+
+    def test_run_has_every_released_option_in_its_place_and_words(self):
+        released = (ROOT / "tests/samples/run-help-0.1.0.txt").read_text().split()
+        words = iter(self.whittle("run", "--help").stdout.split())
+        self.assertIsNone(next((word for word in released if word not in words), None))  # `in` consumes the iterator.
 
     def test_each_command_has_examples_that_use_its_options(self):
         helps = {tuple(command): text for command, text in self.helps()}

@@ -8,7 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/load_profile.h"
 #include "cli/print_report.h"
-#include "project/config/state.h"
+#include "project/store/recent_runs.h"
 #include "report/profile/annotation_report.h"
 
 namespace whittle::cli {

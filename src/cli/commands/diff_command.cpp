@@ -9,7 +9,7 @@
 #include "cli/html_option.h"
 #include "cli/load_profile.h"
 #include "cli/print_report.h"
-#include "project/config/state.h"
+#include "project/store/recent_runs.h"
 #include "report/diff/diff_report.h"
 #include "report/html/diff_page.h"
 #include "report/project/comparison_report.h"
@@ -31,7 +31,9 @@ struct DiffArguments {
 
 /// Of the benchmark that was asked for; empty where none was.
 std::vector<std::string> benchmark_command(const DiffArguments& arguments) {
-  if (arguments.project.engine) throw bad_input("--engine is for revisions; these runs are measured already");
+  if (arguments.project.engine.was_typed()) {
+    throw bad_input("--engine is for revisions; these runs are measured already");
+  }
   const std::vector<std::string>& names = arguments.project.benchmarks;
   if (names.empty()) return {};
   if (arguments.old_name || names.size() > 1) {

@@ -9,10 +9,11 @@
 #include "cli/process_setup.h"
 #include "cli/run_arguments.h"
 #include "cli/run_benchmarks.h"
+#include "measure/cachegrind_engine.h"
 #include "measure/measure.h"
 #include "output/progress.h"
 #include "profile/profile_file.h"
-#include "project/config/state.h"
+#include "project/store/recent_runs.h"
 #include "report/profile/profile_json.h"
 #include "report/profile/run_summary.h"
 
@@ -98,17 +99,15 @@ int run_program(const RunArguments& arguments) {
   if (!arguments.benchmarks.empty()) {
     throw bad_input("'{}' stands before `--`; put the whole command after it", arguments.benchmarks.front());
   }
-  if (arguments.repeat < 1) throw bad_input("--repeat takes a number from 1 up");
   const RunOptions options = arguments.laid_over({});
   if (resolve_engine(options.engine) == Engine::cachegrind) {
-    if (options.hermetic)
-      throw bad_input("the Cachegrind engine cannot honour --hermetic; leave it out, or use --engine native");
+    refuse_what_cachegrind_does_in_part(options);
     for (const int signal : {SIGINT, SIGQUIT}) outlive_signal(signal);  // Cachegrind writes its counts after them.
   }
 
   ProfileDestinations destinations(arguments.output);
   reserve_heap();
-  const Runs runs = run_repeatedly(options, arguments.repeat, arguments.quiet);
+  const Runs runs = run_repeatedly(options, static_cast<int64_t>(options.repeat), arguments.quiet);
   const Profile& profile = runs.last.profile;
   const bool summarised = arguments.json || !arguments.quiet;
   auto rolling_up = std::async(summarised ? std::launch::async | std::launch::deferred : std::launch::deferred,
@@ -132,14 +131,14 @@ int run_program(const RunArguments& arguments) {
 
 Command run_command() {
   const auto arguments = std::make_shared<RunArguments>();
-  const auto has_command = [arguments] { return !arguments->options.command.empty(); };
+  const auto has_command = [arguments] { return !arguments->command.empty(); };
   return {
       .name = "run",
       .summary = "Count the instructions of a command, or of the benchmarks in whittle.toml",
       .examples = {"whittle run -- ./app input.txt", "whittle run --hermetic --repeat 3 -- python3 script.py",
                    "whittle run --calls -o before.whittle -- ./app", "whittle run parse"},
       .options = arguments->describe(),
-      .trailing_command = &arguments->options.command,
+      .trailing_command = &arguments->command,
       .run = [=] { return has_command() ? run_program(*arguments) : run_benchmarks(*arguments); },
       // As in `env`, a status below 125 is always the program's own.
       .bad_input_status = [=] { return has_command() ? ExitStatus::could_not_measure : ExitStatus::bad_input; },

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "output/terminal.h"
-#include "project/config/state.h"
+#include "project/config/project_folder.h"
 #include "project/history/history_plan.h"
 #include "project/store/conditions.h"
 #include "project/store/store.h"
@@ -20,7 +20,7 @@ struct StoreArguments {
   bool work_trees = false;
 };
 
-Path project_root() { return state_directory().parent_path(); }
+Path project_root() { return find_project_folder().value_or(std::filesystem::current_path()); }
 
 int run_merge(const StoreArguments& arguments) {
   const Store store = Store::of_project(project_root());

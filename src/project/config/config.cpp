@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "base/process.h"
+#include "base/environment.h"
 #include "base/shell_words.h"
 #include "base/suggestion.h"
+#include "measure/option_table.h"
 #include "profile/events.h"
-#include "project/config/state.h"
+#include "project/config/project_folder.h"
 #include "project/config/toml_value.h"
 
 namespace whittle {
@@ -16,9 +17,10 @@ namespace {
 using Keys = std::vector<TomlValue::Key>;
 using Value = const TomlValue&;
 
-constexpr std::chrono::minutes default_timeout(30);
+/// How a benchmark runs unless its table says otherwise.
+RunOptions default_run() { return {.settings = {.hermetic = true}, .timeout = std::chrono::minutes(30)}; }
 
-/// Gives an error that knows nothing of the file the line of `value`.
+/// Runs `step`, and puts the file and line of `value` before the message of any error that it throws.
 void on_line_of(Value value, const auto& step) {
   try {
     step();
@@ -37,7 +39,8 @@ std::vector<std::string> command_words(Value value) {
         R"(no shell runs the command, so its `{}` would do nothing; quote it, or write ["sh", "-c", "..."])",
         *split.shell_syntax));
   }
-  if (!split.words.empty() && split.words[0].find('=') < split.words[0].find('/')) {
+  const bool starts_with_variable = !split.words.empty() && split.words[0].find('=') < split.words[0].find('/');
+  if (starts_with_variable) {
     throw value.mistake(R"(no shell runs the command; set variables with env = { NAME = "value" })");
   }
   return split.words;
@@ -54,64 +57,74 @@ std::vector<std::string> variables(Value table) {
   return variables;
 }
 
-TomlValue::Key cache_key(const char* name, RunOptions& run, CacheGeometry& geometry) {
-  return {name, [&, name](Value value) {
-            const std::string text = value.text();
-            on_line_of(value, [&] { geometry = parse_cache_geometry(text, name); });
-            run.cache_sim = true;
-          }};
+OptionValue option_value(const OptionBinding& binding, Value value) {
+  switch (binding.kind) {
+    case ValueKind::flag:
+      return value.flag();
+    case ValueKind::number:
+      return std::max(value.natural(), binding.least);
+    case ValueKind::text:
+      return binding.choices.empty() ? value.text() : value.one_of(binding.choices);
+    case ValueKind::texts:
+      return value.texts();
+    case ValueKind::variables:
+      break;
+  }
+  return variables(value);
+}
+
+void read_run_option(const RunOption& option, Value value, RunOptions& run) {
+  const OptionValue given = option_value(option.binding, value);
+  // Restating a flag's default does nothing, so that `cache_sim = false` cannot undo what a budget or `D1` turned on.
+  if (option.binding.kind == ValueKind::flag && given == option.binding.read(default_run())) return;
+  on_line_of(value, [&] { option.set(run, given, option.key); });
+}
+
+/// The error for an unknown key lists the known ones. These come first, and any others follow in the table's order.
+void sort_for_listing(Keys& keys) {
+  constexpr auto first = std::to_array<std::string_view>(
+      {"name",         "command",           "prepare", "cleanup",  "artifacts", "env",       "timeout",
+       "max_increase", "max_size_increase", "budgets", "hermetic", "seed",      "cpu",       "engine",
+       "region",       "wait_for_start",    "process", "repeat",   "calls",     "cache_sim", "branch_sim"});
+  std::ranges::stable_sort(keys, {}, [&](const TomlValue::Key& key) { return std::ranges::find(first, key.name); });
 }
 
 Keys benchmark_keys(Benchmark& benchmark) {
-  RunOptions& run = benchmark.run;
   const auto read_budgets = [&](Value table) {
     for (Value member : table.members()) {
       on_line_of(member, [&] { benchmark.require_event(member.key()); });
       benchmark.event_budgets.emplace(member.key(), member.limit());
     }
   };
-  const auto read_engine = [&](Value value) {
-    run.engine = value.one_of({"native", "cachegrind"}) == "native" ? Engine::native : Engine::cachegrind;
-  };
-  return {
+  Keys keys{
       {"name", [&](Value value) { benchmark.name = value.text(); }},
-      {"command", [&](Value value) { run.command = command_words(value); }},
+      {"command", [&](Value value) { benchmark.run.command = command_words(value); }},
       {"prepare", [&](Value value) { benchmark.prepare = value.text(); }},
       {"cleanup", [&](Value value) { benchmark.cleanup = value.text(); }},
       {"artifacts", [&](Value value) { benchmark.artifacts = value.texts(); }},
-      {"env", [&](Value value) { run.environment = variables(value); }},
-      {"timeout", [&](Value value) { run.timeout = value.duration(); }},
+      {"timeout", [&](Value value) { benchmark.run.timeout = value.duration(); }},
       {"max_increase", [&](Value value) { benchmark.max_increase = value.limit(); }},
       {"max_size_increase", [&](Value value) { benchmark.max_size_increase = value.limit(); }},
       {"budgets", read_budgets},
-      {"hermetic", [&](Value value) { run.hermetic = value.flag(); }},
-      {"seed", [&](Value value) { run.seed = value.natural(); }},
-      {"cpu", [&](Value value) { run.cpu = value.one_of({"x86-64-v2", "x86-64-v3", "x86-64-v4", "native"}); }},
-      {"engine", read_engine},
-      {"region", [&](Value value) { run.region_functions = value.texts(); }},
-      {"wait_for_start", [&](Value value) { run.wait_for_start = value.flag(); }},
-      {"process", [&](Value value) { run.process = value.text(); }},
-      {"repeat", [&](Value value) { benchmark.repeat = std::max<uint64_t>(value.natural(), 1); }},
-      {"calls", [&](Value value) { run.calls = value.flag(); }},
-      {"cache_sim", [&](Value value) { run.cache_sim |= value.flag(); }},
-      {"branch_sim", [&](Value value) { run.branch_sim |= value.flag(); }},
-      cache_key("I1", run, run.i1),
-      cache_key("D1", run, run.d1),
-      cache_key("LL", run, run.ll),
-      {"no_source", [&](Value value) { run.keep_source = !value.flag(); }},
   };
+  for (const RunOption& option : run_option_table()) {
+    keys.push_back({std::string(option.key), [&](Value value) { read_run_option(option, value, benchmark.run); }});
+  }
+  sort_for_listing(keys);
+  return keys;
 }
 
 Keys project_keys(Config& config) {
   return {
-      {"build", [&](Value value) { config.build = value.text(); }},
-      {"build_timeout", [&](Value value) { config.build_timeout = value.duration(); }},
-      {"incremental", [&](Value value) { config.incremental = value.flag(); }},
-      {"toolchain", [&](Value value) { config.toolchain = value.text(); }},
+      {"build", [&](Value value) { config.recipe.build = value.text(); }},
+      {"build_timeout", [&](Value value) { config.recipe.build_timeout = value.duration(); }},
+      {"incremental", [&](Value value) { config.recipe.incremental = value.flag(); }},
+      {"toolchain", [&](Value value) { config.recipe.toolchain = value.text(); }},
       {"inputs", [&](Value value) { config.inputs = value.texts(); }},
   };
 }
 
+/// Where a key belongs that was found in the wrong table; empty for a key that no table has.
 std::string proper_place(const std::string& key) {
   Config config;
   Benchmark benchmark;
@@ -123,7 +136,7 @@ std::string proper_place(const std::string& key) {
 
 void read_benchmarks(Value list, Config& config) {
   for (Value table : list.tables()) {
-    Benchmark benchmark{.run = {.hermetic = true, .timeout = default_timeout}};
+    Benchmark benchmark{.run = default_run()};
     table.read_keys(benchmark_keys(benchmark), proper_place);
     if (benchmark.name.empty()) throw table.mistake(R"(this benchmark has no name; add name = "...")");
     if (benchmark.run.command.empty()) throw table.mistake(R"(this benchmark has no command; add command = "./app")");
@@ -155,7 +168,8 @@ void read_points(Value list, Config& config) {
 
 Config read_config(const Path& file, bool is_series) {
   const TomlValue document = read_toml(file);
-  Config config{{.file = file, .root = std::filesystem::canonical(std::filesystem::absolute(file).parent_path())}};
+  Config config{
+      .recipe = {.file = file, .root = std::filesystem::canonical(std::filesystem::absolute(file).parent_path())}};
   Keys keys = project_keys(config);
   keys.push_back({"benchmark", [&](Value list) { read_benchmarks(list, config); }});
   if (is_series) keys.push_back({"point", [&](Value list) { read_points(list, config); }});
@@ -182,8 +196,7 @@ void Benchmark::require_event(const std::string& event) {
   if (std::ranges::count(event_names(), event) == 0) {
     throw bad_input("there is no event {}; {}", event, suggestion(event, event_names()));
   }
-  run.cache_sim |= option_for_event(event) == "--cache-sim";
-  run.branch_sim |= option_for_event(event) == "--branch-sim";
+  if (const std::string_view flag = option_for_event(event); !flag.empty()) run_option(flag).turn_on(run);
 }
 
 Benchmark SeriesPoint::laid_over(Benchmark benchmark) const {
@@ -196,22 +209,15 @@ void Config::select(const std::vector<std::string>& names) {
   if (names.empty()) return;
   for (const std::string& name : names) {
     if (std::ranges::count(benchmark_names, name) != 0) continue;
-    throw bad_input("{} has no benchmark called {}; {}", file.string(), name, suggestion(name, benchmark_names));
+    throw bad_input("{} has no benchmark called {}; {}", file().string(), name, suggestion(name, benchmark_names));
   }
   std::erase_if(benchmarks, [&](const Benchmark& benchmark) { return std::ranges::count(names, benchmark.name) == 0; });
 }
 
-std::optional<Path> find_config_file() {
-  const Path file = state_directory().parent_path() / "whittle.toml";
-  std::error_code error;
-  if (!std::filesystem::exists(file, error)) return std::nullopt;
-  return file.lexically_proximate(std::filesystem::current_path());
-}
-
 Config read_project_config() {
-  const std::optional<Path> file = find_config_file();
-  if (!file) throw bad_input("there is no whittle.toml in or above this folder; `whittle init` starts one");
-  return read_config(*file, false);
+  const std::optional<Path> folder = find_project_folder();
+  if (!folder) throw bad_input("there is no whittle.toml in or above this folder; `whittle init` starts one");
+  return read_config((*folder / config_file_name).lexically_proximate(std::filesystem::current_path()), false);
 }
 
 Config read_series_config(const Path& file) {

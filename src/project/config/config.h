@@ -24,17 +24,16 @@ struct Benchmark {
   std::string prepare;
   std::string cleanup;
   std::vector<std::string> artifacts;
-  uint64_t repeat = 1;  ///< For `whittle run` alone.
 
   Limit max_increase = Limit::percent(0.1);
   std::optional<Limit> max_size_increase;
   std::map<std::string, Limit> event_budgets;
 
-  /// Turns on the simulation that gives `event`. Throws `bad_input` where nothing does.
+  /// Turns on the option that gives `event`, if it takes one. Throws `bad_input` for an unknown event.
   void require_event(const std::string& event);
 };
 
-/// A build that exists already.
+/// One point of a series: a build that exists already.
 struct SeriesPoint {
   std::string label;
   std::string date;  ///< YYYY-MM-DD, or empty.
@@ -45,20 +44,23 @@ struct SeriesPoint {
   [[nodiscard]] Benchmark laid_over(Benchmark benchmark) const;
 };
 
-struct Config : BuildRecipe {
+struct Config {
+  BuildRecipe recipe;
   std::vector<std::string> inputs;  ///< Paths that every revision takes from the working tree.
   std::vector<Benchmark> benchmarks;
-  std::vector<std::string> benchmark_names;  ///< Of those that were not selected too.
-  std::vector<SeriesPoint> points;
+  std::vector<std::string> benchmark_names;  ///< All that the file has, even after `select`.
+  std::vector<SeriesPoint> points;           ///< Only a series file has any.
+
+  [[nodiscard]] const Path& file() const { return recipe.file; }
+  [[nodiscard]] const Path& root() const { return recipe.root; }
+  [[nodiscard]] bool is_series() const { return !points.empty(); }
 
   /// Drops the other benchmarks; with no names, drops none. Throws `bad_input` for an unknown name.
   void select(const std::vector<std::string>& names);
 };
 
-/// The nearest whittle.toml in or above the current folder.
-std::optional<Path> find_config_file();
-
-/// Reads that file. Throws `bad_input`, with the line and a suggestion, for any mistake in it, or where there is none.
+/// Reads the nearest whittle.toml. Throws `bad_input` where there is none, and for any mistake in it, with the line
+/// and a suggestion.
 Config read_project_config();
 
 /// The same for a series file, which must have points.

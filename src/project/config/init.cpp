@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Recipe {
+/// What the build files in a folder suggest.
+struct Guess {
   std::string kind;
   std::string build;
   std::string folder;  ///< Where the build puts programs.
@@ -74,13 +75,16 @@ std::string make_program(const Path& file) {
   return {};
 }
 
-Recipe go_recipe(const Path& folder) {
+Guess guess_for_go(const Path& folder) {
   std::string package = ".";
   std::string name = folder.filename();
   std::error_code error;
   if (!fs::exists(folder / "main.go")) {
     const std::vector<Path> commands(fs::directory_iterator(folder / "cmd", error), {});
-    if (!commands.empty()) package = "./cmd/" + (name = std::ranges::min(commands).filename());
+    if (!commands.empty()) {
+      name = std::ranges::min(commands).filename();
+      package = "./cmd/" + name;
+    }
   }
   // Without -buildvcs=false each commit's name would be in its binary, and no two would be the same.
   return {"Go", shell_quoted({"go", "build", "-buildvcs=false", "-o", "bin/" + name, package}), "bin/", name,
@@ -88,12 +92,12 @@ Recipe go_recipe(const Path& folder) {
 env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })"};
 }
 
-Recipe recognise(const Path& folder) {
+Guess recognise(const Path& folder) {
   if (const Path file = folder / "Cargo.toml"; fs::exists(file)) {
     return {"Cargo", "CARGO_PROFILE_RELEASE_DEBUG=true cargo build --release --target-dir target", "target/release/",
             cargo_program(file)};
   }
-  if (fs::exists(folder / "go.mod")) return go_recipe(folder);
+  if (fs::exists(folder / "go.mod")) return guess_for_go(folder);
   if (const Path file = folder / "CMakeLists.txt"; fs::exists(file)) {
     return {"CMake",
             "cmake -B build/whittle -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build/whittle -j $(nproc)",
@@ -112,10 +116,10 @@ std::string toml_string(const std::string& text) {
 }  // namespace
 
 StarterConfig starter_config(const Path& folder) {
-  const Recipe recipe = recognise(folder);
-  const bool is_known = !recipe.program.empty() && recipe.program.find('$') == std::string::npos;
-  const std::string name = is_known ? recipe.program : "app";
-  const std::string program = recipe.folder + name;
+  const Guess guess = recognise(folder);
+  const bool is_known = !guess.program.empty() && guess.program.find('$') == std::string::npos;
+  const std::string name = is_known ? guess.program : "app";
+  const std::string program = guess.folder + name;
   const std::string text = fmt::format(
       R"(# Build what you ship, optimised, and with debug information so that results name lines.
 build = {0}
@@ -130,8 +134,8 @@ max_increase = "0.1%"  # `whittle check` fails beyond this.
 # prepare = "rm -f out.db"  # Not measured; nor is `cleanup`.
 {3}
 )",
-      toml_string(recipe.build), toml_string(Path(name).filename()), toml_string(program), recipe.environment);
-  return {recipe.kind, program, is_known, text};
+      toml_string(guess.build), toml_string(Path(name).filename()), toml_string(program), guess.environment);
+  return {guess.kind, program, is_known, text};
 }
 
 }  // namespace whittle

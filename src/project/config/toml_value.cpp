@@ -2,12 +2,14 @@
 
 // toml++ 3.3 asserts on some malformed keys just before it would report them properly.
 #define TOML_ASSERT(condition) static_cast<void>(0)
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/time.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <cmath>
-#include <map>
 
 #include "base/suggestion.h"
 
@@ -28,31 +30,26 @@ namespace {
 constexpr size_t max_file_bytes = size_t{4} << 20;
 constexpr size_t max_line_bytes = size_t{16} << 10;  // This bounds the nesting of dotted keys too.
 
-/// "1h30m", "90s", "1.5 min" or "500ms".
+/// Reads "1h30m", "90s", "1.5 min" or "500ms".
 std::optional<double> seconds_in(std::string text) {
-  static const std::map<std::string, double> units{{"ms", 0.001}, {"s", 1},    {"sec", 1},
-                                                   {"m", 60},     {"min", 60}, {"h", 3600}};
   std::erase(text, ' ');
-  double seconds = 0;
-  for (const char* next = text.c_str(); *next != '\0';) {
-    double amount = 0;
-    const auto [after, error] = std::from_chars(next, text.c_str() + text.size(), amount, std::chars_format::fixed);
-    next = after + std::strcspn(after, "0123456789");
-    const auto unit = units.find(std::string(after, next));
-    if (error != std::errc() || unit == units.end()) return std::nullopt;
-    seconds += amount * unit->second;
+  // Abseil has other units than ours, and would take the "1ms" that replacing makes of "1mins".
+  constexpr auto units = std::to_array<absl::string_view>({"ms", "s", "sec", "m", "min", "h"});
+  for (const absl::string_view unit : absl::StrSplit(text, absl::ByAnyChar("0123456789."), absl::SkipEmpty())) {
+    if (std::ranges::count(units, unit) == 0) return std::nullopt;
   }
-  return seconds;
+  absl::Duration duration;
+  if (!absl::ParseDuration(absl::StrReplaceAll(text, {{"sec", "s"}, {"min", "m"}}), &duration)) return std::nullopt;
+  return absl::ToDoubleSeconds(duration);
 }
 
-void check_limits(const Path& file, std::string_view text) {
-  size_t line = 1;
-  for (size_t start = 0; start < text.size(); ++line) {
-    const size_t end = std::min(text.find('\n', start), text.size());
-    if (end - start > max_line_bytes) {
-      throw bad_input("{}:{}: the line is longer than 16 KiB; break it up", file.string(), line);
+void check_line_lengths(const Path& file, const std::string& text) {
+  size_t number = 0;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    if (line.size() > max_line_bytes) {
+      throw bad_input("{}:{}: the line is longer than 16 KiB; break it up", file.string(), number);
     }
-    start = end + 1;
   }
 }
 
@@ -64,7 +61,7 @@ TomlValue read_toml(const Path& file) {
     throw bad_input("{} is larger than 4 MiB, the limit for a TOML file; check the path", file.string());
   }
   const std::string text = read_file(file);
-  check_limits(file, text);
+  check_line_lengths(file, text);
   try {
     auto document = std::make_shared<const toml::table>(toml::parse(text, file.string()));
     return TomlValue(std::make_shared<const TomlValue::Node>(TomlValue::Node{document, *document}));

@@ -60,7 +60,7 @@ std::string reason_to_doubt(const Profile& profile, const RunOptions& options) {
     reason = "the benchmark was not counted completely";
   } else if (const Costs totals = profile.totals(); totals.empty() || totals.front() == 0) {
     reason = !options.region_functions.empty() ? "the benchmark never entered its region"
-             : options.wait_for_start          ? "the benchmark never asked to start counting"
+             : options.settings.wait_for_start ? "the benchmark never asked to start counting"
                                                : "no process of the benchmark was counted";
   } else {
     return {};

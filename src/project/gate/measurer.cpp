@@ -46,36 +46,38 @@ const std::string& label_of(const Subject& subject) {
 }
 
 void build_in_place(const Config& config, int output) {
-  const ProcessOptions options{.directory = config.root, .output = output, .timeout = config.build_timeout};
-  if (const auto failure = run_shell("the build", config.build, options))
+  const ProcessOptions options{.directory = config.root(), .output = output, .timeout = config.recipe.build_timeout};
+  if (const auto failure = run_shell("the build", config.recipe.build, options))
     throw could_not_measure("{}", failure->message);
 }
 
 Measurer::Measurer(Config config, Observer observer)
-    : config_(std::move(config)), observer_(std::move(observer)), store_(Store::of_project(config_.root)) {
-  std::vector<std::string> surroundings{config_.build, toolchain_fingerprint(config_)};
+    : config_(std::move(config)), observer_(std::move(observer)), store_(Store::of_project(config_.root())) {
+  std::vector<std::string> surroundings{config_.recipe.build, toolchain_fingerprint(config_.recipe)};
   if (config_.points.empty()) {
-    repository_.emplace(config_.root);
-    inputs_ = input_files(*repository_, config_.root, config_.inputs);
-    surroundings.push_back(config_.root.lexically_relative(repository_->top()));
+    repository_.emplace(config_.root());
+    inputs_ = input_files(*repository_, config_.root(), config_.inputs);
+    surroundings.push_back(config_.root().lexically_relative(repository_->top()));
     surroundings.push_back(WorkTree::path_shape(*repository_));
     for (const Edit& input : inputs_) surroundings.insert(surroundings.end(), {input.path, input.fingerprint});
   } else {
     build_in_place(config_, captured_stream);
     for (const std::string& input : config_.inputs)
-      surroundings.push_back(series_input_fingerprint(config_.root / input));
+      surroundings.push_back(series_input_fingerprint(config_.root() / input));
   }
-  for (const Benchmark& benchmark : config_.benchmarks) conditions_.push_back(conditions_name(benchmark, surroundings));
+  for (const Benchmark& benchmark : config_.benchmarks) {
+    conditions_.push_back(conditions_name(benchmark, surroundings, machine_facts_for(benchmark.run)));
+  }
 }
 
 bool Measurer::still_holds(const Result& result, const Benchmark& benchmark) const {
   if (result.status == Status::timeout) {
     const std::chrono::milliseconds reached(result.timeout_ms);
-    return reached == benchmark.run.timeout || reached == config_.build_timeout;
+    return reached == benchmark.run.timeout || reached == config_.recipe.build_timeout;
   }
   return std::ranges::all_of(result.outside_files, [&](const auto& file) {
     const auto& [name, hash] = file;
-    return hash_of_stable_file(name.starts_with('/') ? name : config_.root.native() + '/' + name) == hash;
+    return hash_of_stable_file(name.starts_with('/') ? name : config_.root().native() + '/' + name) == hash;
   });
 }
 
@@ -85,7 +87,7 @@ Measurer::Lookup Measurer::look_up(const Subject& subject, Reuse reuse) const {
     const Benchmark& benchmark = config_.benchmarks[index];
     const auto* point = std::get_if<SeriesPoint>(&subject);
     StoreKey key{conditions_[index], point != nullptr
-                                         ? series_revision(point->laid_over(benchmark), point->label, config_.root)
+                                         ? series_revision(point->laid_over(benchmark), point->label, config_.root())
                                          : std::get<Revision>(subject).id()};
     std::optional<Result> result = reuse == Reuse::none ? std::nullopt : store_.result(key);
     if (!result || (!result->ok() && reuse != Reuse::all) || !still_holds(*result, benchmark)) {
@@ -113,7 +115,7 @@ std::vector<Outcome> Measurer::outcomes(const Subject& subject, Reuse reuse) {
 }
 
 void Measurer::measure_missing(const Revision& revision, Lookup& lookup) {
-  WorkTree tree(*repository_, config_);
+  WorkTree tree(*repository_, config_.recipe);
   tell("building " + revision.label);
   std::optional<CommandFailure> failure = tree.build(revision, inputs_);
   for (const size_t index : lookup.missing) {
@@ -142,7 +144,7 @@ void Measurer::measure_missing(const SeriesPoint& point, Lookup& lookup) {
   for (const size_t index : lookup.missing) {
     const Benchmark benchmark = point.laid_over(config_.benchmarks[index]);
     tell(fmt::format("measuring {} at {}", benchmark.name, point.label));
-    BenchmarkRun run = run_benchmark(benchmark, {.root = config_.root});
+    BenchmarkRun run = run_benchmark(benchmark, {.root = config_.root()});
     // Unlike a commit, a build that is missing or broken can be mended under the same name.
     run.worth_keeping &= run.result.ok() || run.result.status == Status::timeout;
     record(std::move(run), lookup.outcomes[index]);

@@ -71,7 +71,7 @@ HistoryPlan plan_commits(const Repository& repository, const std::optional<std::
 }
 
 HistoryPlan plan_series(const Config& config) {
-  HistoryPlan plan{.title = config.file.stem()};
+  HistoryPlan plan{.title = config.file().stem()};
   for (const SeriesPoint& point : config.points) {
     plan.points.push_back({point, {point.label, point.label, point.date, point.note}});
   }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "measure/environment.h"
 #include "measure/measure.h"
+#include "measure/option_table.h"
 #include "workspace/hashing.h"
 #include "workspace/revision.h"
 
@@ -15,14 +16,18 @@ namespace whittle {
 namespace {
 
 std::string host_cpu_features() {
-  std::ifstream description("/proc/cpuinfo");  // Not whole: it repeats for each CPU.
+  std::ifstream description("/proc/cpuinfo");  // It repeats for each CPU, so only its start is read.
   for (std::string line; std::getline(description, line);) {
     if (line.starts_with("flags") || line.starts_with("Features")) return line;
   }
   return {};
 }
 
-/// The file that a bare command name means on this machine.
+/// Cachegrind does not say which libraries ran, so the version of libc has to stand for them.
+std::string cachegrind_versions() {
+  return run_process({"sh", "-c", "valgrind --version; getconf GNU_LIBC_VERSION"}).output;
+}
+
 std::string program_in_path(const std::string& name) {
   const auto found = name.find('/') == std::string::npos ? find_program(name) : std::nullopt;
   return found ? std::filesystem::weakly_canonical(*found) : "";
@@ -39,37 +44,48 @@ std::string safe_file_name(std::string name) {
   return name;
 }
 
-std::string features_lacking(std::string_view model, const std::string& flags) {
-  std::string needed = "pni ssse3 cx16 sse4_1 sse4_2 popcnt lahf_lm";
-  if (model != "x86-64-v2") needed += " pclmulqdq fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2";
-  if (model == "x86-64-v4") needed += " avx512f avx512dq adx avx512cd avx512bw avx512vl";
+std::string features_lacking(protocol::CpuModel model, const std::string& flags) {
+  const std::vector<std::string> present = pieces(flags, ' ');
+  auto features = protocol::cpu_features;
+  std::ranges::stable_sort(features, {}, &protocol::CpuFeature::first_model);  // The order is part of the store's key.
   std::string lacking;
-  for (const std::string& feature : pieces(needed, ' ')) {
-    if ((flags + ' ').find(' ' + feature + ' ') == std::string::npos) lacking += feature + ' ';
+  for (const protocol::CpuFeature& feature : features) {
+    if (feature.first_model > model || feature.name.empty()) continue;
+    if (std::ranges::count(present, feature.name) == 0) lacking.append(feature.name).append(" ");
   }
   return lacking;
 }
 
-std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings) {
-  const RunOptions& run = benchmark.run;
+MachineFacts machine_facts_for(const RunOptions& run) {
   const bool is_native = resolve_engine(run.engine) == Engine::native;
+  const protocol::CpuModel model = run.cpu.value_or(protocol::default_cpu_model);
+  const bool sees_a_model = is_native && model != protocol::CpuModel::native;
+  return {.whittle_version = WHITTLE_VERSION,
+          .program = program_in_path(run.command.front()),
+          .environment_hash = run.settings.hermetic ? "" : environment_hash(current_environment()),
+          .engine = is_native ? "native" : cachegrind_versions(),
+          .cpu = sees_a_model ? features_lacking(model, host_cpu_features()) : host_cpu_features()};
+}
+
+std::string conditions_name(const Benchmark& benchmark, const std::vector<std::string>& surroundings,
+                            const MachineFacts& machine) {
+  const RunOptions& run = benchmark.run;
   const std::string hash = hash_of_parts({
-      WHITTLE_VERSION,
+      machine.whittle_version,
       hash_of_parts(surroundings),
       benchmark.name,
       shell_quoted(run.command),
-      program_in_path(run.command.front()),
+      machine.program,
       benchmark.prepare,
       benchmark.cleanup,
       hash_of_parts(benchmark.artifacts),
       hash_of_parts(run.environment),
-      run.hermetic ? "" : environment_hash(current_environment()),
+      machine.environment_hash,
       hash_of_parts(shaping_options(run)),
-      run.keep_source ? "" : "no source",
-      // Cachegrind does not say which libraries ran, so the version of libc has to stand for them.
-      is_native ? "native" : run_process({"sh", "-c", "valgrind --version; getconf GNU_LIBC_VERSION"}).output,
-      run.cpu,
-      is_native && run.cpu != "native" ? features_lacking(run.cpu, host_cpu_features()) : host_cpu_features(),
+      run.no_source ? "no source" : "",
+      machine.engine,
+      std::string(run.cpu ? row_of(*run.cpu).name : ""),
+      machine.cpu,
   });
   return safe_file_name(benchmark.name) + '-' + hash.substr(0, 16);
 }

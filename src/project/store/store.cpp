@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/profile_file.h"
-#include "project/config/state.h"
+#include "project/store/state_directory.h"
 
 namespace whittle {
 namespace {

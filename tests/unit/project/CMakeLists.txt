@@ -1,1 +1,1 @@
-whittle_unit_test(project project_test.cpp)
+whittle_unit_test(project config_test.cpp project_test.cpp)

@@ -1,16 +1,12 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
-#include <unistd.h>
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/text.h"
-#include "project/config/config.h"
 #include "project/history/history_plan.h"
 #include "project/history/steps.h"
 #include "project/store/compilation_changes.h"
-#include "project/store/conditions.h"
 #include "project/store/result_file.h"
 
 namespace whittle {
@@ -34,32 +30,6 @@ TEST(ResultFile, RefusesWhatIsCutShortOrNewer) {
   EXPECT_FALSE(decode_result(with_replaced(text, R"("schema":1)", R"("schema":2)")));
   EXPECT_FALSE(decode_result(with_replaced(text, ",12,30]", "]")));
   EXPECT_FALSE(decode_result(std::string(1'000'000, '[')));
-}
-
-TEST(Config, AnyEditGivesAValidConfigOrAnErrorThatNamesTheFile) {
-  const std::string valid = R"([[benchmark]]
-name = "parse"
-command = "./parse 'a b'"
-env = { THREADS = 1 }
-timeout = "1m30s"
-budgets = { D1mr = "2%" }
-[[point]]
-label = "1.0"
-date = 2022-11-16
-)";
-  const Path file = std::filesystem::temp_directory_path() / fmt::format("whittle-series-{}.toml", getpid());
-  EXPECT_TRUE(rc::check([&](char letter) {
-    std::string text = valid;
-    text.replace(*rc::gen::inRange<size_t>(0, text.size()).as("position"), *rc::gen::inRange<size_t>(0, 4), 1, letter);
-    write_file_atomically(file, text);
-    try {
-      const Benchmark benchmark = read_series_config(file).benchmarks.at(0);
-      RC_ASSERT(!benchmark.name.empty() && !benchmark.run.command.empty() && benchmark.run.timeout->count() > 0);
-    } catch (const Error& error) {
-      RC_ASSERT(error.status() == ExitStatus::bad_input && std::string(error.what()).starts_with(file.string()));
-    }
-  }));
-  std::filesystem::remove(file);
 }
 
 HistoryPlan numbered_points(int count) {
@@ -103,15 +73,6 @@ TEST(HistoryPlan, ShardsHoldEveryPointOnce) {
     std::ranges::sort(all);
     RC_ASSERT(all == numbers_of(numbered_points(count)));
   }));
-}
-
-TEST(Conditions, TellAMachineThatFallsShortOfTheCpuModel) {
-  const std::string v2 = "flags\t: fpu pni ssse3 cx16 sse4_1 sse4_2 popcnt lahf_lm";
-  const std::string v3 = v2 + " pclmulqdq fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2";
-  EXPECT_EQ(features_lacking("x86-64-v2", v2), "");
-  EXPECT_NE(features_lacking("", v2), "");
-  EXPECT_EQ(features_lacking("", v3), "");
-  EXPECT_EQ(features_lacking("x86-64-v4", v3 + " avx512f avx512dq adx avx512cd avx512vl"), "avx512bw ");
 }
 
 TEST(Steps, CrossGapsAndNameAChangeOfCompilerHoweverSmall) {

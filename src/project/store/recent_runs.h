@@ -1,21 +1,15 @@
 #pragma once
 
-// `.whittle/`, where runs are remembered so that later commands need no file names.
+// Runs are remembered in `.whittle/runs`, so that later commands need no file names.
 
 #include <string_view>
 #include <utility>
 
 #include "base/files.h"
 #include "profile/profile.h"
+#include "project/store/state_directory.h"
 
 namespace whittle {
-
-/// `.whittle` beside the nearest whittle.toml in or above the current folder, or else in the current folder.
-/// Where that cannot be written to, one in the cache stands in. It may not exist yet.
-Path state_directory();
-
-/// Makes `state` where it is missing, with the .gitignore that keeps it out of `git status`.
-void create_state_directory(const Path& state);
 
 /// The last two runs of each command, and at most `capacity` runs in all.
 class RecentRuns {

@@ -1,7 +1,4 @@
-#include "project/config/state.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
+#include "project/store/recent_runs.h"
 
 #include <algorithm>
 #include <charconv>
@@ -16,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Named ORDER-COMMAND.whittle. There is no index file, so concurrent runs need no lock.
+/// Its file is named ORDER-COMMAND.whittle. There is no index file, so concurrent runs need no lock.
 struct StoredRun {
   uint64_t order = 0;
   std::string command;
@@ -46,61 +43,41 @@ std::vector<StoredRun> at_least_one(const Path& folder) {
   return runs;
 }
 
-/// Root may write anywhere, so its access says nothing about /proc, or a folder that was meant to stay as it is.
-bool is_writable(const Path& folder) {
-  struct stat status{};
-  return access(folder.c_str(), W_OK) == 0 && stat(folder.c_str(), &status) == 0 && (status.st_mode & 0222) != 0;
-}
-
-void make_folder(const Path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error) return;
-  throw bad_input("cannot create {}: {}; work in a folder that you can write to, or name an output with -o",
-                  folder.string(), error.message());
+/// `earlier` are the runs, newest first, from before the one that was just added for `command`.
+void remove_surplus(const std::vector<StoredRun>& earlier, const std::string& command) {
+  constexpr int runs_of_each = 2;
+  std::map<std::string, int> seen{{command, 1}};
+  size_t room_for_others = RecentRuns::capacity - runs_of_each;
+  for (const StoredRun& run : earlier) {
+    ++seen[run.command];
+    const bool has_room = run.command == command || room_for_others > 0;
+    if (seen[run.command] > runs_of_each || !has_room) {
+      std::error_code ignored;
+      fs::remove(run.path, ignored);
+    } else if (run.command != command) {
+      --room_for_others;
+    }
+  }
 }
 
 }  // namespace
 
-Path state_directory() {
-  std::error_code error;
-  const Path here = fs::current_path(error);
-  for (Path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (fs::exists(folder / "whittle.toml", error)) return folder / ".whittle";
-  }
-  const std::optional<Path> cache = cache_directory();
-  const bool read_only = !is_writable(here) && !fs::exists(here / ".whittle", error);
-  return read_only && cache ? *cache / "state" : here / ".whittle";
-}
-
-void create_state_directory(const Path& state) {
-  if (std::error_code error; fs::exists(state / ".gitignore", error)) return;
-  make_folder(state);
-  write_file_atomically(state / ".gitignore", "*\n");
-}
-
 void RecentRuns::prepare() const {
   create_state_directory(folder_.parent_path());
-  make_folder(folder_);
+  create_state_folder(folder_);
   check_writable(folder_ / "next.whittle");
 }
 
 void RecentRuns::add(const Profile& profile, std::string_view encoded) const {
   create_state_directory(folder_.parent_path());
-  make_folder(folder_);
+  create_state_folder(folder_);
   const std::vector<StoredRun> earlier = newest_first(folder_);
   const uint64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-  const uint64_t order = earlier.empty() ? now : std::max(now, earlier.front().order + 1);  // Clocks go back.
+  // The new run must sort last even if the clock has been set back.
+  const uint64_t order = earlier.empty() ? now : std::max(now, earlier.front().order + 1);
   const std::string command = command_hash(profile.command);
   write_file_atomically(folder_ / fmt::format("{}-{}.whittle", order, command), encoded);
-
-  std::map<std::string, int> runs_of_command{{command, 1}};
-  size_t kept = 2;  // This command's two places are set aside.
-  for (const StoredRun& run : earlier) {
-    if (++runs_of_command[run.command] <= 2 && (run.command == command || ++kept <= capacity)) continue;
-    std::error_code ignored;
-    fs::remove(run.path, ignored);
-  }
+  remove_surplus(earlier, command);
 }
 
 Path RecentRuns::last() const { return at_least_one(folder_).front().path; }

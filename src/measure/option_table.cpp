@@ -1,0 +1,173 @@
+#include "measure/option_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/invariant.h"
+#include "measure/cache_geometry.h"
+
+namespace whittle {
+namespace {
+
+using protocol::Settings;
+
+std::vector<std::string> cpu_model_names() {
+  std::vector<std::string> names;
+  names.reserve(protocol::cpu_models.size());
+  for (const protocol::CpuModelRow& model : protocol::cpu_models) names.emplace_back(model.name);
+  return names;
+}
+
+RunOption cache_row(std::string_view flag, std::string_view cache, protocol::CacheGeometry Settings::* geometry) {
+  return {.flag = flag,
+          .key = flag.substr(2),
+          .value_name = "SIZE,WAYS,LINE",
+          .help = fmt::format("{} (default {}); implies --cache-sim", cache, geometry_text(Settings().*geometry)),
+          .binding = bind_cache(geometry),
+          .shaping = Shaping::cache_model,
+          .engines = Engines::both,
+          .implies = "--cache-sim"};
+}
+
+/// The order of the rows that shape the count is part of every stored result's key. A new row may go anywhere, but
+/// these must keep their order.
+std::vector<RunOption> make_table() {
+  return {
+      {.flag = "--hermetic",
+       .key = "hermetic",
+       .help = "Clean environment, seeded randomness and virtual time",
+       .binding = bind_flag(&Settings::hermetic),
+       .engines = Engines::both,
+       .cachegrind_caveat = "under Cachegrind a hermetic run gets the clean environment, but real time and "
+                            "randomness, so counts may vary"},
+      {.flag = "--seed",
+       .key = "seed",
+       .value_name = "N",
+       .help = "Seed for --hermetic (default 0)",
+       .binding = bind_number(&Settings::seed),
+       .needs = "--hermetic"},
+      {.flag = "--env",
+       .key = "env",
+       .value_name = "NAME=VALUE",
+       .help = "Set a variable; NAME alone passes yours on",
+       .binding = bind_variables(&RunOptions::environment),
+       .shaping = Shaping::own_field,
+       .engines = Engines::both},
+      {.flag = "--cpu",
+       .key = "cpu",
+       .value_name = "MODEL",
+       .help = fmt::format("The CPU that the program sees (default {})", row_of(protocol::default_cpu_model).name),
+       .binding = bind_choice<protocol::CpuModel>(&RunOptions::cpu, cpu_model_names()),
+       .shaping = Shaping::own_field},
+      {.flag = "--region",
+       .key = "region",
+       .value_name = "FUNCTION",
+       .help = "Count only inside this function and what it calls",
+       .binding = bind_texts(&RunOptions::region_functions)},
+      {.flag = "--wait-for-start",
+       .key = "wait_for_start",
+       .help = "Count nothing until the program asks to start",
+       .binding = bind_flag(&Settings::wait_for_start)},
+      {.flag = "--process",
+       .key = "process",
+       .value_name = "NAME",
+       .help = "Count only the processes of this name",
+       .binding = bind_text(&RunOptions::process)},
+      {.flag = "--repeat",
+       .key = "repeat",
+       .value_name = "N",
+       .help = "Run N times and name what varies",
+       .binding = bind_number(&RunOptions::repeat, 1),
+       .shaping = Shaping::none,
+       .engines = Engines::both},
+      {.flag = "--calls", .key = "calls", .help = "Record the call graph", .binding = bind_flag(&Settings::calls)},
+      {.flag = "--cache-sim",
+       .key = "cache_sim",
+       .help = "Simulate the caches",
+       .binding = bind_flag(&Settings::cache_sim),
+       .shaping = Shaping::cache_model,
+       .engines = Engines::both},
+      cache_row("--I1", "Instruction cache", &Settings::i1),
+      cache_row("--D1", "Data cache", &Settings::d1),
+      cache_row("--LL", "Last-level cache", &Settings::ll),
+      {.flag = "--branch-sim",
+       .key = "branch_sim",
+       .help = "Simulate branch prediction",
+       .binding = bind_flag(&Settings::branch_sim),
+       .engines = Engines::both},
+      {.flag = "--engine",
+       .key = "engine",
+       .value_name = "ENGINE",
+       .help = "What counts (default native on x86-64)",
+       .binding = bind_choice<Engine>(&RunOptions::engine, {"native", "cachegrind"}),
+       .shaping = Shaping::own_field,
+       .engines = Engines::both},
+      {.flag = "--no-source",
+       .key = "no_source",
+       .help = "Keep source text out of the profile",
+       .binding = bind_flag(&RunOptions::no_source),
+       .shaping = Shaping::own_field,
+       .engines = Engines::both},
+  };
+}
+
+std::vector<const RunOption*> rows_in_order_of_record() {
+  std::vector<const RunOption*> rows;
+  for (const RunOption& row : run_option_table()) rows.push_back(&row);
+  std::ranges::stable_sort(rows, {}, &RunOption::shaping);
+  return rows;
+}
+
+void append_as_typed(std::vector<std::string>& words, std::string_view flag, const OptionValue& value) {
+  if (const auto* const is_on = std::get_if<bool>(&value)) {
+    if (*is_on) words.emplace_back(flag);
+  } else if (const auto* const number = std::get_if<uint64_t>(&value)) {
+    words.push_back(fmt::format("{}={}", flag, *number));
+  } else if (const auto* const text = std::get_if<std::string>(&value)) {
+    words.push_back(fmt::format("{}={}", flag, *text));
+  } else {
+    for (const std::string& each : std::get<std::vector<std::string>>(value)) append_as_typed(words, flag, each);
+  }
+}
+
+}  // namespace
+
+bool RunOption::is_set(const RunOptions& options) const {
+  static const RunOptions defaults;
+  return binding.read(options) != binding.read(defaults);
+}
+
+void RunOption::set(RunOptions& options, const OptionValue& value, std::string_view name) const {
+  binding.write(options, value, name);
+  if (!implies.empty()) run_option(implies).turn_on(options);
+}
+
+const std::vector<RunOption>& run_option_table() {
+  static const std::vector<RunOption> table = make_table();
+  return table;
+}
+
+const RunOption& run_option(std::string_view flag) {
+  const auto row = std::ranges::find(run_option_table(), flag, &RunOption::flag);
+  if (row == run_option_table().end()) invariant_broken(fmt::format("{} is in the table of run options", flag));
+  return *row;
+}
+
+std::vector<std::string> shaping_options(const RunOptions& options) {
+  std::vector<std::string> words;
+  for (const RunOption* row : rows_in_order_of_record()) {
+    const bool is_recorded = (row->shaping == Shaping::recorded && row->is_set(options)) ||
+                             (row->shaping == Shaping::cache_model && options.settings.cache_sim);
+    if (is_recorded) append_as_typed(words, row->flag, row->binding.read(options));
+  }
+  return words;
+}
+
+std::vector<const RunOption*> options_that_are_set(const RunOptions& options) {
+  std::vector<const RunOption*> rows = rows_in_order_of_record();
+  std::erase_if(rows, [&](const RunOption* row) { return !row->is_set(options); });
+  return rows;
+}
+
+}  // namespace whittle

@@ -1,0 +1,1 @@
+whittle_unit_test(measure option_table_test.cpp)

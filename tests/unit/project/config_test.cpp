@@ -1,0 +1,127 @@
+#include "project/config/config.h"
+
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "measure/option_table.h"
+#include "project/store/conditions.h"
+
+namespace whittle {
+namespace {
+
+using namespace std::chrono_literals;
+using protocol::CpuModel;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Path scratch_file() { return std::filesystem::temp_directory_path() / fmt::format("whittle-series-{}.toml", getpid()); }
+
+Config config_of(const std::string& text) {
+  struct Removal {
+    ~Removal() { unlink(scratch_file().c_str()); }
+  } const removal;
+  write_file_atomically(scratch_file(), text);
+  return read_series_config(scratch_file());
+}
+
+Benchmark benchmark_with(const std::string& keys) {
+  return config_of("[[benchmark]]\nname = 'b'\ncommand = './app'\n" + keys + "\n[[point]]\nlabel = 1\n")
+      .benchmarks.at(0);
+}
+
+TEST(Config, AnyEditGivesAValidConfigOrAnErrorThatNamesTheFile) {
+  const std::string valid = R"([[benchmark]]
+name = "parse"
+command = "./parse 'a b'"
+env = { THREADS = 1 }
+timeout = "1m30s"
+budgets = { D1mr = "2%" }
+[[point]]
+label = "1.0"
+date = 2022-11-16
+)";
+  EXPECT_TRUE(rc::check([&](char letter) {
+    std::string text = valid;
+    text.replace(*rc::gen::inRange<size_t>(0, text.size()).as("position"), *rc::gen::inRange<size_t>(0, 4), 1, letter);
+    try {
+      const Benchmark benchmark = config_of(text).benchmarks.at(0);
+      RC_ASSERT(!benchmark.name.empty() && !benchmark.run.command.empty() && benchmark.run.timeout->count() > 0);
+    } catch (const Error& error) {
+      RC_ASSERT(error.kind() == ErrorKind::bad_input && std::string(error.what()).starts_with(scratch_file().string()));
+    }
+  }));
+}
+
+TEST(Config, ReadsDurations) {
+  const auto timeout = [](const std::string& text) { return benchmark_with("timeout = " + text).run.timeout; };
+  EXPECT_EQ(timeout("'1h30m'"), 90min);
+  EXPECT_EQ(timeout("'1.5 min'"), 90s);
+  EXPECT_EQ(timeout("'1 min 30 sec'"), 90s);
+  EXPECT_EQ(timeout("'500ms'"), 500ms);
+  EXPECT_EQ(timeout("2.5"), 2500ms);
+  for (const char* text :
+       {"''", "'5'", "'0s'", "'-1s'", "'1mins'", "'5000us'", "'s'", "'inf'", "'1e3s'", "'9999999h'"}) {
+    EXPECT_THAT([&] { timeout(text); }, ThrowsMessage<Error>(HasSubstr("a time in ms, s, m or h"))) << text;
+  }
+}
+
+TEST(Config, ABudgetOrACacheTurnsOnItsSimulationWhateverTheFlagSays) {
+  EXPECT_TRUE(benchmark_with("cache_sim = false\nD1 = '4096,2,32'").run.settings.cache_sim);
+  EXPECT_TRUE(benchmark_with("cache_sim = false\nbudgets = { D1mr = 1 }").run.settings.cache_sim);
+  EXPECT_TRUE(benchmark_with("branch_sim = false\nbudgets = { Bcm = 1 }").run.settings.branch_sim);
+  EXPECT_THAT(shaping_options(benchmark_with("hermetic = false\nbudgets = { Sys = 1 }").run), testing::IsEmpty());
+}
+
+TEST(Config, ListsTheKeysForOneThatIsLikeNone) {
+  EXPECT_THAT(
+      [] { benchmark_with("zzzzzzzz = 1"); },
+      ThrowsMessage<Error>(HasSubstr(
+          "choose from name, command, prepare, cleanup, artifacts, env, timeout, max_increase, max_size_increase, "
+          "budgets, hermetic, seed, cpu, engine, region, wait_for_start, process, repeat, calls, cache_sim, "
+          "branch_sim, ")));
+}
+
+// Each name is that of the folder that whittle 0.1.0 made for these keys.
+TEST(Conditions, AreNamedAsTheFirstReleaseNamedThem) {
+  const MachineFacts machine{.whittle_version = "0.1.0", .engine = "native"};
+  const std::vector<std::pair<std::string, std::string>> released{
+      {"", "b-7d4f85ba88698fd1"},
+      {"repeat = 3\nmax_increase = 5\ntimeout = '1m'", "b-7d4f85ba88698fd1"},
+      {"engine = 'native'", "b-7d4f85ba88698fd1"},
+      {"seed = 5", "b-3aef809603e6369a"},
+      {"cpu = 'x86-64-v2'", "b-fdba1aa942a73a59"},
+      {"cpu = 'x86-64-v3'", "b-6593a015f00a0b39"},
+      {"region = ['main', 'work']", "b-cc2ff51e6c0df687"},
+      {"wait_for_start = true", "b-1379d87bd5237fe9"},
+      {"process = 'app'", "b-ca2b2a3d01b5ed2c"},
+      {"calls = true", "b-bbf04d31258952ca"},
+      {"cache_sim = true", "b-95f630bc17d07054"},
+      {"branch_sim = true", "b-64c2bcf794bc5912"},
+      {"I1 = '4096,2,32'", "b-69a7b04f7cf4a0ed"},
+      {"LL = '65536,4,64'", "b-92ffc08cc836bf4e"},
+      {"no_source = true", "b-6216cbbf31724f7e"},
+      {"env = { B = 1, A = 'x' }", "b-38890fe8727b2554"},
+      {"prepare = 'true'\ncleanup = ':'\nartifacts = 'app'", "b-22b4979603cec3f1"},
+      {"budgets = { D1mr = 1, Bcm = 1 }", "b-24a88e6d0bf6ce5e"},
+      {"seed = 1\nregion = 'main'\nprocess = 'app'\ncalls = true\nbranch_sim = true\nD1 = '4096,2,32'",
+       "b-f903758b15ff405c"},
+  };
+  for (const auto& [keys, name] : released)
+    EXPECT_EQ(conditions_name(benchmark_with(keys), {"", ""}, machine), name) << keys;
+}
+
+TEST(Conditions, TellAMachineThatFallsShortOfTheCpuModel) {
+  const std::string v2 = "pni ssse3 cx16 sse4_1 sse4_2 popcnt lahf_lm ";
+  const std::string v3 = "pclmulqdq fma movbe aes xsave avx f16c abm bmi1 avx2 bmi2 ";
+  const std::string v4 = "avx512f avx512dq adx avx512cd avx512bw avx512vl ";
+  EXPECT_EQ(features_lacking(CpuModel::v4, "flags\t: fpu"), v2 + v3 + v4);
+  EXPECT_EQ(features_lacking(CpuModel::v3, "flags\t: fpu " + v2), v3);
+  EXPECT_EQ(features_lacking(CpuModel::v2, "flags\t: fpu " + v2), "");
+  EXPECT_EQ(features_lacking(CpuModel::v4, "flags\t: " + v2 + v3 + "avx512f avx512dq adx avx512cd avx512vl"),
+            "avx512bw ");
+}
+
+}  // namespace
+}  // namespace whittle
