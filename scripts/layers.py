@@ -19,7 +19,7 @@ LAYERS = """
     measure
     analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
     workspace
-    project/config  project/store  project/gate  project/history
+    project/config  project/store  project/run  project/gate  project/history
     output
     report/profile  report/diff  report/project  report/html
     clock

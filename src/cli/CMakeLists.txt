@@ -1,6 +1,5 @@
 whittle_library(cli
   SOURCES
-    built_revisions.cpp
     commands/annotate_command.cpp
     commands/bisect_command.cpp
     commands/check_command.cpp
@@ -19,12 +18,10 @@ whittle_library(cli
     completion.cpp
     diff_revisions.cpp
     html_option.cpp
-    load_profile.cpp
     parser.cpp
     process_setup.cpp
     project_arguments.cpp
     run_arguments.cpp
-    run_benchmarks.cpp
     time_arguments.cpp
   USES whittle_report whittle_stopwatch)
 set_source_files_properties(commands/clock_command.cpp parser.cpp

@@ -1,6 +1,6 @@
 #include "cli/diff_revisions.h"
 
-#include "cli/load_profile.h"
+#include "formats/any_profile.h"
 
 namespace whittle::cli {
 namespace {
@@ -32,8 +32,8 @@ bool names_revisions(const std::optional<std::string>& old_name, const std::opti
                   is_revision ? *new_name : *old_name, is_revision ? *old_name : *new_name);
 }
 
-Comparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
-                                   const ProjectArguments& arguments) {
+RevisionComparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
+                                           const ProjectArguments& arguments) {
   Measurer measurer(arguments.applied_to(read_project_config()), show_activity());
   const Repository& repository = measurer.repository();
   return compare_revisions(measurer, named_revision(repository, old_name),

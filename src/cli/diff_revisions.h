@@ -12,8 +12,8 @@ namespace whittle::cli {
 /// called `main`, gives way to a revision of its name. Throws `bad_input` for a name that is neither, or one of each.
 bool names_revisions(const std::optional<std::string>& old_name, const std::optional<std::string>& new_name);
 
-/// With no `new_name`, against the working tree.
-Comparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
-                                   const ProjectArguments& arguments);
+/// With no `new_name`, the new side is the working tree.
+RevisionComparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
+                                           const ProjectArguments& arguments);
 
 }  // namespace whittle::cli

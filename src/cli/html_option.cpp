@@ -1,7 +1,7 @@
 #include "cli/html_option.h"
 
 #include "base/files.h"
-#include "cli/load_profile.h"
+#include "formats/any_profile.h"
 
 namespace whittle::cli {
 

@@ -25,7 +25,7 @@ Config ProjectArguments::applied_to(Config config) const {
   return config;
 }
 
-Measurer::Observer show_activity() {
+ActivityObserver show_activity() {
   return [line = std::make_shared<ProgressLine>()](const std::string& activity) {
     if (*line) {
       line->show(activity);

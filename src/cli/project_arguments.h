@@ -8,7 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/run_arguments.h"
-#include "project/gate/measurer.h"
+#include "project/run/measurer.h"
 
 namespace whittle::cli {
 
@@ -27,7 +27,7 @@ struct ProjectArguments {
 
 /// Says on standard error what is being built and measured: in one line on a terminal, and else in a line for each.
 /// The line goes away with the last copy of the observer.
-Measurer::Observer show_activity();
+ActivityObserver show_activity();
 
 /// Throws `bad_input`, naming `option`, for text that is no limit.
 Limit limit_argument(const std::string& text, std::string_view option);

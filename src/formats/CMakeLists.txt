@@ -1,5 +1,6 @@
 whittle_library(formats
   SOURCES
+    any_profile.cpp
     call_paths.cpp
     callgrind/callgrind_reader.cpp
     callgrind/callgrind_writer.cpp

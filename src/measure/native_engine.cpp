@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ending.h"
 #include "base/error.h"
 #include "engine/launcher/launcher.h"
 #include "measure/engine_settings.h"
@@ -11,23 +12,33 @@
 namespace whittle {
 namespace {
 
-/// Nothing counted is a mistake in the options, and must not pass for a fast program.
-void check_something_ran(const Profile& profile, const RunOptions& options) {
+/// The complaint about a process, region or start that the options name and the run never reached.
+std::optional<std::string> what_never_ran(const Profile& profile, const RunOptions& options) {
   if (!options.process.empty() && profile.processes.empty()) {
-    throw uncountable("no process named {} ran; `whittle report --by process` lists a whole run's", options.process);
+    return fmt::format("no process named {} ran; `whittle report --by process` lists a whole run's", options.process);
   }
   for (const std::string& name : options.region_functions) {
     const auto names_it = [&](const Region& region) {
       return region.name == name || region.name.ends_with("/" + name);
     };
     if (std::ranges::none_of(profile.regions, names_it)) {
-      throw uncountable("the region {} never ran; check the name with `whittle report --by symbol` on a whole run",
-                        name);
+      return fmt::format("the region {} never ran; check the name with `whittle report --by symbol` on a whole run",
+                         name);
     }
   }
   if (profile.sites.empty() && options.settings.wait_for_start) {
-    throw uncountable("the program never asked to start counting; call WHITTLE_START() or drop --wait-for-start");
+    return "the program never asked to start counting; call WHITTLE_START() or drop --wait-for-start";
   }
+  return std::nullopt;
+}
+
+/// A run in which nothing was counted must not pass for a fast program.
+void check_something_ran(const Profile& profile, const RunOptions& options) {
+  const std::optional<std::string> complaint = what_never_ran(profile, options);
+  if (!complaint) return;
+  // A program that was killed, for lack of memory say, may get further another time.
+  const bool was_stopped = Ending{profile.exit_status, profile.signal}.was_stopped_from_outside();
+  throw Error(was_stopped ? ErrorKind::could_not_measure : ErrorKind::uncountable, *complaint);
 }
 
 }  // namespace

@@ -5,16 +5,25 @@ whittle_library(project
     config/project_folder.cpp
     config/toml_value.cpp
     gate/acceptance.cpp
-    gate/benchmark.cpp
     gate/check.cpp
     gate/comparison.cpp
-    gate/measurer.cpp
+    gate/verdict.cpp
     history/bisect.cpp
+    history/culprit_search.cpp
     history/history_plan.cpp
     history/history_run.cpp
+    history/pruning.cpp
     history/steps.cpp
+    run/benchmark_run.cpp
+    run/built_revisions.cpp
+    run/in_place.cpp
+    run/measurer.cpp
+    run/repeats.cpp
+    run/runner.cpp
     store/compilation_changes.cpp
     store/conditions.cpp
+    store/disk.cpp
+    store/profile_destinations.cpp
     store/recent_runs.cpp
     store/result.cpp
     store/result_file.cpp

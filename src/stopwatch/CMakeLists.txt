@@ -1,5 +1,6 @@
 whittle_library(stopwatch
   SOURCES
+    benchmark_contenders.cpp
     command_lines.cpp
     comparison.cpp
     counters.cpp
@@ -13,4 +14,4 @@ whittle_library(stopwatch
     statistics.cpp
     time_exports.cpp
     time_text.cpp
-  USES whittle_clock)
+  USES whittle_clock whittle_project)

@@ -71,8 +71,12 @@ std::string Repository::commit(const std::string& name) const {
   throw bad_input("there is no revision {}; check the spelling, or `git fetch` it", name);
 }
 
+std::optional<std::string> Repository::find_merge_base(const std::string& one, const std::string& other) const {
+  return git_answer(top_, {"merge-base", one, other});
+}
+
 std::string Repository::merge_base(const std::string& one, const std::string& other) const {
-  if (auto found = git_answer(top_, {"merge-base", commit(one), commit(other)})) return *found;
+  if (auto found = find_merge_base(commit(one), commit(other))) return *found;
   if (shallow_) throw bad_input("{} and {} have no common ancestor here, as {}", one, other, shallow_advice);
   throw bad_input("{} and {} have no common ancestor; compare them with `whittle diff` instead", one, other);
 }
@@ -91,6 +95,18 @@ std::vector<Commit> Repository::log(std::vector<std::string> arguments) const {
                        .subject = std::string(rest)});
   }
   return commits;
+}
+
+std::vector<Trailer> Repository::trailers(const std::string& range, std::string_view key) const {
+  // Each trailer gets a leading space, so that none can be taken for git's own "commit ID" line.
+  const std::string format = fmt::format("--format=%x20%(trailers:key={},valueonly,unfold,separator=%x0a%x20)", key);
+  std::vector<Trailer> trailers;
+  std::string commit;
+  for (const std::string& line : pieces(git(top_, {"rev-list", format, range, "--"}), '\n')) {
+    if (line.starts_with("commit ")) commit = line.substr(line.find(' ') + 1);
+    if (line.starts_with(' ') && line.size() > 1) trailers.push_back({commit, line.substr(1)});
+  }
+  return trailers;
 }
 
 std::map<std::string, std::string> Repository::tags(const std::string& pattern) const {

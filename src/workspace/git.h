@@ -18,6 +18,12 @@ struct Commit {
   std::string subject;
 };
 
+/// A line such as "KEY: VALUE" at the end of a commit's message.
+struct Trailer {
+  std::string commit;
+  std::string value;
+};
+
 inline std::string short_id(const std::string& commit) { return commit.substr(0, 10); }
 
 /// Our environment without the variables, set in hooks, that would point git at the user's index or repository.
@@ -45,10 +51,14 @@ class Repository {
   [[nodiscard]] std::optional<std::string> find_commit(const std::string& name) const;
   /// Throws `bad_input` where there is none, naming the fix if the clone is shallow.
   [[nodiscard]] std::string commit(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string> find_merge_base(const std::string& one, const std::string& other) const;
+  /// Throws `bad_input` where there is none.
   [[nodiscard]] std::string merge_base(const std::string& one, const std::string& other) const;
 
   /// Oldest first, parents before children. `arguments` are those of git rev-list.
   [[nodiscard]] std::vector<Commit> log(std::vector<std::string> arguments) const;
+  /// The trailers called `key` in the commits of `range`, newest first.
+  [[nodiscard]] std::vector<Trailer> trailers(const std::string& range, std::string_view key) const;
   /// A tag that matches `pattern` for each commit that has one.
   [[nodiscard]] std::map<std::string, std::string> tags(const std::string& pattern) const;
 

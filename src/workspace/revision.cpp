@@ -102,6 +102,12 @@ std::string Revision::id() const {
   return "edited-" + hash_of_parts(parts);
 }
 
+Revision named_revision(const Repository& repository, const std::string& name) {
+  Revision revision = Revision::of_commit(repository.commit(name));
+  if (!revision.commit.starts_with(name)) revision.label = fmt::format("{} ({})", name, revision.label);
+  return revision;
+}
+
 Revision working_tree(const Repository& repository) {
   const auto head = repository.find_commit("HEAD");
   if (!head) throw bad_input("this branch has no commit yet; make one first");

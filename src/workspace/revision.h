@@ -29,6 +29,9 @@ struct Revision {
   [[nodiscard]] std::string id() const;
 };
 
+/// The commit that the user calls `name`. Throws `bad_input` where there is none.
+Revision named_revision(const Repository& repository, const std::string& name);
+
 /// The working tree as it is now, with new files unless they are ignored or are evidently products of a build.
 Revision working_tree(const Repository& repository);
 

@@ -46,7 +46,8 @@ std::string Transcript::hash_ignoring(const Path& folder) const {
 }
 
 CommandFailure describe_failure(std::string_view what, const Ending& ending, std::string_view log) {
-  return {fmt::format("{} {}{}", what, ending.text(), last_lines(log)), ending};
+  const std::string end_of_log = last_lines(log);
+  return {fmt::format("{} {}{}", what, ending.text(), end_of_log), end_of_log, ending};
 }
 
 std::optional<CommandFailure> run_shell(std::string_view what, const std::string& command, ProcessOptions options) {

@@ -11,6 +11,7 @@ namespace whittle {
 /// A command of whittle.toml that did not succeed.
 struct CommandFailure {
   std::string message;  ///< A line that says how it ended, then the end of what it printed.
+  std::string log;      ///< That end alone.
   Ending ending;
 
   /// Whether it was killed, by us or from outside, before it could succeed or fail by itself.

@@ -185,6 +185,23 @@ class Store(HistoryScenario):
             self.assertLess(time.monotonic() - started, 15)
             self.assertEqual((process.wait(), self.stored_revisions()), (-signal.SIGTERM, set()))
 
+    @needs_native_engine
+    def test_under_a_region_only_the_commits_own_faults_are_stored(self):
+        def status():
+            return self.whittle_json("history", "HEAD..HEAD")["points"][0]["status"]
+
+        tools, short_of_memory = self.outside / "tools", self.outside / "short of memory"
+        self.env["PATH"] += f":{tools}"
+        self.write("whittle.toml", CONFIG.replace('"./app"', '"wrapper ./app"') + 'region = "mix"\n')
+        self.assertEqual((status(), self.stored_revisions()), ("run-failed", set()), "a tool is not installed")
+        self.write(tools / "wrapper", f'#!/bin/sh\ntest -e "{short_of_memory}" && kill -9 $$\nexec "$1"\n').chmod(0o755)
+        short_of_memory.touch()
+        self.assertEqual((status(), self.stored_revisions()), ("run-failed", set()), "it is killed before its region")
+        short_of_memory.unlink()
+        self.assertEqual(status(), "ok")
+        renamed = self.commit("Rename", {"app.c": source().replace("mix(", "stir(")})
+        self.assertEqual((status(), self.stored_revisions()), ("run-failed", {self.first, renamed}))
+
     def test_concurrent_writers_share_the_work(self):
         commits = self.make_history(5, slower=2)
         self.assertEqual([process.wait() for process in [self.start_history() for _ in range(3)]], [0, 0, 0])

@@ -6,8 +6,8 @@
 #include "analysis/rollup/own_code.h"
 #include "analysis/rollup/rollup.h"
 #include "cli/commands/commands.h"
-#include "cli/load_profile.h"
 #include "cli/print_report.h"
+#include "formats/any_profile.h"
 #include "project/store/recent_runs.h"
 #include "report/profile/annotation_report.h"
 
@@ -67,8 +67,8 @@ int run_annotate(const AnnotateArguments& arguments) {
       .context = clamped(arguments.context.value_or(arguments.json ? 0 : default_context)),
       .everything = arguments.plain,
   };
-  Profile profile =
-      load_profile(take_profile_name(request.names), {.source = true, .addresses = arguments.assembly, .calls = false});
+  Profile profile = load_profile(named_or_last_run(take_profile_name(request.names)),
+                                 {.source = true, .addresses = arguments.assembly, .calls = false});
   if (arguments.own_code) charge_to_own_code(profile);
   const AnnotationStyle style{chosen_events(profile, arguments), arguments.plain,
                               arguments.plain ? Terminal() : Terminal::of(stdout)};

@@ -7,8 +7,8 @@
 #include "cli/commands/commands.h"
 #include "cli/diff_revisions.h"
 #include "cli/html_option.h"
-#include "cli/load_profile.h"
 #include "cli/print_report.h"
+#include "formats/any_profile.h"
 #include "project/store/recent_runs.h"
 #include "report/diff/diff_report.h"
 #include "report/html/diff_page.h"
@@ -29,7 +29,7 @@ struct DiffArguments {
   [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
 };
 
-/// Of the benchmark that was asked for; empty where none was.
+/// The command of the benchmark that was asked for; empty where none was.
 std::vector<std::string> benchmark_command(const DiffArguments& arguments) {
   if (arguments.project.engine.was_typed()) {
     throw bad_input("--engine is for revisions; these runs are measured already");
@@ -47,8 +47,9 @@ std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
   std::pair names(arguments.old_name, arguments.new_name);
   const std::vector<std::string> command = benchmark_command(arguments);
   if (!names.first) names = RecentRuns().last_two(command);
-  auto after = std::async(std::launch::async, [&] { return load_profile(names.second, {.source = true}); });
-  Profile before = load_profile(names.first, {.source = true});
+  auto after =
+      std::async(std::launch::async, [&] { return load_profile(named_or_last_run(names.second), {.source = true}); });
+  Profile before = load_profile(named_or_last_run(names.first), {.source = true});
   return {std::move(before), after.get()};
 }
 
@@ -59,7 +60,7 @@ std::string profiles_page(const Profile& before, const Profile& after, const Pro
   return page.render(diff.warnings);
 }
 
-std::string revisions_page(const Comparison& comparison) {
+std::string revisions_page(const RevisionComparison& comparison) {
   html::DiffPage page(comparison.before.label, comparison.after.label);
   std::vector<std::string> warnings;
   for (const BenchmarkComparison& benchmark : comparison.benchmarks) {
@@ -93,7 +94,7 @@ void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
       [&](JsonWriter& json) { write_diff_fields(json, diff); });
 }
 
-void print_comparison(const Comparison& comparison, const DiffArguments& arguments) {
+void print_comparison(const RevisionComparison& comparison, const DiffArguments& arguments) {
   print_report(
       arguments.project.json, comparison.warnings,
       [&] { return comparison_text(comparison, Terminal::of(stdout), arguments.most_rows()); },
@@ -105,7 +106,7 @@ int run_diff(const DiffArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
   arguments.html.check();
   if (names_revisions(arguments.old_name, arguments.new_name)) {
-    Comparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
+    RevisionComparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
     for (BenchmarkComparison& benchmark : comparison.benchmarks) {
       if (!arguments.own_code || !benchmark.failure.empty()) continue;
       benchmark.diff = diff_own_code(benchmark.old_profile, benchmark.new_profile, arguments);

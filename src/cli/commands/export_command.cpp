@@ -7,11 +7,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/load_profile.h"
+#include "formats/any_profile.h"
 #include "formats/callgrind/callgrind_writer.h"
 #include "formats/folded_writer.h"
 #include "formats/pprof_writer.h"
 #include "output/terminal.h"
+#include "project/store/recent_runs.h"
 #include "report/profile/tracker_json.h"
 
 namespace whittle::cli {
@@ -56,11 +57,16 @@ int run_export(const ExportArguments& arguments) {
   if (to_file && arguments.profile && std::filesystem::equivalent(*arguments.profile, *arguments.output, error)) {
     throw bad_input("{} is the profile itself, which would be lost; choose another output", *arguments.output);
   }
-  const Profile profile = load_profile(arguments.profile, {.addresses = arguments.format == "callgrind"});
+  const Profile profile =
+      load_profile(named_or_last_run(arguments.profile), {.addresses = arguments.format == "callgrind"});
   print_warnings(profile.warnings);
   if (!profile.complete) print_warnings({{"the profile is incomplete, so its counts are too low; run it again"}});
   const std::string content = exported(profile, arguments);
-  to_file ? write_file_atomically(*arguments.output, content) : print_text(stdout, content);
+  if (to_file) {
+    write_file_atomically(*arguments.output, content);
+  } else {
+    print_text(stdout, content);
+  }
   return 0;
 }
 

@@ -1,5 +1,3 @@
-#include <sched.h>
-
 #include <algorithm>
 #include <charconv>
 #include <memory>
@@ -59,7 +57,8 @@ std::vector<Export> exports_of(const HistoryArguments& arguments) {
 void keep_shard(HistoryPlan& plan, std::string_view text) {
   const auto number = [](std::string_view digits) {
     size_t value = 0;
-    return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() && value <= INT32_MAX ? value : 0;
+    const bool is_number = std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end();
+    return is_number && value <= INT32_MAX ? value : 0;
   };
   const size_t slash = text.find('/');
   const size_t shard = number(text.substr(0, slash));
@@ -74,18 +73,6 @@ HistoryPlan plan_points(const Measurer& measurer, const HistoryArguments& argume
   if (arguments.steps) plan.thin_to(*arguments.steps);
   if (arguments.shard) keep_shard(plan, *arguments.shard);
   return plan;
-}
-
-/// The points of a series share a folder, and a benchmark with `prepare` or `cleanup` may use a port or a fixed path.
-size_t default_jobs(const Config& config) {
-  constexpr int most = 4;  // Each job builds in a tree of its own, most likely with `-j`.
-  const auto has_hooks = [](const Benchmark& one) { return !one.prepare.empty() || !one.cleanup.empty(); };
-  cpu_set_t cpus;
-  if (!config.points.empty() || std::ranges::any_of(config.benchmarks, has_hooks) ||
-      sched_getaffinity(0, sizeof cpus, &cpus) != 0) {
-    return 1;
-  }
-  return std::min(CPU_COUNT(&cpus), most);
 }
 
 std::string time_left_text(std::chrono::seconds left) {
@@ -110,13 +97,13 @@ void show_progress(ProgressLine& line, const HistoryProgress& progress) {
 History measure_history(const HistoryArguments& arguments) {
   HistoryOptions options{.reuse = arguments.retry ? Reuse::successes : Reuse::all, .baseline = arguments.baseline};
   options.event = arguments.project.event.value_or(options.event);
-  if (arguments.html) options.explained_steps = SIZE_MAX;  // Any of them can be clicked.
+  if (arguments.html) options.explained_steps = SIZE_MAX;  // On the page, any step can be clicked.
   if (arguments.min_step) options.min_step = limit_argument(*arguments.min_step, "--min-step");
   Measurer measurer(
       arguments.project.applied_to(arguments.series ? read_series_config(*arguments.series) : read_project_config()));
   options.jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : default_jobs(measurer.config());
   if (arguments.shard) {
-    options.baseline.reset();    // It is a point of one shard only.
+    options.baseline.reset();    // Only one of the shards has that point.
     measurer.store().prepare();  // A shard with no points still has a store to merge.
   }
   ProgressLine line;

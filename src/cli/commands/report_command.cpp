@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/html_option.h"
-#include "cli/load_profile.h"
+#include "formats/any_profile.h"
+#include "project/store/recent_runs.h"
 #include "report/html/profile_page.h"
 #include "report/profile/profile_json.h"
 #include "report/profile/profile_text.h"
@@ -44,9 +45,9 @@ std::optional<std::string> missing_detail(const Profile& profile, GroupBy by) {
 int report_profile(const ReportArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
   arguments.html.check();
-  const Profile profile =
-      load_profile(arguments.profile, arguments.html ? ProfileNeeds{.source = true, .addresses = true}
-                                                     : ProfileNeeds{.lines = arguments.by == "line"});
+  const Profile profile = load_profile(
+      named_or_last_run(arguments.profile),
+      arguments.html ? ProfileNeeds{.source = true, .addresses = true} : ProfileNeeds{.lines = arguments.by == "line"});
   const Rollup rollup = roll_up(profile, rollup_options(arguments, profile));
   if (arguments.inclusive && !rollup.inclusive) {
     throw bad_input("--inclusive needs a profile made with --calls, and --by function or --by symbol");

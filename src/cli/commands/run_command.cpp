@@ -1,4 +1,4 @@
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <csignal>
 #include <future>
@@ -6,93 +6,35 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/print_report.h"
 #include "cli/process_setup.h"
 #include "cli/run_arguments.h"
-#include "cli/run_benchmarks.h"
 #include "measure/cachegrind_engine.h"
 #include "measure/measure.h"
 #include "output/progress.h"
-#include "profile/profile_file.h"
-#include "project/store/recent_runs.h"
+#include "project/config/project_folder.h"
+#include "project/run/in_place.h"
+#include "project/run/repeats.h"
+#include "project/store/profile_destinations.h"
 #include "report/profile/profile_json.h"
 #include "report/profile/run_summary.h"
+#include "report/project/benchmarks_report.h"
 
 namespace whittle::cli {
 namespace {
 
-/// Where the profile goes. Checked on construction, before a long run rather than after it.
-class ProfileDestinations {
- public:
-  explicit ProfileDestinations(const std::optional<std::string>& output) : output_(output) {
-    if (output_) check_writable(*output_);
-    remember([&] { recent_.prepare(); });
-  }
-
-  void save(const Measurement& measurement) {
-    const std::string encoded = encode_profile(measurement.profile, measurement.compressed_texts);
-    remember([&] { recent_.add(measurement.profile, encoded); });
-    try {
-      if (output_) write_file_atomically(*output_, encoded);
-    } catch (const Error& error) {
-      if (!remembered_) throw;
-      throw could_not_measure("{}. The profile is kept in {}", error.what(), recent_.last().string());
-    }
-  }
-
-  /// The file that later commands have to be given, because it is not the last run.
-  [[nodiscard]] std::optional<Path> name_to_give() const { return remembered_ ? std::nullopt : output_; }
-
- private:
-  /// With an output file, a folder that cannot hold `.whittle` is no failure.
-  void remember(const auto& step) {
-    try {
-      if (remembered_) step();
-    } catch (const Error&) {
-      if (!output_) throw;
-      remembered_ = false;
-    }
-  }
-
-  std::optional<Path> output_;
-  RecentRuns recent_;
-  bool remembered_ = true;
-};
-
-Measurement measure_showing_progress(RunOptions options, std::string_view label, bool quiet) {
+Measurement measure_showing_progress(RunOptions options, uint64_t run, bool quiet) {
+  const std::string label = options.repeat > 1 ? fmt::format("run {} of {}, ", run, options.repeat) : "";
   ProgressLine progress;
   if (progress && !quiet) {
     options.on_progress = [&, started = std::chrono::steady_clock::now()](Count instructions) {
       const auto seconds = (std::chrono::steady_clock::now() - started) / std::chrono::seconds(1);
-      if (seconds > 0)
-        progress.show(fmt::format("whittle: {}{} instructions, {} s", label, with_commas(instructions), seconds));
+      if (seconds == 0) return;
+      progress.show(fmt::format("whittle: {}{} instructions, {} s", label, with_commas(instructions), seconds));
     };
   }
   return measure(options);
-}
-
-struct Runs {
-  Measurement last;
-  std::optional<Variation> variation;
-};
-
-Runs run_repeatedly(const RunOptions& options, int64_t times, bool quiet) {
-  if (times == 1) return {measure_showing_progress(options, "", quiet)};
-  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);  // Fails, harmlessly, for a pipe.
-  VariationTally tally;
-  std::optional<int> first_status;
-  for (int64_t run = 1;; ++run) {
-    Measurement measurement = measure_showing_progress(options, fmt::format("run {} of {}, ", run, times), quiet);
-    Profile& profile = measurement.profile;
-    if (profile.signal != 0 || profile.exit_status != first_status.value_or(profile.exit_status)) {
-      profile.warnings.push_back(fmt::format("run {} of {} ended with status {}, so the runs were not compared", run,
-                                             times, profile.exit_status));
-      return {std::move(measurement)};
-    }
-    first_status = profile.exit_status;
-    tally.add(profile);
-    if (run == times) return {std::move(measurement), tally.result()};
-    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
-  }
 }
 
 int run_program(const RunArguments& arguments) {
@@ -107,9 +49,12 @@ int run_program(const RunArguments& arguments) {
 
   ProfileDestinations destinations(arguments.output);
   reserve_heap();
-  const Runs runs = run_repeatedly(options, static_cast<int64_t>(options.repeat), arguments.quiet);
+  const RepeatedMeasurement runs = repeat_command(options.repeat, options.input, [&](uint64_t run) {
+    return measure_showing_progress(options, run, arguments.quiet);
+  });
   const Profile& profile = runs.last.profile;
   const bool summarised = arguments.json || !arguments.quiet;
+  // The summary is worked out while the profile is being compressed and written.
   auto rolling_up = std::async(summarised ? std::launch::async | std::launch::deferred : std::launch::deferred,
                                [&] { return roll_up(profile); });
   destinations.save(runs.last);
@@ -125,6 +70,51 @@ int run_program(const RunArguments& arguments) {
     print_warnings(profile.warnings);
   }
   return profile.exit_status;
+}
+
+/// Names that are no benchmarks may be a command that lacks its `--`.
+void select_benchmarks(Config& config, const std::vector<std::string>& names) {
+  try {
+    config.select(names);
+  } catch (const Error& error) {
+    if (names.empty() || (names.front().find('/') == std::string::npos && !find_program(names.front()))) throw;
+    throw bad_input("{}\nTo count that program: whittle run -- {}", error.what(), shell_quoted(names));
+  }
+}
+
+Config chosen_config(const RunArguments& arguments) {
+  if (!find_project_folder()) {
+    throw bad_input(
+        "name the command after `--`, as in `whittle run -- ./app input.txt`, or start a whittle.toml with `whittle "
+        "init`");
+  }
+  Config config = read_project_config();
+  select_benchmarks(config, arguments.benchmarks);
+  if (arguments.output && config.benchmarks.size() > 1) throw bad_input("-o holds one profile; name one benchmark");
+  for (Benchmark& benchmark : config.benchmarks) benchmark.run = arguments.laid_over(benchmark.run);
+  return config;
+}
+
+InPlaceResults run_showing_progress(const Config& config, const RunArguments& arguments) {
+  InPlaceOptions options{.output = arguments.output, .build_output = arguments.quiet ? captured_stream : STDERR_FILENO};
+  ProgressLine progress;
+  if (progress && !arguments.quiet) {
+    options.on_progress = [&](const std::string& benchmark, Count instructions) {
+      progress.show(fmt::format("whittle: {}, {} instructions", benchmark, with_commas(instructions)));
+    };
+  }
+  return run_in_place(config, options);
+}
+
+int run_benchmarks(const RunArguments& arguments) {
+  const InPlaceResults results = run_showing_progress(chosen_config(arguments), arguments);
+  if (arguments.json || !arguments.quiet) {
+    print_report(
+        arguments.json, results.warnings, [&] { return benchmarks_text(results.benchmarks, Terminal::of(stdout)); },
+        [&](JsonWriter& json) { write_benchmarks_fields(json, results.benchmarks); });
+  }
+  if (!results.failures.empty()) throw could_not_measure("{}", fmt::join(results.failures, "\n"));
+  return 0;
 }
 
 }  // namespace

@@ -1,12 +1,10 @@
 #include <memory>
-#include <set>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "output/terminal.h"
 #include "project/config/project_folder.h"
-#include "project/history/history_plan.h"
-#include "project/store/conditions.h"
+#include "project/history/pruning.h"
 #include "project/store/store.h"
 #include "workspace/work_tree.h"
 
@@ -34,30 +32,13 @@ int run_merge(const StoreArguments& arguments) {
   return 0;
 }
 
-std::set<std::string> commits_to_keep(const Repository& repository, const std::vector<std::string>& ranges) {
-  std::set<std::string> kept;
-  const auto keep = [&](const std::vector<Commit>& commits) {
-    for (const Commit& commit : commits) kept.insert(commit.id);
-  };
-  if (ranges.empty() && repository.is_shallow()) {
-    throw bad_input("older commits would lose their results, as {}", Repository::shallow_advice);
-  }
-  if (ranges.empty()) keep(repository.log({"--all"}));
-  for (const std::string& range : ranges) keep(commits_of_range(repository, range, false));
-  return kept;
-}
-
 int run_prune(const StoreArguments& arguments) {
   const Store store = Store::of_project(project_root());
-  Store::Pruned pruned;
-  if (arguments.series) {
-    if (!arguments.ranges.empty()) throw bad_input("a series has no commits to keep; leave out --keep or --series");
-    pruned = store.prune([](const std::string& revision) { return !is_series_revision(revision); });
-  } else {
-    const std::set<std::string> kept = commits_to_keep(Repository(project_root()), arguments.ranges);
-    pruned = store.prune(
-        [&](const std::string& revision) { return kept.contains(revision) || is_series_revision(revision); });
+  if (arguments.series && !arguments.ranges.empty()) {
+    throw bad_input("a series has no commits to keep; leave out --keep or --series");
   }
+  const Store::Pruned pruned =
+      arguments.series ? prune_series(store) : prune_commits(store, Repository(project_root()), arguments.ranges);
   print_text(stdout, fmt::format("Results: {} removed ({} bytes), {} kept\n", pruned.removed,
                                  with_commas(static_cast<Count>(pruned.freed_bytes)), pruned.kept));
   if (arguments.work_trees) {

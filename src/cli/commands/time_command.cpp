@@ -2,10 +2,11 @@
 #include <memory>
 
 #include "base/interrupt.h"
-#include "cli/built_revisions.h"
 #include "cli/commands/commands.h"
+#include "cli/project_arguments.h"
 #include "cli/time_arguments.h"
 #include "output/progress.h"
+#include "stopwatch/benchmark_contenders.h"
 #include "stopwatch/time_exports.h"
 #include "stopwatch/time_text.h"
 
@@ -87,14 +88,15 @@ void time_benchmarks(const TimeArguments& arguments) {
   const timing::SessionOptions options = arguments.session_options();
   Config config = read_project_config();
   config.select(arguments.benchmarks);
-  const BuiltRevisions revisions(std::move(config), *arguments.against);
+  const BuiltRevisions revisions(std::move(config), *arguments.against, show_activity());
   print_warnings(revisions.warnings());
   catch_first_interrupt();
 
   std::vector<Session> sessions;
   try {
     for (const Benchmark& benchmark : revisions.benchmarks()) {
-      sessions.push_back(time_with_progress(revisions.contenders(benchmark, streams), options, arguments.style));
+      sessions.push_back(
+          time_with_progress(timing::benchmark_contenders(revisions, benchmark, streams), options, arguments.style));
       sessions.back().benchmark = benchmark.name;
       if (interrupted()) break;
     }
@@ -112,7 +114,11 @@ int run_time_command(const TimeArguments& arguments) {
     if (file == "-" && arguments.json) throw bad_input("--json takes standard output; name a file to export to");
     if (!file.empty() && file != "-") check_writable(file);
   }
-  arguments.against ? time_benchmarks(arguments) : time_command_lines(arguments);
+  if (arguments.against) {
+    time_benchmarks(arguments);
+  } else {
+    time_command_lines(arguments);
+  }
   return interrupted() ? interrupted_status : 0;
 }
 

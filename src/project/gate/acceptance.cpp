@@ -11,7 +11,7 @@ namespace {
 
 Acceptance parse_acceptance(std::string text, std::vector<std::string> names) {
   std::ranges::replace_if(text, [](char letter) { return letter == '\t' || letter == '\r'; }, ' ');
-  names.emplace_back("all");
+  names.emplace_back(every_benchmark);
   Acceptance acceptance;
   for (const std::string& name : names) {  // Names may hold spaces, so the longest that fits is meant.
     if ((text + ' ').starts_with(name + ' ') && name.size() > acceptance.benchmark.size()) acceptance.benchmark = name;
@@ -23,7 +23,7 @@ Acceptance parse_acceptance(std::string text, std::vector<std::string> names) {
   for (const std::string& word : pieces(text.substr(0, text.find('(')), ' ')) {
     if (const auto limit = Limit::parse(word)) {
       acceptance.limit = limit;
-    } else if (word == "size" || std::ranges::count(event_names(), word) != 0) {
+    } else if (word == size_in_trailers || std::ranges::count(event_names(), word) != 0) {
       acceptance.what = word;
     } else {
       throw bad_input("`{}` is no limit, event or `size`; put a reason in parentheses", word);
@@ -34,23 +34,17 @@ Acceptance parse_acceptance(std::string text, std::vector<std::string> names) {
 
 }  // namespace
 
-std::vector<Acceptance> read_acceptances(const Repository& repository, const std::string& base,
-                                         const std::vector<std::string>& benchmarks,
-                                         std::vector<std::string>& warnings) {
-  // Each trailer gets a leading space, so that none can be taken for git's own "commit ID" line.
-  const std::string format =
-      fmt::format("--format=%x20%(trailers:key={},valueonly,unfold,separator=%x0a%x20)", accept_trailer);
+std::vector<Acceptance> parse_acceptances(const std::vector<Trailer>& trailers,
+                                          const std::vector<std::string>& benchmarks,
+                                          std::vector<std::string>& warnings) {
   std::vector<Acceptance> acceptances;
-  std::string commit;
-  for (const std::string& line : pieces(git(repository.top(), {"rev-list", format, base + "..HEAD", "--"}), '\n')) {
-    if (line.starts_with("commit ")) commit = line.substr(line.find(' ') + 1);
-    if (!line.starts_with(' ') || line.size() == 1) continue;
+  for (const Trailer& trailer : trailers) {
     try {
-      acceptances.push_back(parse_acceptance(line.substr(1), benchmarks));
-      acceptances.back().commit = commit;
+      acceptances.push_back(parse_acceptance(trailer.value, benchmarks));
+      acceptances.back().commit = trailer.commit;
     } catch (const Error& error) {
-      warnings.push_back(
-          fmt::format("`{}:{}` in {} accepts nothing: {}", accept_trailer, line, short_id(commit), error.what()));
+      warnings.push_back(fmt::format("`{}: {}` in {} accepts nothing: {}", accept_trailer, trailer.value,
+                                     short_id(trailer.commit), error.what()));
     }
   }
   return acceptances;

@@ -14,17 +14,19 @@
 namespace whittle {
 
 constexpr std::string_view accept_trailer = "Whittle-Accept";
+constexpr std::string_view every_benchmark = "all";
+constexpr std::string_view size_in_trailers = "size";
 
 struct Acceptance {
   std::string commit;
-  std::string benchmark;       ///< Or "all".
+  std::string benchmark;       ///< A name, or `every_benchmark`.
   std::string what;            ///< "size" or an event; empty for instructions or, with no limit either, for everything.
-  std::optional<Limit> limit;  ///< On top of the budget.
+  std::optional<Limit> limit;  ///< What it allows on top of the budget; by default, any rise.
 };
 
-/// The trailers of the commits after `base`. One that cannot be read accepts nothing, and adds to `warnings`.
-std::vector<Acceptance> read_acceptances(const Repository& repository, const std::string& base,
-                                         const std::vector<std::string>& benchmarks,
-                                         std::vector<std::string>& warnings);
+/// A trailer that cannot be read accepts nothing, and adds to `warnings`.
+std::vector<Acceptance> parse_acceptances(const std::vector<Trailer>& trailers,
+                                          const std::vector<std::string>& benchmarks,
+                                          std::vector<std::string>& warnings);
 
 }  // namespace whittle

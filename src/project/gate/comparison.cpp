@@ -10,31 +10,31 @@ namespace whittle {
 namespace {
 
 struct MeasuredSide {
-  std::vector<Outcome> outcomes;
+  std::vector<KeyedResult> results;
   std::vector<std::optional<Profile>> profiles;
 };
 
 /// A failure is always tried again here: the user is waiting for an answer, and may have mended the cause.
 MeasuredSide measure_side(Measurer& measurer, const Revision& revision, Reuse reuse = Reuse::successes) {
-  MeasuredSide side{measurer.outcomes(revision, reuse)};
-  for (const Outcome& outcome : side.outcomes) {
-    side.profiles.push_back(outcome.result.ok() ? measurer.store().profile(outcome.key) : std::nullopt);
-    if (!outcome.result.ok() || side.profiles.back()) continue;
+  MeasuredSide side{measurer.results(revision, reuse)};
+  for (const KeyedResult& measured : side.results) {
+    side.profiles.push_back(measured.result.ok() ? measurer.store().profile(measured.key) : std::nullopt);
+    if (!measured.result.ok() || side.profiles.back()) continue;
+    // The result is there, but its profile is missing or damaged.
     if (reuse != Reuse::none) return measure_side(measurer, revision, Reuse::none);
     throw could_not_measure("a profile vanished from {}; run again", measurer.store().folder().string());
   }
   return side;
 }
 
-/// The conditions cover the usual compilers. An upgrade of any other shows only in what it has built since.
+/// Whether a stored result of `side` names another compiler than a fresh result of `other`. The store's key covers the
+/// usual compilers, but an upgrade of any other shows only in what it has built since.
 bool predates_the_compiler(const MeasuredSide& side, const MeasuredSide& other) {
-  for (size_t index = 0; index < side.outcomes.size(); ++index) {
-    const Outcome& stored = side.outcomes[index];
-    const Outcome& fresh = other.outcomes[index];
+  for (size_t index = 0; index < side.results.size(); ++index) {
+    const KeyedResult& stored = side.results[index];
+    const KeyedResult& fresh = other.results[index];
     if (stored.is_fresh || !fresh.is_fresh) continue;
-    for (const std::string& change : compilation_changes(stored.result.compilations, fresh.result.compilations)) {
-      if (change.starts_with("compiler")) return true;
-    }
+    if (compiler_changed(stored.result.compilations, fresh.result.compilations)) return true;
   }
   return false;
 }
@@ -43,12 +43,6 @@ std::string failure_at(const Revision& revision, const Result& result, const std
   if (result.ok()) return {};
   if (result.status == Status::build_failed) return fmt::format("at {}, {}", revision.label, result.failure);
   return fmt::format("{}: at {}, {}", benchmark, revision.label, result.failure);
-}
-
-bool may_lack_a_file(const Result& failed) {
-  if (failed.status == Status::run_failed) return failed.failure_headline().find("with status") != std::string::npos;
-  const auto says = [&](const char* words) { return failed.failure.find(words) != std::string::npos; };
-  return says("No such file") || says("No rule to make") || says("not found") || says("not exist");
 }
 
 void warn_about(const BenchmarkComparison& benchmark, const std::string& prefix, std::vector<std::string>& warnings) {
@@ -65,19 +59,14 @@ void warn_about(const BenchmarkComparison& benchmark, const std::string& prefix,
 
 }  // namespace
 
-std::optional<Change> BenchmarkComparison::size() const {
-  if (!before.size || !after.size) return std::nullopt;
-  return Change{loaded_bytes(*before.size), loaded_bytes(*after.size)};
-}
-
-std::string Comparison::failures() const {
+std::string RevisionComparison::failures() const {
   std::string text;
   std::string_view advice;
   std::set<std::string_view> seen;
   for (const BenchmarkComparison& benchmark : benchmarks) {
     if (benchmark.failure.empty() || !seen.insert(benchmark.failure).second) continue;
     text += (text.empty() ? "" : "\n") + benchmark.failure;
-    if (!may_lack_a_file(benchmark.after.ok() ? benchmark.before : benchmark.after)) continue;
+    if (!benchmark.may_lack_a_file) continue;
     advice = benchmark.after.ok()
                  ? "\nIf that revision lacks files that the benchmark needs, list them under `inputs` in whittle.toml."
                  : "\nRevisions are built without the files that git ignores; list any that are needed under "
@@ -86,12 +75,12 @@ std::string Comparison::failures() const {
   return text.append(advice);
 }
 
-Comparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,
-                             const std::optional<std::string>& event) {
-  // The new side first: it is the likelier to fail, and the user may go on editing it.
+RevisionComparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,
+                                     const std::optional<std::string>& event) {
+  // The new side is measured first: it is the likelier to fail, and the user may go on editing it.
   MeasuredSide now = measure_side(measurer, after);
   const bool any_measured =
-      std::ranges::any_of(now.outcomes, [](const Outcome& outcome) { return outcome.result.ok(); });
+      std::ranges::any_of(now.results, [](const KeyedResult& measured) { return measured.result.ok(); });
   MeasuredSide then = any_measured ? measure_side(measurer, before) : now;
   if (predates_the_compiler(then, now)) {
     then = measure_side(measurer, before, Reuse::none);
@@ -99,15 +88,16 @@ Comparison compare_revisions(Measurer& measurer, const Revision& before, const R
     now = measure_side(measurer, after, Reuse::none);
   }
 
-  Comparison comparison{.before = before, .after = after, .warnings = measurer.warnings()};
+  RevisionComparison comparison{.before = before, .after = after, .warnings = measurer.warnings()};
   const std::vector<Benchmark>& benchmarks = measurer.config().benchmarks;
   for (size_t index = 0; index < benchmarks.size(); ++index) {
     BenchmarkComparison& benchmark = comparison.benchmarks.emplace_back();
     benchmark.name = benchmarks[index].name;
-    benchmark.before = then.outcomes[index].result;
-    benchmark.after = now.outcomes[index].result;
+    benchmark.before = then.results[index].result;
+    benchmark.after = now.results[index].result;
     benchmark.failure = benchmark.after.ok() ? failure_at(before, benchmark.before, benchmark.name)
                                              : failure_at(after, benchmark.after, benchmark.name);
+    benchmark.may_lack_a_file = (benchmark.after.ok() ? then : now).results[index].may_lack_a_file;
     if (!benchmark.failure.empty()) continue;
     benchmark.old_profile = std::move(*then.profiles[index]);
     benchmark.new_profile = std::move(*now.profiles[index]);
@@ -115,12 +105,6 @@ Comparison compare_revisions(Measurer& measurer, const Revision& before, const R
     warn_about(benchmark, benchmarks.size() > 1 ? benchmark.name + ": " : "", comparison.warnings);
   }
   return comparison;
-}
-
-Revision named_revision(const Repository& repository, const std::string& name) {
-  Revision revision = Revision::of_commit(repository.commit(name));
-  if (!revision.commit.starts_with(name)) revision.label = fmt::format("{} ({})", name, revision.label);
-  return revision;
 }
 
 }  // namespace whittle

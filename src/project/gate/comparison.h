@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "analysis/diff/diff.h"
-#include "project/gate/measurer.h"
+#include "project/run/measurer.h"
 
 namespace whittle {
 
 /// One benchmark on two revisions. Unless it has a `failure`, it has the rest.
 struct BenchmarkComparison {
   std::string name;
-  std::string failure;  ///< On which side, what went wrong, and the end of the log.
+  std::string failure;           ///< On which side, what went wrong, and the end of the log.
+  bool may_lack_a_file = false;  ///< A file that the checkout left out could explain the failure.
   Result before;
   Result after;
   Profile old_profile;
@@ -20,24 +21,20 @@ struct BenchmarkComparison {
   ProfileDiff diff;
 
   [[nodiscard]] bool output_changed() const { return before.output_hash != after.output_hash; }
-  /// Text and data of the artifacts.
-  [[nodiscard]] std::optional<Change> size() const;
 };
 
-struct Comparison {
+struct RevisionComparison {
   Revision before;
   Revision after;
   std::vector<BenchmarkComparison> benchmarks;
-  std::vector<std::string> warnings;  ///< Those of the diffs too.
+  std::vector<std::string> warnings;  ///< These include the warnings of the diffs.
 
   /// Each distinct failure once, as an error's message; empty where there is none.
   [[nodiscard]] std::string failures() const;
 };
 
-Comparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,
-                             const std::optional<std::string>& event);
-
-/// The revision that the user calls `name`.
-Revision named_revision(const Repository& repository, const std::string& name);
+/// Measures what the store lacks. A benchmark that fails is no error here.
+RevisionComparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,
+                                     const std::optional<std::string>& event);
 
 }  // namespace whittle

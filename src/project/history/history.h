@@ -14,8 +14,8 @@ struct HistoryPoint {
   std::string revision;  ///< A commit; in a series, the label.
   std::string label;     ///< A tag, a short commit name or a series' label.
   std::string date;      ///< YYYY-MM-DD, or empty.
-  std::string subject;   ///< Of the commit; in a series, the point's note.
-  Result result;         ///< A gap unless it is `ok()`.
+  std::string subject;   ///< The commit's; in a series, the point's note.
+  Result result;         ///< A point whose result is not `ok()` is a gap.
 };
 
 struct StepFunction {

@@ -12,7 +12,9 @@ void HistoryPlan::thin_to(size_t count) {
   kept.reserve(count);
   const size_t last = points.size() - 1;
   for (size_t step = 0; step < count; ++step) {
-    kept.push_back(std::move(points[count == 1 ? last : ((step * last) + ((count - 1) / 2)) / (count - 1)]));
+    const size_t gaps = count - 1;
+    const size_t nearest = gaps == 0 ? last : ((step * last) + (gaps / 2)) / gaps;
+    kept.push_back(std::move(points[nearest]));
   }
   points = std::move(kept);
 }
@@ -43,7 +45,7 @@ std::vector<Commit> commits_of_range(const Repository& repository, const std::st
     throw bad_input("{} holds no commit; name the older end first, as in {}..{}", range, new_name, old_name);
   }
   // Where the old end is on another branch, the changes start at the fork.
-  const auto fork = git_answer(repository.top(), {"merge-base", start, end});
+  const auto fork = repository.find_merge_base(start, end);
   if (fork) commits.insert(commits.begin(), repository.log({"--max-count=1", *fork}).front());
   return commits;
 }

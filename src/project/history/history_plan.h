@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "project/gate/measurer.h"
 #include "project/history/history.h"
+#include "project/run/measurer.h"
 
 namespace whittle {
 
 struct PlannedPoint {
   Subject subject;
-  HistoryPoint point;  ///< Without its result.
+  HistoryPoint point;  ///< It has no result yet.
 };
 
 struct HistoryPlan {

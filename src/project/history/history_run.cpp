@@ -1,5 +1,7 @@
 #include "project/history/history_run.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -9,11 +11,11 @@
 namespace whittle {
 namespace {
 
-using Outcomes = std::vector<std::vector<Outcome>>;  ///< By point, then by benchmark.
+using ResultGrid = std::vector<std::vector<KeyedResult>>;  ///< By point, then by benchmark.
 
 /// Hands out points oldest first, so that each work tree moves forward in small steps and builds little.
 void measure_in_parallel(Measurer& measurer, const HistoryPlan& plan, const std::vector<size_t>& missing,
-                         const HistoryOptions& options, Outcomes& outcomes) {
+                         const HistoryOptions& options, ResultGrid& results) {
   const auto started = std::chrono::steady_clock::now();
   std::mutex mutex;
   size_t next = 0;
@@ -28,7 +30,7 @@ void measure_in_parallel(Measurer& measurer, const HistoryPlan& plan, const std:
       const size_t point = missing[next++];
       lock.unlock();
       try {
-        outcomes[point] = measurer.outcomes(plan.points[point].subject, options.reuse);
+        results[point] = measurer.results(plan.points[point].subject, options.reuse);
       } catch (...) {
         lock.lock();
         error = std::current_exception();
@@ -38,7 +40,8 @@ void measure_in_parallel(Measurer& measurer, const HistoryPlan& plan, const std:
       ++progress.done;
       progress.label = plan.points[point].point.label;
       progress.status = Status::ok;
-      for (const Outcome& outcome : outcomes[point]) progress.status = std::max(progress.status, outcome.result.status);
+      for (const KeyedResult& measured : results[point])
+        progress.status = std::max(progress.status, measured.result.status);
       const auto each = (std::chrono::steady_clock::now() - started) / std::max(progress.done, options.jobs);
       progress.time_left = std::chrono::ceil<std::chrono::seconds>(each * (progress.total - progress.done));
       report();
@@ -52,22 +55,22 @@ void measure_in_parallel(Measurer& measurer, const HistoryPlan& plan, const std:
   if (error) std::rethrow_exception(error);
 }
 
-Outcomes gather_outcomes(Measurer& measurer, const HistoryPlan& plan, const HistoryOptions& options) {
-  Outcomes outcomes(plan.points.size());
+ResultGrid gather_results(Measurer& measurer, const HistoryPlan& plan, const HistoryOptions& options) {
+  ResultGrid results(plan.points.size());
   std::vector<size_t> missing;
   for (size_t point = 0; point < plan.points.size(); ++point) {
-    if (auto stored = measurer.stored(plan.points[point].subject, options.reuse)) {
-      outcomes[point] = std::move(*stored);
+    if (auto stored = measurer.stored_results(plan.points[point].subject, options.reuse)) {
+      results[point] = std::move(*stored);
     } else {
       missing.push_back(point);
     }
   }
-  if (!missing.empty()) measure_in_parallel(measurer, plan, missing, options, outcomes);
-  return outcomes;
+  if (!missing.empty()) measure_in_parallel(measurer, plan, missing, options, results);
+  return results;
 }
 
 size_t find_baseline(const Measurer& measurer, const HistoryPlan& plan, const std::string& name) {
-  const auto commit = measurer.config().points.empty() ? measurer.repository().find_commit(name) : std::nullopt;
+  const auto commit = measurer.config().is_series() ? std::nullopt : measurer.repository().find_commit(name);
   const auto found = std::ranges::find_if(plan.points, [&](const PlannedPoint& planned) {
     return planned.point.label == name || planned.point.revision == commit;
   });
@@ -96,10 +99,22 @@ void choose_baseline(BenchmarkHistory& benchmark, std::optional<size_t> wanted, 
 
 }  // namespace
 
+size_t default_jobs(const Config& config) {
+  constexpr int most = 4;  // Each job builds in a tree of its own, most likely with `-j`.
+  const auto has_hooks = [](const Benchmark& one) { return !one.prepare.empty() || !one.cleanup.empty(); };
+  // The points of a series share a folder, and a benchmark with `prepare` or `cleanup` may use a port or a fixed path.
+  cpu_set_t cpus;
+  if (config.is_series() || std::ranges::any_of(config.benchmarks, has_hooks) ||
+      sched_getaffinity(0, sizeof cpus, &cpus) != 0) {
+    return 1;
+  }
+  return std::min(CPU_COUNT(&cpus), most);
+}
+
 History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& options) {
   std::optional<size_t> baseline;
   if (options.baseline) baseline = find_baseline(measurer, plan, *options.baseline);
-  Outcomes outcomes = gather_outcomes(measurer, plan, options);
+  ResultGrid results = gather_results(measurer, plan, options);
 
   History history{.title = std::move(plan.title), .event = options.event, .warnings = std::move(plan.warnings)};
   for (std::string& warning : measurer.warnings()) history.warnings.push_back(std::move(warning));
@@ -109,8 +124,8 @@ History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& 
     std::vector<StoreKey> keys;
     for (size_t point = 0; point < plan.points.size(); ++point) {
       benchmark.points.push_back(plan.points[point].point);
-      benchmark.points.back().result = std::move(outcomes[point][index].result);
-      keys.push_back(std::move(outcomes[point][index].key));
+      benchmark.points.back().result = std::move(results[point][index].result);
+      keys.push_back(std::move(results[point][index].key));
     }
     choose_baseline(benchmark, baseline, history);
     benchmark.steps = find_steps(benchmark.points, options.event, options.min_step);

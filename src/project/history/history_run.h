@@ -12,8 +12,8 @@ namespace whittle {
 
 struct HistoryProgress {
   size_t done = 0;
-  size_t total = 0;   ///< Of the points that the store lacked.
-  std::string label;  ///< Of the point that was just done, if any.
+  size_t total = 0;   ///< The number of points that the store lacked.
+  std::string label;  ///< Names the point that was just done, if any.
   Status status = Status::ok;
   std::optional<std::chrono::seconds> time_left;
 };
@@ -24,10 +24,13 @@ struct HistoryOptions {
   Reuse reuse = Reuse::all;
   std::optional<std::string> baseline;  ///< A point's label or commit; by default the first that was measured.
   Limit min_step = Limit::percent(0.01);
-  size_t explained_steps = 100;  ///< The largest get their functions, which takes reading two files for each.
+  size_t explained_steps = 100;  ///< Only this many get their functions, since each takes reading two files.
   /// Called by one thread at a time.
   std::function<void(const HistoryProgress&)> on_progress;
 };
+
+/// How many points are safe to measure at once on this machine.
+size_t default_jobs(const Config& config);
 
 /// Measures what the store lacks, and finds the steps.
 History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& options);

@@ -40,13 +40,21 @@ std::vector<StepFunction> changed_functions(const FunctionCosts& before, size_t 
   };
   const auto cost_in = [](const Costs& row, size_t event) { return event < row.size() ? row[event] : 0; };
   std::vector<Changed> changed;
-  for (auto old_row = before.begin(), new_row = after.begin(); old_row != before.end() || new_row != after.end();) {
-    const int order = old_row == before.end()  ? 1
-                      : new_row == after.end() ? -1
-                                               : old_row->first.compare(new_row->first);
+  // Both maps are in the order of their names, so one pass pairs them.
+  auto old_row = before.begin();
+  auto new_row = after.begin();
+  while (old_row != before.end() || new_row != after.end()) {
+    int order = old_row == before.end() ? 1 : -1;
+    if (old_row != before.end() && new_row != after.end()) order = old_row->first.compare(new_row->first);
     Changed row{order <= 0 ? old_row->first : new_row->first, 0, 0};
-    if (order <= 0) row.before = cost_in(old_row++->second, old_event);
-    if (order >= 0) row.after = cost_in(new_row++->second, new_event);
+    if (order <= 0) {
+      row.before = cost_in(old_row->second, old_event);
+      ++old_row;
+    }
+    if (order >= 0) {
+      row.after = cost_in(new_row->second, new_event);
+      ++new_row;
+    }
     if (row.before != row.after) changed.push_back(row);
   }
   const std::span largest(changed.data(), std::min(changed.size(), most_step_functions));

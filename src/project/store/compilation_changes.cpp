@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 
 namespace whittle {
 namespace {
 
+/// The debug information's lines such as "GNU C17 12.2.0 -O2 -g", taken apart.
 struct Producers {
   explicit Producers(const std::vector<std::string>& producers) {
     for (const std::string& producer : producers) {
@@ -33,32 +33,53 @@ std::string only_in(const std::set<std::string>& these, const std::set<std::stri
 }
 
 /// "GCC 12.2.0" for "GCC: (Debian 12.2.0-14) 12.2.0": a new package of the same compiler is no news.
+std::string without_package(const std::string& comment) {
+  std::string name;
+  int depth = 0;
+  for (const char letter : comment) {
+    if (letter == '(') ++depth;
+    const bool is_second_space = letter == ' ' && name.ends_with(' ');
+    if (depth == 0 && letter != ':' && !is_second_space) name += letter;
+    if (letter == ')' && depth > 0) --depth;
+  }
+  return name.substr(0, name.find_last_not_of(' ') + 1);
+}
+
 std::set<std::string> signing_compilers(const Compilation& compilation) {
   std::set<std::string> names;
-  for (const std::string& comment : compilation.comments) {
-    std::string name;
-    int depth = 0;
-    for (const char letter : comment) {
-      depth += letter == '(' ? 1 : 0;
-      if (depth == 0 && letter != ':' && (letter != ' ' || !name.ends_with(' '))) name += letter;
-      depth -= letter == ')' && depth > 0 ? 1 : 0;
-    }
-    names.insert(name.substr(0, name.find_last_not_of(' ') + 1));
-  }
+  for (const std::string& comment : compilation.comments) names.insert(without_package(comment));
   return names;
 }
 
-/// Some are empty.
-std::array<std::string, 2> changes_of_one(const Compilation& before, const Compilation& after) {
+/// How one program or library was compiled differently. A part that is the same is empty.
+struct CompilationChange {
+  std::string compiler;
+  std::string settings;  ///< The flags, or else the gain or loss of debug information.
+};
+
+CompilationChange change_between(const Compilation& before, const Compilation& after) {
   if (!before.producers.empty() && !after.producers.empty()) {
     const Producers old(before.producers);
     const Producers now(after.producers);
     return {set_change("compiler", old.compilers, now.compilers), set_change("flags", old.flags, now.flags)};
   }
-  const bool both_signed = !before.comments.empty() && !after.comments.empty();
-  const char* detail = after.producers.empty() ? "debug information: lost" : "debug information: gained";
-  return {both_signed ? set_change("compiler", signing_compilers(before), signing_compilers(after)) : "",
-          before.producers == after.producers ? "" : detail};
+  CompilationChange change;
+  if (!before.comments.empty() && !after.comments.empty()) {
+    change.compiler = set_change("compiler", signing_compilers(before), signing_compilers(after));
+  }
+  if (before.producers != after.producers) {
+    change.settings = after.producers.empty() ? "debug information: lost" : "debug information: gained";
+  }
+  return change;
+}
+
+std::vector<CompilationChange> changes_between(const Compilations& before, const Compilations& after) {
+  std::vector<CompilationChange> changes;
+  for (const auto& [name, old] : before) {
+    const auto now = after.find(name);
+    if (now != after.end() && now->second != old) changes.push_back(change_between(old, now->second));
+  }
+  return changes;
 }
 
 }  // namespace
@@ -71,15 +92,18 @@ std::string set_change(std::string_view what, const std::set<std::string>& befor
 }
 
 std::vector<std::string> compilation_changes(const Compilations& before, const Compilations& after) {
-  std::vector<std::string> changes;
-  for (const auto& [name, old] : before) {
-    const auto now = after.find(name);
-    if (now == after.end() || now->second == old) continue;
-    for (std::string& change : changes_of_one(old, now->second)) {
-      if (!change.empty() && std::ranges::find(changes, change) == changes.end()) changes.push_back(std::move(change));
+  std::vector<std::string> lines;
+  for (const CompilationChange& change : changes_between(before, after)) {
+    for (const std::string& line : {change.compiler, change.settings}) {
+      if (!line.empty() && std::ranges::find(lines, line) == lines.end()) lines.push_back(line);
     }
   }
-  return changes;
+  return lines;
+}
+
+bool compiler_changed(const Compilations& before, const Compilations& after) {
+  return std::ranges::any_of(changes_between(before, after),
+                             [](const CompilationChange& change) { return !change.compiler.empty(); });
 }
 
 }  // namespace whittle

@@ -14,4 +14,7 @@ std::string set_change(std::string_view what, const std::set<std::string>& befor
 /// "compiler: OLD -> NEW" and "flags: OLD -> NEW", for the programs and libraries that are on both sides.
 std::vector<std::string> compilation_changes(const Compilations& before, const Compilations& after);
 
+/// Whether one of those changes is of the compiler.
+bool compiler_changed(const Compilations& before, const Compilations& after);
+
 }  // namespace whittle

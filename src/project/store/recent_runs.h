@@ -35,4 +35,9 @@ class RecentRuns {
   Path folder_;
 };
 
+/// The file of a PROFILE argument, which by default is the last run.
+inline Path named_or_last_run(const std::optional<std::string>& name) {
+  return name ? Path(*name) : RecentRuns().last();
+}
+
 }  // namespace whittle

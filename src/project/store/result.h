@@ -22,7 +22,7 @@ struct Compilation {
   std::vector<std::string> comments;   ///< The compilers that signed its `.comment` section, which outlives `strip`.
   bool operator==(const Compilation&) const = default;
 };
-/// By a name that survives a new version: "libsqlite3", or empty for the program.
+/// The key is a name that survives a new version: "libsqlite3", or empty for the program.
 using Compilations = std::map<std::string, Compilation>;
 
 /// What is kept of one benchmark on one build, beside its profile. Small, since a history reads thousands.
@@ -33,10 +33,10 @@ struct Result {
 
   std::vector<std::string> events;
   Costs totals;
-  std::optional<LoadedSizes> size;  ///< Of the artifacts together, or else of the program.
+  std::optional<LoadedSizes> size;  ///< The size of the artifacts together, or else of the program.
   std::string output_hash;
 
-  Compilations compilations;  ///< Of what ran, but for libc and the loader.
+  Compilations compilations;  ///< Those of everything that ran, except libc and the loader.
   /// The programs and libraries that ran but were not built with it: content hash by path.
   std::map<std::string, std::string> outside_files;
 

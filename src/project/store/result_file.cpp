@@ -71,8 +71,9 @@ std::string encode_result(const Result& result) {
   }
   content["events"] = result.events;
   content["totals"] = result.totals;
-  if (const auto& size = result.size)
+  if (const auto& size = result.size) {
     content["size"] = {{"text", size->text}, {"data", size->data}, {"bss", size->bss}};
+  }
   content["output"] = result.output_hash;
   content["compilations"] = Json::object();
   for (const auto& [name, compiled] : result.compilations) {

@@ -11,7 +11,7 @@
 
 namespace whittle {
 
-/// By a name that survives a rebuild, in the order of the result's events.
+/// Each function's costs, in the order of the result's events, under a name that survives a rebuild.
 using FunctionCosts = std::map<std::string, Costs>;
 
 std::string encode_result(const Result& result);

@@ -1,20 +1,16 @@
 #include "project/store/store.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "analysis/pairing/stable_name.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/profile_file.h"
-#include "project/store/state_directory.h"
 
 namespace whittle {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view layout = "v1";
 constexpr std::string_view result_extension = ".json";
@@ -35,23 +31,12 @@ FunctionCosts costs_by_function(const Profile& profile) {
   return functions;
 }
 
-std::vector<Path> children(const Path& folder) {
-  std::error_code error;
-  return {fs::directory_iterator(folder, error), fs::directory_iterator()};
-}
-
-/// A younger file without a result may belong to a writer that is still at work.
-bool is_abandoned(const Path& file) {
-  std::error_code error;
-  const auto written = fs::last_write_time(file, error);
-  return !error && fs::file_time_type::clock::now() - written > std::chrono::hours(1);
-}
-
 }  // namespace
 
 Store Store::of_project(const Path& root) {
   const char* chosen = std::getenv("WHITTLE_STORE");
-  return Store(chosen != nullptr && *chosen != '\0' ? fs::absolute(chosen) : root / ".whittle/store");
+  return {real_disk(),
+          chosen != nullptr && *chosen != '\0' ? std::filesystem::absolute(chosen) : root / ".whittle/store"};
 }
 
 Path Store::file(const StoreKey& key, std::string_view extension) const {
@@ -59,52 +44,50 @@ Path Store::file(const StoreKey& key, std::string_view extension) const {
 }
 
 std::optional<Result> Store::result(const StoreKey& key) const {
-  const auto text = try_read_file(file(key, result_extension));
+  const auto text = disk_->read(file(key, result_extension));
   return text ? decode_result(*text) : std::nullopt;
 }
 
 std::optional<Profile> Store::profile(const StoreKey& key) const {
+  const Path path = file(key, profile_extension);
+  const std::optional<std::string> bytes = disk_->read(path);
+  if (!bytes) return std::nullopt;
   try {
-    return read_profile(file(key, profile_extension));
+    return decode_profile(*bytes, path);
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
 std::optional<FunctionCosts> Store::function_costs(const StoreKey& key) const {
-  const auto text = try_read_file(file(key, functions_extension));
+  const auto text = disk_->read(file(key, functions_extension));
   return text ? decode_function_costs(*text) : std::nullopt;
 }
 
-void Store::prepare() const {
-  if (folder_.parent_path().filename() == ".whittle") create_state_directory(folder_.parent_path());
-  std::error_code reported_below;
-  fs::create_directories(folder_ / layout, reported_below);
-  check_writable(folder_ / layout / "next.json");
-}
+void Store::prepare() const { disk_->prepare(folder_ / layout); }
 
 void Store::put(const StoreKey& key, const Result& result, const std::optional<Profile>& profile) const {
-  fs::create_directories(folder_ / layout / key.conditions);
   if (profile) {
-    write_profile(file(key, profile_extension), *profile);
-    write_file_atomically(file(key, functions_extension), encode_function_costs(costs_by_function(*profile)));
+    disk_->write(file(key, profile_extension), encode_profile(*profile));
+    disk_->write(file(key, functions_extension), encode_function_costs(costs_by_function(*profile)));
   }
-  write_file_atomically(file(key, result_extension), encode_result(result));
+  disk_->write(file(key, result_extension), encode_result(result));
 }
 
 Descriptor Store::claim(const std::string& name) const {
-  // One byte of one empty file for each name. Where the file system has no locks, work may only be done twice.
-  Descriptor claims(open((folder_ / "claims").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  // Each name has its own byte of one empty file, so that claims leave no files behind.
   const off_t offset = std::stoll(content_hash(name).substr(0, 12), nullptr, 16);
-  struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
-  TEMP_FAILURE_RETRY(fcntl(claims.get(), F_OFD_SETLKW, &byte));
-  return claims;
+  return disk_->lock_byte(folder_ / "claims", offset);
+}
+
+std::vector<Path> Store::entries_of(const Path& folder) const {
+  return disk_->list(folder).value_or(std::vector<Path>());
 }
 
 std::vector<StoreKey> Store::keys() const {
   std::vector<StoreKey> keys;
-  for (const Path& conditions : children(folder_ / layout)) {
-    for (const Path& file : children(conditions)) {
+  for (const Path& conditions : entries_of(folder_ / layout)) {
+    for (const Path& file : entries_of(conditions)) {
       if (file.extension() == result_extension) keys.push_back({conditions.filename(), file.stem()});
     }
   }
@@ -113,50 +96,61 @@ std::vector<StoreKey> Store::keys() const {
 
 Store::Merged Store::merge(const Path& folder) const {
   const std::array places{folder, folder / "store", folder / ".whittle/store"};
-  const auto place = std::ranges::find_if(places, [](const Path& path) { return fs::is_directory(path / layout); });
+  const auto place =
+      std::ranges::find_if(places, [&](const Path& path) { return disk_->list(path / layout).has_value(); });
   if (place == places.end()) {
     throw bad_input("{} holds no store that this whittle reads; name a folder with {}/ in it, such as .whittle/store",
                     folder.string(), layout);
   }
   prepare();
-  const Store other(*place);
+  const Store other(*disk_, *place);
   Merged merged;
   for (const StoreKey& key : other.keys()) {
     const std::optional<Result> theirs = other.result(key);
     const std::optional<Result> ours = result(key);
-    const bool is_news = theirs && (!ours || (theirs->ok() && !ours->ok()));
-    ++(is_news ? merged.added : theirs ? merged.known : merged.damaged);
-    if (!is_news) continue;
-    fs::create_directories(folder_ / layout / key.conditions);
+    if (!theirs) {
+      ++merged.damaged;
+      continue;
+    }
+    const bool is_news = !ours || (theirs->ok() && !ours->ok());
+    if (!is_news) {
+      ++merged.known;
+      continue;
+    }
+    ++merged.added;
     for (const std::string_view extension : {profile_extension, functions_extension, result_extension}) {
-      if (const auto bytes = try_read_file(other.file(key, extension)))
-        write_file_atomically(file(key, extension), *bytes);
+      if (const auto bytes = disk_->read(other.file(key, extension))) disk_->write(file(key, extension), *bytes);
     }
   }
   return merged;
 }
 
+/// A young file without a result may belong to a writer that is still at work.
+bool Store::is_abandoned(const Path& file) const {
+  const bool has_result = disk_->age(Path(file).replace_extension(result_extension)).has_value();
+  return !has_result && disk_->age(file) > std::chrono::hours(1);
+}
+
 Store::Pruned Store::prune(const std::function<bool(const std::string&)>& keep) const {
   Pruned pruned;
-  const auto remove = [&](const Path& path) {
-    std::error_code error;
-    const uintmax_t bytes = fs::file_size(path, error);
-    if (!error && fs::remove(path)) pruned.freed_bytes += bytes;
-  };
   for (const StoreKey& key : keys()) {
     if (keep(key.revision)) {
       ++pruned.kept;
       continue;
     }
     ++pruned.removed;
-    for (const auto extension : {result_extension, functions_extension, profile_extension})
-      remove(file(key, extension));
-  }
-  for (const Path& conditions : children(folder_ / layout)) {
-    for (const Path& path : children(conditions)) {
-      if (!fs::exists(Path(path).replace_extension(result_extension)) && is_abandoned(path)) remove(path);
+    // The result goes first, so that a kill cannot leave one without its profile.
+    for (const std::string_view extension : {result_extension, functions_extension, profile_extension}) {
+      pruned.freed_bytes += disk_->remove(file(key, extension));
     }
-    rmdir(conditions.c_str());  // Only if it is empty.
+  }
+  for (const Path& conditions : entries_of(folder_ / layout)) {
+    const std::optional<std::vector<Path>> files = disk_->list(conditions);
+    if (!files) continue;
+    for (const Path& path : *files) {
+      if (is_abandoned(path)) pruned.freed_bytes += disk_->remove(path);
+    }
+    disk_->remove(conditions);  // The folder stays unless it is empty.
   }
   return pruned;
 }

@@ -13,8 +13,7 @@
 #include <optional>
 #include <string>
 
-#include "base/descriptor.h"
-#include "base/files.h"
+#include "project/store/disk.h"
 #include "project/store/result_file.h"
 
 namespace whittle {
@@ -26,7 +25,8 @@ struct StoreKey {
 
 class Store {
  public:
-  /// In WHITTLE_STORE, or else in `.whittle/store` under `root`.
+  Store(Disk& disk, Path folder) : disk_(&disk), folder_(std::move(folder)) {}
+  /// The store on the real disk in WHITTLE_STORE, or else in `.whittle/store` under `root`.
   static Store of_project(const Path& root);
 
   /// Each is nothing where its file is missing or damaged.
@@ -54,16 +54,18 @@ class Store {
     size_t kept = 0;
     uintmax_t freed_bytes = 0;
   };
-  /// Also clears away what killed writers left.
+  /// Removes the results that `keep` refuses, and what killed writers left behind.
   Pruned prune(const std::function<bool(const std::string& revision)>& keep) const;
 
   [[nodiscard]] const Path& folder() const { return folder_; }
 
  private:
-  explicit Store(Path folder) : folder_(std::move(folder)) {}
   [[nodiscard]] Path file(const StoreKey& key, std::string_view extension) const;
   [[nodiscard]] std::vector<StoreKey> keys() const;
+  [[nodiscard]] std::vector<Path> entries_of(const Path& folder) const;
+  [[nodiscard]] bool is_abandoned(const Path& file) const;
 
+  Disk* disk_;
   Path folder_;
 };
 

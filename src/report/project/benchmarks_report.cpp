@@ -11,10 +11,14 @@ namespace whittle {
 namespace {
 
 void write_measured(JsonWriter& json, const MeasuredBenchmark& benchmark) {
-  const auto& [result, profile, worth_keeping] = benchmark.run;
+  const Result& result = benchmark.run.result;
+  const std::optional<Profile>& profile = benchmark.run.profile;
   json.field("name", benchmark.name);
   json.field("status", status_name(result.status));
-  if (!profile) return json.field("failure", result.failure);
+  if (!profile) {
+    json.field("failure", result.failure);
+    return;
+  }
   write_size_field(json, result.size);
   write_report_fields(json, *profile, roll_up(*profile));
   if (benchmark.variation) write_variation_field(json, *benchmark.variation);

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <map>
 #include <ranges>
 
 #include "base/text.h"
@@ -31,8 +29,22 @@ Colour verdict_colour(Verdict verdict) {
 constexpr std::array headings{"Benchmark", "What", "Old", "New", "Change", "%", "Budget", "Verdict"};
 bool holds_numbers(size_t column) { return column >= 2 && column + 1 < headings.size(); }
 
+using Cells = std::array<std::string, headings.size()>;
+
+Cells cells_of(const std::string& benchmark, const std::string& what, const Change& change, const std::string& budget,
+               const std::string& verdict) {
+  return {benchmark,
+          what,
+          with_commas(change.before),
+          with_commas(change.after),
+          delta_text(change.delta()),
+          percent_change_text(change.delta(), change.before),
+          budget,
+          verdict};
+}
+
 struct BudgetRow {
-  std::array<std::string, headings.size()> cells;
+  Cells cells;
   Verdict verdict = Verdict::pass;
 };
 
@@ -41,12 +53,6 @@ std::vector<BudgetRow> budget_rows(const Check& check) {
   for (size_t index = 0; index < check.verdicts.size(); ++index) {
     const BenchmarkComparison& benchmark = check.comparison.benchmarks[index];
     const std::vector<Judgement>& judgements = check.verdicts[index].judgements;
-    const auto add = [&](const std::string& what, const Change& change, Verdict verdict) -> auto& {
-      rows.push_back({{benchmark.name, what, with_commas(change.before), with_commas(change.after),
-                       delta_text(change.delta()), percent_change_text(change.delta(), change.before)},
-                      verdict});
-      return rows.back().cells;
-    };
     if (judgements.empty()) {
       rows.push_back({{benchmark.name}, Verdict::could_not_measure});
       rows.back().cells.back() = verdict_words(Verdict::could_not_measure);
@@ -55,13 +61,16 @@ std::vector<BudgetRow> budget_rows(const Check& check) {
     for (const Judgement& judgement : judgements) {
       const Judgement& first = judgements.front();
       const bool adds_nothing = judgement.change.delta() == first.change.delta() && judgement.verdict == first.verdict;
-      if (judgement.what == instructions_with_repeats && adds_nothing) continue;
-      auto& cells = add(judgement.what, judgement.change, judgement.verdict);
-      cells[6] = judgement.limit.text();
-      cells[7] = verdict_words(judgement.verdict);
-      if (judgement.verdict == Verdict::accepted) cells[7] += " by " + short_id(judgement.accepted_by);
+      if (judgement.quantity == Quantity::instructions_with_repeats && adds_nothing) continue;
+      std::string words(verdict_words(judgement.verdict));
+      if (judgement.verdict == Verdict::accepted) words += " by " + short_id(judgement.accepted_by);
+      rows.push_back({cells_of(benchmark.name, judgement.label(), judgement.change, judgement.limit.text(), words),
+                      judgement.verdict});
     }
-    if (benchmark.size() && judgements.back().what != "size") add("size", *benchmark.size(), Verdict::pass);
+    // The size is shown even where it has no budget.
+    const std::optional<Change> size = size_change(benchmark.before, benchmark.after);
+    if (size && judgements.back().quantity != Quantity::size)
+      rows.push_back({cells_of(benchmark.name, "size", *size, "", "")});
   }
   return rows;
 }
@@ -74,29 +83,13 @@ const ProfileDiff* diff_to_show(const Check& check, size_t index) {
   return diff.total.delta() == 0 ? nullptr : &diff;
 }
 
-/// The rise rounded up to two digits, so that the trailer accepts it and little more.
-std::string accepting_limit(const Change& change) {
-  if (change.before == 0) return std::to_string(change.delta());
-  const double percent = 100.0 * static_cast<double>(change.delta()) / static_cast<double>(change.before);
-  const int decimals = std::clamp(1 - static_cast<int>(std::floor(std::log10(percent))), 0, 9);
-  const double unit = std::pow(10.0, -decimals);
-  return fmt::format("{:.{}f}%", (std::floor(percent / unit) + 1) * unit, decimals);
-}
-
 /// The trailers that would accept all that is over budget, one a line.
-std::string accepting_trailers(const Check& check) {
+std::string accepting_lines(const Check& check) {
   std::string text;
   for (size_t index = 0; index < check.verdicts.size(); ++index) {
-    std::map<std::string, Change> worst;  // One trailer covers both Ir and Ir + Rep.
-    for (const Judgement& judgement : check.verdicts[index].judgements) {
-      if (judgement.verdict != Verdict::fail) continue;
-      const Change& change = judgement.change;
-      Change& known = worst.try_emplace(judgement.event(), change).first->second;
-      if (1.0L * change.delta() * known.before > 1.0L * known.delta() * change.before) known = change;
-    }
-    for (const auto& [event, change] : worst) {
-      text += fmt::format("{}{}: {} {} {} (why)", text.empty() ? "" : "\n", accept_trailer,
-                          printable(check.comparison.benchmarks[index].name), event, accepting_limit(change));
+    const std::string& name = check.comparison.benchmarks[index].name;
+    for (const std::string& value : accepting_trailers(printable(name), check.verdicts[index].judgements)) {
+      text += fmt::format("{}{}: {} (why)", text.empty() ? "" : "\n", accept_trailer, value);
     }
   }
   return text;
@@ -141,7 +134,7 @@ std::string markdown_blame(const std::string& benchmark, const ProfileDiff& diff
 }  // namespace
 
 std::string check_text(const Check& check, const Terminal& terminal) {
-  const Comparison& comparison = check.comparison;
+  const RevisionComparison& comparison = check.comparison;
   std::vector<Column> columns;
   columns.reserve(headings.size());
   for (const char* heading : headings) {
@@ -161,7 +154,7 @@ std::string check_text(const Check& check, const Terminal& terminal) {
     text += fmt::format("\n{}\n{}", terminal.paint(Colour::bold, printable(comparison.benchmarks[index].name)),
                         diff_text(*diff, terminal));
   }
-  if (const std::string trailers = accepting_trailers(check); !trailers.empty()) {
+  if (const std::string trailers = accepting_lines(check); !trailers.empty()) {
     text += fmt::format("\n{}\n  {}\n", accepting_advice, with_replaced(trailers, "\n", "\n  "));
   }
   return text;
@@ -169,7 +162,7 @@ std::string check_text(const Check& check, const Terminal& terminal) {
 
 std::string check_markdown(const Check& check) {
   constexpr size_t enough_bytes = 50'000;  // GitHub refuses a comment of more than 65,536.
-  const Comparison& comparison = check.comparison;
+  const RevisionComparison& comparison = check.comparison;
   std::string text = fmt::format("### whittle: {}\n\nCompared with {}.\n\n{}", verdict_words(check.verdict()),
                                  short_id(comparison.before.commit), markdown_budgets(check));
   const auto add_block = [&](std::string_view heading, const std::string& lines) {
@@ -180,7 +173,7 @@ std::string check_markdown(const Check& check) {
   for (const std::string& warning : comparison.warnings) warnings += (warnings.empty() ? "" : "\n") + warning;
   add_block("**Failures**", comparison.failures());
   add_block("**Warnings**", warnings);
-  add_block(accepting_advice, accepting_trailers(check));
+  add_block(accepting_advice, accepting_lines(check));
   for (const bool over_budget : {true, false}) {
     for (size_t index = 0; index < check.verdicts.size() && text.size() < enough_bytes; ++index) {
       const ProfileDiff* diff = diff_to_show(check, index);
@@ -197,7 +190,7 @@ void write_check_fields(JsonWriter& json, const Check& check) {
     const BenchmarkVerdict& verdict = check.verdicts[index];
     json.field("verdict", verdict_name(verdict.verdict));
     json.key("budgets").objects(verdict.judgements, [&](const Judgement& judgement) {
-      json.field("what", judgement.what);
+      json.field("what", judgement.label());
       write_change(json, judgement.change);
       json.field("allowed", judgement.limit.allowance(judgement.change.before));
       json.field("verdict", verdict_name(judgement.verdict));

@@ -4,17 +4,22 @@
 
 #include "base/text.h"
 #include "output/text_table.h"
+#include "project/gate/verdict.h"
 #include "report/diff/diff_report.h"
 
 namespace whittle {
 namespace {
 
-void write_outcome(JsonWriter& json, const BenchmarkComparison& benchmark) {
+void write_benchmark_comparison(JsonWriter& json, const BenchmarkComparison& benchmark) {
   json.field("name", benchmark.name);
   json.field("status", status_name(benchmark.after.ok() ? benchmark.before.status : benchmark.after.status));
-  if (!benchmark.failure.empty()) return json.field("failure", benchmark.failure);
+  if (!benchmark.failure.empty()) {
+    json.field("failure", benchmark.failure);
+    return;
+  }
   json.field("output_changed", benchmark.output_changed());
-  if (const auto size = benchmark.size()) json.key("size").object([&] { write_change(json, *size); });
+  if (const auto size = size_change(benchmark.before, benchmark.after))
+    json.key("size").object([&] { write_change(json, *size); });
   write_diff_fields(json, benchmark.diff);
 }
 
@@ -31,7 +36,7 @@ std::string culprits_text(const Bisection& bisection, const Terminal& terminal) 
 
 }  // namespace
 
-std::string comparison_text(const Comparison& comparison, const Terminal& terminal, size_t most_rows) {
+std::string comparison_text(const RevisionComparison& comparison, const Terminal& terminal, size_t most_rows) {
   std::string text;
   for (const BenchmarkComparison& benchmark : comparison.benchmarks) {
     if (!benchmark.failure.empty()) continue;
@@ -42,16 +47,16 @@ std::string comparison_text(const Comparison& comparison, const Terminal& termin
   return text;
 }
 
-void write_comparison_fields(JsonWriter& json, const Comparison& comparison,
+void write_comparison_fields(JsonWriter& json, const RevisionComparison& comparison,
                              const std::function<void(size_t)>& write_more) {
   json.field("old_revision", comparison.before.commit);
   json.field("new_revision", comparison.after.commit);
   json.field("edited", !comparison.after.is_committed());
-  if (comparison.benchmarks.size() == 1) write_outcome(json, comparison.benchmarks.front());
+  if (comparison.benchmarks.size() == 1) write_benchmark_comparison(json, comparison.benchmarks.front());
   json.key("benchmarks").array([&] {
     for (size_t index = 0; index < comparison.benchmarks.size(); ++index) {
       json.object([&] {
-        write_outcome(json, comparison.benchmarks[index]);
+        write_benchmark_comparison(json, comparison.benchmarks[index]);
         if (write_more) write_more(index);
       });
     }
@@ -85,7 +90,7 @@ void write_bisection_fields(JsonWriter& json, const Bisection& bisection) {
   json.field("commits", bisection.commits);
   json.field("probes", bisection.probes);
   if (!bisection.comparison) return;
-  json.key("diff").object([&] { write_outcome(json, bisection.comparison->benchmarks.front()); });
+  json.key("diff").object([&] { write_benchmark_comparison(json, bisection.comparison->benchmarks.front()); });
 }
 
 void write_size_field(JsonWriter& json, const std::optional<LoadedSizes>& size) {

@@ -13,11 +13,11 @@
 namespace whittle {
 
 /// Leaves out the benchmarks that failed.
-std::string comparison_text(const Comparison& comparison, const Terminal& terminal, size_t most_rows);
+std::string comparison_text(const RevisionComparison& comparison, const Terminal& terminal, size_t most_rows);
 
 /// "benchmarks", with a diff object for each; a lone benchmark's fields stand at the top as well.
 /// `write_more` adds fields to the object of the benchmark at an index.
-void write_comparison_fields(JsonWriter& json, const Comparison& comparison,
+void write_comparison_fields(JsonWriter& json, const RevisionComparison& comparison,
                              const std::function<void(size_t)>& write_more = {});
 
 std::string bisection_text(const Bisection& bisection, const Terminal& terminal);

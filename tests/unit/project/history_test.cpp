@@ -3,34 +3,14 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "project/history/history_plan.h"
 #include "project/history/steps.h"
 #include "project/store/compilation_changes.h"
-#include "project/store/result_file.h"
 
 namespace whittle {
 namespace {
 
 using testing::ElementsAre;
-
-TEST(ResultFile, ReadsVersionOne) {
-  const std::string text = read_file("tests/samples/result-v1.json");
-  const Result result = decode_result(text).value();
-  EXPECT_EQ(result.total("Ir"), 9007199254740993);  // More than a double holds.
-  EXPECT_EQ(result.size, (LoadedSizes{1500, 584, 8}));
-  EXPECT_EQ(encode_result(result), text);
-  EXPECT_THAT(decode_function_costs(read_file("tests/samples/result-v1.functions")).value().at("mix"),
-              ElementsAre(2004000, 0, 0));
-}
-
-TEST(ResultFile, RefusesWhatIsCutShortOrNewer) {
-  const std::string text = read_file("tests/samples/result-v1.json");
-  for (size_t length = 0; length + 1 < text.size(); ++length) EXPECT_FALSE(decode_result(text.substr(0, length)));
-  EXPECT_FALSE(decode_result(with_replaced(text, R"("schema":1)", R"("schema":2)")));
-  EXPECT_FALSE(decode_result(with_replaced(text, ",12,30]", "]")));
-  EXPECT_FALSE(decode_result(std::string(1'000'000, '[')));
-}
 
 HistoryPlan numbered_points(int count) {
   HistoryPlan plan;

@@ -1,4 +1,4 @@
-#include "cli/load_profile.h"
+#include "formats/any_profile.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,9 +9,8 @@
 #include "base/error.h"
 #include "formats/callgrind/callgrind_reader.h"
 #include "profile/profile_file.h"
-#include "project/store/recent_runs.h"
 
-namespace whittle::cli {
+namespace whittle {
 namespace {
 
 namespace fs = std::filesystem;
@@ -48,9 +47,8 @@ void read_source_files(Profile& profile, const Path& profile_path) {
 
 Profile load_file(const Path& path, const std::string& name, const ProfileNeeds& needs) {
   if (is_whittle_profile(first_bytes(path))) return decode_profile(read_file(path), name);
-  const SiteDetail detail = needs.addresses               ? SiteDetail::instruction
-                            : needs.lines || needs.source ? SiteDetail::line
-                                                          : SiteDetail::function_and_file;
+  SiteDetail detail = needs.lines || needs.source ? SiteDetail::line : SiteDetail::function_and_file;
+  if (needs.addresses) detail = SiteDetail::instruction;
   Profile profile = read_callgrind(path, {.detail = detail, .keep_calls = needs.calls, .name = name});
   if (needs.source) read_source_files(profile, path);
   return profile;
@@ -67,17 +65,16 @@ Profile load_stream(const Path& path, const ProfileNeeds& needs) {
 
 }  // namespace
 
-Profile load_profile(const std::optional<std::string>& argument, const ProfileNeeds& needs) {
-  const Path path = argument ? Path(*argument) : RecentRuns().last();
+Profile load_profile(const Path& path, const ProfileNeeds& needs) {
   std::error_code error;
   return fs::is_fifo(path, error) ? load_stream(path, needs) : load_file(path, path, needs);
 }
 
-bool names_a_profile(const std::string& argument) {
+bool names_a_profile(const Path& path) {
   std::error_code error;
-  if (fs::is_fifo(argument, error)) return true;
-  if (!fs::is_regular_file(argument, error)) return false;
-  return is_whittle_profile(first_bytes(argument)) || starts_as_callgrind(argument);
+  if (fs::is_fifo(path, error)) return true;
+  if (!fs::is_regular_file(path, error)) return false;
+  return is_whittle_profile(first_bytes(path)) || starts_as_callgrind(path);
 }
 
-}  // namespace whittle::cli
+}  // namespace whittle

@@ -1,6 +1,9 @@
-#include "project/gate/benchmark.h"
+#include "project/run/benchmark_run.h"
 
 #include <fcntl.h>
+
+#include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -23,7 +26,7 @@ LoadedSizes artifact_sizes(const std::vector<std::string>& artifacts, const Path
     try {
       const LoadedSizes sizes = loaded_sizes(root / artifact);
       sum = {sum.text + sizes.text, sum.data + sizes.data, sum.bss + sizes.bss};
-    } catch (const Error&) {  // Not compiled code: all of it is data.
+    } catch (const Error&) {  // A file that is not compiled code is all data.
       sum.data += static_cast<Count>(std::filesystem::file_size(root / artifact));
     }
   }
@@ -36,6 +39,7 @@ Compilation compilation_of(const Object& object) {
   return {object.producers, pieces(comment != nullptr ? comment->bytes() : "", '\0')};
 }
 
+/// Records what the programs and libraries that ran were built with, and which came from outside the build.
 void describe_objects(const Profile& profile, const BenchmarkPlace& place, Result& result) {
   for (const Object& object : profile.objects) {
     if (!object.path.starts_with('/')) continue;
@@ -53,20 +57,19 @@ void describe_objects(const Profile& profile, const BenchmarkPlace& place, Resul
   }
 }
 
-/// Why a run that ended well has no count to compare; empty where it has one.
-std::string reason_to_doubt(const Profile& profile, const RunOptions& options) {
-  std::string reason;
-  if (!profile.complete) {
-    reason = "the benchmark was not counted completely";
-  } else if (const Costs totals = profile.totals(); totals.empty() || totals.front() == 0) {
-    reason = !options.region_functions.empty() ? "the benchmark never entered its region"
-             : options.settings.wait_for_start ? "the benchmark never asked to start counting"
-                                               : "no process of the benchmark was counted";
-  } else {
-    return {};
-  }
-  for (const std::string& warning : profile.warnings) reason += "\n  " + warning;
-  return reason;
+/// Why a run that ended well has no count to compare.
+std::optional<std::string> reason_to_doubt(const Profile& profile, const RunOptions& options) {
+  if (!profile.complete) return "the benchmark was not counted completely";
+  if (const Costs totals = profile.totals(); !totals.empty() && totals.front() != 0) return std::nullopt;
+  if (!options.region_functions.empty()) return "the benchmark never entered its region";
+  if (options.settings.wait_for_start) return "the benchmark never asked to start counting";
+  return "no process of the benchmark was counted";
+}
+
+/// Looks for the words in which make, shells and compilers report a missing file.
+bool tells_of_missing_file(std::string_view log) {
+  constexpr std::array phrases{"No such file", "No rule to make", "not found", "not exist"};
+  return std::ranges::any_of(phrases, [&](const char* phrase) { return log.find(phrase) != std::string_view::npos; });
 }
 
 BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& place) {
@@ -85,8 +88,9 @@ BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& p
     const std::string log = output.tail(500) + '\n' + errors.tail();
     return failed_run(Status::run_failed, describe_failure("the benchmark", ending, log));
   }
-  if (std::string reason = reason_to_doubt(profile, options); !reason.empty()) {
-    return failed_because(Status::run_failed, std::move(reason));
+  if (std::optional<std::string> reason = reason_to_doubt(profile, options)) {
+    for (const std::string& warning : profile.warnings) *reason += "\n  " + warning;
+    return failed_because(Status::run_failed, std::move(*reason));
   }
   Result result{.events = profile.events,
                 .totals = profile.totals(),
@@ -99,11 +103,12 @@ BenchmarkRun try_to_count(const Benchmark& benchmark, const BenchmarkPlace& plac
   try {
     return count_benchmark(benchmark, place);
   } catch (const Error& error) {
-    if (error.status() == ExitStatus::bad_input) throw;  // It would be the same for every revision.
-    BenchmarkRun run = failed_because(Status::run_failed, error.what());
+    if (error.kind() == ErrorKind::bad_input) throw;  // It would be the same for every revision.
+    BenchmarkRun run = failed_run(error);
+    // A program that is named by its path should have come from this revision's build.
     const std::string& program = benchmark.run.command.front();
-    const bool is_missing = program.find('/') != std::string::npos && !std::filesystem::exists(place.root / program);
-    run.worth_keeping = is_missing || !benchmark.run.region_functions.empty();
+    if (program.find('/') != std::string::npos && !std::filesystem::exists(place.root / program))
+      run.worth_keeping = true;
     return run;
   }
 }
@@ -112,10 +117,19 @@ BenchmarkRun try_to_count(const Benchmark& benchmark, const BenchmarkPlace& plac
 
 BenchmarkRun failed_run(Status status, const CommandFailure& failure) {
   const Ending& ending = failure.ending;
-  return {.result = {.status = ending.timed_out() ? Status::timeout : status,
-                     .failure = failure.message,
-                     .timeout_ms = ending.timed_out() ? ending.timeout_reached->count() : 0},
-          .worth_keeping = !ending.was_stopped_from_outside()};
+  const Result result{.status = ending.timed_out() ? Status::timeout : status,
+                      .failure = failure.message,
+                      .timeout_ms = ending.timed_out() ? ending.timeout_reached->count() : 0};
+  // A benchmark may complain in any words or none, so any that gives up by itself is suspected of lacking a file.
+  const bool may_lack_a_file =
+      result.status == Status::run_failed ? ending.signal == 0 : tells_of_missing_file(failure.log);
+  return {.result = result, .worth_keeping = !ending.was_stopped_from_outside(), .may_lack_a_file = may_lack_a_file};
+}
+
+BenchmarkRun failed_run(const Error& error) {
+  BenchmarkRun run = failed_because(Status::run_failed, error.what());
+  run.worth_keeping = error.kind() == ErrorKind::uncountable;
+  return run;
 }
 
 BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& place) {
