@@ -17,7 +17,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED) # Used as a header alone.
 find_library(IBERTY_LIBRARY iberty REQUIRED)

@@ -23,4 +23,4 @@ whittle_library(analysis
     rollup/own_code.cpp
     rollup/rollup.cpp
     rollup/variation.cpp
-  USES whittle_profile whittle_x86 absl::flat_hash_map absl::flat_hash_set ${CMAKE_DL_LIBS})
+  USES whittle_profile whittle_x86 absl::flat_hash_map absl::flat_hash_set)

@@ -66,12 +66,6 @@ class Run(ProgramScenario):
         self.whittle("run", "--", "true")
         self.assertEqual(self.execute("git", "status", "--porcelain").stdout, "")
 
-    def test_does_not_load_libgit2(self):
-        self.env["LD_DEBUG"] = "files"
-        loaded = self.whittle("run", "--", "true").stderr
-        self.assertIn("libzstd", loaded)
-        self.assertNotIn("libgit2", loaded)
-
 
 class Failures(ProgramScenario):
     def setUp(self):

@@ -138,10 +138,6 @@ class LineAligner {
   void align_gap(const Hunk& gap) {
     const auto old_hashes = std::span(old_hashes_).subspan(gap.old_start, gap.old_count);
     const auto new_hashes = std::span(new_hashes_).subspan(gap.new_start, gap.new_count);
-    // The usual small edit leaves no equal lines in its gap, and need not wait for libgit2 to load.
-    if (is_small(gap) && std::ranges::find_first_of(old_hashes, new_hashes) == old_hashes.end()) {
-      return pair_edited_lines(gap);
-    }
     uint32_t old_line = gap.old_start;
     uint32_t new_line = gap.new_start;
     for (Hunk hunk : patience_diff(old_hashes, new_hashes)) {
