@@ -1,23 +1,90 @@
-# The libraries that the product uses, all from Debian. scripts/packages.sh installs them.
+# Looks for everything that the build needs, and names all that is missing in one message.
+# Each least version is that of Debian 12, the oldest on which whittle is tested.
+
+set(lacking "")
+
+# Notes in `lacking` a library whose version `found` is empty or below `least`.
+function(whittle_need name least found debian_package)
+  if("${found}" STREQUAL "")
+    list(APPEND lacking "${name} ${least} or later: not found (Debian: ${debian_package})")
+  elseif(found VERSION_LESS least)
+    list(APPEND lacking "${name} ${least} or later: found ${found} (Debian: ${debian_package})")
+  endif()
+  set(lacking "${lacking}" PARENT_SCOPE)
+endfunction()
+
+# A library with a CMake package. find_package is not told the version, since some packages accept none but their own.
+macro(whittle_find_package name least debian_package)
+  find_package(${name} QUIET ${ARGN})
+  if(${name}_FOUND)
+    whittle_need(${name} ${least} "${${name}_VERSION}" ${debian_package})
+  else()
+    whittle_need(${name} ${least} "" ${debian_package})
+  endif()
+endmacro()
+
+# A library with a pkg-config file. Its target is PkgConfig::PREFIX.
+macro(whittle_find_module prefix module least debian_package)
+  pkg_check_modules(${prefix} QUIET IMPORTED_TARGET ${module})
+  whittle_need(${module} ${least} "${${prefix}_VERSION}" ${debian_package})
+endmacro()
+
+# A file that states no version. `kind` is path, library or program.
+macro(whittle_find_file kind variable name debian_package)
+  cmake_language(CALL find_${kind} ${variable} ${name} ${ARGN})
+  if(NOT ${variable})
+    list(APPEND lacking "${name}: not found (Debian: ${debian_package})")
+  endif()
+endmacro()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(absl REQUIRED)
-# Abseil is a dozen tiny libraries, which would each be loaded at every start. Link their archives, where there are any.
+
+whittle_find_package(absl 20220623 libabsl-dev)
+whittle_find_package(Boost 1.74 libboost-math-dev CONFIG)
+whittle_find_file(path BOOST_MATH_INCLUDE_DIR boost/math/distributions.hpp libboost-math-dev
+  HINTS ${Boost_INCLUDE_DIRS})
+whittle_find_package(CLI11 2.1 libcli11-dev)
+whittle_find_package(fmt 9.1 libfmt-dev)
+whittle_find_package(nlohmann_json 3.11 nlohmann-json3-dev)
+whittle_find_package(zydis 4.0 libzydis-dev)
+whittle_find_module(dw libdw 0.188 libdw-dev)
+whittle_find_module(elf libelf 0.188 libelf-dev)
+whittle_find_module(toml tomlplusplus 3.3 libtomlplusplus-dev)
+whittle_find_module(xxhash libxxhash 0.8.1 libxxhash-dev)
+whittle_find_module(zstd libzstd 1.5 libzstd-dev)
+find_package(ZLIB QUIET)
+whittle_need(zlib 1.2.13 "${ZLIB_VERSION_STRING}" zlib1g-dev)
+whittle_find_file(library IBERTY_LIBRARY iberty libiberty-dev)
+whittle_find_file(program ESBUILD esbuild esbuild)
+
+if(WHITTLE_TESTS)
+  whittle_find_package(GTest 1.12 libgmock-dev CONFIG)
+  whittle_find_file(library RAPIDCHECK_LIBRARY rapidcheck librapidcheck-dev)
+  # The system's Python comes before any other on PATH, because it has the modules that Debian's packages install.
+  whittle_find_file(program SYSTEM_PYTHON python3 python3 HINTS /usr/bin)
+endif()
+
+if(lacking)
+  list(JOIN lacking "\n  " lacking)
+  message(FATAL_ERROR "whittle cannot be built without:\n  ${lacking}\n"
+    "Install these, or name the prefix that holds them in CMAKE_PREFIX_PATH. On Debian, `make` installs them.")
+endif()
+
+target_link_libraries(PkgConfig::dw INTERFACE PkgConfig::elf)
+set(XXHASH_INCLUDE_DIR ${xxhash_INCLUDE_DIRS}) # xxHash is compiled in from its header.
+set(ZYDIS_LIBRARY $<IF:$<TARGET_EXISTS:Zydis::Zydis>,Zydis::Zydis,Zydis>) # Zydis 4.0 has no namespace for its target.
+
+# Abseil is a dozen tiny libraries, and loading each would slow every start. Link their archives where those exist.
 get_directory_property(imported IMPORTED_TARGETS)
 list(FILTER imported INCLUDE REGEX "^absl::")
 foreach(library IN LISTS imported)
-  get_target_property(shared ${library} IMPORTED_LOCATION_NONE)
-  string(REGEX REPLACE "\\.so\\..*" ".a" archive ${shared})
-  if(EXISTS ${archive})
-    set_target_properties(${library} PROPERTIES IMPORTED_LOCATION_NONE ${archive})
-  endif()
+  get_property(configurations TARGET ${library} PROPERTY IMPORTED_CONFIGURATIONS)
+  foreach(configuration IN LISTS configurations)
+    get_target_property(shared ${library} IMPORTED_LOCATION_${configuration})
+    string(REGEX REPLACE "\\.so\\..*" ".a" archive ${shared})
+    if(EXISTS ${archive})
+      set_target_properties(${library} PROPERTIES IMPORTED_LOCATION_${configuration} ${archive})
+    endif()
+  endforeach()
 endforeach()
-find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED) # Used as a header alone.
-find_library(IBERTY_LIBRARY iberty REQUIRED)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)

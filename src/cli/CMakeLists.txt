@@ -23,7 +23,7 @@ whittle_library(cli
     project_arguments.cpp
     run_arguments.cpp
     time_arguments.cpp
-  USES whittle_report whittle_stopwatch)
+  USES whittle_report whittle_stopwatch CLI11::CLI11)
 set_source_files_properties(commands/clock_command.cpp parser.cpp
   PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 

@@ -14,4 +14,4 @@ whittle_library(stopwatch
     statistics.cpp
     time_exports.cpp
     time_text.cpp
-  USES whittle_clock whittle_project)
+  USES whittle_clock whittle_project Boost::headers)

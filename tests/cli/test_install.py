@@ -82,6 +82,12 @@ class MakeInstall(Installed):
     def test_a_moved_prefix_works(self):
         self.check_prefix(self.prefix)
 
+    def test_line_tables_are_not_installed(self):
+        for program in (self.installed, *self.prefix.glob("libexec/whittle/*")):
+            sections = self.execute("readelf", "--sections", "--wide", program).stdout
+            self.assertIn(".text", sections)
+            self.assertNotIn(".debug_line", sections)
+
     def test_a_link_to_the_program_works(self):
         self.compile_program(self.prefix / "include")
         (self.dir / "link").symlink_to(self.installed)
@@ -152,7 +158,7 @@ class Package(Installed):
         version, depends = (self.execute("dpkg-deb", "--field", package, key).stdout for key in ("Version", "Depends"))
         self.assertEqual(self.execute(WHITTLE, "--version").stdout, f"whittle {version}")
         programs = [prefix / "bin/whittle", *prefix.glob("libexec/whittle/*")]
-        # Every library that they name, whether it is linked or opened later.
+        # This finds the name of a library that is opened at run time too, which dpkg-shlibdeps would miss.
         names = re.findall(rb"\0(lib[\w+-]+\.so(?:\.\d+)+)(?=\0)", b"".join(map(Path.read_bytes, programs)))
         libraries = set(map(bytes.decode, names))
         self.assertIn("libc.so.6", libraries)
