@@ -1,7 +1,9 @@
 # A thin front for the CMake presets.
 PREFIX ?= /usr/local
+# The system's Python has the modules that Debian's packages install.
+PYTHON ?= $(or $(wildcard /usr/bin/python3),python3)
 
-.PHONY: all test test-build lint bench install package clean
+.PHONY: all test test-quick test-sanitize test-no-engine test-build lint bench install package clean
 
 all:
 	@scripts/packages.sh build
@@ -9,25 +11,35 @@ all:
 	@cmake --build --preset release
 
 test: test-build
+	@scripts/packages.sh demo slow
 	@ctest --preset test --parallel $$(nproc)
 
+test-quick: test-build
+	@ctest --preset quick --parallel $$(nproc)
+
+test-sanitize test-no-engine: test-%:
+	@scripts/packages.sh build test $(if $(filter sanitize,$*),slow)
+	@cmake --preset $* --log-level=WARNING >/dev/null
+	@cmake --build --preset $*
+	@ctest --preset $* --parallel $$(nproc)
+
 test-build:
-	@scripts/packages.sh build demo test
+	@scripts/packages.sh build test
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@cmake --build --preset test
 
 # PATHS=src/base checks only those files. The build comes first because it generates some of the headers.
 lint: test-build
 	@scripts/packages.sh lint
-	@/usr/bin/python3 -B scripts/lint.py $(PATHS)
+	@$(PYTHON) -B scripts/lint.py $(PATHS)
 
 # docs/development.md describes these variables. The report alone goes to standard output.
 bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trials=%) $(JOBS:%=--jobs=%)
 two_builds = $(if $(AGAINST),--against="$(AGAINST)") $(DISABLE:%=--disable=%)
 bench:
 	@$(MAKE) --no-print-directory $(if $(strip $(two_builds)),all,test-build) >&2
-	@scripts/packages.sh demo bench >&2
-	@/usr/bin/python3 -B bench/$(if $(strip $(two_builds)),against.py $(two_builds),run.py) $(bench_options) $(ONLY)
+	@scripts/packages.sh demo bench $(if $(strip $(two_builds)),,slow) >&2
+	@$(PYTHON) -B bench/$(if $(strip $(two_builds)),against.py $(two_builds),run.py) $(bench_options) $(ONLY)
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
@@ -37,6 +49,6 @@ package: all
 	@cpack --config build/CPackConfig.cmake -B build
 
 clean:
-	rm -rf build
+	rm -rf build build-no-engine
 
 include examples/sqlite/demo.mk pagepack/extra.mk tests/cpython/cpython.mk

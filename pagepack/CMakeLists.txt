@@ -11,7 +11,20 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/classic/*.cpp src/fast/portable.cpp)
+set(sources
+  src/c_interface.cpp
+  src/classic/bucket_sort.cpp
+  src/classic/generic_qsort.cpp
+  src/classic/inlined_quicksort.cpp
+  src/classic/insertion_sort.cpp
+  src/classic/radix_sort.cpp
+  src/classic/scratch_buffer.cpp
+  src/classic/skip_moves.cpp
+  src/classic/small_record.cpp
+  src/classic/sorts.cpp
+  src/fast/portable.cpp
+  src/operations.cpp
+  src/strategies.cpp)
 # The single deletes rely on the vectoriser, which -O2 holds back in GCC.
 set(vectorise $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 set_source_files_properties(src/fast/portable.cpp PROPERTIES COMPILE_OPTIONS ${vectorise})

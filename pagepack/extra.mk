@@ -6,7 +6,7 @@ test-pagepack-dialects: $(PAGEPACK_SERVERS)
 	@scripts/packages.sh build demo test
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@cmake --build --preset test --target pagepack_oracle pagepack_replay
-	PAGEPACK_SERVERS="$(PAGEPACK_SERVERS)" /usr/bin/python3 -B pagepack/tests/test_postgres.py
+	PAGEPACK_SERVERS="$(PAGEPACK_SERVERS)" $(PYTHON) -B pagepack/tests/test_postgres.py
 
 build/postgresql-conda-%/bin/postgres:
 	@command -v micromamba >/dev/null || { echo "Install micromamba first: it fetches PostgreSQL $*." >&2; exit 1; }

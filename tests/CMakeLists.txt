@@ -1,15 +1,40 @@
-find_package(GTest REQUIRED)
-find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
-find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
+# A test is in the quick tier, `make test-quick`, unless it is marked SLOW. Mark one that takes over half a minute, or
+# that needs a download or a package of scripts/packages/slow*, such as a browser, a JDK, Rust or Go.
 
-# whittle_unit_test(NAME files...) tests the library whittle_NAME, and links no other.
+add_custom_target(unit_tests)
+
+# whittle_unit_test(NAME [SLOW] files...) tests the library whittle_NAME, and links no other.
 function(whittle_unit_test name)
-  add_executable(${name}_test ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg SLOW "" "")
+  add_executable(${name}_test ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name}_test PRIVATE whittle_${name} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name}_test PRIVATE -O0) # Test bodies are slow to optimise and quick to run.
+  add_dependencies(unit_tests ${name}_test)
   add_test(NAME unit/${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  if(arg_SLOW)
+    set_tests_properties(unit/${name} PROPERTIES LABELS slow)
+  endif()
+endfunction()
+
+# whittle_scenario(test_NAME.py [SLOW [QUICK_PART tests...]]) runs a Python test as FOLDER/NAME.
+# The quick tier runs just the classes or methods of QUICK_PART, as FOLDER/NAME/part.
+function(whittle_scenario file)
+  cmake_parse_arguments(PARSE_ARGV 1 arg SLOW "" QUICK_PART)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "${folder}/\\1" name ${file})
+  set(command ${SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set(properties ENVIRONMENT "WHITTLE_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
+  add_test(NAME ${name} COMMAND ${command})
+  set_tests_properties(${name} PROPERTIES ${properties})
+  if(arg_SLOW)
+    set_tests_properties(${name} PROPERTIES LABELS slow)
+  endif()
+  if(arg_QUICK_PART)
+    add_test(NAME ${name}/part CONFIGURATIONS quick COMMAND ${command} ${arg_QUICK_PART})
+    set_tests_properties(${name}/part PROPERTIES ${properties})
+  endif()
 endfunction()
 
 # A library that this build leaves out has no tests in it either.
@@ -20,13 +45,5 @@ foreach(name base x86 profile flow models translate runtime launcher symbols for
   endif()
 endforeach()
 
-# Each tests/cli/test_NAME.py is one scenario, run against the built product.
-file(GLOB scenarios CONFIGURE_DEPENDS cli/test_*.py)
-foreach(scenario IN LISTS scenarios)
-  cmake_path(GET scenario STEM name)
-  string(REGEX REPLACE "^test_" "cli/" name ${name})
-  add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B ${scenario})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "WHITTLE_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
-endforeach()
-
-add_test(NAME scripts/shared_core COMMAND ${SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_shared_core.py)
+add_subdirectory(cli)
+add_subdirectory(scripts)

@@ -1,6 +1,6 @@
 enable_testing()
 find_package(GTest REQUIRED)
-find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
+find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 pagepack_objects(pagepack_sanitized)
@@ -30,7 +30,8 @@ if(x86_64)
   target_link_libraries(pagepack_replay PRIVATE pagepack_static)
 endif()
 
-foreach(name library postgres)
-  add_test(NAME pagepack/${name} COMMAND ${SYSTEM_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/test_${name}.py)
-  set_tests_properties(pagepack/${name} PROPERTIES ENVIRONMENT "WHITTLE_BUILD=${CMAKE_BINARY_DIR}" TIMEOUT 900)
-endforeach()
+add_test(NAME pagepack/library COMMAND ${SYSTEM_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/test_library.py)
+add_test(NAME pagepack/postgres COMMAND ${SYSTEM_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/test_postgres.py)
+set_tests_properties(pagepack/library pagepack/postgres
+  PROPERTIES ENVIRONMENT "WHITTLE_BUILD=${CMAKE_BINARY_DIR}" TIMEOUT 900)
+set_tests_properties(pagepack/postgres PROPERTIES LABELS slow) # It may download the server.

@@ -1,7 +1,52 @@
 # Bundles each page's modules and styles from web/, and compiles them into whittle_report as its `Assets`.
-find_program(ESBUILD esbuild REQUIRED)
 set(web ${CMAKE_CURRENT_LIST_DIR}/web)
-file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/*.js ${web}/*.css)
+set(web_sources
+  web/diff/aligned_file.js
+  web/diff/data.js
+  web/diff/flame.js
+  web/diff/main.css
+  web/diff/main.js
+  web/diff/side_by_side.js
+  web/diff/tables.js
+  web/history/axes.js
+  web/history/chart.js
+  web/history/data.js
+  web/history/main.css
+  web/history/main.js
+  web/history/plot.js
+  web/history/tables.js
+  web/profile/calls.js
+  web/profile/data.js
+  web/profile/flame.js
+  web/profile/heat.js
+  web/profile/machine_code.js
+  web/profile/main.css
+  web/profile/main.js
+  web/profile/source.js
+  web/profile/tables.js
+  web/ui/address.js
+  web/ui/base.css
+  web/ui/columns.js
+  web/ui/controls.js
+  web/ui/counts.js
+  web/ui/dom.js
+  web/ui/facts.js
+  web/ui/flame_graph.js
+  web/ui/flame_layout.js
+  web/ui/folds.js
+  web/ui/highlight.js
+  web/ui/listing.css
+  web/ui/listing.js
+  web/ui/parts.js
+  web/ui/shell.js
+  web/ui/split.js
+  web/ui/table.css
+  web/ui/table.js
+  web/ui/theme.js
+  web/ui/tooltip.js
+  web/ui/view.js
+  web/ui/virtual_list.js)
+list(TRANSFORM web_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 foreach(page profile diff history)
   set(bundle ${CMAKE_CURRENT_BINARY_DIR}/html/${page})

@@ -1,1 +1,1 @@
-whittle_unit_test(symbols symboliser_test.cpp)
+whittle_unit_test(symbols SLOW symboliser_test.cpp)

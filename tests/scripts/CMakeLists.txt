@@ -1,0 +1,2 @@
+whittle_scenario(test_build_lists.py)
+whittle_scenario(test_shared_core.py)
