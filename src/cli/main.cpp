@@ -9,6 +9,6 @@
 int main(int argc, char** argv) {
   whittle::cli::occupy_closed_streams();
   whittle::outlive_signal(SIGXFSZ);  // A write past `ulimit -f` then fails as on a full disk.
-  if (whittle::cli::is_called_as_pg_test_timing(argv[0])) return whittle::cli::pg_test_timing_main(argc, argv);
+  if (whittle::clock::is_called_as_pg_test_timing(argv[0])) return whittle::clock::pg_test_timing_main(argc, argv);
   return whittle::cli::parse_and_run(whittle::cli::all_commands(), {argv + 1, argv + argc});
 }

@@ -8,7 +8,7 @@
 namespace whittle::cli {
 namespace {
 
-using timing::Launch;
+using stopwatch::Invocation;
 
 size_t checked_run_count(int64_t count, std::string_view flag, int64_t least = 1) {
   constexpr int64_t most = 10'000'000;
@@ -16,8 +16,8 @@ size_t checked_run_count(int64_t count, std::string_view flag, int64_t least = 1
   return static_cast<size_t>(count);
 }
 
-timing::RoundLimits round_limits(const TimeArguments& arguments) {
-  timing::RoundLimits limits;
+stopwatch::RoundLimits round_limits(const TimeArguments& arguments) {
+  stopwatch::RoundLimits limits;
   if (arguments.runs) {
     if (arguments.min_runs || arguments.max_runs || arguments.max_seconds) {
       throw bad_input("--runs fixes the number of runs; leave out --min-runs, --max-runs and --max-time");
@@ -39,13 +39,13 @@ timing::RoundLimits round_limits(const TimeArguments& arguments) {
   return limits;
 }
 
-Launch timed_streams(const TimeArguments& arguments) {
-  Launch streams;
+Invocation timed_streams(const TimeArguments& arguments) {
+  Invocation streams;
   if (arguments.input != "null") streams.input = arguments.input;
   if (arguments.show_output || arguments.output == "inherit") {
-    streams.output = arguments.json ? Launch::Output::all_to_errors : Launch::Output::inherit;
+    streams.output = arguments.json ? Invocation::Output::all_to_errors : Invocation::Output::inherit;
   } else if (arguments.output == "pipe") {
-    streams.output = Launch::Output::pipe;
+    streams.output = Invocation::Output::pipe;
   } else if (arguments.output != "null") {
     if (arguments.output.find('/') == std::string::npos) {
       throw bad_input("--output takes null, pipe, inherit or a path; for a file of that name write ./{}",
@@ -104,25 +104,25 @@ std::vector<Option> TimeArguments::options() {
   };
 }
 
-timing::CommandLines TimeArguments::command_lines() const {
+stopwatch::CommandLines TimeArguments::command_lines() const {
   if (!benchmarks.empty()) throw bad_input("--benchmark needs a revision to compare with; add `--against HEAD`");
-  timing::CommandLines complete = lines;
+  stopwatch::CommandLines complete = lines;
   if (!trailing_command.empty()) complete.commands.push_back(shell_quoted(trailing_command));
   complete.streams = timed_streams(*this);
   if (no_shell && shell != "none") throw bad_input("-N means no shell; leave out it or --shell");
   if (shell != "none") complete.shell = split_shell_words(shell == "default" ? "sh" : shell).words;
   for (size_t index = 0; index + 2 <= parameter_lists.size(); index += 2) {
-    complete.parameters.push_back({parameter_lists[index], timing::listed_values(parameter_lists[index + 1])});
+    complete.parameters.push_back({parameter_lists[index], stopwatch::listed_values(parameter_lists[index + 1])});
   }
   for (size_t index = 0; index + 3 <= parameter_scans.size(); index += 3) {
     complete.parameters.push_back(
         {parameter_scans[index],
-         timing::scanned_values(parameter_scans[index + 1], parameter_scans[index + 2], parameter_step)});
+         stopwatch::scanned_values(parameter_scans[index + 1], parameter_scans[index + 2], parameter_step)});
   }
   return complete;
 }
 
-timing::Launch TimeArguments::benchmark_streams() const {
+stopwatch::Invocation TimeArguments::benchmark_streams() const {
   for (const auto& [given, what] : {std::pair{!lines.commands.empty() || !trailing_command.empty(), "the command"},
                                     {lines.reference.has_value(), "--reference"},
                                     {!lines.names.empty(), "--command-name"},
@@ -130,13 +130,13 @@ timing::Launch TimeArguments::benchmark_streams() const {
                                     {!lines.prepare.empty() || !lines.conclude.empty(), "--prepare and --conclude"},
                                     {!parameter_lists.empty() || !parameter_scans.empty(), "the parameters"},
                                     {shell != "none", "--shell"}}) {
-    if (given)
-      throw bad_input("--against runs what whittle.toml says; leave out {}, and choose with --benchmark", what);
+    if (!given) continue;
+    throw bad_input("--against runs what whittle.toml says; leave out {}, and choose with --benchmark", what);
   }
   return timed_streams(*this);
 }
 
-timing::SessionOptions TimeArguments::session_options() const {
+stopwatch::SessionOptions TimeArguments::session_options() const {
   return {.warmup_rounds = checked_run_count(warmup, "--warmup", 0),
           .limits = round_limits(*this),
           .ignore_failure = ignore_failure};

@@ -11,7 +11,7 @@ namespace whittle::cli {
 
 /// The command line of `whittle time`. Where hyperfine has a flag, this has the same one.
 struct TimeArguments {
-  timing::CommandLines lines;
+  stopwatch::CommandLines lines;
   std::vector<std::string> trailing_command;
   std::optional<std::string> against;
   std::vector<std::string> benchmarks;
@@ -43,10 +43,10 @@ struct TimeArguments {
   std::vector<Option> options();
 
   // These throw `bad_input` for values that make no sense.
-  [[nodiscard]] timing::CommandLines command_lines() const;
+  [[nodiscard]] stopwatch::CommandLines command_lines() const;
   /// For `--against`, where whittle.toml says all but where input and output go.
-  [[nodiscard]] timing::Launch benchmark_streams() const;
-  [[nodiscard]] timing::SessionOptions session_options() const;
+  [[nodiscard]] stopwatch::Invocation benchmark_streams() const;
+  [[nodiscard]] stopwatch::SessionOptions session_options() const;
 };
 
 }  // namespace whittle::cli

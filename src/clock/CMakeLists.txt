@@ -13,6 +13,6 @@ whittle_library(clock
     pg_timing_run.cpp
     pg_timing_text.cpp
     system_clocks.cpp
-  USES whittle_output Threads::Threads)
+  USES whittle_output whittle_x86 Threads::Threads)
 set_source_files_properties(pg_test_timing.cpp
   PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 /// As many as Linux can be built for; one cpu_set_t holds only 1,024.
@@ -33,4 +33,4 @@ PinnedToCpu::~PinnedToCpu() {
   if (pinned_) allow_only(earlier_);
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

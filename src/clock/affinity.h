@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// The CPUs that this thread may run on.
 std::vector<int> allowed_cpus();
@@ -25,4 +25,4 @@ class PinnedToCpu {
   bool pinned_;
 };
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

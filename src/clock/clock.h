@@ -7,7 +7,7 @@
 
 #include "clock/differences.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 enum class ClockKind {
   steady,    ///< Meant never to jump.
@@ -25,7 +25,7 @@ struct Clock {
   bool test_across_cores = false;
   std::function<int64_t()> read;
   /// Reads `count` times after the reading `previous`, tallies the differences and returns the last reading.
-  std::function<int64_t(int64_t previous, size_t count, Tally&)> read_many;
+  std::function<int64_t(int64_t previous, size_t count, DifferenceTally&)> read_many;
 };
 
 /// Gives `clock` its two ways of reading. The loop is compiled with `read` inside it, so it costs what a program's
@@ -33,7 +33,7 @@ struct Clock {
 template <int64_t grain = 1, typename Read>
 Clock with_reader(Clock clock, Read read) {
   clock.read = read;
-  clock.read_many = [read](int64_t previous, size_t count, Tally& tally) {
+  clock.read_many = [read](int64_t previous, size_t count, DifferenceTally& tally) {
     for (; count > 0; --count) {
       const int64_t now = read();
       if (now < previous) [[unlikely]] {
@@ -49,6 +49,6 @@ Clock with_reader(Clock clock, Read read) {
 }
 
 /// The time in nanoseconds by which clocks are measured.
-using Reference = std::function<int64_t()>;
+using ReferenceClock = std::function<int64_t()>;
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

@@ -5,10 +5,10 @@
 #include "base/interrupt.h"
 #include "clock/affinity.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
-/// Shares of the time: of the first clock, of each other one, and of each test across cores.
+/// The run's time is divided in these proportions.
 constexpr double first_clock_shares = 5;
 constexpr double other_clock_shares = 1;
 constexpr double across_cores_shares = 1.5;
@@ -16,7 +16,7 @@ constexpr double across_cores_shares = 1.5;
 /// Divides what is left of the time, so that a late step does not make the whole run late.
 class TimeBudget {
  public:
-  TimeBudget(const Reference& reference, double seconds, double shares)
+  TimeBudget(const ReferenceClock& reference, double seconds, double shares)
       : reference_(reference), deadline_(reference() + static_cast<int64_t>(seconds * 1e9)), shares_left_(shares) {}
 
   double take_seconds(double shares) {
@@ -27,12 +27,12 @@ class TimeBudget {
   }
 
  private:
-  const Reference& reference_;
+  const ReferenceClock& reference_;
   int64_t deadline_;
   double shares_left_;
 };
 
-std::optional<Drift> drift_between(const ClockResult& result, const Fix& first, const Fix& second) {
+std::optional<Drift> drift_between(const ClockResult& result, const DatedReading& first, const DatedReading& second) {
   const auto elapsed_ns = static_cast<double>(second.reference_ns - first.reference_ns);
   if (result.clock.kind == ClockKind::cpu_time || !result.sample.step_ns || elapsed_ns <= 0) return std::nullopt;
   const double advance_ns = static_cast<double>(second.reading - first.reading) * result.clock.ns_per_unit;
@@ -54,7 +54,7 @@ void refine_counter_rate(ClockCheck& check) {
 
 }  // namespace
 
-std::vector<ClockResult> test_clocks(const std::vector<Clock>& clocks, const Reference& reference, double seconds,
+std::vector<ClockResult> test_clocks(const std::vector<Clock>& clocks, const ReferenceClock& reference, double seconds,
                                      const ClockProgress& progress) {
   const std::vector<int> cpus = allowed_cpus();
   const auto core_tests = cpus.size() > 1 ? std::ranges::count(clocks, true, &Clock::test_across_cores) : 0;
@@ -62,10 +62,11 @@ std::vector<ClockResult> test_clocks(const std::vector<Clock>& clocks, const Ref
                     first_clock_shares + other_clock_shares * static_cast<double>(clocks.size() - 1) +
                         across_cores_shares * static_cast<double>(core_tests));
 
-  const PinnedToCpu pin;  // Or a move between cores that disagree would look like a step back on one.
-  std::vector<Fix> first_fixes;
-  first_fixes.reserve(clocks.size());
-  for (const Clock& clock : clocks) first_fixes.push_back(take_fix(clock, reference));
+  // Without pinning, a move between cores that disagree would look like a step back on one core.
+  const PinnedToCpu pin;
+  std::vector<DatedReading> first_readings;
+  first_readings.reserve(clocks.size());
+  for (const Clock& clock : clocks) first_readings.push_back(take_dated_reading(clock, reference));
 
   std::vector<ClockResult> results;
   for (const Clock& clock : clocks) {
@@ -79,9 +80,19 @@ std::vector<ClockResult> test_clocks(const std::vector<Clock>& clocks, const Ref
     if (interrupted()) break;
   }
   for (size_t index = 0; index < results.size(); ++index) {
-    results[index].drift = drift_between(results[index], first_fixes[index], take_fix(clocks[index], reference));
+    results[index].drift =
+        drift_between(results[index], first_readings[index], take_dated_reading(clocks[index], reference));
   }
   return results;
+}
+
+std::vector<std::string> machine_clock_names() {
+  std::vector<Clock> clocks = system_clocks();
+  if (const auto counter = find_cpu_counter())
+    clocks.insert(clocks.end(), counter->clocks.begin(), counter->clocks.end());
+  std::vector<std::string> names(clocks.size());
+  std::ranges::transform(clocks, names.begin(), &Clock::name);
+  return names;
 }
 
 ClockCheck check_machine_clocks(double seconds, const ClockProgress& progress) {
@@ -100,4 +111,4 @@ ClockCheck check_machine_clocks(double seconds, const ClockProgress& progress) {
   return check;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

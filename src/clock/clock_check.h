@@ -10,7 +10,7 @@
 #include "clock/cpu_counter.h"
 #include "clock/system_clocks.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// How much faster than the reference a clock ran, in parts per million.
 struct Drift {
@@ -40,10 +40,12 @@ struct ClockCheck {
 using ClockProgress = std::function<void(size_t done, size_t total, const std::string& name)>;
 
 /// Tests the clocks for `seconds` in all. After Ctrl-C it returns those that it has begun, always at least one.
-std::vector<ClockResult> test_clocks(const std::vector<Clock>& clocks, const Reference& reference, double seconds,
+std::vector<ClockResult> test_clocks(const std::vector<Clock>& clocks, const ReferenceClock& reference, double seconds,
                                      const ClockProgress& progress = {});
+
+std::vector<std::string> machine_clock_names();
 
 /// `test_clocks` on every clock of this machine, with what the kernel and the CPU say of them.
 ClockCheck check_machine_clocks(double seconds, const ClockProgress& progress);
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

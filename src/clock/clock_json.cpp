@@ -1,17 +1,17 @@
 #include "clock/clock_report.h"
 #include "output/json_writer.h"
 
-namespace whittle {
+namespace whittle::clock {
 namespace {
 
-void write_differences(JsonWriter& json, const timing::DifferenceCounts& differences, double cutoff_percent) {
+void write_differences(JsonWriter& json, const DifferenceCounts& differences, double cutoff_percent) {
   uint64_t limit = 1;
-  json.key("histogram").objects(timing::power_of_two_buckets(differences), [&](uint64_t count) {
+  json.key("histogram").objects(power_of_two_buckets(differences), [&](uint64_t count) {
     json.field("up_to_ns", limit - 1);
     json.field("count", count);
     limit *= 2;
   });
-  json.key("differences").objects(timing::up_to_cutoff(differences, cutoff_percent), [&](const auto& difference) {
+  json.key("differences").objects(up_to_cutoff(differences, cutoff_percent), [&](const auto& difference) {
     json.field("ns", difference.first);
     json.field("count", difference.second);
   });
@@ -21,12 +21,15 @@ void write_differences(JsonWriter& json, const timing::DifferenceCounts& differe
 /// An object, or null.
 template <typename Part>
 void write_if_present(JsonWriter& json, const std::optional<Part>& part, const auto& write_fields) {
-  if (!part) return json.value(nullptr);
-  json.object([&] { write_fields(*part); });
+  if (part) {
+    json.object([&] { write_fields(*part); });
+  } else {
+    json.value(nullptr);
+  }
 }
 
-void write_clock(JsonWriter& json, const timing::ClockResult& result, double cutoff_percent) {
-  const timing::ClockSample& sample = result.sample;
+void write_clock(JsonWriter& json, const ClockResult& result, double cutoff_percent) {
+  const ClockSample& sample = result.sample;
   json.field("name", result.clock.name);
   json.field("ns_per_read", sample.ns_per_read);
   json.field("ns_per_read_with_preemption", sample.ns_per_read_with_preemption);
@@ -37,11 +40,11 @@ void write_clock(JsonWriter& json, const timing::ClockResult& result, double cut
   json.field("backwards", sample.backwards);
   json.field("largest_step_back_ns", sample.largest_step_back_ns);
   json.field("system_call", result.system_call);
-  write_if_present(json.key("drift"), result.drift, [&](const timing::Drift& drift) {
+  write_if_present(json.key("drift"), result.drift, [&](const Drift& drift) {
     json.field("ppm", drift.ppm);
     json.field("uncertainty_ppm", drift.uncertainty_ppm);
   });
-  write_if_present(json.key("across_cores"), result.across_cores, [&](const timing::CoreOrder& order) {
+  write_if_present(json.key("across_cores"), result.across_cores, [&](const CoreOrder& order) {
     json.field("cores", order.cores);
     json.field("handoffs", order.handoffs);
     json.field("backwards", order.backwards);
@@ -53,8 +56,7 @@ void write_clock(JsonWriter& json, const timing::ClockResult& result, double cut
 
 }  // namespace
 
-std::string clock_json(const timing::ClockCheck& check, const timing::ClockJudgement& judgement,
-                       double cutoff_percent) {
+std::string clock_json(const ClockCheck& check, const ClockJudgement& judgement, double cutoff_percent) {
   return json_report(judgement.warnings, [&](JsonWriter& json) {
     json.field("source", check.sources.current.empty() ? "unknown" : check.sources.current);
     json.field("available_sources", check.sources.available);
@@ -63,7 +65,7 @@ std::string clock_json(const timing::ClockCheck& check, const timing::ClockJudge
     json.field("advice", judgement.advice);
     json.field("complete", !check.interrupted);
     json.field("ns_per_timed_row", check.ns_per_timed_row());
-    write_if_present(json.key("counter"), check.counter, [&](const timing::CpuCounter& counter) {
+    write_if_present(json.key("counter"), check.counter, [&](const CpuCounter& counter) {
       json.field("name", counter.name);
       json.field("invariant", counter.invariant);
       json.field("measured_khz", counter.measured_khz);
@@ -73,4 +75,4 @@ std::string clock_json(const timing::ClockCheck& check, const timing::ClockJudge
   });
 }
 
-}  // namespace whittle
+}  // namespace whittle::clock

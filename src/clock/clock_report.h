@@ -6,16 +6,16 @@
 #include "clock/clock_verdict.h"
 #include "output/terminal.h"
 
-namespace whittle {
+namespace whittle::clock {
 
 struct ClockTextOptions {
   std::vector<std::string> histograms;  ///< The clocks whose histogram is shown in full; "all" names every one.
   double cutoff_percent = 100;
 };
 
-std::string clock_text(const timing::ClockCheck& check, const timing::ClockJudgement& judgement,
-                       const ClockTextOptions& options, const Terminal& terminal);
+std::string clock_text(const ClockCheck& check, const ClockJudgement& judgement, const ClockTextOptions& options,
+                       const Terminal& terminal);
 
-std::string clock_json(const timing::ClockCheck& check, const timing::ClockJudgement& judgement, double cutoff_percent);
+std::string clock_json(const ClockCheck& check, const ClockJudgement& judgement, double cutoff_percent);
 
-}  // namespace whittle
+}  // namespace whittle::clock

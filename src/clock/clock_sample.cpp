@@ -6,7 +6,7 @@
 
 #include "base/interrupt.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 /// Reads are timed in batches of about this length: long against a reading of the reference, and so short against
@@ -31,7 +31,7 @@ class BatchCosts {
 };
 
 /// Reads after pauses of many lengths. A tight loop is so regular that it would hide how fine the clock is.
-void read_unevenly(const Clock& clock, const Reference& reference, int64_t deadline, Tally& tally) {
+void read_unevenly(const Clock& clock, const ReferenceClock& reference, int64_t deadline, DifferenceTally& tally) {
   constexpr int passes = 16;
   constexpr int longest_pause = 256;
   for (int pass = 0; pass < passes && reference() < deadline; ++pass) {
@@ -62,9 +62,9 @@ double ClockSample::share_under_microsecond() const {
   return static_cast<double>(under) / static_cast<double>(std::max<uint64_t>(total_of(differences_ns), 1));
 }
 
-ClockSample sample_clock(const Clock& clock, const Reference& reference, double seconds) {
-  Tally tally;
-  Tally uneven;
+ClockSample sample_clock(const Clock& clock, const ReferenceClock& reference, double seconds) {
+  DifferenceTally tally;
+  DifferenceTally uneven;
   BatchCosts costs;
   ClockSample sample;
   const auto duration_ns = static_cast<int64_t>(seconds * 1e9);
@@ -99,9 +99,9 @@ ClockSample sample_clock(const Clock& clock, const Reference& reference, double 
   return sample;
 }
 
-Fix take_fix(const Clock& clock, const Reference& reference) {
+DatedReading take_dated_reading(const Clock& clock, const ReferenceClock& reference) {
   constexpr int attempts = 16;
-  Fix best{.uncertainty_ns = std::numeric_limits<int64_t>::max()};
+  DatedReading best{.uncertainty_ns = std::numeric_limits<int64_t>::max()};
   for (int attempt = 0; attempt < attempts; ++attempt) {
     const int64_t before = reference();
     const int64_t reading = clock.read();
@@ -111,4 +111,4 @@ Fix take_fix(const Clock& clock, const Reference& reference) {
   return best;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

@@ -4,7 +4,7 @@
 
 #include "clock/clock.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// A good clock costs less than this to read, and has more than this share of its differences under 1 µs.
 constexpr double good_read_ns = 100;
@@ -13,7 +13,7 @@ constexpr double good_share_under_microsecond = 0.9;
 /// What reading a clock again and again showed.
 struct ClockSample {
   uint64_t reads = 0;
-  double ns_per_read = 0;                  ///< While the thread had the CPU.
+  double ns_per_read = 0;                  ///< Leaves out the time in which other work had the CPU.
   double ns_per_read_with_preemption = 0;  ///< The elapsed time over the reads.
   std::optional<double> step_ns;           ///< Nothing if the clock never advanced.
   DifferenceCounts differences_ns;
@@ -26,15 +26,16 @@ struct ClockSample {
 };
 
 /// Reads `clock` for `seconds`, or until Ctrl-C.
-ClockSample sample_clock(const Clock& clock, const Reference& reference, double seconds);
+ClockSample sample_clock(const Clock& clock, const ReferenceClock& reference, double seconds);
 
-/// A reading of a clock, and when it was taken.
-struct Fix {
+/// A reading of a clock, and when it was taken by the reference clock.
+struct DatedReading {
   int64_t reading = 0;
   int64_t reference_ns = 0;
   int64_t uncertainty_ns = 0;
 };
 
-Fix take_fix(const Clock& clock, const Reference& reference);
+/// The most exact of several tries.
+DatedReading take_dated_reading(const Clock& clock, const ReferenceClock& reference);
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

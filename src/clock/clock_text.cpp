@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
-#include <utility>
 
 #include "base/text.h"
 #include "clock/clock_report.h"
@@ -11,19 +10,16 @@
 #include "output/text_table.h"
 #include "output/units.h"
 
-namespace whittle {
+namespace whittle::clock {
 namespace {
-
-using timing::ClockCheck;
-using timing::ClockResult;
-using timing::ClockVerdict;
 
 std::string tally_text(uint64_t count) { return with_commas(static_cast<int64_t>(count)); }
 
 std::string source_lines(const ClockCheck& check) {
   std::string text = "Clock source: " + (check.sources.current.empty() ? "unknown" : printable(check.sources.current));
-  if (!check.sources.available.empty())
+  if (!check.sources.available.empty()) {
     text += fmt::format(" (available: {})", printable(shell_quoted(check.sources.available)));
+  }
   text += '\n';
   if (const auto& counter = check.counter) {
     text += fmt::format("CPU counter:  {}, {}invariant, {:.3f} MHz measured", counter->name,
@@ -34,21 +30,21 @@ std::string source_lines(const ClockCheck& check) {
 }
 
 std::string read_path(const ClockResult& result) {
-  if (result.clock.kind == timing::ClockKind::counter) return "register";
+  if (result.clock.kind == ClockKind::counter) return "register";
   if (!result.system_call) return "unknown";
   return *result.system_call ? "system call" : "vDSO";
 }
 
 /// Blank where the clock is too coarse, or the run too short, to tell.
-std::string drift_text(const std::optional<timing::Drift>& drift) {
+std::string drift_text(const std::optional<Drift>& drift) {
   if (!drift || drift->uncertainty_ppm > std::max(10.0, std::abs(drift->ppm) / 10)) return "";
   return std::abs(drift->ppm) < 0.5 ? "0 ppm" : fmt::format("{:+.0f} ppm", drift->ppm);
 }
 
 /// The buckets up to 1,023 ns, and one for the rest.
-std::string small_histogram(const timing::DifferenceCounts& differences) {
+std::string small_histogram(const DifferenceCounts& differences) {
   constexpr size_t width = 12;
-  const std::vector<uint64_t> buckets = timing::power_of_two_buckets(timing::up_to_cutoff(differences, 99));
+  const std::vector<uint64_t> buckets = power_of_two_buckets(up_to_cutoff(differences, 99));
   std::vector<uint64_t> bars(width);
   for (size_t index = 0; index < buckets.size(); ++index) bars[std::min(index, width - 1)] += buckets[index];
   return sparkline(bars);
@@ -65,7 +61,7 @@ std::string clocks_table(const ClockCheck& check, const Terminal& terminal) {
                    {"through"},
                    {"0 ns .. 1 µs"}});
   for (const ClockResult& result : check.clocks) {
-    const timing::ClockSample& sample = result.sample;
+    const ClockSample& sample = result.sample;
     table.add_row({result.clock.name,
                    format_ns(sample.ns_per_read),
                    sample.step_ns ? format_ns(*sample.step_ns) : "none",
@@ -81,11 +77,11 @@ std::string clocks_table(const ClockCheck& check, const Terminal& terminal) {
 
 std::string full_histogram(const ClockResult& result, double cutoff_percent, const Terminal& terminal) {
   constexpr double longest_bar = 30;
-  const timing::DifferenceCounts& differences = result.sample.differences_ns;
+  const DifferenceCounts& differences = result.sample.differences_ns;
   if (differences.empty()) return "";
-  const std::vector<uint64_t> buckets = timing::power_of_two_buckets(differences);
-  const size_t shown = timing::power_of_two_buckets(timing::up_to_cutoff(differences, cutoff_percent)).size();
-  const uint64_t total = timing::total_of(differences);
+  const std::vector<uint64_t> buckets = power_of_two_buckets(differences);
+  const size_t shown = power_of_two_buckets(up_to_cutoff(differences, cutoff_percent)).size();
+  const uint64_t total = total_of(differences);
 
   TextTable table(
       {{"ns", Align::right}, {"share", Align::right}, {"running", Align::right}, {"count", Align::right}, {}});
@@ -114,7 +110,7 @@ std::string across_cores_lines(const ClockCheck& check) {
   std::string text;
   for (const ClockResult& result : check.clocks) {
     if (!result.across_cores) continue;
-    const timing::CoreOrder& order = *result.across_cores;
+    const CoreOrder& order = *result.across_cores;
     text += fmt::format("Across {} cores, {} ", order.cores, result.clock.name);
     text += order.backwards > 0
                 ? fmt::format("went backwards in {} of {} hand-offs, by up to {}.\n", tally_text(order.backwards),
@@ -127,19 +123,23 @@ std::string across_cores_lines(const ClockCheck& check) {
   return "Order across cores was not tested: this process could use only one.\n";
 }
 
-/// Lines of at most 100 columns, each but the first indented. A `command` stays on one line, to be copied.
+/// Continues `line` with the sentence, in lines of at most 100 columns, each but the first indented. A `command` stays
+/// on one line, so that it can be copied.
 std::string wrapped_sentence(const std::string& sentence, std::string line) {
   std::string text;
   std::istringstream words(sentence);
   for (std::string word; words >> word;) {
     for (std::string more; std::ranges::count(word, '`') == 1 && words >> more;) word += ' ' + more;
-    if (display_width(line) + display_width(word) >= 100) text += std::exchange(line, "   ") + '\n';
+    if (display_width(line) + display_width(word) >= 100) {
+      text += line + '\n';
+      line = "   ";
+    }
     line += ' ' + printable(word);
   }
   return text + line + '\n';
 }
 
-std::string judgement_lines(const timing::ClockJudgement& judgement, const Terminal& terminal) {
+std::string judgement_lines(const ClockJudgement& judgement, const Terminal& terminal) {
   Colour colour = judgement.verdict == ClockVerdict::good ? Colour::green : Colour::yellow;
   if (judgement.time_went_backwards()) colour = Colour::red;
   std::string text = fmt::format("Verdict: {}\n", terminal.paint(colour, name_of(judgement.verdict)));
@@ -150,13 +150,14 @@ std::string judgement_lines(const timing::ClockJudgement& judgement, const Termi
 
 }  // namespace
 
-std::string clock_text(const ClockCheck& check, const timing::ClockJudgement& judgement,
-                       const ClockTextOptions& options, const Terminal& terminal) {
+std::string clock_text(const ClockCheck& check, const ClockJudgement& judgement, const ClockTextOptions& options,
+                       const Terminal& terminal) {
   std::string text = source_lines(check) + '\n' + clocks_table(check, terminal) + '\n';
   for (const ClockResult& result : check.clocks) {
     const auto names_it = [&](const std::string& name) { return name == "all" || name == result.clock.name; };
-    if (std::ranges::any_of(options.histograms, names_it))
+    if (std::ranges::any_of(options.histograms, names_it)) {
       text += full_histogram(result, options.cutoff_percent, terminal);
+    }
   }
   text += across_cores_lines(check);
   text += fmt::format("Timing a row, as EXPLAIN ANALYZE does with two reads, adds {}: {} for 100,000 rows.\n\n",
@@ -164,4 +165,4 @@ std::string clock_text(const ClockCheck& check, const timing::ClockJudgement& ju
   return text + judgement_lines(judgement, terminal);
 }
 
-}  // namespace whittle
+}  // namespace whittle::clock

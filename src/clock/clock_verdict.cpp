@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "output/units.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 using Advice = std::vector<std::string>;
@@ -156,4 +156,4 @@ std::string preemption_warning(const ClockSample& sample) {
       format_ns(sample.ns_per_read_with_preemption), format_ns(sample.ns_per_read));
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

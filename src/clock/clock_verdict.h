@@ -6,7 +6,7 @@
 
 #include "clock/clock_check.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// From best to worst.
 enum class ClockVerdict { good, slow, coarse, skewed, backwards };
@@ -25,7 +25,7 @@ struct ClockJudgement {
 /// Cost and step are judged on the first clock; going backwards, on every one.
 ClockJudgement judge_clocks(const ClockCheck& check);
 
-/// For a sample that `was_preempted`.
+/// The warning for a sample that `was_preempted`.
 std::string preemption_warning(const ClockSample& sample);
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

@@ -8,7 +8,7 @@
 #include "base/interrupt.h"
 #include "clock/affinity.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 constexpr int64_t no_reading = std::numeric_limits<int64_t>::min();
@@ -24,7 +24,7 @@ struct CoreSide {
   int64_t smallest_gap = std::numeric_limits<int64_t>::max();
 };
 
-void exchange_readings(const Clock& clock, const Reference& reference, int64_t deadline, CoreSide& mine,
+void exchange_readings(const Clock& clock, const ReferenceClock& reference, int64_t deadline, CoreSide& mine,
                        const CoreSide& theirs) {
   // On a busy machine the other thread may not get its core before the deadline.
   constexpr int64_t patience_ns = 2'000'000'000;
@@ -61,8 +61,8 @@ void add_side(CoreOrder& order, const CoreSide& side, int other_cpu, double ns_p
 
 }  // namespace
 
-std::optional<CoreOrder> test_core_order(const Clock& clock, const Reference& reference, const std::vector<int>& cpus,
-                                         double seconds) {
+std::optional<CoreOrder> test_core_order(const Clock& clock, const ReferenceClock& reference,
+                                         const std::vector<int>& cpus, double seconds) {
   CoreOrder order{.cores = 1};
   const int64_t start = reference();
   for (size_t index = 1; index < cpus.size() && !interrupted(); ++index) {
@@ -81,4 +81,4 @@ std::optional<CoreOrder> test_core_order(const Clock& clock, const Reference& re
   return order.cores > 1 ? std::optional(order) : std::nullopt;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

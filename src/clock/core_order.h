@@ -8,21 +8,22 @@
 
 #include "clock/clock.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 struct CoreOrder {
   size_t cores = 0;
   uint64_t handoffs = 0;  ///< Readings that one core took and another compared with its own.
   uint64_t backwards = 0;
   double largest_skew_ns = 0;
-  int cpu_behind = 0;  ///< In the largest skew.
+  // These two CPUs had the largest skew.
+  int cpu_behind = 0;
   int cpu_ahead = 0;
   /// A skew shows only if it exceeds the time that a hand-off takes. This is the quickest one of the slowest pair.
   double visible_skew_ns = 0;
 };
 
 /// Tests each of `cpus` against the first. Nothing if no two of them could be tested.
-std::optional<CoreOrder> test_core_order(const Clock& clock, const Reference& reference, const std::vector<int>& cpus,
-                                         double seconds);
+std::optional<CoreOrder> test_core_order(const Clock& clock, const ReferenceClock& reference,
+                                         const std::vector<int>& cpus, double seconds);
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

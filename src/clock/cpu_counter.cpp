@@ -7,64 +7,17 @@
 #include "clock/affinity.h"
 #include "clock/clock_sample.h"
 #include "clock/system_clocks.h"
+#include "x86/time_stamp_counter.h"
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
-[[maybe_unused]] Clock counter_clock(const char* name, bool ordered) {
+Clock counter_clock(const char* name, bool ordered) {
   // An unordered read can overtake the load of another core's reading, and so seem to precede it.
   return {.name = name, .kind = ClockKind::counter, .test_across_cores = ordered};
 }
 
-#if defined(__x86_64__)
-
-struct CpuidLeaf {
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-};
-
-/// All zeros where the CPU lacks it. The first leaf of each range gives the range's last.
-CpuidLeaf cpuid_leaf(unsigned number) {
-  CpuidLeaf leaf;
-  __cpuid_count(number & 0xffff0000, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
-  if (leaf.eax < number) return {};
-  __cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
-  return leaf;
-}
-
-bool has_bit(unsigned word, int bit) { return (word >> bit & 1) != 0; }
-
-std::optional<double> stated_tsc_khz() {
-  if (const bool virtual_machine = has_bit(cpuid_leaf(1).ecx, 31); virtual_machine) {
-    // A guest's counter may be scaled, so only the hypervisor's word counts.
-    const unsigned khz = cpuid_leaf(0x40000010).eax;
-    return khz != 0 ? std::optional<double>(khz) : std::nullopt;
-  }
-  const auto [denominator, numerator, crystal_hz, unused] = cpuid_leaf(0x15);
-  if (denominator == 0 || numerator == 0 || crystal_hz == 0) return std::nullopt;
-  return crystal_hz / 1e3 * numerator / denominator;
-}
-
-std::optional<CpuCounter> describe_counter() {
-  CpuCounter counter{.name = "TSC",
-                     .invariant = has_bit(cpuid_leaf(0x80000007).edx, 8),
-                     .adjustable = has_bit(cpuid_leaf(7).ebx, 1),
-                     .stated_khz = stated_tsc_khz()};
-  if (const bool has_rdtscp = has_bit(cpuid_leaf(0x80000001).edx, 27); has_rdtscp) {
-    counter.clocks.push_back(with_reader(counter_clock("rdtscp", true), [] {
-      unsigned core = 0;
-      return static_cast<int64_t>(__builtin_ia32_rdtscp(&core));
-    }));
-  }
-  counter.clocks.push_back(
-      with_reader(counter_clock("rdtsc", false), [] { return static_cast<int64_t>(__builtin_ia32_rdtsc()); }));
-  return counter;
-}
-
-#elif defined(__aarch64__)
+#if defined(__aarch64__)
 
 std::optional<CpuCounter> describe_counter() {
   uint64_t hertz = 0;
@@ -80,19 +33,32 @@ std::optional<CpuCounter> describe_counter() {
 
 #else
 
-std::optional<CpuCounter> describe_counter() { return std::nullopt; }
+std::optional<CpuCounter> describe_counter() {
+  const std::optional<x86::TimeStampCounter> found = x86::find_time_stamp_counter();
+  if (!found) return std::nullopt;
+  CpuCounter counter{.name = x86::TimeStampCounter::name,
+                     .invariant = found->invariant,
+                     .adjustable = found->adjustable,
+                     .stated_khz = found->stated_khz};
+  x86::for_each_way_to_read(*found, [&](const char* name, bool ordered, auto read) {
+    counter.clocks.push_back(with_reader(counter_clock(name, ordered), read));
+  });
+  return counter;
+}
 
 #endif
 
 double measure_khz(const Clock& clock) {
-  const auto fix_as_reference_moves = [&] {  // In case the kernel's clock is coarse.
-    for (const int64_t before = kernel_time_ns(); kernel_time_ns() == before;) {
+  // The kernel's clock may be coarse, and is then exact only at the moment when it moves.
+  const auto read_as_reference_moves = [&] {
+    const int64_t before = kernel_time_ns();
+    while (kernel_time_ns() == before) {
     }
-    return take_fix(clock, kernel_time_ns);
+    return take_dated_reading(clock, kernel_time_ns);
   };
-  const Fix first = fix_as_reference_moves();
+  const DatedReading first = read_as_reference_moves();
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  const Fix second = fix_as_reference_moves();
+  const DatedReading second = read_as_reference_moves();
   return 1e6 * static_cast<double>(second.reading - first.reading) /
          static_cast<double>(second.reference_ns - first.reference_ns);
 }
@@ -118,4 +84,4 @@ std::optional<CpuCounter> find_cpu_counter() {
   return counter;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

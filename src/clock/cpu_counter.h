@@ -6,15 +6,15 @@
 
 #include "clock/clock.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// The CPU's own time counter: the TSC on x86-64, the generic timer on Arm.
 struct CpuCounter {
   std::string name;
   bool invariant = false;            ///< The CPU promises one rate, whatever its speed and sleep state.
-  bool adjustable = false;           ///< It has TSC_ADJUST, by which the kernel can align the cores.
-  std::optional<double> stated_khz;  ///< By the CPU or the hypervisor.
-  double measured_khz = 0;           ///< Against the kernel's raw clock.
+  bool adjustable = false;           ///< The kernel can set it, to align the cores.
+  std::optional<double> stated_khz;  ///< The rate that the CPU or the hypervisor states.
+  double measured_khz = 0;           ///< The rate against the kernel's raw clock.
   /// The read that waits for earlier instructions, where there is one, and then the read that does not.
   std::vector<Clock> clocks;
 
@@ -22,7 +22,7 @@ struct CpuCounter {
   [[nodiscard]] double khz_in_use() const;
 };
 
-/// Takes about 20 ms, to measure the rate. Nothing on other CPUs.
+/// Takes about 20 ms, to measure the rate. Nothing on a CPU with no counter that we know.
 std::optional<CpuCounter> find_cpu_counter();
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

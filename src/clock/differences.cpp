@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 /// Differences that are one value but for rounding.
@@ -31,13 +31,16 @@ std::vector<Cluster> clusters_of(const DifferenceCounts& counts) {
 
 }  // namespace
 
-void Tally::add_step_back(int64_t size) {
+void DifferenceTally::add_step_back(int64_t size) {
   ++steps_back_;
   largest_step_back_ = std::max(largest_step_back_, size);
 }
 
-void Tally::add_rare(int64_t difference) {
-  if (difference < 0) return add_step_back(-difference);
+void DifferenceTally::add_rare(int64_t difference) {
+  if (difference < 0) {
+    add_step_back(-difference);
+    return;
+  }
   // Hours of preemptions, each of another length, must not fill memory: past this, keep only the leading bits.
   constexpr size_t most_exact_values = 100'000;
   if (large_.size() >= most_exact_values && difference < large_.rbegin()->first) {
@@ -47,7 +50,7 @@ void Tally::add_rare(int64_t difference) {
   ++large_[difference];
 }
 
-DifferenceCounts Tally::counts() const {
+DifferenceCounts DifferenceTally::counts() const {
   DifferenceCounts all = large_;
   for (uint64_t value = 0; value < small_limit; ++value) {
     if (small_[value] != 0) all[static_cast<int64_t>(value)] = small_[value];
@@ -102,4 +105,4 @@ std::optional<double> true_step(const DifferenceCounts& counts) {
   return step;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

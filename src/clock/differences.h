@@ -5,13 +5,13 @@
 #include <optional>
 #include <vector>
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// How often each difference between successive readings occurred, in rising order.
 using DifferenceCounts = std::map<int64_t, uint64_t>;
 
 /// Collects differences, in the clock's own units, cheaply enough to sit in the loop that is being timed.
-class Tally {
+class DifferenceTally {
  public:
   void add(int64_t difference) {
     if (static_cast<uint64_t>(difference) < small_limit) [[likely]] {
@@ -51,4 +51,4 @@ DifferenceCounts up_to_cutoff(const DifferenceCounts& counts, double percent);
 /// tens gives only differences near 20, 30, 40...: the step is the spacing of those clusters.
 std::optional<double> true_step(const DifferenceCounts& counts);
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

@@ -12,7 +12,7 @@
 #include "clock/pg_timing_run.h"
 #include "output/terminal.h"
 
-namespace whittle::cli {
+namespace whittle::clock {
 namespace {
 
 constexpr std::string_view pg_help_hint = "Try \"pg_test_timing --help\" for more information.";
@@ -37,12 +37,15 @@ double pg_cutoff(const char* text) {
   return percent;
 }
 
-/// Nothing once getopt has complained. It is getopt that accepts `--dur=1`, and whose words scripts have seen.
+/// Returns nothing if getopt has printed a complaint. This uses getopt, as the original does, because scripts may rely
+/// on its abbreviations, such as `--dur=1`, and on its messages.
 std::optional<PgTimingRun> parse_pg_arguments(int argc, char** argv) {
   constexpr std::array<option, 3> options = {
       {{"duration", required_argument, nullptr, 'd'}, {"cutoff", required_argument, nullptr, 'c'}, {}}};
   PgTimingRun run{.strict = true};
-  for (int letter = 0; (letter = getopt_long(argc, argv, "d:c:", options.data(), nullptr)) != -1;) {
+  while (true) {
+    const int letter = getopt_long(argc, argv, "d:c:", options.data(), nullptr);
+    if (letter == -1) break;
     if (letter == 'd') {
       run.seconds = pg_duration(optarg);
     } else if (letter == 'c') {
@@ -81,4 +84,4 @@ int pg_test_timing_main(int argc, char** argv) {
   return EXIT_FAILURE;
 }
 
-}  // namespace whittle::cli
+}  // namespace whittle::clock

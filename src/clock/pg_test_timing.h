@@ -1,6 +1,6 @@
 #pragma once
 
-namespace whittle::cli {
+namespace whittle::clock {
 
 /// Whether whittle was called through a link of that name.
 bool is_called_as_pg_test_timing(const char* program);
@@ -8,4 +8,4 @@ bool is_called_as_pg_test_timing(const char* program);
 /// `main` with that tool's flags, messages and exit codes.
 int pg_test_timing_main(int argc, char** argv);
 
-}  // namespace whittle::cli
+}  // namespace whittle::clock

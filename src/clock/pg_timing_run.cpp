@@ -4,29 +4,25 @@
 #include "base/interrupt.h"
 #include "clock/clock_verdict.h"
 #include "output/terminal.h"
+#include "x86/time_stamp_counter.h"
 
-namespace whittle::cli {
+namespace whittle::clock {
 namespace {
 
 struct PgTest {
   std::string heading;
-  timing::Clock clock;
+  Clock clock;
 };
 
-#if defined(__x86_64__)
-constexpr bool pg19_tests_tsc = true;
-#else
-constexpr bool pg19_tests_tsc = false;
-#endif
-
-std::optional<timing::CpuCounter> tsc_usable_by_postgres() {
-  std::optional<timing::CpuCounter> counter = timing::find_cpu_counter();
-  return counter && counter->invariant && counter->clocks.size() == 2 ? counter : std::nullopt;
+std::optional<CpuCounter> tsc_usable_by_postgres() {
+  std::optional<CpuCounter> counter = find_cpu_counter();
+  const bool has_both_reads = counter && counter->clocks.size() == 2;
+  return has_both_reads && counter->invariant ? counter : std::nullopt;
 }
 
-std::vector<PgTest> pg_tests(PgLayout layout, const std::optional<timing::CpuCounter>& tsc) {
-  if (layout == PgLayout::pg15) return {{"", timing::monotonic_clock_in_microseconds()}};
-  std::vector<PgTest> tests = {{"System clock source: clock_gettime (CLOCK_MONOTONIC)\n", timing::monotonic_clock()}};
+std::vector<PgTest> pg_tests(PgLayout layout, const std::optional<CpuCounter>& tsc) {
+  if (layout == PgLayout::pg15) return {{"", monotonic_clock_in_microseconds()}};
+  std::vector<PgTest> tests = {{"System clock source: clock_gettime (CLOCK_MONOTONIC)\n", monotonic_clock()}};
   if (tsc) {
     tests.push_back({"\nClock source: RDTSCP\n", tsc->clocks.front()});
     tests.push_back({"\nFast clock source: RDTSC\n", tsc->clocks.back()});
@@ -38,8 +34,8 @@ std::vector<PgTest> pg_tests(PgLayout layout, const std::optional<timing::CpuCou
 
 int run_in_pg_layout(const PgTimingRun& run) {
   catch_first_interrupt();
-  const bool with_tsc = run.layout == PgLayout::pg19 && pg19_tests_tsc;
-  const std::optional<timing::CpuCounter> tsc = with_tsc ? tsc_usable_by_postgres() : std::nullopt;
+  const bool with_tsc = run.layout == PgLayout::pg19 && x86::host_has_time_stamp_counter;
+  const std::optional<CpuCounter> tsc = with_tsc ? tsc_usable_by_postgres() : std::nullopt;
   const std::vector<PgTest> tests = pg_tests(run.layout, tsc);
   const double seconds_each = run.strict ? run.seconds : run.seconds / static_cast<double>(tests.size());
 
@@ -47,18 +43,18 @@ int run_in_pg_layout(const PgTimingRun& run) {
   std::vector<std::string> warnings;
   for (const PgTest& test : tests) {
     print_text(stdout, test.heading);
-    const timing::ClockSample sample = timing::sample_clock(test.clock, timing::kernel_time_ns, seconds_each);
+    const ClockSample sample = sample_clock(test.clock, kernel_time_ns, seconds_each);
     if (sample.backwards > 0) {
       print_text(stderr, pg_time_warp(run.layout, sample.largest_step_back_ns));
       return static_cast<int>(ExitStatus::check_failed);
     }
     print_text(stdout, run.layout == PgLayout::pg15 ? pg15_results(sample) : pg19_results(sample, run.cutoff_percent));
-    if (sample.was_preempted() && warnings.empty()) warnings.push_back(timing::preemption_warning(sample));
+    if (sample.was_preempted() && warnings.empty()) warnings.push_back(preemption_warning(sample));
     if (interrupted()) return interrupted_status;
   }
-  if (with_tsc) print_text(stdout, pg19_tsc_summary(tsc, timing::kernel_clock_sources().current));
+  if (with_tsc) print_text(stdout, pg19_tsc_summary(tsc, kernel_clock_sources().current));
   if (!run.strict) print_warnings(warnings);
   return 0;
 }
 
-}  // namespace whittle::cli
+}  // namespace whittle::clock

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-namespace whittle {
+namespace whittle::clock {
 namespace {
-
-using timing::DifferenceCounts;
 
 double percent_of_reads(uint64_t count, uint64_t total) {
   return 100 * static_cast<double>(count) / static_cast<double>(std::max<uint64_t>(total, 1));
@@ -40,12 +38,14 @@ class Pg19Table {
 
 std::string pg19_exact_table(const DifferenceCounts& differences, double cutoff_percent) {
   constexpr int64_t exact_limit_ns = 10'000;
-  DifferenceCounts listed = timing::up_to_cutoff(differences, cutoff_percent);
+  DifferenceCounts listed = up_to_cutoff(differences, cutoff_percent);
   listed.erase(listed.lower_bound(exact_limit_ns), listed.end());
-  Pg19Table table("ns", timing::total_of(differences));
+  Pg19Table table("ns", total_of(differences));
   for (const auto& [nanoseconds, count] : listed) table.add_row(nanoseconds, count);
-  if (listed.size() < differences.size())
-    table.skip_to_last_row(differences.rbegin()->first, differences.rbegin()->second);
+  if (listed.size() < differences.size()) {
+    const auto& [largest_ns, count] = *differences.rbegin();
+    table.skip_to_last_row(largest_ns, count);
+  }
   return table.text();
 }
 
@@ -56,25 +56,25 @@ std::string pg_opening(PgLayout layout, double seconds) {
                      layout == PgLayout::pg19 ? "\n" : "");
 }
 
-std::string pg15_results(const timing::ClockSample& sample) {
+std::string pg15_results(const ClockSample& sample) {
   std::string text =
       fmt::format("Per loop time including overhead: {:.2f} ns\nHistogram of timing durations:\n", sample.ns_per_read);
   text += fmt::format("{:>6}   {:>10} {:>10}\n", "< us", "% of total", "count");
   DifferenceCounts microseconds;
   for (const auto& [nanoseconds, count] : sample.differences_ns) microseconds[nanoseconds / 1000] += count;
-  const uint64_t total = timing::total_of(microseconds);
+  const uint64_t total = total_of(microseconds);
   uint64_t limit = 1;
-  for (const uint64_t count : timing::power_of_two_buckets(microseconds)) {
+  for (const uint64_t count : power_of_two_buckets(microseconds)) {
     text += fmt::format("{:6}    {:9.5f} {:10}\n", limit, percent_of_reads(count, total), count);
     limit *= 2;
   }
   return text;
 }
 
-std::string pg19_results(const timing::ClockSample& sample, double cutoff_percent) {
-  Pg19Table histogram("<= ns", timing::total_of(sample.differences_ns));
+std::string pg19_results(const ClockSample& sample, double cutoff_percent) {
+  Pg19Table histogram("<= ns", total_of(sample.differences_ns));
   uint64_t limit = 1;
-  for (const uint64_t count : timing::power_of_two_buckets(sample.differences_ns)) {
+  for (const uint64_t count : power_of_two_buckets(sample.differences_ns)) {
     histogram.add_row(limit - 1, count);
     limit *= 2;
   }
@@ -84,7 +84,7 @@ std::string pg19_results(const timing::ClockSample& sample, double cutoff_percen
       sample.ns_per_read, histogram.text(), cutoff_percent, pg19_exact_table(sample.differences_ns, cutoff_percent));
 }
 
-std::string pg19_tsc_summary(const std::optional<timing::CpuCounter>& usable, const std::string& kernel_source) {
+std::string pg19_tsc_summary(const std::optional<CpuCounter>& usable, const std::string& kernel_source) {
   if (!usable) return "\nTSC clock source is not usable. It needs RDTSCP and an invariant TSC.\n";
   const bool chosen = usable->adjustable || kernel_source == "tsc";
   return fmt::format(
@@ -99,4 +99,4 @@ std::string pg_time_warp(PgLayout layout, double step_back_ns) {
                      std::ceil(in_microseconds ? step_back_ns / 1000 : step_back_ns), in_microseconds ? "us" : "ns");
 }
 
-}  // namespace whittle
+}  // namespace whittle::clock

@@ -17,7 +17,7 @@
 
 #include "base/files.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
@@ -131,4 +131,4 @@ std::optional<bool> needs_system_call(const Clock& clock) {
   return WEXITSTATUS(status) == entered_kernel;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

@@ -6,7 +6,7 @@
 
 #include "clock/clock.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 
 /// CLOCK_MONOTONIC_RAW, asked of the kernel itself: no time daemon bends it, and no library stands in between.
 int64_t kernel_time_ns();
@@ -30,4 +30,4 @@ ClockSources kernel_clock_sources();
 /// Whether a read enters the kernel; nothing where that cannot be found out.
 std::optional<bool> needs_system_call(const Clock& clock);
 
-}  // namespace whittle::timing
+}  // namespace whittle::clock

@@ -4,7 +4,6 @@ whittle_library(stopwatch
     command_lines.cpp
     comparison.cpp
     counters.cpp
-    launch.cpp
     machine_load.cpp
     parameters.cpp
     rounds.cpp
@@ -12,6 +11,7 @@ whittle_library(stopwatch
     session.cpp
     spawner.cpp
     statistics.cpp
+    stopwatch.cpp
     time_exports.cpp
     time_text.cpp
   USES whittle_clock whittle_project Boost::headers)

@@ -4,7 +4,7 @@
 #include "measure/environment.h"
 #include "stopwatch/command_lines.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 /// The changes that turn our environment into `wanted`.
@@ -16,24 +16,24 @@ std::vector<std::string> replacing_ours(const std::vector<std::string>& wanted) 
 }
 
 /// The command gets the environment that it is counted in; its clocks and randomness are the real ones.
-Contender contender_in(const Path& root, const Benchmark& benchmark, const Launch& streams) {
+Contender contender_in(const Path& root, const Benchmark& benchmark, const Invocation& streams) {
   RunOptions run = benchmark.run;
   run.directory = root;
   const PreparedCommand counted = prepare_command(run);
   Contender contender{.command = streams};
-  Launch& command = contender.command;
+  Invocation& command = contender.command;
   command.words = run.command;
   command.words.front() = counted.executable;
   command.directory = root;
   command.variables = replacing_ours(counted.environment);
   command.timeout = run.timeout;
 
-  const auto hook = [&](const std::string& line) -> std::optional<Launch> {
+  const auto hook = [&](const std::string& line) -> std::optional<Invocation> {
     if (line.empty()) return std::nullopt;
-    Launch launch = hook_launch(line, {}, command);
-    launch.variables = replacing_ours(with_variables(environment_without_git(), run.environment));
-    launch.timeout = run.timeout;
-    return launch;
+    Invocation invocation = hook_invocation(line, {}, command);
+    invocation.variables = replacing_ours(with_variables(environment_without_git(), run.environment));
+    invocation.timeout = run.timeout;
+    return invocation;
   };
   contender.prepare = hook(benchmark.prepare);
   contender.conclude = hook(benchmark.cleanup);
@@ -43,7 +43,7 @@ Contender contender_in(const Path& root, const Benchmark& benchmark, const Launc
 }  // namespace
 
 std::vector<Contender> benchmark_contenders(const BuiltRevisions& revisions, const Benchmark& benchmark,
-                                            const Launch& streams) {
+                                            const Invocation& streams) {
   std::vector<Contender> contenders;
   for (const auto& [revision, tree] : revisions.sides()) {
     tree.remove_leftovers();
@@ -58,4 +58,4 @@ std::vector<Contender> benchmark_contenders(const BuiltRevisions& revisions, con
   return contenders;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -5,11 +5,11 @@
 #include "project/run/built_revisions.h"
 #include "stopwatch/session.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// `benchmark` at the old revision and then at the new, with its input and output as in `streams`. This also clears
 /// each work tree of what earlier benchmarks left in it.
 std::vector<Contender> benchmark_contenders(const BuiltRevisions& revisions, const Benchmark& benchmark,
-                                            const Launch& streams);
+                                            const Invocation& streams);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

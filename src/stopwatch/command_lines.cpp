@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/error.h"
-#include "base/process.h"
 #include "base/shell_words.h"
 #include "base/text.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 struct Entry {
@@ -37,8 +37,9 @@ std::string name_of_entry(const CommandLines& lines, const Entry& entry, size_t 
   }
   std::string name = substituted(entry.line, entry.parameters);
   for (const auto& [parameter, value] : entry.parameters) {
-    if (entry.line.find('{' + parameter + '}') == std::string::npos)
+    if (entry.line.find('{' + parameter + '}') == std::string::npos) {
       name += fmt::format(" ({} = {})", parameter, value);
+    }
   }
   return name;
 }
@@ -65,8 +66,9 @@ void refuse_unquoted_arguments(const CommandLines& lines) {
   if (programs_may_appear || !lines.shell.empty() || !std::ranges::all_of(lines.commands, is_one_word)) return;
   for (size_t index = 1; index < lines.commands.size(); ++index) {
     const std::string& word = lines.commands[index];
-    if (word.find('/') != std::string::npos ? access(word.c_str(), X_OK) == 0 : find_program(word).has_value())
-      continue;
+    const bool is_path = word.find('/') != std::string::npos;
+    const bool is_program = is_path ? access(word.c_str(), X_OK) == 0 : find_program(word).has_value();
+    if (is_program) continue;
     throw bad_input("`{}` is not a program; if it is an argument, write `whittle time -- {}`", word,
                     shell_quoted(lines.commands));
   }
@@ -74,13 +76,13 @@ void refuse_unquoted_arguments(const CommandLines& lines) {
 
 }  // namespace
 
-Launch hook_launch(const std::string& line, std::vector<std::string> shell, const Launch& streams) {
+Invocation hook_invocation(const std::string& line, std::vector<std::string> shell, const Invocation& streams) {
   if (shell.empty()) shell = {"/bin/sh"};
   shell.insert(shell.end(), {"-c", line});
   return {.words = std::move(shell),
           .directory = streams.directory,
           .variables = streams.variables,
-          .output = streams.shows_output() ? streams.output : Launch::Output::file};
+          .output = streams.shows_output() ? streams.output : Invocation::Output::file};
 }
 
 Lineup line_up(const CommandLines& lines) {
@@ -92,15 +94,15 @@ Lineup line_up(const CommandLines& lines) {
   Lineup lineup;
   for (size_t index = 0; index < entries.size(); ++index) {
     const Entry& entry = entries[index];
-    const auto hook = [&](const std::vector<std::string>& given, std::string_view flag) -> std::optional<Launch> {
+    const auto hook = [&](const std::vector<std::string>& given, std::string_view flag) -> std::optional<Invocation> {
       if (given.empty()) return std::nullopt;
       if (given.size() != 1 && given.size() != entries.size()) {
         throw bad_input("{} is given {} times for {} commands; give it once, or once for each", flag, given.size(),
                         entries.size());
       }
-      return hook_launch(substituted(given[index % given.size()], entry.parameters), lines.shell, lines.streams);
+      return hook_invocation(substituted(given[index % given.size()], entry.parameters), lines.shell, lines.streams);
     };
-    Launch command = lines.streams;
+    Invocation command = lines.streams;
     command.words = words_of(substituted(entry.line, entry.parameters), lines.shell, lineup.warnings);
     lineup.contenders.push_back({.name = name_of_entry(lines, entry, index),
                                  .parameters = entry.parameters,
@@ -121,4 +123,4 @@ Lineup line_up(const CommandLines& lines) {
   return lineup;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -6,7 +6,7 @@
 
 #include "stopwatch/session.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// What to time, as it was typed. Each list of hooks is empty, or has one line for all commands, or one for each.
 struct CommandLines {
@@ -19,18 +19,19 @@ struct CommandLines {
   std::vector<ParameterValues> parameters;
   std::optional<std::string> reference;  ///< Goes first, and takes no parameters.
   std::vector<std::string> shell;        ///< Its words, without `-c`; empty for none.
-  Launch streams;                        ///< Where every command's input and output go.
+  Invocation streams;                    ///< Where every command's input and output go.
 };
 
 struct Lineup {
   std::vector<Contender> contenders;
-  std::vector<std::string> warnings;  ///< Of lines that may not do what they seem to.
+  std::vector<std::string> warnings;  ///< About lines that may not do what they seem to.
 };
 
 /// Throws `bad_input` for lines that make no sense.
 Lineup line_up(const CommandLines& lines);
 
-/// An untimed line. It always gets a shell, `sh` if none is named, and shows its output only if the timed ones do.
-Launch hook_launch(const std::string& line, std::vector<std::string> shell, const Launch& streams);
+/// How to run an untimed line, such as a preparation. It always gets a shell, `sh` if none is named, and shows its
+/// output only if the timed ones do.
+Invocation hook_invocation(const std::string& line, std::vector<std::string> shell, const Invocation& streams);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

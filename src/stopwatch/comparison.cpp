@@ -6,7 +6,7 @@
 
 #include "stopwatch/statistics.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 /// Enough precision: a confidence interval of ±0.5%, or of a tenth of the change.
@@ -37,15 +37,15 @@ std::string_view name_of(SpeedVerdict verdict) {
   return verdict == SpeedVerdict::faster ? "faster" : "slower";
 }
 
-Comparison compare_rounds(std::span<const double> baseline, std::span<const double> candidate) {
+SpeedComparison compare_rounds(std::span<const double> baseline, std::span<const double> candidate) {
   // The half width is 1.96 standard errors. A change of 1.645 more clears it 19 times in 20 under normal noise;
   // the stalls of real machines bring that down to about 9 in 10.
   constexpr double detectable_half_widths = (1.96 + 1.645) / 1.96;
   const Interval change = centre_of(log_ratios(baseline, candidate));
-  Comparison comparison{.ratio = std::exp(change.estimate),
-                        .low = std::exp(change.low),
-                        .high = std::exp(change.high),
-                        .detectable_change = std::expm1(detectable_half_widths * change.half_width())};
+  SpeedComparison comparison{.ratio = std::exp(change.estimate),
+                             .low = std::exp(change.low),
+                             .high = std::exp(change.high),
+                             .detectable_change = std::expm1(detectable_half_widths * change.half_width())};
   if (comparison.low > 1) comparison.verdict = SpeedVerdict::slower;
   if (comparison.high < 1) comparison.verdict = SpeedVerdict::faster;
   return comparison;
@@ -66,4 +66,4 @@ bool is_settled(std::span<const double> times) {
   return centre_of(std::move(logarithms)).half_width() <= wanted_half_width;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -12,14 +12,14 @@
 #include <span>
 #include <string_view>
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 enum class SpeedVerdict { faster, slower, no_difference };
 
 /// "faster", "slower" or "no-difference".
 std::string_view name_of(SpeedVerdict verdict);
 
-struct Comparison {
+struct SpeedComparison {
   double ratio = 1;  ///< The candidate's time over the baseline's, in a typical round.
   double low = 0;    ///< The 95% confidence interval; 0 to infinity after a single round.
   double high = 0;
@@ -29,7 +29,7 @@ struct Comparison {
 };
 
 /// Both hold one time for each round.
-Comparison compare_rounds(std::span<const double> baseline, std::span<const double> candidate);
+SpeedComparison compare_rounds(std::span<const double> baseline, std::span<const double> candidate);
 
 /// Whether more rounds would add little to this comparison.
 bool is_settled(std::span<const double> baseline, std::span<const double> candidate);
@@ -37,4 +37,4 @@ bool is_settled(std::span<const double> baseline, std::span<const double> candid
 /// Whether more runs would add little to what is known of a command timed alone.
 bool is_settled(std::span<const double> times);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

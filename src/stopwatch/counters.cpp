@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 Descriptor open_counter(const CounterEvent& event) {
@@ -93,4 +93,4 @@ std::optional<ChildTraffic::Totals> ChildTraffic::totals() const {
   return totals;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

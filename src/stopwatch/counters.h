@@ -9,7 +9,7 @@
 #include "base/descriptor.h"
 #include "stopwatch/usage.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// An event as perf_event_open(2) names it, and where its count goes.
 struct CounterEvent {
@@ -19,8 +19,8 @@ struct CounterEvent {
 };
 
 struct HardwareCounters {
-  std::vector<CounterEvent> events;  ///< Of cycles, instructions and misses, those that this machine lets us count.
-  std::string note;                  ///< Where there are none: why, in plain words.
+  std::vector<CounterEvent> events;  ///< Those that this machine lets us count.
+  std::string note;                  ///< Says why there are none, if there are none.
 };
 
 HardwareCounters find_hardware_counters();
@@ -47,7 +47,7 @@ class ChildTraffic {
   struct Totals {
     uint64_t read = 0;
     uint64_t written = 0;
-    uint64_t own_length = 0;  ///< Of the text that gave these: the next totals include it.
+    uint64_t own_length = 0;  ///< The bytes that we read to learn these totals. The next totals include them.
   };
   [[nodiscard]] std::optional<Totals> totals() const;
 
@@ -55,4 +55,4 @@ class ChildTraffic {
   std::optional<Totals> before_;
 };
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -7,10 +7,10 @@
 
 #include "base/files.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
-/// Since boot, summed over the CPUs.
+/// The time for which the CPUs have been busy since boot, summed.
 std::optional<double> machine_busy_seconds() {
   const std::string text = try_read_file("/proc/stat").value_or("");
   double user = 0, niced = 0, system = 0, interrupts = 0, soft_interrupts = 0, stolen = 0;
@@ -39,4 +39,4 @@ std::optional<OtherLoad> LoadWatch::other_load(double own_cpu_seconds) const {
   return OtherLoad{std::clamp<double>(others, 0, cpus), cpus};
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -3,10 +3,10 @@
 #include <chrono>
 #include <optional>
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 struct OtherLoad {
-  double busy_cpus = 0;  ///< Kept busy by other programs, or taken by the hypervisor, on average.
+  double busy_cpus = 0;  ///< How many CPUs other programs kept busy, or the hypervisor took, on average.
   int cpus = 1;
 };
 
@@ -23,4 +23,4 @@ class LoadWatch {
   std::chrono::steady_clock::time_point start_;
 };
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

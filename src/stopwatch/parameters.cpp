@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 Error too_many_commands() {
@@ -53,8 +53,9 @@ std::vector<std::string> scanned_values(const std::string& first, const std::str
   if (steps >= most_commands) throw too_many_commands();
   const size_t decimals = std::max(decimals_of(first), decimals_of(step));
   std::vector<std::string> values;
-  for (int index = 0; index <= steps; ++index)
+  for (int index = 0; index <= steps; ++index) {
     values.push_back(fmt::format("{:.{}f}", start + index * stride, decimals));
+  }
   return values;
 }
 
@@ -67,7 +68,10 @@ std::vector<Parameters> combinations_of(const std::vector<ParameterValues>& para
     if (combinations.size() * values.size() > most_commands) throw too_many_commands();
     std::vector<Parameters> extended;
     for (const std::string& value : values) {
-      for (const Parameters& combination : combinations) extended.emplace_back(combination).emplace_back(name, value);
+      for (const Parameters& combination : combinations) {
+        extended.push_back(combination);
+        extended.back().emplace_back(name, value);
+      }
     }
     combinations = std::move(extended);
   }
@@ -86,4 +90,4 @@ std::string substituted(std::string_view text, const Parameters& parameters) {
   return result;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

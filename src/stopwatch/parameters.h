@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// Names, each with the value that stands in for `{name}`.
 using Parameters = std::vector<std::pair<std::string, std::string>>;
@@ -29,4 +29,4 @@ std::vector<Parameters> combinations_of(const std::vector<ParameterValues>& para
 
 std::string substituted(std::string_view text, const Parameters& parameters);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

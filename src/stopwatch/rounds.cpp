@@ -7,7 +7,7 @@
 
 #include "stopwatch/comparison.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 bool all_settled(const std::vector<std::vector<double>>& times) {
@@ -53,4 +53,4 @@ std::vector<std::vector<double>> run_rounds(size_t commands, const RoundLimits& 
   return times;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -5,13 +5,13 @@
 #include <optional>
 #include <vector>
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// How many rounds to run. The times are for each command, with its preparations.
 struct RoundLimits {
   size_t min_rounds = 10;
   size_t max_rounds = 100'000;
-  double min_seconds = 0.5;  ///< So that a moment's calm does not pass for precision.
+  double min_seconds = 0.5;  ///< Keeps a moment's calm from passing for precision.
   double max_seconds = 5;    ///< Gives way to `min_rounds`.
 };
 
@@ -29,4 +29,4 @@ struct RoundRunner {
 std::vector<std::vector<double>> run_rounds(size_t commands, const RoundLimits& limits, uint64_t seed,
                                             const RoundRunner& runner);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

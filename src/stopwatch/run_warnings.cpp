@@ -8,7 +8,7 @@
 #include "output/units.h"
 #include "stopwatch/statistics.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 using Warning = std::optional<std::string>;
@@ -22,7 +22,7 @@ double outlier_limit(const std::vector<double>& times) {
 }
 
 Warning failures_warning(const CommandTimes& command) {
-  const auto failed = std::ranges::count(command.runs, false, &Outcome::succeeded);
+  const auto failed = std::ranges::count(command.runs, false, &TimedRun::succeeded);
   if (failed == 0) return std::nullopt;
   return fmt::format("`{}` failed in {} of {} runs, and those are in its times", command.name, failed,
                      command.runs.size());
@@ -84,7 +84,7 @@ Warning load_warning(const std::optional<OtherLoad>& load) {
       load->busy_cpus, load->cpus);
 }
 
-Warning clock_warning(const Session& session, const std::optional<ClockSample>& clock) {
+Warning clock_warning(const Session& session, const std::optional<clock::ClockSample>& clock) {
   if (!clock) return std::nullopt;
   double shortest_ns = INFINITY;
   for (const CommandTimes& command : session.commands) {
@@ -96,7 +96,7 @@ Warning clock_warning(const Session& session, const std::optional<ClockSample>& 
                        clock->step_ns ? format_ns(*clock->step_ns) : "many milliseconds");
   }
   // Well above the limit of `whittle clock`, because a glance is less exact and a slow clock less harmful here.
-  if (clock->ns_per_read > 3 * good_read_ns) {
+  if (clock->ns_per_read > 3 * clock::good_read_ns) {
     return fmt::format("the clock is slow, at {} a read, which holds back commands that read it; run `whittle clock`",
                        format_ns(clock->ns_per_read));
   }
@@ -105,7 +105,7 @@ Warning clock_warning(const Session& session, const std::optional<ClockSample>& 
 
 }  // namespace
 
-std::vector<std::string> warnings_about(const Session& session, const Conditions& conditions) {
+std::vector<std::string> warnings_about(const Session& session, const Circumstances& circumstances) {
   std::vector<std::string> warnings;
   const auto add = [&](Warning warning) {
     if (warning) warnings.push_back(std::move(*warning));
@@ -113,12 +113,12 @@ std::vector<std::string> warnings_about(const Session& session, const Conditions
   if (session.interrupted) add("interrupted; these are the rounds that were finished");
   for (const CommandTimes& command : session.commands) {
     add(failures_warning(command));
-    add(outliers_warning(command, conditions.warmed_up));
+    add(outliers_warning(command, circumstances.warmed_up));
   }
   add(drift_warning(session));
-  add(load_warning(conditions.load));
-  add(clock_warning(session, conditions.clock));
+  add(load_warning(circumstances.load));
+  add(clock_warning(session, circumstances.clock));
   return warnings;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -8,16 +8,16 @@
 #include "stopwatch/machine_load.h"
 #include "stopwatch/session.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// What a session ran under.
-struct Conditions {
+struct Circumstances {
   std::optional<OtherLoad> load;
-  std::optional<ClockSample> clock;
+  std::optional<clock::ClockSample> clock;
   bool warmed_up = false;
 };
 
 /// The reasons to doubt a session's figures, each with what to do about it.
-std::vector<std::string> warnings_about(const Session& session, const Conditions& conditions);
+std::vector<std::string> warnings_about(const Session& session, const Circumstances& circumstances);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

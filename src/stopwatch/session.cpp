@@ -9,25 +9,26 @@
 #include "stopwatch/run_warnings.h"
 #include "stopwatch/spawner.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
-Error command_failure(const Contender& contender, const Outcome& outcome) {
-  const std::string cause = describe_failure(contender.command, outcome);
-  if (outcome.obstacle == Outcome::Obstacle::program) {
+Error command_failure(const Contender& contender, const TimedRun& timed) {
+  const std::string cause = failure_text(contender.command, timed);
+  if (timed.obstacle == TimedRun::Obstacle::program) {
     return could_not_measure("`{}`: {}; check the name, or add `--shell sh` if it needs a shell", contender.name,
                              cause);
   }
-  if (!outcome.started()) return could_not_measure("`{}`: {}", contender.name, cause);
+  if (!timed.started()) return could_not_measure("`{}`: {}", contender.name, cause);
   return could_not_measure("`{}` {}; see why with --show-output{}", contender.name, cause,
-                           outcome.ending.timed_out() ? "" : ", or time it all the same with --ignore-failure");
+                           timed.ending.timed_out() ? "" : ", or time it all the same with --ignore-failure");
 }
 
-/// Nothing after Ctrl-C, which would cut the sample short.
-std::optional<ClockSample> glance_at_clock() {
-  const Clock clock = monotonic_clock();
-  ClockSample sample = sample_clock(clock, kernel_time_ns, 0.001);
-  if (!sample.step_ns) sample = sample_clock(clock, kernel_time_ns, 0.05);  // A coarse clock needs time to move.
+/// A quick test of the clock. There is none after Ctrl-C, which would cut the sample short.
+std::optional<clock::ClockSample> glance_at_clock() {
+  const clock::Clock clock = clock::monotonic_clock();
+  clock::ClockSample sample = clock::sample_clock(clock, clock::kernel_time_ns, 0.001);
+  if (!sample.step_ns)
+    sample = clock::sample_clock(clock, clock::kernel_time_ns, 0.05);  // A coarse clock needs time to move.
   return interrupted() ? std::nullopt : std::optional(sample);
 }
 
@@ -54,37 +55,37 @@ class Conductor {
 
  private:
   /// Returns what went wrong, if anything did.
-  std::optional<std::string> run_regardless(const std::optional<Launch>& hook) {
+  std::optional<std::string> run_regardless(const std::optional<Invocation>& hook) {
     if (!hook) return std::nullopt;
-    const Outcome outcome = run_launch(*hook);
-    if (outcome.succeeded()) return std::nullopt;
-    return fmt::format("`{}` {}; see why with --show-output", hook->words.back(), describe_failure(*hook, outcome));
+    const TimedRun timed = run_counting_cpu(*hook);
+    if (timed.succeeded()) return std::nullopt;
+    return fmt::format("`{}` {}; see why with --show-output", hook->words.back(), failure_text(*hook, timed));
   }
 
-  void run_hook(const std::optional<Launch>& hook, std::string_view role) {
+  void run_hook(const std::optional<Invocation>& hook, std::string_view role) {
     const std::optional<std::string> failure = run_regardless(hook);
     if (failure && !interrupted()) throw could_not_measure("{} {}", role, *failure);
   }
 
-  Outcome run_launch(const Launch& launch) {
-    const Outcome outcome = spawner_.run(launch);
-    own_cpu_seconds_ += outcome.usage.user_seconds + outcome.usage.system_seconds;
-    return outcome;
+  TimedRun run_counting_cpu(const Invocation& invocation) {
+    const TimedRun timed = spawner_.run(invocation);
+    own_cpu_seconds_ += timed.usage.user_seconds + timed.usage.system_seconds;
+    return timed;
   }
 
-  /// Nothing after Ctrl-C.
-  std::optional<Outcome> run_once(const Contender& contender) {
+  /// Prepares, times and concludes one run. Returns nothing after Ctrl-C.
+  std::optional<TimedRun> run_once(const Contender& contender) {
     if (interrupted()) return std::nullopt;
     run_hook(contender.prepare, "the preparation");
     if (interrupted()) return std::nullopt;
-    const Outcome outcome = run_launch(contender.command);
-    const bool tolerated = options_.ignore_failure && outcome.started() && !outcome.ending.timed_out();
-    if (!outcome.succeeded() && !tolerated && !interrupted()) {
+    const TimedRun timed = run_counting_cpu(contender.command);
+    const bool tolerated = options_.ignore_failure && timed.started() && !timed.ending.timed_out();
+    if (!timed.succeeded() && !tolerated && !interrupted()) {
       run_regardless(contender.conclude);
-      throw command_failure(contender, outcome);
+      throw command_failure(contender, timed);
     }
     run_hook(contender.conclude, "the conclusion");
-    return interrupted() ? std::nullopt : std::optional(outcome);
+    return interrupted() ? std::nullopt : std::optional(timed);
   }
 
   void report_progress(std::string_view stage, size_t done, size_t expected) const {
@@ -104,10 +105,10 @@ class Conductor {
     const LoadWatch load;
     const RoundRunner runner{
         .run = [&](size_t index) -> std::optional<double> {
-          const std::optional<Outcome> outcome = run_once(contenders_[index]);
-          if (!outcome) return std::nullopt;
-          session.commands[index].runs.push_back(*outcome);
-          return outcome->usage.wall_seconds;
+          const std::optional<TimedRun> timed = run_once(contenders_[index]);
+          if (!timed) return std::nullopt;
+          session.commands[index].runs.push_back(*timed);
+          return timed->usage.wall_seconds;
         },
         .elapsed_seconds = [&] { return load.elapsed_seconds(); },
         .progress = [&](size_t done, size_t expected) { report_progress("rounds", done, expected); }};
@@ -122,9 +123,9 @@ class Conductor {
       session.comparisons.push_back(compare_rounds(times.front(), times[index]));
     }
     session.interrupted = interrupted();
-    const Conditions conditions{
+    const Circumstances circumstances{
         .load = load.other_load(own_cpu_seconds_), .clock = glance_at_clock(), .warmed_up = options_.warmup_rounds > 0};
-    session.warnings = warnings_about(session, conditions);
+    session.warnings = warnings_about(session, circumstances);
   }
 
   const std::vector<Contender>& contenders_;
@@ -142,4 +143,4 @@ Session time_contenders(const std::vector<Contender>& contenders, const SessionO
   return session;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

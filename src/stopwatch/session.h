@@ -6,21 +6,21 @@
 #include <vector>
 
 #include "stopwatch/comparison.h"
-#include "stopwatch/launch.h"
 #include "stopwatch/parameters.h"
 #include "stopwatch/rounds.h"
+#include "stopwatch/stopwatch.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// A command to time, with the untimed ones around it.
 struct Contender {
   std::string name;
   Parameters parameters;
-  Launch command;
-  std::optional<Launch> setup;     ///< Once, before any command's first run.
-  std::optional<Launch> prepare;   ///< Before each run.
-  std::optional<Launch> conclude;  ///< After each run, even a failed one.
-  std::optional<Launch> cleanup;   ///< Once, at the end, even after a failure.
+  Invocation command;
+  std::optional<Invocation> setup;     ///< Once, before any command's first run.
+  std::optional<Invocation> prepare;   ///< Before each run.
+  std::optional<Invocation> conclude;  ///< After each run, even a failed one.
+  std::optional<Invocation> cleanup;   ///< Once, at the end, even after a failure.
 };
 
 struct SessionOptions {
@@ -34,13 +34,13 @@ struct SessionOptions {
 struct CommandTimes {
   std::string name;
   Parameters parameters;
-  std::vector<Outcome> runs;  ///< One for each round.
+  std::vector<TimedRun> runs;  ///< One for each round.
 
   /// One quantity of every run that has it.
   template <typename Quantity>
   [[nodiscard]] std::vector<double> series(Quantity Usage::* field) const {
     std::vector<double> values;
-    for (const Outcome& run : runs) {
+    for (const TimedRun& run : runs) {
       if (const std::optional<double> value = run.usage.*field) values.push_back(*value);
     }
     return values;
@@ -51,8 +51,8 @@ struct CommandTimes {
 struct Session {
   std::string benchmark;  ///< Its name in whittle.toml, if it comes from there.
   std::vector<CommandTimes> commands;
-  std::vector<Comparison> comparisons;  ///< Of each later command with the first.
-  std::string counters_note;            ///< Why there are no hardware counts, if there are none.
+  std::vector<SpeedComparison> comparisons;  ///< Each later command is compared with the first.
+  std::string counters_note;                 ///< Why there are no hardware counts, if there are none.
   std::vector<std::string> warnings;
   bool interrupted = false;
 };
@@ -61,4 +61,4 @@ struct Session {
 /// Throws `could_not_measure` if a command fails, or if no round was finished.
 Session time_contenders(const std::vector<Contender>& contenders, const SessionOptions& options);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 template <typename Message>
@@ -26,15 +26,16 @@ bool receive_message(const Descriptor& channel, Message& message) {
   return recv(channel.get(), &message, sizeof message, 0) == sizeof message;
 }
 
+/// A pointer will do, since the other process is a fork of this one.
 struct Request {
-  const Launch* launch = nullptr;
+  const Invocation* invocation = nullptr;
 };
 
-[[noreturn]] void serve_launches(const Descriptor& channel, const std::vector<CounterEvent>& events) noexcept {
+[[noreturn]] void serve_requests(const Descriptor& channel, const std::vector<CounterEvent>& events) noexcept {
   Stopwatch stopwatch(events);
   prctl(PR_SET_PDEATHSIG, SIGTERM);  // The stopwatch passes it on, so no command outlives whittle.
   Request request;
-  while (receive_message(channel, request) && send_message(channel, stopwatch.run(*request.launch))) {
+  while (receive_message(channel, request) && send_message(channel, stopwatch.run(*request.invocation))) {
   }
   _exit(0);
 }
@@ -52,7 +53,7 @@ Spawner::Spawner(const std::vector<CounterEvent>& events) {
   if (process_ < 0) throw could_not_measure("cannot start a process: {}", errno_text());
   if (process_ == 0) {
     channel_.close();
-    serve_launches(far_end, events);
+    serve_requests(far_end, events);
   }
 }
 
@@ -61,15 +62,15 @@ Spawner::~Spawner() {
   waitpid(process_, nullptr, 0);
 }
 
-Outcome Spawner::run(const Launch& launch) {
-  if (send_message(channel_, Request{&launch})) {
+TimedRun Spawner::run(const Invocation& invocation) {
+  if (send_message(channel_, Request{&invocation})) {
     pollfd reply = {.fd = channel_.get(), .events = POLLIN};
     while (poll(&reply, 1, -1) < 0 && errno == EINTR) {
       if (interrupted()) kill(process_, SIGINT);
     }
-    if (Outcome outcome; receive_message(channel_, outcome)) return outcome;
+    if (TimedRun timed; receive_message(channel_, timed)) return timed;
   }
   throw could_not_measure("the process that starts the commands has died; does the command kill its parent?");
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/descriptor.h"
-#include "stopwatch/launch.h"
+#include "stopwatch/stopwatch.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// Starts and measures commands from a small process of its own.
 ///
@@ -21,13 +21,13 @@ class Spawner {
   Spawner& operator=(const Spawner&) = delete;
   ~Spawner();
 
-  /// The other process reads its own copy of `launch`, which must be unchanged since before this spawner was made.
+  /// The other process reads its own copy of `invocation`, which must be unchanged since before this spawner was made.
   /// Ctrl-C is passed on to the command.
-  Outcome run(const Launch& launch);
+  TimedRun run(const Invocation& invocation);
 
  private:
   Descriptor channel_;
   pid_t process_ = -1;
 };
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

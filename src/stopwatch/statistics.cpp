@@ -7,7 +7,7 @@
 #include <limits>
 #include <numeric>
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 constexpr double tail_probability = 0.025;
@@ -63,7 +63,11 @@ double pair_average_at(std::span<const double> sorted, uint64_t index) {
   // Start at zero where that is inside, so that ties there come out as exactly zero.
   double middle = below < 0 && above > 0 ? 0 : std::midpoint(below, above);
   for (int step = 0; step < 50; ++step) {
-    (pair_averages_up_to(sorted, middle) > index ? above : below) = middle;
+    if (pair_averages_up_to(sorted, middle) > index) {
+      above = middle;
+    } else {
+      below = middle;
+    }
     middle = std::midpoint(below, above);
   }
   return above;
@@ -107,4 +111,4 @@ Interval centre_of(std::vector<double> values) {
           pair_average_at(values, cut), pair_average_at(values, last - cut)};
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

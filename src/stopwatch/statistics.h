@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 // Every function here needs at least one value.
 
@@ -35,4 +35,4 @@ struct Interval {
 /// 95% by ranks, and get Student's interval for the mean.
 Interval centre_of(std::vector<double> values);
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

@@ -9,21 +9,17 @@
 #include "output/json_writer.h"
 #include "stopwatch/statistics.h"
 
-namespace whittle {
+namespace whittle::stopwatch {
 namespace {
-
-using timing::CommandTimes;
-using timing::Session;
-using timing::Usage;
 
 /// hyperfine's summary of a command, in its order and in seconds.
 std::vector<std::pair<std::string_view, std::optional<double>>> time_summary(const CommandTimes& command) {
   const std::vector<double> times = command.wall_seconds();
-  return {{"mean", timing::mean(times)},
-          {"stddev", timing::standard_deviation(times)},
-          {"median", timing::median(times)},
-          {"user", timing::mean(command.series(&Usage::user_seconds))},
-          {"system", timing::mean(command.series(&Usage::system_seconds))},
+  return {{"mean", mean(times)},
+          {"stddev", standard_deviation(times)},
+          {"median", median(times)},
+          {"user", mean(command.series(&Usage::user_seconds))},
+          {"system", mean(command.series(&Usage::system_seconds))},
           {"min", std::ranges::min(times)},
           {"max", std::ranges::max(times)}};
 }
@@ -33,7 +29,7 @@ void write_timed_command(JsonWriter& json, const CommandTimes& command) {
   for (const auto& [name, seconds] : time_summary(command)) json.field(name, seconds);
   json.field("times", command.wall_seconds());
   json.key("exit_codes").array([&] {
-    for (const timing::Outcome& run : command.runs) json.value(run.ending.status);
+    for (const TimedRun& run : command.runs) json.value(run.ending.status);
   });
   if (!command.parameters.empty()) {
     json.key("parameters").object([&] {
@@ -42,7 +38,10 @@ void write_timed_command(JsonWriter& json, const CommandTimes& command) {
   }
   const auto each_run = [&](std::string_view name, auto field) {
     const std::vector<double> counts = command.series(field);
-    if (counts.empty()) return json.field(name, nullptr);
+    if (counts.empty()) {
+      json.field(name, nullptr);
+      return;
+    }
     json.key(name).array([&] {
       for (const double count : counts) json.value(std::llround(count));
     });
@@ -63,7 +62,7 @@ void write_timed_command(JsonWriter& json, const CommandTimes& command) {
 }
 
 void write_time_comparison(JsonWriter& json, const Session& session, size_t index) {
-  const timing::Comparison& comparison = session.comparisons[index];
+  const SpeedComparison& comparison = session.comparisons[index];
   json.field("command", session.commands[index + 1].name);
   json.field("baseline", session.commands.front().name);
   json.field("ratio", comparison.ratio);
@@ -88,7 +87,7 @@ void write_sessions(JsonWriter& json, std::span<const Session> sessions) {
   });
 }
 
-std::string relative_cells(const timing::Comparison& comparison) {
+std::string relative_cells(const SpeedComparison& comparison) {
   return fmt::format("{:.3f} ({:.3f} to {:.3f}) | {}", comparison.ratio, comparison.low, comparison.high,
                      name_of(comparison.verdict));
 }
@@ -111,7 +110,7 @@ std::string time_csv(std::span<const Session> sessions) {
   std::string text = "command";
   for (const auto& [name, seconds] : time_summary(sessions.front().commands.front())) text += fmt::format(",{}", name);
   // A reference command comes first and has no parameters, so the last one names the columns.
-  const timing::Parameters& columns = sessions.front().commands.back().parameters;
+  const Parameters& columns = sessions.front().commands.back().parameters;
   for (const auto& [name, value] : columns) text += ',' + csv_field("parameter_" + name);
   for (const Session& session : sessions) {
     for (const CommandTimes& command : session.commands) {
@@ -125,7 +124,7 @@ std::string time_csv(std::span<const Session> sessions) {
 }
 
 std::string time_markdown(std::span<const Session> sessions, std::optional<TimeUnit> unit) {
-  if (!unit) unit = fitting_unit(timing::median(sessions.front().commands.front().wall_seconds()));
+  if (!unit) unit = fitting_unit(median(sessions.front().commands.front().wall_seconds()));
   std::string text = fmt::format(
       "| Command | Mean [{0}] | Min [{0}] | Max [{0}] | Relative (95% interval) | Verdict |\n"
       "|:---|---:|---:|---:|---:|:---|\n",
@@ -134,13 +133,13 @@ std::string time_markdown(std::span<const Session> sessions, std::optional<TimeU
     for (size_t index = 0; index < session.commands.size(); ++index) {
       std::vector<double> times = session.commands[index].wall_seconds();
       for (double& time : times) time /= unit->seconds;
-      text += fmt::format(
-          "| {} | {:.3f} ± {:.3f} | {:.3f} | {:.3f} | {} |\n", markdown_code(session.commands[index].name),
-          timing::mean(times), timing::standard_deviation(times).value_or(0), std::ranges::min(times),
-          std::ranges::max(times), index == 0 ? "1 | baseline" : relative_cells(session.comparisons[index - 1]));
+      text += fmt::format("| {} | {:.3f} ± {:.3f} | {:.3f} | {:.3f} | {} |\n",
+                          markdown_code(session.commands[index].name), mean(times),
+                          standard_deviation(times).value_or(0), std::ranges::min(times), std::ranges::max(times),
+                          index == 0 ? "1 | baseline" : relative_cells(session.comparisons[index - 1]));
     }
   }
   return text;
 }
 
-}  // namespace whittle
+}  // namespace whittle::stopwatch

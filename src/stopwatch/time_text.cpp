@@ -10,13 +10,8 @@
 #include "output/text_table.h"
 #include "stopwatch/statistics.h"
 
-namespace whittle {
+namespace whittle::stopwatch {
 namespace {
-
-using timing::CommandTimes;
-using timing::Comparison;
-using timing::SpeedVerdict;
-using timing::Usage;
 
 /// A to Z, then numbers.
 std::string contender_label(size_t index) {
@@ -25,25 +20,25 @@ std::string contender_label(size_t index) {
 
 std::string wall_time_line(const std::vector<double>& times, TimeUnit unit) {
   const auto time = [&](double seconds) { return format_time(seconds, unit); };
-  const std::optional<double> deviation = timing::standard_deviation(times);
+  const std::optional<double> deviation = standard_deviation(times);
   if (!deviation) return time(times.front()) + " in 1 run";
-  return fmt::format("{} median, {} ± {} mean, {} to {} in {} runs", time(timing::median(times)),
-                     time(timing::mean(times)), time(*deviation), time(std::ranges::min(times)),
-                     time(std::ranges::max(times)), with_commas(std::ssize(times)));
+  return fmt::format("{} median, {} ± {} mean, {} to {} in {} runs", time(median(times)), time(mean(times)),
+                     time(*deviation), time(std::ranges::min(times)), time(std::ranges::max(times)),
+                     with_commas(std::ssize(times)));
 }
 
 std::string usage_block(const CommandTimes& command, const Terminal& terminal, std::optional<TimeUnit> chosen_unit) {
-  const auto average = [&](auto field) { return timing::mean(command.series(field)); };
+  const auto average = [&](auto field) { return mean(command.series(field)); };
   const auto count = [&](auto field) { return with_commas(std::llround(average(field))); };
   const std::vector<double> times = command.wall_seconds();
-  const TimeUnit unit = chosen_unit.value_or(fitting_unit(timing::median(times)));
+  const TimeUnit unit = chosen_unit.value_or(fitting_unit(median(times)));
 
   TextTable table({{}, {}});
   const auto row = [&](const char* title, const std::string& text) { table.add_row({{title, Colour::dim}, text}); };
   row("wall", wall_time_line(times, unit));
   row("cpu", fmt::format("{} user, {} system", format_time(average(&Usage::user_seconds), unit),
                          format_time(average(&Usage::system_seconds), unit)));
-  const bool memory_is_bound = std::ranges::all_of(command.runs, &timing::Outcome::memory_below_floor);
+  const bool memory_is_bound = std::ranges::all_of(command.runs, &TimedRun::memory_below_floor);
   row("memory", fmt::format("{}{} peak; page faults: {} minor, {} major", memory_is_bound ? "at most " : "",
                             format_bytes(std::ranges::max(command.series(&Usage::peak_memory_bytes))),
                             count(&Usage::minor_faults), count(&Usage::major_faults)));
@@ -71,7 +66,7 @@ std::string distribution_plot(const std::vector<CommandTimes>& commands, std::op
   double right = 0;
   for (const CommandTimes& command : commands) {
     left = std::min(left, std::max(std::ranges::min(command.wall_seconds()), 1e-9));
-    right = std::max(right, timing::quantile(command.wall_seconds(), command.runs.size() < 50 ? 1 : 0.98));
+    right = std::max(right, quantile(command.wall_seconds(), command.runs.size() < 50 ? 1 : 0.98));
   }
   if (right <= left || commands.front().runs.size() < 2) return "";
 
@@ -93,7 +88,7 @@ std::string distribution_plot(const std::vector<CommandTimes>& commands, std::op
          fmt::format("{:<{}}  {}{:>{}}\n\n", "", label_width, left_text, right_text, width - display_width(left_text));
 }
 
-std::string ratio_text(const Comparison& comparison) {
+std::string ratio_text(const SpeedComparison& comparison) {
   // Enough decimals that an end of the interval which is not 1 does not read as 1.
   const double nearest = std::min(std::abs(comparison.low - 1), std::abs(comparison.high - 1));
   const double finest = std::clamp(std::min(nearest, comparison.ratio / 100), 1.1e-6, 1.1e-3);
@@ -102,14 +97,14 @@ std::string ratio_text(const Comparison& comparison) {
                      comparison.low, comparison.high);
 }
 
-std::string change_text(const Comparison& comparison) {
+std::string change_text(const SpeedComparison& comparison) {
   const double factor = std::max(comparison.ratio, 1 / comparison.ratio);
   const std::string amount =
       factor >= 2 ? fmt::format("{:.1f} times", factor) : format_share(std::abs(comparison.ratio - 1));
   return fmt::format("{} {}", amount, name_of(comparison.verdict));
 }
 
-std::string verdict_lines(const Comparison& comparison, const std::string& label, const Terminal& terminal) {
+std::string verdict_lines(const SpeedComparison& comparison, const std::string& label, const Terminal& terminal) {
   if (!std::isfinite(comparison.high)) {
     return fmt::format("{} against A: ratio {:.3f}. A verdict needs more rounds; raise --runs.\n", label,
                        comparison.ratio);
@@ -127,7 +122,7 @@ std::string verdict_lines(const Comparison& comparison, const std::string& label
 
 }  // namespace
 
-std::string time_text(const timing::Session& session, const Terminal& terminal, std::optional<TimeUnit> unit) {
+std::string time_text(const Session& session, const Terminal& terminal, std::optional<TimeUnit> unit) {
   std::string text;
   for (size_t index = 0; index < session.commands.size(); ++index) {
     const CommandTimes& command = session.commands[index];
@@ -139,11 +134,11 @@ std::string time_text(const timing::Session& session, const Terminal& terminal, 
   for (size_t index = 0; index < session.comparisons.size(); ++index) {
     text += verdict_lines(session.comparisons[index], contender_label(index + 1), terminal);
   }
-  if (std::ranges::count(session.comparisons, SpeedVerdict::no_difference, &Comparison::verdict) > 0) {
+  if (std::ranges::count(session.comparisons, SpeedVerdict::no_difference, &SpeedComparison::verdict) > 0) {
     text += "  For smaller changes, count instructions: `whittle run -- COMMAND`, then `whittle diff`.\n";
   }
   if (text.ends_with("\n\n")) text.pop_back();
   return text;
 }
 
-}  // namespace whittle
+}  // namespace whittle::stopwatch

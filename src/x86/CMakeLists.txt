@@ -3,4 +3,5 @@ whittle_library(x86
     decoder.cpp
     describe.cpp
     disassemble.cpp
+    time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})

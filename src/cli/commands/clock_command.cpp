@@ -12,8 +12,8 @@ namespace whittle::cli {
 namespace {
 
 struct ClockArguments {
-  double seconds = default_clock_seconds;
-  double cutoff_percent = default_cutoff_percent;
+  double seconds = clock::default_clock_seconds;
+  double cutoff_percent = clock::default_cutoff_percent;
   std::vector<std::string> histograms;
   std::string format;
   bool json = false;
@@ -22,11 +22,8 @@ struct ClockArguments {
 
 void check_histogram_names(const std::vector<std::string>& names) {
   if (names.empty()) return;
-  std::vector<std::string> known = {"all"};
-  for (const timing::Clock& clock : timing::system_clocks()) known.push_back(clock.name);
-  if (const auto counter = timing::find_cpu_counter()) {
-    for (const timing::Clock& clock : counter->clocks) known.push_back(clock.name);
-  }
+  std::vector<std::string> known = clock::machine_clock_names();
+  known.insert(known.begin(), "all");
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) == 0) {
       throw bad_input("there is no clock `{}`; --histogram takes one of: {}", name, shell_quoted(known));
@@ -35,7 +32,7 @@ void check_histogram_names(const std::vector<std::string>& names) {
 }
 
 void check_clock_arguments(const ClockArguments& arguments) {
-  constexpr double longest_seconds = 4'294'967'295;  // As pg_test_timing; in nanoseconds it still fits 63 bits.
+  constexpr double longest_seconds = 4'294'967'295;  // The limit of pg_test_timing. In ns it fits 63 bits.
   if (!(arguments.seconds > 0 && arguments.seconds <= longest_seconds)) {
     throw bad_input("--duration must be above 0 and at most {} seconds", longest_seconds);
   }
@@ -48,9 +45,9 @@ void check_clock_arguments(const ClockArguments& arguments) {
   check_histogram_names(arguments.histograms);
 }
 
-timing::ClockCheck check_with_progress(double seconds) {
+clock::ClockCheck check_with_progress(double seconds) {
   ProgressLine line;
-  return timing::check_machine_clocks(
+  return clock::check_machine_clocks(
       seconds, [&](size_t done, size_t total, const std::string& name) { line.show(done, total, name); });
 }
 
@@ -61,17 +58,17 @@ int run_clock_command(const ClockArguments& arguments) {
   }
   check_clock_arguments(arguments);
   if (!arguments.format.empty()) {
-    const PgLayout layout = arguments.format == "pg15" ? PgLayout::pg15 : PgLayout::pg19;
-    return run_in_pg_layout({layout, arguments.seconds, arguments.cutoff_percent});
+    const clock::PgLayout layout = arguments.format == "pg15" ? clock::PgLayout::pg15 : clock::PgLayout::pg19;
+    return clock::run_in_pg_layout({layout, arguments.seconds, arguments.cutoff_percent});
   }
 
   catch_first_interrupt();
-  const timing::ClockCheck check = check_with_progress(arguments.seconds);
-  const timing::ClockJudgement judgement = timing::judge_clocks(check);
-  ClockTextOptions options{arguments.histograms, arguments.cutoff_percent};
+  const clock::ClockCheck check = check_with_progress(arguments.seconds);
+  const clock::ClockJudgement judgement = clock::judge_clocks(check);
+  clock::ClockTextOptions options{arguments.histograms, arguments.cutoff_percent};
   if (options.histograms.empty()) options.histograms = {check.clocks.front().clock.name};
-  print_text(stdout, arguments.json ? clock_json(check, judgement, arguments.cutoff_percent)
-                                    : clock_text(check, judgement, options, Terminal::of(stdout)));
+  print_text(stdout, arguments.json ? clock::clock_json(check, judgement, arguments.cutoff_percent)
+                                    : clock::clock_text(check, judgement, options, Terminal::of(stdout)));
   print_warnings(judgement.warnings);
   if (judgement.time_went_backwards()) return static_cast<int>(ExitStatus::check_failed);
   return check.interrupted ? interrupted_status : 0;

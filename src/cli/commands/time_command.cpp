@@ -13,9 +13,9 @@
 namespace whittle::cli {
 namespace {
 
-using timing::Session;
+using stopwatch::Session;
 
-Session time_with_progress(const std::vector<timing::Contender>& contenders, timing::SessionOptions options,
+Session time_with_progress(const std::vector<stopwatch::Contender>& contenders, stopwatch::SessionOptions options,
                            const std::string& style) {
   using namespace std::chrono_literals;
   ProgressLine line;
@@ -30,7 +30,7 @@ Session time_with_progress(const std::vector<timing::Contender>& contenders, tim
       line.show(done, expected, stage);
     };
   }
-  return timing::time_contenders(contenders, options);
+  return stopwatch::time_contenders(contenders, options);
 }
 
 Terminal styled_terminal(const std::string& style) {
@@ -46,7 +46,7 @@ void report_sessions(const std::vector<Session>& sessions, std::vector<std::stri
   std::string text;
   std::vector<std::string> new_warnings;
   for (const Session& session : sessions) {
-    text += (text.empty() ? "" : "\n") + time_text(session, styled_terminal(arguments.style), unit);
+    text += (text.empty() ? "" : "\n") + stopwatch::time_text(session, styled_terminal(arguments.style), unit);
     new_warnings.insert(new_warnings.end(), session.warnings.begin(), session.warnings.end());
   }
   warnings.insert(warnings.end(), new_warnings.begin(), new_warnings.end());
@@ -60,11 +60,11 @@ void report_sessions(const std::vector<Session>& sessions, std::vector<std::stri
     }
   };
   // The files come first: a closed pipe on standard output must not lose them.
-  write_export(arguments.export_json, [&] { return time_json(sessions, warnings); });
-  write_export(arguments.export_csv, [&] { return time_csv(sessions); });
-  write_export(arguments.export_markdown, [&] { return time_markdown(sessions, unit); });
+  write_export(arguments.export_json, [&] { return stopwatch::time_json(sessions, warnings); });
+  write_export(arguments.export_csv, [&] { return stopwatch::time_csv(sessions); });
+  write_export(arguments.export_markdown, [&] { return stopwatch::time_markdown(sessions, unit); });
   if (arguments.json) {
-    print_text(stdout, time_json(sessions, warnings));
+    print_text(stdout, stopwatch::time_json(sessions, warnings));
   } else if (!exported.empty()) {
     print_text(stdout, exported);
   } else if (arguments.style != "none") {
@@ -74,9 +74,9 @@ void report_sessions(const std::vector<Session>& sessions, std::vector<std::stri
 }
 
 void time_command_lines(const TimeArguments& arguments) {
-  const timing::CommandLines lines = arguments.command_lines();
+  const stopwatch::CommandLines lines = arguments.command_lines();
   if (lines.commands.empty()) throw bad_input("nothing to time; try `whittle time 'COMMAND A' 'COMMAND B'`");
-  const timing::Lineup lineup = timing::line_up(lines);
+  const stopwatch::Lineup lineup = stopwatch::line_up(lines);
   print_warnings(lineup.warnings);
   catch_first_interrupt();
   report_sessions({time_with_progress(lineup.contenders, arguments.session_options(), arguments.style)},
@@ -84,8 +84,8 @@ void time_command_lines(const TimeArguments& arguments) {
 }
 
 void time_benchmarks(const TimeArguments& arguments) {
-  const timing::Launch streams = arguments.benchmark_streams();
-  const timing::SessionOptions options = arguments.session_options();
+  const stopwatch::Invocation streams = arguments.benchmark_streams();
+  const stopwatch::SessionOptions options = arguments.session_options();
   Config config = read_project_config();
   config.select(arguments.benchmarks);
   const BuiltRevisions revisions(std::move(config), *arguments.against, show_activity());
@@ -96,7 +96,7 @@ void time_benchmarks(const TimeArguments& arguments) {
   try {
     for (const Benchmark& benchmark : revisions.benchmarks()) {
       sessions.push_back(
-          time_with_progress(timing::benchmark_contenders(revisions, benchmark, streams), options, arguments.style));
+          time_with_progress(stopwatch::benchmark_contenders(revisions, benchmark, streams), options, arguments.style));
       sessions.back().benchmark = benchmark.name;
       if (interrupted()) break;
     }

@@ -7,7 +7,7 @@
 #include "clock/affinity.h"
 #include "clock/clock_verdict.h"
 
-namespace whittle::timing {
+namespace whittle::clock {
 namespace {
 
 using testing::Contains;
@@ -134,4 +134,4 @@ TEST_F(SimulatedClock, CoresThatDisagreeBy500NanosecondsAreSkewed) {
 }
 
 }  // namespace
-}  // namespace whittle::timing
+}  // namespace whittle::clock

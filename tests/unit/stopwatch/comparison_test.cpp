@@ -11,7 +11,7 @@
 #include "stopwatch/run_warnings.h"
 #include "stopwatch/statistics.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
 using testing::AllOf;
@@ -53,12 +53,12 @@ struct Experiment {
                        .elapsed_seconds = [&] { return machine.elapsed(); }});
   }
 
-  [[nodiscard]] Comparison trial(uint64_t seed) const {
+  [[nodiscard]] SpeedComparison trial(uint64_t seed) const {
     const auto both = times(seed);
     return compare_rounds(both[0], both[1]);
   }
 
-  [[nodiscard]] int count_of_1000(const std::function<bool(const Comparison&)>& holds) const {
+  [[nodiscard]] int count_of_1000(const std::function<bool(const SpeedComparison&)>& holds) const {
     int count = 0;
     for (uint64_t seed = 1; seed <= 1000; ++seed) count += holds(trial(seed)) ? 1 : 0;
     std::printf("ratio %.3f, noise %.3f, %zu to %zu rounds: %d of 1000\n", true_ratio, noise, limits.min_rounds,
@@ -68,9 +68,9 @@ struct Experiment {
 };
 
 RoundLimits exactly(size_t rounds) { return {.min_rounds = rounds, .max_rounds = rounds}; }
-bool is_win(const Comparison& comparison) { return comparison.verdict != SpeedVerdict::no_difference; }
-bool is_slower(const Comparison& comparison) { return comparison.verdict == SpeedVerdict::slower; }
-bool is_faster(const Comparison& comparison) { return comparison.verdict == SpeedVerdict::faster; }
+bool is_win(const SpeedComparison& comparison) { return comparison.verdict != SpeedVerdict::no_difference; }
+bool is_slower(const SpeedComparison& comparison) { return comparison.verdict == SpeedVerdict::slower; }
+bool is_faster(const SpeedComparison& comparison) { return comparison.verdict == SpeedVerdict::faster; }
 
 TEST(Simulation, ACommandBeatsItselfInAtMostSixPercentOfTrials) {
   // From noise so low that the rounds stop at the first look, to so high that they use all their time.
@@ -97,7 +97,9 @@ TEST(Simulation, FivePercentUnderTwoPercentNoiseIsFound) {
 }
 
 TEST(Simulation, TheIntervalHoldsTheTrueRatio) {
-  const auto covers = [](const Comparison& comparison) { return comparison.low <= 1.05 && 1.05 <= comparison.high; };
+  const auto covers = [](const SpeedComparison& comparison) {
+    return comparison.low <= 1.05 && 1.05 <= comparison.high;
+  };
   EXPECT_GE(Experiment{.true_ratio = 1.05}.count_of_1000(covers), 930);
 }
 
@@ -154,7 +156,7 @@ TEST(Centre, OfFewValuesIsStudents) {
   EXPECT_TRUE(std::isinf(centre_of({1}).high));
 }
 
-TEST(Comparison, TiesFromACoarseClockAreNoWin) {
+TEST(SpeedComparison, TiesFromACoarseClockAreNoWin) {
   const std::vector<double> first = {4, 4, 4, 4, 4, 4, 4, 4, 4, 8, 0, 4};
   const std::vector<double> second = {4, 4, 4, 4, 4, 4, 4, 4, 8, 4, 0, 8};
   EXPECT_FALSE(is_win(compare_rounds(first, second)));
@@ -163,12 +165,12 @@ TEST(Comparison, TiesFromACoarseClockAreNoWin) {
 }
 
 std::vector<std::string> warnings_for(const std::function<double(int)>& time_of_run,
-                                      const Conditions& conditions = {}) {
+                                      const Circumstances& circumstances = {}) {
   Session session{.commands = {{.name = "app"}}};
   for (int run = 0; run < 30; ++run) {
     session.commands[0].runs.push_back({.usage = {.wall_seconds = time_of_run(run) + 0.001 * (run % 4)}});
   }
-  return warnings_about(session, conditions);
+  return warnings_about(session, circumstances);
 }
 
 TEST(Units, RoundingUpAddsNoDigit) {
@@ -183,16 +185,16 @@ TEST(Warnings, EachNamesItsCauseAndARemedy) {
   const auto one = [](const char* cause, const char* remedy) {
     return ElementsAre(AllOf(HasSubstr(cause), HasSubstr(remedy)));
   };
-  const ClockSample good{.ns_per_read = 25, .step_ns = 1};
+  const clock::ClockSample good{.ns_per_read = 25, .step_ns = 1};
   EXPECT_THAT(warnings_for(steady, {.load = OtherLoad{0.1, 2}, .clock = good}), IsEmpty());
   EXPECT_THAT(warnings_for([](int run) { return run == 0 ? 1 : 0.1; }), one("first run", "--warmup"));
   EXPECT_THAT(warnings_for([](int run) { return run % 10 == 5 ? 1 : 0.1; }), one("outliers in 3 of 30", "means"));
   EXPECT_THAT(warnings_for([](int run) { return 0.1 + 0.002 * run; }), one("drifted", "--prepare"));
   EXPECT_THAT(warnings_for(steady, {.load = OtherLoad{1.5, 2}}), one("1.5 of its 2 CPUs", "whittle run"));
-  EXPECT_THAT(warnings_for(steady, {.clock = ClockSample{.step_ns = 4e6}}), one("4.00 ms", "whittle clock"));
-  EXPECT_THAT(warnings_for(steady, {.clock = ClockSample{.ns_per_read = 720, .step_ns = 279}}),
+  EXPECT_THAT(warnings_for(steady, {.clock = clock::ClockSample{.step_ns = 4e6}}), one("4.00 ms", "whittle clock"));
+  EXPECT_THAT(warnings_for(steady, {.clock = clock::ClockSample{.ns_per_read = 720, .step_ns = 279}}),
               one("720 ns", "whittle clock"));
 }
 
 }  // namespace
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

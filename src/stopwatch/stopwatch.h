@@ -10,26 +10,31 @@
 #include "stopwatch/counters.h"
 #include "stopwatch/usage.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 
 /// A command and how to start it.
-struct Launch {
+struct Invocation {
+  /// With `file` and `pipe`, errors are thrown away. `all_to_errors` keeps our standard output clean.
+  enum class Output { file, pipe, inherit, all_to_errors };
+
   std::vector<std::string> words;
   Path directory;                      ///< Empty for the current one.
   std::vector<std::string> variables;  ///< NAME=VALUE, laid over our environment.
   Path input = "/dev/null";
-  /// With `file` and `pipe`, errors are thrown away. `all_to_errors` keeps our standard output clean.
-  enum class Output { file, pipe, inherit, all_to_errors } output = Output::file;
+  Output output = Output::file;
   Path output_file = "/dev/null";
   std::optional<std::chrono::milliseconds> timeout;
 
   [[nodiscard]] bool shows_output() const { return output == Output::inherit || output == Output::all_to_errors; }
 };
 
-/// How a launch ended. Plain data, since it crosses a socket.
-struct Outcome {
-  enum class Obstacle { none, directory, input, output, program } obstacle = Obstacle::none;  ///< To starting.
-  int error_number = 0;
+/// How one run of an invocation ended, and what it cost. It is plain data, since it crosses a socket.
+struct TimedRun {
+  /// What kept the command from starting.
+  enum class Obstacle { none, directory, input, output, program };
+
+  Obstacle obstacle = Obstacle::none;
+  int error_number = 0;  ///< The obstacle's cause.
   Ending ending;
   bool memory_below_floor = false;  ///< The peak is that of the starting process; the command needed no more.
   Usage usage;
@@ -39,13 +44,13 @@ struct Outcome {
 };
 
 /// What went wrong, to follow the command's name: "exited with status 3".
-std::string describe_failure(const Launch& launch, const Outcome& outcome);
+std::string failure_text(const Invocation& invocation, const TimedRun& timed);
 
-/// Runs launches and measures them. It takes over the signals and the working directory of its process.
+/// Runs commands and measures them. It takes over the signals and the working directory of its process.
 class Stopwatch {
  public:
   explicit Stopwatch(std::vector<CounterEvent> events);
-  Outcome run(const Launch& launch);
+  TimedRun run(const Invocation& invocation);
 
  private:
   std::vector<CounterEvent> events_;
@@ -54,4 +59,4 @@ class Stopwatch {
   Descriptor null_;
 };
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch

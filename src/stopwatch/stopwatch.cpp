@@ -1,4 +1,4 @@
-#include "stopwatch/launch.h"
+#include "stopwatch/stopwatch.h"
 
 #include <fcntl.h>
 
@@ -8,16 +8,16 @@
 #include "base/child.h"
 #include "base/error.h"
 
-namespace whittle::timing {
+namespace whittle::stopwatch {
 namespace {
 
-using Obstacle = Outcome::Obstacle;
+using Obstacle = TimedRun::Obstacle;
 
-/// Looked up for each run, since a preparation may have just built it.
-std::optional<Path> locate_program(const Launch& launch) {
-  const std::string& name = launch.words.front();
+/// The program is looked up for each run, since a preparation may have just built it.
+std::optional<Path> locate_program(const Invocation& invocation) {
+  const std::string& name = invocation.words.front();
   if (name.find('/') != std::string::npos) return name;
-  return find_program(name, search_path_in(launch.variables));
+  return find_program(name, search_path_in(invocation.variables));
 }
 
 struct OutputEnds {
@@ -25,13 +25,13 @@ struct OutputEnds {
   Descriptor to_drain;
 };
 
-OutputEnds open_output(const Launch& launch) {
-  if (launch.shows_output()) {
-    const int ours = launch.output == Launch::Output::inherit ? STDOUT_FILENO : STDERR_FILENO;
+OutputEnds open_output(const Invocation& invocation) {
+  if (invocation.shows_output()) {
+    const int ours = invocation.output == Invocation::Output::inherit ? STDOUT_FILENO : STDERR_FILENO;
     return {Descriptor(fcntl(ours, F_DUPFD_CLOEXEC, 0))};
   }
-  if (launch.output == Launch::Output::file) {
-    return {Descriptor(open(launch.output_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666))};
+  if (invocation.output == Invocation::Output::file) {
+    return {Descriptor(open(invocation.output_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666))};
   }
   std::array ends = {-1, -1};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
@@ -52,33 +52,33 @@ void record_resources(const rusage& resources, Usage& usage) {
   usage.storage_written_bytes = resources.ru_oublock * block_bytes;
 }
 
-Outcome await_child(Child& child) {
-  Outcome outcome{.ending = child.wait()};
-  outcome.usage.wall_seconds = std::chrono::duration<double>(child.wall_time()).count();
-  record_resources(child.resources(), outcome.usage);
+TimedRun await_child(Child& child) {
+  TimedRun timed{.ending = child.wait()};
+  timed.usage.wall_seconds = std::chrono::duration<double>(child.wall_time()).count();
+  record_resources(child.resources(), timed.usage);
   rusage own = {};
   getrusage(RUSAGE_SELF, &own);
-  outcome.memory_below_floor = child.resources().ru_maxrss <= own.ru_maxrss;
-  return outcome;
+  timed.memory_below_floor = child.resources().ru_maxrss <= own.ru_maxrss;
+  return timed;
 }
 
 }  // namespace
 
-std::string describe_failure(const Launch& launch, const Outcome& outcome) {
-  const std::string cause = errno_text(outcome.error_number);
-  switch (outcome.obstacle) {
+std::string failure_text(const Invocation& invocation, const TimedRun& timed) {
+  const std::string cause = errno_text(timed.error_number);
+  switch (timed.obstacle) {
     case Obstacle::directory:
-      return fmt::format("cannot enter {}: {}", launch.directory.string(), cause);
+      return fmt::format("cannot enter {}: {}", invocation.directory.string(), cause);
     case Obstacle::input:
-      return fmt::format("cannot read its input {}: {}", launch.input.string(), cause);
+      return fmt::format("cannot read its input {}: {}", invocation.input.string(), cause);
     case Obstacle::output:
-      return fmt::format("cannot write its output {}: {}", launch.output_file.string(), cause);
+      return fmt::format("cannot write its output {}: {}", invocation.output_file.string(), cause);
     case Obstacle::program:
-      return fmt::format("cannot start {}: {}", launch.words.front(), cause);
+      return fmt::format("cannot start {}: {}", invocation.words.front(), cause);
     case Obstacle::none:
       break;
   }
-  return outcome.ending.text("exited");
+  return timed.ending.text("exited");
 }
 
 Stopwatch::Stopwatch(std::vector<CounterEvent> events)
@@ -87,23 +87,23 @@ Stopwatch::Stopwatch(std::vector<CounterEvent> events)
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) {});
 }
 
-Outcome Stopwatch::run(const Launch& launch) {
+TimedRun Stopwatch::run(const Invocation& invocation) {
   if (fchdir(home_.get()) != 0) return {Obstacle::directory, errno};
-  const Descriptor input(open(launch.input.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor input(open(invocation.input.c_str(), O_RDONLY | O_CLOEXEC));
   if (!input) return {Obstacle::input, errno};
-  OutputEnds output = open_output(launch);
+  OutputEnds output = open_output(invocation);
   if (!output.for_command) return {Obstacle::output, errno};
-  if (!launch.directory.empty() && chdir(launch.directory.c_str()) != 0) return {Obstacle::directory, errno};
-  const std::optional<Path> program = locate_program(launch);
+  if (!invocation.directory.empty() && chdir(invocation.directory.c_str()) != 0) return {Obstacle::directory, errno};
+  const std::optional<Path> program = locate_program(invocation);
   if (!program) return {Obstacle::program, ENOENT};
 
-  const int errors = launch.shows_output() ? STDERR_FILENO : null_.get();
+  const int errors = invocation.shows_output() ? STDERR_FILENO : null_.get();
   ChildPlan plan{.executable = *program,
-                 .arguments = launch.words,
+                 .arguments = invocation.words,
                  .streams = {input.get(), output.for_command.get(), errors},
-                 .timeout = launch.timeout,
+                 .timeout = invocation.timeout,
                  .takes_our_signals = true};
-  if (!launch.variables.empty()) plan.environment = with_variables(current_environment(), launch.variables);
+  if (!invocation.variables.empty()) plan.environment = with_variables(current_environment(), invocation.variables);
 
   const ChildCounters counters(events_);
   traffic_.start();
@@ -115,10 +115,10 @@ Outcome Stopwatch::run(const Launch& launch) {
     while (splice(output.to_drain.get(), nullptr, null_.get(), nullptr, 1 << 20, 0) > 0) {
     }
   }
-  Outcome outcome = await_child(child);
-  traffic_.read_into(outcome.usage);
-  counters.read_into(outcome.usage);
-  return outcome;
+  TimedRun timed = await_child(child);
+  traffic_.read_into(timed.usage);
+  counters.read_into(timed.usage);
+  return timed;
 }
 
-}  // namespace whittle::timing
+}  // namespace whittle::stopwatch
