@@ -1,8 +1,9 @@
 #include "base/function_name.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
 
 namespace whittle {
@@ -10,9 +11,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-bool is_word_character(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
-}
+bool is_word_character(char character) { return absl::ascii_isalnum(character) || character == '_'; }
 
 std::string_view without_last_suffix(std::string_view name) {
   if (const size_t clone = name.rfind(" [clone ."); clone != npos && name.ends_with(']')) return name.substr(0, clone);
@@ -23,8 +22,9 @@ std::string_view without_last_suffix(std::string_view name) {
   constexpr std::array<std::string_view, 8> numbered{".constprop.", ".isra.", ".part.",   ".cold.",
                                                      ".lto_priv.",  ".llvm.", ".__uniq.", ".specialized."};
   for (const std::string_view tag : numbered) {
-    if (unnumbered.size() > tag.size() && unnumbered.ends_with(tag))
+    if (unnumbered.size() > tag.size() && unnumbered.ends_with(tag)) {
       return name.substr(0, unnumbered.size() - tag.size());
+    }
   }
   return name;
 }
@@ -34,7 +34,9 @@ size_t opening_bracket(std::string_view text, char opening) {
   int depth = 0;
   for (size_t at = text.size(); at-- > 0;) {
     if (text[at] == text.back()) ++depth;
-    if (text[at] == opening && --depth == 0) return at;
+    if (text[at] != opening) continue;
+    --depth;
+    if (depth == 0) return at;
   }
   return npos;
 }
@@ -63,7 +65,8 @@ std::string without_arguments(std::string_view name) {
       self_type = true;
     } else if (next == '<' || next == '[' || (self_type && depth == 0 && name.substr(at).starts_with(" as "))) {
       if (next == ' ') self_type = false;
-      if (depth++ == 0 && kept.ends_with("::")) kept.resize(kept.size() - 2);
+      if (depth == 0 && kept.ends_with("::")) kept.resize(kept.size() - 2);
+      ++depth;
     } else if ((next == '>' && (at == 0 || name[at - 1] != '-')) || next == ']') {
       depth = std::max(0, depth - 1);
     } else if (depth == 0) {
@@ -89,8 +92,9 @@ size_t find_outermost(std::string_view name, std::string_view separator) {
 /// Only a function template shows its return type. `name` has no parameters.
 std::string_view without_return_type(std::string_view name) {
   if (!name.ends_with('>')) return name;
-  for (size_t space; (space = find_outermost(name, " ")) != npos;) {
-    if (name.substr(0, space).ends_with(')') && name.substr(space).starts_with(" const::")) break;  // A lambda's home.
+  for (size_t space = find_outermost(name, " "); space != npos; space = find_outermost(name, " ")) {
+    // In "outer() const::{lambda}" the space belongs to the function that holds the lambda.
+    if (name.substr(0, space).ends_with(')') && name.substr(space).starts_with(" const::")) break;
     name.remove_prefix(space + 1);
   }
   return name;
@@ -120,8 +124,11 @@ bool is_tail_of(std::string_view typed, std::string_view name) {
 }  // namespace
 
 std::string_view without_clone_suffix(std::string_view name) {
-  for (std::string_view shorter; (shorter = without_last_suffix(name)).size() < name.size();) name = shorter;
-  return name;
+  while (true) {
+    const std::string_view shorter = without_last_suffix(name);
+    if (shorter.size() == name.size()) return name;
+    name = shorter;
+  }
 }
 
 bool is_split_piece(std::string_view name) {
@@ -148,8 +155,9 @@ std::string abbreviated_function(std::string_view name, size_t size) {
 
   std::string form(without_return_type(without_parameters(without_qualifiers(whole))));
   constexpr std::string_view anonymous = "(anonymous namespace)::";
-  if (const size_t at = find_outermost(form, anonymous); at != npos && !fits(form))
+  if (const size_t at = find_outermost(form, anonymous); at != npos && !fits(form)) {
     form.erase(0, at + anonymous.size());
+  }
   if (!fits(form)) form = without_arguments(form);
   std::string_view inner = form;
   while (!fits(inner) && without_outer_scope(inner).size() < inner.size()) inner = without_outer_scope(inner);

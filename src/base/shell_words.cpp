@@ -1,7 +1,5 @@
 #include "base/shell_words.h"
 
-#include <utility>
-
 #include "base/error.h"
 
 namespace whittle {
@@ -27,11 +25,13 @@ ShellWords split_shell_words(std::string_view line) {
       in_word = false;
       continue;
     }
-    const bool starts_word = !std::exchange(in_word, true);
+    const bool starts_word = !in_word;
+    in_word = true;
     if (starts_word) split.words.emplace_back();
 
     if (escapes) {
-      split.words.back() += line[++index];
+      ++index;
+      split.words.back() += line[index];
     } else if (quote == 0 && is_one_of(character, "'\"")) {
       quote = character;
     } else if (quote != 0 && character == quote) {

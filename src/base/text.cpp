@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
@@ -56,8 +57,7 @@ std::string escape_bytes(std::string_view text, bool controls_too) {
 }
 
 bool needs_no_quotes(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 ||
-         std::string_view("_-+=/.,:@%").find(character) != std::string_view::npos;
+  return absl::ascii_isalnum(character) || std::string_view("_-+=/.,:@%").find(character) != std::string_view::npos;
 }
 
 }  // namespace

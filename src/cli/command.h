@@ -25,8 +25,8 @@ struct Option {
   std::string value_name;  ///< "FILE", "N".
   std::vector<std::string> choices;
   bool required = false;
-  int values_each_time = 1;        ///< For a vector: 2 takes `-L NAME VALUES`.
-  bool value_is_optional = false;  ///< Without one, a string gets "".
+  int values_each_time = 1;        ///< How many values a vector takes at once: 2 for `-L NAME VALUES`.
+  bool value_is_optional = false;  ///< If the value is left out, a string gets "".
 
   [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
   [[nodiscard]] bool is_flag() const { return std::holds_alternative<bool*>(destination); }

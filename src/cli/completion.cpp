@@ -1,9 +1,9 @@
 #include "cli/completion.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/process.h"
+#include "base/text.h"
 #include "project/config/config.h"
 
 namespace whittle::cli {
@@ -17,15 +17,16 @@ struct Position {
 };
 
 const Option* option_named(const Command& command, std::string_view name) {
-  const auto option = std::ranges::find_if(command.options, [&](const Option& each) {
-    return fmt::format(",{},", each.names).find(fmt::format(",{},", name)) != std::string::npos;
-  });
+  const auto option = std::ranges::find_if(
+      command.options, [&](const Option& each) { return std::ranges::count(pieces(each.names, ','), name) != 0; });
   return option == command.options.end() || option->is_positional() ? nullptr : &*option;
 }
 
 const Option* positional_at(const Command& command, size_t index) {
   for (const Option& option : command.options) {
-    if (option.is_positional() && (option.repeats() || index-- == 0)) return &option;
+    if (!option.is_positional()) continue;
+    if (option.repeats() || index == 0) return &option;
+    --index;
   }
   return nullptr;
 }
@@ -53,11 +54,9 @@ Position position_after(const Command& root, std::span<const std::string> words)
 }
 
 std::vector<std::string> revision_names() {
-  std::istringstream lines(
-      run_process({"git", "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/tags", "refs/remotes"})
-          .output);
-  std::vector<std::string> names;
-  for (std::string name; std::getline(lines, name);) names.push_back(name);
+  const ProcessResult listed =
+      run_process({"git", "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/tags", "refs/remotes"});
+  std::vector<std::string> names = pieces(listed.output, '\n');
   if (!names.empty()) names.emplace_back("HEAD");
   return names;
 }

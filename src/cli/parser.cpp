@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/process.h"
+#include "base/environment.h"
 #include "base/suggestion.h"
 #include "base/text.h"
 

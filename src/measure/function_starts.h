@@ -7,7 +7,7 @@
 
 namespace whittle {
 
-/// Finds, in each file that the program maps, the functions that `--region` and `--calls` care about.
+/// Finds, in each file that the program maps, the functions that `--region` and `--calls` need to know of.
 class FunctionStarts : public launcher::FunctionFinder {
  public:
   explicit FunctionStarts(const RunOptions& options) : options_(options) {}

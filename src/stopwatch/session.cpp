@@ -25,10 +25,11 @@ Error command_failure(const Contender& contender, const TimedRun& timed) {
 
 /// A quick test of the clock. There is none after Ctrl-C, which would cut the sample short.
 std::optional<clock::ClockSample> glance_at_clock() {
-  const clock::Clock clock = clock::monotonic_clock();
-  clock::ClockSample sample = clock::sample_clock(clock, clock::kernel_time_ns, 0.001);
-  if (!sample.step_ns)
-    sample = clock::sample_clock(clock, clock::kernel_time_ns, 0.05);  // A coarse clock needs time to move.
+  const auto sample_for = [](double seconds) {
+    return clock::sample_clock(clock::monotonic_clock(), clock::kernel_time_ns, seconds);
+  };
+  clock::ClockSample sample = sample_for(0.001);
+  if (!sample.step_ns) sample = sample_for(0.05);  // A coarse clock needs time to move.
   return interrupted() ? std::nullopt : std::optional(sample);
 }
 

@@ -35,14 +35,17 @@ bool has_commit(const Path& git_directory, const std::string& commit) {
 /// Where a repository's objects come from.
 struct Source {
   Path git_directory;
-  std::string url;  ///< Only where we cloned it.
+  std::string url;  ///< Empty unless we cloned it ourselves.
 };
 
+/// A submodule's URL that starts with `./` or `../` is relative to that of its parent.
 std::string resolve_url(const Source& parent, std::string url) {
   if (!url.starts_with("./") && !url.starts_with("../")) return url;
-  std::string base = !parent.url.empty() ? parent.url
-                                         : git_answer(parent.git_directory, {"config", "remote.origin.url"})
-                                               .value_or(parent.git_directory.parent_path());
+  std::string base = parent.url;
+  if (base.empty()) {
+    base =
+        git_answer(parent.git_directory, {"config", "remote.origin.url"}).value_or(parent.git_directory.parent_path());
+  }
   if (base.ends_with('/')) base.pop_back();
   char separator = '/';
   if (url.starts_with("./")) url.erase(0, 2);
@@ -66,7 +69,8 @@ class Checkout {
     const Path private_git = records_ / ("git-" + content_hash(place.string()).substr(0, 12));
     make_folders(destination_, place);
     fs::create_directories(private_git);
-    fs::remove(private_git / "index.lock");  // Left by a kill: the work tree's own lock is ours.
+    // We hold the work tree's lock, so a lock on its index can only have been left by a kill.
+    fs::remove(private_git / "index.lock");
     if (!fs::exists(tree / ".git")) fs::remove(private_git / "index");
     write_if_different(private_git / "commondir", source.git_directory.string() + '\n');
     write_if_different(private_git / "HEAD", commit + '\n');
@@ -90,11 +94,13 @@ class Checkout {
   std::vector<std::string> warnings;
 
  private:
+  /// The commit of each submodule, by its path.
   static std::map<Path, std::string> submodules(const Path& tree) {
     std::map<Path, std::string> commits;
     if (!fs::exists(tree / ".gitmodules")) return commits;
-    for (const std::string& entry : pieces(git(tree, {"--work-tree=.", "ls-files", "-z", "--stage"}), 0)) {
-      if (entry.starts_with("160000 ")) commits.emplace(entry.substr(entry.find('\t') + 1), pieces(entry, ' ')[1]);
+    // Entries are "MODE OBJECT STAGE\tPATH".
+    for (const std::string& entry : pieces(git(tree, {"--work-tree=.", "ls-files", "-z", "--stage"}), '\0')) {
+      if (entry.starts_with(submodule_mode)) commits.emplace(entry.substr(entry.find('\t') + 1), pieces(entry, ' ')[1]);
     }
     return commits;
   }
@@ -105,7 +111,7 @@ class Checkout {
         git_answer(tree, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
     constexpr std::string_view prefix = "submodule.";
     const std::string suffix = ".path\n" + path.string();
-    for (const std::string& entry : pieces(entries.value_or(""), 0)) {
+    for (const std::string& entry : pieces(entries.value_or(""), '\0')) {
       if (entry.ends_with(suffix)) return entry.substr(prefix.size(), entry.size() - prefix.size() - suffix.size());
     }
     return path;
@@ -147,15 +153,14 @@ class Checkout {
 
   [[nodiscard]] std::optional<Source> fetched_copy(const std::string& url, const std::string& commit) const {
     const Path clone = records_ / ("clone-" + content_hash(url).substr(0, 12));
-    if (!has_commit(clone, commit)) {
-      git(records_, {"init", "--quiet", "--bare", clone});
-      for (const std::string& wanted : {std::string("+refs/heads/*:refs/heads/*"), commit}) {
-        try_git(clone, {"--git-dir=.", "fetch", "--quiet", "--tags", "--", url, wanted});
-        if (has_commit(clone, commit)) return Source{clone, url};
-      }
-      return std::nullopt;
+    if (has_commit(clone, commit)) return Source{clone, url};
+    git(records_, {"init", "--quiet", "--bare", clone});
+    // The branches are tried first, since not every server lets a client ask for a commit by its name.
+    for (const std::string& wanted : {std::string("+refs/heads/*:refs/heads/*"), commit}) {
+      try_git(clone, {"--git-dir=.", "fetch", "--quiet", "--tags", "--", url, wanted});
+      if (has_commit(clone, commit)) return Source{clone, url};
     }
-    return Source{clone, url};
+    return std::nullopt;
   }
 
   const Repository& repository_;
@@ -178,7 +183,8 @@ std::vector<std::string> check_out_commits(const Repository& repository, const R
 void lay_edits(const Repository& repository, const std::vector<Edit>& edits, const Path& destination) {
   std::multimap<fs::file_time_type, const Edit*> by_age;
   for (const Edit& edit : edits) {
-    std::error_code error;  // What is deleted has the earliest time, so it makes way for the rest.
+    // A deleted file gets the earliest time, so that it makes way for the rest.
+    std::error_code error;
     const auto time = fs::last_write_time(repository.top() / edit.path, error);
     by_age.emplace(edit.fingerprint.empty() ? fs::file_time_type::min() : time, &edit);
   }

@@ -24,6 +24,9 @@ struct Trailer {
   std::string value;
 };
 
+/// The mode by which git marks a submodule among files.
+constexpr std::string_view submodule_mode = "160000";
+
 inline std::string short_id(const std::string& commit) { return commit.substr(0, 10); }
 
 /// Our environment without the variables, set in hooks, that would point git at the user's index or repository.
@@ -32,7 +35,8 @@ std::vector<std::string> environment_without_git();
 /// Runs git in `folder`, with no hooks and no optional writes.
 ProcessResult try_git(const Path& folder, const std::vector<std::string>& arguments);
 
-/// Its output without the last newline. Throws `could_not_measure` with git's own words.
+/// Runs git as `try_git` does, and returns its output without the last newline.
+/// Throws `could_not_measure` with git's own words.
 std::string git(const Path& folder, const std::vector<std::string>& arguments);
 
 /// The same, or nothing where git fails.

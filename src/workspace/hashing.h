@@ -7,7 +7,9 @@
 
 namespace whittle {
 
-/// No two different lists give the same text to the hash.
+// These hashes are stored, and name stored things, so they must never change.
+
+/// Each part is hashed with its length, so that no two different lists give the same text to the hash.
 std::string hash_of_parts(const std::vector<std::string>& parts);
 
 /// Takes little memory however large the file. Empty, with errno set, where it cannot be read.

@@ -38,7 +38,8 @@ bool is_build_product(const Path& top, const Path& path, const std::set<Path>& b
 }
 
 std::vector<Path> new_source_files(const Path& top) {
-  const std::vector<std::string> untracked = pieces(git(top, {"ls-files", "-z", "--others", "--exclude-standard"}), 0);
+  const std::vector<std::string> untracked =
+      pieces(git(top, {"ls-files", "-z", "--others", "--exclude-standard"}), '\0');
   std::set<Path> build_folders;
   for (const Path path : untracked) {
     const Path name = path.filename();
@@ -58,14 +59,15 @@ std::set<Path> paths_that_may_differ(const Path& top) {
   std::set<Path> paths;
   const std::string status =
       git(top, {"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=none"});
-  for (const std::string& entry : pieces(status, 0)) paths.insert(entry.substr(3));
+  for (const std::string& entry : pieces(status, '\0')) paths.insert(entry.substr(3));
   // Entries are "TAG MODE OBJECT STAGE\tPATH". Status overlooks assume-unchanged and skip-worktree files,
   // and submodules that have nothing but new files.
-  for (const std::string& entry : pieces(git(top, {"ls-files", "-z", "-v", "--stage"}), 0)) {
+  for (const std::string& entry : pieces(git(top, {"ls-files", "-z", "-v", "--stage"}), '\0')) {
     const Path path = entry.substr(entry.find('\t') + 1);
-    if (entry[0] != 'H' ? is_present(top / path) : entry.starts_with("H 160000") && is_present(top / path / ".git")) {
+    const bool is_overlooked = entry[0] != 'H';
+    const bool is_submodule = entry.substr(2).starts_with(submodule_mode);
+    if ((is_overlooked && is_present(top / path)) || (is_submodule && is_present(top / path / ".git")))
       paths.insert(path);
-    }
   }
   for (Path& path : new_source_files(top)) paths.insert(std::move(path));
   return paths;

@@ -10,16 +10,16 @@ namespace whittle {
 
 /// A file of the user's working tree that is laid over a checkout.
 struct Edit {
-  Path path;                ///< From the top of the repository.
+  Path path;                ///< Relative to the top of the repository.
   std::string fingerprint;  ///< Empty for a file that is deleted.
-  uintmax_t bytes = 0;      ///< When the fingerprint was taken.
+  uintmax_t bytes = 0;      ///< Its size when the fingerprint was taken.
 };
 
 /// A state of the source: a commit, or the working tree as a commit with edits.
 struct Revision {
   std::string commit;
   std::string label;
-  std::map<Path, std::string> submodule_commits;  ///< Where the user has checked out others than `commit` names.
+  std::map<Path, std::string> submodule_commits;  ///< Only those that differ from what `commit` names.
   std::vector<Edit> edits;
 
   static Revision of_commit(const std::string& commit) { return {.commit = commit, .label = short_id(commit)}; }

@@ -26,7 +26,7 @@ class Transcript {
   [[nodiscard]] int descriptor() const { return file_.get(); }
   /// At most the last `bytes`.
   [[nodiscard]] std::string tail(size_t bytes = 4000) const;
-  /// Of the text, without any mention of `folder`.
+  /// A hash of the text with every mention of `folder` left out, so that it is the same in any work tree.
   [[nodiscard]] std::string hash_ignoring(const Path& folder) const;
 
  private:

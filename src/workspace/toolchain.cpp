@@ -13,7 +13,7 @@
 namespace whittle {
 namespace {
 
-/// Only the tools that the build is likely to use: an idle one must not keep two machines' results apart.
+/// Asks only the tools that the build is likely to use: an idle one must not keep two machines' results apart.
 std::string version_command(const std::string& build) {
   const std::vector<std::string> words = pieces(build, ' ');
   const auto uses = [&](std::string_view tool) {

@@ -17,12 +17,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int max_work_trees = 1000;
-/// Room for most cache folders, and short enough for a socket's path (107 bytes) inside the tree.
+/// This leaves room for most cache folders, and is short enough for a socket's path (107 bytes) inside the tree.
 constexpr size_t usual_length = 80;
 constexpr size_t usual_depth = 11;
 
 size_t depth_of(const Path& path) { return std::ranges::count(path.native(), '/'); }
 
+/// The folder of a repository's work trees. Each is in a numbered slot, beside whittle's records of it.
 Path pool_of(const Repository& repository) {
   const std::optional<Path> cache = cache_directory();
   if (!cache) throw could_not_measure("there is nowhere to build revisions; set XDG_CACHE_HOME or HOME");
@@ -31,7 +32,7 @@ Path pool_of(const Repository& repository) {
 
 Path slot_of(const Path& pool, int number) { return pool / fmt::format("{:03}", number); }
 
-/// SLOT/_/_/______
+/// Lengthens a path to the usual length and depth, as in SLOT/_/_/______.
 Path padded(Path slot) {
   while (depth_of(slot) + 1 < usual_depth) slot /= "_";
   const size_t used = slot.native().size() + 1;

@@ -35,8 +35,11 @@ std::vector<size_t> chosen_events(const Profile& profile, const AnnotateArgument
   for (const std::string& list : arguments.events) {
     std::istringstream names(list);
     for (std::string name; std::getline(names, name, ',');) {
-      if (name != "all") events.push_back(require_event(profile, name));
-      for (size_t event = 0; name == "all" && event < profile.events.size(); ++event) events.push_back(event);
+      if (name == "all") {
+        for (size_t event = 0; event < profile.events.size(); ++event) events.push_back(event);
+      } else {
+        events.push_back(require_event(profile, name));
+      }
     }
   }
   if (!events.empty()) return events;

@@ -1,5 +1,7 @@
 #include "project/config/init.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -28,7 +30,7 @@ std::vector<std::vector<std::string>> lines_of_words(const Path& file, std::stri
   for (std::string line : pieces(try_read_file(file).value_or(""), '\n')) {
     line.erase(std::min(line.find('#'), line.size()));
     const auto is_gap = [&](char letter) {
-      return std::isspace(static_cast<unsigned char>(letter)) != 0 || punctuation.find(letter) != std::string::npos;
+      return absl::ascii_isspace(letter) || punctuation.find(letter) != std::string::npos;
     };
     std::ranges::replace_if(line, is_gap, ' ');
     if (auto words = pieces(line, ' '); !words.empty()) lines.push_back(std::move(words));
@@ -40,7 +42,7 @@ std::string cmake_program(const Path& file) {
   std::vector<std::string> words;
   for (const auto& line : lines_of_words(file, "()\"")) words.insert(words.end(), line.begin(), line.end());
   const auto argument_of = [&](const char* command) {
-    const auto found = std::ranges::find_if(words, [&](auto& word) { return strcasecmp(word.c_str(), command) == 0; });
+    const auto found = std::ranges::find_if(words, [&](auto& word) { return absl::EqualsIgnoreCase(word, command); });
     return words.end() - found < 2 ? "" : *std::next(found);
   };
   return with_replaced(argument_of("add_executable"), "${PROJECT_NAME}", argument_of("project"));

@@ -1,5 +1,6 @@
 #include "project/store/compilation_changes.h"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -25,11 +26,9 @@ struct Producers {
 };
 
 std::string only_in(const std::set<std::string>& these, const std::set<std::string>& others) {
-  std::string text;
-  for (const std::string& item : these) {
-    if (!others.contains(item)) text.append(text.empty() ? "" : ", ").append(item);
-  }
-  return text;
+  std::vector<std::string> items;
+  std::ranges::set_difference(these, others, std::back_inserter(items));
+  return absl::StrJoin(items, ", ");
 }
 
 /// "GCC 12.2.0" for "GCC: (Debian 12.2.0-14) 12.2.0": a new package of the same compiler is no news.

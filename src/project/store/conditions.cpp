@@ -1,5 +1,7 @@
 #include "project/store/conditions.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <fstream>
 #include <set>
@@ -40,7 +42,7 @@ constexpr std::string_view series_prefix = "series-";
 std::string safe_file_name(std::string name) {
   constexpr size_t longest = 40;
   name.resize(std::min(name.size(), longest));
-  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  std::ranges::replace_if(name, [](char letter) { return !absl::ascii_isalnum(letter) && letter != '-'; }, '_');
   return name;
 }
 

@@ -1,5 +1,6 @@
 #include "report/project/check_report.h"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -169,10 +170,8 @@ std::string check_markdown(const Check& check) {
     constexpr size_t widest = 6000;
     if (!lines.empty()) text += fmt::format("\n{}\n\n{}", heading, markdown_block(shortened(lines, widest)));
   };
-  std::string warnings;
-  for (const std::string& warning : comparison.warnings) warnings += (warnings.empty() ? "" : "\n") + warning;
   add_block("**Failures**", comparison.failures());
-  add_block("**Warnings**", warnings);
+  add_block("**Warnings**", absl::StrJoin(comparison.warnings, "\n"));
   add_block(accepting_advice, accepting_lines(check));
   for (const bool over_budget : {true, false}) {
     for (size_t index = 0; index < check.verdicts.size() && text.size() < enough_bytes; ++index) {

@@ -47,7 +47,8 @@ void write_step(JsonWriter& json, const BenchmarkHistory& benchmark, const Step&
 
 /// A spreadsheet would run a commit subject that starts like a formula.
 std::string text_cell(const std::string& text) {
-  return csv_field((text.find_first_of("=+-@\t") == 0 ? "'" : "") + printable(text));
+  const bool starts_like_formula = text.find_first_of("=+-@\t") == 0;
+  return csv_field((starts_like_formula ? "'" : "") + printable(text));
 }
 
 template <typename Number>

@@ -56,7 +56,7 @@ std::string text_at(double x, double y, std::string_view kind, std::string_view 
 
 using Percents = std::vector<std::optional<double>>;
 
-/// One quantity between two heights.
+/// The graph of one quantity, in a horizontal band of the picture.
 class Panel {
  public:
   Panel(Percents percents, double top, double height) : percents_(std::move(percents)), top_(top), height_(height) {
@@ -85,7 +85,8 @@ class Panel {
     std::string svg;
     for (const Step& step : steps) {
       if (std::abs(rise(step)) < 8 || taken.size() == 8) break;
-      // To the left of a step, the line is at its other end.
+      // The label goes to the left of where the step ends. The line is at the old height there, so it is not in the
+      // way.
       const std::pair spot(std::max(x(step.to) - 3, left + 42), y(*percents_[step.to]) + (rise(step) > 0 ? -3 : 13));
       const auto collides = [&](const auto& other) {
         return std::abs(other.first - spot.first) < 50 && std::abs(other.second - spot.second) < 14;
@@ -104,7 +105,9 @@ class Panel {
   [[nodiscard]] std::string grid() const {
     const double least = (high_ - low_) / std::max(height_ / 32, 3.0);
     const double power = std::pow(10, std::floor(std::log10(least)));
-    const double step = power * (least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+    double step = 10 * power;  // The smallest round step that is at least `least`.
+    if (least <= 5 * power) step = 5 * power;
+    if (least <= 2 * power) step = 2 * power;
     const int decimals = std::max(-static_cast<int>(std::floor(std::log10(step) + 1e-9)), 0);
     std::string svg;
     for (auto tick = static_cast<int64_t>(std::ceil(low_ / step)); static_cast<double>(tick) * step <= high_; ++tick) {
@@ -162,7 +165,7 @@ std::string point_labels(const BenchmarkHistory& benchmark, const Panel& panel, 
   return svg;
 }
 
-/// Starts at `top`, and moves that past itself.
+/// Draws from the height `top` down, and moves `top` to the chart's end.
 std::string benchmark_chart(const History& history, const BenchmarkHistory& benchmark, double& top) {
   Percents costs;
   Percents sizes;

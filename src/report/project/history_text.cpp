@@ -78,8 +78,9 @@ std::string step_text(const BenchmarkHistory& benchmark, const Step& step, const
                   terminal.paint(step.delta() > 0 ? Colour::red : Colour::green, change),
                   gaps == 0 ? "" : fmt::format("  across {} gap{}", gaps, gaps == 1 ? "" : "s"),
                   to.subject.empty() ? "" : "  " + printable(shortened(to.subject, widest_subject)));
-  for (const std::string& cause : step.changes)
+  for (const std::string& cause : step.changes) {
     text += "    " + terminal.paint(Colour::yellow, printable(cause)) + '\n';
+  }
   TextTable table({{"", Align::right}, {"", Align::left, true}});
   for (const StepFunction& function : step.functions | std::views::take(functions_in_a_step)) {
     table.add_row({delta_text(function.delta()), shortened_function(function.name, 2 * widest_subject)});
@@ -105,8 +106,9 @@ std::string history_text(const History& history, const Terminal& terminal) {
   for (const BenchmarkHistory& benchmark : history.benchmarks) {
     text += fmt::format("{}{}: {}", text.empty() ? "" : "\n", terminal.paint(Colour::bold, printable(benchmark.name)),
                         printable(history.title));
-    if (benchmark.baseline)
+    if (benchmark.baseline) {
       text += fmt::format(", with {} as 100%", printable(benchmark.points[*benchmark.baseline].label));
+    }
     text += "\n\n" + points_table(benchmark, history.event, terminal);
     std::string steps;
     for (const Step& step : benchmark.steps) steps += step_text(benchmark, step, terminal);
