@@ -2,6 +2,6 @@ whittle_library(profile
   SOURCES
     profile.cpp
     profile_file.cpp
-    tables.cpp
+    sections.cpp
     validate.cpp
   USES whittle_base PkgConfig::zstd)

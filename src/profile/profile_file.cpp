@@ -8,16 +8,17 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "profile/tables.h"
+#include "profile/sections.h"
+#include "profile/validate.h"
 
 namespace whittle {
 namespace {
 
 constexpr std::string_view magic("WHITTLE\0", 8);
-constexpr uint32_t format_version = 1;
+constexpr uint32_t format_version = 2;
 constexpr size_t header_size = magic.size() + sizeof(uint32_t) + sizeof(uint64_t);
 constexpr uint64_t max_content_size = uint64_t{4} << 30;
-/// Below this, starting threads costs more than they save.
+/// Below this size, starting threads to compress costs more than they save.
 constexpr size_t parallel_size = size_t{1} << 20;
 
 size_t checked_zstd(size_t result) {
@@ -25,7 +26,7 @@ size_t checked_zstd(size_t result) {
   return result;
 }
 
-/// Appends `pieces` as one frame.
+/// Appends `pieces` as one Zstandard frame.
 void append_frame(std::string& file, std::span<const std::string_view> pieces, bool in_parallel) {
   size_t size = 0;
   for (const std::string_view piece : pieces) size += piece.size();
@@ -55,7 +56,7 @@ size_t checked_reading(size_t result) {
   return result;
 }
 
-Profile decode_frames(std::string_view frames) {
+Profile decode_frames(std::string_view frames, uint32_t version) {
   uint64_t size = 0;
   for (std::string_view rest = frames; !rest.empty();) {
     const uint64_t stated = ZSTD_getFrameContentSize(rest.data(), rest.size());
@@ -63,9 +64,10 @@ Profile decode_frames(std::string_view frames) {
     size += stated;
     rest.remove_prefix(checked_reading(ZSTD_findFrameCompressedSize(rest.data(), rest.size())));
   }
-  const auto content = std::make_unique_for_overwrite<char[]>(size);
-  return decode_tables(
-      {content.get(), checked_reading(ZSTD_decompress(content.get(), size, frames.data(), frames.size()))});
+  const auto buffer = std::make_unique_for_overwrite<char[]>(size);
+  const std::string_view content(buffer.get(),
+                                 checked_reading(ZSTD_decompress(buffer.get(), size, frames.data(), frames.size())));
+  return version == 1 ? decode_format_1(content) : decode_sections(content);
 }
 
 }  // namespace
@@ -81,8 +83,14 @@ std::string compress_text(std::string_view text) {
 }
 
 std::string encode_profile(const Profile& profile, const CompressedTexts& ready) {
-  const std::string tables = encode_tables(profile);
-  size_t size = tables.size();
+  try {
+    validate(profile);
+  } catch (const MalformedBytes& cause) {
+    throw could_not_measure("whittle made a profile that it could not read back ({}); please report this",
+                            cause.what());
+  }
+  const std::string sections = encode_sections(profile);
+  size_t size = sections.size();
   for (const SourceFile& source : profile.files) size += source.text ? source.text->size() : 0;
   if (size > max_content_size) {
     throw could_not_measure("the profile would exceed 4 GiB; try --no-source, or no --calls");
@@ -90,8 +98,8 @@ std::string encode_profile(const Profile& profile, const CompressedTexts& ready)
 
   std::string file(magic);
   append_fixed(file, format_version);
-  append_fixed(file, uint64_t{0});
-  std::vector<std::string_view> pieces{tables};
+  append_fixed(file, uint64_t{0});  // The size of the frames goes here when it is known.
+  std::vector<std::string_view> pieces{sections};
   const auto flush = [&] {
     if (!pieces.empty()) append_frame(file, std::exchange(pieces, {}), true);
   };
@@ -129,7 +137,10 @@ Profile decode_profile(std::string_view bytes, const Path& origin) {
   try {
     if (version == 0) throw MalformedBytes("there is no format 0");
     if (frames_size < reader.left()) throw MalformedBytes("other data follows its end");
-    return decode_frames(reader.take(frames_size));
+    return decode_frames(reader.take(frames_size), version);
+  } catch (const UnknownSection& section) {
+    throw bad_input("{} is from a newer whittle, and cannot be read without its section {}; upgrade this one",
+                    origin.string(), section.name());
   } catch (const MalformedBytes& cause) {
     throw bad_input("{} is damaged ({}); copy it again or measure again", origin.string(), cause.what());
   }

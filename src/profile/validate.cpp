@@ -1,16 +1,22 @@
+#include "profile/validate.h"
+
 #include "base/bytes.h"
-#include "profile/tables.h"
 
 namespace whittle {
 namespace {
 
+/// While the magnitudes of a column add up to less than this, any sum or difference of its rows fits a `Count`.
+constexpr uint64_t magnitude_limit = uint64_t{1} << 62;
+
+[[noreturn]] void refuse(const char* what) { throw MalformedBytes(std::string("bad ") + what); }
+
 void require(bool holds, const char* what) {
-  if (!holds) throw MalformedBytes(std::string("bad ") + what);
+  if (!holds) refuse(what);
 }
 
 bool none_or_below(Index index, size_t limit) { return index == no_index || index < limit; }
 
-/// Keeps the magnitudes of a table, summed, below 2^62, so that any sum or difference of its rows fits a `Count`.
+/// Adds up the magnitudes of each column, and requires them to stay below the limit.
 class MagnitudeCheck {
  public:
   explicit MagnitudeCheck(size_t events) : sums_(events) {}
@@ -20,7 +26,7 @@ class MagnitudeCheck {
     for (size_t event = 0; event < costs.size(); ++event) {
       const auto bits = static_cast<uint64_t>(costs[event]);
       sums_[event] += costs[event] < 0 ? 0 - bits : bits;
-      require(sums_[event] < (uint64_t{1} << 62), "count: too large");
+      require(sums_[event] < magnitude_limit, "count: too large");
     }
   }
 
@@ -28,7 +34,15 @@ class MagnitudeCheck {
   std::vector<uint64_t> sums_;
 };
 
-void validate_costs(const CostTable& table) {
+void validate_costs(const CostTable& table, size_t events, size_t rows) {
+  require(table.size() == rows && (rows == 0 || table.events() == events), "number of counts");
+  if (rows == 0) return;
+  // This runs after every measurement, on millions of counts, so a cheap bound comes first. No count is above the union
+  // of the bits of all, and a negative one sets the highest bit, which fails the bound.
+  uint64_t all_bits = 0;
+  for (const Count count : table.counts()) all_bits |= static_cast<uint64_t>(count);
+  if (all_bits < magnitude_limit / rows) return;
+
   MagnitudeCheck check(table.events());
   for (size_t row = 0; row < table.size(); ++row) check.add(table[row]);
 }
@@ -40,16 +54,17 @@ void validate_code(const Profile& profile) {
   for (const Function& function : profile.functions) {
     require(none_or_below(function.file, files) && none_or_below(function.object, objects), "function");
   }
-  for (size_t index = 0; index < profile.frames.size(); ++index) {
+  const size_t functions = profile.functions.size();
+  const size_t frames = profile.frames.size();
+  for (size_t index = 0; index < frames; ++index) {
     const Frame& frame = profile.frames[index];
-    require(frame.function < profile.functions.size() && none_or_below(frame.file, files) &&
-                none_or_below(frame.inlined_into, index),
+    require(frame.function < functions && none_or_below(frame.file, files) && none_or_below(frame.inlined_into, index),
             "frame");
   }
   for (const Site& site : profile.sites) {
-    require(none_or_below(site.object, objects) && site.frame < profile.frames.size(), "site");
+    require(none_or_below(site.object, objects) && site.frame < frames && site.length <= site.bytes.size(), "site");
   }
-  validate_costs(profile.site_costs);
+  validate_costs(profile.site_costs, profile.events.size(), profile.sites.size());
 }
 
 void validate_execution(const Profile& profile) {
@@ -78,7 +93,7 @@ void validate_calls(const Profile& profile) {
             "call node");
     calls.add({&node.calls, 1});
   }
-  validate_costs(profile.call_node_costs);
+  validate_costs(profile.call_node_costs, profile.events.size(), profile.call_nodes.size());
   MagnitudeCheck edges(profile.events.size());
   for (const CallEdge& edge : profile.call_edges) {
     require(edge.caller < functions && edge.callee < functions, "call edge");

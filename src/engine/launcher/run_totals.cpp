@@ -1,5 +1,7 @@
 #include "engine/launcher/run_totals.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <numeric>
 #include <ranges>
@@ -109,6 +111,7 @@ void RunTotals::write_shares(Profile& profile) {
 
 void RunTotals::write_to(EngineRun& run, bool whole) {
   Profile& profile = run.profile;
+  profile.architecture = Architecture{EM_X86_64};
   for (const Event event : events_) profile.events.emplace_back(row_of(event).name);
   const std::vector<Index> final_objects = write_objects(run);
   const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);

@@ -8,7 +8,7 @@
 #include "formats/callgrind/callgrind_reader.h"
 #include "formats/callgrind/callgrind_writer.h"
 #include "formats/folded_writer.h"
-#include "profile/tables.h"
+#include "profile/validate.h"
 #include "support/random_profile.h"
 
 namespace whittle {

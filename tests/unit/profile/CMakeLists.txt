@@ -1,1 +1,1 @@
-whittle_unit_test(profile profile_file_test.cpp)
+whittle_unit_test(profile profile_file_test.cpp sections_test.cpp)

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "profile/tables.h"
+#include "profile/sections.h"
 #include "unit/profile/sample_profile.h"
 
 namespace whittle {
@@ -49,6 +49,15 @@ TEST(ProfileFile, TakesTextsCompressedAheadOfTime) {
 
 TEST(ProfileFile, ReadsFormat1) { EXPECT_TRUE(read_profile("tests/samples/profile-v1.whittle") == sample_profile()); }
 
+TEST(ProfileFile, ReadsFormat2) { EXPECT_TRUE(read_profile("tests/samples/profile-v2.whittle") == sample_profile()); }
+
+TEST(ProfileFile, RealProfilesOfFormat1LoseNothingInFormat2) {
+  for (const char* name : {"simulated.whittle", "edited.whittle", "cachegrind.whittle"}) {
+    const Profile profile = read_profile(Path("tests/samples/format-1") / name);
+    EXPECT_TRUE(decode_profile(encode_profile(profile), "p") == profile) << name;
+  }
+}
+
 TEST(ProfileFile, NamesTruncationAtEveryLength) {
   const std::string file = encode_profile(sample_profile());
   for (size_t size = 1; size < file.size(); ++size)
@@ -57,7 +66,7 @@ TEST(ProfileFile, NamesTruncationAtEveryLength) {
 
 TEST(ProfileFile, NamesANewerFormat) {
   std::string file = encode_profile(sample_profile());
-  file[8] = 2;
+  file[8] = 3;
   EXPECT_THAT(refusal_of(file), HasSubstr("newer whittle"));
 }
 
@@ -67,7 +76,7 @@ TEST(ProfileFile, NamesDamage) {
   EXPECT_THAT(refusal_of(file), HasSubstr("damaged"));
 }
 
-TEST(ProfileFile, RefusesIndexesOutOfRangeAndCycles) {
+TEST(ProfileFile, NeitherWritesNorReadsIndexesOutOfRangeOrCycles) {
   const std::vector<void (*)(Profile&)> mistakes{
       [](Profile& p) { p.sites[0].frame = 3; },          [](Profile& p) { p.sites[0].frame = no_index; },
       [](Profile& p) { p.sites[0].object = 2; },         [](Profile& p) { p.frames[1].inlined_into = 1; },
@@ -76,31 +85,41 @@ TEST(ProfileFile, RefusesIndexesOutOfRangeAndCycles) {
       [](Profile& p) { p.processes[0].parent = 1; },     [](Profile& p) { p.threads[0].process = 1; },
       [](Profile& p) { p.threads[0].costs.pop_back(); }, [](Profile& p) { p.varying_inputs[0].site = 3; },
       [](Profile& p) { p.call_nodes[0].parent = 1; },    [](Profile& p) { p.call_nodes[0].function = 3; },
-      [](Profile& p) { p.call_edges[0].callee = 3; },    [](Profile& p) { p.site_costs[0][0] = INT64_MAX; },
+      [](Profile& p) { p.call_edges[0].callee = 3; },    [](Profile& p) { p.site_costs[0][0] = Count{1} << 62; },
   };
   for (size_t index = 0; index < mistakes.size(); ++index) {
     Profile profile = sample_profile();
     mistakes[index](profile);
-    EXPECT_THAT(refusal_of(encode_profile(profile)), HasSubstr("damaged")) << index;
+    EXPECT_THROW(encode_profile(profile), Error) << index;
+    EXPECT_THROW(decode_sections(encode_sections(profile) + *profile.files[0].text), MalformedBytes) << index;
   }
 }
 
-TEST(ProfileFile, MutatedTablesAreRefusedOrUsable) {
-  const std::string content = encode_tables(sample_profile()) + *sample_profile().files[0].text;
-  std::mt19937 random(1);
-  int refused = 0;
-  for (int round = 0; round < 20000; ++round) {
-    std::string mutated = content;
-    mutated[random() % mutated.size()] = static_cast<char>(random());
-    try {
-      const Profile profile = decode_tables(mutated);
-      for (const Site& site : profile.sites)
-        ASSERT_LT(profile.outermost(site.frame).function, profile.functions.size());
-    } catch (const MalformedBytes&) {
-      ++refused;
-    }
+TEST(ProfileFile, DoesNotWriteWhatHasNoEncoding) {
+  const std::vector<void (*)(Profile&)> mistakes{
+      [](Profile& p) { p.sites[0].length = 16; },
+      [](Profile& p) { p.site_costs.truncate(2); },
+      [](Profile& p) { p.call_node_costs = CostTable(1, 2); },
+      [](Profile& p) { p.call_nodes.clear(); },
+  };
+  for (size_t index = 0; index < mistakes.size(); ++index) {
+    Profile profile = sample_profile();
+    mistakes[index](profile);
+    EXPECT_THAT([&] { encode_profile(profile); }, testing::ThrowsMessage<Error>(HasSubstr("please report"))) << index;
   }
-  EXPECT_GT(refused, 1000);
+}
+
+TEST(ProfileFile, TheLimitOnCountsIsOnTheSumOfTheirMagnitudes) {
+  constexpr Count half = Count{1} << 61;
+  for (const Count sign : {1, -1}) {
+    Profile profile = sample_profile();
+    profile.site_costs[0][1] = half;
+    profile.site_costs[1][1] = sign * (half - 1);
+    profile.site_costs[2][1] = 0;
+    EXPECT_TRUE(decode_profile(encode_profile(profile), "p") == profile);
+    profile.site_costs[2][1] = sign;
+    EXPECT_THROW(encode_profile(profile), Error);
+  }
 }
 
 }  // namespace

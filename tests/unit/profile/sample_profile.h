@@ -4,13 +4,14 @@
 
 namespace whittle {
 
-/// A profile with something in every field. tests/samples/profile-v1.whittle holds it, so it must not change.
+/// A profile with something in every field. tests/samples has it in each format, so it must not change.
 inline Profile sample_profile() {
   Profile profile{
       .command = {"./app", "two words"},
       .directory = "/home/user/app",
       .started_unix_seconds = 1700000000,
       .conditions = {"native", "x86-64-v3", "0123abcd", {"--hermetic", "--calls"}},
+      .architecture = Architecture{62},
       .exit_status = 130,
       .signal = 2,
       .complete = false,

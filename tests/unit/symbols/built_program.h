@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "base/process.h"
-#include "profile/tables.h"
+#include "profile/validate.h"
 #include "symbols/naming/symboliser.h"
 
 namespace whittle {
