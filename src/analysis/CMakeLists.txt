@@ -23,4 +23,4 @@ whittle_library(analysis
     rollup/own_code.cpp
     rollup/rollup.cpp
     rollup/variation.cpp
-  USES whittle_profile whittle_x86 absl::flat_hash_map absl::flat_hash_set)
+  USES whittle_profile whittle_symbols absl::flat_hash_map absl::flat_hash_set absl::strings)

@@ -10,7 +10,9 @@ whittle_library(symbols
     elf/elf_members.cpp
     elf/elf_symbols.cpp
     elf/go_functions.cpp
+    elf/instruction_set.cpp
     elf/packed.cpp
+    elf/plt_stubs.cpp
     elf/symbol_table.cpp
     elf/unwind_table.cpp
     naming/build_warnings.cpp
@@ -21,5 +23,5 @@ whittle_library(symbols
     naming/symboliser.cpp
     sizes/byte_owners.cpp
     sizes/sizes.cpp
-  USES whittle_profile PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map)
+  USES whittle_profile whittle_x86 PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map)
 target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -3,5 +3,6 @@ whittle_library(x86
     decoder.cpp
     describe.cpp
     disassemble.cpp
+    linkage.cpp
     time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})

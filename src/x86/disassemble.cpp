@@ -18,9 +18,15 @@ ZydisFormatter make_formatter() {
   return formatter;
 }
 
+std::optional<FileAddress> direct_target(const ZydisDecodedInstruction& instruction, FileAddress address) {
+  const auto& immediate = instruction.raw.imm[0];
+  if (immediate.is_relative == 0) return std::nullopt;
+  return address + instruction.length + immediate.value.s;
+}
+
 }  // namespace
 
-std::string disassemble(std::span<const uint8_t> bytes, FileAddress address) {
+Disassembly disassemble(std::span<const uint8_t> bytes, FileAddress address) {
   static const ZydisFormatter formatter = make_formatter();
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -32,7 +38,8 @@ std::string disassemble(std::span<const uint8_t> bytes, FileAddress address) {
       ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &instruction, operands.data(),
                                                    instruction.operand_count_visible, text.data(), text.size(),
                                                    value(address), nullptr));
-  return decoded ? text.data() : "(bad)";
+  if (!decoded) return {"(bad)"};
+  return {text.data(), direct_target(instruction, address)};
 }
 
 }  // namespace whittle::x86

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -8,8 +9,12 @@
 
 namespace whittle::x86 {
 
-/// The instruction that starts `bytes`, in Intel syntax, with targets as they are when it stands at `address`.
-/// "(bad)" where the bytes are no instruction.
-std::string disassemble(std::span<const uint8_t> bytes, FileAddress address);
+struct Disassembly {
+  std::string text;                   ///< In Intel syntax; "(bad)" where the bytes are no instruction.
+  std::optional<FileAddress> target;  ///< Where it goes, if it is a direct call, jump or branch.
+};
+
+/// Decodes the instruction that starts `bytes` and stands at `address`.
+Disassembly disassemble(std::span<const uint8_t> bytes, FileAddress address);
 
 }  // namespace whittle::x86

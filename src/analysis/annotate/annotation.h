@@ -43,8 +43,8 @@ struct AnnotatedFile {
 };
 
 struct AnnotationRequest {
-  std::vector<std::string> names;  ///< Of files, of the originals of an amalgamation, and of functions.
-  size_t event = 0;                ///< Decides what is hot.
+  std::vector<std::string> names;         ///< Of files, of the originals of an amalgamation, and of functions.
+  size_t event = Profile::default_event;  ///< The event that decides what is hot.
   /// With no names: this many of the hottest lines, or with 0 all that ran.
   size_t limit = 0;
   uint32_t context = 0;

@@ -1,12 +1,11 @@
 #include "analysis/annotate/listing.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <numeric>
 
 #include "base/error.h"
-#include "x86/disassemble.h"
+#include "symbols/elf/instruction_set.h"
 
 namespace whittle {
 namespace {
@@ -29,7 +28,7 @@ std::vector<bool> frames_named(const Profile& profile, const AnnotatedSource& so
   return frames;
 }
 
-/// By position in `sites`.
+/// Whether each of `sites` is to be shown.
 std::vector<bool> choose_sites(const Profile& profile, const AnnotatedSource& source, const std::vector<Index>& sites,
                                const AnnotationRequest& request) {
   const bool all = request.names.empty() && (request.everything || request.limit == 0);
@@ -45,7 +44,8 @@ std::vector<bool> choose_sites(const Profile& profile, const AnnotatedSource& so
   std::vector<size_t> hot(sites.size());
   std::iota(hot.begin(), hot.end(), 0);
   std::ranges::stable_sort(hot, std::greater(), cost);
-  // The instructions of a loop tie, and half a loop is of no use.
+  // The instructions of a loop all cost the same, and half a loop is of no use. So those that tie with the last one
+  // within the limit are shown too, up to ten times the limit.
   const Count least = std::max<Count>(cost(hot[std::min(hot.size(), request.limit) - 1]), 1);
   for (size_t rank = 0; rank < std::min(hot.size(), 10 * request.limit) && cost(hot[rank]) >= least; ++rank) {
     const size_t at = hot[rank];
@@ -61,23 +61,14 @@ auto place_of(const Profile& profile) {
   return [&profile](Index site) { return std::pair(profile.sites[site].object, profile.sites[site].address); };
 }
 
-/// Only a direct call or jump has an address for its one operand, as in "call 0x119c". `sites` are sorted by place.
-Index target_symbol(const Profile& profile, const std::vector<Index>& sites, Index object, std::string_view text) {
-  const size_t operand = text.find(" 0x");
-  uint64_t address = 0;
-  if (operand == text.npos || text.starts_with("push") || text.find_first_of(",[") != text.npos) return no_index;
-  std::from_chars(text.begin() + operand + 3, text.end(), address, 16);
-  const auto found = std::ranges::equal_range(sites, std::pair(object, FileAddress{address}), {}, place_of(profile));
+/// The symbol that holds the instruction at `address`, if that ran. `sites` are sorted by object and address.
+Index symbol_at(const Profile& profile, const std::vector<Index>& sites, Index object, FileAddress address) {
+  const auto found = std::ranges::equal_range(sites, std::pair(object, address), {}, place_of(profile));
   return found.empty() ? no_index : profile.outermost(profile.sites[found.front()].frame).function;
 }
 
-}  // namespace
-
-Listing list_instructions(const Profile& profile, const AnnotationRequest& request) {
-  if (!profile.has_addresses()) {
-    throw bad_input(
-        "this profile has costs by line only; --asm needs the native engine, or Callgrind's --dump-instr=yes");
-  }
+std::vector<ListedSymbol> list_chosen_instructions(const Profile& profile, const AnnotationRequest& request) {
+  const InstructionSet* const instruction_set = find_instruction_set(profile.architecture);
   const AnnotatedSource source = annotate_source(profile, request.event);
   std::vector<Index> sites(profile.sites.size());
   std::iota(sites.begin(), sites.end(), 0);
@@ -94,10 +85,10 @@ Listing list_instructions(const Profile& profile, const AnnotationRequest& reque
 
     const Frame& frame = profile.frames[site.frame];
     ListedInstruction instruction{.site = sites[at], .line = frame.line};
-    if (site.length != 0) {
-      instruction.text =
-          x86::disassemble({site.bytes.data(), std::min<size_t>(site.length, site.bytes.size())}, site.address);
-      const Index target = target_symbol(profile, sites, site.object, instruction.text);
+    if (site.length != 0 && instruction_set != nullptr) {
+      DecodedInstruction decoded = instruction_set->decode({site.bytes.data(), site.length}, site.address);
+      instruction.text = std::move(decoded.text);
+      const Index target = decoded.target ? symbol_at(profile, sites, site.object, *decoded.target) : no_index;
       if (target != function) instruction.target = target;
     }
     if (!symbol.instructions.empty()) {
@@ -113,13 +104,37 @@ Listing list_instructions(const Profile& profile, const AnnotationRequest& reque
     symbol.instructions.push_back(std::move(instruction));
   }
 
-  Listing listing;
+  std::vector<ListedSymbol> listed;
   for (auto& [function, symbol] : symbols) {
-    if (!symbol.instructions.empty()) listing.symbols.push_back(std::move(symbol));
+    if (!symbol.instructions.empty()) listed.push_back(std::move(symbol));
   }
-  std::ranges::stable_sort(listing.symbols, std::greater(),
+  std::ranges::stable_sort(listed, std::greater(),
                            [&](const ListedSymbol& symbol) { return symbol.total[request.event]; });
-  return listing;
+  return listed;
+}
+
+}  // namespace
+
+std::optional<std::string> disassembly_problem(const Profile& profile) {
+  if (find_instruction_set(profile.architecture) != nullptr) return std::nullopt;
+  if (std::ranges::all_of(profile.sites, [](const Site& site) { return site.length == 0; })) return std::nullopt;
+  return fmt::format("this whittle cannot disassemble the profile's instructions, which are for {}",
+                     architecture_name(profile.architecture));
+}
+
+std::vector<ListedSymbol> list_all_instructions(const Profile& profile) {
+  return list_chosen_instructions(profile, {.everything = true});
+}
+
+std::vector<ListedSymbol> list_instructions(const Profile& profile, const AnnotationRequest& request) {
+  if (!profile.has_addresses()) {
+    throw bad_input(
+        "this profile has costs by line only; --asm needs the native engine, or Callgrind's --dump-instr=yes");
+  }
+  if (const std::optional<std::string> problem = disassembly_problem(profile)) {
+    throw bad_input("{}; leave out --asm, or use the whittle that made the profile", *problem);
+  }
+  return list_chosen_instructions(profile, request);
 }
 
 }  // namespace whittle

@@ -9,6 +9,7 @@
 
 #include "analysis/pairing/pairing.h"
 #include "base/text.h"
+#include "symbols/elf/instruction_set.h"
 
 namespace whittle {
 namespace {
@@ -137,6 +138,9 @@ std::vector<Mismatch> find_mismatches(const Profile& before, const Profile& afte
   const Conditions& now = after.conditions;
   MismatchList mismatches;
   compare_builds(before, after, mismatches);
+  if (before.architecture != Architecture::unknown && after.architecture != Architecture::unknown) {
+    mismatches.compare("architecture", architecture_name(before.architecture), architecture_name(after.architecture));
+  }
   mismatches.compare("CPU model", then.cpu, now.cpu);
   mismatches.compare("command", portable_command(before), portable_command(after));
   mismatches.compare("engine", then.engine, now.engine);

@@ -78,7 +78,7 @@ struct RegionChange {
 
 /// A reason why two runs may differ although the source did not.
 struct Mismatch {
-  /// "compiler", "flags", "libraries", "CPU model", "command", "engine", "options" or "environment".
+  /// "compiler", "flags", "libraries", "architecture", "CPU model", "command", "engine", "options" or "environment".
   std::string aspect;
   std::string detail;
 };
@@ -103,7 +103,7 @@ struct ProfileDiff {
   [[nodiscard]] std::span<const FileChange> changed_files() const;
 };
 
-/// With no `event`, the first that both have, which is `Ir`. Throws `bad_input` where a side lacks it.
+/// With no `event`, it compares the first that both profiles have. Throws `bad_input` if either lacks the event.
 ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std::optional<std::string>& event = {});
 
 }  // namespace whittle

@@ -14,10 +14,7 @@ constexpr size_t instructions_per_part = 10'000;
 class MachineCodeWriter {
  public:
   MachineCodeWriter(const Profile& profile, std::span<const Index> function_of, std::span<const Index> file_of)
-      : profile_(profile),
-        function_of_(function_of),
-        file_of_(file_of),
-        symbols_(list_instructions(profile, {.everything = true}).symbols) {}
+      : profile_(profile), function_of_(function_of), file_of_(file_of), symbols_(list_all_instructions(profile)) {}
 
   Page::Part write(Page& page) const {
     std::vector<std::pair<Page::Part, size_t>> places;
@@ -77,7 +74,8 @@ class MachineCodeWriter {
     for (Index symbol = 0; symbol < symbols_.size(); ++symbol) {
       copies[function_of_[symbols_[symbol].function]].try_emplace(symbol);
       for (const ListedInstruction& listed : symbols_[symbol].instructions) {
-        copies[function_of_[frame(listed).function]][symbol] += profile_.site_costs[listed.site][0];
+        copies[function_of_[frame(listed).function]][symbol] +=
+            profile_.site_costs[listed.site][Profile::default_event];
       }
     }
     std::vector<std::vector<Index>> result;

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/annotate/annotation.h"
+#include "analysis/annotate/listing.h"
 #include "analysis/rollup/call_graph.h"
 #include "analysis/rollup/miss_rates.h"
 #include "base/text.h"
@@ -24,7 +24,7 @@ class ProfilePage {
   ProfilePage(const Profile& profile, const RollupOptions& start)
       : profile_(profile),
         start_(start),
-        source_(annotate_source(profile, 0)),
+        source_(annotate_source(profile, Profile::default_event)),
         functions_(roll_up(profile)),
         merged_into_(source_functions(profile)) {
     number_functions();
@@ -72,7 +72,11 @@ class ProfilePage {
     json.field("startEvent", start_.event);
     json.field("startView", group_names.at(static_cast<size_t>(start_.by)));
     json.field("complete", profile_.complete);
-    json.field("warnings", profile_.warnings);
+    std::vector<std::string> warnings = profile_.warnings;
+    if (const std::optional<std::string> problem = disassembly_problem(profile_)) {
+      warnings.push_back(*problem + "; the machine code has only addresses and counts");
+    }
+    json.field("warnings", warnings);
     write_run_facts(json.key("facts"), profile_);
     const Costs totals = profile_.totals();
     write_counts(json.key("totals"), totals);

@@ -156,12 +156,13 @@ std::string annotation_text(const Profile& profile, const Annotation& annotation
   return lines.take();
 }
 
-std::string listing_text(const Profile& profile, const Listing& listing, const AnnotationStyle& style) {
+std::string listing_text(const Profile& profile, const std::vector<ListedSymbol>& symbols,
+                         const AnnotationStyle& style) {
   CountedLines lines(profile, style);
   const auto name = [&](const ListedSymbol& symbol) -> std::string_view {
     return profile.functions[symbol.function].name;
   };
-  for (const ListedSymbol* symbol : in_order(listing.symbols, style.plain, name))
+  for (const ListedSymbol* symbol : in_order(symbols, style.plain, name))
     add_symbol(lines, profile, *symbol, style.plain);
   return lines.take();
 }
@@ -191,9 +192,9 @@ void write_annotation_fields(JsonWriter& json, const Profile& profile, const Ann
   });
 }
 
-void write_listing_fields(JsonWriter& json, const Profile& profile, const Listing& listing) {
+void write_listing_fields(JsonWriter& json, const Profile& profile, const std::vector<ListedSymbol>& symbols) {
   write_totals(json, profile);
-  json.key("symbols").objects(listing.symbols, [&](const ListedSymbol& symbol) {
+  json.key("symbols").objects(symbols, [&](const ListedSymbol& symbol) {
     const Function& function = profile.functions[symbol.function];
     json.field("name", function.name);
     if (function.object != no_index) json.field("object", object_name(profile.objects[function.object]));

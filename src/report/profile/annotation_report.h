@@ -17,9 +17,10 @@ struct AnnotationStyle {
 };
 
 std::string annotation_text(const Profile& profile, const Annotation& annotation, const AnnotationStyle& style);
-std::string listing_text(const Profile& profile, const Listing& listing, const AnnotationStyle& style);
+std::string listing_text(const Profile& profile, const std::vector<ListedSymbol>& symbols,
+                         const AnnotationStyle& style);
 
 void write_annotation_fields(JsonWriter& json, const Profile& profile, const Annotation& annotation);
-void write_listing_fields(JsonWriter& json, const Profile& profile, const Listing& listing);
+void write_listing_fields(JsonWriter& json, const Profile& profile, const std::vector<ListedSymbol>& symbols);
 
 }  // namespace whittle

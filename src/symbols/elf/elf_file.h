@@ -35,6 +35,7 @@ class ElfFile {
   [[nodiscard]] Elf* handle() const { return elf_.get(); }
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] const GElf_Ehdr& header() const { return header_; }
+  [[nodiscard]] Architecture architecture() const { return Architecture{header_.e_machine}; }
   [[nodiscard]] std::string_view content() const { return content_; }
   /// In hexadecimal; empty where it has none.
   [[nodiscard]] const std::string& build_id() const { return build_id_; }

@@ -19,14 +19,4 @@ std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* t
 /// Of the fullest table that either file has.
 std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::optional<ElfFile>& debug);
 
-struct PltStub {
-  FileAddress start{};
-  FileAddress end{};
-  std::string_view target;
-  FileAddress chooser{};  ///< In place of a target, the function that picks the variant of an indirect function.
-};
-
-/// x86-64 only.
-std::vector<PltStub> plt_stubs(const ElfFile& file);
-
 }  // namespace whittle

@@ -7,6 +7,7 @@
 #include "base/function_name.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/plt_stubs.h"
 #include "symbols/elf/unwind_table.h"
 
 namespace whittle {
@@ -123,10 +124,10 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
     }
   }
   for (PltStub stub : plt_stubs(object)) {
-    const auto chooser = std::ranges::lower_bound(named, stub.chooser, {}, &ElfSymbol::address);
-    if (chooser != named.end() && chooser->address == stub.chooser) stub.target = chooser->name;
+    const auto resolver = std::ranges::lower_bound(named, stub.resolver, {}, &ElfSymbol::address);
+    if (resolver != named.end() && resolver->address == stub.resolver) stub.target = resolver->name;
     const std::string target =
-        stub.target.empty() ? fmt::format("fn_{:#x}", value(stub.chooser)) : std::string(stub.target);
+        stub.target.empty() ? fmt::format("fn_{:#x}", value(stub.resolver)) : std::string(stub.target);
     add(stub.start, stub.end, target + "@plt", SymbolSource::plt, true);
   }
 

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <set>
-#include <utility>
+
+#include "symbols/elf/instruction_set.h"
 
 namespace whittle {
 namespace {
@@ -32,23 +33,13 @@ Advice advice_for(const ElfFile& file) {
           "build it with -g, which does not change the code", "-O2 -g"};
 }
 
-/// Whether the instruction is a move or sum with an operand below rbp, where unoptimised code keeps every variable.
-bool uses_frame_variable(const Site& site) {
-  const uint8_t* code = site.bytes.data() + ((site.bytes[0] & 0xf1) == 0x40 ? 1 : 0);  // After a REX prefix.
-  const bool moves_or_sums =
-      code[0] < 0x40 ? (code[0] & 7) < 4 : (code[0] >= 0x80 && code[0] <= 0x8b) || code[0] == 0xc7;
-  return moves_or_sums && (code[1] & 0xc7) == 0x45 && code[2] >= 0x80;
-}
-
-/// For code whose compiler recorded no flags.
-bool looks_unoptimised(const Profile& profile, std::span<const Site> sites, const CodeShares& shares) {
-  Count frame_variables = 0;
+/// An optimised Rust program never calls these functions.
+bool calls_rust_debug_helpers(const Profile& profile, std::span<const Site> sites) {
   Index last_function = no_index;
   for (const Site& site : sites) {
-    if (uses_frame_variable(site)) frame_variables += profile.site_costs[&site - profile.sites.data()][0];
     const Frame& frame = profile.frames[site.frame];
-    if (frame.inlined_into != no_index || std::exchange(last_function, frame.function) == frame.function) continue;
-    // An optimised Rust program never calls these.
+    if (frame.inlined_into != no_index || frame.function == last_function) continue;
+    last_function = frame.function;
     const std::string& name = profile.functions[frame.function].name;
     if (name.find("core::") != std::string::npos &&
         (name.ends_with("::precondition_check") || name.ends_with("::forward_unchecked") ||
@@ -56,16 +47,37 @@ bool looks_unoptimised(const Profile& profile, std::span<const Site> sites, cons
       return true;
     }
   }
-  return shares.with_lines == 0 && frame_variables > shares.total / 5 * 2;
+  return false;
+}
+
+/// How many of the instructions that ran at `sites` used a variable in their stack frame.
+Count frame_variable_uses(const Profile& profile, std::span<const Site> sites, Architecture architecture) {
+  const InstructionSet* const instruction_set = find_instruction_set(architecture);
+  if (instruction_set == nullptr) return 0;
+  const size_t instructions = profile.column_of("Ir"_event);
+  Count uses = 0;
+  for (const Site& site : sites) {
+    if (!instruction_set->uses_frame_variable({site.bytes.data(), site.length})) continue;
+    uses += profile.site_costs[&site - profile.sites.data()][instructions];
+  }
+  return uses;
+}
+
+/// A guess from the code that ran, for an object whose compiler recorded no flags.
+bool looks_unoptimised(const Profile& profile, std::span<const Site> sites, Architecture architecture,
+                       const CodeShares& shares) {
+  if (calls_rust_debug_helpers(profile, sites)) return true;
+  return shares.with_lines == 0 && frame_variable_uses(profile, sites, architecture) > shares.total / 5 * 2;
 }
 
 /// A line counts as the program's if it is in the main source file of one of its units.
 CodeShares shares_by_line(const Profile& profile, ObjectSymbols& symbols, std::set<std::string>& producers) {
   std::map<Path, Count> costs;
   std::vector<Count> by_row(profile.files.size());
+  const size_t instructions = profile.column_of("Ir"_event);
   for (size_t site = 0; site < profile.sites.size(); ++site) {
     const Index file = profile.frames[profile.sites[site].frame].file;
-    if (file != no_index) by_row[file] += profile.site_costs[site][0];
+    if (file != no_index) by_row[file] += profile.site_costs[site][instructions];
   }
   for (size_t row = 0; row < by_row.size(); ++row)
     costs[Path(profile.files[row].path).lexically_normal()] += by_row[row];
@@ -75,7 +87,8 @@ CodeShares shares_by_line(const Profile& profile, ObjectSymbols& symbols, std::s
     const UnitTable& unit = symbols.unit(row);
     const auto cost = costs.extract(Path(unit.text(unit.facts[0].source)).lexically_normal());
     if (!cost) continue;
-    shares.with_lines = shares.total += cost.mapped();
+    shares.total += cost.mapped();
+    shares.with_lines += cost.mapped();
     if (unit.facts[0].optimised == Optimised::no) shares.unoptimised += cost.mapped();
     producers.emplace(unit.text(unit.facts[0].producer));
   }
@@ -93,6 +106,7 @@ void describe_program(Profile& profile, const Path& executable) {
   const CodeShares shares = shares_by_line(profile, symbols, producers);
   symbols.save();
   const ElfFile& program = symbols.file();
+  profile.architecture = program.architecture();
   profile.objects.push_back({program.path(),
                              program.build_id(),
                              ObjectKind::program,
@@ -134,7 +148,7 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
                      table.instrumentation()));
   }
   const bool known = shares.unoptimised > shares.total / 10;
-  if (known || looks_unoptimised(profile, sites, shares)) {
+  if (known || looks_unoptimised(profile, sites, symbols.file().architecture(), shares)) {
     warn(fmt::format("{} built without optimisation (-O0); measure the build that you ship, such as {}",
                      known ? "was" : "seems to be", advice.optimised));
   }

@@ -1,0 +1,44 @@
+#pragma once
+
+// All that the code outside the engine needs to know about one kind of processor. Nothing else there looks at the bytes
+// of an instruction, or includes a header of an architecture's own folder.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "profile/profile.h"
+
+namespace whittle {
+
+struct DecodedInstruction {
+  std::string text;
+  std::optional<FileAddress> target;  ///< Where it goes, if it is a direct call, jump or branch.
+};
+
+struct InstructionSet {
+  Architecture architecture;
+
+  /// Decodes the instruction that starts `bytes` and stands at `address`.
+  DecodedInstruction (*decode)(std::span<const uint8_t> bytes, FileAddress address);
+  /// Whether the instruction uses a variable in its stack frame, as most instructions of unoptimised code do.
+  bool (*uses_frame_variable)(std::span<const uint8_t> bytes);
+
+  /// The slot that the code at `address` jumps through, if that code is a stub of a procedure linkage table.
+  std::optional<FileAddress> (*plt_stub_slot)(std::string_view code, FileAddress address);
+  size_t plt_stub_alignment;
+  size_t longest_plt_stub;
+  /// Whether a relocation of this type fills such a slot with the address of its symbol.
+  bool (*binds_symbol)(uint32_t type);
+  /// Whether it fills the slot by calling the resolver of an indirect function, whose address is its addend.
+  bool (*calls_resolver)(uint32_t type);
+};
+
+/// Null for an architecture that this build knows nothing about.
+const InstructionSet* find_instruction_set(Architecture architecture);
+
+/// A name for messages, such as "ARM AARCH64".
+std::string architecture_name(Architecture architecture);
+
+}  // namespace whittle
