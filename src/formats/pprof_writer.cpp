@@ -13,6 +13,9 @@
 namespace whittle {
 namespace {
 
+/// Foreign files do not state the units of their events.
+constexpr std::string_view foreign_event_unit = "count";
+
 // The field numbers of pprof's profile.proto.
 struct ProfileField {
   enum : uint8_t { sample_type = 1, sample, mapping, location, function, string_table, default_sample_type = 14 };
@@ -100,9 +103,11 @@ class PprofWriter {
   PprofWriter(const Profile& profile, size_t shown_event) : profile_(profile) {
     string_id("");
     for (const std::string& event : profile.events) {
-      out_.message(
-          ProfileField::sample_type,
-          Message().number(ValueTypeField::type, string_id(event)).number(ValueTypeField::unit, string_id("count")));
+      const EventRow* const row = find_event_row(event);
+      Message type;
+      type.number(ValueTypeField::type, string_id(event));
+      type.number(ValueTypeField::unit, string_id(std::string(row != nullptr ? row->unit : foreign_event_unit)));
+      out_.message(ProfileField::sample_type, type);
     }
     out_.number(ProfileField::default_sample_type, string_id(profile.events[shown_event]));
     for (Index object = 0; object < profile.objects.size(); ++object) add_mapping(object);

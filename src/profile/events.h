@@ -19,7 +19,7 @@ struct EventRow {
   std::string_view short_label;   ///< For the menus and headings of HTML pages, where `label` is too long.
 };
 
-constexpr auto event_table = std::to_array<EventRow>({
+inline constexpr auto event_table = std::to_array<EventRow>({
     {"Ir", "", "count", "instructions", "instructions"},
     {"Rep", "", "count", "iterations of rep instructions", "rep-iterations", "rep iterations"},
     {"Sys", "", "count", "system calls", "system-calls"},

@@ -37,7 +37,7 @@ StrippedByItem find_stripped(const Profile& profile, const Profile& other,
   other_builds.erase("");
   std::vector<Count> costs(profile.functions.size());
   for (size_t site = 0; site < profile.sites.size(); ++site) {
-    costs[profile.frames[profile.sites[site].frame].function] += profile.site_costs[site][0];
+    costs[profile.frames[profile.sites[site].frame].function] += profile.site_costs[site][Profile::default_event];
   }
   StrippedByItem stripped;
   for (Index item = 0; item < groups.size(); ++item) {

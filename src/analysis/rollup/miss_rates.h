@@ -15,7 +15,10 @@ struct MissRate {
   Count misses = 0;
 };
 
-/// Those that the profile has the events for.
+/// The rates for which the profile has the events.
 std::vector<MissRate> miss_rates(const Profile& profile, const Costs& totals);
+
+/// Whether an event is counted only for the sake of a miss rate, so that reports show the rate in its place.
+bool is_shown_as_miss_rate(std::string_view event);
 
 }  // namespace whittle

@@ -1,6 +1,7 @@
 #include "analysis/rollup/rollup.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <numeric>
@@ -78,7 +79,7 @@ void add_inclusive_costs(const Profile& profile, Rollup& rollup, std::span<const
     const std::span<Count> costs = inclusive.add_row();
     add_costs(costs, graph.inclusive[row.function]);
     const std::span<const Count> least = by_source ? own_code[row.function] : std::as_const(rollup.self)[row.costs];
-    row.inclusive_at_least = inlined[row.function] || costs[0] < least[0];
+    row.inclusive_at_least = inlined[row.function] || costs[Profile::default_event] < least[Profile::default_event];
     if (row.inclusive_at_least) std::ranges::transform(costs, least, costs.begin(), std::ranges::max);
   }
 }
@@ -190,7 +191,9 @@ void add_rows(const Profile& profile, Rollup& rollup) {
       }
       return add_remainder(profile, rollup, "(outside regions)");
     case GroupBy::syscall:
-      for (const SystemCall& call : profile.system_calls) add_rollup_row(rollup, {call.name})[0] = call.calls;
+      for (const SystemCall& call : profile.system_calls) {
+        add_rollup_row(rollup, {call.name})[rollup.order_event] = call.calls;
+      }
   }
 }
 
@@ -198,7 +201,7 @@ void add_rows(const Profile& profile, Rollup& rollup) {
 
 Rollup roll_up(const Profile& profile, const RollupOptions& options) {
   Rollup rollup{options.by, profile.events, options.event};
-  if (options.by == GroupBy::syscall) rollup = {options.by, {"Sys"}, 0};
+  if (options.by == GroupBy::syscall) rollup = {.by = options.by, .events = {std::string(name_of("Sys"_event))}};
   rollup.self = CostTable(rollup.events.size());
   add_rows(profile, rollup);
   const CostTable& order = options.order_by_inclusive && rollup.inclusive ? *rollup.inclusive : rollup.self;
@@ -228,8 +231,7 @@ std::vector<Index> source_functions(const Profile& profile) {
 
 size_t require_event(const Profile& profile, std::string_view name) {
   if (const auto event = profile.find_event(name)) return *event;
-  std::string known;
-  for (const std::string& event : profile.events) known += (known.empty() ? "" : ", ") + event;
+  const std::string known = absl::StrJoin(profile.events, ", ");
   const std::string_view option = option_for_event(name);
   const std::string advice = option.empty() ? "" : fmt::format(", or run again with {}", option);
   throw bad_input("the profile has no event {}; choose from {}{}", name, known, advice);

@@ -33,8 +33,8 @@ struct RollupRow {
 /// The whole cost, divided one way.
 struct Rollup {
   GroupBy by = GroupBy::function;
-  std::vector<std::string> events;  ///< The profile's, but only "Sys" by system call.
-  size_t order_event = 0;
+  std::vector<std::string> events;  ///< The profile's events; by system call, only "Sys".
+  size_t order_event = Profile::default_event;
   std::vector<RollupRow> rows;  ///< Costliest first.
   CostTable self;
   std::optional<CostTable> inclusive;  ///< By function or symbol, with a call graph.
@@ -42,7 +42,7 @@ struct Rollup {
 
 struct RollupOptions {
   GroupBy by = GroupBy::function;
-  size_t event = 0;  ///< Orders the rows.
+  size_t event = Profile::default_event;  ///< The event that orders the rows.
   bool order_by_inclusive = false;
 };
 

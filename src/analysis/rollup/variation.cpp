@@ -59,7 +59,7 @@ void VariationTally::add(const Profile& profile) {
   std::map<std::pair<std::string, std::string>, Count> costs;
   for (const RollupRow& row : rollup.rows) {
     const std::string_view object = row.object == no_index ? "" : object_name(profile.objects[row.object]);
-    costs[{std::string(row.name), std::string(object)}] += rollup.self[row.costs][0];
+    costs[{std::string(row.name), std::string(object)}] += rollup.self[row.costs][rollup.order_event];
   }
   for (const auto& [key, cost] : costs) {
     Seen& seen = functions_[key];

@@ -37,7 +37,7 @@ struct Variation {
   size_t runs = 0;
   std::vector<std::string> events;
   std::vector<Spread> totals;
-  std::vector<VariedFunction> functions;  ///< In the first event; widest first.
+  std::vector<VariedFunction> functions;  ///< Those whose count of the default event varied, the widest spread first.
   [[nodiscard]] bool identical() const;
 };
 

@@ -15,9 +15,7 @@ namespace {
 std::string verdict_text(const ProfileDiff& diff, const Terminal& terminal) {
   std::vector<std::pair<std::string, Change>> totals{{diff.event, diff.total}};
   for (const auto& [event, total] : diff.events) {
-    if (event != diff.event &&
-        ((find_event_row(event) != nullptr && option_for_event(event).empty()) || total.delta() != 0))
-      totals.emplace_back(event, total);
+    if (event != diff.event && (is_always_counted(event) || total.delta() != 0)) totals.emplace_back(event, total);
   }
   if (diff.code_size) totals.emplace_back("code bytes", *diff.code_size);
   return changed_totals_text(totals, terminal);

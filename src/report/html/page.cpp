@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/events.h"
 
 namespace whittle::html {
 namespace {
@@ -25,6 +26,7 @@ constexpr std::string_view skeleton = R"(<!doctype html>
 <style>{styles}</style>
 <body data-main="{main}">
 <p class="notice">This report needs JavaScript. If this text stays, save the file and open it from disk.</p>
+<script type="application/json" id="events">{events}</script>
 {parts}<script>{script}</script>
 </html>
 )";
@@ -37,6 +39,17 @@ std::string deflated(std::string_view content) {
   if (status != Z_OK) throw std::bad_alloc();  // With room for the worst case, nothing else can fail.
   packed.resize(size);
   return packed;
+}
+
+/// The table of events, for web/ui/events.js. It holds none of the user's text, so it can stand in the page as it is.
+std::string events_json() {
+  JsonWriter json;
+  json.objects(event_table, [&](const EventRow& event) {
+    json.field("name", event.name);
+    json.field("label", event.short_label.empty() ? event.label : event.short_label);
+    json.field("alwaysCounted", is_always_counted(event.name));
+  });
+  return json.take();
 }
 
 }  // namespace
@@ -65,7 +78,8 @@ Page::Part Page::add_source(const SourceLines& lines) {
 
 std::string Page::render(const Assets& assets, Part main) const {
   return fmt::format(skeleton, fmt::arg("name", assets.name), fmt::arg("styles", assets.styles), fmt::arg("main", main),
-                     fmt::arg("parts", elements_), fmt::arg("script", assets.script));
+                     fmt::arg("events", events_json()), fmt::arg("parts", elements_),
+                     fmt::arg("script", assets.script));
 }
 
 void write_count(JsonWriter& json, Count count) {

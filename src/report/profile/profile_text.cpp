@@ -13,10 +13,9 @@
 namespace whittle {
 namespace {
 
-std::string_view event_meaning(std::string_view event) {
-  if (event == "Ir") return "instructions";
-  if (event == "Rep") return "iterations of rep instructions";
-  return event == "Sys" ? "system calls" : "";
+std::string_view event_label(std::string_view event) {
+  const EventRow* const row = find_event_row(event);
+  return row == nullptr || is_shown_as_miss_rate(event) ? "" : row->label;
 }
 
 std::string heading_line(const Profile& profile, const Terminal& terminal) {
@@ -92,10 +91,10 @@ std::string totals_text(const Profile& profile, const Terminal& terminal) {
   TextTable table({{"", Align::right}, {}, {}});
   for (size_t event = 0; event < totals.size(); ++event) {
     const std::string& name = profile.events[event];
-    if (!rates.empty() && !option_for_event(name).empty()) continue;
-    table.add_row({{with_commas(totals[event]), event == 0 ? Colour::bold : Colour::plain},
+    if (!rates.empty() && is_shown_as_miss_rate(name)) continue;
+    table.add_row({{with_commas(totals[event]), event == Profile::default_event ? Colour::bold : Colour::plain},
                    name,
-                   {std::string(event_meaning(name)), Colour::dim}});
+                   {std::string(event_label(name)), Colour::dim}});
   }
   const std::string text = heading_line(profile, terminal) + table.render(terminal, 2);
   return rates.empty() ? text : text + '\n' + miss_rates_text(rates, terminal);
@@ -104,11 +103,12 @@ std::string totals_text(const Profile& profile, const Terminal& terminal) {
 std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t limit, const Terminal& terminal) {
   const size_t event = rollup.order_event;
   // A huge `rep movsb` is one instruction, and must not look free.
-  const bool has_rep = rollup.events[event] == "Ir" && profile.find_event("Rep");
-  const size_t rep = has_rep ? *profile.find_event("Rep") : 0;
+  const std::optional<size_t> rep_column = profile.find_event("Rep"_event);
+  const bool has_rep = rep_column && rollup.events[event] == name_of("Ir"_event);
+  const size_t rep = rep_column.value_or(0);
   TextTable table({{rollup.events[event], Align::right},
                    {"share", Align::right},
-                   {"Rep", Align::right},
+                   {std::string(name_of("Rep"_event)), Align::right},
                    {"inclusive", Align::right},
                    {"share", Align::right},
                    {rollup.by == GroupBy::region ? "entries" : "calls", Align::right},

@@ -30,9 +30,10 @@ std::string program_size_line(const Profile& profile, const Terminal& terminal) 
 }
 
 std::string objects_summary(const Profile& profile, const Terminal& terminal) {
-  const Rollup rollup = roll_up(profile, {GroupBy::object});
+  const size_t instructions = profile.column_of("Ir"_event);
+  const Rollup rollup = roll_up(profile, {GroupBy::object, instructions});
   if (rollup.rows.size() == 1 && rollup.rows[0].object == no_index) return program_size_line(profile, terminal);
-  const Count total = profile.totals()[0];
+  const Count total = profile.totals()[instructions];
   // Sizes follow their names directly: as a column of their own they would not fit 80 columns.
   TextTable table({{"", Align::right}, {"", Align::right}, {}});
   const auto add = [&](Count cost, const std::string& name, const std::optional<LoadedSizes>& sizes = {}) {
@@ -43,7 +44,7 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   Count others = 0;
   Count system = 0;
   for (const RollupRow& row : rollup.rows) {
-    const Count cost = rollup.self[row.costs][0];
+    const Count cost = rollup.self[row.costs][instructions];
     if (row.object == no_index) {
       others += cost;
       continue;
@@ -74,21 +75,22 @@ Rollup with_loader_as_one_row(const Profile& profile, Rollup rollup) {
   for (const RollupRow& row : loader.next()) add_costs(rollup.self[whole.costs], rollup.self[row.costs]);
   if (rollup.inclusive) std::ranges::copy(rollup.self[whole.costs], (*rollup.inclusive)[whole.costs].begin());
   rollup.rows.erase(loader.begin(), loader.end());
-  const auto cost = [&](const RollupRow& row) { return rollup.self[row.costs][0]; };
+  const auto cost = [&](const RollupRow& row) { return rollup.self[row.costs][rollup.order_event]; };
   rollup.rows.insert(std::ranges::upper_bound(rollup.rows, cost(whole), std::greater(), cost), whole);
   return rollup;
 }
 
 /// In C++ and Rust the costliest functions are often the standard library's, inlined into the program's own.
 std::string inlining_line(const Profile& profile, const Terminal& terminal) {
+  const size_t instructions = profile.column_of("Ir"_event);
   Count total = 0;
   Count inlined = 0;
   for (size_t index = 0; index < profile.sites.size(); ++index) {
     const Site& site = profile.sites[index];
-    total += profile.site_costs[index][0];
+    total += profile.site_costs[index][instructions];
     if (profile.frames[site.frame].inlined_into != no_index && site.object != no_index &&
         profile.objects[site.object].kind != ObjectKind::system) {
-      inlined += profile.site_costs[index][0];
+      inlined += profile.site_costs[index][instructions];
     }
   }
   if (inlined <= total / 2) return "";

@@ -16,9 +16,8 @@ struct TrackedBenchmark {
 };
 
 std::string measure_name(const std::string& event) {
-  if (event == "Ir") return "instructions";
-  if (event == "Rep") return "rep-iterations";
-  return event == "Sys" ? "system-calls" : event;
+  const EventRow* const row = find_event_row(event);
+  return row == nullptr || row->tracker_name.empty() ? event : std::string(row->tracker_name);
 }
 
 std::vector<TrackedBenchmark> tracked_benchmarks(const Profile& profile, const std::string& name) {

@@ -140,6 +140,7 @@ class CodeNamer::FileWalk {
 CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols) {
   frames_.clear();  // No frame is shared between objects.
   FileWalk walk(*this, object, symbols);
+  const size_t instructions = profile_.column_of("Ir"_event);
   CodeShares shares;
   for (auto site = sites.begin(); site != sites.end();) {
     const CodeLocation at = symbols.locate(site->address);
@@ -148,7 +149,7 @@ CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, Object
     Count cost = 0;
     do {
       site->frame = frame;
-      cost += profile_.site_costs[&*site - profile_.sites.data()][0];
+      cost += profile_.site_costs[&*site - profile_.sites.data()][instructions];
       ++site;
     } while (site != sites.end() && start <= site->address && site->address < at.end);
     shares.total += cost;

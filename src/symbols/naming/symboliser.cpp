@@ -167,7 +167,7 @@ Symboliser::~Symboliser() = default;
 CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols,
                                    HeldFiles held_files) {
   reading_program_ = {};
-  const Count total = profile.totals()[0];
+  const Count total = profile.totals()[profile.column_of("Ir"_event)];
   CodeNamer namer(profile);
   std::vector<ObjectJob> jobs = object_jobs(profile, held_files);
   for (size_t first = 0; first < jobs.size(); first += batch_size) {

@@ -1,7 +1,8 @@
 import { AddressBook, goToView } from "../ui/address.js";
 import { figure, menu } from "../ui/controls.js";
-import { countText, deltaOf, deltaText, direction, eventMeaning, magnitude, percentChangeText } from "../ui/counts.js";
+import { countText, deltaOf, deltaText, direction, magnitude, percentChangeText } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
+import { eventLabel, isAlwaysCounted } from "../ui/events.js";
 import { factsView } from "../ui/facts.js";
 import { flameKeys } from "../ui/flame_graph.js";
 import { loadData, mainPart } from "../ui/parts.js";
@@ -25,7 +26,7 @@ const percentText = (change) => percentChangeText(deltaOf(change), change.before
 function verdict(comparison) {
   const total = totalOf(comparison);
   const delta = deltaOf(total);
-  const what = eventMeaning(comparison.event);
+  const what = eventLabel(comparison.event);
   const amount = `${countText(magnitude(delta))} ${delta > 0n ? "more" : "fewer"}`;
   const headline = html(
     "div",
@@ -50,9 +51,9 @@ function verdict(comparison) {
     return element;
   };
   const worthShowing = comparison.events.filter(
-    (each) => each !== total && (deltaOf(each) !== 0n || ["Ir", "Rep", "Sys"].includes(each.name)),
+    (each) => each !== total && (deltaOf(each) !== 0n || isAlwaysCounted(each.name)),
   );
-  const others = worthShowing.map((each) => other(eventMeaning(each.name), each));
+  const others = worthShowing.map((each) => other(eventLabel(each.name), each));
   const size = comparison.codeSize && other("code bytes", comparison.codeSize);
   return html("div", "summary", headline, html("div", "conditions", size, ...others));
 }

@@ -1,7 +1,8 @@
 import { AddressBook, go } from "../ui/address.js";
 import { figure, menu } from "../ui/controls.js";
-import { countText, deltaOf, direction, eventMeaning, percentChangeText } from "../ui/counts.js";
+import { countText, deltaOf, direction, percentChangeText } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
+import { eventLabel } from "../ui/events.js";
 import { loadData, mainPart } from "../ui/parts.js";
 import { shell, start } from "../ui/shell.js";
 import { split } from "../ui/split.js";
@@ -22,7 +23,7 @@ const keys = [
  * @param {History} history
  */
 function summary({ points, steps, events, cost, size }) {
-  const what = eventMeaning(cost.name);
+  const what = eventLabel(cost.name);
   const change = cost.changeAt(cost.last, cost.base());
   const delta = change ? deltaOf(change) : 0n;
   const amount = change && percentChangeText(delta, change.before).slice(1);

@@ -1,7 +1,8 @@
 // Draws the chart: cost above size, as steps, shaded between the line and 100%. It does not listen to the reader.
 
-import { deltaOf, direction, eventMeaning, percentChangeText } from "../ui/counts.js";
+import { deltaOf, direction, percentChangeText } from "../ui/counts.js";
 import { clamp, svg } from "../ui/dom.js";
+import { eventLabel } from "../ui/events.js";
 import { dateTicks, labelTicks, percentTicks } from "./axes.js";
 
 /** @typedef {import("./data.js").History} History */
@@ -176,7 +177,7 @@ export class Plot {
     };
     const ticks = percentTicks(panel.low, panel.high, Math.max((bottom - top) / 32, 3));
     const base = this.history.points[series.base()];
-    const name = series === this.history.cost ? eventMeaning(series.name) : "size";
+    const name = series === this.history.cost ? eventLabel(series.name) : "size";
     const dots = this.roomy ? stretches.flat() : [];
     return svg(
       "g",

@@ -1,6 +1,7 @@
 import { figure, switcher } from "../ui/controls.js";
-import { countText, eventMeaning, shareText } from "../ui/counts.js";
+import { countText, shareText } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
+import { eventLabel } from "../ui/events.js";
 import { factsView } from "../ui/facts.js";
 import { flameKeys } from "../ui/flame_graph.js";
 import { loadData, mainPart } from "../ui/parts.js";
@@ -21,7 +22,7 @@ function summary({ data, eventName }) {
     className: "tiles",
     current: () => eventName,
     choices: data.events.map((event, index) => {
-      const label = eventMeaning(event) === event ? event : `${event} · ${eventMeaning(event)}`;
+      const label = eventLabel(event) === event ? event : `${event} · ${eventLabel(event)}`;
       return [event, figure(label, countText(data.totals[index]))];
     }),
   });

@@ -62,24 +62,3 @@ export function percentChangeText(delta, whole) {
 
 /** @type {(count: number, noun: string) => string} */
 export const plural = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : /s$/.test(noun) ? "es" : "s"}`;
-
-const meanings = new Map([
-  ["Ir", "instructions"],
-  ["Rep", "rep iterations"],
-  ["Sys", "system calls"],
-  ["I1mr", "L1 instruction misses"],
-  ["ILmr", "LL instruction misses"],
-  ["Dr", "data reads"],
-  ["D1mr", "L1 read misses"],
-  ["DLmr", "LL read misses"],
-  ["Dw", "data writes"],
-  ["D1mw", "L1 write misses"],
-  ["DLmw", "LL write misses"],
-  ["Bc", "conditional branches"],
-  ["Bcm", "conditional mispredicts"],
-  ["Bi", "indirect branches"],
-  ["Bim", "indirect mispredicts"],
-]);
-
-/** @param {string} event */
-export const eventMeaning = (event) => meanings.get(event) ?? event;
