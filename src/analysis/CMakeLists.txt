@@ -1,6 +1,7 @@
 whittle_library(analysis
   SOURCES
     annotate/amalgamation.cpp
+    annotate/annotated_source.cpp
     annotate/annotation.cpp
     annotate/listing.cpp
     diff/budget.cpp
@@ -19,6 +20,7 @@ whittle_library(analysis
     pairing/stable_name.cpp
     rollup/call_graph.cpp
     rollup/callers.cpp
+    rollup/cycles.cpp
     rollup/miss_rates.cpp
     rollup/own_code.cpp
     rollup/rollup.cpp

@@ -1,22 +1,24 @@
 #include "formats/folded_writer.h"
 
-#include <algorithm>
+#include <absl/strings/str_replace.h>
 
 #include "base/text.h"
 
 namespace whittle {
 
-std::string folded_text(const Profile& profile, const CallPaths& paths, size_t event) {
+std::string folded_text(const Profile& profile, const StackTree& stacks, size_t event) {
   std::vector<std::string> names;
+  names.reserve(profile.functions.size());
   for (const Function& function : profile.functions) {
-    std::ranges::replace(names.emplace_back(printable(function.name)), ';', ',');  // As in Rust's `[u8; 4]`.
+    // A semicolon separates frames, but names can have one too, as Rust's `[u8; 4]` does.
+    names.push_back(absl::StrReplaceAll(printable(function.name), {{";", ","}}));
   }
   std::string text;
-  for (Index node = 0; node < paths.nodes.size(); ++node) {
-    if (paths.self[node][event] == 0) continue;
-    const std::vector<Index> stack = paths.stack(node);
+  for (Index node = 0; node < stacks.nodes.size(); ++node) {
+    if (stacks.self[node][event] == 0) continue;
+    const std::vector<Index> stack = stacks.stack(node);
     for (size_t frame = stack.size(); frame-- > 0;) text.append(names[stack[frame]]).push_back(frame == 0 ? ' ' : ';');
-    text.append(std::to_string(paths.self[node][event])).push_back('\n');
+    text.append(std::to_string(stacks.self[node][event])).push_back('\n');
   }
   return text;
 }

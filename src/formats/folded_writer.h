@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "formats/call_paths.h"
+#include "formats/stack_tree.h"
 
 namespace whittle {
 
 /// "main;parse;next_token 1200", a line for each stack, as flame graph tools read them.
-std::string folded_text(const Profile& profile, const CallPaths& paths, size_t event);
+std::string folded_text(const Profile& profile, const StackTree& stacks, size_t event);
 
 }  // namespace whittle

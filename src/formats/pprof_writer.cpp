@@ -87,7 +87,8 @@ std::string gzipped(std::string_view bytes) {
   std::array<char, 1 << 16> chunk{};
   for (int status = Z_OK; status != Z_STREAM_END;) {
     stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-    const size_t offered = stream.avail_in = std::min<size_t>(bytes.size(), 1 << 30);
+    const size_t offered = std::min<size_t>(bytes.size(), 1 << 30);  // zlib's sizes have only 32 bits.
+    stream.avail_in = offered;
     stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
     stream.avail_out = chunk.size();
     status = deflate(&stream, offered == bytes.size() ? Z_FINISH : Z_NO_FLUSH);
@@ -125,15 +126,16 @@ class PprofWriter {
     }
   }
 
-  void add_stacks(const CallPaths& paths) {
+  void add_stacks(const StackTree& stacks) {
     for (Index index = 0; index < profile_.functions.size(); ++index) {
       const Function& function = profile_.functions[index];
       Message location = start_location(index, function.object);
       add_line(location, index, function.file, function.line);
       out_.message(ProfileField::location, location);
     }
-    for (Index node = 0; node < paths.nodes.size(); ++node) {
-      if (!std::ranges::all_of(paths.self[node], std::logical_not())) add_sample(paths.stack(node), paths.self[node]);
+    for (Index node = 0; node < stacks.nodes.size(); ++node) {
+      if (!std::ranges::all_of(stacks.self[node], std::logical_not()))
+        add_sample(stacks.stack(node), stacks.self[node]);
     }
   }
 
@@ -155,7 +157,7 @@ class PprofWriter {
         .number(MappingField::memory_limit, INT64_MAX)
         .number(MappingField::filename, string_id(profile_.objects[object].path))
         .number(MappingField::build_id, string_id(profile_.objects[object].build_id));
-    // Or pprof would look for the binary to name the addresses again.
+    // Without these flags, pprof would look for the binary and name the addresses again.
     for (const auto known : {MappingField::has_functions, MappingField::has_filenames, MappingField::has_lines,
                              MappingField::has_inlining}) {
       mapping.number(known, 1);
@@ -196,9 +198,13 @@ class PprofWriter {
 
 }  // namespace
 
-std::string pprof_bytes(const Profile& profile, const CallPaths* paths, size_t shown_event) {
+std::string pprof_bytes(const Profile& profile, const StackTree* stacks, size_t shown_event) {
   PprofWriter writer(profile, shown_event);
-  paths != nullptr ? writer.add_stacks(*paths) : writer.add_instructions();
+  if (stacks != nullptr) {
+    writer.add_stacks(*stacks);
+  } else {
+    writer.add_instructions();
+  }
   return writer.finish();
 }
 

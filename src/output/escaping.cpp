@@ -7,7 +7,7 @@
 namespace whittle {
 namespace {
 
-/// More backticks than `text` has in a row.
+/// A run of at least `least` backticks that is longer than any run in `text`.
 std::string fence_for(std::string_view text, size_t least) {
   std::string fence(least, '`');
   while (text.find(fence) != std::string_view::npos) fence += '`';

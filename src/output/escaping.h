@@ -7,7 +7,7 @@
 
 namespace whittle {
 
-/// Quoted where it must be.
+/// A field of a CSV row, quoted only if it must be.
 std::string csv_field(std::string_view text);
 
 /// A code span that is safe in a table cell too. Empty for empty text.

@@ -25,12 +25,16 @@ class JsonWriter {
   void value(const char* text) { value(std::string_view(text)); }
   void value(bool truth) { raw(truth ? "true" : "false"); }
   void value(std::nullptr_t) { raw("null"); }
-  /// Null where it is not finite.
+  /// Writes null for a number that is not finite, which JSON cannot express.
   void value(double number);
   void value(std::integral auto number) { raw(std::to_string(number)); }
   template <typename Item>
   void value(const std::optional<Item>& item) {
-    item ? value(*item) : value(nullptr);
+    if (item) {
+      value(*item);
+    } else {
+      value(nullptr);
+    }
   }
   template <typename Item>
   void value(const std::vector<Item>& items) {
@@ -57,7 +61,7 @@ class JsonWriter {
       for (const auto& item : items) object([&] { write_fields(item); });
     });
   }
-  /// {"Ir": 1200, "Rep": 0}
+  /// Writes an object such as {"Ir": 1200, "Rep": 0}.
   void costs(std::span<const std::string> events, std::span<const Count> counts);
 
   /// A value that is JSON already.

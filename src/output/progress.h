@@ -19,7 +19,7 @@ class ProgressLine {
   explicit operator bool() const { return terminal_.columns != 0; }
 
   void show(std::string_view text);
-  /// "[#####-----] 5/10 text"
+  /// Shows a bar before the text, as in "[#####-----] 5/10 text".
   void show(size_t done, size_t total, std::string_view text);
   void clear();
 

@@ -26,22 +26,22 @@ size_t display_width(std::string_view text);
 /// Printable text cut to `width` columns, with "..." in place of its middle.
 std::string shortened(std::string_view text, size_t width);
 
-/// Likewise for a function, which loses its parameters, template arguments and scopes before any of its own name.
+/// Shortens a function's name, which loses its parameters, template arguments and scopes before any of its own name.
 std::string shortened_function(std::string_view name, size_t width);
 
-/// Likewise for "NEW (was OLD)". Where the two come out the same, as one template's instances do, it gives just one.
+/// Shortens "NEW (was OLD)". If both names come out the same, as one template's instances do, it gives just one.
 std::string shortened_renaming(std::string_view text, size_t width);
 
-/// Likewise for a path, which loses its outer folders first.
+/// Shortens a path, which loses its outer folders first.
 std::string shortened_path(std::string_view path, size_t width);
 
 /// `part` of `whole` as "12.3%"; empty where `whole` is 0.
 std::string share_text(int64_t part, int64_t whole);
 
-/// Throws where the stream cannot take it all.
+/// Throws `bad_input` if the stream cannot take all of the text, unless it is standard error.
 void print_text(std::FILE* stream, std::string_view text);
 
-/// Each on its own line of standard error.
+/// Prints each warning on a line of its own, to standard error.
 void print_warnings(std::span<const std::string> warnings);
 
 }  // namespace whittle

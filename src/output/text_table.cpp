@@ -45,15 +45,17 @@ std::string TextTable::render(const Terminal& terminal, size_t indent) const {
   const std::vector<size_t> width = widths(terminal.columns > indent ? terminal.columns - indent : SIZE_MAX);
   std::string text;
   const auto add_line = [&](const std::vector<Cell>& cells) {
-    size_t spaces = indent;  // Owed, and written only when something follows.
+    size_t spaces = indent;  // Spaces are written only when text follows, so that no line ends in them.
     for (size_t column = 0; column < cells.size(); ++column) {
       if (width[column] == 0) continue;
       const std::string shown = cells[column].shorten(cells[column].text, width[column]);
       const size_t padding = width[column] - display_width(shown);
       const bool right = columns_[column].align == Align::right;
       if (right) spaces += padding;
-      if (!shown.empty())
-        text.append(std::exchange(spaces, 0), ' ').append(terminal.paint(cells[column].colour, shown));
+      if (!shown.empty()) {
+        text.append(spaces, ' ').append(terminal.paint(cells[column].colour, shown));
+        spaces = 0;
+      }
       spaces += column_gap + (right ? 0 : padding);
     }
     text += '\n';

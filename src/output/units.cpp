@@ -15,7 +15,8 @@ constexpr TimeUnit nanosecond{"ns", 1e-9};
 
 std::string with_significant_digits(double value, int digits) {
   if (value == 0) return "0";
-  const double once_rounded = std::abs(value) / (1 - 0.5 * std::pow(10, -digits));  // 9.996 has two whole digits.
+  // Rounding can add a whole digit, as when 9.996 becomes 10.0, so the digits are counted on a slightly larger number.
+  const double once_rounded = std::abs(value) / (1 - 0.5 * std::pow(10, -digits));
   const int whole_digits = static_cast<int>(std::floor(std::log10(once_rounded))) + 1;
   return fmt::format("{:.{}f}", value, std::clamp(digits - whole_digits, 0, 9));
 }

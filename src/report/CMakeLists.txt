@@ -15,6 +15,7 @@ whittle_library(report
     profile/profile_text.cpp
     profile/run_summary.cpp
     profile/tracker_json.cpp
+    profile/variation_text.cpp
     project/benchmarks_report.cpp
     project/check_report.cpp
     project/comparison_report.cpp

@@ -23,5 +23,7 @@ whittle_library(symbols
     naming/symboliser.cpp
     sizes/byte_owners.cpp
     sizes/sizes.cpp
-  USES whittle_profile whittle_x86 PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map)
+    sizes/source_map.cpp
+  USES whittle_profile whittle_x86 PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map
+    absl::strings)
 target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

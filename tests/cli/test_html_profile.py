@@ -21,6 +21,10 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.write("app.c", numbered_source(500))
         return self.show("report", self.write("run.out", callgrind(CALLS, "Ir Dr")), *options, fragment=fragment)
 
+    def test_events_are_labelled_from_their_table(self):
+        self.show("report", self.write("run.out", "events: Ir D1mr Own\nfn=main\n1 3 2 1\n"))
+        self.assertEqual(self.browser.texts(".tiles .label"), ["Ir · instructions", "D1mr · L1 read misses", "Own"])
+
     def test_sort_and_search(self):
         self.show_calls()
         self.assertEqual(self.browser.texts(".tiles .value"), ["1,000", "83"])

@@ -39,6 +39,12 @@ def commands():
         yield f"diff {profile} edited.whittle --html page.html"
 
 
+def data_of(page):
+    """What a page shows, apart from its script and from how it is compressed."""
+    parts = re.findall(r'id="part-\d+">(.*?)<', page.read_text())
+    return b"".join(zlib.decompress(base64.b64decode(part)) for part in parts)
+
+
 def as_format_2(sections):
     """A file of (name, essential, body) sections, in a Zstandard frame that does not compress them."""
     content = b"".join(bytes([len(name)]) + name + struct.pack("<BQ", essential, len(body)) + body
@@ -73,10 +79,7 @@ class Format1(Scenario):
         result = self.whittle(*command.split(), status=None, errors=None)
         output = gzip.decompress(result.stdout) if command.endswith("pprof") else result.stdout
         if "--html" in command:
-            # Only the page's data counts, and not its script or how it is compressed.
-            parts = re.findall(r'id="part-\d+">(.*?)<', (self.dir / "page.html").read_text())
-            self.assertTrue(parts)
-            output += b"".join(zlib.decompress(base64.b64decode(part)) for part in parts)
+            output += data_of(self.dir / "page.html")
         return hashlib.sha1(b"%d\0%b\0%b" % (result.returncode, output, result.stderr)).hexdigest()
 
     def test_every_report_and_export_is_what_the_release_gave(self):
@@ -118,6 +121,7 @@ class Format2(Scenario):
     def test_another_architecture_is_reported_but_not_disassembled(self):
         profile = self.profile(one_instruction(AARCH64))
         self.assertEqual(self.whittle_json("report", profile, "--html", "page.html")["totals"], {"Ir": 7})
+        self.assertIn(b"cannot disassemble", data_of(self.dir / "page.html"))
         self.assertRegex(self.whittle("annotate", profile, "--asm", status=2).stderr, "cannot disassemble.*AARCH64")
         diff = self.whittle_json("diff", self.profile(one_instruction(X86_64), "other.whittle"), profile)
         self.assertEqual([mismatch["aspect"] for mismatch in diff["mismatches"]], ["architecture"])

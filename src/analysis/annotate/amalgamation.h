@@ -7,7 +7,7 @@
 
 namespace whittle {
 
-/// A stretch of an amalgamation that came from one original file.
+/// Consecutive lines of an amalgamation that came from one original file.
 struct AmalgamationPart {
   std::string_view name;  ///< Empty between the marked files.
   uint32_t first_line = 0;

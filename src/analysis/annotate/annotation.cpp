@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
-#include "analysis/pairing/pair_files.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/function_name.h"
@@ -13,19 +11,6 @@ namespace whittle {
 namespace {
 
 constexpr LineRange whole_file{1, UINT32_MAX};
-
-void roll_up_originals(AnnotatedFile& file, size_t event) {
-  file.parts = amalgamation_parts(file.text);
-  if (file.parts.empty()) return;
-  std::map<std::string_view, Costs> costs_by_name;
-  for (size_t row = 0; row < file.lines.size(); ++row) {
-    const auto part = std::ranges::lower_bound(file.parts, file.lines[row], {}, &AmalgamationPart::last_line);
-    const std::string_view name = part == file.parts.end() || file.lines[row] == 0 ? "" : part->name;
-    add_costs(costs_by_name.try_emplace(name, file.total.size()).first->second, file.line_costs[row]);
-  }
-  for (auto& [name, costs] : costs_by_name) file.originals.push_back({name, std::move(costs)});
-  std::ranges::stable_sort(file.originals, std::greater(), [&](const OriginalFile& part) { return part.costs[event]; });
-}
 
 bool path_ends_with(std::string_view path, std::string_view ending) {
   return !ending.empty() && path.ends_with(ending) &&
@@ -64,8 +49,9 @@ void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& 
   for (const HotLine& line : hot) line.file->shown.push_back(with_context({line.line, line.line}, request.context));
 }
 
-/// A function runs from its definition to the last of its lines that ran. Its lines elsewhere, which a macro or a
-/// profile without inlining puts there, are shown one by one.
+/// Shows the functions of one name, and returns whether there are any. A function's body reaches from its definition to
+/// the last of its lines that ran. A macro, or a profile without inlining, can give it lines elsewhere too, and those
+/// are shown one by one.
 bool show_function(const Profile& profile, AnnotatedSource& source, const std::string& typed, uint32_t context,
                    std::vector<std::string>& warnings) {
   std::map<Index, LineRange> bodies;
@@ -135,60 +121,6 @@ void warn_of_doubtful_source(Annotation& annotation, bool asked_by_name) {
 }
 
 }  // namespace
-
-std::span<const Count> AnnotatedFile::costs_of(uint32_t line) const {
-  const auto found = std::ranges::lower_bound(lines, line);
-  return found == lines.end() || *found != line ? std::span<const Count>() : line_costs[found - lines.begin()];
-}
-
-std::vector<uint32_t> AnnotatedFile::shown_lines() const {
-  std::vector<uint32_t> result;
-  for (const auto& [first, last] : shown) {
-    for (uint32_t line = first; line <= std::min(last, text.size()); ++line) result.push_back(line);
-    const auto past_text = std::ranges::lower_bound(lines, std::max(first, text.size() + 1));
-    result.insert(result.end(), past_text, std::upper_bound(past_text, lines.end(), last));
-  }
-  return result;
-}
-
-AnnotatedSource annotate_source(const Profile& profile, size_t event) {
-  const size_t events = profile.events.size();
-  AnnotatedSource source{.file_of = std::vector<Index>(profile.files.size()), .without_file = Costs(events)};
-  const std::vector<std::string> paths = checkout_paths(profile);
-  const auto full_path = [&](Index file) { return Path(profile.files[file].path).lexically_normal().string(); };
-  for (const std::vector<Index>& spellings : group_entries(profile.files.size(), full_path)) {
-    for (const Index file : spellings) source.file_of[file] = source.files.size();
-    const Index file = spellings.front();
-    source.files.push_back({paths[file],
-                            full_path(file),
-                            profile.files[file].stale,
-                            SourceLines(profile, file),
-                            Costs(events),
-                            {},
-                            CostTable(events)});
-  }
-
-  const auto place = [&](Index site) {
-    const Frame& frame = profile.frames[profile.sites[site].frame];
-    return std::pair(frame.file == no_index ? no_index : source.file_of[frame.file], frame.line);
-  };
-  std::vector<Index> sites(profile.sites.size());
-  std::iota(sites.begin(), sites.end(), 0);
-  std::ranges::sort(sites, {}, place);
-  for (const Index site : sites) {
-    const auto [index, line] = place(site);
-    add_costs(index == no_index ? source.without_file : source.files[index].total, profile.site_costs[site]);
-    if (index == no_index) continue;
-    AnnotatedFile& file = source.files[index];
-    if (file.lines.empty() || file.lines.back() != line) {
-      file.lines.push_back(line);
-      file.line_costs.add_row();
-    }
-    add_costs(file.line_costs[file.lines.size() - 1], profile.site_costs[site]);
-  }
-  for (AnnotatedFile& file : source.files) roll_up_originals(file, event);
-  return source;
-}
 
 std::vector<bool> functions_named(std::string_view typed, const Profile& profile) {
   std::vector<bool> named;

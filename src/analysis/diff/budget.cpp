@@ -36,6 +36,7 @@ std::optional<Limit> Limit::parse(std::string_view text) {
   const std::string written = digits;
   std::erase_if(digits, [](char character) { return character == ',' || character == '_'; });
   const auto number = whole_text_as<Count>(digits);
+  // "1,5" may have been meant as one and a half, so commas must stand where they would between thousands.
   const bool decimal_comma = number && written.find(',') != std::string::npos && written != with_commas(*number);
   return number && !decimal_comma ? std::optional(amount(*number)) : std::nullopt;
 }

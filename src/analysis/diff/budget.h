@@ -13,7 +13,7 @@ class Limit {
  public:
   static Limit percent(double percent);
   static Limit amount(Count amount) { return {amount, false}; }
-  /// "0.1%", "5000" or "1,000,000"; nothing for other text.
+  /// Reads "0.1%", "5000" or "1,000,000". Returns nothing for other text.
   static std::optional<Limit> parse(std::string_view text);
 
   /// The largest rise from `before` that is within the limit.

@@ -1,11 +1,12 @@
 #include "analysis/diff/comparability.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "analysis/pairing/pairing.h"
 #include "base/text.h"
@@ -18,10 +19,12 @@ using Words = std::set<std::string>;
 
 struct Build {
   const Object* object = nullptr;
-  bool under_study = false;
+  bool under_study =
+      false;  ///< It is the program, or a library whose source is in the profile, so it is meant to change.
 };
 
-/// By a name that survives a rebuild. The command's own executable has the empty one, since a copy may have any.
+/// The profile's objects, by a name that survives a rebuild. The command's own executable gets the empty name, since a
+/// copy of it may be called anything.
 std::map<std::string, Build> builds_by_name(const Profile& profile) {
   std::vector<bool> has_source(profile.objects.size());
   for (const Function& function : profile.functions) {
@@ -42,16 +45,12 @@ std::map<std::string, Build> builds_by_name(const Profile& profile) {
 
 std::string listed(const Words& words) {
   constexpr size_t most_shown = 6;
-  std::string text;
-  size_t shown = 0;
-  for (const std::string& word : words) {
-    if (++shown > most_shown) return fmt::format("{} and {} more", text, words.size() - most_shown);
-    text += (text.empty() ? "" : ", ") + word;
-  }
-  return text;
+  const size_t shown = std::min(words.size(), most_shown);
+  const std::string text = absl::StrJoin(words.begin(), std::next(words.begin(), static_cast<ptrdiff_t>(shown)), ", ");
+  return shown == words.size() ? text : fmt::format("{} and {} more", text, words.size() - shown);
 }
 
-/// Empty where they are the same.
+/// Says which words only one side has; empty if both have the same.
 std::string describe_difference(const Words& before, const Words& after) {
   Sides<Words> only;
   std::ranges::set_difference(before, after, std::inserter(only[old_side], only[old_side].end()));
@@ -69,8 +68,8 @@ struct Toolchain {
   void add(const std::string& producer) {
     const size_t flags_start = std::min(producer.find(" -"), producer.size());
     compilers.insert(producer.substr(0, flags_start));
-    std::istringstream words(producer.substr(flags_start));
-    for (std::string word; words >> word;) {
+    const std::vector<std::string> words = absl::StrSplit(producer.substr(flags_start), absl::ByAnyChar(" \t\n"));
+    for (const std::string& word : words) {
       // Paths, seeds and debug formats change no instruction.
       const bool harmless = word.find('/') != word.npos || word.starts_with("-g") || word.starts_with("-frandom-seed");
       if (word.starts_with('-') && !harmless) flags.insert(word);
@@ -78,7 +77,7 @@ struct Toolchain {
   }
 };
 
-/// Without the folder that it ran in or the folder of its program, which differ between checkouts.
+/// The command without the folder that it ran in or the folder of its program, which differ between checkouts.
 std::string portable_command(const Profile& profile) {
   std::vector<std::string> words = profile.command;
   if (words.empty()) return "";

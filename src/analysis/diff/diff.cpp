@@ -19,7 +19,7 @@ namespace {
 
 Count& on_side(Change& change, Side side) { return side == old_side ? change.before : change.after; }
 
-/// Rows that tie keep their order, which is the source's.
+/// Rows that tie keep their order, which is that of the source.
 template <typename Row>
 void sort_largest_first(std::vector<Row>& rows) {
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return std::abs(row.cost.delta()); });
@@ -30,7 +30,7 @@ std::span<const Row> changed_rows(const std::vector<Row>& rows) {
   return {rows.begin(), std::ranges::find(rows, 0, [](const Row& row) { return row.cost.delta(); })};
 }
 
-/// Merges the entries for one line, which then goes by its costliest function.
+/// Merges the entries for each line. The merged line is named after its costliest function.
 std::vector<RanLine> merge_lines(std::vector<RanLine> entries) {
   std::ranges::stable_sort(entries, {}, [](const RanLine& ran) { return std::pair(ran.file, ran.line); });
   std::vector<RanLine> merged;
@@ -128,7 +128,8 @@ class Differ {
     lines_[side] = merge_lines(std::move(entries));
     for (const RanLine& ran : lines_[side]) {
       FileChange& file = result_.files[ran.file];
-      (side == old_side ? file.old_costs : file.new_costs).push_back({ran.line, ran.cost});
+      std::vector<LineCost>& costs = side == old_side ? file.old_costs : file.new_costs;
+      costs.push_back({ran.line, ran.cost});
     }
   }
 
@@ -138,6 +139,7 @@ class Differ {
       const Profile& profile = *profiles_[side];
       const auto add = [&](Index caller, Index callee, Count calls) {
         const Index pair = functions_.pair_of[side][callee];
+        // A function that goes on in a piece split off it, such as a `.cold` one, makes no call in its source.
         const bool from_itself = caller != callee && functions_.find(side, caller) == pair;
         if (from_itself && is_split_piece(profile.functions[callee].name)) return;
         on_side(*result_.functions[pair].calls, side) += calls;
@@ -255,7 +257,8 @@ CallCause call_cause(const FunctionChange& function) {
   }
   if (calls.before == 0 || calls.after == 0) return CallCause::number_of_calls;
   if (calls.delta() == 0) return CallCause::cost_per_call;
-  // What the new calls would cost at the old price, against the rest; a share under a tenth goes unnamed.
+  // The change is split into what the added calls would cost at the old price, and the rest. A part that is under a
+  // tenth of the whole is not named as a cause.
   const double old_price = static_cast<double>(cost.before) / static_cast<double>(calls.before);
   const double from_calls = old_price * static_cast<double>(calls.delta());
   const double from_price = static_cast<double>(cost.delta()) - from_calls;

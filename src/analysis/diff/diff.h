@@ -27,12 +27,12 @@ struct EventChange {
 
 /// A source function with its clones and inlined copies.
 struct FunctionChange {
-  std::string name;      ///< Without clone suffix or hash.
-  std::string old_name;  ///< Only where it differs.
+  std::string name;      ///< The name without a clone's suffix or a hash.
+  std::string old_name;  ///< Empty unless the function was renamed.
   std::string file;      ///< Empty where unknown.
-  std::string object;    ///< Its file name.
+  std::string object;    ///< The file name of the executable or library.
   Change cost;
-  std::optional<Change> calls;  ///< Where both profiles have a call graph.
+  std::optional<Change> calls;  ///< Present if both profiles have a call graph.
   bool inlined = false;         ///< Some of `cost` is in inlined copies, which `calls` does not count.
   std::vector<Index> old_functions;
   std::vector<Index> new_functions;
@@ -49,25 +49,27 @@ struct LineCost {
 
 struct FileChange {
   std::string path;      ///< Relative to its checkout; empty for the cost that has no file.
-  std::string old_path;  ///< Only where it was renamed.
+  std::string old_path;  ///< Empty unless the file was renamed.
   Change cost;
   Index old_file = no_index;
   Index new_file = no_index;
-  std::vector<LineCost> old_costs;  ///< Of the lines that ran, in order.
+  std::vector<LineCost> old_costs;  ///< The cost of each line that ran, in order.
   std::vector<LineCost> new_costs;
-  std::optional<LineAlignment> alignment;  ///< Where both sides have trustworthy source.
+  std::optional<LineAlignment> alignment;  ///< Present if both sides have the source that was compiled.
 };
 
-/// The one row with no line on either side holds all the cost that has no line information.
+/// A line whose cost changed. One row has no line on either side, and holds all the cost that has no line information.
 struct LineChange {
   std::string file;
-  std::string old_file;   ///< Only where it differs.
-  std::string function;   ///< The costliest on this line.
+  std::string old_file;   ///< Empty unless the line was in another file.
+  std::string function;   ///< The costliest function on this line.
   uint32_t old_line = 0;  ///< 0 for an added line.
   uint32_t new_line = 0;  ///< 0 for a removed line.
-  std::string text;       ///< Without its indentation; empty where there is no source.
-  std::string old_text;   ///< Only where the line was edited.
-  bool aligned = false;   ///< By its text. Otherwise a line number of 0 means only that the line did not run.
+  std::string text;       ///< The line without its indentation; empty if there is no source.
+  std::string old_text;   ///< Empty unless the line was edited.
+  /// Whether the file's versions were aligned by their text. If not, a line number of 0 means only that the line did
+  /// not run.
+  bool aligned = false;
   Change cost;
 };
 
@@ -90,11 +92,11 @@ struct ProfileDiff {
   std::optional<Change> code_size;  ///< Text bytes of the program and of the libraries whose source is known.
   bool complete = true;
 
-  // Largest change first.
-  std::vector<FunctionChange> functions;  ///< The unchanged too.
-  std::vector<FileChange> files;          ///< The unchanged too.
-  std::vector<LineChange> lines;          ///< Only the changed.
-  std::vector<RegionChange> regions;      ///< Only the changed, and only where both profiles have regions.
+  // Each list starts with the largest change. Functions and files include the unchanged ones; lines and regions do not.
+  std::vector<FunctionChange> functions;
+  std::vector<FileChange> files;
+  std::vector<LineChange> lines;
+  std::vector<RegionChange> regions;  ///< Empty unless both profiles have regions.
 
   std::vector<Mismatch> mismatches;
   std::vector<std::string> warnings;  ///< The mismatches as sentences, and doubts about either profile.

@@ -32,6 +32,7 @@ std::vector<uint64_t> hash_lines(const SourceLines& lines) {
     if (kept.size() < text.size()) kept.resize(text.size());
     char* end = kept.data();
     for (const char character : text) {
+      // Every character is stored, and a blank is then overwritten, which is quicker than a branch.
       *end = character;
       end += character != ' ' && character != '\t' ? 1 : 0;
     }
@@ -116,7 +117,8 @@ class LineAligner {
     }
   }
 
-  /// An old gap goes with the new gap below the same line, or failing that above the same line.
+  /// A gap is a run of lines that are still unpaired. Each old gap is aligned with the new gap that follows the same
+  /// paired line, or failing that, with the one that precedes the same paired line.
   void align_gaps() {
     for (uint32_t start = 1; start <= before_.size(); ++start) {
       if (!old_is_free(start)) continue;
@@ -153,7 +155,7 @@ class LineAligner {
 
   static bool is_small(const Hunk& hunk) { return size_t{hunk.old_count} * hunk.new_count <= largest_edit_search; }
 
-  /// The most similar first.
+  /// Pairs the similar lines of a hunk as edits, starting with the most similar.
   void pair_edited_lines(const Hunk& hunk) {
     if (hunk.old_count == 0) return;
     struct Candidate {

@@ -9,7 +9,7 @@
 namespace whittle {
 namespace {
 
-/// Paths that share more than this at their ends share enough.
+/// Paths are compared by at most this many of their last components.
 constexpr size_t longest_path_ending = 16;
 
 std::string normal_path(std::string path) {
@@ -71,7 +71,8 @@ class FilePairer {
     pairing_.pair_unique([&](Side side, Index item) { return path_ending(path(side, item), parts); });
   }
 
-  /// A file that was renamed and edited too: each function that has left one single file for another votes for them.
+  /// Finds files that were both renamed and edited. Each function that has moved from one unpaired file to another is a
+  /// vote for pairing the two.
   void pair_by_shared_functions() {
     Sides<std::vector<Index>> item_of_file;
     for (const Side side : both_sides) {

@@ -12,10 +12,10 @@ using ProfilePair = Sides<const Profile*>;
 
 struct PairedText {
   Sides<SourceLines> lines;
-  /// Where both sides have source, and it is what was compiled.
+  /// Present if both sides have source, and it is what was compiled.
   std::optional<LineAlignment> alignment;
 
-  /// The line of the other side, or 0.
+  /// The line on the other side that `line` pairs with, or 0.
   [[nodiscard]] uint32_t counterpart(Side side, uint32_t line) const {
     if (!alignment || !lines[side].has(line)) return 0;
     return side == old_side ? alignment->new_of_old[line] : alignment->old_of_new[line];
@@ -23,13 +23,13 @@ struct PairedText {
 };
 
 struct PairedFiles : Paired {
-  std::vector<PairedText> texts;  ///< By pair.
+  std::vector<PairedText> texts;  ///< One for each pair of files.
 };
 
 /// Pairs source files by path, then across checkouts by the ends of their paths, then across renames by content.
 PairedFiles pair_files(const ProfilePair& profiles);
 
-/// A file's path within its checkout, by file.
+/// For each of the profile's files, its path within its checkout.
 std::vector<std::string> checkout_paths(const Profile& profile);
 
 }  // namespace whittle

@@ -11,7 +11,8 @@
 namespace whittle {
 namespace {
 
-/// By function. Where the profile does not say, its first line that ran stands for the line that defines it.
+/// The line that defines each function. If the profile does not say, the function's first line that ran stands in for
+/// it.
 std::vector<uint32_t> first_lines(const Profile& profile) {
   std::vector<uint32_t> lines;
   lines.reserve(profile.functions.size());
@@ -25,7 +26,8 @@ std::vector<uint32_t> first_lines(const Profile& profile) {
   return lines;
 }
 
-/// An item is a source function: the entries of one identity, such as its clones.
+/// The items that this pairs are source functions. Each is a group of the profile's functions with one identity, such
+/// as the clones of one function.
 class FunctionPairer {
  public:
   FunctionPairer(const ProfilePair& profiles, const PairedFiles& files)
@@ -83,7 +85,8 @@ class FunctionPairer {
     return counterpart == 0 ? "" : fmt::format("{}\n{}", lambda, side == old_side ? counterpart : line);
   }
 
-  /// One that is still in its old place has only ceased to run, and its namesake elsewhere is another function.
+  /// Whether two functions of one name in different files are the same one. If the old one is still in its old place,
+  /// it has only ceased to run, and its namesake is another function.
   [[nodiscard]] bool has_moved(Index old_item, Index new_item) const {
     if (file(old_side, old_item) == no_index || file(new_side, new_item) == no_index) return true;
     return !is_in_both_versions(old_side, old_item) && !is_in_both_versions(new_side, new_item);
@@ -97,7 +100,8 @@ class FunctionPairer {
            without_blanks(text.lines[side][line]) == without_blanks(text.lines[opposite(side)][counterpart]);
   }
 
-  /// The single function that ran each line of its own file; `no_index` where several did, as a template's do.
+  /// For each line, the unpaired function of that file that ran it; `no_index` if several did, as a template's
+  /// instances do.
   [[nodiscard]] absl::flat_hash_map<FileAndLine, Index> single_owners(Side side) const {
     std::vector<Index> item_of(profiles_[side]->functions.size(), no_index);
     for (Index item = 0; item < groups_[side].size(); ++item) {

@@ -32,7 +32,8 @@ class LinePairer {
  private:
   using Items = std::span<const Index>;
 
-  /// Whether its text is known, and so is that of the file's other version, if there is one.
+  /// Whether a line can be paired by its text. That must be known, and so must that of the file's other version, if
+  /// there is one.
   [[nodiscard]] bool can_go_by_text(Side side, const RanLine& ran) const {
     const PairedText& text = files_.texts[ran.file];
     return text.lines[side].has(ran.line) && (text.alignment || files_.first(ran.file, opposite(side)) == no_index);
@@ -53,7 +54,8 @@ class LinePairer {
     }
   }
 
-  /// To another file, or too far within it for the alignment.
+  /// Pairs the lines of a function that has moved to another file, or too far within its own for the alignment to
+  /// follow.
   void pair_lines_moved_with_their_function() {
     const auto function_and_text = [&](Side side, Index item) {
       const RanLine& ran = lines_[side][item];
@@ -62,7 +64,9 @@ class LinePairer {
       return fmt::format("{} {}", ran.function, without_blanks(text.lines[side][ran.line]));
     };
     for (Sides<std::vector<Index>>& group : pairing_.groups(function_and_text)) {
-      for (const Side side : both_sides) {  // Pairs of files are numbered by the old side, which would favour it.
+      // Lines come in the order of the pairs of files, which is the old side's order. Each side is put in its own
+      // order, so that swapping the sides swaps the result.
+      for (const Side side : both_sides) {
         std::ranges::stable_sort(group[side], {},
                                  [&](Index item) { return files_.first(lines_[side][item].file, side); });
       }
@@ -88,7 +92,8 @@ class LinePairer {
     return int64_t{lines_[new_side][new_item].line} - lines_[old_side][old_item].line;
   }
 
-  /// Lines at either end that kept their cost pair up; those between take the shift under which most of them meet.
+  /// Pairs the lines at either end of a function that kept their cost. The lines between are moved by whichever shift
+  /// pairs the most of them: none, the first line's or the last line's.
   void pair_shifted(Items old_items, Items new_items) {
     const int64_t first_shift = shift(old_items.front(), new_items.front());
     const int64_t last_shift = shift(old_items.back(), new_items.back());
@@ -110,13 +115,13 @@ class LinePairer {
 
     std::vector<Sides<Index>> best;
     for (const int64_t candidate : {int64_t{0}, first_shift, last_shift}) {
-      std::vector<Sides<Index>> met = meet(old_items, new_items, candidate);
+      std::vector<Sides<Index>> met = pairs_at_shift(old_items, new_items, candidate);
       if (met.size() > best.size()) best = std::move(met);
     }
     for (const auto& [old_item, new_item] : best) pairing_.pair(old_item, new_item);
   }
 
-  [[nodiscard]] std::vector<Sides<Index>> meet(Items old_items, Items new_items, int64_t wanted_shift) const {
+  [[nodiscard]] std::vector<Sides<Index>> pairs_at_shift(Items old_items, Items new_items, int64_t wanted_shift) const {
     std::vector<Sides<Index>> met;
     for (size_t old_at = 0, new_at = 0; old_at < old_items.size() && new_at < new_items.size();) {
       const int64_t found_shift = shift(old_items[old_at], new_items[new_at]);

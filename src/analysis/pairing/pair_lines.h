@@ -6,9 +6,9 @@ namespace whittle {
 
 /// A source line that ran.
 struct RanLine {
-  Index file = no_index;  ///< A pair of files.
+  Index file = no_index;  ///< The number of its pair of files.
   uint32_t line = 0;
-  Index function = no_index;  ///< A pair of functions: the costliest on this line.
+  Index function = no_index;  ///< The number of the pair of its costliest function.
   Count cost = 0;
 };
 

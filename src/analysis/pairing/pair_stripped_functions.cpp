@@ -16,11 +16,11 @@ struct Stripped {
   std::string object;
   FileAddress address = FileAddress::unknown;
   Count cost = 0;
-  Index follows = no_index;  ///< The nearest pair before it in its object, by that pair's old item.
+  Index follows = no_index;  ///< The nearest paired function before this one in its object, as an item of the old side.
 };
 using StrippedByItem = std::map<Index, Stripped>;
 
-/// Of a stripped function, which we call "fn_0x11a0" and Callgrind "0x00000000001091a0".
+/// The address in the name of a stripped function, which we call "fn_0x11a0" and Callgrind calls "0x00000000001091a0".
 std::optional<FileAddress> address_in_name(std::string_view name) {
   if (name.starts_with("fn_")) name.remove_prefix(3);
   uint64_t address = 0;
@@ -29,7 +29,7 @@ std::optional<FileAddress> address_in_name(std::string_view name) {
   return FileAddress{address};
 }
 
-/// It leaves out the objects that the `other` profile has the same build of, where an address is a sure name.
+/// Leaves out the objects of which the `other` profile has the same build, because there no address can have moved.
 StrippedByItem find_stripped(const Profile& profile, const Profile& other,
                              const std::vector<std::vector<Index>>& groups) {
   std::set<std::string_view> other_builds;
@@ -46,8 +46,9 @@ StrippedByItem find_stripped(const Profile& profile, const Profile& other,
     if (!address || (function.object != no_index && other_builds.contains(profile.objects[function.object].build_id))) {
       continue;
     }
-    Stripped& added = stripped[item] = {object_name_of(profile, function), *address};
-    for (const Index entry : groups[item]) added.cost += costs[entry];
+    Count cost = 0;
+    for (const Index entry : groups[item]) cost += costs[entry];
+    stripped[item] = {object_name_of(profile, function), *address, cost};
   }
   return stripped;
 }

@@ -49,9 +49,10 @@ class Pairing {
 
 /// The pairs among one table of two profiles. Several entries may be one thing, as the clones of a function are.
 struct Paired {
-  std::vector<Sides<std::vector<Index>>> members;  ///< By pair: its entries on each side, if any.
-  Sides<std::vector<Index>> pair_of;               ///< By entry.
+  std::vector<Sides<std::vector<Index>>> members;  ///< For each pair, its entries on each side, if any.
+  Sides<std::vector<Index>> pair_of;               ///< For each entry, the number of its pair.
 
+  /// The first entry of a pair on one side, or `no_index`.
   [[nodiscard]] Index first(Index pair, Side side) const {
     return members[pair][side].empty() ? no_index : members[pair][side].front();
   }
@@ -62,7 +63,8 @@ struct Paired {
 /// A table's entries, grouped by identity in order of appearance.
 std::vector<std::vector<Index>> group_entries(size_t entries, const std::function<std::string(Index)>& identity);
 
-/// `pairing` is of the `groups`.
+/// Numbers the pairs of `pairing`, whose items are the `groups`. An item that stayed single is a pair with one side
+/// empty.
 Paired collect_pairs(const Pairing& pairing, Sides<std::vector<std::vector<Index>>> groups);
 
 }  // namespace whittle

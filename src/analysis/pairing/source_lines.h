@@ -13,7 +13,7 @@ class SourceLines {
  public:
   SourceLines() = default;
   explicit SourceLines(std::string_view text);
-  /// Of a snapshot; no lines where there is none.
+  /// The lines of a file's snapshot; none if the profile does not have its text.
   SourceLines(const Profile& profile, Index file);
 
   [[nodiscard]] uint32_t size() const { return lines_.size(); }

@@ -35,9 +35,11 @@ std::string without_lambda_numbers(std::string_view name) {
   if (name.find_first_of("#$") == name.npos && name.find("(lambda at ") == name.npos) return "";
   std::string kept;
   for (size_t at = 0; at < name.size();) {
-    kept += name[at++];
-    const bool in_place = kept.ends_with(':') && !kept.ends_with("::");
-    if (kept.ends_with('#') || kept.ends_with("$_") || in_place) at = name.find_first_not_of("0123456789", at);
+    kept += name[at];
+    ++at;
+    const bool before_line_or_column = kept.ends_with(':') && !kept.ends_with("::");
+    if (kept.ends_with('#') || kept.ends_with("$_") || before_line_or_column)
+      at = name.find_first_not_of("0123456789", at);
   }
   return kept.size() < name.size() ? kept : "";
 }
@@ -45,7 +47,8 @@ std::string without_lambda_numbers(std::string_view name) {
 std::string stable_name(const Profile& profile, Index function) {
   const Index file = profile.functions[function].file;
   std::string_view name = without_number(profile.functions[function].name, "'", "0123456789", 1);
-  if (file != no_index && profile.files[file].path.ends_with(".go")) return std::string(name);  // Its dots are scopes.
+  // Go has no clone suffixes.
+  if (file != no_index && profile.files[file].path.ends_with(".go")) return std::string(name);
   if (const size_t version = name.find("@@"); version != 0) name = name.substr(0, version);
   return without_crate_hashes(without_number(without_clone_suffix(name), "::h", hexadecimal_digits, 16));
 }

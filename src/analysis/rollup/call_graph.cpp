@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/rollup/cycles.h"
 #include "base/function_name.h"
 
 namespace whittle {
@@ -20,19 +21,23 @@ class CallGraphBuilder {
         graph_{CostTable(profile.events.size(), profile.functions.size()), Costs(profile.functions.size()), {}} {}
 
   CallGraph build() && {
-    profile_.call_nodes.empty() ? add_edges() : add_paths();
+    if (profile_.call_nodes.empty()) {
+      add_edges();
+    } else {
+      add_paths();
+    }
     return std::move(graph_);
   }
 
  private:
   [[nodiscard]] Index merged(Index function) const { return merged_into_.empty() ? function : merged_into_[function]; }
 
-  /// A function that goes on in a piece split off it makes no call, to its author.
+  /// When a function goes on in a piece split off it, such as a `.cold` one, its source makes no call.
   [[nodiscard]] bool is_call(Index from, Index to) const {
     return from == no_index || from == to || merged(from) != merged(to) || !is_split_piece(profile_.functions[to].name);
   }
 
-  /// Returns the edge, if there is one.
+  /// Adds calls to the callee and to their edge. Returns the edge, or `no_index` for a root and for what is no call.
   Index count_calls(Index from, Index to, Count calls) {
     if (!is_call(from, to)) return no_index;
     const Index callee = merged(to);
@@ -44,15 +49,19 @@ class CallGraphBuilder {
     return entry->second;
   }
 
-  /// Depth first, with a running total: a function or an edge gets what the total gains while it is on the stack.
+  /// Walks the tree depth first with a running total. A function or an edge gets what the total gains while it is on
+  /// the stack: the total is subtracted at its outermost entry and added at its outermost exit, so recursion counts
+  /// once.
   void add_paths() {
     const std::vector<CallNode>& nodes = profile_.call_nodes;
     std::vector<Index> first_child(nodes.size(), no_index);
     std::vector<Index> next_sibling(nodes.size(), no_index);
-    Index node = no_index;
+    Index first_root = no_index;
     for (Index child = nodes.size(); child-- > 0;) {
       const Index parent = nodes[child].parent;
-      next_sibling[child] = std::exchange(parent == no_index ? node : first_child[parent], child);
+      Index& first = parent == no_index ? first_root : first_child[parent];
+      next_sibling[child] = first;
+      first = child;
     }
 
     std::vector<uint32_t> function_depth(profile_.functions.size());
@@ -62,7 +71,7 @@ class CallGraphBuilder {
     const auto start = [&](std::span<Count> costs) {
       std::ranges::transform(costs, so_far, costs.begin(), std::minus());
     };
-    const auto enter = [&] {
+    const auto enter = [&](Index node) {
       const auto& [parent, site, function, calls] = nodes[node];
       if (function_depth[merged(function)]++ == 0) start(graph_.inclusive[merged(function)]);
       const Index edge = count_calls(parent == no_index ? no_index : nodes[parent].function, function, calls);
@@ -71,27 +80,32 @@ class CallGraphBuilder {
       add_costs(so_far, profile_.call_node_costs[node]);
       open_edges.push_back(edge);
     };
-    const auto leave = [&] {
+    const auto leave = [&](Index node) {
       const Index function = merged(nodes[node].function);
       if (--function_depth[function] == 0) add_costs(graph_.inclusive[function], so_far);
       const Index edge = open_edges.back();
       if (edge != no_index && --edge_depth[edge] == 0) add_costs(graph_.edges[edge].inclusive, so_far);
       open_edges.pop_back();
     };
+    Index node = first_root;
     while (node != no_index) {
-      enter();
+      enter(node);
       if (first_child[node] != no_index) {
         node = first_child[node];
         continue;
       }
-      for (leave(); next_sibling[node] == no_index && nodes[node].parent != no_index; leave())
+      leave(node);
+      while (next_sibling[node] == no_index && nodes[node].parent != no_index) {
         node = nodes[node].parent;
+        leave(node);
+      }
       node = next_sibling[node];
     }
     std::ranges::sort(graph_.edges, {}, [](const CallEdge& edge) { return std::pair(edge.caller, edge.callee); });
   }
 
-  /// A large file has a million edges, which sort several times faster than they hash.
+  /// Merges the edges that have the same ends. A large file has a million, which sort several times faster than they
+  /// hash.
   void merge_edges() {
     std::vector<std::pair<uint64_t, const CallEdge*>> by_ends;
     by_ends.reserve(profile_.call_edges.size());
@@ -112,9 +126,11 @@ class CallGraphBuilder {
     }
   }
 
+  /// For a foreign graph, which has no whole paths. A function's inclusive cost is its own and that of its calls. In a
+  /// cycle that sum counts recursion many times, so it is limited to the cost of the whole cycle.
   void add_edges() {
     merge_edges();
-    const std::vector<Index> cycle = cycles();
+    const std::vector<Index> cycle = find_cycles(profile_.functions.size(), graph_.edges);
     CostTable cycle_costs(profile_.events.size(), profile_.functions.size());
     for (size_t site = 0; site < profile_.sites.size(); ++site) {
       const Index function = merged(profile_.outermost(profile_.sites[site].frame).function);
@@ -133,42 +149,6 @@ class CallGraphBuilder {
     for (CallEdge& edge : graph_.edges) {
       if (cycle[edge.caller] == cycle[edge.callee]) limit(edge.inclusive, edge.caller);
     }
-  }
-
-  /// For each function, one member of its strongly connected component (Gabow's path-based algorithm).
-  [[nodiscard]] std::vector<Index> cycles() const {
-    const std::vector<CallEdge>& edges = graph_.edges;
-    const size_t size = profile_.functions.size();
-    std::vector<Index> next_edge(size, edges.size());
-    for (Index edge = edges.size(); edge-- > 0;) next_edge[edges[edge].caller] = edge;
-
-    std::vector<Index> component(size, no_index);
-    std::vector<Index> rank(size, no_index);  // Its place in `undecided`, once it has been reached.
-    std::vector<Index> undecided;
-    std::vector<Index> starts;  // Of the stretches of `undecided` that are known to be cycles.
-    std::vector<Index> path;
-    const auto reach = [&](Index function) {
-      if (rank[function] == no_index) {
-        starts.push_back(rank[function] = undecided.size());
-        undecided.push_back(function);
-        path.push_back(function);
-      }
-      while (component[function] == no_index && starts.back() > rank[function]) starts.pop_back();
-    };
-    for (Index root = 0; root < size; ++root) {
-      for (reach(root); !path.empty();) {
-        const Index function = path.back();
-        if (Index& edge = next_edge[function]; edge < edges.size() && edges[edge].caller == function) {
-          reach(edges[edge++].callee);
-          continue;
-        }
-        path.pop_back();
-        if (starts.back() != rank[function]) continue;
-        for (; undecided.size() > starts.back(); undecided.pop_back()) component[undecided.back()] = function;
-        starts.pop_back();
-      }
-    }
-    return component;
   }
 
   const Profile& profile_;

@@ -14,8 +14,8 @@ struct CallersAndCallees {
   std::vector<CallEdge> callees;
 };
 
-/// Of each function in `rollup`, which is by function or by symbol, that a user could mean by `typed`.
-/// Throws `bad_input` where there is none, or no call graph.
+/// One entry for each function in `rollup` that a user could mean by `typed`. The rollup must be by function or by
+/// symbol. Throws `bad_input` if there is no such function, or no call graph.
 std::vector<CallersAndCallees> callers_and_callees(const Profile& profile, const Rollup& rollup,
                                                    std::string_view typed);
 

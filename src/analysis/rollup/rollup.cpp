@@ -49,7 +49,9 @@ CostTable costs_with_inlined_callees(const Profile& profile, std::span<const Ind
   for (Index frame = 0; frame < profile.frames.size(); ++frame) {
     for (Index outer = frame; outer != no_index; outer = profile.frames[outer].inlined_into) {
       const Index function = merged_into[profile.frames[outer].function];
-      if (std::exchange(last_charged[function], frame) != frame) add_costs(by_function[function], by_frame[frame]);
+      if (last_charged[function] == frame) continue;  // A function that is inlined into itself is charged once.
+      last_charged[function] = frame;
+      add_costs(by_function[function], by_frame[frame]);
     }
   }
   return by_function;
@@ -161,7 +163,7 @@ void group_by_thread(const Profile& profile, Rollup& rollup) {
   }
 }
 
-/// So that the rows always add up to the totals.
+/// Adds a row for the cost that no other row has, so that the rows always add up to the totals.
 void add_remainder(const Profile& profile, Rollup& rollup, std::string_view name) {
   Costs rest = profile.totals();
   for (const RollupRow& row : rollup.rows) {
@@ -205,6 +207,7 @@ Rollup roll_up(const Profile& profile, const RollupOptions& options) {
   rollup.self = CostTable(rollup.events.size());
   add_rows(profile, rollup);
   const CostTable& order = options.order_by_inclusive && rollup.inclusive ? *rollup.inclusive : rollup.self;
+  // The sides are swapped for the cost alone, so that rows go by falling cost and then by rising name.
   std::ranges::sort(rollup.rows, [&, event = rollup.order_event](const RollupRow& left, const RollupRow& right) {
     return std::tie(order[right.costs][event], left.name, left.costs) <
            std::tie(order[left.costs][event], right.name, right.costs);

@@ -24,7 +24,7 @@ struct RollupRow {
   uint32_t line = 0;
   Index process = no_index;
   Index thread = no_index;
-  std::optional<Count> calls;  ///< Of a function with a call graph, or entries of a region.
+  std::optional<Count> calls;  ///< How often a function was called, or a region entered, if that is known.
   /// Some of the function ran without being called, as inlined copies do, so `inclusive` is a lower bound.
   bool inclusive_at_least = false;
   Index costs = 0;  ///< Its row of `self` and `inclusive`.
@@ -37,7 +37,7 @@ struct Rollup {
   size_t order_event = Profile::default_event;
   std::vector<RollupRow> rows;  ///< Costliest first.
   CostTable self;
-  std::optional<CostTable> inclusive;  ///< By function or symbol, with a call graph.
+  std::optional<CostTable> inclusive;  ///< Present if the rows are functions or symbols and there is a call graph.
 };
 
 struct RollupOptions {
@@ -54,7 +54,8 @@ std::string_view source_name(const Profile& profile, Index function);
 /// For each function, the first with the same source name, file and object: it stands for them all.
 std::vector<Index> source_functions(const Profile& profile);
 
-/// Throws `bad_input`, listing the events that there are and the option that records this one.
+/// The column of an event that the user named. If the profile lacks it, throws `bad_input` with the events that there
+/// are and the option that records this one.
 size_t require_event(const Profile& profile, std::string_view name);
 
 }  // namespace whittle

@@ -14,11 +14,11 @@ namespace whittle {
 struct VaryingCause {
   InputKind kind = InputKind::clock;
   std::string what;
-  std::string function;  ///< That asked most often; empty where unknown.
+  std::string function;  ///< The function that asked most often; empty if unknown.
   Count times = 0;
 };
 
-/// By kind, leaving out what cannot change a count.
+/// The profile's varying inputs in order of kind, leaving out those that cannot change a count.
 std::vector<VaryingCause> varying_causes(const Profile& profile);
 
 struct Spread {

@@ -43,7 +43,7 @@ std::string exported(const Profile& profile, const ExportArguments& arguments) {
   if (format == "bencher") return bencher_json(profile, benchmark_name(profile, arguments));
   if (format == "github-benchmark") return github_benchmark_json(profile, benchmark_name(profile, arguments));
   if (format == "pprof" && !has_call_graph(profile)) return pprof_bytes(profile, nullptr, event);
-  const CallPaths paths = call_paths(profile, event);
+  const StackTree paths = stack_tree(profile, event);
   print_warnings(paths.warnings);
   return format == "pprof" ? pprof_bytes(profile, &paths, event) : folded_text(profile, paths, event);
 }

@@ -28,7 +28,7 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr size_t most_events = 256;
-/// Below this, no sum or difference of the counts of two profiles can overflow.
+/// While totals are below this, no sum or difference of the counts of two profiles can overflow.
 constexpr uint64_t largest_total = uint64_t{1} << 62;
 
 bool is_blank(char character) { return character == ' ' || character == '\t' || character == '\r'; }
@@ -89,15 +89,16 @@ class CallgrindParser {
     if (!callgrind_dialect_) builder_.join_inlined_parts();
     Profile profile = std::move(builder_).finish();
     profile.command = std::move(command_);
-    profile.conditions.engine = !creator_.empty() ? creator_ : callgrind_dialect_ ? "callgrind" : "cachegrind";
+    const char* const dialect = callgrind_dialect_ ? "callgrind" : "cachegrind";
+    profile.conditions.engine = creator_.empty() ? dialect : creator_;
     check_stated_total(profile);
     return profile;
   }
 
  private:
-  enum class Position : uint8_t { line, address, other };
+  enum class PositionKind : uint8_t { line, address, other };
   struct PositionColumn {
-    Position kind;
+    PositionKind kind;
     uint64_t last = 0;
   };
 
@@ -169,15 +170,16 @@ class CallgrindParser {
     while (!names.empty()) {
       const std::string_view name = take_word(names);
       if (name == "line") {
-        positions_.push_back({Position::line});
+        positions_.push_back({PositionKind::line});
       } else if (name == "instr" || name == "addr" || name == "bb") {
-        positions_.push_back({name != "bb" ? Position::address : Position::other});
+        positions_.push_back({name != "bb" ? PositionKind::address : PositionKind::other});
       } else {
         lines_.fail(fmt::format("unknown position {}; expected `instr`, `bb` or `line`", excerpt(name)));
       }
     }
   }
 
+  /// Returns false for a key that the format does not have.
   bool read_record(std::string_view key, std::string_view value) {
     const auto file = [&] { return expand(value, file_aliases_, &ProfileBuilder::file); };
     const auto name = [&] { return expand(value, name_aliases_, &ProfileBuilder::function_name); };
@@ -188,7 +190,8 @@ class CallgrindParser {
       return true;
     }
     if (key == "fl") {
-      file_ = function_file_ = file();
+      function_file_ = file();
+      file_ = function_file_;
       if (!callgrind_dialect_) function_ = no_index;
       return true;
     }
@@ -240,8 +243,8 @@ class CallgrindParser {
     for (PositionColumn& column : positions_) {
       column.last = parse_position(take_word(text), column.last);
       // Python's profilers give built-in functions line -1.
-      if (column.kind == Position::line && column.last <= UINT32_MAX) line = column.last;
-      if (column.kind == Position::address) address = FileAddress{column.last};
+      if (column.kind == PositionKind::line && column.last <= UINT32_MAX) line = column.last;
+      if (column.kind == PositionKind::address) address = FileAddress{column.last};
     }
     if (text.empty() && !pending_calls_) return;
     if (function_ == no_index) function_ = builder_.function(builder_.function_name("???"), file_, object_);
@@ -251,7 +254,7 @@ class CallgrindParser {
     if (reading_.detail < SiteDetail::instruction) address = FileAddress::unknown;
     const std::span<Count> costs = builder_.costs_at(function_, file_, line, address);
     for_each_count(text, [&](size_t column, Count count) {
-      weigh(self_magnitudes_[columns_[column]], count);
+      add_magnitude(self_magnitudes_[columns_[column]], count);
       costs[columns_[column]] += count;
       if (column == 0) summed_total_ += static_cast<uint64_t>(count);
     });
@@ -259,16 +262,16 @@ class CallgrindParser {
 
   void read_call_costs(std::string_view text) {
     const Count calls = *std::exchange(pending_calls_, std::nullopt);
-    weigh(calls_magnitude_, calls);
+    add_magnitude(calls_magnitude_, calls);
     CallEdge* edge = reading_.keep_calls ? &builder_.call(function_, callee_) : nullptr;
     if (edge != nullptr) edge->calls += calls;
     for_each_count(text, [&](size_t column, Count count) {
-      weigh(inclusive_magnitudes_[columns_[column]], count);
+      add_magnitude(inclusive_magnitudes_[columns_[column]], count);
       if (edge != nullptr) edge->inclusive[columns_[column]] += count;
     });
   }
 
-  void weigh(uint64_t& magnitude, Count count) const {
+  void add_magnitude(uint64_t& magnitude, Count count) const {
     magnitude += static_cast<uint64_t>(std::abs(count));
     if (magnitude >= largest_total) fail_on_overflow();
   }
@@ -346,14 +349,14 @@ class CallgrindParser {
   std::string creator_;
 
   std::vector<Index> columns_;  // The event of each count.
-  std::vector<PositionColumn> positions_{{Position::line}};
+  std::vector<PositionColumn> positions_{{PositionKind::line}};
   Aliases file_aliases_;
   Aliases name_aliases_;
   Aliases object_aliases_;
 
   Index object_ = no_index;
   Index function_file_ = no_index;
-  Index file_ = no_index;  // Not the function's own in inlined code.
+  Index file_ = no_index;  // In inlined code, this is not the function's own file.
   Index function_ = no_index;
   std::optional<Index> callee_object_;
   std::optional<Index> callee_file_;
@@ -363,7 +366,7 @@ class CallgrindParser {
   std::array<uint64_t, most_events> self_magnitudes_{};
   std::array<uint64_t, most_events> inclusive_magnitudes_{};
   uint64_t calls_magnitude_ = 0;
-  uint64_t summed_total_ = 0;  // Of the first column.
+  uint64_t summed_total_ = 0;  // The sum of the first column, to compare with `stated_total_`.
   uint64_t stated_total_ = 0;
   bool total_is_stated_ = false;
 };

@@ -13,7 +13,7 @@ enum class SiteDetail : uint8_t { function_and_file, line, instruction };
 struct CallgrindReading {
   SiteDetail detail = SiteDetail::line;
   bool keep_calls = true;
-  std::string name;  ///< For messages, where the path would mean nothing to the user.
+  std::string name;  ///< What messages call the file, if its path would mean nothing to the user.
 };
 
 /// Reads a file in Callgrind's format or in Cachegrind's, which is a subset of it; gzipped or not.

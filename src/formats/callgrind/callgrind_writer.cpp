@@ -1,12 +1,12 @@
 #include "formats/callgrind/callgrind_writer.h"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <tuple>
-#include <utility>
 
 namespace whittle {
 namespace {
@@ -17,11 +17,7 @@ std::string on_one_line(std::string text) {
   return text.empty() ? "???" : text;
 }
 
-std::string joined(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
-  return on_one_line(text);
-}
+std::string joined(const std::vector<std::string>& words) { return on_one_line(absl::StrJoin(words, " ")); }
 
 void append_counts(std::string& text, std::span<const Count> counts) {
   for (const Count count : counts) text.append(" ").append(std::to_string(count));
@@ -70,7 +66,7 @@ class CallgrindWriter {
     return by_symbol_ ? profile_.outermost(frame).function : profile_.frames[frame].function;
   }
 
-  /// "(3) name" the first time, and "(3)" from then on.
+  /// Writes "(3) name" the first time, and "(3)" from then on. Alias 1 is for an unknown name.
   void write_alias(const char* key, std::vector<bool>& defined, Index index, const auto& name) {
     const size_t alias = index == no_index ? 1 : size_t{index} + 2;
     if (defined.size() <= alias) defined.resize(2 * alias);
@@ -94,12 +90,15 @@ class CallgrindWriter {
   void start_function(Index function, FileAddress address) {
     text_ += '\n';
     write_function({"ob", "fl", "fn"}, function);
-    file_ = function_file_ = profile_.functions[function].file;
+    function_file_ = profile_.functions[function].file;
+    file_ = function_file_;
     function_position_ = position(address, profile_.functions[function].line);
   }
 
   void switch_file(Index file) {
-    if (std::exchange(file_, file) != file) write_file(file == function_file_ ? "fe" : "fi", file);
+    if (file == file_) return;
+    file_ = file;
+    write_file(file == function_file_ ? "fe" : "fi", file);
   }
 
   void write_site(Index site) {

@@ -11,7 +11,8 @@ namespace {
 
 bool is_unknown(std::string_view path) { return path.empty() || path == "???"; }
 
-/// Two such files can each have a static function of the same name; a header cannot.
+/// Whether a file is compiled by itself. Two such files can each have a static function of one name, whereas a header's
+/// lines under that name were inlined.
 bool is_translation_unit(std::string_view path) {
   return std::ranges::any_of(std::array{".c", ".cc", ".cpp", ".cxx", ".C", ".m", ".mm"},
                              [&](const char* extension) { return path.ends_with(extension); });
@@ -55,7 +56,7 @@ Index ProfileBuilder::function_name(std::string_view name) {
   if (name.empty()) name = "???";
   if (const auto known = name_by_text_.find(name); known != name_by_text_.end()) return known->second;
   const Index added = names_.size();
-  name_by_text_.emplace(names_.emplace_back(Name{std::string(name)}).text, added);
+  name_by_text_.emplace(names_.emplace_back(FunctionName{std::string(name)}).text, added);
   return added;
 }
 
@@ -76,7 +77,7 @@ Index ProfileBuilder::function(Index name, Index file, Index object) {
 
 std::span<Count> ProfileBuilder::costs_at(Index function, Index file, uint32_t line, FileAddress address) {
   const auto place = [](Index in_file, uint32_t on_line, FileAddress at) {
-    return Place(uint64_t{in_file} << 32 | on_line, at);
+    return SiteKey(uint64_t{in_file} << 32 | on_line, at);
   };
   const Index next = profile_.frames.size();
   const Index site = sites_.find(function, place(file, line, address), next, [&](Index known) {
@@ -106,6 +107,7 @@ void ProfileBuilder::join_inlined_parts() {
     const Index file = profile_.functions[function].file;
     return file != no_index && is_translation_unit(profile_.files[file].path);
   };
+  // Among the parts of one name, the function's home is a translation unit if possible, then the one with most records.
   const auto claim = [&](Index function) {
     return std::pair(stands_alone(function), functions_[function].cost_records);
   };
@@ -151,7 +153,7 @@ void ProfileBuilder::find_misplaced_callees() {
   }
 }
 
-/// The last function to need a name takes it, since names can be most of a file.
+/// The last function that needs a name gets it by a move, since names can be most of a file.
 void ProfileBuilder::name_functions() {
   std::vector<Index> last_user(names_.size());
   for (Index function = 0; function < functions_.size(); ++function) last_user[functions_[function].name] = function;
@@ -163,6 +165,7 @@ void ProfileBuilder::name_functions() {
 }
 
 Profile ProfileBuilder::finish() && {
+  // The tables are freed before the sites are made, which lowers the peak of memory. `clear` would keep their capacity.
   name_by_text_ = decltype(name_by_text_)();
   later_namesakes_ = decltype(later_namesakes_)();
   sites_ = {};

@@ -32,10 +32,10 @@ class ProfileBuilder {
   Profile finish() &&;
 
  private:
-  /// A file and line in one word, and an address.
-  using Place = std::pair<uint64_t, FileAddress>;
+  /// What tells the sites of one function apart: a file and a line packed into one word, and an address.
+  using SiteKey = std::pair<uint64_t, FileAddress>;
 
-  struct Name {
+  struct FunctionName {
     std::string text;
     Index first_function = no_index;
   };
@@ -52,15 +52,16 @@ class ProfileBuilder {
   void name_functions();
 
   Profile profile_;  // Site N has frame N. The sites themselves are made last, when the tables below are gone.
-  std::vector<FileAddress> addresses_;  // By site, up to the last that has one.
-  std::deque<Name> names_;
+  std::vector<FileAddress> addresses_;  // The address of each site, up to the last that has one.
+  std::deque<FunctionName> names_;
   std::vector<FunctionState> functions_;
   absl::flat_hash_map<std::string, Index> object_by_path_;
   absl::flat_hash_map<std::string, Index> file_by_path_;
   absl::flat_hash_map<std::string_view, Index> name_by_text_;
-  absl::flat_hash_map<std::tuple<Index, Index, Index>, Index> later_namesakes_;  // By name, file and object.
-  RowFinder<Place> sites_;
-  RowFinder<Index> calls_;  // By callee.
+  // The functions that are not the first of their name, by name, file and object.
+  absl::flat_hash_map<std::tuple<Index, Index, Index>, Index> later_namesakes_;
+  RowFinder<SiteKey> sites_;
+  RowFinder<Index> calls_;  // A caller's edges are found by their callee.
 };
 
 }  // namespace whittle

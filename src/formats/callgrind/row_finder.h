@@ -21,16 +21,21 @@ class RowFinder {
     if (function == function_ && key == last_key_) return last_row_;
     if (function != function_) enter(function, next_row, key_of);
     last_key_ = key;
-    if (came_back_) return last_row_ = lasting_rows_.try_emplace({function, key}, next_row).first->second;
-    const auto [entry, added] = current_rows_.try_emplace(key, next_row);
-    if (added) ++first_visits_[function].rows;
-    return last_row_ = entry->second;
+    if (came_back_) {
+      last_row_ = lasting_rows_.try_emplace({function, key}, next_row).first->second;
+    } else {
+      const auto [entry, added] = current_rows_.try_emplace(key, next_row);
+      if (added) ++first_visits_[function].rows;
+      last_row_ = entry->second;
+    }
+    return last_row_;
   }
 
  private:
+  /// The rows that a function got when it was first listed. They follow each other, so they can be indexed later.
   struct FirstVisit {
     Index start = no_index;
-    Index rows = 0;  ///< Those not yet in `lasting_rows_`.
+    Index rows = 0;  ///< How many of them are not yet in `lasting_rows_`.
   };
 
   void enter(Index function, Index next_row, const auto& key_of) {

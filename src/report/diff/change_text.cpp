@@ -15,7 +15,8 @@ namespace {
 constexpr size_t widest_description = 120;
 
 Cell delta_cell(Count delta) {
-  return {delta_text(delta), delta == 0 ? Colour::plain : delta > 0 ? Colour::red : Colour::green};
+  if (delta == 0) return delta_text(delta);
+  return {delta_text(delta), delta > 0 ? Colour::red : Colour::green};
 }
 
 std::vector<Column> change_columns(const std::string& unit, const std::vector<Column>& description) {
@@ -41,12 +42,13 @@ std::string changed_totals_text(const std::vector<std::pair<std::string, Change>
   TextTable table({{}, {"", Align::right}, {"", Align::right}, {"", Align::right}, {}, {"", Align::right}});
   Colour emphasis = Colour::bold;
   for (const auto& [name, change] : totals) {
-    table.add_row({{name, std::exchange(emphasis, Colour::plain)},
+    table.add_row({{name, emphasis},
                    change.delta() == 0 ? Cell("no change") : delta_cell(change.delta()),
                    percent_change_text(change.delta(), change.before),
                    with_commas(change.before),
                    {"->", Colour::dim},
                    with_commas(change.after)});
+    emphasis = Colour::plain;
   }
   return table.render(terminal);
 }
@@ -55,7 +57,8 @@ ChangeTable::ChangeTable(const std::string& unit, Count whole, const std::vector
     : table_(change_columns(unit, description)), whole_(whole), most_rows_(most_rows == 0 ? SIZE_MAX : most_rows) {}
 
 void ChangeTable::add_row(const Change& change, std::vector<Cell> description) {
-  if (++rows_ <= most_rows_) return show(change, description);
+  ++rows_;
+  if (rows_ <= most_rows_) return show(change, description);
   rest_ = {rest_.before + change.before, rest_.after + change.after};
   if (first_of_rest_.empty()) first_of_rest_ = std::move(description);
 }

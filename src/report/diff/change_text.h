@@ -11,7 +11,7 @@
 
 namespace whittle {
 
-/// "+1,200", "-3", "0".
+/// A difference with its sign, as in "+1,200", "-3" or "0".
 std::string delta_text(Count delta);
 
 /// `delta` as a share of `whole`, to two significant digits at least: "+0.049%". Empty where either is 0.
@@ -28,7 +28,7 @@ class ChangeTable {
 
   void add_row(const Change& change, std::vector<Cell> description);
 
-  /// After an empty line; nothing where there are no rows.
+  /// The table after an empty line; nothing if it has no rows.
   [[nodiscard]] std::string render(const Terminal& terminal) &&;
 
  private:
@@ -42,7 +42,7 @@ class ChangeTable {
   std::vector<Cell> first_of_rest_;
 };
 
-/// "old", "new" and "delta".
+/// Writes the fields "old", "new" and "delta".
 void write_change(JsonWriter& json, const Change& change);
 
 }  // namespace whittle

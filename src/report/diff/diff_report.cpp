@@ -70,8 +70,13 @@ const char* cause_name(CallCause cause) {
   return names[static_cast<size_t>(cause)];
 }
 
+/// Writes null in place of an empty string or a zero.
 void write_or_null(JsonWriter& json, const char* name, const auto& value) {
-  value == std::remove_cvref_t<decltype(value)>() ? json.field(name, nullptr) : json.field(name, value);
+  if (value == std::remove_cvref_t<decltype(value)>()) {
+    json.field(name, nullptr);
+  } else {
+    json.field(name, value);
+  }
 }
 
 void write_function(JsonWriter& json, const FunctionChange& function) {

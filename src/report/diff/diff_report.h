@@ -13,7 +13,7 @@ constexpr size_t default_diff_rows = 7;
 /// The warnings are left to the caller.
 std::string diff_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows = default_diff_rows);
 
-/// The fields of a diff object, but for "schema" and "warnings".
+/// Writes the fields of a diff object, except "schema" and "warnings".
 void write_diff_fields(JsonWriter& json, const ProfileDiff& diff);
 
 // The words of the text report, for other renderers.

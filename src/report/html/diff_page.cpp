@@ -24,14 +24,14 @@ void write_sides(JsonWriter& json, const Change& change) {
 Count& on_side(Change& change, Side side) { return side == old_side ? change.before : change.after; }
 
 /// Rows in which both line numbers count up, or one does while the other is absent.
-struct Run {
+struct RowRun {
   uint32_t old_line;
   uint32_t new_line;
   uint32_t length;
 };
 
-std::vector<Run> runs_of(const std::vector<AlignedLine>& rows) {
-  std::vector<Run> runs;
+std::vector<RowRun> runs_of(const std::vector<AlignedLine>& rows) {
+  std::vector<RowRun> runs;
   for (const AlignedLine& row : rows) {
     const auto continues = [&](uint32_t first, uint32_t line) {
       return line == (first == 0 ? 0 : first + runs.back().length);
@@ -45,15 +45,15 @@ std::vector<Run> runs_of(const std::vector<AlignedLine>& rows) {
   return runs;
 }
 
-/// Other indentation is no edit.
+/// A change of indentation alone does not count as an edit.
 bool is_edited(const AlignedLine& row) {
   return row.old_line == 0 || row.new_line == 0 ||
          without_indentation(row.old_text) != without_indentation(row.new_text);
 }
 
-class ComparisonWriter {
+class DiffWriter {
  public:
-  ComparisonWriter(Page& page, const ProfilePair& profiles, const ProfileDiff& diff)
+  DiffWriter(Page& page, const ProfilePair& profiles, const ProfileDiff& diff)
       : page_(page), profiles_(profiles), diff_(diff), bytes_run_(diff.functions.size()) {
     for (const Side side : both_sides) {
       const Profile& profile = *profiles[side];
@@ -148,7 +148,7 @@ class ComparisonWriter {
     return page_.add_object([&](JsonWriter& json) {
       json.field("newText", page_.add_source(SourceLines(*profiles_[new_side], file.new_file)));
       write_column(json, "runs", runs_of(rows),
-                   [](const Run& run) { return std::vector{run.old_line, run.new_line, run.length}; });
+                   [](const RowRun& run) { return std::vector{run.old_line, run.new_line, run.length}; });
       json.field("rewritten", rewritten);
       write_column(json, "oldText", rewritten, [&](Index row) { return printable(rows[row].old_text); });
       json.field("ran", ran);
@@ -197,8 +197,8 @@ class ComparisonWriter {
 }  // namespace
 
 void DiffPage::add(const std::string& benchmark, const Profile& before, const Profile& after, const ProfileDiff& diff) {
-  ComparisonWriter writer(page_, {&before, &after}, diff);
-  comparisons_.push_back({benchmark, diff.total, page_.add_object([&](JsonWriter& json) { writer.write(json); })});
+  DiffWriter writer(page_, {&before, &after}, diff);
+  benchmarks_.push_back({benchmark, diff.total, page_.add_object([&](JsonWriter& json) { writer.write(json); })});
 }
 
 std::string DiffPage::render(const std::vector<std::string>& warnings) {
@@ -206,10 +206,10 @@ std::string DiffPage::render(const std::vector<std::string>& warnings) {
     json.field("oldLabel", printable(old_label_));
     json.field("newLabel", printable(new_label_));
     json.field("warnings", warnings);
-    json.key("benchmarks").objects(comparisons_, [&](const Comparison& comparison) {
-      json.field("name", printable(comparison.benchmark));
-      write_sides(json, comparison.total);
-      json.field("part", comparison.part);
+    json.key("benchmarks").objects(benchmarks_, [&](const Benchmark& benchmark) {
+      json.field("name", printable(benchmark.name));
+      write_sides(json, benchmark.total);
+      json.field("part", benchmark.part);
     });
   });
   return page_.render(diff_assets, main);

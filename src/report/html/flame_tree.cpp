@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/call_paths.h"
+#include "formats/stack_tree.h"
 
 namespace whittle::html {
 
@@ -22,7 +22,7 @@ void FlameTree::add(const Profile& profile, std::span<const Index> function_of, 
     }
   };
   if (!profile.call_nodes.empty()) return add_nodes(profile.call_nodes, profile.call_node_costs);
-  const CallPaths estimate = call_paths(profile, events.front());
+  const StackTree estimate = stack_tree(profile, events.front());
   add_nodes(estimate.nodes, estimate.self);
   estimated_ = true;
 }

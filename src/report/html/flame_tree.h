@@ -14,7 +14,7 @@ class FlameTree {
  public:
   /// A compiler has millions of stacks, nearly all of them narrower than a pixel at any useful zoom.
   static constexpr size_t most_frames = 200'000;
-  /// Or one deep recursion would take all the room.
+  /// Without a limit on depth, one deep recursion would take all the room.
   static constexpr uint32_t deepest = 1000;
 
   explicit FlameTree(size_t columns) : self_(columns) {}
@@ -24,14 +24,14 @@ class FlameTree {
   void add(const Profile& profile, std::span<const Index> function_of, std::span<const size_t> events,
            size_t first_column = 0);
 
-  /// Adds a third column to two: how far they are apart in each frame, whichever is larger.
+  /// For a diff, adds a third column: how far apart the two sides are in each frame, whatever the sign.
   void measure_change();
 
   /// Keeps the frames with the largest share of any column. Those that stay have their exact costs.
   Page::Part write(Page& page) const;
 
  private:
-  struct Frame {
+  struct StackFrame {
     Index parent;
     Index function;
     uint32_t depth;
@@ -40,7 +40,7 @@ class FlameTree {
   Index child(Index parent, Index function);
   [[nodiscard]] std::vector<Index> heaviest_frames(const CostTable& inclusive, const Costs& totals) const;
 
-  std::vector<Frame> frames_;
+  std::vector<StackFrame> frames_;
   CostTable self_;
   absl::flat_hash_map<std::pair<Index, Index>, Index> frame_of_;
   bool estimated_ = false;

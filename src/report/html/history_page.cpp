@@ -21,6 +21,14 @@ std::vector<std::string> events_of(const History& history, const BenchmarkHistor
   return events;
 }
 
+void write_count_or_null(JsonWriter& json, std::optional<Count> count) {
+  if (count) {
+    write_count(json, *count);
+  } else {
+    json.value(nullptr);
+  }
+}
+
 void write_point(JsonWriter& json, const HistoryPoint& point, const std::vector<std::string>& events) {
   const Result& result = point.result;
   json.field("revision", printable(point.revision));
@@ -30,13 +38,10 @@ void write_point(JsonWriter& json, const HistoryPoint& point, const std::vector<
   json.field("status", status_name(result.status));
   if (!result.ok()) json.field("failure", result.failure);
   json.key("totals").array([&] {
-    for (const std::string& event : events) {
-      const std::optional<Count> total = result.total(event);
-      total ? write_count(json, *total) : json.value(nullptr);
-    }
+    for (const std::string& event : events) write_count_or_null(json, result.total(event));
   });
-  json.key("size");
-  result.ok() && result.size ? write_count(json, loaded_bytes(*result.size)) : json.value(nullptr);
+  const bool has_size = result.ok() && result.size;
+  write_count_or_null(json.key("size"), has_size ? std::optional(loaded_bytes(*result.size)) : std::nullopt);
 }
 
 void write_step(JsonWriter& json, const Step& step) {

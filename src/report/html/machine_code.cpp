@@ -8,7 +8,7 @@
 namespace whittle::html {
 namespace {
 
-/// Enough to compress well, and few enough to unpack between two key presses.
+/// This many instructions are enough to compress well, and few enough to unpack between two key presses.
 constexpr size_t instructions_per_part = 10'000;
 
 class MachineCodeWriter {

@@ -11,10 +11,10 @@
 namespace whittle::html {
 namespace {
 
-/// A browser's strings end at about twice this.
+/// A browser's strings can be only about twice this long.
 constexpr size_t largest_part_bytes = size_t{256} << 20;
 
-/// The policy holds the page to its promise: whatever is in it, it can fetch nothing.
+/// The content security policy keeps the page self-contained: whatever is in it, it can fetch nothing.
 constexpr std::string_view skeleton = R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -85,7 +85,11 @@ std::string Page::render(const Assets& assets, Part main) const {
 void write_count(JsonWriter& json, Count count) {
   constexpr Count exact_below = Count{1} << 53;
   const bool is_exact = -exact_below < count && count < exact_below;
-  is_exact ? json.value(count) : json.value(std::to_string(count));
+  if (is_exact) {
+    json.value(count);
+  } else {
+    json.value(std::to_string(count));
+  }
 }
 
 void write_counts(JsonWriter& json, std::span<const Count> counts) {

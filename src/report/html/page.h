@@ -29,9 +29,9 @@ class Page {
  public:
   using Part = uint32_t;
 
-  /// Equal content is kept once, as the source of several benchmarks is.
+  /// Equal content is stored once, since several benchmarks often share their source.
   Part add_part(std::string_view content);
-  /// Its lines made printable, and joined with line feeds.
+  /// Adds a part with the lines made printable and joined with line feeds.
   Part add_source(const SourceLines& lines);
   Part add_object(const auto& write_fields) {
     JsonWriter json;
@@ -51,7 +51,7 @@ class Page {
 void write_count(JsonWriter& json, Count count);
 void write_counts(JsonWriter& json, std::span<const Count> counts);
 
-/// -1 for `no_index`.
+/// An index as the scripts want it, with -1 for `no_index`.
 inline int64_t position(Index index) { return index == no_index ? -1 : int64_t{index}; }
 
 /// One field of all `items`. Long tables are written by column, which is smaller and quicker to parse.

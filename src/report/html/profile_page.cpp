@@ -46,7 +46,8 @@ class ProfilePage {
   }
 
  private:
-  /// The page knows a function by its row. One that only stands on a stack gets an empty row.
+  /// The page numbers functions by their rows in the rollup. One that has no cost and only appears on stacks gets an
+  /// empty row.
   void number_functions() {
     function_of_.assign(profile_.functions.size(), no_index);
     for (Index row = 0; row < functions_.rows.size(); ++row) function_of_[functions_.rows[row].function] = row;
@@ -138,17 +139,17 @@ class ProfilePage {
 
   /// The cost of each function on each line, in the order of files and lines.
   Page::Part add_lines() {
-    struct Place {
+    struct FunctionLine {
       Index file;
       uint32_t line;
       Index function;
-      auto operator<=>(const Place&) const = default;
+      auto operator<=>(const FunctionLine&) const = default;
     };
-    std::map<Place, Costs> costs;
+    std::map<FunctionLine, Costs> costs;
     for (size_t site = 0; site < profile_.sites.size(); ++site) {
       const Frame& frame = profile_.frames[profile_.sites[site].frame];
       if (frame.file == no_index || frame.line == 0) continue;
-      const Place place{file_of(frame.file), frame.line, function_of_[frame.function]};
+      const FunctionLine place{file_of(frame.file), frame.line, function_of_[frame.function]};
       add_costs(costs.try_emplace(place, profile_.events.size()).first->second, profile_.site_costs[site]);
     }
     return page_.add_object([&](JsonWriter& json) {

@@ -66,8 +66,11 @@ std::string source_text(std::string_view line) {
   if (text.find('\t') == std::string::npos) return text;
   std::string expanded;
   for (const char character : text) {
-    expanded.append(character == '\t' ? tab_width - (expanded.size() % tab_width) : 1,
-                    character == '\t' ? ' ' : character);
+    if (character == '\t') {
+      expanded.append(tab_width - (expanded.size() % tab_width), ' ');
+    } else {
+      expanded += character;
+    }
   }
   return expanded;
 }
@@ -87,7 +90,8 @@ void add_originals(CountedLines& lines, const AnnotatedFile& file, bool plain) {
   Costs rest(file.total.size());
   size_t rank = 0;
   for (const OriginalFile* original : in_order(file.originals, plain, [](const auto& part) { return part.name; })) {
-    if (++rank > limit) {
+    ++rank;
+    if (rank > limit) {
       add_costs(rest, original->costs);
     } else {
       lines.add(original->costs,
@@ -99,10 +103,8 @@ void add_originals(CountedLines& lines, const AnnotatedFile& file, bool plain) {
 }
 
 void add_file(CountedLines& lines, const AnnotatedFile& file, bool plain) {
-  lines.add_heading(file.total, file.path,
-                    file.text.size() == 0 ? "(no source)"
-                    : file.stale          ? "(changed after the build)"
-                                          : "");
+  const std::string_view staleness = file.stale ? "(changed after the build)" : "";
+  lines.add_heading(file.total, file.path, file.text.size() == 0 ? "(no source)" : staleness);
   if (plain && file.text.size() == 0) return;
   add_originals(lines, file, plain);
   const std::vector<uint32_t> shown = file.shown_lines();

@@ -10,7 +10,7 @@
 namespace whittle {
 
 struct AnnotationStyle {
-  std::vector<size_t> events;  ///< A column for each; shares are of the first.
+  std::vector<size_t> events;  ///< Each event gets a column. Shares are of the first.
   /// No line numbers, addresses or shares, fixed widths and a fixed order: two reports differ only where the runs do.
   bool plain = false;
   Terminal terminal;

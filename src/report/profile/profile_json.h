@@ -11,11 +11,11 @@ namespace whittle {
 /// The fields of a report: the run, its conditions, its totals and every row.
 void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup);
 
-/// "functions", each with its callers and callees.
+/// Writes the field "functions", which lists the callers and callees of each.
 void write_callers_field(JsonWriter& json, const Profile& profile, const Rollup& rollup,
                          std::span<const CallersAndCallees> functions);
 
-/// "repeat".
+/// Writes the field "repeat", which says how the runs of `--repeat` differed.
 void write_variation_field(JsonWriter& json, const Variation& variation);
 
 }  // namespace whittle

@@ -42,7 +42,7 @@ std::string miss_rates_text(std::span<const MissRate> rates, const Terminal& ter
   return table.render(terminal, 2);
 }
 
-/// The file, or failing that the object.
+/// Where code is, for a reader: its file, or failing that its object.
 std::string whereabouts(const Profile& profile, Index file, Index object) {
   if (file != no_index) return std::string(shown_path(profile, profile.files[file].path));
   return object == no_index ? "" : std::string(object_name(profile.objects[object]));

@@ -8,11 +8,12 @@
 #include "base/text.h"
 #include "output/text_table.h"
 #include "report/profile/profile_text.h"
+#include "report/profile/variation_text.h"
 
 namespace whittle {
 namespace {
 
-constexpr size_t summary_objects = 3;
+constexpr size_t summary_libraries = 2;
 constexpr size_t summary_functions = 8;
 
 std::string sizes_text(const std::optional<LoadedSizes>& sizes) {
@@ -21,7 +22,7 @@ std::string sizes_text(const std::optional<LoadedSizes>& sizes) {
                      with_commas(sizes->bss));
 }
 
-/// For Cachegrind, which does not say whose code it counted.
+/// Takes the place of the table of objects under Cachegrind, which does not say whose code it counted.
 std::string program_size_line(const Profile& profile, const Terminal& terminal) {
   if (profile.objects.empty()) return "";
   const Object& program = profile.objects[0];
@@ -52,7 +53,8 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
     const Object& object = profile.objects[row.object];
     if (object.kind == ObjectKind::system) {
       system += cost;
-    } else if (row.object == 0 || (cost >= total / 100 && ++shown < summary_objects)) {
+    } else if (row.object == 0 || (cost >= total / 100 && shown < summary_libraries)) {
+      if (row.object != 0) ++shown;
       add(cost, std::string(row.name), object.sizes);
     } else {
       others += cost;
@@ -97,80 +99,6 @@ std::string inlining_line(const Profile& profile, const Terminal& terminal) {
   return terminal.paint(Colour::dim, "Most of this is inlined code; `whittle report --by symbol` shows where.") + '\n';
 }
 
-struct CauseWords {
-  std::string_view noun;
-  std::string_view remedy;
-};
-
-CauseWords words_for(InputKind kind) {
-  constexpr std::array<CauseWords, 6> words{{
-      {"the clock", "--hermetic makes time virtual"},
-      {"random bytes", "--hermetic seeds them"},
-      {"threads", "use one thread, or count one part with --region"},
-      {"signals", "turn off the timer or profiler that sends them"},
-      {"process IDs", "--hermetic fixes them"},
-      {"child processes", "count one with --process"},
-  }};
-  return words.at(static_cast<size_t>(kind));
-}
-
-std::string could_vary_line(const Profile& profile, const Terminal& terminal) {
-  std::string nouns;
-  std::optional<InputKind> last;
-  for (const VaryingCause& cause : varying_causes(profile)) {
-    if (last != cause.kind) nouns += fmt::format("{}{}", last ? ", " : "", words_for(cause.kind).noun);
-    last = cause.kind;
-  }
-  if (!last || profile.signal != 0) return "";
-  return terminal.paint(Colour::dim, fmt::format("Counts may vary with {}; --repeat 3 tells.", nouns)) + '\n';
-}
-
-std::string likely_causes(const Profile& profile, const Terminal& terminal) {
-  TextTable table({{"likely cause"}, {"through", Align::left, true}, {"to try"}});
-  const std::vector<VaryingCause> causes = varying_causes(profile);
-  for (size_t index = 0; index < causes.size(); ++index) {
-    const auto& [kind, what, function, times] = causes[index];
-    const bool same_kind = index > 0 && causes[index - 1].kind == kind;
-    const std::string through = function.empty() || function == what ? what : fmt::format("{} in {}", what, function);
-    table.add_row({std::string(same_kind ? "" : words_for(kind).noun), through,
-                   std::string(same_kind ? "" : words_for(kind).remedy)});
-  }
-  if (!causes.empty()) return table.render(terminal, 2);
-  if (profile.conditions.engine != "native")
-    return "  This engine records no causes: look for clocks, random bytes and threads.\n";
-  return "  It used no clock, random bytes, threads or signals. Look for input that differs: a file or cache that one\n"
-         "  run leaves for the next, standard input, or the sizes of reads from a pipe or socket.\n";
-}
-
-std::string variation_summary(const Profile& profile, const Variation& variation, const Terminal& terminal) {
-  if (variation.identical())
-    return terminal.paint(Colour::green, fmt::format("{} runs: identical.", variation.runs)) + '\n';
-  TextTable table({{"least", Align::right},
-                   {"most", Align::right},
-                   {"spread", Align::right},
-                   {"", Align::right},
-                   {"", Align::left, true}});
-  const auto add = [&](const Spread& spread, const std::string& share, const Cell& label) {
-    table.add_row({with_commas(spread.least), with_commas(spread.most), with_commas(spread.width()), share, label});
-  };
-  for (size_t event = 0; event < variation.events.size(); ++event) {
-    const Spread& total = variation.totals[event];
-    if (total.width() == 0) continue;
-    const double percent = 100.0 * static_cast<double>(total.width()) / static_cast<double>(total.most);
-    add(total, fmt::format("{:.{}f}%", percent, percent < 0.01 ? 5 : 2), {variation.events[event], Colour::bold});
-  }
-  const size_t shown = std::min(variation.functions.size(), summary_functions);
-  for (const VariedFunction& function : std::span(variation.functions).first(shown)) {
-    add(function.cost, "", {function.name, Colour::cyan});
-  }
-  if (const size_t more = variation.functions.size() - shown; more != 0) {
-    table.add_row({"", "", "", "", {fmt::format("{} more", more), Colour::dim}});
-  }
-  return fmt::format("{}\n{}\n{}\n",
-                     terminal.paint(Colour::yellow, fmt::format("{} runs: the counts vary.", variation.runs)),
-                     table.render(terminal, 2), likely_causes(profile, terminal));
-}
-
 std::string next_commands(const std::optional<Path>& saved_as, const Terminal& terminal) {
   const std::string file = saved_as ? ' ' + printable(shell_quoted({saved_as->string()})) : "";
   const auto command = [&](const std::string& words) { return terminal.paint(Colour::bold, "whittle " + words); };
@@ -182,14 +110,15 @@ std::string next_commands(const std::optional<Path>& saved_as, const Terminal& t
 
 std::string run_summary(const Profile& profile, Rollup functions, const std::optional<Variation>& variation,
                         const std::optional<Path>& saved_as, const Terminal& terminal) {
-  // Also in a log, a summary is for reading: C++ names can be pages long.
+  // A summary is for reading even in a log, and C++ names can be pages long, so it always has a width.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
   std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
   if (!variation || variation->identical()) {
     text += rollup_text(profile, with_loader_as_one_row(profile, std::move(functions)), summary_functions, screen);
     text += '\n' + inlining_line(profile, screen);
   }
-  text += variation ? variation_summary(profile, *variation, screen) : could_vary_line(profile, screen);
+  text +=
+      variation ? variation_summary(profile, *variation, summary_functions, screen) : could_vary_line(profile, screen);
   return text + next_commands(saved_as, screen);
 }
 

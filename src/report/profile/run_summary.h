@@ -10,8 +10,9 @@
 
 namespace whittle {
 
-/// One screen: the totals, the program apart from libc, the costliest functions, and what to type next.
-/// `variation` is that of `--repeat`; `saved_as` is the file to name in the next commands, if they need one.
+/// The one screen that follows a run: the totals, the program apart from libc, the costliest functions, and what to
+/// type next. `variation` is the result of `--repeat`. `saved_as` is the file to name in the next commands, if they
+/// need one.
 std::string run_summary(const Profile& profile, Rollup functions, const std::optional<Variation>& variation,
                         const std::optional<Path>& saved_as, const Terminal& terminal);
 

@@ -1,5 +1,5 @@
-// A file is named by its 40-character key, and holds that key, a count, that many `StoredTable` headers, and the
-// tables.
+// A cache file is named by its key of 40 characters. It holds that key, the number of tables, a `StoredTable` header
+// for each, and then the tables.
 
 #include "symbols/cache/symbol_cache.h"
 
@@ -26,7 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uintmax_t max_cache_size = uintmax_t{512} << 20;
-constexpr size_t max_cache_files = 1000;  // Each write lists them all.
+constexpr size_t max_cache_files = 1000;  // Every write lists the whole folder, so it must stay small.
 constexpr time_t use_time_step_seconds = 600;
 
 struct StoredTable {
@@ -51,7 +51,7 @@ bool is_never_read(const ElfSection& section) {
   return section.header.sh_type == SHT_PROGBITS && std::ranges::count(names, section.name) != 0;
 }
 
-/// Of all that the tables can depend on.
+/// A hash of everything in the file that the tables can depend on.
 std::string digest(const ElfFile& file) {
   std::string parts;
   append_fixed(parts, file.header());
@@ -64,13 +64,14 @@ std::string digest(const ElfFile& file) {
   return hash_of(parts);
 }
 
-/// The tables' layout and meaning belong to one build of whittle, so that is their version.
+/// The layout and meaning of the tables may change with any build of whittle, so its build ID serves as their version.
 std::string reader_version() {
   const std::optional<ElfFile> self = ElfFile::open("/proc/self/exe");
   if (!self) return "";
   return self->build_id().empty() ? hash_of(self->content()) : self->build_id();
 }
 
+/// Nothing if the cache is turned off, or if another user could plant tables in it.
 std::optional<Path> private_cache_folder() {
   const char* off = std::getenv("WHITTLE_NO_CACHE");
   const std::optional<Path> base = cache_directory();
@@ -99,7 +100,8 @@ void drop_least_used(const Path& folder) {
   size_t count = 0;
   for (const auto& [time, size, path] : files) {
     total += size;
-    if (++count > max_cache_files || total > max_cache_size) unlink(path.c_str());
+    ++count;
+    if (count > max_cache_files || total > max_cache_size) unlink(path.c_str());
   }
 }
 
@@ -127,11 +129,14 @@ void SymbolCache::load() {
   void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) return;
   mapping_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
+  // A file's time says when it was last used, for `drop_least_used`. Setting it on every use would cost a write.
   if (time(nullptr) - status.st_mtime > use_time_step_seconds) futimens(file.get(), nullptr);
   try {
     ByteReader reader(mapping_);
     if (reader.take(key_.size()) != key_) return;
-    for (ByteReader headers(reader.take(reader.fixed<uint64_t>() * sizeof(StoredTable))); headers.left() != 0;) {
+    const auto count = reader.fixed<uint64_t>();
+    ByteReader headers(reader.take(count * sizeof(StoredTable)));
+    while (headers.left() != 0) {
       const auto stored = headers.fixed<StoredTable>();
       tables_[stored.number] = {reader.take(stored.size), stored.checksum};
     }
@@ -149,7 +154,8 @@ std::optional<std::string_view> SymbolCache::find(uint32_t number) {
 }
 
 std::string_view SymbolCache::add(uint32_t number, std::string block, bool for_disk) {
-  Table& table = tables_[number] = {.for_disk = for_disk && path_, .checked = true, .owned = std::move(block)};
+  Table& table = tables_[number];
+  table = {.for_disk = for_disk && path_, .checked = true, .owned = std::move(block)};
   table.bytes = table.owned;
   if (table.for_disk) table.checksum = table_checksum(number, table.bytes);
   grown_ |= table.for_disk;

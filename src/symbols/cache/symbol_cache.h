@@ -16,18 +16,19 @@ namespace whittle {
 /// No failure here is an error. WHITTLE_NO_CACHE turns the disk off.
 class SymbolCache {
  public:
-  /// The key is the content of `sources`, the files that the tables are made from; null stands for one that is absent.
-  /// They outlive the cache, and libdw has not yet changed their mappings.
+  /// `sources` are the files that the tables are made from, and their content is the key. Null stands for one that is
+  /// absent. They must outlive the cache, and must not have been given to libdw yet, which changes them in memory.
   explicit SymbolCache(std::vector<const ElfFile*> sources);
   SymbolCache(const SymbolCache&) = delete;
   SymbolCache& operator=(const SymbolCache&) = delete;
   ~SymbolCache();
 
-  /// These views are aligned to 8 bytes and last as long as the cache.
+  /// Both return a view of the table, which is aligned to 8 bytes and lasts as long as the cache.
   std::optional<std::string_view> find(uint32_t number);
   std::string_view add(uint32_t number, std::string block, bool for_disk);
 
-  /// Writes the file if there is anything new, and drops the least recently used ones above the size limit.
+  /// Writes the cache file if it has gained a table, and deletes the least recently used files if the folder is too
+  /// big.
   void save();
 
  private:

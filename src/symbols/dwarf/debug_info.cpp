@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t zstd_compression = 2;  // ELFCOMPRESS_ZSTD, which libelf knows only from 0.189.
 constexpr uint64_t max_section_size = uint64_t{8} << 30;
-/// A line program this long is worth a thread of its own.
+/// A line program of this many bytes is worth reading in a thread of its own.
 constexpr size_t long_line_program = 64 << 10;
 
 bool is_unused_debug_section(std::string_view name) {
@@ -29,7 +29,7 @@ Optimised optimisation_of(std::string_view producer, const UnitScopes& scopes) {
   if (const size_t level = producer.rfind(" -O"); level != std::string_view::npos) {
     return verdict(!producer.substr(level).starts_with(" -O0"));
   }
-  // GCC records its options, so none for optimisation means none.
+  // GCC records its options, so if it lists some and -O is not among them, it did not optimise.
   if (producer.starts_with("GNU ") && producer.find(" -") != std::string_view::npos) return Optimised::no;
   if (producer.find("clang version") != std::string_view::npos && !scopes.scopes.empty()) {
     return verdict(scopes.describes_calls);
@@ -43,7 +43,7 @@ DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder) : object_(obj
   for (const ElfSection& section : holder.sections()) prepare_section(section);
   dwarf_.reset(dwarf_begin_elf(holder.handle(), DWARF_C_READ, nullptr));
   if (!dwarf_) return;
-  const auto bytes = [&](std::string_view name) {  // libdw has decompressed them in place.
+  const auto bytes = [&](std::string_view name) {  // By now libdw has decompressed the sections in place.
     const ElfSection* section = holder.debug_section(name);
     return section == nullptr ? std::string_view() : section->bytes();
   };
@@ -51,7 +51,8 @@ DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder) : object_(obj
   lacks_supplement_ = holder.section(".gnu_debugaltlink") != nullptr && dwarf_getalt(dwarf_.get()) == nullptr;
 }
 
-/// Hides from libdw what it would decompress for nothing, and decompresses what it cannot.
+/// Hides a section that we never read, which libdw would decompress all the same. Decompresses a Zstandard section,
+/// which libdw cannot.
 void DebugInfo::prepare_section(const ElfSection& section) {
   GElf_Shdr header = section.header;
   GElf_Chdr compression{};
@@ -64,7 +65,8 @@ void DebugInfo::prepare_section(const ElfSection& section) {
     if (plain == nullptr || ZSTD_decompress(plain, capacity, frames.data(), frames.size()) != capacity) return;
     Elf_Data* data = elf_getdata(section.handle, nullptr);
     data->d_buf = plain;
-    data->d_size = header.sh_size = capacity;
+    data->d_size = capacity;
+    header.sh_size = capacity;
     data->d_type = ELF_T_BYTE;
     header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
   } else {
@@ -81,17 +83,18 @@ BuiltTable DebugInfo::build_index() {
   Dwarf_CU* unit = nullptr;
   Dwarf_Die die;
   uint8_t type = 0;
-  int status = 0;
-  while ((status = dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, &type, &die, nullptr)) == 0) {
+  const auto next_unit = [&] { return dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, &type, &die, nullptr); };
+  int status = next_unit();
+  for (; status == 0; status = next_unit()) {
     whole &= die.addr != nullptr && dwarf_tag(&die) != DW_TAG_invalid;
     if (die.addr == nullptr || (type != DW_UT_compile && type != DW_UT_skeleton)) continue;
-    // Several units may claim an inline function; the linker kept the copy of the first.
+    // Several units may claim an inline function. The linker kept the copy of the first, so earlier units rank higher.
     const auto row = static_cast<uint32_t>(offsets.size());
     whole &= add_code_ranges(die, object_, row, UINT32_MAX - row, ranges);
     offsets.push_back(dwarf_dieoffset(&die));
     if (type == DW_UT_skeleton) split_units.push_back(row);
   }
-  whole &= status > 0 && !offsets.empty();
+  whole &= status > 0 && !offsets.empty();  // libdw gives 1 after the last unit, and -1 for damage.
   return {pack(offsets, split_units, flatten(std::move(ranges))), whole ? DebugProblem::none : DebugProblem::damaged,
           whole};
 }

@@ -14,7 +14,7 @@ struct UnitIndex {
   explicit UnitIndex(std::string_view block) { unpack(block, offsets, split_units, spans); }
 
   std::span<const uint64_t> offsets;
-  std::span<const uint32_t> split_units;  ///< Those that go on in a .dwo file.
+  std::span<const uint32_t> split_units;  ///< The units whose description continues in a .dwo file.
   std::span<const AddressSpan> spans;
 };
 
@@ -23,18 +23,19 @@ enum class DebugProblem : uint8_t { none, missing_part, damaged };
 struct BuiltTable {
   std::string block;
   DebugProblem problem = DebugProblem::none;
-  bool cacheable = true;  ///< False where it depends on other files, or lacks something.
+  bool cacheable = true;  ///< False if the table depends on other files, or is incomplete.
 };
 
-/// Open DWARF. Opening is slow where it is compressed, so it happens only when the cache lacks something.
+/// The DWARF of one object, opened with libdw. Opening is slow if it is compressed, so it happens only when the cache
+/// lacks a table.
 class DebugInfo {
  public:
-  /// Both outlive it. `holder` is `object` itself or its debug file.
+  /// `holder` is the file that has the DWARF: `object` itself, or its debug file. Both must outlive this.
   DebugInfo(const ElfFile& object, const ElfFile& holder);
 
-  /// For a `UnitIndex`.
+  /// Builds the block that a `UnitIndex` views.
   BuiltTable build_index();
-  /// For a `UnitTable`.
+  /// Builds the block that a `UnitTable` views, for the unit at `offset` in .debug_info.
   BuiltTable build_unit(uint64_t offset);
 
  private:

@@ -50,6 +50,7 @@ struct PathEntry {
   std::string_view md5;
 };
 
+/// In DWARF 5, each table starts with a description of its own columns.
 std::vector<PathEntry> read_described_entries(ByteReader& reader, bool wide, const LineSections& sections) {
   std::vector<std::pair<uint64_t, uint64_t>> fields(reader.byte());
   for (auto& [content, form] : fields) {
@@ -70,12 +71,15 @@ std::vector<PathEntry> read_described_entries(ByteReader& reader, bool wide, con
   return entries;
 }
 
-/// Before DWARF 5, where row 0 is implied.
+/// Before DWARF 5, the columns are fixed, an empty name ends the table, and row 0 is implied.
 std::vector<PathEntry> read_listed_entries(ByteReader& reader, bool are_files) {
   std::vector<PathEntry> entries(1);
-  for (std::string_view name; !(name = reader.until_nul()).empty();) {
-    entries.push_back({name, are_files ? reader.leb128() : 0});
-    for (int unused = are_files ? 2 : 0; unused > 0; --unused) reader.leb128();  // Its time and size.
+  for (std::string_view name = reader.until_nul(); !name.empty(); name = reader.until_nul()) {
+    PathEntry& entry = entries.emplace_back(PathEntry{name});
+    if (!are_files) continue;
+    entry.directory = reader.leb128();
+    reader.leb128();  // The file's time.
+    reader.leb128();  // The file's size.
   }
   return entries;
 }
@@ -111,7 +115,8 @@ class RowCollector {
     std::vector<AddressSpan> sorted;
     sorted.reserve(rows_.size());
     for (const auto& [first, end] : sequences_) {
-      const bool overlaps = !sorted.empty() && rows_[first].start < sorted.back().start;  // The linker folded them.
+      // Sequences overlap where the linker has folded equal functions into one.
+      const bool overlaps = !sorted.empty() && rows_[first].start < sorted.back().start;
       if (!overlaps) sorted.insert(sorted.end(), rows_.data() + first, rows_.data() + end);
     }
     return sorted;
@@ -121,7 +126,7 @@ class RowCollector {
   const ElfFile& object_;
   size_t files_;
   std::vector<AddressSpan> rows_;
-  size_t first_ = 0;  ///< Of the open sequence.
+  size_t first_ = 0;  ///< The first row of the sequence that is being read.
   std::vector<std::pair<size_t, size_t>> sequences_;
 };
 
@@ -139,12 +144,12 @@ LineProgram::LineProgram(const LineSections& sections, uint64_t offset, std::str
   ByteReader unit(section.take(wide ? section.fixed<uint64_t>() : length));
   const auto version = unit.fixed<uint16_t>();
   if (version < 2 || version > 5) throw MalformedBytes("an unknown version");
-  if (version == 5) unit.take(2);  // The sizes of addresses and segments.
+  if (version == 5) unit.take(2);  // Skips the sizes of an address and of its selector.
   ByteReader header(unit.take(read_offset(unit, wide)));
   program_ = unit.take(unit.left());
 
   instruction_size_ = header.byte();
-  header.take(version >= 4 ? 2 : 1);  // Operations in an instruction, and whether rows start as statements.
+  header.take(version >= 4 ? 2 : 1);  // Skips the operations per instruction, and whether rows start as statements.
   line_base_ = header.fixed<int8_t>();
   line_range_ = header.byte();
   if (line_range_ == 0) throw MalformedBytes("a line range of 0");
@@ -187,7 +192,10 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
         if (extended == DW_LNE_set_address) state.start = FileAddress{read_offset(operands, operands.left() == 8)};
         // Some linkers mark discarded code with one of the two highest addresses, from which the next row would wrap.
         if (state.start >= highest_address - 1) state.start = FileAddress::unknown;
-        if (extended == DW_LNE_end_sequence) collector.end_sequence(std::exchange(state, initial).start);
+        if (extended == DW_LNE_end_sequence) {
+          collector.end_sequence(state.start);
+          state = initial;
+        }
         break;
       }
       case DW_LNS_copy:

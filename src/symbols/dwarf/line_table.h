@@ -26,23 +26,24 @@ class LineProgram {
  public:
   LineProgram(const LineSections& sections, uint64_t offset, std::string_view build_directory);
 
-  /// By the numbers that DWARF gives them; before version 5 the first is empty.
+  /// The files, indexed by the numbers that DWARF gives them. Before version 5 the first is empty.
   [[nodiscard]] const std::vector<LineFile>& files() const { return files_; }
   [[nodiscard]] size_t size() const { return program_.size(); }
 
-  /// Sorted spans with a file and a line, for the code that `object` has.
+  /// Runs the program. Returns sorted spans, each with a file and a line, for the code that the linker kept in
+  /// `object`.
   [[nodiscard]] std::vector<AddressSpan> rows(const ElfFile& object) const;
 
  private:
   std::vector<LineFile> files_;
   std::string_view program_;
-  std::string_view operand_counts_;  ///< Of the standard opcodes, from 1.
+  std::string_view operand_counts_;  ///< How many operands each standard opcode has, starting with opcode 1.
   uint8_t instruction_size_ = 1;
   int8_t line_base_ = 0;
   uint8_t line_range_ = 1;
 };
 
-/// `name` itself where it is absolute.
+/// Joins `directory` and `name`, unless `name` is absolute.
 std::string path_within(std::string_view directory, std::string_view name);
 
 }  // namespace whittle

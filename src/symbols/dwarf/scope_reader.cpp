@@ -9,7 +9,7 @@
 namespace whittle {
 namespace {
 
-/// Far above any compiler's nesting; deeper entries are damage.
+/// This is far above any compiler's nesting, so a deeper entry is damage.
 constexpr size_t max_entry_depth = 2000;
 
 uint64_t number_of(Dwarf_Attribute* attribute, uint64_t otherwise) {
@@ -17,7 +17,7 @@ uint64_t number_of(Dwarf_Attribute* attribute, uint64_t otherwise) {
   return attribute != nullptr && dwarf_formudata(attribute, &value) == 0 ? value : otherwise;
 }
 
-/// Follows references of one kind, for as many steps as a compiler takes.
+/// Follows a chain of one kind of reference to its end. The limit on steps ends a circle in a damaged file.
 Dwarf_Die last_referred(Dwarf_Die die, unsigned reference) {
   Dwarf_Attribute attribute;
   Dwarf_Die next;
@@ -61,29 +61,30 @@ class ScopeReader {
   }
 
  private:
-  struct Context {
+  struct Surroundings {
     uint32_t scope = no_row;
     uint32_t container = no_row;
     uint32_t depth = 0;
-    Dwarf_Die* function = nullptr;  ///< Being visited, with no type in between.
+    Dwarf_Die* function = nullptr;  ///< The function being visited, unless a type lies in between.
   };
 
   /// A namespace or a type.
   struct Container {
     Dwarf_Die die;
     uint32_t parent;
-    uint32_t lambda_number = 0;     ///< From 1 within its home; 0 for all but a lambda.
+    uint32_t lambda_number = 0;     ///< The lambdas of one home count from 1. It is 0 for all other containers.
     std::optional<Dwarf_Die> home;  ///< The function that a lambda is written in.
   };
 
-  void visit_children(Dwarf_Die& parent, Context context) {
+  void visit_children(Dwarf_Die& parent, Surroundings context) {
     Dwarf_Die die;
-    int status = ++context.depth > max_entry_depth ? -1 : dwarf_child(&parent, &die);
+    ++context.depth;
+    int status = context.depth > max_entry_depth ? -1 : dwarf_child(&parent, &die);
     for (; status == 0; status = dwarf_siblingof(&die, &die)) visit(die, context);
     result_.damaged |= status < 0;
   }
 
-  void visit(Dwarf_Die& die, Context context) {
+  void visit(Dwarf_Die& die, Surroundings context) {
     switch (dwarf_tag(&die)) {
       case DW_TAG_subprogram:
         if (context.container != no_row) container_of_.emplace_back(die.addr, context.container);
@@ -117,7 +118,7 @@ class ScopeReader {
     }
   }
 
-  Container container_for(Dwarf_Die& die, const Context& context) {
+  Container container_for(Dwarf_Die& die, const Surroundings& context) {
     Container container{die, context.container};
     if (!is_lambda(die)) return container;
     if (context.function != nullptr) container.home = last_referred(*context.function, DW_AT_abstract_origin);
@@ -125,7 +126,7 @@ class ScopeReader {
     return container;
   }
 
-  /// None where `die` has no code.
+  /// Returns the new scope's row, or `no_row` if `die` has no code.
   uint32_t add_scope(Dwarf_Die& die, uint32_t inlined_into, uint32_t depth) {
     const auto index = static_cast<uint32_t>(result_.scopes.size());
     const size_t first_range = ranges_.size();
@@ -171,8 +172,8 @@ class ScopeReader {
     return entry->second;
   }
 
-  /// GCC gives no mangled name to a C++ function with internal linkage, as most lambdas have. `homes_left` ends a
-  /// circle of damaged references.
+  /// Builds a name from the namespaces and types around a function, because GCC gives no mangled name to a C++ function
+  /// with internal linkage, as most lambdas have. `homes_left` ends a circle of damaged references.
   std::string qualified_name(Dwarf_Die& function, int homes_left = 16) {
     std::string name(string_attribute(function, DW_AT_name));
     const void* declaration = last_referred(function, DW_AT_specification).addr;
@@ -213,12 +214,14 @@ class ScopeReader {
 
   UnitScopes result_;
   std::vector<AddressRange> ranges_;
-  std::vector<Dwarf_Die> origins_;  ///< Of each function.
+  std::vector<Dwarf_Die> origins_;  ///< The entry that describes each function in `result_`.
   absl::flat_hash_map<const void*, uint32_t> function_of_origin_;
   absl::flat_hash_map<std::pair<Dwarf_CU*, uint64_t>, uint32_t> foreign_files_;
   std::vector<Container> containers_;
-  absl::flat_hash_map<std::pair<const void*, uint32_t>, uint32_t> lambdas_in_;  ///< By home and container.
-  std::vector<std::pair<const void*, uint32_t>> container_of_;  ///< Of functions, in the order of their entries.
+  /// How many lambdas there were so far, by home and container.
+  absl::flat_hash_map<std::pair<const void*, uint32_t>, uint32_t> lambdas_in_;
+  /// The container of each function, sorted by the function's entry.
+  std::vector<std::pair<const void*, uint32_t>> container_of_;
 };
 
 }  // namespace
@@ -232,8 +235,9 @@ bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  ptrdiff_t next = 0;
-  while ((next = dwarf_ranges(&die, next, &base, &start, &end)) > 0) {
+  const auto read_range = [&](ptrdiff_t at) { return dwarf_ranges(&die, at, &base, &start, &end); };
+  ptrdiff_t next = read_range(0);
+  for (; next > 0; next = read_range(next)) {
     if (start >= end || !object.is_code(FileAddress{start})) continue;
     ranges.push_back({FileAddress{start}, FileAddress{end}, row, rank});
   }

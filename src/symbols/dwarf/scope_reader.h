@@ -11,7 +11,7 @@ struct UnitScopes {
   std::vector<UnitFunction> functions;
   std::vector<UnitScope> scopes;
   std::vector<AddressSpan> spans;
-  bool describes_calls = false;  ///< clang does so only when it optimises.
+  bool describes_calls = false;  ///< Whether the unit lists its call sites, which clang does only when it optimises.
   bool damaged = false;
 };
 
@@ -23,7 +23,7 @@ UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& string
 bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32_t rank,
                      std::vector<AddressRange>& ranges);
 
-/// Empty where it has none, also through the entries that it completes.
+/// The attribute of `die`, or of the declaration or abstract function that `die` completes. Empty if none has it.
 std::string_view string_attribute(Dwarf_Die& die, unsigned name);
 
 }  // namespace whittle

@@ -24,12 +24,12 @@ struct UnitFile {
 /// A function of the source, however many copies of it there are.
 struct UnitFunction {
   FileAddress address = FileAddress::unknown;  ///< An address within a copy that is not inlined, if there is one.
-  uint32_t name = 0;                           ///< Mangled where the compiler says how.
+  uint32_t name = 0;                           ///< The mangled name, if the compiler gives one.
   uint32_t file = no_row;
   uint32_t line = 0;
 };
 
-/// One copy of a function.
+/// One copy of a function's code: standing alone, or inlined into another scope.
 struct UnitScope {
   uint32_t function = no_row;
   uint32_t inlined_into = no_row;  ///< Always an earlier scope.
@@ -49,7 +49,7 @@ struct UnitTable {
   std::span<const UnitFile> files;
   std::span<const UnitFunction> functions;
   std::span<const UnitScope> scopes;
-  std::span<const AddressSpan> scope_spans;  ///< To the innermost scope.
+  std::span<const AddressSpan> scope_spans;  ///< The innermost scope at each address.
   std::span<const AddressSpan> lines;
   std::span<const char> strings;
 };

@@ -1,7 +1,7 @@
 #include "symbols/elf/debug_file.h"
 
+#include <absl/strings/escaping.h>
 #include <elfutils/libdwelf.h>
-#include <fmt/core.h>
 #include <zlib.h>
 
 #include <cstdlib>
@@ -25,7 +25,7 @@ std::vector<Path> debug_roots() {
   return roots;
 }
 
-/// A debug file of another build would give wrong names silently.
+/// Whether `candidate` is the debug file of this very build. That of another build would silently give wrong names.
 bool belongs_to(const ElfFile& candidate, const ElfFile& object, GElf_Word linked_checksum) {
   if (candidate.identity() == object.identity()) return false;
   if (!object.build_id().empty()) return candidate.build_id() == object.build_id();
@@ -61,8 +61,7 @@ std::optional<ElfFile> find_supplement(const ElfFile& holder) {
   const std::string_view link = section == nullptr ? "" : section->bytes();  // A path, a NUL and a build ID.
   const size_t path_end = link.find('\0');
   if (path_end == std::string_view::npos || link.size() - path_end < 3) return std::nullopt;
-  std::string id;
-  for (const unsigned char byte : link.substr(path_end + 1)) id += fmt::format("{:02x}", byte);
+  const std::string id = absl::BytesToHexString(std::string(link.substr(path_end + 1)));
   if (auto installed = ElfFile::open(path_by_build_id(system_debug_root, id))) return installed;
   std::error_code error;
   return ElfFile::open(std::filesystem::canonical(holder.path(), error).parent_path() / link.substr(0, path_end));

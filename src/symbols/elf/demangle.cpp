@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <memory>
 
-#define HAVE_DECL_BASENAME 1  // Or libiberty declares a basename that clashes with glibc's.
+#define HAVE_DECL_BASENAME 1  // Without this, libiberty declares a basename that clashes with glibc's.
 #include <libiberty/demangle.h>
 
 namespace whittle {

@@ -5,8 +5,8 @@
 
 namespace whittle {
 
-/// A C++ or Rust symbol as its author would write it, Rust's without its hash; any other unchanged.
-/// Clone suffixes and "@plt" stay.
+/// Returns a C++ or Rust symbol as its author would write it, and any other unchanged. Rust's hash is dropped, but
+/// clone suffixes and "@plt" stay.
 std::string demangled(std::string_view symbol);
 
 }  // namespace whittle

@@ -1,12 +1,12 @@
 #include "symbols/elf/elf_file.h"
 
+#include <absl/strings/escaping.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <span>
 
 namespace whittle {
 namespace {
@@ -18,17 +18,16 @@ std::filesystem::file_time_type as_file_time(const timespec& time) {
 
 std::string build_id_text(Elf* elf) {
   const void* bytes = nullptr;
-  const ssize_t size = std::max<ssize_t>(dwelf_elf_gnu_build_id(elf, &bytes), 0);
-  std::string text;
-  for (const uint8_t byte : std::span(static_cast<const uint8_t*>(bytes), size)) text += fmt::format("{:02x}", byte);
-  return text;
+  const ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+  return size <= 0 ? "" : absl::BytesToHexString({static_cast<const char*>(bytes), static_cast<size_t>(size)});
 }
 
 std::vector<ElfSection> list_sections(Elf* elf) {
   std::vector<ElfSection> sections;
   size_t names = 0;
   elf_getshdrstrndx(elf, &names);
-  for (ElfSection section; (section.handle = elf_nextscn(elf, section.handle)) != nullptr;) {
+  for (Elf_Scn* handle = elf_nextscn(elf, nullptr); handle != nullptr; handle = elf_nextscn(elf, handle)) {
+    ElfSection section{handle};
     if (gelf_getshdr(section.handle, &section.header) == nullptr) continue;
     const char* name = elf_strptr(elf, names, section.header.sh_name);
     section.name = name == nullptr ? "" : name;

@@ -22,7 +22,7 @@ struct ElfSection {
   [[nodiscard]] bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
   [[nodiscard]] FileAddress start() const { return FileAddress{header.sh_addr}; }
   [[nodiscard]] FileAddress end() const { return start() + header.sh_size; }
-  /// Empty where the file does not hold them.
+  /// The section's content. It is empty if the file does not hold it, as for .bss.
   [[nodiscard]] std::string_view bytes() const;
 };
 
@@ -37,12 +37,12 @@ class ElfFile {
   [[nodiscard]] const GElf_Ehdr& header() const { return header_; }
   [[nodiscard]] Architecture architecture() const { return Architecture{header_.e_machine}; }
   [[nodiscard]] std::string_view content() const { return content_; }
-  /// In hexadecimal; empty where it has none.
+  /// The build ID in hexadecimal; empty if the file has none.
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
-  /// Of this file at the time that it was opened. A copy has another.
+  /// A text that is equal only for this very file, unchanged since it was opened. A copy has another identity.
   [[nodiscard]] const std::string& identity() const { return identity_; }
   [[nodiscard]] std::filesystem::file_time_type modified() const { return modified_; }
-  /// Unlike `modified`, no tool can set it back.
+  /// When the file last changed in any way. Unlike `modified`, no tool can set this back.
   [[nodiscard]] std::filesystem::file_time_type status_changed() const { return status_changed_; }
   [[nodiscard]] bool has_changed_since_opening() const;
 
@@ -61,7 +61,7 @@ class ElfFile {
   ElfFile() = default;
 
   Path path_;
-  Descriptor descriptor_;  ///< libdw finds split debug files from it.
+  Descriptor descriptor_;  ///< Kept open because libdw finds split debug files from it.
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
   GElf_Ehdr header_{};
   std::string_view content_;
@@ -77,7 +77,7 @@ class ElfFile {
 /// Whether this file name is the C library's or the loader's.
 bool is_system_object(std::string_view name);
 
-/// By the rule of binutils' `size`, which counts all that is read-only as text.
+/// Both follow the rule of binutils' `size`, which counts all that is read-only as text.
 void add_section_size(LoadedSizes& sizes, const GElf_Shdr& header);
 LoadedSizes loaded_sizes(const std::vector<ElfSection>& sections);
 

@@ -14,7 +14,7 @@ namespace {
 
 using OwnedElf = std::unique_ptr<Elf, decltype(&elf_end)>;
 
-/// Far above any address space, and low enough for sums of sections to fit a count.
+/// This is far above any address space, and low enough for a sum of sections to fit a count.
 constexpr uint64_t most_section_bytes = uint64_t{1} << 56;
 
 [[noreturn]] void fail_on_damage(const Path& path) {
@@ -79,7 +79,7 @@ size_t for_each_elf_member(const Path& path, const std::function<void(const ElfM
     read_up_to = elf_getbase(member.get()) + header->ar_size;
     if (elf_kind(member.get()) == ELF_K_ELF) {
       visit({member.get(), header->ar_name, read_sections(member.get(), path, total_bytes)});
-    } else if (header->ar_name[0] != '/') {  // Those are the archive's own tables.
+    } else if (header->ar_name[0] != '/') {  // The archive's own tables have names that start with a slash.
       ++others;
     }
     command = elf_next(member.get());

@@ -14,7 +14,7 @@ std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* t
   for (int index = 0; gelf_getsym(data, index, &entry) != nullptr; ++index) {
     const char* text = elf_strptr(file.handle(), table->header.sh_link, entry.st_name);
     const std::string_view name = text == nullptr ? "" : text;
-    // Go's names have module versions in them, as in "pkg@v1.2/x.F".
+    // An "@" starts a symbol's version, except in Go's names, which have module versions inside, as in "pkg@v1.2/x.F".
     const size_t version = name.find('/') == std::string_view::npos ? name.find('@') : std::string_view::npos;
     symbols.push_back({name.substr(0, version), FileAddress{entry.st_value}, entry.st_size,
                        static_cast<uint8_t>(GELF_ST_TYPE(entry.st_info)),

@@ -5,7 +5,7 @@
 namespace whittle {
 
 struct ElfSymbol {
-  std::string_view name;  ///< Without its version.
+  std::string_view name;  ///< The name without its version, such as "@GLIBC_2.2.5".
   FileAddress address{};
   uint64_t size = 0;
   uint8_t type = STT_NOTYPE;
@@ -13,10 +13,10 @@ struct ElfSymbol {
   bool defined = false;
 };
 
-/// A whole .symtab or .dynsym, in its own order; empty for no section.
+/// Reads a whole .symtab or .dynsym, in its own order. A null `table` has no symbols.
 std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* table);
 
-/// Of the fullest table that either file has.
+/// The symbols of the fullest table that either file has.
 std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::optional<ElfFile>& debug);
 
 }  // namespace whittle

@@ -39,7 +39,7 @@ std::vector<ElfSymbol> go_functions(const ElfFile& file) {
     const auto header = ByteReader(table).fixed<GoTableHeader>();
     if ((header.magic != go_1_18_magic && header.magic != go_1_20_magic) || header.pointer_size != 8) return {};
     const FileAddress base = header.text_start != 0 ? FileAddress{header.text_start} : text->start();
-    // Each function's start and the offset of its description, and at last the end of the code.
+    // The index has each function's start and the offset of its description, and ends with the end of the code.
     ByteReader index = reader_at(table, header.functions_offset);
     for (auto start = index.fixed<uint32_t>(); functions.size() < header.functions;) {
       const uint64_t description = header.functions_offset + index.fixed<uint32_t>();

@@ -6,7 +6,9 @@ namespace whittle {
 
 std::vector<AddressSpan> flatten(std::vector<AddressRange> ranges) {
   std::ranges::stable_sort(ranges, {}, &AddressRange::start);
-  std::priority_queue<std::pair<uint32_t, size_t>> open;  // Rank and position. Ended ones leave when they surface.
+  // The sweep stops wherever the winner can change: at the next start, or at the end of the present winner. `open` has
+  // the rank and position of each range that has started. One that has ended is removed only when it comes to the top.
+  std::priority_queue<std::pair<uint32_t, size_t>> open;
   std::vector<AddressSpan> spans;
   for (size_t next = 0; next < ranges.size() || !open.empty();) {
     FileAddress address = next < ranges.size() ? ranges[next].start : highest_address;

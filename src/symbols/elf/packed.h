@@ -15,13 +15,13 @@
 
 namespace whittle {
 
-/// No row of a table.
+/// Stands in for a row number where there is no row.
 constexpr uint32_t no_row = UINT32_MAX;
 
 /// The end of a range that nothing has limited yet.
 constexpr FileAddress highest_address{UINT64_MAX};
 
-/// Each array as its length and its items, padded to 8 bytes.
+/// Writes each array as its length and then its items, padded to 8 bytes.
 template <typename... Arrays>
 std::string pack(const Arrays&... arrays) {
   std::string block;
@@ -46,7 +46,7 @@ void unpack(std::string_view block, std::span<const Items>&... arrays) {
   (view(arrays), ...);
 }
 
-/// Strings that end in NUL, known by their offsets. Offset 0 is the empty one.
+/// Strings that end in NUL, each known by its offset. Offset 0 is the empty string.
 struct StringPool {
   uint32_t add(std::string_view text) {
     const auto offset = static_cast<uint32_t>(characters.size());
@@ -60,9 +60,10 @@ struct StringPool {
 struct AddressSpan {
   FileAddress start{};
   uint32_t row = no_row;
-  uint32_t line = 0;  ///< In a line table, where `row` is the file.
+  uint32_t line = 0;  ///< Used only in a line table, where `row` is the file.
 };
 
+/// Unlike spans, ranges may overlap. `flatten` settles that by their ranks.
 struct AddressRange {
   FileAddress start{};
   FileAddress end{};

@@ -13,13 +13,14 @@
 namespace whittle {
 namespace {
 
-/// Of the names at one address the least is shown: `malloc` rather than `__libc_malloc`, `free` rather than `cfree`.
+/// A sort key for the names at one address. The first is shown: `malloc` rather than `__libc_malloc`, and `free` rather
+/// than `cfree`.
 auto alias_order(const ElfSymbol& symbol) {
   return std::tuple(symbol.size == 0, symbol.type == STT_NOTYPE, symbol.name.find_first_not_of('_'),
                     symbol.binding == STB_LOCAL, symbol.name.size(), symbol.name);
 }
 
-/// Sorted, one for each address.
+/// The symbols that name code, sorted by address, with only the best alias at each.
 std::vector<ElfSymbol> code_symbols(const ElfFile& object, std::vector<ElfSymbol> symbols) {
   std::erase_if(symbols, [&](const ElfSymbol& symbol) {
     const bool label = symbol.type == STT_NOTYPE && !symbol.name.starts_with('$') && !symbol.name.starts_with('.');
@@ -33,6 +34,8 @@ std::vector<ElfSymbol> code_symbols(const ElfFile& object, std::vector<ElfSymbol
   return symbols;
 }
 
+/// The compiler option that added instrumentation to the object, told by the symbols that such code uses. If there are
+/// several, it is the earliest in the list.
 std::string_view instrumentation_of(const ElfFile& object, std::span<const ElfSymbol> symbols) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 12> markers{{
       {"__asan_init", "-fsanitize=address"},
@@ -132,6 +135,7 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
   }
 
   const std::vector<AddressSpan> spans = flatten(std::move(ranges));
+  // An unwind entry starts a function only where no better source of names covers its start.
   for (uint32_t row = 0; row < symbols.size(); ++row) {
     CodeSymbol& symbol = symbols[row];
     if (symbol.source == SymbolSource::unwind_table && span_at(spans, symbol.address).row != row)

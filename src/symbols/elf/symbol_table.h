@@ -5,12 +5,12 @@
 
 namespace whittle {
 
-/// In rising order of trust.
+/// Where a name comes from. If two cover one address, the later in this list wins.
 enum class SymbolSource : uint8_t { section, unwind_table, label, plt, sized_symbol };
 
 struct CodeSymbol {
   FileAddress address{};
-  uint32_t name = 0;  ///< None for one from the unwind table.
+  uint32_t name = 0;  ///< An offset in the strings; 0 for a function that only the unwind table knows.
   SymbolSource source = SymbolSource::section;
   bool is_entry = false;  ///< A function starts here, rather than a piece of one.
 };
@@ -25,7 +25,8 @@ struct SymbolTable {
   SymbolTable() = default;
   explicit SymbolTable(std::string_view block) { unpack(block, facts, symbols, spans, strings); }
 
-  /// Demangled. A function with no name is called after its address, and what is in no function after its section.
+  /// The demangled name. A function with no name is called after its address, and code that is in no function is called
+  /// after its section.
   [[nodiscard]] std::string name(uint32_t symbol) const;
   [[nodiscard]] bool has_name(uint32_t symbol) const {
     return symbol != no_row && symbols[symbol].source > SymbolSource::unwind_table;

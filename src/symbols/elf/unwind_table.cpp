@@ -45,7 +45,8 @@ uint8_t address_encoding(const Dwarf_CIE& common) {
   return DW_EH_PE_absptr;
 }
 
-/// Whether a rule other than a call's holds before the first instruction. `reader` is at the augmentation data.
+/// Whether the entry redefines the frame before its first instruction. A function that is called starts with the
+/// default frame, so this code is reached by a jump. `reader` is at the augmentation data.
 bool starts_within_frame(ByteReader& reader) {
   reader.take(reader.leb128());
   const uint8_t first = reader.left() == 0 ? uint8_t{DW_CFA_nop} : reader.byte();
@@ -75,7 +76,7 @@ std::vector<UnwoundRange> unwind_ranges(const ElfFile& file) {
       const FileAddress base = (encoding & 0x70) == DW_EH_PE_pcrel ? here : FileAddress{0};
       const FileAddress start = base + read_encoded(reader, encoding);
       const FileAddress end = start + read_encoded(reader, encoding);
-      // Only an augmented entry, which has the length of its augmentation, can have another encoding.
+      // An encoding other than the default implies augmentation data, which `starts_within_frame` expects.
       ranges.push_back({start, end, encoding != DW_EH_PE_absptr && starts_within_frame(reader)});
     }
   } catch (const MalformedBytes&) {  // NOLINT(bugprone-empty-catch): what was read so far is good.

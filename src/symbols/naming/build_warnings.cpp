@@ -9,17 +9,17 @@
 namespace whittle {
 namespace {
 
-/// More than the C library's start-up code takes, which has no lines even in a program built with -g.
+/// This is more than the C library's start-up code takes, which has no lines even in a program built with -g.
 constexpr Count start_up_instructions = 1'000'000;
 
-/// In the words of the program's own tool chain.
-struct Advice {
+/// What to tell the user about each problem, in the words of the program's own tool chain.
+struct BuildAdvice {
   std::string_view stripped;
   std::string_view debug;
   std::string_view optimised;
 };
 
-Advice advice_for(const ElfFile& file) {
+BuildAdvice advice_for(const ElfFile& file) {
   if (file.section(".go.buildinfo") != nullptr) {
     return {"it has no files or lines; to get them, use `go build` or `go test -c`, without -ldflags=-s",
             "build it without -ldflags=-w", "one without -gcflags=-N"};
@@ -129,7 +129,7 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
   }
 
   const SymbolTable& table = symbols.symbols();
-  const Advice advice = advice_for(symbols.file());
+  const BuildAdvice advice = advice_for(symbols.file());
   // Nobody rebuilds the system's programs, or cares about one that cost next to nothing.
   const bool is_own = !is_packaged(profile.objects[object].path) && (object == 0 || shares.total > total / 20);
   if (table.stripped() && shares.with_lines == 0) {

@@ -5,7 +5,7 @@
 namespace whittle {
 namespace {
 
-/// The file system has the last word on "..", since a folder on the way may be a link.
+/// Removes "." and "..". Only the file system knows where ".." leads, since a folder on the way may be a link.
 std::string tidy_path(const Path& path) {
   if (path.is_absolute() && path.native().find("/../") != std::string::npos) {
     std::error_code error;
@@ -67,6 +67,7 @@ class CodeNamer::FileWalk {
     }
   }
 
+  /// The function for the symbol at `at`. `described_as` is its row in the debug information, if it has one.
   Index symbol_function(const CodeLocation& at, uint32_t described_as) {
     const SymbolTable& table = symbols_.symbols();
     if (!table.has_name(at.symbol) && described_as != no_row) return source_function(described_as, at);
@@ -81,7 +82,8 @@ class CodeNamer::FileWalk {
       function.file = file(first.row);
       function.line = first.line;
     }
-    return entry->second = namer_.function(std::move(function));
+    entry->second = namer_.function(std::move(function));
+    return entry->second;
   }
 
   Index source_function(uint32_t row, const CodeLocation& at) {
@@ -94,7 +96,9 @@ class CodeNamer::FileWalk {
       described.file = at.file;
     const Index function =
         namer_.function({symbols_.function_name(*unit_, row), file(described.file), described.line, object_});
-    return described.file == no_row ? function : rows_->functions[row] = function;
+    // Without a file it is not remembered, because a later site may show where it is.
+    if (described.file != no_row) rows_->functions[row] = function;
+    return function;
   }
 
   Index file(uint32_t row) {
@@ -128,7 +132,7 @@ class CodeNamer::FileWalk {
   std::map<const UnitTable*, UnitRows> units_;
   absl::flat_hash_map<uint32_t, Index> function_of_symbol_;
 
-  // Where the last site was.
+  // These describe the last site. The next is usually in the same scope, and then needs no new chain of frames.
   const UnitTable* unit_ = nullptr;
   UnitRows* rows_ = nullptr;
   uint32_t scope_ = no_row;

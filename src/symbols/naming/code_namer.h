@@ -10,7 +10,7 @@
 
 namespace whittle {
 
-/// What was learnt of an object's code on the way, in instructions executed.
+/// How many of the instructions that ran in an object were of each kind. The warnings about its build rest on these.
 struct CodeShares {
   Count total = 0;
   Count unnamed = 0;
@@ -23,17 +23,17 @@ class CodeNamer {
  public:
   explicit CodeNamer(Profile& profile) : profile_(profile) {}
 
-  /// `sites` are those of one object, in the profile and in order of address.
+  /// Names code from an ELF file. `sites` are the profile's own for one object, in order of address.
   CodeShares name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols);
 
-  /// For code with no file. What no symbol covers is called `otherwise`.
+  /// Names code that has no file. What no symbol covers is called `otherwise`.
   void name_from_list(std::span<Site> sites, Index object, std::span<const GeneratedSymbol> symbols,
                       std::string_view otherwise);
 
   /// A function for code that is known by no more than a name.
   Index plain_function(std::string name, Index object) { return function({std::move(name), no_index, 0, object}); }
 
-  /// One for each of the profile's files.
+  /// The origin of each of the profile's files.
   [[nodiscard]] std::span<const SourceOrigin> origins() const { return origins_; }
 
  private:
@@ -44,7 +44,7 @@ class CodeNamer {
 
   Profile& profile_;
   std::vector<SourceOrigin> origins_;
-  absl::flat_hash_map<std::string, Index> files_;  ///< By each spelling of their paths.
+  absl::flat_hash_map<std::string, Index> files_;  ///< A file is here under each spelling of its path.
   absl::flat_hash_map<std::tuple<std::string, Index, Index>, Index> functions_;
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Index> frames_;
 };

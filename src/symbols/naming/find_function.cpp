@@ -21,21 +21,21 @@ class WantedName {
         name_.find_first_not_of("0123456789abcdef", at + 3) == std::string::npos) {
       name_.resize(at);
     }
-    // Mangling keeps a function's own identifier as it is, but for operators and some classes of std.
+    // Mangling keeps a function's own identifier as it is, except for operators and some classes of std.
     const std::string_view path = std::string_view(name_).substr(0, name_.find_first_of("(<"));
     const bool abbreviated = name_.find("operator") != std::string::npos || name_.find("std::") != std::string::npos;
     if (!abbreviated && name_.find('<') == std::string::npos)
       identifier_ = path.substr(path.find_last_not_of(word) + 1);
   }
 
-  /// Cheap, so that only a few names are demangled.
+  /// A cheap first test, so that only a few names need to be demangled.
   [[nodiscard]] bool could_be(std::string_view symbol) const { return symbol.find(identifier_) != std::string::npos; }
 
   [[nodiscard]] bool is(std::string_view symbol) const {
     return symbol == typed_ || (could_be(symbol) && names_function(name_, demangled(symbol)));
   }
 
-  /// The debug information may lack the parameters that the user gave.
+  /// Like `is`, for a name from the debug information, which may lack the parameters that the user gave.
   [[nodiscard]] bool is_described_as(std::string_view name) const {
     return is(name) || (!name.empty() && could_be(name) && !name.starts_with("_Z") && name_.ends_with(')') &&
                         names_function(name_.substr(0, name_.rfind('(')), name));
@@ -53,7 +53,7 @@ void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const 
   for (size_t row = 0; row < matches.size(); ++row) {
     const UnitFunction& function = unit.functions[row];
     const std::string_view name = unit.text(function.name);
-    // A function with a symbol is known in full by that, which tells overloads apart.
+    // A function that has code of its own is matched by its symbol, which tells overloads apart.
     matches[row] = function.address == FileAddress::unknown
                        ? wanted.is_described_as(name)
                        : std::ranges::binary_search(entries, function.address) || wanted.is(name) ||
@@ -67,8 +67,8 @@ void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const 
   }
 }
 
-/// The C library has private functions called `parse`, `hash` and `compare`, and the loader its own `malloc`. Nobody
-/// means those by a name that is free for programs to use.
+/// Whether `name` is private to a system library. The C library has private functions called `parse`, `hash` and
+/// `compare`, and the loader has its own `malloc`, but a user who types such a name means the program's function.
 bool hides(const ElfFile& file, std::string_view name) {
   if (name.starts_with('_') || !is_system_object(file.path().filename().native())) return false;
   return std::ranges::none_of(read_elf_symbols(file, file.section_of_type(SHT_DYNSYM)),

@@ -36,7 +36,8 @@ const UnitIndex& ObjectSymbols::units() {
 }
 
 DebugInfo& ObjectSymbols::debug_info() {
-  return debug_info_ ? *debug_info_ : debug_info_.emplace(file_, debug_file_ ? *debug_file_ : file_);
+  if (!debug_info_) debug_info_.emplace(file_, debug_file_ ? *debug_file_ : file_);
+  return *debug_info_;
 }
 
 const ObjectSymbols::LoadedUnit& ObjectSymbols::load(uint32_t row) {
@@ -81,7 +82,7 @@ std::string ObjectSymbols::function_name(const UnitTable& unit, uint32_t functio
   std::string name = demangled(given);
   const uint32_t symbol = span_at(symbols_.spans, unit.functions[function].address).row;
   if (name != given || !symbols_.has_name(symbol)) return name.empty() ? "(unnamed)" : name;
-  // Not just any symbol at that address: a linker may have folded two functions into one.
+  // The symbol at that address must have a related name, because a linker may have folded two functions into one.
   const std::string full = symbols_.name(symbol);
   const std::string_view shown = without_clone_suffix(full);
   const std::string_view core = std::string_view(name).substr(0, name.find('<'));

@@ -14,7 +14,7 @@ struct CodeLocation {
   FileAddress end = highest_address;
   uint32_t symbol = no_row;
   const UnitTable* unit = nullptr;
-  uint32_t scope = no_row;  ///< This and the file are rows of `unit`.
+  uint32_t scope = no_row;  ///< `scope` and `file` are rows of `unit`.
   uint32_t file = no_row;
   uint32_t line = 0;
 };
@@ -28,17 +28,18 @@ class ObjectSymbols {
   [[nodiscard]] const ElfFile& file() const { return file_; }
   [[nodiscard]] const std::optional<ElfFile>& debug_file() const { return debug_file_; }
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
-  /// The worst met so far.
+  /// The worst problem in the units that were used so far.
   [[nodiscard]] DebugProblem problem() const { return problem_; }
 
   const UnitIndex& units();
   const UnitTable& unit(uint32_t row);
-  /// Reads a unit that may not be needed, so that a problem with it is not noted yet.
+  /// Reads a unit ahead of time. It may never be needed, so a problem with it is not noted yet.
   void preload(uint32_t row) { load(row); }
   [[nodiscard]] std::vector<const UnitTable*> loaded_units() const;
   CodeLocation locate(FileAddress address);
 
-  /// Demangled, and as its symbol has it where it has one, so that its inlined copies go by the same name.
+  /// The demangled name of a function. If it has a symbol, that is preferred, so that its inlined copies and its own
+  /// code go by the same name.
   [[nodiscard]] std::string function_name(const UnitTable& unit, uint32_t function) const;
 
   /// Keeps what was read for later runs.

@@ -77,10 +77,12 @@ CompressedTexts Snapshot::take(Profile& profile, std::span<const SourceOrigin> o
       file.text = std::move(prepared.mapped().plain);
       compressed[row] = std::move(prepared.mapped().compressed);
       md5 = prepared.mapped().md5;
-    } else if (file.text = try_read_file(path); !file.text) {
-      continue;
+    } else {
+      file.text = try_read_file(path);
     }
-    file.stale = origin.md5 ? origin.md5 != (md5 ? *md5 : md5_of(*file.text)) : is_newer_than_build(path, origin);
+    if (!file.text) continue;
+    if (origin.md5 && !md5) md5 = md5_of(*file.text);
+    file.stale = origin.md5 ? origin.md5 != md5 : is_newer_than_build(path, origin);
   }
   warn_of_stale_files(profile);
   return compressed;

@@ -15,13 +15,14 @@
 namespace whittle {
 namespace {
 
-/// Objects open at once. A test suite may run thousands of programs, and each takes descriptors and memory.
+/// How many objects are open at once. A test suite may run thousands of programs, and each takes descriptors and
+/// memory.
 constexpr size_t batch_size = 16;
-/// Above this, most of the debug information is for code that will not run.
+/// Above this size, most of the debug information is for code that will not run, so it is not read ahead.
 constexpr uint64_t max_preloaded_size = uint64_t{32} << 20;
 
-/// A file that changed since the start must match in every byte. Of any other a sample will do, and some of that may
-/// differ: a program that patches itself keeps its names.
+/// Whether the file holds the instructions that ran. If it has changed since the start, every byte must match.
+/// Otherwise a sample will do, and half of that may differ, so that a program that patches itself keeps its names.
 bool is_what_ran(const ElfFile& file, std::span<const Site> sites, std::filesystem::file_time_type started) {
   const bool changed = file.status_changed() >= started;
   const size_t step = changed ? 1 : 1 + (sites.size() / 1000);
@@ -52,7 +53,7 @@ std::vector<ObjectJob> object_jobs(Profile& profile, HeldFiles& held_files) {
   return jobs;
 }
 
-/// All the slow part, which touches only the job's own object.
+/// Does all the slow work for one object. It touches no other, so several can run at once.
 void read_object(ObjectJob& job, Object& object, const std::shared_ptr<ObjectSymbols>& program,
                  std::filesystem::file_time_type started) {
   if (object.kind == ObjectKind::generated || !object.path.starts_with('/')) return;
@@ -80,15 +81,15 @@ void read_object(ObjectJob& job, Object& object, const std::shared_ptr<ObjectSym
 void in_parallel(std::span<ObjectJob> jobs, const auto& work) {
   std::atomic<size_t> next = 0;
   const auto take_jobs = [&] {
-    for (size_t index = 0; (index = next++) < jobs.size();) work(jobs[index]);
+    for (size_t index = next++; index < jobs.size(); index = next++) work(jobs[index]);
   };
-  std::vector<std::future<void>> helpers;
-  for (size_t threads = std::min<size_t>({jobs.size(), std::thread::hardware_concurrency(), 4}); threads > 1;
-       --threads) {
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, take_jobs));
+  const auto threads = std::min<size_t>({jobs.size(), std::thread::hardware_concurrency(), 4});
+  std::vector<std::future<void>> workers;
+  for (size_t thread = 1; thread < threads; ++thread) {
+    workers.push_back(std::async(std::launch::async | std::launch::deferred, take_jobs));
   }
   take_jobs();
-  for (std::future<void>& helper : helpers) helper.get();
+  for (std::future<void>& worker : workers) worker.get();
 }
 
 void warn_of_lost_objects(Profile& profile, std::span<const ObjectJob> jobs) {
@@ -166,7 +167,7 @@ Symboliser::~Symboliser() = default;
 
 CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols,
                                    HeldFiles held_files) {
-  reading_program_ = {};
+  reading_program_ = {};  // Asks the thread to stop, and waits for it.
   const Count total = profile.totals()[profile.column_of("Ir"_event)];
   CodeNamer namer(profile);
   std::vector<ObjectJob> jobs = object_jobs(profile, held_files);

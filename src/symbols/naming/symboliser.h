@@ -13,7 +13,8 @@ class ObjectSymbols;
 /// Turns an engine's counts by address into a profile with names, lines and source.
 class Symboliser {
  public:
-  /// Made before the run. A program that was just rebuilt is in no cache, so its symbols are read while it runs.
+  /// Construct it before the run. A program that was just rebuilt is in no cache, so its symbols are read while it
+  /// runs.
   Symboliser(const Path& directory, const Path& executable, bool keep_source);
   ~Symboliser();
 

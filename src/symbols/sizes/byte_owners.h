@@ -13,7 +13,7 @@ namespace whittle {
 struct OwnedBytes {
   const MemberSection* section = nullptr;
   uint64_t size = 0;
-  const char* symbol = nullptr;  ///< Mangled; null where no symbol covers them.
+  const char* symbol = nullptr;  ///< The mangled name; null if no symbol covers the bytes.
   std::string_view local_to;     ///< The unit of a local symbol, as the symbol table names it.
   std::string_view source;       ///< Empty without debug information.
 };

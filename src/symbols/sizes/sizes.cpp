@@ -12,7 +12,7 @@
 namespace whittle {
 namespace {
 
-/// By name, then by the unit of a local symbol.
+/// Bytes by name, and then by the unit of a local symbol.
 using SizeTally = std::map<std::pair<std::string, std::string>, Count>;
 
 std::vector<SizeRow> largest_first(const SizeTally& tally) {
@@ -27,7 +27,8 @@ std::vector<SizeRow> largest_first(const SizeTally& tally) {
 std::optional<SourceSize> measure_source(const std::string& path) {
   constexpr uintmax_t largest_source = uintmax_t{1} << 30;
   std::error_code error;
-  if (std::filesystem::file_size(path, error) > largest_source) return std::nullopt;  // As it is for a missing file.
+  // On an error, the size is the largest number.
+  if (std::filesystem::file_size(path, error) > largest_source) return std::nullopt;
   const std::optional<std::string> text = try_read_file(path);
   if (!text) return std::nullopt;
   const bool open_line = !text->empty() && !text->ends_with('\n');
@@ -69,7 +70,7 @@ class SizeSurvey {
 
   void add_bytes(const ElfMember& member, const OwnedBytes& bytes) {
     if (!bytes.source.empty()) sources_.try_emplace(std::string(bytes.source));
-    has_symbols_ = has_symbols_ || !bytes.local_to.empty();  // From a separate debug file.
+    has_symbols_ = has_symbols_ || !bytes.local_to.empty();  // The symbols may be in a separate debug file.
     rows_[row_of(member, bytes)] += static_cast<Count>(bytes.size);
   }
 

@@ -13,8 +13,8 @@
 
 namespace whittle {
 
-/// As binutils' `size` gives them, summed over the members of an archive. Reads only the section headers.
-/// Throws `bad_input` for a file that is neither ELF nor an archive.
+/// The sizes that binutils' `size` gives, summed over the members of an archive. Reads only the section headers. Throws
+/// `bad_input` for a file that is neither ELF nor an archive.
 LoadedSizes loaded_sizes(const Path& path);
 
 enum class SizeBy : uint8_t { section, symbol, file };
@@ -27,9 +27,9 @@ struct SourceSize {
 
 struct SizeRow {
   std::string name;  ///< Bytes with no symbol or no source file go by their section, as "[.rodata]".
-  std::string file;  ///< Of a local symbol, whose name may not be its alone.
+  std::string file;  ///< The unit of a local symbol, since another unit may use the same name.
   Count size = 0;
-  std::optional<SourceSize> source;  ///< Of a source file that can be read.
+  std::optional<SourceSize> source;  ///< Present if the row is a source file that can be read.
 };
 
 struct SizeReport {
@@ -38,7 +38,7 @@ struct SizeReport {
   std::vector<SizeRow> rows;  ///< Largest first.
   Count file_bytes = 0;
   std::vector<SizeRow> unloaded;  ///< The rest of the file: debug information, symbol tables, headers.
-  /// Of the source files that gave any bytes and can be read, but for the system's headers.
+  /// The size of the source files that gave any bytes and can be read, leaving out the system's headers.
   std::optional<SourceSize> source;
   std::vector<std::string> warnings;
 };

@@ -115,7 +115,7 @@ TEST(CallgrindReader, DamageGivesAnErrorOrAValidProfile) {
   EXPECT_GT(refused, format_seeds);
 }
 
-TEST(CallPaths, EstimatesKeepEachFunctionsCostInAnyGraph) {
+TEST(StackTree, EstimatesKeepEachFunctionsCostInAnyGraph) {
   for (unsigned seed = 0; seed < format_seeds; ++seed) {
     Profile profile = RandomProfiles(seed).next();
     profile.call_edges = random_calls(profile, seed);
@@ -123,7 +123,7 @@ TEST(CallPaths, EstimatesKeepEachFunctionsCostInAnyGraph) {
     for (size_t site = 0; site < profile.sites.size(); ++site) {
       add_costs(expected[profile.outermost(profile.sites[site].frame).function], profile.site_costs[site]);
     }
-    const CallPaths paths = call_paths(profile, seed % 3);
+    const StackTree paths = stack_tree(profile, seed % 3);
     CostTable found(3, profile.functions.size());
     for (size_t node = 0; node < paths.nodes.size(); ++node)
       add_costs(found[paths.nodes[node].function], paths.self[node]);
@@ -131,18 +131,18 @@ TEST(CallPaths, EstimatesKeepEachFunctionsCostInAnyGraph) {
   }
 }
 
-TEST(CallPaths, ARecursionAMillionDeepIsCutAndKeepsItsCost) {
+TEST(StackTree, ARecursionAMillionDeepIsCutAndKeepsItsCost) {
   constexpr Index depth = 1'000'000;
   Profile profile{.events = {"Ir"}, .functions = {{"descend"}, {"bottom"}}, .call_node_costs = CostTable(1)};
   for (Index node = 0; node < depth; ++node) {
     profile.call_nodes.push_back({.parent = node == 0 ? no_index : node - 1, .function = node + 1 == depth ? 1U : 0U});
     profile.call_node_costs.add_row()[0] = 3;
   }
-  const CallPaths paths = call_paths(profile, 0);
+  const StackTree paths = stack_tree(profile, 0);
   Count total = 0;
   for (size_t node = 0; node < paths.nodes.size(); ++node) total += paths.self[node][0];
   EXPECT_EQ(total, 3 * depth);
-  EXPECT_EQ(paths.nodes.size(), CallPaths::deepest + 1);
+  EXPECT_EQ(paths.nodes.size(), StackTree::deepest + 1);
   EXPECT_EQ(paths.warnings.size(), 1U);
   EXPECT_TRUE(folded_text(profile, paths, 0).ends_with("descend;descend;bottom 3\n"));
 }

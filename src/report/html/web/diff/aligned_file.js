@@ -65,7 +65,7 @@ export class AlignedFile {
   }
 
   /**
-   * Other indentation is no edit.
+   * A change of indentation alone does not count as an edit.
    * @param {number} row
    */
   isEdited(row) {

@@ -9,18 +9,18 @@
  * @property {string} oldLabel
  * @property {string} newLabel
  * @property {string[]} warnings
- * @property {(Change & {name: string, part: Part})[]} benchmarks Those that were measured. Each part is a `Comparison`.
+ * @property {(Change & {name: string, part: Part})[]} benchmarks The measured ones. Each part is a `ProfileDiff`.
  */
 
 /**
- * @typedef {object} Comparison Its lists start with the largest change.
+ * @typedef {object} ProfileDiff Its lists start with the largest change.
  * @property {string} event
  * @property {(Change & {name: string})[]} events
  * @property {Change} [codeSize]
  * @property {boolean} comparable
  * @property {import("../ui/facts.js").Facts} oldFacts
  * @property {import("../ui/facts.js").Facts} newFacts
- * @property {FunctionChange[]} functions The unchanged too.
+ * @property {FunctionChange[]} functions Includes the unchanged ones.
  * @property {LineChange[]} lines
  * @property {FileChange[]} files Those whose cost or text changed.
  * @property {(Change & {name: string})[]} regions
@@ -38,14 +38,14 @@
  * @property {Part} newText
  * @property {[oldLine: number, newLine: number, length: number][]} runs The rows, in order.
  * @property {number[]} rewritten The rows whose old text is not the new.
- * @property {string[]} oldText Of those.
+ * @property {string[]} oldText The old text of each rewritten row.
  * @property {number[]} ran The rows with cost.
- * @property {[before: Count[], after: Count[]]} costs Of those.
+ * @property {[before: Count[], after: Count[]]} costs The costs of each row that ran.
  */
 
 /**
  * The totals of the event that was compared.
- * @param {Comparison} comparison
+ * @param {ProfileDiff} diff
  */
 export const totalOf = ({ events, event }) => events.find(({ name }) => name === event) ?? events[0];
 

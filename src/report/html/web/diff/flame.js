@@ -9,18 +9,18 @@ import { tooltipContent } from "../ui/tooltip.js";
 import { notice, slot } from "../ui/view.js";
 import { functionBook } from "./tables.js";
 
-/** In the order of the data's columns. */
+/** What the width of a frame can show, in the order of the data's columns. */
 const widths = ["old", "new", "change"];
 
 /**
  * Both runs' stacks in one graph. Colour, and a sign before the name, tell how each frame's inclusive cost changed.
- * @param {import("./data.js").Comparison} comparison
+ * @param {import("./data.js").ProfileDiff} diff
  */
-export async function diffFlame(comparison) {
-  if (comparison.flame === null) return notice("A flame graph needs both runs made with whittle run --calls.");
+export async function diffFlame(diff) {
+  if (diff.flame === null) return notice("A flame graph needs both runs made with whittle run --calls.");
   /** @type {import("../ui/flame_layout.js").FlameData} */
-  const data = await loadData(comparison.flame);
-  const { functions, event } = comparison;
+  const data = await loadData(diff.flame);
+  const { functions, event } = diff;
   const [before, after] = data.inclusive;
   /** @param {number} frame */
   const inclusive = (frame) =>
@@ -62,7 +62,7 @@ export async function diffFlame(comparison) {
       colour,
       describe,
       badge: (frame) => ({ more: "▲ ", less: "▼ ", same: "" })[direction(deltaOf(inclusive(frame)))],
-      openFunction: (index) => goToView({ view: "function", function: functionBook(comparison).key(functions[index]) }),
+      openFunction: (index) => goToView({ view: "function", function: functionBook(diff).key(functions[index]) }),
       tools: [
         html("span", "legend", html("span", "more", "▲ costs more"), html("span", "less", "▼ costs less")),
         switcher({

@@ -22,11 +22,11 @@ const sidesText = (change) => `${countText(change.before)} → ${countText(chang
 /** @param {Change} change */
 const percentText = (change) => percentChangeText(deltaOf(change), change.before);
 
-/** @param {import("./data.js").Comparison} comparison */
-function verdict(comparison) {
-  const total = totalOf(comparison);
+/** @param {import("./data.js").ProfileDiff} diff */
+function verdict(diff) {
+  const total = totalOf(diff);
   const delta = deltaOf(total);
-  const what = eventLabel(comparison.event);
+  const what = eventLabel(diff.event);
   const amount = `${countText(magnitude(delta))} ${delta > 0n ? "more" : "fewer"}`;
   const headline = html(
     "div",
@@ -37,7 +37,7 @@ function verdict(comparison) {
       delta === 0n ? `No change in ${what}` : `${amount} ${magnitude(delta) === 1n ? what.replace(/s$/, "") : what}`,
       percentText(total) && html("span", "pill", `${delta > 0n ? "▲" : "▼"} ${percentText(total)}`),
     ),
-    html("p", {}, sidesText(total), !comparison.comparable && html("span", "tag", "not comparable")),
+    html("p", {}, sidesText(total), !diff.comparable && html("span", "tag", "not comparable")),
   );
   /** @type {(label: string, change: Change) => HTMLElement} */
   const other = (label, change) => {
@@ -50,11 +50,11 @@ function verdict(comparison) {
     element.title = sidesText(change);
     return element;
   };
-  const worthShowing = comparison.events.filter(
+  const worthShowing = diff.events.filter(
     (each) => each !== total && (deltaOf(each) !== 0n || isAlwaysCounted(each.name)),
   );
   const others = worthShowing.map((each) => other(eventLabel(each.name), each));
-  const size = comparison.codeSize && other("code bytes", comparison.codeSize);
+  const size = diff.codeSize && other("code bytes", diff.codeSize);
   return html("div", "summary", headline, html("div", "conditions", size, ...others));
 }
 
@@ -70,23 +70,23 @@ start(async () => {
   const choose = (/** @type {number} */ index) => goToView({ benchmark: book.key(benchmarks[index]) });
   const chooser = benchmark.name !== "" && menu("Benchmark", names, benchmarks.indexOf(benchmark), choose);
 
-  /** @type {import("./data.js").Comparison} */
-  const comparison = await loadData(benchmark.part);
-  const { lines, files, regions, oldFacts, newFacts } = comparison;
-  const changed = changedFunctions(comparison).length;
+  /** @type {import("./data.js").ProfileDiff} */
+  const diff = await loadData(benchmark.part);
+  const { lines, files, regions, oldFacts, newFacts } = diff;
+  const changed = changedFunctions(diff).length;
   const views = tabs([
-    { id: "function", title: "Functions", count: changed, create: () => functionsView(comparison) },
-    { id: "line", title: "Lines", count: lines.length, create: () => linesView(comparison) },
-    { id: "file", title: "Files", count: files.length, create: () => filesView(comparison) },
+    { id: "function", title: "Functions", count: changed, create: () => functionsView(diff) },
+    { id: "line", title: "Lines", count: lines.length, create: () => linesView(diff) },
+    { id: "file", title: "Files", count: files.length, create: () => filesView(diff) },
     regions.length > 0 && {
       id: "region",
       title: "Regions",
       count: regions.length,
-      create: () => regionsView(comparison),
+      create: () => regionsView(diff),
     },
-    { id: "size", title: "Size", create: () => sizeView(comparison) },
-    { id: "flame", title: "Flame graph", create: () => diffFlame(comparison) },
+    { id: "size", title: "Size", create: () => sizeView(diff) },
+    { id: "flame", title: "Flame graph", create: () => diffFlame(diff) },
     { id: "conditions", title: "Conditions", create: () => factsView([oldFacts, newFacts], [oldLabel, newLabel]) },
   ]);
-  return shell({ ...page, chooser }, verdict(comparison), views);
+  return shell({ ...page, chooser }, verdict(diff), views);
 });

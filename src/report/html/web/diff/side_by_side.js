@@ -9,14 +9,14 @@ import { notice, slot } from "../ui/view.js";
 import { AlignedFile } from "./aligned_file.js";
 import { lineKey } from "./data.js";
 
-/** @typedef {import("./data.js").Comparison} Comparison */
+/** @typedef {import("./data.js").ProfileDiff} ProfileDiff */
 /** @typedef {{file: string, line: string}} Spot A line may also be "first" or "last", of the changes. */
 
 /**
- * @param {Comparison} comparison
+ * @param {ProfileDiff} diff
  * @param {() => Spot | undefined} fallback What to show where the address names no file.
  */
-export function sideBySide(comparison, fallback) {
+export function sideBySide(diff, fallback) {
   const spot = () => (setting("file") ? { file: setting("file"), line: setting("line") } : fallback());
   return slot(
     () => spot()?.file,
@@ -24,23 +24,23 @@ export function sideBySide(comparison, fallback) {
       const path = spot()?.file;
       if (path === undefined) return notice("No source line changed.");
       if (path === "") return notice("This code has no line information; build it with -g.");
-      const source = comparison.files.find((file) => file.path === path)?.source ?? null;
-      const lines = comparison.lines.filter((line) => line.file === path);
+      const source = diff.files.find((file) => file.path === path)?.source ?? null;
+      const lines = diff.lines.filter((line) => line.file === path);
       const file = source === null ? AlignedFile.ofLines(lines) : await AlignedFile.load(source);
       if (file.rowCount === 0) return notice(`No line of ${path} is known to have changed.`);
-      return fileListing(comparison, path, file, lines, () => spot()?.line ?? "");
+      return fileListing(diff, path, file, lines, () => spot()?.line ?? "");
     },
   );
 }
 
 /**
- * @param {Comparison} comparison
+ * @param {ProfileDiff} diff
  * @param {string} path
  * @param {AlignedFile} file
  * @param {import("./data.js").LineChange[]} lines Those of this file whose cost changed.
  * @param {() => string} currentLine
  */
-function fileListing(comparison, path, file, lines, currentLine) {
+function fileListing(diff, path, file, lines, currentLine) {
   const changed = file.changedRows();
   const starts = changed.filter((row, at) => changed[at - 1] !== row - 1);
   const largest = peak(changed, (row) => file.delta(row));
@@ -50,13 +50,13 @@ function fileListing(comparison, path, file, lines, currentLine) {
   const highest = peak([...file.costs.values()], ({ before, after }) => Math.max(Number(before), Number(after)));
   const lastLine = Math.max(...[file.oldLine, file.newLine].map((side) => side.reduce((a, b) => Math.max(a, b))));
 
-  const paths = comparison.files.map((each) => each.path).filter(Boolean);
+  const paths = diff.files.map((each) => each.path).filter(Boolean);
   /** @param {1 | -1} step */
   const toNextFile = (step) => {
     const next = paths[(paths.indexOf(path) + step + paths.length) % paths.length] ?? path;
     adjust({ file: next, line: step > 0 ? "first" : "last" });
   };
-  const oldPath = comparison.files.find((each) => each.path === path)?.oldPath;
+  const oldPath = diff.files.find((each) => each.path === path)?.oldPath;
 
   return listing({
     className: "side-by-side",
@@ -69,13 +69,13 @@ function fileListing(comparison, path, file, lines, currentLine) {
       "div",
       "heading",
       html("span", "side", "Old source"),
-      ...[`Old ${comparison.event}`, "Change", `New ${comparison.event}`].map((title) =>
+      ...[`Old ${diff.event}`, "Change", `New ${diff.event}`].map((title) =>
         html("span", "numeric", title),
       ),
       html("span", "side", "New source"),
     ),
     widths: {
-      "--count": Math.max(countText(Math.round(highest)).length, comparison.event.length + 4),
+      "--count": Math.max(countText(Math.round(highest)).length, diff.event.length + 4),
       "--delta": Math.max(countText(Math.round(largest)).length + 1, 6),
       "--place": String(lastLine).length,
     },
@@ -123,7 +123,7 @@ function editedColumns(texts) {
 /**
  * @param {AlignedFile} file
  * @param {number} row
- * @param {number} strength Of its change, up to 1.
+ * @param {number} strength How large the row's change is, from 0 to 1.
  */
 function alignedRow(file, row, strength) {
   const texts = file.texts(row);

@@ -11,27 +11,27 @@ import { lineKey, totalOf } from "./data.js";
 import { sideBySide } from "./side_by_side.js";
 
 /** @typedef {import("./data.js").Change} Change */
-/** @typedef {import("./data.js").Comparison} Comparison */
+/** @typedef {import("./data.js").ProfileDiff} ProfileDiff */
 /** @typedef {import("./data.js").FunctionChange} FunctionChange */
 /** @typedef {import("./data.js").LineChange} LineChange */
 
-/** @param {Comparison} comparison */
-export const changedFunctions = (comparison) => comparison.functions.filter((row) => deltaOf(row) !== 0n);
+/** @param {ProfileDiff} diff */
+export const changedFunctions = (diff) => diff.functions.filter((row) => deltaOf(row) !== 0n);
 
-/** @param {Comparison} comparison */
-export const functionBook = (comparison) => new AddressBook(comparison.functions, (row) => row.name);
+/** @param {ProfileDiff} diff */
+export const functionBook = (diff) => new AddressBook(diff.functions, (row) => row.name);
 
 /**
  * @template {Change} Row
- * @param {Comparison} comparison
+ * @param {ProfileDiff} diff
  * @param {Omit<import("../ui/table.js").TableOptions<Row>, "total">} options Its columns follow those of the change.
  */
-const changeTable = (comparison, options) =>
+const changeTable = (diff, options) =>
   table({
     ...options,
-    columns: [...changeColumns(options.rows, totalOf(comparison).before), ...options.columns],
+    columns: [...changeColumns(options.rows, totalOf(diff).before), ...options.columns],
     total: (found) => deltaText(sum(found, deltaOf)),
-    empty: `No ${options.noun} changed its ${comparison.event}.`,
+    empty: `No ${options.noun} changed its ${diff.event}.`,
   });
 
 /**
@@ -46,19 +46,19 @@ const above = (rows, list, below) =>
 /** @param {import("./data.js").Place} place */
 const spotOf = (place) => ({ file: place.file, line: lineKey(place) });
 
-/** @param {Comparison} comparison */
-function firstFile(comparison) {
-  const file = comparison.files.find(({ path }) => path);
+/** @param {ProfileDiff} diff */
+function firstFile(diff) {
+  const file = diff.files.find(({ path }) => path);
   return file && { file: file.path, line: "first" };
 }
 
-/** @param {Comparison} comparison */
-export function functionsView(comparison) {
-  const rows = changedFunctions(comparison);
-  const book = functionBook(comparison);
+/** @param {ProfileDiff} diff */
+export function functionsView(diff) {
+  const rows = changedFunctions(diff);
+  const book = functionBook(diff);
   /** @returns {FunctionChange | undefined} */
   const selected = () => book.named("function") ?? rows[0];
-  const list = changeTable(comparison, {
+  const list = changeTable(diff, {
     noun: "function",
     rows,
     columns: [
@@ -71,24 +71,24 @@ export function functionsView(comparison) {
     selection: { row: selected, settings: (row) => ({ function: book.key(row), file: "", line: "" }) },
   });
   // A function opens at its line that changed most. Others of its name may be in other files.
-  const source = sideBySide(comparison, () => {
+  const source = sideBySide(diff, () => {
     const row = selected();
-    if (!row) return firstFile(comparison);
-    const named = comparison.lines.filter((line) => line.function === row.name);
+    if (!row) return firstFile(diff);
+    const named = diff.lines.filter((line) => line.function === row.name);
     return spotOf(named.find((line) => line.file === row.file) ?? named[0] ?? row);
   });
   return above(rows.length, list, source);
 }
 
-/** @param {Comparison} comparison */
-export function linesView(comparison) {
-  const rows = comparison.lines;
+/** @param {ProfileDiff} diff */
+export function linesView(diff) {
+  const rows = diff.lines;
   const placeText = (/** @type {LineChange} */ row) =>
     row.file ? `${row.file}:${row.newLine || row.oldLine}` : "(no line information)";
   const isNamed = (/** @type {LineChange} */ row) => row.file === setting("file") && lineKey(row) === setting("line");
   /** @returns {LineChange | undefined} */
   const selected = () => (setting("line") ? rows.find(isNamed) : rows[0]);
-  const list = changeTable(comparison, {
+  const list = changeTable(diff, {
     noun: "line",
     rows,
     columns: [
@@ -102,18 +102,18 @@ export function linesView(comparison) {
     searchText: (row) => `${placeText(row)} ${row.function} ${row.edit} ${row.text}`,
     selection: { row: selected, settings: spotOf },
   });
-  const source = sideBySide(comparison, () => {
+  const source = sideBySide(diff, () => {
     const row = selected();
-    return row ? spotOf(row) : firstFile(comparison);
+    return row ? spotOf(row) : firstFile(diff);
   });
   return above(rows.length, list, source);
 }
 
-/** @param {Comparison} comparison */
-export function filesView(comparison) {
-  const rows = comparison.files;
+/** @param {ProfileDiff} diff */
+export function filesView(diff) {
+  const rows = diff.files;
   const selected = () => (setting("line") ? rows.find((row) => row.path === setting("file")) : rows[0]);
-  const list = changeTable(comparison, {
+  const list = changeTable(diff, {
     noun: "file",
     rows,
     columns: [
@@ -123,18 +123,18 @@ export function filesView(comparison) {
     searchText: (row) => `${row.path} ${row.oldPath}`,
     selection: { row: selected, settings: (row) => ({ file: row.path, line: "first" }) },
   });
-  const source = sideBySide(comparison, () => {
+  const source = sideBySide(diff, () => {
     const row = selected();
     return row && { file: row.path, line: "first" };
   });
   return above(rows.length, list, source);
 }
 
-/** @param {Comparison} comparison */
-export const regionsView = (comparison) =>
-  changeTable(comparison, {
+/** @param {ProfileDiff} diff */
+export const regionsView = (diff) =>
+  changeTable(diff, {
     noun: "region",
-    rows: comparison.regions,
+    rows: diff.regions,
     columns: [
       percentColumn("Of itself", deltaOf, (row) => row.before),
       textColumn("Region", (row) => row.name, { className: "name" }),
@@ -142,7 +142,7 @@ export const regionsView = (comparison) =>
     searchText: (row) => row.name,
   });
 
-/** @param {Comparison} comparison */
+/** @param {ProfileDiff} diff */
 export function sizeView({ sizes, functions }) {
   if (sizes.length === 0) return notice("These profiles hold no sizes; those that whittle run makes do.");
   const objects = table({

@@ -64,7 +64,7 @@ export function chart(history) {
 
   /**
    * The settings that show a run of points, moved as far as it takes to fit.
-   * @param {number} first In `order`.
+   * @param {number} first A position in `order`.
    * @param {number} count
    */
   function range(first, count) {

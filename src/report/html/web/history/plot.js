@@ -1,4 +1,4 @@
-// Draws the chart: cost above size, as steps, shaded between the line and 100%. It does not listen to the reader.
+// Draws the chart: cost above size, as steps, shaded between the line and 100%. chart.js handles pointer and keys.
 
 import { deltaOf, direction, percentChangeText } from "../ui/counts.js";
 import { clamp, svg } from "../ui/dom.js";
@@ -11,7 +11,7 @@ import { dateTicks, labelTicks, percentTicks } from "./axes.js";
 
 const margin = { left: 72, right: 32, top: 30, bottom: 30 };
 const betweenPanels = 38;
-/** Closer than this, points are not marked one by one. */
+/** Points that are closer together than this are not marked one by one. */
 const roomyPixels = 7;
 
 /** One series between two heights. */
@@ -165,10 +165,10 @@ export class Plot {
     const { left, right } = this;
     const { series, top, bottom } = panel;
     const level = clamp(panel.y(100), top, bottom);
-    const stretches = this.stretches(panel);
+    const runs = this.runs(panel);
     const steps = (/** @type {Spot[]} */ spots) => spots.map(([x, y]) => `H${x.toFixed(1)}V${y.toFixed(1)}`).join("");
-    const line = stretches.map((spots) => `M${spots[0]}${steps(spots)}`).join("");
-    const area = stretches.map((spots) => `M${spots[0][0]} ${level}${steps(spots)}V${level}z`).join("");
+    const line = runs.map((spots) => `M${spots[0]}${steps(spots)}`).join("");
+    const area = runs.map((spots) => `M${spots[0][0]} ${level}${steps(spots)}V${level}z`).join("");
     /** @type {(side: string, from: number, to: number) => Element} */
     const shading = (side, from, to) => {
       const id = `${side}-${index}`;
@@ -178,7 +178,7 @@ export class Plot {
     const ticks = percentTicks(panel.low, panel.high, Math.max((bottom - top) / 32, 3));
     const base = this.history.points[series.base()];
     const name = series === this.history.cost ? eventLabel(series.name) : "size";
-    const dots = this.roomy ? stretches.flat() : [];
+    const dots = this.roomy ? runs.flat() : [];
     return svg(
       "g",
       { class: "panel" },
@@ -206,15 +206,15 @@ export class Plot {
    * The runs of points between gaps. Of those in one column of pixels only the ends and the extremes can be seen.
    * @param {Panel} panel
    */
-  stretches(panel) {
-    /** @type {Spot[][][]} By stretch, then by column. */
-    const stretches = [[]];
+  runs(panel) {
+    /** @type {Spot[][][]} By run, then by column. */
+    const runs = [[]];
     for (const point of this.shown) {
       /** @type {Spot} */
       const spot = [this.xOf(point), panel.yOf(point)];
-      const columns = stretches[stretches.length - 1];
+      const columns = runs[runs.length - 1];
       const column = columns[columns.length - 1];
-      if (Number.isNaN(spot[1])) stretches.push([]);
+      if (Number.isNaN(spot[1])) runs.push([]);
       else if (column && Math.floor(column[0][0]) === Math.floor(spot[0])) column.push(spot);
       else columns.push([spot]);
     }
@@ -224,7 +224,7 @@ export class Plot {
       const byHeight = [...column].sort((a, b) => a[1] - b[1]);
       return [column[0], byHeight[0], byHeight[column.length - 1], column[column.length - 1]];
     };
-    return stretches.filter((columns) => columns.length > 0).map((columns) => columns.flatMap(outline));
+    return runs.filter((columns) => columns.length > 0).map((columns) => columns.flatMap(outline));
   }
 
   /** The percentages of the largest steps, as far as they keep clear of each other. */

@@ -44,7 +44,7 @@ import { AddressBook, setting } from "../ui/address.js";
  * @property {boolean} stale
  * @property {Part | null} text
  * @property {Count[]} self
- * @property {{name: string, self: Count[], ranges: number[][]}[]} originals Of an amalgamation.
+ * @property {{name: string, self: Count[], ranges: number[][]}[]} originals An amalgamation's original files.
  */
 
 /** @typedef {{name: string, detail: string, self: Count[], calls?: Count}} GroupRow */
@@ -55,13 +55,13 @@ import { AddressBook, setting } from "../ui/address.js";
  * @typedef {object} Symbols
  * @property {string[]} name
  * @property {Part[]} part Has a list of `Instructions` under "symbols".
- * @property {number[]} slot In that list.
+ * @property {number[]} slot The symbol's position in that list.
  * @property {number[][]} holders For each function, the symbols with code of it.
  */
 
 /**
  * @typedef {object} Instructions
- * @property {Count[]} addressStep From the instruction before.
+ * @property {Count[]} addressStep The distance from the address of the instruction before.
  * @property {string[]} text
  * @property {number[]} afterGap
  * @property {number[]} function

@@ -7,7 +7,7 @@ import { tooltipContent } from "../ui/tooltip.js";
 import { notice } from "../ui/view.js";
 
 /**
- * From 0 to 1, so that a function has one colour wherever it stands.
+ * Hashes a name to a number from 0 to 1, so that a function has one colour wherever it stands.
  * @param {string} name
  */
 function scatter(name) {

@@ -6,7 +6,7 @@ import { html } from "../ui/dom.js";
 export class HeatMargin {
   /**
    * @param {Map<number, bigint>} costs By row of a listing.
-   * @param {bigint} whole What shares are of.
+   * @param {bigint} whole The total that each share is a part of.
    */
   constructor(costs, whole) {
     this.costs = costs;
@@ -21,7 +21,7 @@ export class HeatMargin {
   }
 
   /**
-   * From 0 to 1. The root keeps lines at a tenth of the hottest from looking cold.
+   * The heat from 0 to 1. The square root keeps lines at a tenth of the hottest from looking cold.
    * @param {number} row
    */
   heat(row) {

@@ -58,7 +58,7 @@ export async function functionSource(profile, row) {
 /**
  * @param {Profile} profile
  * @param {number} file
- * @param {number[][]} [ranges] Of lines, for one of the originals of an amalgamation.
+ * @param {number[][]} [ranges] The lines to show, for one of the originals of an amalgamation.
  */
 export async function fileSource(profile, file, ranges) {
   const within = (/** @type {number} */ line) => ranges?.some(([first, last]) => first <= line && line <= last) ?? true;

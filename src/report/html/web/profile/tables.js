@@ -39,7 +39,7 @@ const costTable = (rows, cost, whole, title, more) => ({
  * @param {Profile} profile
  * @param {Row[]} rows Not empty.
  * @param {AddressBook<Row>} book
- * @param {string} name Of the setting.
+ * @param {string} name The name of the setting that holds the choice.
  */
 function selectionOf(profile, rows, book, name) {
   const costliest = rows.reduce((best, row) => (profile.self(row) > profile.self(best) ? row : best));

@@ -2,7 +2,7 @@
 
 /** @typedef {Record<string, string | number>} Settings An empty value removes its key. */
 
-/** These outlive a move to another view. */
+/** These settings are kept on a move to another view. */
 const lasting = ["benchmark", "event"];
 
 /** Browsers ration changes of the address, and a held key would use the ration up. */
@@ -45,7 +45,7 @@ function visit(next) {
 }
 
 /**
- * A step that Back undoes.
+ * Changes settings as a step that the browser's Back button undoes.
  * @param {Settings} settings
  */
 export function go(settings) {
@@ -121,7 +121,7 @@ export class AddressBook {
     return this.keys.get(item) ?? "";
   }
 
-  /** @param {string} name Of the setting that holds the key. */
+  /** @param {string} name The name of the setting that holds the key. */
   named(name) {
     return this.items.get(setting(name));
   }

@@ -34,7 +34,7 @@ export const textColumn = (title, text, { share = 1, className = "" } = {}) => (
 });
 
 /**
- * Too long a path loses its start rather than its name.
+ * A path that is too long loses its start rather than its name.
  * @template Row
  * @param {string} title
  * @param {(row: Row) => string} path

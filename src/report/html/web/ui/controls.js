@@ -43,14 +43,14 @@ export const chosen = (name, values) => (values.includes(setting(name)) ? settin
 /**
  * A row of buttons of which one is pressed.
  * @param {object} options
- * @param {string} options.name Of the setting.
+ * @param {string} options.name The name of the setting that the buttons change.
  * @param {string} options.label
  * @param {[value: string, ...content: Child[]][]} options.choices
  * @param {() => string} [options.current]
  * @param {string} [options.className]
  * @returns {View}
  */
-export function switcher({ name, label, choices, current, className = "segments" }) {
+export function switcher({ name, label, choices, current, className = "switcher" }) {
   const values = choices.map(([value]) => value);
   const buttons = choices.map(([value, ...content], index) =>
     html("button", { id: `${name}-${index}`, onclick: () => go({ [name]: value }) }, ...content),

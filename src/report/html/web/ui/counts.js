@@ -1,6 +1,6 @@
 // Whatever is shown, added or sorted is a BigInt. Floating point is for shares and for drawing.
 
-/** @typedef {number | string} Count As stored: digits where a number would be rounded. */
+/** @typedef {number | string} Count A count as stored: a string of digits if a number would round it. */
 /** @typedef {{before: Count | bigint, after: Count | bigint}} Change */
 
 const grouped = new Intl.NumberFormat("en-US");

@@ -7,8 +7,8 @@
  * @property {Count[][]} self By column, then by frame.
  * @property {Count[][]} inclusive
  * @property {Count[]} totals
- * @property {boolean} estimated From callers and callees, for a file that has no whole stacks.
- * @property {number} stacks Those that were left out too.
+ * @property {boolean} estimated The file has no whole stacks, so they were estimated from callers and callees.
+ * @property {number} stacks How many stacks there are, counting those that were left out.
  */
 
 /** @typedef {{frame: number, depth: number, x: number, width: number}} Box */
@@ -47,7 +47,7 @@ export class FlameLayout {
   }
 
   /**
-   * The widest first.
+   * The frames that a frame calls, the widest first.
    * @param {number} frame
    */
   children(frame) {
@@ -59,7 +59,7 @@ export class FlameLayout {
   }
 
   /**
-   * By depth, from left to right. The zoomed frame and its callers fill the width.
+   * The frames to draw, by depth and then from left to right. The zoomed frame and its callers fill the width.
    * @param {number} zoomed
    * @param {number} width
    * @returns {Box[][]}

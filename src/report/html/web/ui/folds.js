@@ -1,9 +1,9 @@
-/** @typedef {{first: number, last: number}} Stretch Of rows, both ends included. */
+/** @typedef {{first: number, last: number}} RowRange Both ends are included. */
 
 /** A fold takes a row itself, and breaks the reading, so a few rows are better shown. */
 const shortestFold = 6;
 
-/** Which rows of a listing are shown, as a list of entries: a row's number, or a stretch that is folded. */
+/** Which rows of a listing are shown, as a list of entries: a row's number, or a range that is folded. */
 export class Folds {
   /**
    * @param {number} rowCount
@@ -14,7 +14,7 @@ export class Folds {
     this.open = new Uint8Array(rowCount);
     for (const row of wanted) this.open.fill(1, Math.max(row - context(row), 0), row + context(row) + 1);
     this.allOpen = false;
-    /** @type {(number | Stretch)[]} */
+    /** @type {(number | RowRange)[]} */
     this.entries = [];
     /** For each row, its entry or that of its fold. */
     this.entryOf = new Int32Array(rowCount);
@@ -38,7 +38,7 @@ export class Folds {
     }
   }
 
-  /** @param {Stretch} stretch */
+  /** @param {RowRange} range */
   unfold({ first, last }) {
     this.open.fill(1, Math.max(first, 0), last + 1);
     this.arrange();

@@ -8,8 +8,8 @@ import { Folds } from "./folds.js";
 import { group } from "./view.js";
 import { VirtualList } from "./virtual_list.js";
 
-/** @typedef {import("./folds.js").Stretch} Stretch */
-/** @typedef {{row: number, className: string, strength: number}} Mark In the overview. Strength is up to 1. */
+/** @typedef {import("./folds.js").RowRange} RowRange */
+/** @typedef {{row: number, className: string, strength: number}} Mark Shown in the overview, with strength 0 to 1. */
 
 /**
  * @typedef {object} ListingOptions
@@ -20,20 +20,20 @@ import { VirtualList } from "./virtual_list.js";
  * @property {Record<string, number>} widths CSS variables for its columns, in characters.
  * @property {number} rowCount
  * @property {number[]} wanted The rows that start unfolded.
- * @property {(row: number) => number} [context] How many rows around such a one do too.
+ * @property {(row: number) => number} [context] How many rows around a wanted one start unfolded too.
  * @property {(row: number) => HTMLElement} render
- * @property {(stretch: Stretch) => string} [foldNote]
+ * @property {(range: RowRange) => string} [foldNote]
  * @property {Mark[]} marks
  * @property {Stops} stops
  * @property {() => number} cursor The row that the address names, or -1.
- * @property {(row: number) => import("./address.js").Settings} settings That name a row.
+ * @property {(row: number) => import("./address.js").Settings} settings The settings that name a row in the address.
  */
 
 /**
  * @typedef {object} Stops Where the keys n and p lead.
  * @property {string} noun
  * @property {number[]} rows
- * @property {boolean} [ranked] By importance, rather than from top to bottom.
+ * @property {boolean} [ranked] The rows are in order of importance, rather than from top to bottom.
  * @property {(step: 1 | -1) => void} [beyond] Leads on from the last or first. Without it they wrap around.
  */
 
@@ -73,9 +73,9 @@ export function listing(options) {
     overview.style.maxHeight = `${list.length * list.rowHeight}px`;
   }
 
-  /** @param {Stretch} stretch */
-  function unfold(stretch) {
-    folds.unfold(stretch);
+  /** @param {RowRange} range */
+  function unfold(range) {
+    folds.unfold(range);
     refold();
     list.element.focus();
   }
@@ -156,9 +156,9 @@ export function listing(options) {
 }
 
 /**
- * @param {Stretch} stretch
+ * @param {RowRange} range
  * @param {ListingOptions} options
- * @param {(stretch: Stretch) => void} unfold
+ * @param {(range: RowRange) => void} unfold
  */
 function foldRow({ first, last }, options, unfold) {
   /** @type {(label: string, title: string, from: number) => HTMLElement} */

@@ -47,9 +47,9 @@ function workControlByKey(event) {
  * @param {object} page
  * @param {string} page.kind
  * @param {string} page.title
- * @param {HTMLElement | false} [page.chooser] Of the benchmark.
+ * @param {HTMLElement | false} [page.chooser] The menu that chooses the benchmark.
  * @param {string[]} page.warnings
- * @param {string[][]} page.keys The page's own, and what they do.
+ * @param {string[][]} page.keys The keys of this page alone, and what each does.
  * @param {...(View | HTMLElement)} content
  */
 export function shell({ kind, title, chooser, warnings, keys }, ...content) {

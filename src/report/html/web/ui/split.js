@@ -5,8 +5,8 @@ import { group } from "./view.js";
 
 /**
  * Two views with a divider that can be dragged, or moved with the arrow keys.
- * @param {"beside" | "above"} placing Of the first view.
- * @param {string} size Of the first view, in CSS.
+ * @param {"beside" | "above"} placing Where the first view goes.
+ * @param {string} size The size of the first view, in CSS.
  * @param {View} first
  * @param {View} second
  */

@@ -17,9 +17,9 @@ import { VirtualList } from "./virtual_list.js";
  * @property {string} noun What one row is.
  * @property {Row[]} rows
  * @property {(Column<Row> | false)[]} columns Until the reader chooses, the first orders the rows.
- * @property {string} [sortSetting] Where a view has several tables.
+ * @property {string} [sortSetting] The setting that holds the order, for a view with several tables.
  * @property {(row: Row) => string} [searchText] Makes the table searchable.
- * @property {(rows: Row[]) => string} [total] Of the rows that a search found.
+ * @property {(rows: Row[]) => string} [total] Sums up the rows that a search found.
  * @property {{row: () => Row | undefined, settings: (row: Row) => Settings}} [selection] Ties a row to the address.
  * @property {(row: Row) => void} [open] For a row that leads to another view.
  * @property {string} [empty]
@@ -132,7 +132,7 @@ function tableRow(columns, row, index) {
  * The row of headings. The setting holds a column's title, after a "-" for the reverse of its natural order.
  * @template Row
  * @param {Column<Row>[]} columns
- * @param {string} name Of the setting.
+ * @param {string} name The name of that setting.
  */
 function sortHeading(columns, name) {
   const current = () => ({

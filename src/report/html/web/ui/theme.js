@@ -11,7 +11,7 @@ function withStorage(action) {
   try {
     return action(localStorage);
   } catch (denied) {
-    return null; // A sandboxed frame, as CI servers show artifacts in, has none.
+    return null; // CI servers show artifacts in a sandboxed frame, which has no storage.
   }
 }
 

@@ -1,6 +1,6 @@
 import { clamp, html } from "./dom.js";
 
-/** Browsers cannot lay out much more. A longer list scrolls faster than its scroll bar. */
+/** Browsers cannot lay out anything much taller. A longer list scrolls faster than its scroll bar. */
 const tallestPixels = 8_000_000;
 const spareRows = 12;
 let lists = 0;

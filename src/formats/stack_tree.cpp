@@ -1,4 +1,4 @@
-#include "formats/call_paths.h"
+#include "formats/stack_tree.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
@@ -9,46 +9,46 @@
 namespace whittle {
 namespace {
 
-class PathTree {
+class TreeBuilder {
  public:
-  explicit PathTree(size_t events) { paths_.self = CostTable(events); }
+  explicit TreeBuilder(size_t events) { tree_.self = CostTable(events); }
 
   Index child(Index parent, Index function) {
-    if (parent != no_index && paths_.nodes[parent].depth == CallPaths::deepest) {
-      parent = paths_.nodes[parent].parent;
+    if (parent != no_index && tree_.nodes[parent].depth == StackTree::deepest) {
+      parent = tree_.nodes[parent].parent;
       cut_ = true;
     }
-    const auto [entry, added] = children_.try_emplace({parent, function}, paths_.nodes.size());
+    const auto [entry, added] = children_.try_emplace({parent, function}, tree_.nodes.size());
     if (added) {
-      paths_.nodes.push_back({parent, function, parent == no_index ? 1 : paths_.nodes[parent].depth + 1});
-      paths_.self.add_row();
+      tree_.nodes.push_back({parent, function, parent == no_index ? 1 : tree_.nodes[parent].depth + 1});
+      tree_.self.add_row();
     }
     return entry->second;
   }
 
   [[nodiscard]] bool is_on_stack(Index node, Index function) const {
-    while (node != no_index && paths_.nodes[node].function != function) node = paths_.nodes[node].parent;
+    while (node != no_index && tree_.nodes[node].function != function) node = tree_.nodes[node].parent;
     return node != no_index;
   }
 
-  std::span<Count> self(Index node) { return paths_.self[node]; }
+  std::span<Count> self(Index node) { return tree_.self[node]; }
 
-  CallPaths finish() && {
+  StackTree finish() && {
     if (cut_) {
-      paths_.warnings.push_back(fmt::format(
-          "stacks are cut to {} frames, keeping the innermost; --format callgrind has every call", CallPaths::deepest));
+      tree_.warnings.push_back(fmt::format(
+          "stacks are cut to {} frames, keeping the innermost; --format callgrind has every call", StackTree::deepest));
     }
-    return std::move(paths_);
+    return std::move(tree_);
   }
 
  private:
-  CallPaths paths_;
+  StackTree tree_;
   absl::flat_hash_map<std::pair<Index, Index>, Index> children_;
   bool cut_ = false;
 };
 
-CallPaths recorded_paths(const Profile& profile) {
-  PathTree tree(profile.events.size());
+StackTree recorded_stacks(const Profile& profile) {
+  TreeBuilder tree(profile.events.size());
   std::vector<Index> placed;
   for (const auto& [parent, site, function, calls] : profile.call_nodes) {
     const Index node = tree.child(parent == no_index ? no_index : placed[parent], function);
@@ -58,8 +58,8 @@ CallPaths recorded_paths(const Profile& profile) {
   return std::move(tree).finish();
 }
 
-CallPaths inlining_paths(const Profile& profile) {
-  PathTree tree(profile.events.size());
+StackTree inlining_stacks(const Profile& profile) {
+  TreeBuilder tree(profile.events.size());
   std::vector<Index> placed;
   placed.reserve(profile.frames.size());
   for (const Frame& frame : profile.frames) {
@@ -74,9 +74,9 @@ CallPaths inlining_paths(const Profile& profile) {
 
 /// Unfolds a graph into a tree, the heaviest path first. The paths of a graph can be exponentially many, so one that
 /// is too light to see is kept only where it is the first to reach its function.
-class PathEstimate {
+class StackEstimate {
  public:
-  PathEstimate(const Profile& profile, size_t event)
+  StackEstimate(const Profile& profile, size_t event)
       : profile_(profile),
         tree_(profile.events.size()),
         self_(profile.events.size(), profile.functions.size()),
@@ -98,17 +98,17 @@ class PathEstimate {
     for (Vertex& function : functions_) std::ranges::sort(function.callees, std::greater());
   }
 
-  CallPaths paths() && {
+  StackTree build() && {
     for (Index function = 0; function < functions_.size(); ++function) {
       if (!functions_[function].called) add_root(function);
     }
     unfold();
     for (Index function = 0; function < functions_.size(); ++function) {
-      if (functions_[function].places.empty()) add_root(function);  // In a cycle that nothing enters.
+      if (functions_[function].nodes.empty()) add_root(function);  // It is in a cycle that nothing enters.
       unfold();
     }
     for (Index function = 0; function < functions_.size(); ++function) share_out(function);
-    CallPaths result = std::move(tree_).finish();
+    StackTree result = std::move(tree_).finish();
     result.warnings.emplace_back(
         "this file has callers but no whole stacks, so the stacks are estimates; `whittle run --calls` records real "
         "ones");
@@ -117,13 +117,14 @@ class PathEstimate {
 
  private:
   static constexpr double lightest_share = 1e-5;
-  static constexpr size_t most_repeated_places = 500'000;
+  static constexpr size_t most_repeated_nodes = 500'000;
 
   struct Vertex {
     double inclusive = 0;
     bool called = false;
-    std::vector<std::pair<double, Index>> callees;  // With weights, heaviest first.
-    std::vector<std::pair<double, Index>> places;   // Its nodes, with weights.
+    std::vector<std::pair<double, Index>> callees;  // The weight of each call and its callee, the heaviest first.
+    // The weight and number of each of the function's nodes in the tree.
+    std::vector<std::pair<double, Index>> nodes;
   };
 
   struct Candidate {
@@ -140,12 +141,12 @@ class PathEstimate {
       const auto [weight, parent, index] = candidates_.top();
       candidates_.pop();
       Vertex& function = functions_[index];
-      const bool first = function.places.empty();
-      if (!first && (weight <= lightest_ || tree_.is_on_stack(parent, index) || ++repeated_ > most_repeated_places)) {
+      const bool first = function.nodes.empty();
+      if (!first && (weight <= lightest_ || tree_.is_on_stack(parent, index) || ++repeated_ > most_repeated_nodes)) {
         continue;
       }
       const Index node = tree_.child(parent, index);
-      function.places.emplace_back(weight, node);
+      function.nodes.emplace_back(weight, node);
       const double share = weight >= function.inclusive ? 1 : weight / function.inclusive;
       for (const auto& [whole_weight, callee] : function.callees) {
         if (!first && share * whole_weight <= lightest_) break;
@@ -154,25 +155,25 @@ class PathEstimate {
     }
   }
 
-  /// What rounding leaves goes to the function's first place.
+  /// Divides a function's self cost among its nodes by their weights. What rounding leaves over goes to the first.
   void share_out(Index function) {
-    const auto& places = functions_[function].places;
+    const auto& nodes = functions_[function].nodes;
     long double whole = 0;
-    for (const auto& [weight, node] : places) whole += weight;
+    for (const auto& [weight, node] : nodes) whole += weight;
     for (size_t event = 0; event < profile_.events.size(); ++event) {
       const Count cost = self_[function][event];
       Count left = cost;
-      for (const auto& [weight, node] : std::span(places).subspan(1)) {
+      for (const auto& [weight, node] : std::span(nodes).subspan(1)) {
         const auto part = static_cast<Count>(cost * static_cast<long double>(weight) / whole);
         tree_.self(node)[event] += part;
         left -= part;
       }
-      tree_.self(places.front().second)[event] += left;
+      tree_.self(nodes.front().second)[event] += left;
     }
   }
 
   const Profile& profile_;
-  PathTree tree_;
+  TreeBuilder tree_;
   CostTable self_;
   std::vector<Vertex> functions_;
   std::priority_queue<Candidate> candidates_;
@@ -182,16 +183,16 @@ class PathEstimate {
 
 }  // namespace
 
-std::vector<Index> CallPaths::stack(Index node) const {
+std::vector<Index> StackTree::stack(Index node) const {
   std::vector<Index> functions;
   functions.reserve(nodes[node].depth);
   for (; node != no_index; node = nodes[node].parent) functions.push_back(nodes[node].function);
   return functions;
 }
 
-CallPaths call_paths(const Profile& profile, size_t event) {
-  if (!profile.call_nodes.empty()) return recorded_paths(profile);
-  return profile.call_edges.empty() ? inlining_paths(profile) : PathEstimate(profile, event).paths();
+StackTree stack_tree(const Profile& profile, size_t event) {
+  if (!profile.call_nodes.empty()) return recorded_stacks(profile);
+  return profile.call_edges.empty() ? inlining_stacks(profile) : StackEstimate(profile, event).build();
 }
 
 }  // namespace whittle

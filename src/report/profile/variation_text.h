@@ -1,0 +1,19 @@
+#pragma once
+
+// What the summary of a run says about counts that may differ from one run to the next.
+
+#include <string>
+
+#include "analysis/rollup/variation.h"
+#include "output/terminal.h"
+
+namespace whittle {
+
+/// After a single run: a line that names the kinds of varying input that the program consumed, if there were any.
+std::string could_vary_line(const Profile& profile, const Terminal& terminal);
+
+/// After `--repeat`: that the runs were identical, or how far the totals and functions spread and the likely causes.
+std::string variation_summary(const Profile& profile, const Variation& variation, size_t most_functions,
+                              const Terminal& terminal);
+
+}  // namespace whittle
