@@ -77,6 +77,7 @@ struct ExecContext {
   std::vector<char*> arguments;
   std::vector<char*> variables;  ///< Empty for our own environment.
   bool ignores_children = false;
+  DiesWithUs* dies_with_us = nullptr;
 
   Child::Time exec_time;
   int exec_error = 0;
@@ -89,6 +90,8 @@ struct ExecContext {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // No handler of ours can pass on a SIGKILL.
   }
+  // The parent would be too late: before it runs again, another of its threads may take a signal that ends them all.
+  if (context.dies_with_us != nullptr) context.dies_with_us->set_group(getpid());
   place_extra_descriptors(plan.extra_descriptors);
   place_streams(plan.streams);
   if (plan.directory.empty() || chdir(plan.directory.c_str()) == 0) {
@@ -120,8 +123,9 @@ Child::Child(const ChildPlan& plan) : timeout_(plan.timeout) {
                       .variables = plan.environment ? as_c_strings(*plan.environment) : std::vector<char*>(),
                       .ignores_children = stop_ignoring_children()};
   if (timeout_) deadline_.emplace();
+  if (timeout_ && !plan.takes_our_signals) context.dies_with_us = &dies_with_us_.emplace();
 
-  // Signals wait until there is a child to pass them to. The handlers are set only after the exec, so that a signal
+  // Signals wait until there is a child to pass them to. Forwarding starts only after the exec, so that a signal
   // that we ignore, as under nohup, is ignored by the program too.
   const SignalsBlocked blocked;
   const pid_t child = start_program(context, blocked);
@@ -130,6 +134,7 @@ Child::Child(const ChildPlan& plan) : timeout_(plan.timeout) {
     return;
   }
   if (context.exec_error != 0) {
+    dies_with_us_.reset();
     waitpid(child, nullptr, 0);
     start_failure_ = {.process_was_made = true, .error_number = context.exec_error};
     return;
@@ -137,11 +142,7 @@ Child::Child(const ChildPlan& plan) : timeout_(plan.timeout) {
   pid_ = child;
   exec_time_ = context.exec_time;
   if (timeout_) deadline_->start(pid_, *timeout_);
-  if (plan.takes_our_signals) {
-    forwarding_.emplace(pid_, timeout_.has_value());
-  } else if (timeout_) {
-    dies_with_us_.emplace(pid_);
-  }
+  if (plan.takes_our_signals) forwarding_.emplace(pid_, timeout_.has_value());
 }
 
 Child::~Child() {

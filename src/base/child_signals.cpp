@@ -15,6 +15,8 @@ std::atomic<pid_t> forwarding_target = 0;
 
 /// A signal handler reads this, so it has no lock and a fixed size: more than there can be work trees.
 std::array<std::atomic<pid_t>, 1024> groups_that_die_with_us;
+/// Marks an entry that is taken, but has no group yet. A vacant one is 0.
+constexpr pid_t group_to_come = -1;
 
 struct sigaction action_that_calls(void (*handler)(int, siginfo_t*, void*)) {
   struct sigaction action{};
@@ -41,7 +43,7 @@ void forward(int signal, siginfo_t* info, void* /*context*/) {
 
 void kill_groups_and_end(int signal) {
   for (const pid_t group : groups_that_die_with_us) {
-    if (group != 0) kill(-group, SIGKILL);
+    if (group > 0) kill(-group, SIGKILL);
   }
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -75,11 +77,11 @@ SignalForwarding::~SignalForwarding() {
   forwarding_target = 0;
 }
 
-DiesWithUs::DiesWithUs(pid_t group) {
+DiesWithUs::DiesWithUs() {
   static std::once_flag caught;
   std::call_once(caught, catch_fatal_signals);
   for (std::atomic<pid_t>& entry : groups_that_die_with_us) {
-    if (pid_t vacant = 0; entry.compare_exchange_strong(vacant, group)) {
+    if (pid_t vacant = 0; entry.compare_exchange_strong(vacant, group_to_come)) {
       entry_ = &entry;
       return;
     }
@@ -88,6 +90,10 @@ DiesWithUs::DiesWithUs(pid_t group) {
 
 DiesWithUs::~DiesWithUs() {
   if (entry_ != nullptr) *entry_ = 0;
+}
+
+void DiesWithUs::set_group(pid_t group) {
+  if (entry_ != nullptr) *entry_ = group;
 }
 
 Deadline::Deadline() {

@@ -32,10 +32,13 @@ class SignalForwarding {
 /// Has a signal that ends us kill a process group first. Ctrl-C alone would not reach any group but ours.
 class DiesWithUs {
  public:
-  explicit DiesWithUs(pid_t group);
+  DiesWithUs();
   DiesWithUs(const DiesWithUs&) = delete;
   DiesWithUs& operator=(const DiesWithUs&) = delete;
   ~DiesWithUs();
+
+  /// Allocates nothing, so the child can name its own group before its exec.
+  void set_group(pid_t group);
 
  private:
   std::atomic<pid_t>* entry_ = nullptr;

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <future>
 #include <thread>
@@ -61,6 +63,47 @@ TEST(Child, ATimeoutKillsItsDescendantsToo) {
   char byte = 0;
   EXPECT_EQ(read(reader.get(), &byte, 1), 0);  // The pipe ends only when `sleep` has.
   EXPECT_EQ(child.wait().timeout_reached, 100ms);
+}
+
+/// Lets this thread and its children each keep the CPU until they block. Linux honours the slice from 6.12 on.
+void take_long_turns() {
+  struct {  // The kernel's `sched_attr`, whose header clashes with <sched.h>.
+    uint32_t size = 48;
+    uint32_t policy = SCHED_BATCH;
+    std::array<uint64_t, 2> flags_and_priorities{};
+    uint64_t slice_ns = 100'000'000;
+    std::array<uint64_t, 2> deadline_and_period{};
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+/// The command signals us as its first act, before the thread that started it has had the CPU again.
+void be_terminated_by_a_new_child(int output) {
+  cpu_set_t one_cpu{};
+  CPU_SET(sched_getcpu(), &one_cpu);
+  sched_setaffinity(0, sizeof one_cpu, &one_cpu);
+  std::thread([&] {
+    take_long_turns();
+    ChildPlan plan = script("sleep 8 & kill -TERM $PPID; wait");
+    plan.streams = {output, output, output};
+    plan.timeout = 600s;
+    Child(plan).wait();
+  }).join();
+}
+
+TEST(ChildDeathTest, ItsGroupDiesWithUsFromTheFirstMoment) {
+  for (int round = 0; round < 5; ++round) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+    const Descriptor reader(ends[0]);
+    Descriptor writer(ends[1]);
+    const auto start = std::chrono::steady_clock::now();
+    EXPECT_EXIT(be_terminated_by_a_new_child(writer.get()), testing::KilledBySignal(SIGTERM), "");
+    writer.close();
+    char byte = 0;
+    EXPECT_EQ(read(reader.get(), &byte, 1), 0);  // The pipe ends only when `sleep` has.
+    ASSERT_LT(std::chrono::steady_clock::now() - start, 7s);
+  }
 }
 
 TEST(Child, HasNotTimedOutIfItsEndWasSeenInTime) {
