@@ -18,6 +18,9 @@ macro(whittle_find_package name least debian_package)
   find_package(${name} QUIET ${ARGN})
   if(${name}_FOUND)
     whittle_need(${name} ${least} "${${name}_VERSION}" ${debian_package})
+    if(${name}_VERSION VERSION_LESS ${least})
+      unset(${name}_DIR CACHE) # The next run must search again, to find a newer one in another prefix.
+    endif()
   else()
     whittle_need(${name} ${least} "" ${debian_package})
   endif()
@@ -25,7 +28,7 @@ endmacro()
 
 # A library with a pkg-config file. Its target is PkgConfig::PREFIX.
 macro(whittle_find_module prefix module least debian_package)
-  pkg_check_modules(${prefix} QUIET IMPORTED_TARGET ${module})
+  pkg_check_modules(${prefix} QUIET IMPORTED_TARGET ${module}>=${least})
   whittle_need(${module} ${least} "${${prefix}_VERSION}" ${debian_package})
 endmacro()
 
