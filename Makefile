@@ -30,7 +30,7 @@ test-build:
 
 # PATHS=src/base checks only those files. The build comes first because it generates some of the headers.
 lint: test-build
-	@scripts/packages.sh lint
+	@scripts/packages.sh demo lint
 	@$(PYTHON) -B scripts/lint.py $(PATHS)
 
 # docs/development.md describes these variables. The report alone goes to standard output.

@@ -15,7 +15,7 @@ if(WHITTLE_ENGINE)
   install(TARGETS whittle-runtime DESTINATION libexec/whittle)
 endif()
 if(WHITTLE_DEVELOPER)
-  # The line tables are four times the size of the programs, and of no use away from the checkout.
+  # The line tables are several times the size of the programs, and of no use away from the checkout.
   install(CODE "set(strip [[${CMAKE_STRIP}]])")
   install(CODE [[
     foreach(program bin/whittle libexec/whittle/whittle-runtime)

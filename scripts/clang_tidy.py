@@ -34,7 +34,7 @@ class Batch:
     files: tuple[Path, ...]
 
     def arguments(self) -> list[str]:
-        """What makes the compiler read the other files before the last one."""
+        """The flags, with options that make the compiler read the batch's other files before its last."""
         return [*self.flags, *(word for file in self.files[:-1] for word in ("-include", str(file)))]
 
     def halves(self) -> list["Batch"]:
@@ -54,8 +54,8 @@ def built_flags() -> dict[Path, Flags]:
 
 
 def plain_flags(file: Path) -> Flags:
-    """For the examples, and the programs that tests compile themselves."""
-    # In a batch, another file's headers come before a file's own definition of _GNU_SOURCE.
+    """The flags for a file outside the build: an example, or a program that a test compiles."""
+    # _GNU_SOURCE is defined here because, in a batch, other files include headers before a file can define it.
     return ("-std=gnu17" if file.suffix == ".c" else "-std=gnu++20", "-D_GNU_SOURCE=", f"-I{ROOT}/include",
             f"-I{ROOT}/src")
 

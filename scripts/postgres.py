@@ -29,7 +29,7 @@ from typing import Self
 BUILD = Path(os.environ.get("WHITTLE_BUILD", Path(__file__).resolve().parents[1] / "build"))
 PACKAGES = ("postgresql-15", "postgresql-client-15")
 PROGRAMS = ("postgres", "initdb", "pg_ctl", "pg_isready", "psql", "pgbench", "pg_test_timing")
-PATIENCE_SECONDS = 600  # For a start or a stop, which a wrapper may slow down a lot.
+PATIENCE_SECONDS = 600  # How long a start or a stop may take. A wrapper can slow either down a lot.
 
 Words = Sequence[str | Path]
 Settings = Mapping[str, str]
@@ -75,7 +75,7 @@ def find() -> Installation:
     unpacked = Installation(BUILD.resolve() / "postgresql-15")
     BUILD.mkdir(parents=True, exist_ok=True)
     with open(BUILD / "postgresql-15.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run side by side.
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run side by side, and only one may unpack.
         if not unpacked.is_complete():
             _unpack(unpacked.root)
     return unpacked
@@ -87,7 +87,7 @@ def _unpack(root: Path) -> None:
     print(f"Unpacking Debian's PostgreSQL 15 into {root}; nothing is installed.", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=root.parent) as name:
         scratch = Path(name)
-        # Package lists of our own need no root, and cannot be stale.
+        # With package lists of its own, apt needs no root and cannot go by stale lists.
         (scratch / "lists/partial").mkdir(parents=True)
         apt = ["apt-get", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}"]
         run([*apt, "update"])

@@ -1,14 +1,14 @@
 # shellcheck shell=bash
 # Tab completion for whittle in bash. `whittle complete` works out the answers.
 
-# Quoted, since the name of a branch may hold characters that the shell would act on.
+# Each answer is quoted, since the name of a branch may hold characters that the shell would act on.
 _whittle_offer() {
   printf -v "COMPREPLY[${#COMPREPLY[@]}]" %q "$1"
 }
 
 _whittle() {
   local current=${COMP_WORDS[COMP_CWORD]} words=() word kind count
-  # Bash splits --by=line into three words; without the sign, it means the same.
+  # Bash splits --by=line into three words; the other two mean the same without the =.
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     [[ $word == = ]] || words+=("$word")
   done
@@ -28,7 +28,7 @@ _whittle() {
   elif [[ $kind == command && $count == 1 && $current != */* ]]; then
     mapfile -t COMPREPLY < <(compgen -c -- "$current")
   elif [[ $kind != words && ${#COMPREPLY[@]} == 0 ]]; then
-    compopt -o default # Readline's own list of files.
+    compopt -o default # Let Readline list the files.
   elif [[ $kind == files ]]; then
     while IFS= read -r word; do _whittle_offer "$word"; done < <(compgen -f -- "$current")
   fi

@@ -12,7 +12,7 @@ function __whittle_complete
     end
     string join \n -- $answer[2..]
     if test "$answer[1]" = files
-        # A command that nothing is known of gets fish's own list of files.
+        # fish lists the files when asked to complete a command that it does not know.
         complete --do-complete="__whittle_any_file $typed"
     end
 end
