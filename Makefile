@@ -18,7 +18,7 @@ test-quick: test-build
 	@ctest --preset quick --parallel $$(nproc)
 
 test-sanitize test-no-engine: test-%:
-	@scripts/packages.sh build test $(if $(filter sanitize,$*),slow)
+	@scripts/packages.sh build test $(if $(filter sanitize,$*),slow sanitize)
 	@cmake --preset $* --log-level=WARNING >/dev/null
 	@cmake --build --preset $*
 	@ctest --preset $* --parallel $$(nproc)

@@ -29,7 +29,7 @@ namespace {
 using Items = std::span<const uint64_t>;
 
 /// How often step 3 may start again. Each time it may read every item once more.
-constexpr int deepest_nesting = 16;
+constexpr int deepest_nesting = 8;
 /// Myers's search takes time and memory as the square of this. A script of no more edits is a shortest one.
 constexpr int most_edits_in_one_search = 512;
 

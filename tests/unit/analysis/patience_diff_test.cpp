@@ -14,7 +14,7 @@ namespace {
 using Sequence = std::vector<uint64_t>;
 using testing::ElementsAre;
 
-/// As many as SQLite's amalgamation has lines. A method that took quadratic time would not finish.
+/// As many as SQLite's amalgamation has lines. A method that took quadratic time would take minutes.
 constexpr size_t many_items = 250'000;
 
 std::vector<Hunk> letter_hunks(std::string_view before, std::string_view after) {
@@ -153,16 +153,15 @@ TEST(PatienceDiffAtScale, MoreEditsThanOneSearchAllows) {
 }
 
 TEST(PatienceDiffAtScale, EachAnchorMakesJustOneMoreItemUnique) {
-  // The old side is 1 0 2 1 3 2 and so on, where only 0 is unique; and once 1 0 is behind, only 1.
+  // Both sides are x 1 0 x 2 1 x 3 2 and so on, each with an x of its own. 0 is unique; once that is behind, 1 is.
   Sequence before;
   Sequence after;
-  constexpr size_t levels = many_items / 2;
+  constexpr size_t levels = many_items / 6;
   for (uint64_t item = 0; item < levels; ++item) {
-    before.insert(before.end(), {item + 1, item});
-    after.insert(after.end(), {UINT64_MAX, item});
+    before.insert(before.end(), {UINT64_MAX, item + 1, item});
+    after.insert(after.end(), {UINT64_MAX - 1, item + 1, item});
   }
-  before.push_back(UINT64_MAX - 1);
-  EXPECT_GT(kept_items(before, after), levels * 99 / 100);
+  EXPECT_EQ(kept_items(before, after), 2 * levels);
 }
 
 }  // namespace whittle
