@@ -49,7 +49,9 @@ def build_of(against: str) -> Path:
             Path(scratch, "tree").rename(tree)
     if not os.environ.get("WHITTLE_NO_APT"):
         subprocess.run([tree / "scripts/packages.sh", "build"], stdout=sys.stderr, check=True)
-    for step in (["--preset", "release", "--log-level=WARNING"], ["--build", "--preset", "release"]):
+    # With a developer's flags, ccache already has most of the objects.
+    configure = ["--preset", "release", "-DWHITTLE_DEVELOPER=ON", "--no-warn-unused-cli", "--log-level=WARNING"]
+    for step in (configure, ["--build", "build", "--target", "whittle", "whittle-runtime"]):
         if subprocess.run(["cmake", *step], cwd=tree, stdout=sys.stderr).returncode != 0:
             sys.exit(f"{against} does not build.")
     return tree / "build"
