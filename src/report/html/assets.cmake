@@ -30,6 +30,7 @@ set(web_sources
   web/ui/controls.js
   web/ui/counts.js
   web/ui/dom.js
+  web/ui/events.js
   web/ui/facts.js
   web/ui/flame_graph.js
   web/ui/flame_layout.js
