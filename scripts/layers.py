@@ -11,8 +11,10 @@ LAYERS = """
     base
     x86
     profile
-    engine/protocol  engine/flow  engine/models  engine/translate
-    engine/runtime
+    engine/protocol  engine/flow  engine/models  engine/translate  engine/translate/instruments
+    engine/runtime/system  engine/runtime/arena  engine/runtime/memory  engine/runtime/cache  engine/runtime/counting
+    engine/runtime/files  engine/runtime/tasks  engine/runtime/metering  engine/runtime/schedule
+    engine/runtime/signals  engine/runtime/lifecycle  engine/runtime/syscalls  engine/runtime
     engine/launcher
     symbols/elf  symbols/dwarf  symbols/cache  symbols/naming  symbols/sizes
     formats/callgrind  formats
@@ -28,12 +30,12 @@ LAYERS = """
 """.split()
 
 # Files that stand above their own folder's layer.
-PLACED = {"cli/main.cpp": "cli/commands"}
+PLACED = {"cli/main.cpp": "cli/commands",
+          **{f"engine/translate/{name}.{suffix}": "engine/translate/instruments"
+             for name in ("block_emitter", "translator") for suffix in ("h", "cpp")}}
 
 
 def layer_of(name: str) -> str:
-    if name.startswith("engine/runtime/"):
-        return "engine/runtime"
     return PLACED.get(name, str(PurePosixPath(name).parent))
 
 

@@ -1,8 +1,11 @@
 whittle_library(x86
   SOURCES
-    decoder.cpp
-    describe.cpp
     disassemble.cpp
     linkage.cpp
     time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})
+
+if(WHITTLE_ENGINE)
+  include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
+  whittle_runtime_library(decoder SOURCES decoder.cpp describe.cpp USES whittle_base ${ZYDIS_LIBRARY})
+endif()

@@ -1,37 +1,34 @@
 #pragma once
 
-// The few instructions that the translator adds to a program's own. All is inline, so that the operands, which are
-// nearly always constants, fold into plain stores.
+// The few instructions that the translator adds to a program's own. Everything is inline, so that the operands, which
+// are nearly always constants, fold into plain stores.
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
+#include "base/invariant.h"
+#include "x86/cache_address.h"
 #include "x86/registers.h"
 
 namespace whittle::x86 {
 
-/// An address in the code cache. The cache is in the low 2 GB.
-enum class CacheAddress : uint32_t { none = 0 };
-
-constexpr uint32_t value(CacheAddress address) { return static_cast<uint32_t>(address); }
-constexpr CacheAddress operator+(CacheAddress address, int64_t bytes) {
-  return static_cast<CacheAddress>(value(address) + bytes);
-}
-constexpr int64_t operator-(CacheAddress left, CacheAddress right) { return int64_t{value(left)} - value(right); }
-
 constexpr bool fits_int8(int64_t number) { return number == static_cast<int8_t>(number); }
 constexpr bool fits_int32(int64_t number) { return number == static_cast<int32_t>(number); }
 
-/// The low half of a `jcc` opcode. Flipping its last bit negates it.
+/// The low half of a `jcc` opcode.
 using Condition = uint8_t;
 constexpr Condition if_overflow = 0x0;
 constexpr Condition if_equal = 0x4;
 constexpr Condition if_not_equal = 0x5;
 constexpr Condition if_above = 0x7;
 constexpr Condition always = 0x10;
+constexpr Condition negated(Condition condition) { return condition ^ 1; }
 
 class Assembler {
  public:
+  static constexpr int short_jump_bytes = 2;
+
   Assembler() = default;
   /// Writes at `memory` code that will run at `address`.
   Assembler(uint8_t* memory, CacheAddress address)
@@ -47,188 +44,258 @@ class Assembler {
     return reinterpret_cast<uint8_t*>(value(address) + distance_);
   }
 
-  template <typename Value>
-  void data(const Value& content) {
-    uint8_t* const place = next_;
-    next_ = place + sizeof content;
-    std::memcpy(place, &content, sizeof content);
-  }
-  void byte(unsigned content) { data(static_cast<uint8_t>(content)); }
-  void copy(const uint8_t* bytes, size_t size) {
+  // ---- Raw bytes ----
+
+  void copy(const void* bytes, size_t size) {
+    // The cursor moves first: after the store, the compiler would have to assume that the store had changed it.
     uint8_t* const place = next_;
     next_ = place + size;
     std::memcpy(place, bytes, size);
   }
-  void align(unsigned bytes) {
-    while (value(here()) % bytes != 0) byte(0xcc);
+  template <typename Value>
+  void data(const Value& content) {
+    copy(&content, sizeof content);
   }
+  /// Replaces the last bytes before `end`, which is where an instruction keeps its constant or displacement.
+  template <typename Value>
+  void patch_before(CacheAddress end, const Value& content) {
+    std::memcpy(memory_at(end) - sizeof content, &content, sizeof content);
+  }
+  /// Pads with `int3`.
+  void align(unsigned alignment) {
+    while (value(here()) % alignment != 0) bytes(0xcc);
+  }
+
+  // ---- Moves ----
 
   void mov(Reg to, Mem from) { with_memory(0x8b, wide, number(to), from); }
   void mov(Mem to, Reg from) { with_memory(0x89, wide, number(from), to); }
   void mov(Reg to, Reg from) { with_register(0x8b, wide, number(to), from); }
   void mov32(Reg to, Reg from) { with_register(0x8b, narrow, number(to), from); }
   void mov(Reg to, uint64_t constant) {
-    const bool large = constant > UINT32_MAX;
-    rex(large, 0, 0, number(to));
-    byte(0xb8 + (number(to) & 7));
-    large ? data(constant) : data(static_cast<uint32_t>(constant));
+    const bool is_large = constant > UINT32_MAX;
+    with_register_in_opcode(0xb8, is_large, to);
+    if (is_large) {
+      data(constant);
+    } else {
+      data(static_cast<uint32_t>(constant));
+    }
   }
-  void mov32(Mem to, uint32_t constant) { with_immediate(0xc7, narrow, 0, to, constant); }
+  void mov32(Mem to, uint32_t constant) { with_memory_and_constant(0xc7, narrow, 0, to, constant); }
   void mov8(Reg to, Mem from) { with_memory(0x8a, narrow, number(to), from); }
   void movzx8(Reg to, Reg from) { with_register(0x0fb6, narrow, number(to), from); }
   void movzx16(Reg to, Reg from) { with_register(0x0fb7, narrow, number(to), from); }
   void movzx16(Reg to, Mem from) { with_memory(0x0fb7, narrow, number(to), from); }
-  void lea(Reg to, Mem from) { with_memory(0x8d, wide, number(to), from); }
-  void bswap(Reg reg) {
-    rex(wide, 0, 0, number(reg));
-    opcode(0x0fc8 + (number(reg) & 7));
-  }
-  void bitwise_not(Reg reg) { with_register(0xf7, wide, 2, reg); }
-
   void xchg(Reg left, Reg right) { with_register(0x87, wide, number(left), right); }
-  void shr32(Reg reg, unsigned bits) { with_register(0xc1, narrow, 5, reg), byte(bits); }
-  void rorx32(Reg to, Reg from, unsigned bits) {
-    byte(0xc4), byte(vex_extensions(number(to), from) | 0x03), byte(0x7b), byte(0xf0);
-    byte(modrm(3, number(to), number(from))), byte(bits);
+  void set(Condition condition, Mem place) { with_memory(0x0f90 + condition, narrow, 0, place); }
+  void push(int32_t constant) {
+    bytes(0x68);
+    data(constant);
   }
-  void and32(Reg reg, uint32_t mask) { with_register(0x81, narrow, 4, reg), data(mask); }
+  void push(Mem from) { with_memory(0xff, narrow, 6, from); }
+  void pop(Reg to) { with_register_in_opcode(0x58, narrow, to); }
 
+  // ---- Arithmetic that leaves the flags alone ----
+
+  void lea(Reg to, Mem from) { with_memory(0x8d, wide, number(to), from); }
+  void bswap(Reg reg) { with_register_in_opcode(0x0fc8, wide, reg); }
+  void bitwise_not(Reg reg) { with_register(0xf7, wide, 2, reg); }
+  void rorx32(Reg to, Reg from, unsigned bits) {
+    bytes(0xc4, vex_extensions(number(to), from) | 0x03, 0x7b, 0xf0, modrm(3, number(to), number(from)), bits);
+  }
+
+  // ---- Arithmetic that changes them ----
+
+  void shr32(Reg reg, unsigned bits) {
+    with_register(0xc1, narrow, 5, reg);
+    bytes(bits);
+  }
+  void and32(Reg reg, uint32_t mask) {
+    with_register(0x81, narrow, 4, reg);
+    data(mask);
+  }
   void inc(Reg reg) { with_register(0xff, wide, 0, reg); }
   void inc(Mem place) { with_memory(0xff, wide, 0, place); }
   void add(Mem place, int32_t constant) {
-    if (!fits_int8(constant)) return with_immediate(0x81, wide, 0, place, constant);
-    with_immediate(0x83, wide, 0, place, static_cast<int8_t>(constant));
+    if (fits_int8(constant)) {
+      with_memory_and_constant(0x83, wide, 0, place, static_cast<int8_t>(constant));
+    } else {
+      with_memory_and_constant(0x81, wide, 0, place, constant);
+    }
   }
   void add(Reg to, Mem from) { with_memory(0x03, wide, number(to), from); }
   void sub(Reg to, Mem from) { with_memory(0x2b, wide, number(to), from); }
   void cmp(Mem left, Reg right) { with_memory(0x39, wide, number(right), left); }
-  void cmp(Mem left, int32_t right) { with_immediate(0x81, wide, 7, left, right); }
+  void cmp(Mem left, int32_t right) { with_memory_and_constant(0x81, wide, 7, left, right); }
   void cmp(Reg left, int32_t right) {
-    with_register(fits_int8(right) ? 0x83 : 0x81, wide, 7, left);
-    fits_int8(right) ? byte(right) : data(right);
+    if (fits_int8(right)) {
+      with_register(0x83, wide, 7, left);
+      bytes(right);
+    } else {
+      with_register(0x81, wide, 7, left);
+      data(right);
+    }
   }
-  void cmp32(Mem left, uint32_t right) { with_immediate(0x81, narrow, 7, left, right); }
-  void cmp8(Mem left, uint8_t right) { with_immediate(0x80, narrow, 7, left, right); }
-  void set(Condition condition, Mem place) { with_memory(0x0f90 + condition, narrow, 0, place); }
-  /// `lahf`, and `seto al` for the one status flag that it lacks.
-  void flags_to_rax() { byte(0x9f), with_register(0x0f90 + if_overflow, narrow, 0, Reg::rax); }
-  /// `add al, 0x7f`, which overflows if OF was set, and `sahf`.
-  void flags_from_rax() { byte(0x04), byte(0x7f), byte(0x9e); }
+  void cmp32(Mem left, uint32_t right) { with_memory_and_constant(0x81, narrow, 7, left, right); }
+  void cmp8(Mem left, uint8_t right) { with_memory_and_constant(0x80, narrow, 7, left, right); }
 
-  void push(int32_t constant) { byte(0x68), data(constant); }
-  void push(Mem from) { with_memory(0xff, narrow, 6, from); }
-  void pop(Reg to) {
-    rex(narrow, 0, 0, number(to));
-    byte(0x58 + (number(to) & 7));
+  /// `lahf`, and `seto al` for the one status flag that it lacks.
+  void flags_to_rax() {
+    bytes(0x9f);
+    with_register(0x0f90 + if_overflow, narrow, 0, Reg::rax);
   }
-  void ret() { byte(0xc3); }
+  /// `add al, 0x7f`, which overflows if OF was set, and `sahf`.
+  void flags_from_rax() { bytes(0x04, 0x7f, 0x9e); }
+
+  // ---- Branches ----
+
+  void syscall() { bytes(0x0f, 0x05); }
+  void ret() { bytes(0xc3); }
   void jmp(Mem through) { with_memory(0xff, narrow, 4, through); }
   void call(Mem through) { with_memory(0xff, narrow, 2, through); }
 
-  /// Each of these ends with its displacement and returns its own end, which `aim` and `aim_short` take.
-  CacheAddress call(CacheAddress target) { return byte(0xe8), relative(target); }
+  /// A direct branch returns its own end, by which `aim` or `aim_short` can give it its target later.
+  CacheAddress call(CacheAddress target) {
+    bytes(0xe8);
+    return relative(target);
+  }
   CacheAddress jump(Condition condition, CacheAddress target) {
     opcode(condition == always ? 0xe9 : 0x0f80 + condition);
     return relative(target);
   }
   CacheAddress jump_short(Condition condition) {
-    return byte(condition == always ? 0xeb : 0x70 + condition), byte(0), here();
+    bytes(condition == always ? 0xeb : 0x70 + condition, 0);
+    return here();
   }
-  CacheAddress jrcxz() { return byte(0xe3), byte(0), here(); }
+  CacheAddress jrcxz() {
+    bytes(0xe3, 0);
+    return here();
+  }
+
+  /// These two are padded so that one store can change their target while another thread runs them.
+  CacheAddress patchable_call() {
+    keep_displacement_whole(1);
+    return call(here());
+  }
+  CacheAddress patchable_jump(Condition condition) {
+    keep_displacement_whole(condition == always ? 1 : 2);
+    return jump(condition, here());
+  }
 
   void aim(CacheAddress end_of_jump, CacheAddress target) {
-    const auto distance = static_cast<int32_t>(target - end_of_jump);
-    std::memcpy(memory_at(end_of_jump) - 4, &distance, 4);
+    patch_before(end_of_jump, static_cast<int32_t>(target - end_of_jump));
   }
   void aim_short(CacheAddress end_of_jump, CacheAddress target) {
-    if (!fits_int8(target - end_of_jump)) __builtin_trap();
-    memory_at(end_of_jump)[-1] = static_cast<uint8_t>(target - end_of_jump);
+    if (!fits_int8(target - end_of_jump)) invariant_broken("a short jump does not reach its target");
+    patch_before(end_of_jump, static_cast<int8_t>(target - end_of_jump));
   }
 
-  /// Pads the next branch with idle prefixes until one store can change its displacement under another thread.
-  void make_patchable(unsigned opcode_bytes) {
-    constexpr unsigned fetch_block = 16;
-    while ((value(here()) + opcode_bytes) % fetch_block > fetch_block - 4) byte(0x2e);
-  }
+  // ---- Vectors: `vmovdqu [base+displacement], ymm`, and its forms for zmm and mask registers ----
 
-  /// `vmovdqu [base+displacement], ymm`, and its forms for zmm and mask registers.
   void store_ymm(Reg base, int32_t displacement, unsigned vector) {
-    byte(0xc4), byte(vex_extensions(vector, base) | 0x01), byte(0x7e), byte(0x7f);
+    bytes(0xc4, vex_extensions(vector, base) | 0x01, 0x7e, 0x7f);
     long_operand(vector, base, displacement);
   }
   void store_zmm(Reg base, int32_t displacement, unsigned vector) {
-    byte(0x62), byte(vex_extensions(vector, base) | (vector < 16 ? 0x11 : 0x01)), byte(0xfe), byte(0x48), byte(0x7f);
+    bytes(0x62, vex_extensions(vector, base) | (vector < 16 ? 0x11 : 0x01), 0xfe, 0x48, 0x7f);
     long_operand(vector, base, displacement);
   }
   void store_mask(Reg base, int32_t displacement, unsigned mask, bool all_64_bits) {
-    byte(0xc4), byte(vex_extensions(mask, base) | 0x01), byte(all_64_bits ? 0xf8 : 0x78), byte(0x91);
+    bytes(0xc4, vex_extensions(mask, base) | 0x01, all_64_bits ? 0xf8 : 0x78, 0x91);
     long_operand(mask, base, displacement);
+  }
+
+  /// Turns the RIP-relative operand of an instruction that has been emitted into `[base+0]`, which is just as long.
+  /// The instruction's prefix stays, so `base` must be in the half of the registers that it names.
+  void rebase_operand(CacheAddress modrm_byte, Reg base) {
+    uint8_t* const place = memory_at(modrm_byte);
+    *place = static_cast<uint8_t>(modrm(2, *place >> 3, number(base)));
+    std::memset(place + 1, 0, sizeof(int32_t));
   }
 
  private:
   static constexpr bool wide = true;
   static constexpr bool narrow = false;
+  // In a ModRM or SIB byte, these two numbers do not name a register.
+  static constexpr unsigned sib_follows = 4;  // As an index, none.
+  static constexpr unsigned no_base = 5;      // In the ModRM byte itself, RIP.
 
   static unsigned modrm(unsigned mode, unsigned reg, unsigned rm) { return mode << 6 | (reg & 7) << 3 | (rm & 7); }
+  static unsigned sib(unsigned scale, unsigned index, unsigned base) {
+    return modrm(std::countr_zero(scale), index, base);
+  }
+  /// The high bits of the register numbers, which VEX and EVEX store inverted.
   static unsigned vex_extensions(unsigned reg, Reg base) { return ~((reg & 8) << 4 | (number(base) & 8) << 2) & 0xe0; }
 
+  void bytes(auto... each) { (data(static_cast<uint8_t>(each)), ...); }
   void opcode(unsigned code) {
-    if (code > 0xff) byte(code >> 8);
-    byte(code);
+    if (code > 0xff) bytes(code >> 8);
+    bytes(code);
   }
   void rex(bool is_wide, unsigned reg, unsigned index, unsigned base) {
     const unsigned bits = (is_wide ? 8 : 0) | (reg & 8) >> 1 | (index & 8) >> 2 | (base & 8) >> 3;
-    if (bits != 0) byte(0x40 | bits);
+    if (bits != 0) bytes(0x40 | bits);
   }
   CacheAddress relative(CacheAddress target) {
-    data(static_cast<int32_t>(target - (here() + 4)));
+    data(static_cast<int32_t>(target - (here() + sizeof(int32_t))));
     return here();
   }
+  /// Adds prefixes that do nothing, until the next branch's displacement lies within one fetch of the processor's.
+  void keep_displacement_whole(unsigned opcode_bytes) {
+    constexpr unsigned fetch_bytes = 16;
+    while ((value(here()) + opcode_bytes) % fetch_bytes > fetch_bytes - sizeof(int32_t)) bytes(0x2e);
+  }
+
   void long_operand(unsigned reg, Reg base, int32_t displacement) {
-    byte(modrm(2, reg, 4)), byte(modrm(0, 4, number(base))), data(displacement);
+    bytes(modrm(2, reg, sib_follows), sib(1, sib_follows, number(base)));
+    data(displacement);
+  }
+  void with_register_in_opcode(unsigned code, bool is_wide, Reg operand) {
+    rex(is_wide, 0, 0, number(operand));
+    opcode(code + (number(operand) & 7));
   }
   void with_register(unsigned code, bool is_wide, unsigned reg, Reg operand) {
     rex(is_wide, reg, 0, number(operand));
     opcode(code);
-    byte(modrm(3, reg, number(operand)));
+    bytes(modrm(3, reg, number(operand)));
   }
   template <typename Constant>
-  void with_immediate(unsigned code, bool is_wide, unsigned extension, Mem operand, Constant constant) {
+  void with_memory_and_constant(unsigned code, bool is_wide, unsigned extension, Mem operand, Constant constant) {
     with_memory(code, is_wide, extension, operand, sizeof constant);
     data(constant);
   }
   [[gnu::always_inline]] void with_memory(unsigned code, bool is_wide, unsigned reg, Mem operand, int bytes_after = 0) {
-    if (operand.segment == Segment::gs && gs_base_ != CacheAddress::none) {
+    if (operand.prefix == BasePrefix::gs && gs_base_ != CacheAddress::none) {
       rex(is_wide, reg, 0, 0);
       opcode(code);
-      byte(modrm(0, reg, 5));
+      bytes(modrm(0, reg, no_base));
       relative(gs_base_ + (operand.displacement - bytes_after));
       return;
     }
-    if (operand.segment != Segment::none) byte(operand.segment == Segment::fs ? 0x64 : 0x65);
-    if (operand.address32) byte(0x67);
+    if (operand.prefix != BasePrefix::none) bytes(operand.prefix == BasePrefix::fs ? 0x64 : 0x65);
+    if (operand.address32) bytes(0x67);
     const unsigned base = number(operand.base);
-    const unsigned index = operand.index == Reg::none ? 4 : number(operand.index);
-    const unsigned scale = __builtin_ctz(operand.scale);
+    const unsigned index = operand.index == Reg::none ? sib_follows : number(operand.index);
     rex(is_wide, reg, index, base);
     opcode(code);
     if (operand.base == Reg::none) {
-      byte(modrm(0, reg, 4)), byte(modrm(scale, index, 5)), data(operand.displacement);
+      bytes(modrm(0, reg, sib_follows), sib(operand.scale, index, no_base));
+      data(operand.displacement);
       return;
     }
     unsigned mode = fits_int8(operand.displacement) ? 1 : 2;
-    if (operand.displacement == 0 && (base & 7) != 5) mode = 0;
-    if (operand.index != Reg::none || (base & 7) == 4) {
-      byte(modrm(mode, reg, 4)), byte(modrm(scale, index, base));
+    if (operand.displacement == 0 && (base & 7) != no_base) mode = 0;
+    if (operand.index != Reg::none || (base & 7) == sib_follows) {
+      bytes(modrm(mode, reg, sib_follows), sib(operand.scale, index, base));
     } else {
-      byte(modrm(mode, reg, base));
+      bytes(modrm(mode, reg, base));
     }
-    if (mode == 1) byte(operand.displacement);
+    if (mode == 1) bytes(operand.displacement);
     if (mode == 2) data(operand.displacement);
   }
 
   uint8_t* next_ = nullptr;
-  uintptr_t distance_ = 0;
+  uintptr_t distance_ = 0;  ///< From where the code will run to where it is written.
   CacheAddress gs_base_ = CacheAddress::none;
 };
 

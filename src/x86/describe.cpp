@@ -156,7 +156,7 @@ void describe_memory(const Decoded& decoded, const ZydisDecodedOperand& operand,
     shape.memory.base = base;
     shape.memory.index = index;
     shape.memory.scale = std::max<uint8_t>(operand.mem.scale, 1);
-    if (operand.mem.segment == ZYDIS_REGISTER_FS) shape.memory.segment = Segment::fs;
+    if (operand.mem.segment == ZYDIS_REGISTER_FS) shape.memory.prefix = BasePrefix::fs;
   }
   if (!touches_memory(decoded)) return;
 

@@ -13,7 +13,8 @@ constexpr unsigned number(Reg reg) { return static_cast<unsigned>(reg); }
 using RegSet = uint16_t;
 constexpr RegSet bit(Reg reg) { return static_cast<RegSet>(1U << number(reg)); }
 
-enum class Segment : uint8_t { none, fs, gs };
+/// FS and GS add a base of their own to an address. The program has its thread-local storage at FS; GS is ours.
+enum class BasePrefix : uint8_t { none, fs, gs };
 
 /// A memory operand. With neither base nor index it is an absolute address.
 struct Mem {
@@ -21,7 +22,7 @@ struct Mem {
   int32_t displacement = 0;
   Reg index = Reg::none;
   uint8_t scale = 1;
-  Segment segment = Segment::none;
+  BasePrefix prefix = BasePrefix::none;
   bool address32 = false;
 
   bool operator==(const Mem&) const = default;

@@ -1,13 +1,10 @@
 #include "engine/flow/flow_solver.h"
 
+#include "engine/flow/graph.h"
+
 namespace whittle::flow {
-namespace {
 
-constexpr uint32_t outside_node = 0;
-constexpr uint32_t start_node(uint32_t block) { return (2 * block) + 1; }
-constexpr uint32_t end_node(uint32_t block) { return (2 * block) + 2; }
-
-}  // namespace
+using protocol::BlockRecord;
 
 void FlowSolver::add_edge(Edge edge, const int64_t* count) {
   if (count != nullptr) {
@@ -18,36 +15,38 @@ void FlowSolver::add_edge(Edge edge, const int64_t* count) {
   }
   for (const uint32_t node : {edge.from, edge.to}) {
     ++nodes_[node].unknown_edges;
-    nodes_[node].edge_sum += static_cast<uint32_t>(edges_.size());
+    nodes_[node].sum_of_edge_numbers += static_cast<uint32_t>(unknown_edges_.size());
   }
-  edges_.push_back(edge);
+  unknown_edges_.push_back(edge);
 }
 
-void FlowSolver::peel(uint32_t node) {
+void FlowSolver::solve_from_leaf(uint32_t node) {
   while (node != outside_node && nodes_[node].unknown_edges == 1) {
     Node& leaf = nodes_[node];
-    const Edge& edge = edges_[leaf.edge_sum];
-    if (edge.result != nullptr) *edge.result += edge.from == node ? leaf.surplus : -leaf.surplus;
-    node = edge.from == node ? edge.to : edge.from;
-    nodes_[node].surplus += leaf.surplus;
-    nodes_[node].edge_sum -= leaf.edge_sum;
-    --nodes_[node].unknown_edges;
+    const uint32_t edge_number = leaf.sum_of_edge_numbers;
+    const Edge& edge = unknown_edges_[edge_number];
+    const bool leads_away = edge.from == node;
+    if (edge.result != nullptr) *edge.result += leads_away ? leaf.surplus : -leaf.surplus;
     leaf.unknown_edges = 0;
+
+    node = leads_away ? edge.to : edge.from;
+    Node& neighbour = nodes_[node];
+    neighbour.surplus += leaf.surplus;
+    neighbour.sum_of_edge_numbers -= edge_number;
+    --neighbour.unknown_edges;
   }
 }
 
-std::span<const int64_t> FlowSolver::solve(std::span<const protocol::BlockRecord> blocks, uint32_t first,
+std::span<const int64_t> FlowSolver::solve(std::span<const BlockRecord> blocks, uint32_t first,
                                            std::span<const int64_t> counters, std::span<ExtraFlow> extra) {
-  nodes_.assign((2 * blocks.size()) + 1, {});
+  nodes_.assign(node_count(blocks.size()), {});
   counts_.assign(blocks.size(), 0);
-  edges_.clear();
+  unknown_edges_.clear();
   const int64_t* counter = counters.data();
   for (uint32_t index = 0; index < blocks.size(); ++index) {
-    const protocol::BlockRecord& block = blocks[index];
-    const auto take_counter = [&](protocol::BlockRecord::Flags flag) {
-      return (block.flags & flag) != 0 ? counter++ : nullptr;
-    };
-    const auto leave_for = [&](uint32_t target, const int64_t* count) {
+    const BlockRecord& block = blocks[index];
+    const auto take_counter = [&](BlockRecord::Flags flag) { return (block.flags & flag) != 0 ? counter++ : nullptr; };
+    const auto add_branch = [&](uint32_t target, const int64_t* count) {
       if (target == protocol::no_edge) return;
       const bool is_local = target != protocol::outside && target >= first;
       int64_t* const result = target < first ? &extra[target].into_start : nullptr;
@@ -55,12 +54,12 @@ std::span<const int64_t> FlowSolver::solve(std::span<const protocol::BlockRecord
     };
     nodes_[start_node(index)].surplus += extra[first + index].into_start;
     nodes_[end_node(index)].surplus += extra[first + index].into_end;
-    if ((block.flags & protocol::BlockRecord::open) != 0) add_edge({outside_node, start_node(index), nullptr}, nullptr);
-    add_edge({start_node(index), end_node(index), &counts_[index]}, take_counter(protocol::BlockRecord::counts_block));
-    leave_for(block.taken, nullptr);
-    leave_for(block.fall, take_counter(protocol::BlockRecord::counts_fall));
+    if ((block.flags & BlockRecord::open) != 0) add_edge({outside_node, start_node(index), nullptr}, nullptr);
+    add_edge({start_node(index), end_node(index), &counts_[index]}, take_counter(BlockRecord::counts_block));
+    add_branch(block.taken, nullptr);
+    add_branch(block.fall, take_counter(BlockRecord::counts_fall));
   }
-  for (uint32_t node = 1; node < nodes_.size(); ++node) peel(node);
+  for (uint32_t node = 1; node < nodes_.size(); ++node) solve_from_leaf(node);
   return counts_;
 }
 

@@ -31,7 +31,7 @@ int hidden_descriptor() {
 
 ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descriptor& runtime) {
   const int hidden = hidden_descriptor();
-  std::vector<std::string> arguments = protocol::runtime_arguments(hidden, arena.header().spaces++, job.executable);
+  std::vector<std::string> arguments = protocol::Handover{hidden, arena.header().spaces++}.arguments(job.executable);
   arguments.insert(arguments.end(), job.command.begin(), job.command.end());
   Environment marked = job.environment;
   for (std::string& variable : marked) variable.insert(0, 1, protocol::variable_mark);

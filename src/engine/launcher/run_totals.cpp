@@ -29,7 +29,9 @@ std::string system_call_name(size_t number) {
     std::string_view name;
   };
   static constexpr auto names = std::to_array<Named>({
-#include "system_call_names.inc"
+#define SYSTEM_CALL(number, name, ...) {number, #name},
+#include "engine/runtime/syscalls/table.def"
+#undef SYSTEM_CALL
   });
   const auto found = std::ranges::find(names, number, &Named::number);
   if (found != names.end()) return std::string(found->name);

@@ -1,118 +1,165 @@
 // Every way out of the code cache comes here, and every way back starts here.
 
-#include "engine/runtime/dispatch.h"
-
 #include <utility>
 
-#include "engine/runtime/code_cache.h"
-#include "engine/runtime/counting/banks.h"
-#include "engine/runtime/counting/departures.h"
-#include "engine/runtime/counting/regions.h"
-#include "engine/runtime/glue.h"
+#include "engine/runtime/arena/function_query.h"
+#include "engine/runtime/cache/glue.h"
+#include "engine/runtime/lifecycle/exit.h"
+#include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/early_exits.h"
+#include "engine/runtime/metering/regions.h"
+#include "engine/runtime/metering/requests.h"
 #include "engine/runtime/services.h"
-#include "engine/runtime/signals/signals.h"
-#include "engine/runtime/simulate/simulation.h"
+#include "engine/runtime/signals/delivery.h"
+#include "engine/runtime/tasks/stopping.h"
 
 namespace whittle::engine {
-
-extern "C" {
-extern const std::array<Exit, Entry::landing_kinds> whittle_missed_exits = {
-    {{.arrival = Arrival::by_return}, {.arrival = Arrival::by_indirect_jump}, {.arrival = Arrival::by_indirect_call}}};
-extern const Exit whittle_stack_switched_exit = {.kind = Exit::Kind::stack_switched};
-}
-static_assert(sizeof(Exit) == 16);
-const Exit interrupted_exit = {.kind = Exit::Kind::interrupted};
-
 namespace {
+
+using Status = Destination::Status;
 
 void attend(Thread& thread) {
   wait_while_stopped(thread);
-  if ((thread.attention.fetch_and(~Thread::counting_changed) & Thread::counting_changed) != 0) choose_bank(thread);
-  deliver_signals(thread);
+  if (thread.attention.clear(Attention::counting_changed)) choose_bank(thread);
+  if (const FatalSignal signal = deliver_signals(thread)) die_of_signal(thread, *signal);
 }
 
-CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddress branch_end = CacheAddress::none) {
-  for (;; arrival = Arrival::by_jump, branch_end = CacheAddress::none) {
-    if (thread.attention != 0) {
-      attend(thread);
-      continue;
-    }
-    if (has_outgrown_near_bank()) end_near_bank(thread);
-    if (thread.reentry && thread.reentry.generation == cache_generation()) {
-      count(thread, thread.reentry.departure_counter, -1);
-      return thread.reentry.code;
-    }
-    thread.reentry = {};
-    const Destination destination = reach(thread.pc, arrival, branch_end);
-    if (destination.code != CacheAddress::none) {
-      if (destination.region) enter_function_region(thread, *destination.region);
-      return destination.code;
-    }
-    if (!emulate_vsyscall(thread)) raise_fetch_fault(thread, destination.fault_address, destination.invalid_opcode);
+/// Asks the launcher where the functions of the file at `address` start. That may take seconds, and no lock is held
+/// meanwhile, so another thread may have been quicker, or may have mapped something else there.
+void learn_hooks(Thread& thread, Address address) {
+  const auto waiting_image = [address](Space& space) {
+    const Mapping* mapping = space.memory.find(address);
+    Image* image = mapping == nullptr ? nullptr : mapping->image.get();
+    return image != nullptr && !image->hooks_known ? image : nullptr;
+  };
+  Image asked;
+  {
+    const LockedSpace space;
+    const Image* image = waiting_image(*space);
+    if (image == nullptr) return;
+    asked = *image;
+  }
+  const auto starts = while_away(thread, [&] { return ask_for_functions(asked.path, asked.inode); });
+
+  const LockedSpace space;
+  Image* image = waiting_image(*space);
+  if (image == nullptr || image->object != asked.object || image->inode != asked.inode) return;
+  for (const protocol::FunctionStart& start : starts) {
+    image->hooks.push_back({image->bias.in_memory(start.address), start.roles, start.region_name});
+  }
+  image->hooks_known = true;
+}
+
+Destination reach(Thread& thread, Arrival arrival, CacheAddress branch_end) {
+  const Address address = thread.position.pc;
+  // After a system call there is nothing to link, and usually nothing to translate, so the lock can be spared.
+  if (arrival == Arrival::by_jump && branch_end == CacheAddress::none) {
+    if (const EntryPoint* block = published_code().open_block(address)) return {.code = block->code};
+  }
+  for (;;) {
+    const Destination destination = LockedSpace()->cache.reach(address, arrival, branch_end);
+    if (destination.status != Status::needs_hooks) return destination;
+    learn_hooks(thread, address);
   }
 }
 
+/// Returns where in the cache the thread goes on from its `pc`, or from a handler's start if a signal comes first.
+CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddress branch_end = CacheAddress::none) {
+  Position& position = thread.position;
+  // The arrival holds only for the first round: whatever makes a second one necessary may have changed the `pc`.
+  for (;; arrival = Arrival::by_jump, branch_end = CacheAddress::none) {
+    if (thread.attention.is_wanted()) {
+      attend(thread);
+      continue;
+    }
+    if (near_bank().is_outgrown()) {
+      end_near_bank(thread);
+      choose_bank(thread);
+    }
+    if (position.reentry && position.reentry.generation == published_code().generation) {
+      thread.meter.count(position.reentry.early_exit_counter, -1);
+      return position.reentry.code;
+    }
+    position.reentry = {};
+    const Destination destination = reach(thread, arrival, branch_end);
+    if (destination.status == Status::ready) {
+      if (destination.region) enter_function_region(thread, *destination.region);
+      return destination.code;
+    }
+    if (destination.status == Status::invalid_opcode) {
+      raise_invalid_opcode(thread);
+    } else if (!emulate_vsyscall(thread)) {
+      raise_fetch_fault(thread, destination.fault_address);
+    }
+  }
+}
+
+CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
+  const bool is_direct = exit.kind == CacheExit::Kind::unlinked;
+  if (!is_direct) thread.position.pc = Address{Slot<SLOT_TARGET>::get()};
+  if (is_call(exit.arrival)) {
+    // The call has pushed its landing as well as the program's return address.
+    thread.registers[x86::Reg::rsp] += sizeof(Address);
+  } else if (!is_direct) {
+    close_finished_regions(thread);
+  }
+  return go_on(thread, exit.arrival, exit.site);
+}
+
 CacheAddress dispatch(Thread& thread) {
-  const Exit& exit = *reinterpret_cast<const Exit*>(Slot<SLOT_EXIT>::get() & UINT32_MAX);
-  thread.reentry = {};
-  thread.paused_at = CacheAddress::none;
-  thread.pc = exit.target;
+  // Translated code stores only the low half of this slot.
+  const CacheExit& exit = *reinterpret_cast<const CacheExit*>(Slot<SLOT_EXIT>::get() & UINT32_MAX);
+  thread.position = {.pc = exit.target};
   switch (exit.kind) {
-    case Exit::Kind::missed:
-    case Exit::Kind::stack_switched:
-      thread.pc = Slot<SLOT_TARGET>::get();
-      [[fallthrough]];
-    case Exit::Kind::unlinked:
-      // A call has pushed its landing as well as the program's return address.
-      if (exit.arrival == Arrival::by_call || exit.arrival == Arrival::by_indirect_call) {
-        thread.registers[x86::Reg::rsp] += 8;
-      } else if (exit.kind != Exit::Kind::unlinked) {
-        close_finished_regions(thread);
-      }
-      return go_on(thread, exit.arrival, exit.site);
-    case Exit::Kind::service:
+    case CacheExit::Kind::missed:
+    case CacheExit::Kind::stack_switched:
+    case CacheExit::Kind::unlinked:
+      return take_branch(thread, exit);
+    case CacheExit::Kind::service:
       serve(thread, exit);
       break;
-    case Exit::Kind::request:
+    case CacheExit::Kind::request:
       serve_request(thread);
       break;
-    case Exit::Kind::code_changed:
-      depart(thread, exit.site);
-      forget_fragment(exit.site);
+    case CacheExit::Kind::code_changed:
+      leave_block_early(thread, exit.site);
+      LockedSpace()->cache.forget_fragment(exit.site);
       break;
-    case Exit::Kind::trace_due:
-      thread.simulation->catch_up(thread);
-      return thread.paused_at = exit.site;
-    case Exit::Kind::interrupted:
-      depart(thread, thread.signals.interrupted_at);
+    case CacheExit::Kind::trace_due:
+      thread.meter.catch_up();
+      thread.position.paused_at = exit.site;
+      return exit.site;
+    case CacheExit::Kind::interrupted:
+      leave_block_early(thread, thread.signals.arrived.interrupted_at);
       break;
   }
   return go_on(thread);
 }
 
-void leave_cache(Thread& thread) {
-  if (thread.simulation != nullptr) thread.simulation->release_registers(thread);
-}
-
 CacheAddress enter_cache(Thread& thread, CacheAddress code) {
-  if (thread.simulation != nullptr) thread.simulation->reserve_registers(thread);
+  expect_no_locks();
+  thread.meter.reserve_registers(thread.registers);
   return code;
 }
 
 }  // namespace
 
+CacheAddress whittle_dispatch_first(Thread& thread) { return enter_cache(thread, go_on(thread)); }
+
 CacheAddress whittle_dispatch(Thread& thread) {
-  leave_cache(thread);
+  thread.meter.release_registers(thread.registers);
   return enter_cache(thread, dispatch(thread));
 }
 
+// The thread had been counted as back in its block, or as never having left it. Neither holds any longer.
 CacheAddress whittle_dispatch_again(Thread& thread) {
-  leave_cache(thread);
-  if (thread.reentry) count(thread, thread.reentry.departure_counter, 1);
-  if (thread.paused_at != CacheAddress::none) depart(thread, std::exchange(thread.paused_at, CacheAddress::none));
+  thread.meter.release_registers(thread.registers);
+  Position& position = thread.position;
+  if (position.reentry) thread.meter.count(position.reentry.early_exit_counter, 1);
+  if (position.paused_at != CacheAddress::none) {
+    leave_block_early(thread, std::exchange(position.paused_at, CacheAddress::none));
+  }
   return enter_cache(thread, go_on(thread));
 }
-
-void run_program(Thread& thread) { whittle_resume(enter_cache(thread, go_on(thread))); }
 
 }  // namespace whittle::engine

@@ -2,15 +2,15 @@
 
 #include <x86intrin.h>
 
-#include "engine/runtime/calls/system_call.h"
-#include "engine/runtime/code_cache.h"
-#include "engine/runtime/counting/arena.h"
-#include "engine/runtime/counting/varying_inputs.h"
-#include "engine/runtime/cpu_model.h"
-#include "engine/runtime/hermetic/randomness.h"
-#include "engine/runtime/hermetic/virtual_time.h"
-#include "engine/runtime/memory/program_memory.h"
-#include "engine/runtime/system/refusal.h"
+#include "engine/runtime/metering/varying_inputs.h"
+#include "engine/runtime/schedule/randomness.h"
+#include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/syscalls/process_calls.h"
+#include "engine/runtime/syscalls/system_call.h"
+#include "engine/runtime/system/cpu_model.h"
+#include "engine/runtime/system/program_memory.h"
+#include "engine/runtime/system/settings.h"
+#include "engine/runtime/tasks/space.h"
 
 namespace whittle::engine {
 namespace {
@@ -18,28 +18,31 @@ namespace {
 using enum x86::Reg;
 using x86::Service;
 
-void set_pair(Registers& registers, uint64_t value) {
-  registers[rax] = static_cast<uint32_t>(value);
-  registers[rdx] = value >> 32;
+const x86::Shape& shape_at(Address address) { return LockedSpace()->cache.shape_at(address); }
+
+void set_edx_and_eax(Registers& registers, uint64_t word) {
+  registers[rax] = static_cast<uint32_t>(word);
+  registers[rdx] = word >> 32;
 }
 
 uint64_t time_stamp(Thread& thread) {
-  if (arena::settings().hermetic) return read_virtual_time(thread);
+  if (settings().hermetic) return read_virtual_time(thread);
   note_varying_input(thread, InputKind::clock, "rdtsc");
   return __rdtsc();
 }
 
+/// As Linux sets it up for `rdtscp` and `rdpid`.
 uint64_t processor_id() {
   uint32_t cpu = 0;
   uint32_t node = 0;
-  if (!arena::settings().hermetic) kernel(SYS_getcpu, &cpu, &node, nullptr);
+  if (!settings().hermetic) kernel(SYS_getcpu, &cpu, &node, nullptr);
   return node << 12 | cpu;
 }
 
 void random_number(Thread& thread, const x86::Shape& shape) {
   constexpr uint64_t status_flags = 0x8d5;
   constexpr uint64_t carry = 1;
-  if (!arena::settings().hermetic) note_varying_input(thread, InputKind::random, "rdrand");
+  if (!settings().hermetic) note_varying_input(thread, InputKind::random, "rdrand");
   uint64_t number = 0;
   fill_randomly(thread, &number, shape.operand_size);
   uint64_t& target = thread.registers[shape.operand];
@@ -49,7 +52,7 @@ void random_number(Thread& thread, const x86::Shape& shape) {
 
 }  // namespace
 
-void serve(Thread& thread, const Exit& exit) {
+void serve(Thread& thread, const CacheExit& exit) {
   Registers& registers = thread.registers;
   const Address address = exit.target - exit.length;
   switch (exit.service) {
@@ -64,45 +67,45 @@ void serve(Thread& thread, const Exit& exit) {
       return;
     }
     case Service::xgetbv:
-      return set_pair(registers, model_xcr0());
+      return set_edx_and_eax(registers, model_xcr0());
     case Service::rdtscp:
       registers[rcx] = processor_id();
       [[fallthrough]];
     case Service::rdtsc:
-      return set_pair(registers, time_stamp(thread));
+      return set_edx_and_eax(registers, time_stamp(thread));
     case Service::rdpid:
       registers[shape_at(address).operand] = processor_id();
       return;
     case Service::rdrand:
       return random_number(thread, shape_at(address));
-    case Service::xbegin:  // Any transaction may abort, so every program has another way.
+    case Service::xbegin:
+      // The transaction aborts at once. Any transaction may, so every program has another way.
       registers[rax] = 0;
-      thread.pc += shape_at(address).immediate(reinterpret_cast<const uint8_t*>(address));
+      thread.position.pc += shape_at(address).immediate(pointer_to<uint8_t>(address));
       return;
     case Service::uses_gs:
       refuse_gs(thread);
     case Service::legacy_mode:
     case Service::none:
-      refuse(text(thread.process->name, " uses a 32-bit system call or a far transfer at 0x", Hex{address},
-                  ", and the engine runs only 64-bit code; use --engine cachegrind"));
+      refuse(text(thread.process().identity.name, " uses a 32-bit system call or a far transfer at 0x",
+                  Hex{value(address)}, ", and the engine runs only 64-bit code; use --engine cachegrind"));
   }
 }
 
 bool emulate_vsyscall(Thread& thread) {
-  constexpr Address page = 0xffff'ffff'ff60'0000;
-  constexpr Address spacing = 0x400;
+  constexpr Address page{0xffff'ffff'ff60'0000};
+  constexpr uint64_t spacing = 0x400;
   constexpr std::array<long, 3> numbers = {SYS_gettimeofday, SYS_time, SYS_getcpu};
   Registers& registers = thread.registers;
-  const Address offset = thread.pc - page;
+  const uint64_t offset = thread.position.pc - page;
   if (offset % spacing != 0 || offset / spacing >= numbers.size()) return false;
-  const std::optional<Address> return_address = read_program<Address>(registers[rsp]);
+  const std::optional<Address> return_address = read_program<Address>(registers.stack_pointer());
   if (!return_address) return false;
-  Call call{thread, numbers[offset / spacing], {registers[rdi], registers[rsi]}};
-  const long result = perform_as_seen(call);
+  const long result = perform_system_call(thread, numbers[offset / spacing], {registers[rdi], registers[rsi]});
   if (result == CALL_NOT_STARTED) return true;
   registers[rax] = result;
-  registers[rsp] += 8;
-  thread.pc = *return_address;
+  registers[rsp] += sizeof(Address);
+  thread.position.pc = *return_address;
   return true;
 }
 

@@ -1,19 +1,22 @@
 #include "engine/translate/code_writer.h"
 
-#include <utility>
+#include <algorithm>
 
 namespace whittle::engine {
 namespace {
 
+using models::CacheTables;
 using x86::Mem;
 using x86::Reg;
 
-constexpr Mem saved_clock = {reserved::tables, offsetof(Tables, clock)};
-constexpr std::array with_homes_in_tables = {reserved::cell, reserved::address, reserved::clock};
+constexpr Mem saved_clock = {reserved::tables, offsetof(CacheTables, clock)};
 
+/// Where the program's value of a reserved register is kept.
 Mem home(Reg reg) {
-  if (reg == reserved::tables) return slot::tables_home;
-  return {reserved::tables, static_cast<int32_t>(offsetof(Tables, homes) + (8 * (number(reg) - number(Reg::r8))))};
+  if (reg == reserved::tables) return slot::program_r11;
+  const size_t position = std::ranges::find(reserved::kept_in_tables, reg) - reserved::kept_in_tables.begin();
+  const size_t offset = offsetof(CacheTables, program_registers) + (position * sizeof(uint64_t));
+  return {reserved::tables, static_cast<int32_t>(offset)};
 }
 
 }  // namespace
@@ -26,17 +29,23 @@ Reg CodeWriter::programs_value(Reg reg, Reg spare) {
 
 void CodeWriter::form_address(const Instruction& instruction, const x86::Access& access, Reg to, Reg spare) {
   if (access.base != Reg::none) return emit.lea(to, {access.base, access.displacement});
+  const Mem& original = instruction.shape->memory;
   Mem memory = operand(instruction, to);
-  const bool is_thread_local = std::exchange(memory.segment, x86::Segment::none) == x86::Segment::fs;
-  if (memory.base != to || instruction.shape->memory.base == to) memory.base = programs_value(memory.base, to);
+  const bool base_holds_far_address = memory.base != original.base;
+  if (!base_holds_far_address) memory.base = programs_value(memory.base, to);
   memory.index = programs_value(memory.index, spare);
+  memory.prefix = x86::BasePrefix::none;
   emit.lea(to, memory);
-  if (!is_thread_local) return;
+  if (original.prefix != x86::BasePrefix::fs) return;
   emit.mov(spare, slot::fs_base);
   emit.lea(to, {to, 0, spare});
 }
 
-void CodeWriter::lend_registers(const x86::Shape& shape) {
+// The others' homes are reached through `reserved::tables`, so that is lent last and reclaimed first.
+void CodeWriter::lend_registers(const Instruction& instruction) {
+  // The runtime gathers all of the program's registers when it serves an instruction.
+  if (lent_ != 0 || instruction.flow == x86::Flow::service) return;
+  const x86::Shape& shape = *instruction.shape;
   lent_ = shape.registers_used & fragment.options.reserved_registers();
   if (lent_ == 0) return;
   if (is_lent(reserved::clock)) {
@@ -46,18 +55,18 @@ void CodeWriter::lend_registers(const x86::Shape& shape) {
   const auto load = [&](Reg reg) {
     if (is_lent(reg) && shape.overwritten != reg) emit.mov(reg, home(reg));
   };
-  std::ranges::for_each(with_homes_in_tables, load);
+  std::ranges::for_each(reserved::kept_in_tables, load);
   load(reserved::tables);
 }
 
-void CodeWriter::reclaim_registers(const x86::Shape& shape) {
+void CodeWriter::reclaim_registers(const Instruction& instruction) {
   if (lent_ == 0) return;
   const auto store = [&](Reg reg) {
-    if ((lent_ & shape.registers_written & bit(reg)) != 0) emit.mov(home(reg), reg);
+    if ((lent_ & instruction.shape->registers_written & bit(reg)) != 0) emit.mov(home(reg), reg);
   };
   store(reserved::tables);
   if (is_lent(reserved::tables)) emit.mov(reserved::tables, slot::tables);
-  std::ranges::for_each(with_homes_in_tables, store);
+  std::ranges::for_each(reserved::kept_in_tables, store);
   if (is_lent(reserved::clock)) emit.mov(reserved::clock, saved_clock);
   position.flags &= ~Mark::clock_lent;
   lent_ = 0;

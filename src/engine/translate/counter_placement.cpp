@@ -10,22 +10,22 @@ namespace {
 
 using Way = Counter::Way;
 
-constexpr uint32_t outside_node = 0;
-constexpr uint32_t in_node(size_t block) { return static_cast<uint32_t>((2 * block) + 1); }
-constexpr uint32_t out_node(size_t block) { return static_cast<uint32_t>((2 * block) + 2); }
+using flow::end_node;
+using flow::outside_node;
+using flow::start_node;
 
-constexpr int64_t as_sum(protocol::Work work) {
+constexpr int64_t as_sum(Work work) {
   return work.instructions + (int64_t{work.reads} << 32) + (int64_t{work.writes} << 48);
 }
 
-/// A negative part has borrowed from the one above it.
-constexpr protocol::Work as_work(int64_t sum) {
+/// Each part is taken off before the next is read, since a negative one has borrowed from those above it.
+constexpr Work as_work(int64_t sum) {
   const auto instructions = static_cast<int32_t>(sum);
   const int64_t references = (sum - instructions) >> 32;
   const auto reads = static_cast<int16_t>(references);
   return {instructions, reads, static_cast<int16_t>((references - reads) >> 16)};
 }
-static_assert(as_work(as_sum({-5, 3, -7})) == protocol::Work{-5, 3, -7});
+static_assert(as_work(as_sum({-5, 3, -7})) == Work{-5, 3, -7});
 
 constexpr uint32_t relative_cost(Way way) {
   if (way == Way::spill) return 9;
@@ -44,29 +44,27 @@ uint32_t share_falling(const Block& block, size_t index) {
 
 void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
   std::vector<Block>& blocks = fragment_.blocks;
-  nodes_.resize((2 * blocks.size()) + 1);
-  for (uint32_t node = 0; node < nodes_.size(); ++node) nodes_[node] = {node, 0};
+  tree_.start(flow::node_count(blocks.size()));
   for (size_t index = 0; index < blocks.size(); ++index) {
-    if (blocks[index].open) join(outside_node, in_node(index), 0);
-    if (blocks[index].taken.kind != Edge::Kind::none) join(out_node(index), blocks[index].taken);
+    if (blocks[index].open) tree_.offer(outside_node, start_node(index), 0);
+    if (blocks[index].taken.kind != Edge::Kind::none) offer(index, blocks[index].taken);
   }
 
   list_candidates();
   for (const Candidate& candidate : candidates_) {
     Block& block = blocks[candidate.block];
-    const auto weight = candidate.fall
-                            ? join(out_node(candidate.block), block.fall)
-                            : join(in_node(candidate.block), out_node(candidate.block), as_sum(fragment_.work(block)));
+    const auto weight = candidate.fall ? offer(candidate.block, block.fall)
+                                       : tree_.offer(start_node(candidate.block), end_node(candidate.block),
+                                                     as_sum(fragment_.work(block)));
     Counter& counter = candidate.fall ? block.fall_counter : block.counter;
     counter.weight = as_work(weight.value_or(0));
-    const bool wanted_anyway = !candidate.fall && !fragment_.options.uses(protocol::Optimisation::spanning_tree);
+    const bool wanted_anyway = !candidate.fall && !fragment_.options.uses(Optimisation::spanning_tree);
     if (!weight && !wanted_anyway) counter.way = Way::none;
   }
 
-  const Sum outside_potential = locate(outside_node).above_parent;
   for (size_t index = 0; index < blocks.size(); ++index) {
     Block& block = blocks[index];
-    block.potential = as_work(locate(in_node(index)).above_parent - outside_potential);
+    block.potential = as_work(tree_.potential(start_node(index)));
     for (Counter* counter : {&block.counter, &block.fall_counter}) {
       if (!*counter) continue;
       counter->index = fragment_.request.first_counter + static_cast<uint32_t>(meanings.size());
@@ -85,7 +83,7 @@ void CounterPlacement::list_candidates() {
     candidates_.push_back({frequencies_[index] * 16 * relative_cost(block.counter.way), position, false});
     if (block.fall.kind == Edge::Kind::none) continue;
     block.fall_counter.way = way_with(block.live_on_fall);
-    // On a tie the block gets the counter: there it runs before the branch is decided.
+    // The edge is made a little dearer, so that on a tie the block gets the counter, before its branch is decided.
     const uint32_t cost = frequencies_[index] * share_falling(block, index) * relative_cost(block.fall_counter.way);
     candidates_.push_back({cost + (cost / 8), position, true});
   }
@@ -99,20 +97,20 @@ void CounterPlacement::estimate_frequencies() {
   constexpr uint32_t ceiling = 1U << 22;
   constexpr uint32_t rounds_of_a_loop = 4;
   const std::vector<Block>& blocks = fragment_.blocks;
-  frequencies_.assign(2 * blocks.size(), 0);
-  const std::span is_loop_head = std::span(frequencies_).subspan(blocks.size());
+  frequencies_.assign(blocks.size(), 0);
+  is_loop_head_.assign(blocks.size(), 0);
   for (size_t index = 0; index < blocks.size(); ++index) {
     const Block& block = blocks[index];
     const bool conditional = block.fall.kind != Edge::Kind::none;
     if (conditional && block.taken.kind == Edge::Kind::local && block.taken.block <= index) {
-      is_loop_head[block.taken.block] = 1;
+      is_loop_head_[block.taken.block] = 1;
     }
   }
   frequencies_[0] = at_start;
   for (size_t index = 0; index < blocks.size(); ++index) {
     const Block& block = blocks[index];
     uint32_t& frequency = frequencies_[index];
-    frequency = std::clamp(frequency * (is_loop_head[index] != 0 ? rounds_of_a_loop : 1), 16U, ceiling);
+    frequency = std::clamp(frequency * (is_loop_head_[index] != 0 ? rounds_of_a_loop : 1), 16U, ceiling);
     const auto pass_on = [&](const Edge& edge, uint32_t amount) {
       if (edge.kind != Edge::Kind::local || edge.block <= index) return;
       frequencies_[edge.block] = std::min(frequencies_[edge.block] + amount, ceiling);
@@ -125,7 +123,7 @@ void CounterPlacement::estimate_frequencies() {
 }
 
 Way CounterPlacement::way_with(x86::FlagSet live) const {
-  if (!fragment_.options.uses(protocol::Optimisation::dead_flags)) return Way::spill;
+  if (!fragment_.options.uses(Optimisation::dead_flags)) return Way::spill;
   if (live == 0) return Way::add;
   // The running total of --calls takes an `add`, which needs the carry too.
   return live == x86::carry_flag && !fragment_.options.calls ? Way::increment : Way::spill;
@@ -142,46 +140,24 @@ Counter CounterPlacement::cheapest_in(const Block& block) const {
     live = live_before(fragment_, shape, fragment_.request.code.stable ? live : x86::all_flags);
     if (const Way way = way_with(live); way != Way::spill) return {.way = way, .before = position};
 
-    // Second best, as a fault here would show its handler wrong values of the flags that were about to go.
+    // An instruction that may fault is second best. Its handler would see changed values in the flags that the
+    // instruction was about to overwrite.
     const Way before_fault = way_with(shape.flags_read | (x86::all_flags & ~shape.flags_overwritten));
     if (before_fault != Way::spill) {
       best = {.way = before_fault, .before = position};
     } else if (best.way == Way::spill && shape.overwritten != x86::Reg::none && !fragment_.options.cache_sim &&
-               fragment_.options.uses(protocol::Optimisation::dead_registers)) {
+               fragment_.options.uses(Optimisation::dead_registers)) {
       best = {.way = Way::borrow, .borrowed = shape.overwritten, .before = position};
     }
   }
   return best;
 }
 
-CounterPlacement::Node CounterPlacement::locate(uint32_t node) {
-  Sum potential = 0;
-  while (nodes_[node].parent != node) {
-    Node& current = nodes_[node];
-    const Node& parent = nodes_[current.parent];
-    current = {parent.parent, current.above_parent + parent.above_parent};
-    potential += current.above_parent;
-    node = current.parent;
-  }
-  return {node, potential};
-}
-
-std::optional<CounterPlacement::Sum> CounterPlacement::join(uint32_t from, uint32_t to, Sum work) {
-  const Node source = locate(from);
-  const Node destination = locate(to);
-  const Sum surplus = source.above_parent + work - destination.above_parent;
-  if (source.parent == destination.parent) return surplus;
-  if (source.parent < destination.parent) {
-    nodes_[destination.parent] = {source.parent, surplus};
-  } else {
-    nodes_[source.parent] = {destination.parent, -surplus};
-  }
-  return std::nullopt;
-}
-
-std::optional<CounterPlacement::Sum> CounterPlacement::join(uint32_t from, const Edge& edge) {
-  if (edge.kind == Edge::Kind::local) return join(from, in_node(edge.block), 0);
-  return join(from, outside_node, edge.joins_other_fragment() ? -as_sum(fragment_.potential(*edge.entry)) : 0);
+std::optional<CounterPlacement::Sum> CounterPlacement::offer(size_t block, const Edge& edge) {
+  if (edge.kind == Edge::Kind::local) return tree_.offer(end_node(block), start_node(edge.block), 0);
+  // The other fragment's counters expect the thread to arrive with that block's potential still uncounted.
+  const Sum left_uncounted = edge.joins_other_fragment() ? as_sum(fragment_.potential(*edge.entry)) : 0;
+  return tree_.offer(end_node(block), outside_node, -left_uncounted);
 }
 
 }  // namespace whittle::engine

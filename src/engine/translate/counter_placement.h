@@ -1,22 +1,15 @@
 #pragma once
 
-// Few blocks need a counter: what flows into a place flows out of it, so the counts on a spanning tree of the flow
-// graph follow from the counts off it (Knuth, 1973).
+// Chooses the edges of a fragment's flow graph that get counters, as flow/spanning_tree.h explains, and the cheapest
+// place and way to step each.
 //
-//        outside ─▶ A ──taken──▶ C ─▶ outside        Count B and C. Then A = B + C, and a run through A
-//                   └─fall─▶ B ─▶ outside            pays for one counter instead of two.
-//
-// Each block is an edge from its "in" node to its "out" node. Calls, returns and indirect jumps lead to one node,
-// "outside", and so do the entries of open blocks; nothing is assumed about a call coming back. A taken branch would
-// need a trampoline to count, but a block has at most one, so they form no cycle and all go into the tree. Of the
-// rest, those that would cost most to count go in first.
-//
-// The tree also gives each node a potential: the work done on the way there that no counter shows yet.
-// With those, each counter has a weight, and the total is a dot product that needs no graph.
+// A taken branch would need a trampoline to count. But a block has at most one, so they form no cycle and can all go
+// into the tree. Of the other edges, those that would cost most to count go in first.
 
 #include <optional>
 #include <vector>
 
+#include "engine/flow/spanning_tree.h"
 #include "engine/translate/fragment.h"
 
 namespace whittle::engine {
@@ -29,16 +22,12 @@ class CounterPlacement {
   void run(std::vector<CounterMeaning>& meanings);
 
  private:
-  /// A `protocol::Work` as one number, which adds and subtracts in one step.
+  /// A `Work` as one number, which adds and subtracts in one step.
   using Sum = int64_t;
-  struct Node {
-    uint32_t parent;
-    Sum above_parent;  ///< In potential.
-  };
   struct Candidate {
     uint32_t cost;
     uint16_t block;
-    bool fall;
+    bool fall;  ///< The edge by which the block falls through, and not the block itself.
   };
 
   [[nodiscard]] Counter cheapest_in(const Block& block) const;
@@ -46,15 +35,13 @@ class CounterPlacement {
   void estimate_frequencies();
   void list_candidates();
 
-  /// The root of `node`'s tree, with the node's potential above that root's.
-  Node locate(uint32_t node);
-  /// Puts an edge in the tree, unless it would close a cycle: then it needs a counter, and this is its weight.
-  std::optional<Sum> join(uint32_t from, uint32_t to, Sum work);
-  std::optional<Sum> join(uint32_t from, const Edge& edge);
+  /// Offers the tree the edge by which a block ends.
+  std::optional<Sum> offer(size_t block, const Edge& edge);
 
   Fragment& fragment_;
-  std::vector<Node> nodes_;
-  std::vector<uint32_t> frequencies_;
+  flow::SpanningTree tree_;
+  std::vector<uint32_t> frequencies_;  ///< A guess for each block, from the shape of the code alone.
+  std::vector<uint8_t> is_loop_head_;
   std::vector<Candidate> candidates_;
 };
 

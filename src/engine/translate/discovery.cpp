@@ -6,13 +6,8 @@ namespace whittle::engine {
 
 using x86::Flow;
 
-const Hook* next_hook(const CodeView& code, Address address) {
-  const auto hook = std::ranges::lower_bound(code.hooks, address, {}, &Hook::address);
-  return hook == code.hooks.end() ? nullptr : &*hook;
-}
-
 bool Discovery::run() {
-  const Request& request = fragment_.request;
+  const TranslationRequest& request = fragment_.request;
   for (const Instruction& earlier : fragment_.instructions) instruction_at_[earlier.offset] = 0;
   fragment_.instructions.clear();
   fragment_.blocks.clear();
@@ -38,7 +33,7 @@ Instruction* Discovery::local(Address address) {
 
 void Discovery::explore(Address address) {
   const CodeView& code = fragment_.request.code;
-  const Hook* hook = code.hooks.empty() ? nullptr : next_hook(code, address + 1);
+  const Hook* hook = next_hook(code.hooks, address + 1);
   const Address stop = hook != nullptr ? std::min(limit_, hook->address) : limit_;
   const size_t run_start = fragment_.instructions.size();
   bool leader = true;
@@ -59,6 +54,7 @@ void Discovery::explore(Address address) {
 Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
   const CodeView& code = fragment_.request.code;
   if (shape.flow == Flow::call && shape.immediate(code.at(address)) == 0) return Flow::next;
+  // `int` with any vector but that of 32-bit system calls just raises a signal.
   constexpr uint8_t interrupt = 0xcd;
   constexpr uint8_t system_call_vector = 0x80;
   if (shape.service == x86::Service::legacy_mode && shape.immediate_size == 1) {
@@ -66,6 +62,7 @@ Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
     if (vector[-1] == interrupt && *vector != system_call_vector) return Flow::trap;
   }
   if (shape.may_end_request) {
+    // Valgrind's marker is four rotations of rdi that add up to none, before an `xchg rbx, rbx`.
     static constexpr std::array<uint8_t, 16> rotations = {0x48, 0xc1, 0xc7, 3,  0x48, 0xc1, 0xc7, 13,
                                                           0x48, 0xc1, 0xc7, 61, 0x48, 0xc1, 0xc7, 51};
     const Address marker = address - rotations.size();
@@ -76,7 +73,7 @@ Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
 
 /// Queues where the newest instruction may go. True if decoding should go on after it.
 bool Discovery::follow(size_t run_start) {
-  if (!fragment_.options.uses(protocol::Optimisation::speculation)) return false;
+  if (!fragment_.options.uses(Optimisation::speculation)) return false;
   const Instruction& instruction = fragment_.instructions.back();
   const Address next = fragment_.end(instruction);
   switch (instruction.flow) {
@@ -99,31 +96,32 @@ bool Discovery::follow(size_t run_start) {
 
 void Discovery::consider(Address target) {
   if (target < fragment_.base || target >= limit_ || local(target) != nullptr) return;
-  if (hook_at(fragment_.request.code, target) == nullptr && is_new(target, false)) pending_.push_back(target);
+  if (hook_at(fragment_.request.code.hooks, target) == nullptr && is_new(target, false)) pending_.push_back(target);
 }
 
 bool Discovery::is_new(Address address, bool must_be_open) const {
-  return external_edge(address, Entry::Kind::block, must_be_open).kind != Edge::Kind::known;
+  return external_edge(address, EntryPoint::Kind::block, must_be_open).kind != Edge::Kind::known;
 }
 
-// Another function is better off as a fragment of its own, which starts with what its callers need.
+// A jump after an epilogue, or a long one from a function that does nothing else, probably leads to another function.
+// That is better off as a fragment of its own, which starts with the entry point that its callers need.
 bool Discovery::is_tail_call(size_t run_start) const {
   const std::vector<Instruction>& found = fragment_.instructions;
   if (found.size() - run_start >= 2 && found[found.size() - 2].shape->releases_stack) return true;
   const bool whole_function = run_start == 0 && std::ranges::count(found, true, &Instruction::leader) == 1;
-  return whole_function && fragment_.request.arrival == Arrival::by_call && found.back().shape->length > 2;
+  return whole_function && fragment_.request.arrival == Arrival::by_call && found.back().shape->immediate_size > 1;
 }
 
-// What follows a call that never returns is the padding before another function.
+// A call that is followed by padding probably never returns, and what comes after it is another function.
 bool Discovery::precedes_padding(const Instruction& call) const {
   const CodeView& code = fragment_.request.code;
   const x86::Shape* next = fragment_.decoder.decode(code.from(fragment_.end(call)));
   return next == nullptr || next->padding;
 }
 
-const Entry* Discovery::earlier_copy(const Instruction& call) const {
-  if (!fragment_.request.code.stable || !fragment_.options.uses(protocol::Optimisation::linking)) return nullptr;
-  const Entry* landing = fragment_.directory.find(fragment_.end(call), Entry::Kind::return_landing);
+const EntryPoint* Discovery::earlier_copy(const Instruction& call) const {
+  if (!fragment_.request.code.stable || !fragment_.options.uses(Optimisation::linking)) return nullptr;
+  const EntryPoint* landing = fragment_.index.find(fragment_.end(call), EntryPoint::Kind::return_landing);
   return landing != nullptr && landing->call_length == call.shape->length ? landing : nullptr;
 }
 
@@ -170,7 +168,7 @@ void Discovery::form_blocks() {
 bool Discovery::calls_itself(const Block& block) const {
   const std::span<const Instruction> body = fragment_.body(block);
   return body.size() >= 2 && body[body.size() - 2].shape->releases_stack &&
-         hook_at(fragment_.request.code, fragment_.branch_target(body.back())) != nullptr;
+         hook_at(fragment_.request.code.hooks, fragment_.branch_target(body.back())) != nullptr;
 }
 
 void Discovery::connect(Block& block) {
@@ -186,13 +184,13 @@ void Discovery::connect(Block& block) {
       block.fall = edge_to(next, false);
       [[fallthrough]];
     case Flow::jump:
-      block.taken = calls_itself(block) ? external_edge(fragment_.branch_target(last), Entry::Kind::block, true)
+      block.taken = calls_itself(block) ? external_edge(fragment_.branch_target(last), EntryPoint::Kind::block, true)
                                         : edge_to(fragment_.branch_target(last), false);
       break;
     case Flow::call:
     case Flow::indirect_call:
       block.taken = block.flow == Flow::call
-                        ? external_edge(fragment_.branch_target(last), Entry::Kind::call_entry, false)
+                        ? external_edge(fragment_.branch_target(last), EntryPoint::Kind::call_entry, false)
                         : Edge{Edge::Kind::dynamic};
       block.same_call = earlier_copy(last);
       if (block.same_call == nullptr) block.after_call = edge_to(next, true);
@@ -209,18 +207,19 @@ void Discovery::connect(Block& block) {
 
 Edge Discovery::edge_to(Address target, bool must_be_open) {
   const Instruction* instruction = local(target);
-  if (instruction == nullptr || !instruction->leader) return external_edge(target, Entry::Kind::block, must_be_open);
+  if (instruction == nullptr || !instruction->leader)
+    return external_edge(target, EntryPoint::Kind::block, must_be_open);
   const uint16_t block = block_of_instruction_[instruction - fragment_.instructions.data()];
   if (must_be_open) fragment_.blocks[block].open = true;
   return {Edge::Kind::local, block, target};
 }
 
-Edge Discovery::external_edge(Address target, Entry::Kind kind, bool must_be_open) const {
+Edge Discovery::external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const {
   const CodeView& code = fragment_.request.code;
-  if (!code.stable || !code.contains(target) || !fragment_.options.uses(protocol::Optimisation::linking)) {
+  if (!code.stable || !code.contains(target) || !fragment_.options.uses(Optimisation::linking)) {
     return {.kind = Edge::Kind::lookup, .target = target};
   }
-  const Entry* entry = fragment_.directory.find(target, kind);
+  const EntryPoint* entry = fragment_.index.find(target, kind);
   if (entry == nullptr || (must_be_open && !entry->open)) return {.kind = Edge::Kind::lazy, .target = target};
   return {.kind = Edge::Kind::known, .target = target, .entry = entry};
 }

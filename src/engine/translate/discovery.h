@@ -14,7 +14,7 @@ namespace whittle::engine {
 class Discovery {
  public:
   /// How far a fragment reaches to either side of its first instruction.
-  static constexpr Address reach = 32'000;
+  static constexpr uint64_t reach = 32'000;
   static constexpr size_t max_instructions = 2'000;
 
   explicit Discovery(Fragment& fragment) : fragment_(fragment) {}
@@ -30,7 +30,7 @@ class Discovery {
   [[nodiscard]] bool is_tail_call(size_t run_start) const;
   [[nodiscard]] bool precedes_padding(const Instruction& call) const;
   [[nodiscard]] x86::Flow flow_at(Address address, const x86::Shape& shape) const;
-  [[nodiscard]] const Entry* earlier_copy(const Instruction& call) const;
+  [[nodiscard]] const EntryPoint* earlier_copy(const Instruction& call) const;
   Instruction* local(Address address);
 
   void mark_leaders();
@@ -38,10 +38,10 @@ class Discovery {
   [[nodiscard]] bool calls_itself(const Block& block) const;
   void connect(Block& block);
   Edge edge_to(Address target, bool must_be_open);
-  [[nodiscard]] Edge external_edge(Address target, Entry::Kind kind, bool must_be_open) const;
+  [[nodiscard]] Edge external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const;
 
   Fragment& fragment_;
-  Address limit_ = 0;
+  Address limit_{};
   std::vector<Address> pending_;
   std::vector<uint16_t> block_of_instruction_;
   /// For each offset, one more than the index of the instruction that starts there.

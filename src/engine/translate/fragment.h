@@ -2,6 +2,7 @@
 
 // The translator's working picture of one fragment: about a function, found by following branches from one address.
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/translate/translation.h"
@@ -11,9 +12,10 @@ namespace whittle::engine {
 
 struct Instruction {
   const x86::Shape* shape;
-  uint16_t offset;
-  x86::Flow flow;  ///< The shape's, but that a call to the next instruction falls through and a request is a service.
-  bool leader;
+  uint16_t offset;  ///< From the fragment's base.
+  x86::Flow
+      flow;     ///< The shape's, except that a call to the next instruction falls through, and a request is a service.
+  bool leader;  ///< It starts a block.
 
   [[nodiscard]] bool is_transfer() const { return flow != x86::Flow::next && flow != x86::Flow::trap; }
 };
@@ -24,26 +26,35 @@ struct Edge {
     local,    ///< To `block`.
     known,    ///< To `entry`, in an earlier fragment.
     lazy,     ///< To a stub, until it is first taken.
-    lookup,   ///< To a known address, but through the tables: that code may go away without this.
+    lookup,   ///< To a known address, but through the landing tables, since its code may be dropped before ours.
     dynamic,  ///< To wherever a register, memory or the runtime says.
   };
   Kind kind = Kind::none;
   uint16_t block = 0;
-  Address target = 0;
-  const Entry* entry = nullptr;
+  Address target{};
+  const EntryPoint* entry = nullptr;
 
-  /// Into the middle of another fragment's flow graph, which then has to be told how often.
+  /// The edge leads into the middle of another fragment's flow graph, which must be told how often it was taken.
   [[nodiscard]] bool joins_other_fragment() const { return kind == Kind::known && !entry->open; }
 };
 
 /// Where and how a counter is stepped.
 struct Counter {
-  enum class Way : uint8_t { none, add, increment, borrow, spill };
+  /// From the cheapest to the dearest.
+  enum class Way : uint8_t {
+    none,
+    add,        ///< The flags are dead.
+    increment,  ///< Only the carry is live, which `inc` keeps.
+    borrow,     ///< Through a register that the next instruction overwrites.
+    spill,      ///< Through rcx, which is saved and restored.
+  };
+  static constexpr size_t way_count = static_cast<size_t>(Way::spill) + 1;
+
   Way way = Way::none;
   x86::Reg borrowed = x86::Reg::none;
-  uint16_t before = 0;  ///< An instruction of the block, or their number for its end.
+  uint16_t before = 0;  ///< Which instruction of the block it precedes; after the last, their count.
   uint32_t index = 0;
-  protocol::Work weight;
+  Work weight;
 
   explicit operator bool() const { return way != Way::none; }
 };
@@ -58,15 +69,16 @@ struct Block {
   bool line_fetched = false;  ///< Every way here comes from the cache line that it starts in.
   Edge taken;
   Edge fall;
-  Edge after_call;                   ///< Not part of the flow graph: a call need not return.
-  const Entry* same_call = nullptr;  ///< An earlier fragment has this call; one copy keeps returns predictable.
+  Edge after_call;  ///< Not part of the flow graph: a call need not return.
+  const EntryPoint* same_call =
+      nullptr;  ///< An earlier fragment's copy of this call. Sharing it keeps returns predictable.
 
   x86::FlagSet live_in = 0;
   x86::FlagSet live_out = 0;
   x86::FlagSet live_on_fall = 0;
   Counter counter;
   Counter fall_counter;
-  protocol::Work potential;  ///< On entry.
+  Work potential;  ///< At its start.
   CacheAddress code = CacheAddress::none;
 };
 
@@ -85,24 +97,25 @@ void for_each_access(const x86::Shape& shape, Visitor visit) {
   }
 }
 
-inline protocol::Work work_of(const TranslatorOptions& options, const x86::Shape& shape) {
-  protocol::Work work{1};
-  if (options.cache_sim && has_simple_accesses(shape))
-    for_each_access(shape, [&](const x86::Access& access) { ++(access.write ? work.writes : work.reads); });
+inline Work work_of(const TranslatorOptions& options, const x86::Shape& shape) {
+  Work work{1};
+  if (!options.cache_sim || !has_simple_accesses(shape)) return work;
+  for_each_access(shape,
+                  [&](const x86::Access& access) { work += access.write ? Work{.writes = 1} : Work{.reads = 1}; });
   return work;
 }
 
 struct Fragment {
-  Fragment(const TranslatorOptions& options, const Directory& directory) : options(options), directory(directory) {}
+  Fragment(const TranslatorOptions& options, const CodeIndex& index) : options(options), index(index) {}
 
   const TranslatorOptions& options;
-  const Directory& directory;
+  const CodeIndex& index;
   x86::Decoder decoder;
-  /// Of every block so far, by its number. Kept only with --cache-sim: otherwise an Entry has room for all of it.
-  std::vector<protocol::Work> earlier_potentials;
+  /// The potential of every block so far, by its number. Without --cache-sim, its EntryPoint has room for all of that.
+  std::vector<Work> earlier_potentials;
 
-  Request request;
-  Address base = 0;
+  TranslationRequest request;
+  Address base{};
   std::vector<Instruction> instructions;
   std::vector<Block> blocks;  ///< In the order of emission; the first is the requested one.
 
@@ -119,29 +132,29 @@ struct Fragment {
   /// Where a RIP-relative or absolute operand points; for any other, its displacement.
   [[nodiscard]] Address operand_address(const Instruction& instruction) const {
     const x86::Shape& shape = *instruction.shape;
-    return (shape.rip_relative ? end(instruction) : 0) + shape.displacement(bytes(instruction));
+    return (shape.rip_relative ? end(instruction) : Address::null) + shape.displacement(bytes(instruction));
   }
   [[nodiscard]] std::span<const Instruction> body(const Block& block) const {
     return {instructions.data() + block.first, block.count};
   }
   [[nodiscard]] const Instruction& last(const Block& block) const { return body(block).back(); }
-  [[nodiscard]] protocol::Work work(const Block& block) const {
+  /// True if the edge needs no jump, because its block is emitted straight after `from`.
+  [[nodiscard]] bool leads_to_next(const Block& from, const Edge& edge) const {
+    return edge.kind == Edge::Kind::local && &blocks[edge.block] == &from + 1;
+  }
+  /// True if the block sets rsp from elsewhere before it leaves: `longjmp`, an exception, a switch of stacks.
+  [[nodiscard]] bool loads_stack_pointer(const Block& block) const {
+    return std::ranges::any_of(body(block), [](const Instruction& each) { return each.shape->loads_stack_pointer; });
+  }
+  [[nodiscard]] Work work(const Block& block) const {
     if (!options.cache_sim) return {block.count};
-    protocol::Work sum;
+    Work sum;
     for (const Instruction& instruction : body(block)) sum += work_of(options, *instruction.shape);
     return sum;
   }
-  [[nodiscard]] protocol::Work potential(const Entry& block) const {
-    return options.cache_sim ? earlier_potentials[block.detail] : protocol::Work{block.potential};
+  [[nodiscard]] Work potential(const EntryPoint& block) const {
+    return options.cache_sim ? earlier_potentials[block.block] : Work{block.potential};
   }
 };
-
-/// The first hook at or after `address`, or null.
-const Hook* next_hook(const CodeView& code, Address address);
-
-inline const Hook* hook_at(const CodeView& code, Address address) {
-  const Hook* hook = code.hooks.empty() ? nullptr : next_hook(code, address);
-  return hook != nullptr && hook->address == address ? hook : nullptr;
-}
 
 }  // namespace whittle::engine

@@ -4,8 +4,8 @@
 
 namespace whittle::engine {
 
-/// A signal handler would see the flags at a fault. But the test before each access to a simulated cache cannot afford
-/// to keep those that the program itself has no more use for.
+/// True if the flags count as live before an instruction only because it may fault, and its handler would see them.
+/// Under `--cache-sim` they do not: keeping dead flags around the test of every access would cost too much.
 inline bool shows_flags(const Fragment& fragment, const x86::Shape& shape) {
   return shape.may_fault && !fragment.options.cache_sim;
 }

@@ -1,30 +1,33 @@
 #pragma once
 
-// What translated code, the runtime's assembly and its C++ must agree on. Macros, so that the assembler can read it.
+// What translated code, the runtime's assembly and its C++ must agree on. These are macros so that the assembler can
+// read them too.
 
-// A thread's scratch words, just below its GS base. Its counters start at the base.
-#define SLOT_SPILL (-8)
-#define SLOT_SPILL_2 (-16)
-#define SLOT_SAVED_FLAGS (-24)
-#define SLOT_TARGET (-32)
-#define SLOT_TRACE_SPILL (-40)
-#define SLOT_TRACE_SPILL_2 (-48)
-#define SLOT_TRACE_CURSOR (-56)
-#define SLOT_RUNNING_TOTAL (-64)
-#define SLOT_RUNNING_READS (-72)
-#define SLOT_RUNNING_WRITES (-80)
-#define SLOT_TABLES (-88)
-#define SLOT_TABLES_HOME (-96)
-#define SLOT_FS_BASE (-104)
-#define SLOT_EXIT (-112)
-#define SLOT_THREAD (-120)
-#define SLOT_STACK_POINTER (-128)
-#define SLOT_RESUME (-136)
-#define SLOT_BYTES 136
+// A thread's slots are scratch words just below its GS base. Its counters start at the base.
+#define SLOT_SPILL (-8)              // A register that added code has borrowed, usually rcx.
+#define SLOT_SPILL_2 (-16)           // A second one, usually rax.
+#define SLOT_SAVED_FLAGS (-24)       // As `lahf` and `seto` leave them.
+#define SLOT_TARGET (-32)            // Where an indirect branch is going.
+#define SLOT_TRACE_SPILL (-40)       // The two registers that writing the trace has borrowed.
+#define SLOT_TRACE_SPILL_2 (-48)     //
+#define SLOT_TRACE_CURSOR (-56)      // Where the next entry of the trace goes.
+#define SLOT_RUNNING_TOTAL (-64)     // Under --calls: the instructions, reads and writes so far.
+#define SLOT_RUNNING_READS (-72)     //
+#define SLOT_RUNNING_WRITES (-80)    //
+#define SLOT_TABLES (-88)            // The address of the simulated caches' tables.
+#define SLOT_PROGRAM_R11 (-96)       // The program's r11, while that register holds the tables.
+#define SLOT_FS_BASE (-104)          // A copy, from which to work out thread-local addresses.
+#define SLOT_EXIT (-112)             // The CacheExit that says why the runtime is being entered.
+#define SLOT_THREAD (-120)           // From here on the slots are the runtime's alone.
+#define SLOT_STACK_POINTER (-128)    // The program's, while the runtime changes stacks.
+#define SLOT_RESUME (-136)           // Where in the cache the runtime is about to go.
+#define SLOT_LOCK_OWNER (-144)       // The number by which locks know this thread.
+#define SLOT_OWN_DESCRIPTORS (-152)  // The OwnDescriptors of this thread's table of descriptors.
+#define SLOT_BYTES 152
 
-// The directory: chains of entries, one chain for each 32 bytes of program address.
-#define DIRECTORY_SHIFT 5
-#define DIRECTORY_CHAINS 0x100000
+// The code index has one chain of entry points for each 32 bytes of program address.
+#define INDEX_SHIFT 5
+#define INDEX_CHAINS 0x100000
 #define ENTRY_ADDRESS 0
 #define ENTRY_NEXT 8
 #define ENTRY_CODE 12
@@ -35,34 +38,3 @@
 
 // Each kind of indirect branch has a table of landings, indexed by the target's low 16 bits.
 #define LANDING_TABLE_BYTES 0x80000
-
-// The runtime's part of the low 2 GB. Its executable comes first.
-#define RUNTIME_BEGIN 0x50000000
-#define LANDING_TABLES 0x51000000
-#define HOT_CODE 0x51180000
-#define COLD_CODE 0x68000000
-#define DIRECTORY_HEADS 0x70000000
-#define DIRECTORY_POOL 0x70400000
-#define NEAR_SLOTS 0x7eff0000
-#define NEAR_COUNTERS 0x7eff1000
-#define RUNTIME_END 0x7fff0000
-
-// Offsets in a Thread.
-#define THREAD_FLAGS 128
-#define THREAD_VECTORS 144
-#define THREAD_ATTENTION 400
-
-#define TRACE_LOOK_AHEAD 4096
-
-// From the first-level caches' Tables; where both caches have the usual geometry, for the cells.
-#define TABLES_CLOCK 24
-#define TABLES_DATA_HOLDERS 48
-#define TABLES_CODE_HOLDERS 56
-#define TABLES_CELLS 16384
-#define TABLES_DATA_CELLS 64
-#define TABLES_CODE_CELLS (TABLES_DATA_CELLS + TABLES_CELLS * 16)
-
-#define ALIGNMENT_CHECK 0x40000
-
-// What a guarded system call returns when a signal came first. The kernel keeps this number from programs.
-#define CALL_NOT_STARTED (-513)

@@ -12,20 +12,22 @@
 //   1:        mov  rcx, gs:[spill]
 //
 // The table is a guess from the target's low 16 bits, and the landing checks it, without touching the flags. After a
-// wrong guess the runtime's assembly finds the right landing in the directory and puts it in the table. Indirect jumps
+// wrong guess the runtime's assembly finds the right landing in the code index and puts it in the table. Indirect jumps
 // and calls work the same way, with the target in a slot.
 
 #include <vector>
 
 #include "engine/translate/code_writer.h"
+#include "engine/translate/jump_plan.h"
 
 namespace whittle::engine {
 
 class Transfers {
  public:
-  explicit Transfers(CodeWriter& writer) : writer_(writer), fragment_(writer.fragment), emit(writer.emit) {}
+  Transfers(CodeWriter& writer, const JumpPlan& plan)
+      : writer_(writer), fragment_(writer.fragment), glue_(fragment_.options.glue), emit(writer.emit), plan_(plan) {}
 
-  /// Emits what must come before the code of `address` for this kind of arrival, and lists it among the entries.
+  /// Emits what must come before the code of `address` for this kind of arrival, and lists the entry points in it.
   void prologue(Address address, Arrival arrival, x86::FlagSet live_flags);
 
   /// Emits the last instruction of a block that ends in a transfer. `rcx_spilled` if the block's counter left it so.
@@ -34,16 +36,11 @@ class Transfers {
   void go_on(const Block& block, const Edge& edge);
   void push_return_address(Address address, x86::Reg spilled);
 
-  /// Estimates the blocks' sizes, so that forward jumps can be short.
-  void plan();
   /// Aims the forward jumps, once every block has its place.
   void finish();
 
-  /// Makes a landing reject every target, in one store that other threads may race with.
-  static void disable_landing(uint8_t* landing);
-
  private:
-  struct Forward {
+  struct ForwardJump {
     CacheAddress end;
     uint16_t block;
     bool is_short;
@@ -51,6 +48,7 @@ class Transfers {
 
   void jump(const Block& from, x86::Condition condition, const Edge& edge);
   void local_jump(const Block& from, x86::Condition condition, uint16_t to);
+  void aim_at_stub(CacheAddress end_of_branch, Address target, Arrival arrival);
   void counting_branch(const Block& block);
   void call(const Block& block);
   void ret(const Block& block, bool rcx_spilled);
@@ -60,20 +58,15 @@ class Transfers {
   x86::Reg load_target(const Instruction& instruction);
   void set_target(Address target);
   void jump_to_target(const Block& block, x86::Reg holder);
-  void landing(Address address, Entry::Kind kind);
-  CacheAddress stub(Address target, Arrival arrival, CacheAddress end_of_branch);
-  [[nodiscard]] x86::Mem table(Entry::Kind kind) const;
-  [[nodiscard]] x86::Mem table_slot(Entry::Kind kind, Address target) const;
-  [[nodiscard]] uint32_t size_bound(const Block& block) const;
+  [[nodiscard]] bool is_watched_stack_switch(const Block& block) const;
+  [[nodiscard]] x86::Mem guess_for(EntryPoint::Kind kind, Address target) const;
 
   CodeWriter& writer_;
   Fragment& fragment_;
+  const Glue& glue_;
   x86::Assembler& emit;
-  std::vector<Forward> forward_;
-  std::vector<uint32_t> start_bounds_;
+  const JumpPlan& plan_;
+  std::vector<ForwardJump> forward_;
 };
-
-/// True if the block sets rsp from elsewhere before it leaves: `longjmp`, an exception, a switch of stacks.
-bool loads_stack_pointer(const Fragment& fragment, const Block& block);
 
 }  // namespace whittle::engine

@@ -6,57 +6,88 @@
 #include <span>
 #include <vector>
 
+#include "engine/models/first_level_layout.h"
 #include "engine/protocol/arena.h"
 #include "engine/protocol/records.h"
-#include "engine/protocol/vdso.h"
-#include "engine/translate/directory.h"
-#include "engine/translate/first_level_format.h"
+#include "engine/translate/code_index.h"
 
 namespace whittle::engine {
 
+using protocol::CounterMeaning;
+using protocol::Optimisation;
+using protocol::Work;
+
 /// How control comes to an address, which decides what its translation must start with.
 enum class Arrival : uint8_t { by_return, by_indirect_jump, by_indirect_call, by_call, by_jump };
+
+constexpr bool is_call(Arrival arrival) { return arrival == Arrival::by_call || arrival == Arrival::by_indirect_call; }
+
+/// The entry point through which such an arrival does without the runtime.
+constexpr EntryPoint::Kind entry_kind(Arrival arrival) {
+  switch (arrival) {
+    case Arrival::by_return:
+      return EntryPoint::Kind::return_landing;
+    case Arrival::by_indirect_jump:
+      return EntryPoint::Kind::jump_landing;
+    case Arrival::by_indirect_call:
+      return EntryPoint::Kind::call_landing;
+    case Arrival::by_call:
+      return EntryPoint::Kind::call_entry;
+    case Arrival::by_jump:
+      break;
+  }
+  return EntryPoint::Kind::block;
+}
+
+/// Under `--cache-sim`, translated code keeps these four for the tests that first_level_layout.h shows, and the
+/// program's values of them live in memory. They are the registers that compilers reach for last.
+namespace reserved {
+constexpr x86::Reg cell = x86::Reg::r8;
+constexpr x86::Reg address = x86::Reg::r9;
+constexpr x86::Reg clock = x86::Reg::r10;
+constexpr x86::Reg tables = x86::Reg::r11;
+constexpr x86::RegSet all = bit(cell) | bit(address) | bit(clock) | bit(tables);
+/// In the order of `CacheTables::program_registers`. The fourth is in a slot, which needs no register to reach.
+inline constexpr std::array kept_in_tables = {cell, address, clock};
+}  // namespace reserved
 
 /// The runtime's routines and tables that translated code refers to.
 struct Glue {
   CacheAddress enter_runtime;
   CacheAddress code_changed;    ///< Restores what a check of the code borrowed, then enters the runtime.
   CacheAddress stack_switched;  ///< Like a missed jump, but always enters the runtime.
-  std::array<CacheAddress, Entry::landing_kinds> missed;
+  std::array<CacheAddress, EntryPoint::landing_kinds> missed_landing;
   CacheAddress missed_data;
   CacheAddress missed_code;
   CacheAddress landing_tables;
   CacheAddress vector_state_masks;  ///< For each low byte of an XSAVE mask, what the CPU model keeps; none for all.
 };
 
-struct TranslatorOptions {
-  Glue glue{};
-  uint32_t disabled_optimisations = 0;
-  bool cache_sim = false;
-  bool branch_sim = false;
-  bool calls = false;
-  bool watch_stack_switches = false;
-  bool host_has_bmi2 = false;
-  CellTable data_cells;
-  CellTable code_cells;
+/// The run's settings, and what follows from them.
+struct TranslatorOptions : protocol::Settings {
+  TranslatorOptions(const protocol::Settings& settings, const Glue& glue) : Settings(settings), glue(glue) {}
 
   [[nodiscard]] x86::RegSet reserved_registers() const { return cache_sim ? reserved::all : 0; }
-  [[nodiscard]] bool uses(protocol::Optimisation optimisation) const {
-    return (disabled_optimisations >> static_cast<unsigned>(optimisation) & 1) == 0;
-  }
+  /// A `longjmp` or an exception may end a function's region, so the runtime must see those.
+  [[nodiscard]] bool watches_stack_switches() const { return selects_regions(); }
+
+  Glue glue;
+  bool host_has_bmi2 = host.can_be(protocol::CpuModel::v3);
+  models::CellTable data_cells = models::CellTable::for_data(*this);
+  models::CellTable code_cells = models::CellTable::for_code(*this);
 };
 
-/// The first instruction of a function that somebody cares about.
+/// A `protocol::FunctionStart`, where it has been loaded. Each starts a fragment of its own.
 struct Hook {
   Address address;
-  uint8_t roles;  ///< protocol::FunctionStart::Role
+  uint8_t roles;
   uint16_t region_name;
 };
 
 /// Executable memory around the address to translate.
 struct CodeView {
-  Address begin = 0;
-  Address end = 0;
+  Address begin{};
+  Address end{};
   const uint8_t* bytes = nullptr;
   /// Stable code changes only through a system call, and then all of its translations go together. Other code is
   /// compared with its translation each time that it runs, and is never linked to.
@@ -68,69 +99,84 @@ struct CodeView {
   [[nodiscard]] std::span<const uint8_t> from(Address address) const { return {at(address), end - address}; }
 };
 
-struct Request {
-  Address address = 0;
+/// The first hook at or after `address`, or null.
+inline const Hook* next_hook(std::span<const Hook> hooks, Address address) {
+  const auto hook = std::ranges::lower_bound(hooks, address, {}, &Hook::address);
+  return hook == hooks.end() ? nullptr : &*hook;
+}
+
+inline const Hook* hook_at(std::span<const Hook> hooks, Address address) {
+  const Hook* hook = next_hook(hooks, address);
+  return hook != nullptr && hook->address == address ? hook : nullptr;
+}
+
+struct TranslationRequest {
+  Address address{};
   Arrival arrival = Arrival::by_jump;
   CodeView code;
   uint32_t first_block = 0;
   uint32_t first_counter = 0;
 };
 
-/// Why translated code entered the runtime. Lives in the cache, beside the stub that names it.
-struct Exit {
+/// Why translated code entered the runtime. The translator writes these into the cache, as constants.
+struct CacheExit {
   enum class Kind : uint8_t {
-    missed,
-    unlinked,
-    service,
-    request,
-    code_changed,
-    stack_switched,
-    trace_due,
-    interrupted
+    missed,          ///< An indirect branch's target has no landing yet.
+    unlinked,        ///< A direct branch's target had no translation when the branch was translated.
+    service,         ///< An instruction that the runtime does for the program, such as `syscall`.
+    request,         ///< A request made through whittle.h or Valgrind's headers.
+    code_changed,    ///< The program's bytes no longer match their translation.
+    stack_switched,  ///< The stack pointer was loaded, which may have ended a region.
+    trace_due,       ///< The trace must be played before the next instruction.
+    interrupted,     ///< A signal's handler sent the thread here.
   };
   Kind kind = Kind::missed;
   Arrival arrival = Arrival::by_jump;
   x86::Service service = x86::Service::none;
-  uint8_t length = 0;
-  CacheAddress site = CacheAddress::none;  ///< The end of the branch to link; else a place that has a mark.
-  Address target = 0;                      ///< Where to go on.
+  uint8_t length = 0;                      ///< Of a service's instruction.
+  CacheAddress site = CacheAddress::none;  ///< The end of an unlinked branch; else a place that has a mark.
+  Address target{};                        ///< Where the program goes on.
 };
 
-/// Maps a place in the cache back to the program. Places without a mark are inside added code: a signal that lands
+/// Maps a stretch of the cache back to the program. Places without a mark are inside added code: a signal that arrives
 /// there steps on to the next mark that is `stoppable`, and nothing there can fault.
 struct Mark {
   enum Flags : uint16_t {
-    copied = 1,         ///< The program's own bytes: the program address moves with the cache's, up to `run` inclusive.
-    stoppable = 2,      ///< An asynchronous signal may be taken here.
-    block_counted = 4,  ///< The block's count includes this passage already.
-    extra_word = 8,     ///< The stack has a word that the program has not pushed yet.
-    repeating = 16,     ///< `detail` is the fragment's counter that was charged all of rcx in advance.
-    short_count = 32,   ///< ...or all of ecx.
-    tracing = 64,       ///< `detail` is the tracer's two borrowed registers, four bits each.
-    checking = 128,     ///< Comparing the code with its translation.
-    flags_in_rax = 256,   ///< And rax is in the Tables.
-    clock_lent = 512,     ///< The clock is in the Tables, and not in its register.
+    copied = 1,           ///< These are the program's own bytes, so its address moves with the cache's.
+    stoppable = 2,        ///< An asynchronous signal may be taken here.
+    block_counted = 4,    ///< The block's count includes this passage already.
+    extra_word = 8,       ///< The stack has a word that the program has not pushed yet.
+    repeating = 16,       ///< A counter was charged all of rcx in advance. `detail` is that counter, in the fragment.
+    short_count = 32,     ///< With `repeating`: the instruction counts in ecx.
+    tracing = 64,         ///< Writing the trace has borrowed two registers. `detail` has them, in four bits each.
+    checking = 128,       ///< The code is being compared. The last `jne` of that is `detail` bytes after `code`.
+    flags_in_rax = 256,   ///< The flags are in rax, and rax is in the CacheTables.
+    clock_lent = 512,     ///< The clock is in the CacheTables, and not in its register.
     tested_ahead = 1024,  ///< The simulated cache has seen accesses that are yet to come.
   };
   CacheAddress code;
-  protocol::Work potential;  ///< Done, but not yet shown by the weighted counters.
-  uint16_t offset;           ///< From the fragment's base.
-  uint16_t block;            ///< In the fragment.
+  Work potential;   ///< Work that is done, but that the weighted counters do not show yet.
+  uint16_t offset;  ///< Of the program's instruction, from the fragment's base.
+  uint16_t block;   ///< Counted from the fragment's first.
   uint16_t flags;
   uint16_t detail;
-  uint8_t run;
-  x86::Reg spilled;  ///< Its value is in SLOT_SPILL.
+  uint8_t size;      ///< A mark that is `copied` also covers the place just after its last byte.
+  x86::Reg spilled;  ///< A register whose value is in SLOT_SPILL.
+
+  [[nodiscard]] bool has(Flags flag) const { return (flags & flag) != 0; }
+  [[nodiscard]] bool covers(CacheAddress place) const { return place - code < size + (has(copied) ? 1 : 0); }
 };
 
-using protocol::CounterMeaning;
-
+/// One fragment's description. Its code is in the cache already.
 struct Translation {
-  Address base = 0;
-  Address lowest = 0;  ///< The bounds of the instructions translated.
-  Address highest = 0;
+  Address base{};
+  Address lowest{};  ///< The bounds of the instructions translated.
+  Address highest{};
   CacheAddress start = CacheAddress::none;  ///< Where the runtime enters.
-  std::vector<Entry> entries;
+  std::vector<EntryPoint> entries;
   std::vector<Mark> marks;
+
+  // For the launcher; protocol/records.h describes them.
   std::vector<CounterMeaning> counters;
   std::vector<protocol::BlockRecord> blocks;
   std::vector<protocol::Probe> probes;

@@ -8,11 +8,11 @@ namespace {
 uint32_t edge_number(const Fragment& fragment, const Edge& edge) {
   if (edge.kind == Edge::Kind::none) return protocol::no_edge;
   if (edge.kind == Edge::Kind::local) return fragment.request.first_block + edge.block;
-  return edge.joins_other_fragment() ? edge.entry->detail : protocol::outside;
+  return edge.joins_other_fragment() ? edge.entry->block : protocol::outside;
 }
 
 /// Potentials add up from fragment to fragment, and must stay within 16 bits.
-bool is_small(protocol::Work potential) {
+bool is_small(Work potential) {
   constexpr int most = 8000;
   return std::abs(potential.instructions) < most && std::abs(potential.reads) < most &&
          std::abs(potential.writes) < most;
@@ -20,14 +20,14 @@ bool is_small(protocol::Work potential) {
 
 }  // namespace
 
-Translator::Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
+Translator::Translator(const TranslatorOptions& options, const CodeIndex& index, x86::Assembler code,
                        x86::Assembler cold_code)
-    : fragment_(options, directory) {
+    : fragment_(options, index) {
   writer_.emit = code;
   writer_.cold = cold_code;
 }
 
-const Translation* Translator::translate(const Request& request) {
+const Translation* Translator::translate(const TranslationRequest& request) {
   clear_result();
   fragment_.request = request;
   if (!discovery_.run()) return nullptr;
@@ -38,7 +38,7 @@ const Translation* Translator::translate(const Request& request) {
   return &result_;
 }
 
-const Translation& Translator::add_prologue(const Entry& block, Arrival arrival) {
+const Translation& Translator::add_prologue(const EntryPoint& block, Arrival arrival) {
   clear_result();
   transfers_.prologue(block.address, arrival, block.live_flags);
   writer_.emit.jump(x86::always, block.code);
@@ -57,24 +57,25 @@ void Translator::clear_result() {
 }
 
 void Translator::emit_fragment() {
-  const Request& request = fragment_.request;
-  transfers_.plan();
-  cache_checks_.plan();
+  const TranslationRequest& request = fragment_.request;
+  jump_plan_.make(!instruments_.any());
+  instruments_.plan();
   if (request.arrival != Arrival::by_jump) writer_.emit.align(16);
   transfers_.prologue(request.address, request.arrival, fragment_.blocks.front().live_in);
   result_.start = writer_.emit.here();
-  if (const Hook* hook = hook_at(request.code, request.address); hook != nullptr && fragment_.options.calls) {
+  if (const Hook* hook = hook_at(request.code.hooks, request.address)) {
     writer_.enter_block(fragment_.blocks.front());
-    tracer_.function_entered(*hook);
+    instruments_.at_function_start(*hook);
   }
   for (Block& block : fragment_.blocks) emitter_.run(block);
   transfers_.finish();
 }
 
 void Translator::describe_blocks() {
-  const Request& request = fragment_.request;
+  const TranslationRequest& request = fragment_.request;
   result_.base = fragment_.base;
-  result_.lowest = result_.highest = request.address;
+  result_.lowest = request.address;
+  result_.highest = request.address;
   for (const Block& block : fragment_.blocks) {
     const Address address = fragment_.base + block.offset;
     const auto number = request.first_block + static_cast<uint32_t>(result_.blocks.size());
@@ -90,10 +91,11 @@ void Translator::describe_blocks() {
     result_.highest = std::max(result_.highest, address + block.size);
 
     if (fragment_.options.cache_sim) fragment_.earlier_potentials.push_back(block.potential);
-    if (!block.open && (!request.code.stable || block.line_fetched || !is_small(block.potential))) continue;
+    const bool may_be_joined = request.code.stable && !block.line_fetched && is_small(block.potential);
+    if (!block.open && !may_be_joined) continue;
     result_.entries.push_back({.address = address,
                                .code = is_first ? result_.start : block.code,
-                               .detail = number,
+                               .block = number,
                                .potential = static_cast<int16_t>(block.potential.instructions),
                                .open = block.open,
                                .live_flags = block.live_in});

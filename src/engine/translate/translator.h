@@ -6,28 +6,29 @@
 
 namespace whittle::engine {
 
-/// Bytes in, code and its description out. It reads the directory and changes nothing but its own two code streams.
+/// Bytes in, code and its description out. It reads the code index and changes nothing but its own two code streams.
 /// It expects zeroed memory of its own, and is too large for a stack.
 class Translator {
  public:
   /// No fragment takes more than this of either stream.
   static constexpr size_t most_bytes_at_once = 2U << 20;
 
-  Translator(const TranslatorOptions& options, const Directory& directory, x86::Assembler code,
-             x86::Assembler cold_code);
+  Translator(const TranslatorOptions& options, const CodeIndex& index, x86::Assembler code, x86::Assembler cold_code);
 
   /// Null where the first instruction does not decode. Valid until the next call.
-  const Translation* translate(const Request& request);
+  const Translation* translate(const TranslationRequest& request);
 
-  /// Another way into a block that is translated and open already. The result has only entries.
-  const Translation& add_prologue(const Entry& block, Arrival arrival);
+  /// Another way into a block that is translated and open already. The result has only entry points.
+  const Translation& add_prologue(const EntryPoint& block, Arrival arrival);
 
-  /// For all that is translated from now on; none where it varies.
+  /// Holds for all that is translated from now on. `none` means that the base varies.
   void assume_gs_base(CacheAddress base) {
     writer_.emit.assume_gs_base(base);
     writer_.cold.assume_gs_base(base);
   }
 
+  /// The working picture of the latest translation.
+  [[nodiscard]] const Fragment& fragment() const { return fragment_; }
   x86::Decoder& decoder() { return fragment_.decoder; }
   [[nodiscard]] CacheAddress code_end() const { return writer_.emit.here(); }
   [[nodiscard]] CacheAddress cold_code_end() const { return writer_.cold.here(); }
@@ -41,10 +42,10 @@ class Translator {
   Translation result_;
   CodeWriter writer_{fragment_, result_};
   CounterPlacement placement_{fragment_};
-  Transfers transfers_{writer_};
-  Tracer tracer_{writer_};
-  CacheChecks cache_checks_{writer_};
-  BlockEmitter emitter_{writer_, transfers_, tracer_, cache_checks_};
+  JumpPlan jump_plan_{fragment_};
+  Transfers transfers_{writer_, jump_plan_};
+  Instruments instruments_{writer_};
+  BlockEmitter emitter_{writer_, transfers_, instruments_};
   Discovery discovery_{fragment_};
 };
 

@@ -1,45 +1,73 @@
 #pragma once
 
 // Translated code always counts. What a count belongs to, or whether it is kept, depends on the bank that the thread's
-// GS base points at; so regions need no second translation and cost nothing between their boundaries.
-//
-// A GS prefix is not free, though. So while only one thread runs, its bank is also mapped near the code cache, where an
-// instruction can name it directly, and a change of bank changes that mapping. A second thread, or many changes, end
-// this for good: all code is translated again, with the prefix.
+// GS base points at. So regions need no second translation, and cost nothing between their boundaries.
 
-#include <span>
+#include <vector>
 
-#include "engine/runtime/thread.h"
+#include "engine/runtime/arena/counter_table.h"
+#include "engine/runtime/arena/log_writer.h"
 
 namespace whittle::engine {
 
-// These need the space lock.
+/// A full set of counters in the arena, with a private page for a thread's slots just below.
+struct Bank {
+  uint32_t number = 0;
+  int64_t* counters = nullptr;
+  uint32_t phase = protocol::no_number;  ///< None for a bank whose counts are thrown away.
+};
 
-/// Numbers new counters in every bank; returns the first.
-uint32_t add_counters(std::span<const protocol::CounterMeaning> meanings);
-uint32_t counter_count();
-void return_banks(Thread& thread);
-/// After a fork the banks are the parent's. Leaves the thread with slots, but no counters.
-void abandon_banks(Thread& thread);
+/// A bank that one thread counts into whenever it is in one region.
+struct Lease {
+  Bank bank;
+  uint32_t region = protocol::no_number;
+  int64_t instructions_seen = 0;  ///< The bank's instructions when they were last added up.
+  bool may_have_grown = true;     ///< The thread has counted into it since they were.
+};
 
-/// Gives a new thread its slots.
-void start_slots(Thread& thread);
-/// Points the current thread at the bank for its region and for the state of its process.
-void choose_bank(Thread& thread);
+class Banks : public EndedByExec {
+ public:
+  Banks(LogWriter& log, const CounterTable& counters) : log_(log), counters_(counters) {}
+  /// The banks are the parent's, so the child unmaps them and starts again with none.
+  void after_fork(const Clone& clone);
 
-void start_near_bank();
-/// True where it is too small by now, or changes too often.
-bool has_outgrown_near_bank();
-/// The thread must be the only one that runs, and may not go back to code that was translated before.
-void end_near_bank(Thread& thread);
-/// For a child of `vfork` to use, until the thread next chooses its bank.
-void vacate_near_bank(Thread& thread);
+  Lease lease(uint32_t process, uint32_t thread, uint32_t region, uint32_t phase);
+  /// The bank is not cleared for its next thread. The log says what it held by then.
+  void give_back(const Lease& lease) { idle_.push_back(lease.bank); }
 
-Event event_of(uint32_t counter);
-/// Steps a counter on the runtime's side.
-void count(Thread& thread, uint32_t counter, int64_t steps);
+ private:
+  Bank add_bank(uint32_t phase);
 
-/// All that the thread has executed, counted or not. Takes time in proportion to the code translated.
-int64_t instructions_executed(Thread& thread);
+  LogWriter& log_;
+  const CounterTable& counters_;
+  std::vector<Bank> all_;
+  std::vector<Bank> idle_;
+};
+
+/// A GS prefix is not free. So while only one thread runs, its bank is also mapped near the code cache, where an
+/// instruction can name it directly, and a change of bank changes that mapping. A second thread, or many changes, end
+/// this for good: all code is then translated again, with the prefix.
+///
+/// It needs no lock, since it changes only while there is one running thread.
+class NearBank : public EndedByExec {
+ public:
+  NearBank(uint32_t space, const CounterTable& counters);
+  void after_fork(const Clone& clone);
+
+  [[nodiscard]] bool is_in_use() const { return is_in_use_; }
+  /// True where it is too small by now, or changes too often.
+  [[nodiscard]] bool is_outgrown() const;
+  void end();
+
+  /// Where the thread is to see the bank's counters: here if this is in use, and else at the bank's own place.
+  int64_t* view_of(const Bank& bank);
+
+ private:
+  const CounterTable& counters_;
+  uint32_t space_;
+  bool is_in_use_;
+  uint32_t shown_ = protocol::no_number;
+  unsigned changes_ = 0;
+};
 
 }  // namespace whittle::engine

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <cstdint>
+#include <iterator>
 #include <map>
 #include <utility>
+
+#include "base/address.h"
 
 namespace whittle::engine {
 
@@ -10,9 +12,9 @@ namespace whittle::engine {
 class RangeSet {
  public:
   /// From each range's beginning to its end.
-  [[nodiscard]] const std::map<uint64_t, uint64_t>& ranges() const { return ranges_; }
+  [[nodiscard]] const std::map<Address, Address>& ranges() const { return ranges_; }
 
-  void add(uint64_t begin, uint64_t end) {
+  void add(Address begin, Address end) {
     remove(begin, end);
     if (auto above = ranges_.extract(end)) end = above.mapped();
     const auto next = ranges_.lower_bound(begin);
@@ -20,7 +22,7 @@ class RangeSet {
     ranges_[joins_below ? std::prev(next)->first : begin] = end;
   }
 
-  void remove(uint64_t begin, uint64_t end) {
+  void remove(Address begin, Address end) {
     if (begin >= end) return;
     split(begin);
     split(end);
@@ -28,14 +30,14 @@ class RangeSet {
   }
 
  private:
-  void split(uint64_t address) {
+  void split(Address address) {
     const auto next = ranges_.lower_bound(address);
     if (next == ranges_.begin()) return;
-    uint64_t& end = std::prev(next)->second;
+    Address& end = std::prev(next)->second;
     if (end > address) ranges_.emplace(address, std::exchange(end, address));
   }
 
-  std::map<uint64_t, uint64_t> ranges_;
+  std::map<Address, Address> ranges_;
 };
 
 }  // namespace whittle::engine

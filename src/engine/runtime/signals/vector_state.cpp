@@ -1,8 +1,9 @@
 #include "engine/runtime/signals/vector_state.h"
 
+#include <csignal>
 #include <cstring>
 
-#include "engine/runtime/cpu_model.h"
+#include "engine/runtime/system/settings.h"
 
 namespace whittle::engine {
 namespace {
@@ -41,7 +42,7 @@ Value get(const VectorState& state, size_t offset) {
       "xmm14", "xmm15"
 
 void load(const VectorState& state) {
-  if (const uint64_t parts = host_cpu().vector_state; parts != 0) {
+  if (const uint64_t parts = settings().host.vector_state; parts != 0) {
     asm volatile("xrstor64 %0" : : "m"(state), "a"(parts), "d"(0) : WHITTLE_XMM);
   } else {
     asm volatile("fxrstor64 %0" : : "m"(state) : WHITTLE_XMM);
@@ -51,7 +52,7 @@ void load(const VectorState& state) {
 }  // namespace
 
 void VectorState::take_from(Registers& registers) {
-  if (const uint64_t parts = host_cpu().vector_state; parts != 0) {
+  if (const uint64_t parts = settings().host.vector_state; parts != 0) {
     asm volatile("xsave64 %0" : "+m"(bytes) : "a"(parts), "d"(0));
     put(*this, header_at, get<uint64_t>(*this, header_at) | x87_and_sse);
     put(*this, description_at, Description{.parts = parts});
@@ -64,9 +65,9 @@ void VectorState::take_from(Registers& registers) {
 }
 
 void VectorState::give_to(Registers& registers) {
-  // The program has had the frame, and a reserved bit would fault here.
+  // The handler may have changed the frame, and a reserved bit that is set would make the runtime fault.
   const bool extended = get<uint32_t>(*this, description_at) == FP_XSTATE_MAGIC1;
-  const uint64_t parts = (extended ? get<uint64_t>(*this, header_at) : x87_and_sse) & host_cpu().vector_state;
+  const uint64_t parts = (extended ? get<uint64_t>(*this, header_at) : x87_and_sse) & settings().host.vector_state;
   std::memset(&bytes[header_at], 0, header_bytes);
   put(*this, header_at, parts);
   put(*this, mxcsr_at, get<uint32_t>(*this, mxcsr_at) & 0xffff);

@@ -2,7 +2,7 @@
 
 // The floating-point and vector registers, in the form that they have in a signal frame.
 
-#include "engine/runtime/thread.h"
+#include "engine/runtime/system/registers.h"
 
 namespace whittle::engine {
 
@@ -13,7 +13,7 @@ struct alignas(64) VectorState {
   /// Takes the thread's state, and leaves it the initial one that a handler starts with.
   void take_from(Registers& registers);
   void give_to(Registers& registers);
-  /// For a frame that has none.
+  /// Gives the thread the initial state, as at the start of a program.
   static void reset(Registers& registers);
 };
 

@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "base/invariant.h"
+#include "engine/runtime/system/kernel.h"
 #include "engine/runtime/system/lock.h"
 #include "engine/runtime/system/refusal.h"
 
@@ -22,7 +24,7 @@ std::array<Chunk*, 64> free_lists;
 std::byte* slab = nullptr;
 size_t slab_left = 0;
 
-/// Two sizes to each doubling.
+/// Sizes are rounded up to two for each doubling, such as 64, 96, 128 and 192, and each size has a free list.
 size_t round_size(size_t bytes) { return align_up(bytes, std::max<size_t>(std::bit_floor(bytes) / 2, sizeof(Chunk))); }
 Chunk*& free_list(size_t bytes) {
   return free_lists[(2 * std::bit_width(bytes)) - (std::has_single_bit(bytes) ? 1 : 0)];
@@ -30,7 +32,7 @@ Chunk*& free_list(size_t bytes) {
 
 Chunk* take(size_t bytes) {
   if (bytes > largest_recycled) return static_cast<Chunk*>(reserve_memory(bytes));
-  const Holding holding(heap_lock);
+  const LockGuard guard(heap_lock);
   if (Chunk*& first = free_list(bytes); first != nullptr) return std::exchange(first, first->next_free);
   if (slab_left < bytes) {
     slab = static_cast<std::byte*>(reserve_memory(slab_bytes));
@@ -54,7 +56,7 @@ void release(void* memory) {
     kernel(SYS_munmap, chunk, chunk->bytes);
     return;
   }
-  const Holding holding(heap_lock);
+  const LockGuard guard(heap_lock);
   chunk->next_free = std::exchange(free_list(chunk->bytes), chunk);
 }
 
@@ -65,11 +67,12 @@ void* operator new(size_t bytes) { return whittle::engine::allocate(bytes); }
 void operator delete(void* memory) noexcept { whittle::engine::release(memory); }
 void operator delete(void* memory, size_t /*bytes*/) noexcept { whittle::engine::release(memory); }
 
-// The library's own versions would bring in its exceptions.
+// The standard containers call these where they would throw. The library's own versions would bring in its unwinder,
+// and with that much of libc. The check of the runtime's imports fails if one is missing here.
 namespace std {
 void __throw_bad_alloc() { whittle::engine::refuse_for_memory(); }
 void __throw_bad_array_new_length() { whittle::engine::refuse_for_memory(); }
-void __throw_length_error(const char* what) { whittle::engine::broken(what); }
-void __throw_logic_error(const char* what) { whittle::engine::broken(what); }
-void __throw_out_of_range_fmt(const char* what, ...) { whittle::engine::broken(what); }
+void __throw_length_error(const char* what) { whittle::invariant_broken(what); }
+void __throw_logic_error(const char* what) { whittle::invariant_broken(what); }
+void __throw_out_of_range_fmt(const char* what, ...) { whittle::invariant_broken(what); }
 }  // namespace std

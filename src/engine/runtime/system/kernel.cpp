@@ -7,7 +7,7 @@
 namespace whittle::engine {
 namespace {
 
-bool has_base_instructions = false;
+constinit bool has_base_instructions = false;
 
 }  // namespace
 
@@ -27,9 +27,11 @@ std::string descriptor_path(long descriptor) {
 std::string read_to_end(long descriptor) {
   std::string content;
   std::array<char, 4096> part;
-  for (long size = 0; (size = kernel(SYS_read, descriptor, part.data(), part.size())) > 0;)
+  for (;;) {
+    const long size = kernel(SYS_read, descriptor, part.data(), part.size());
+    if (size <= 0) return content;
     content.append(part.data(), size);
-  return content;
+  }
 }
 
 void allow_base_instructions(bool allowed) { has_base_instructions = allowed; }

@@ -1,52 +1,68 @@
 #pragma once
 
-#include <linux/futex.h>
+// The locks of one address space. They have three rules, and a thread that breaks one ends the run:
+//
+//   1. Locks are taken in the order of `all_locks`, and none twice.
+//   2. A holder never waits for another task or for the launcher, except to take a later lock.
+//   3. A holder never runs the program's code.
+//
+// arena/shared_lock.h has the lock for what separate address spaces share.
 
+#include <array>
 #include <atomic>
-#include <climits>
-#include <ctime>
+#include <cstdint>
 
-#include "engine/runtime/system/kernel.h"
+#include "engine/runtime/system/thread_slots.h"
 
 namespace whittle::engine {
 
-/// Sleeps while `word` holds `expected`, for less than a second. Works across processes.
-inline void wait_on(std::atomic<uint32_t>& word, uint32_t expected, long milliseconds = 500) {
-  const timespec patience{0, milliseconds * 1'000'000};
-  kernel(SYS_futex, &word, FUTEX_WAIT, expected, &patience);
-}
-inline void wake_all(std::atomic<uint32_t>& word) { kernel(SYS_futex, &word, FUTEX_WAKE, INT_MAX); }
-
 class Lock {
  public:
-  void lock() {
-    uint32_t expected = free;
-    if (state_.compare_exchange_strong(expected, held, std::memory_order_acquire)) return;
-    while (state_.exchange(contended, std::memory_order_acquire) != free) wait_on(state_, contended);
-  }
-  void unlock() {
-    if (state_.exchange(free, std::memory_order_release) == contended) kernel(SYS_futex, &state_, FUTEX_WAKE, 1);
-  }
+  void lock();
+  void unlock();
+  /// `owner` is a thread's SLOT_LOCK_OWNER, which is never 0.
+  [[nodiscard]] bool is_held_by(uint64_t owner) const { return word_.load(std::memory_order_relaxed) >> 1 == owner; }
 
  private:
-  enum State : uint32_t { free, held, contended };
-  std::atomic<uint32_t> state_ = free;
+  static constexpr uint32_t has_waiters = 1;
+  void wait_and_take(uint32_t held);
+
+  std::atomic<uint32_t> word_ = 0;  ///< The owner, shifted up to make room for `has_waiters`; 0 while it is free.
 };
 
-class Holding {
+inline constinit std::array<Lock, 3> all_locks;
+/// Guards the Space, which only a LockedSpace reaches, and the parts of its Processes that change.
+inline constexpr Lock& space_lock = all_locks[0];
+/// Guards the tables of descriptors. It is apart so that a `read` never waits for another thread's translation.
+inline constexpr Lock& descriptor_lock = all_locks[1];
+inline constexpr Lock& heap_lock = all_locks[2];
+
+class LockGuard {
  public:
-  explicit Holding(Lock& lock) : lock_(lock) { lock.lock(); }
-  ~Holding() { lock_.unlock(); }
-  Holding(const Holding&) = delete;
-  Holding& operator=(const Holding&) = delete;
+  explicit LockGuard(Lock& lock) : lock_(lock) { lock.lock(); }
+  ~LockGuard() { lock_.unlock(); }
+  LockGuard(const LockGuard&) = delete;
+  LockGuard& operator=(const LockGuard&) = delete;
 
  private:
   Lock& lock_;
 };
 
-/// Guards all that the threads of an address space share. Nobody runs the program's code or blocks while holding it.
-inline Lock space_lock;
-/// Taken last.
-inline Lock heap_lock;
+/// Holds every lock, for a system call that freezes the other threads wherever they are: `fork`, or a tracer's attach.
+class AllLocks {
+ public:
+  AllLocks();
+  ~AllLocks();
+  AllLocks(const AllLocks&) = delete;
+  AllLocks& operator=(const AllLocks&) = delete;
+};
+
+bool holds_any_lock(uint64_t owner);
+/// Checks the second and third rules. Every wait and every way back to the program calls it.
+void expect_no_locks();
+
+/// Sleeps while `word` holds `expected`, for less than a second. It works across processes.
+void wait_on(std::atomic<uint32_t>& word, uint32_t expected, long milliseconds = 500);
+void wake_all(std::atomic<uint32_t>& word);
 
 }  // namespace whittle::engine

@@ -1,22 +1,27 @@
 #pragma once
 
-// When the count could be wrong, there is none.
+// Where a count could be wrong there is none: the runtime tells the launcher why, and ends the process.
 
+#include <initializer_list>
 #include <string_view>
 
 #include "engine/protocol/arena.h"
-#include "engine/protocol/records.h"
-#include "engine/protocol/vdso.h"
 #include "engine/runtime/system/text.h"
 
 namespace whittle::engine {
 
-void post_notice(protocol::Notice& notice, std::string_view message, int error_number = 0);
+/// The start of the arena; null until that is open. Until then a refusal goes to standard error.
+inline constinit protocol::Header* arena_header = nullptr;
 
-/// Tells the launcher why the run cannot be counted, and ends this process.
-[[noreturn]] void refuse(std::string_view reason, int error_number = 0);
+inline protocol::Header& header() { return *arena_header; }
+/// Wakes the launcher.
+void ring_doorbell();
+
+/// The message comes in parts so that it can be posted without the heap, which may be what has failed.
+void post_notice(protocol::Notice& notice, std::initializer_list<std::string_view> message, int error_number = 0);
+
+[[noreturn]] void refuse(std::initializer_list<std::string_view> reason, int error_number = 0);
+[[noreturn]] inline void refuse(std::string_view reason, int error_number = 0) { refuse({reason}, error_number); }
 [[noreturn]] void refuse_for_memory();
-/// For an invariant of the runtime's own.
-[[noreturn]] void broken(std::string_view what);
 
 }  // namespace whittle::engine

@@ -21,6 +21,7 @@ void store(Bytes* to, Piece piece) {
   __builtin_memcpy(to, &piece, sizeof piece);
 }
 
+/// For a size from one piece to two. Both are read before either is written, so the ranges may overlap.
 template <typename Piece>
 void copy_both_ends(Bytes* to, const Bytes* from, size_t size) {
   const auto head = load<Piece>(from);
@@ -30,7 +31,8 @@ void copy_both_ends(Bytes* to, const Bytes* from, size_t size) {
 }
 
 void copy_long(Bytes* to, const Bytes* from, size_t size) {
-  if (static_cast<size_t>(to - from) < size) {
+  const bool must_go_backwards = static_cast<size_t>(to - from) < size;
+  if (must_go_backwards) {
     const auto head = load<Sixteen>(from);
     for (; size > 16; size -= 16) store(to + size - 16, load<Sixteen>(from + size - 16));
     store(to, head);

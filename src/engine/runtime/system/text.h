@@ -1,5 +1,8 @@
 #pragma once
 
+// The runtime cannot use fmt or the streams, which need exceptions and libc.
+
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <concepts>
@@ -41,6 +44,20 @@ inline uint64_t take_number(std::string_view& rest, int base = 10) {
   uint64_t number = 0;
   rest.remove_prefix(std::from_chars(rest.begin(), rest.end(), number, base).ptr - rest.data());
   return number;
+}
+
+/// Removes `prefix` from the start of `rest`, if it is there.
+inline bool take_prefix(std::string_view& rest, std::string_view prefix) {
+  if (!rest.starts_with(prefix)) return false;
+  rest.remove_prefix(prefix.size());
+  return true;
+}
+
+/// Removes the first line of `rest`, and returns it without its newline.
+inline std::string_view take_line(std::string_view& rest) {
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+  return line;
 }
 
 inline std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -1,0 +1,6 @@
+whittle_runtime_library(models
+  SOURCES
+    call_tree.cpp
+    first_level.cpp
+    trace_player.cpp
+  USES whittle_base)

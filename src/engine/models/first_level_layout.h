@@ -1,0 +1,73 @@
+#pragma once
+
+// What translated code knows of a thread's first-level caches. Nearly every access hits, but in an unpredictable way of
+// its set, so a hit must not search the set. Instead each line has one cell in a direct-mapped table, which holds the
+// line's address for as long as it is cached, and the time of its last use:
+//
+//   lea  address, [the operand]
+//   mov  cell, address                    ; then shifted and masked
+//   sub  address, [tables + cell]         ; the offset in the line, if the cell is this line's
+//   cmp  address, 64 - size
+//   ja   missed                           ; or straddles two lines, or shares its cell with another
+//   inc  clock
+//   mov  [tables + cell + 8], clock
+//
+// Only a miss looks at the set, to evict the line with the oldest time.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/address.h"
+#include "engine/protocol/settings.h"
+
+namespace whittle::models {
+
+class FirstLevel;
+
+struct Cell {
+  Address line;   ///< The address of its first byte.
+  uint64_t used;  ///< 0 for an empty cell.
+};
+
+/// Translated code keeps a register pointing here. The cells follow, and the page below is a stack for misses.
+struct alignas(64) CacheTables {
+  std::array<uint64_t, 3> program_registers;  ///< The program's values of the other registers that the tests occupy.
+  uint64_t clock;                             ///< The clock, while its register holds something else.
+  uint64_t rax;                               ///< The program's rax, while that holds the flags.
+  FirstLevel* owner;
+  Cell** data_ways;
+  Cell** code_ways;
+};
+
+/// Where one cache's cells are.
+struct CellTable {
+  static constexpr uint32_t least_cells = 16384;
+
+  /// There are at least as many cells as sets, so lines that share a cell share a set.
+  constexpr CellTable(protocol::CacheGeometry cache, uint32_t offset)
+      : offset(offset),
+        line_bytes(cache.line_bytes),
+        sets(cache.sets()),
+        shift(std::countr_zero(cache.line_bytes / sizeof(Cell))),
+        mask((std::max(least_cells, sets) - 1) * sizeof(Cell)) {}
+
+  static constexpr CellTable for_data(const protocol::Settings& settings) { return {settings.d1, sizeof(CacheTables)}; }
+  static constexpr CellTable for_code(const protocol::Settings& settings) {
+    return {settings.i1, for_data(settings).end()};
+  }
+
+  [[nodiscard]] Address line_of(Address address) const { return Address{value(address) & -uint64_t{line_bytes}}; }
+  [[nodiscard]] uint32_t offset_of(Address address) const { return offset + ((value(address) >> shift) & mask); }
+  [[nodiscard]] constexpr uint32_t end() const { return offset + mask + sizeof(Cell); }
+
+  uint32_t offset;  ///< Of the first cell, from the CacheTables.
+  uint32_t line_bytes;
+  uint32_t sets;
+  uint32_t shift;  ///< An address, shifted and then masked, is its cell's offset from the first.
+  uint32_t mask;
+};
+
+}  // namespace whittle::models

@@ -1,0 +1,88 @@
+whittle_runtime_library(runtime
+  SOURCES
+    arena/arena_file.cpp
+    arena/counter_table.cpp
+    arena/function_query.cpp
+    arena/log_writer.cpp
+    arena/shared_lock.cpp
+    cache/cache_memory.cpp
+    cache/code_cache.cpp
+    cache/fragment_map.cpp
+    cache/glue.S
+    counting/banks.cpp
+    counting/first_level_access.cpp
+    counting/first_level_miss.S
+    counting/meter.cpp
+    counting/region_state.cpp
+    counting/simulation.cpp
+    dispatch.cpp
+    files/descriptor_table.cpp
+    lifecycle/clone.cpp
+    lifecycle/exec.cpp
+    lifecycle/executable.cpp
+    lifecycle/exit.cpp
+    lifecycle/first_stack.cpp
+    lifecycle/loader.cpp
+    lifecycle/start.cpp
+    lifecycle/vdso.cpp
+    memory/address_space.cpp
+    memory/images.cpp
+    memory/memory.cpp
+    metering/bank_choice.cpp
+    metering/early_exits.cpp
+    metering/regions.cpp
+    metering/requests.cpp
+    metering/varying_inputs.cpp
+    schedule/file_times.cpp
+    schedule/randomness.cpp
+    schedule/timers.cpp
+    schedule/virtual_clock.cpp
+    schedule/virtual_ids.cpp
+    services.cpp
+    signals/delivery.cpp
+    signals/frames.cpp
+    signals/handler.cpp
+    signals/handler_entry.S
+    signals/host_signals.cpp
+    signals/vector_state.cpp
+    syscalls/clock_calls.cpp
+    syscalls/descriptor_calls.cpp
+    syscalls/directory_calls.cpp
+    syscalls/file_calls.cpp
+    syscalls/id_calls.cpp
+    syscalls/machine_calls.cpp
+    syscalls/memory_calls.cpp
+    syscalls/paths.cpp
+    syscalls/proc_files.cpp
+    syscalls/process_calls.cpp
+    syscalls/reading_calls.cpp
+    syscalls/signal_calls.cpp
+    syscalls/stream_calls.cpp
+    syscalls/system_call.cpp
+    syscalls/table.cpp
+    syscalls/timer_calls.cpp
+    syscalls/waits.cpp
+    system/cpu_model.cpp
+    system/kernel.cpp
+    system/lock.cpp
+    system/refusal.cpp
+    system/routines.S
+    tasks/space.cpp
+    tasks/stopping.cpp
+    tasks/task_list.cpp
+    tasks/thread.cpp
+  USES whittle_translate whittle_models)
+set_source_files_properties(counting/first_level_access.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
+
+# The executable adds what takes the place of libc, which the unit tests do not want.
+add_executable(whittle-runtime main.cpp system/heap.cpp system/invariant.cpp system/string_functions.cpp)
+whittle_compile_for_runtime(whittle-runtime)
+set_source_files_properties(system/string_functions.cpp PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
+target_link_libraries(whittle-runtime PRIVATE whittle_runtime)
+target_link_options(whittle-runtime PRIVATE
+  -static-libstdc++ -static-libgcc -Wl,-z,now -Wl,--gc-sections -Wl,-Ttext-segment=0x50000000)
+set_target_properties(whittle-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_command(TARGET whittle-runtime POST_BUILD VERBATIM
+  COMMAND ${CMAKE_COMMAND} -Druntime=$<TARGET_FILE:whittle-runtime> -Dnm=${CMAKE_NM} -Dobjdump=${CMAKE_OBJDUMP}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/check_executable.cmake)
+add_dependencies(product whittle-runtime)

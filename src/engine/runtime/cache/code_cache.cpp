@@ -1,0 +1,244 @@
+#include "engine/runtime/cache/code_cache.h"
+
+#include <algorithm>
+
+#include "engine/runtime/system/program_memory.h"
+#include "engine/runtime/system/refusal.h"
+#include "engine/runtime/system/settings.h"
+#include "x86/describe.h"
+
+namespace whittle::engine {
+namespace {
+
+using Kind = EntryPoint::Kind;
+using Status = Destination::Status;
+
+Destination explain_failure(const CodeView& code, Address address) {
+  const std::span<const uint8_t> bytes =
+      code.from(address).first(std::min<size_t>(code.end - address, x86::longest_instruction));
+  if (x86::is_cut_short(bytes)) return {.status = Status::cannot_fetch, .fault_address = code.end};
+  if (x86::may_be_newer_instruction(bytes)) {
+    std::string listing;
+    for (const uint8_t byte : bytes) listing += text(" ", Hex{byte, 2});
+    refuse(text("the instruction at 0x", Hex{value(address)}, " (bytes", listing,
+                ") is unknown to the engine's decoder; build for x86-64-v4 or older"));
+  }
+  return {.status = Status::invalid_opcode};
+}
+
+/// It must be one store, because another thread may be running the branch.
+void link(CacheAddress branch_end, CacheAddress target) {
+  const auto distance = static_cast<int32_t>(target - branch_end);
+  asm volatile("movl %1, (%0)" : : "r"(memory_of(branch_end) - sizeof distance), "r"(distance) : "memory");
+}
+
+}  // namespace
+
+/// Zydis reads its stack protector's canary through FS, which the program may have left at zero.
+class CodeCache::Decoding {
+ public:
+  explicit Decoding(const CodeCache& cache) { set_fs_base(cache.own_fs_base_); }
+  ~Decoding() { set_fs_base(program_fs_base_); }
+  Decoding(const Decoding&) = delete;
+  Decoding& operator=(const Decoding&) = delete;
+
+ private:
+  uint64_t program_fs_base_ = fs_base();
+};
+
+CodeCache::CodeCache(LogWriter& log, CounterTable& counters, Images& images, Memory& memory)
+    : log_(log), counters_(counters), images_(images), memory_(memory), options_(settings(), map_cache_memory()) {
+  if (options_.uses(Optimisation::near_counters)) translator_.assume_gs_base(CacheAddress{NEAR_COUNTERS});
+}
+
+// ---- Translating ----
+
+Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress branch_end) {
+  Mapping* mapping = memory_.find(address);
+  if (mapping == nullptr || !mapping->is_executable())
+    return {.status = Status::cannot_fetch, .fault_address = address};
+  check_cache_room(translator_, published_.index);
+  const Image& image = images_.of(*mapping);
+  if (!image.hooks_known && (options_.calls || options_.selects_regions())) return {.status = Status::needs_hooks};
+
+  // The start of a region gets no entry point that translated code can find, so that every arrival comes here.
+  const Hook* hook = hook_at(image.hooks, address);
+  if (hook != nullptr && (hook->roles & protocol::FunctionStart::region) != 0) {
+    const EntryPoint* block = published_.open_block(address, Kind::watched_block);
+    Destination destination =
+        block != nullptr ? Destination{.code = block->code} : translate(*mapping, address, Arrival::by_jump, hook);
+    destination.region = *hook;
+    return destination;
+  }
+
+  // Likewise, a watched return address gets no landing.
+  const bool may_be_return = arrival == Arrival::by_return || arrival == Arrival::by_indirect_jump;
+  if (may_be_return && watched_returns_.contains(address)) arrival = Arrival::by_jump;
+
+  const EntryPoint* block = published_.open_block(address);
+  const Destination destination =
+      block != nullptr ? Destination{.code = block->code} : translate(*mapping, address, arrival, nullptr);
+  if (destination.status != Status::ready) return destination;
+  if (block != nullptr && published_.index.find(address, entry_kind(arrival)) == nullptr) {
+    publish(translator_.add_prologue(*block, arrival), nullptr);
+  }
+  if (branch_end != CacheAddress::none && mapping->is_stable()) {
+    link(branch_end, published_.index.find(address, entry_kind(arrival))->code);
+  }
+  return destination;
+}
+
+Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arrival, const Hook* region) {
+  const Decoding decoding(*this);
+  const Image& image = images_.of(mapping);
+  TranslationRequest request{address, arrival, {}, block_count_, counters_.size()};
+  request.code = {mapping.begin, mapping.end, pointer_to<const uint8_t>(mapping.begin)};
+  // An instruction that does not decode may only be running on into the next mapping, which a snapshot includes.
+  if (!mapping.is_stable() || translator_.decoder().decode(request.code.from(address)) == nullptr) {
+    request.code = snapshot(mapping, address);
+  }
+  request.code.hooks = image.hooks;
+
+  // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
+  const Hook unnamed_function{address, protocol::FunctionStart::function, 0};
+  const bool is_generated_function = mapping.image == nullptr && is_call(arrival);
+  const bool is_unnamed_start = block_count_ == 0 && hook_at(image.hooks, address) == nullptr;
+  if (options_.calls && (is_generated_function || is_unnamed_start)) request.code.hooks = {&unnamed_function, 1};
+
+  const CacheAddress begin = translator_.code_end();
+  const Translation* translation = translator_.translate(request);
+  if (translation == nullptr) return explain_failure(request.code, address);
+  mapping.translated = true;
+  record(*translation, request, image, begin);
+  publish(*translation, region);
+  return {.code = translation->start};
+}
+
+/// A copy of the code around `address`, since another thread may be changing it. It is small, as much of it will
+/// change.
+CodeView CodeCache::snapshot(const Mapping& mapping, Address address) {
+  Address begin = address - std::min<uint64_t>(address - mapping.begin, snapshot_bytes_before);
+  Address end = std::min(mapping.end, address + snapshot_bytes_after);
+  if (end - address < x86::longest_instruction) {
+    const Mapping* next = memory_.find(end);
+    if (next != nullptr && next->is_executable()) end = address + x86::longest_instruction;
+  }
+  if (!read_program<uint8_t>(begin)) begin = align_down(address);
+  end = begin + read_program_bytes(begin, snapshot_.data(), end - begin);
+  return {.begin = begin, .end = std::max(end, address), .bytes = snapshot_.data(), .stable = false};
+}
+
+void CodeCache::record(const Translation& translation, const TranslationRequest& request, const Image& image,
+                       CacheAddress begin) {
+  log_.append(protocol::FragmentRecord{.base = image.bias.in_file(translation.base),
+                                       .object = image.object,
+                                       .first_block = request.first_block,
+                                       .first_counter = request.first_counter,
+                                       .counters = static_cast<uint32_t>(translation.counters.size()),
+                                       .blocks = static_cast<uint16_t>(translation.blocks.size()),
+                                       .probes = static_cast<uint16_t>(translation.probes.size()),
+                                       .instructions = static_cast<uint32_t>(translation.lengths.size())},
+              translation.blocks, translation.counters, translation.probes, translation.lengths, translation.bytes);
+  counters_.add(translation.counters);
+  block_count_ += translation.blocks.size();
+  published_.fragments.add({.begin = begin,
+                            .end = translator_.code_end(),
+                            .first_block = request.first_block,
+                            .first_counter = request.first_counter,
+                            .stable = request.code.stable,
+                            .base = translation.base,
+                            .lowest = translation.lowest,
+                            .highest = translation.highest},
+                           translation.marks);
+}
+
+void CodeCache::publish(const Translation& translation, const Hook* region) {
+  for (EntryPoint entry : translation.entries) {
+    if (region != nullptr && entry.address == region->address) {
+      if (entry.kind != Kind::block) continue;
+      entry.kind = Kind::watched_block;
+    }
+    if (entry.may_take_returns() && watched_returns_.contains(entry.address)) continue;
+    published_.index.add(entry);
+  }
+}
+
+// ---- Forgetting ----
+
+/// A landing may still be some table's guess, so it must also stop accepting its target.
+template <typename Predicate>
+void CodeCache::withdraw(Address begin, Address end, Predicate is_doomed) {
+  published_.index.remove(begin, end, is_doomed, [](const EntryPoint& entry) {
+    if (entry.is_landing()) disable_landing(entry, memory_of(entry.code));
+  });
+}
+
+void CodeCache::forget_dropped_code() {
+  for (const Mapping& mapping : memory_.picture().take_dropped_code()) {
+    report_if_rewritten(mapping);
+    ++published_.generation;
+    withdraw(mapping.begin, mapping.end, [](const EntryPoint&) { return true; });
+    // A call that is the mapping's last instruction has its landing just beyond.
+    withdraw(mapping.end, mapping.end + 1, [](const EntryPoint& entry) { return entry.kind == Kind::return_landing; });
+  }
+}
+
+void CodeCache::forget_fragment(CacheAddress code) {
+  const PlacedFragment& fragment = published_.fragments.fragment_at(code);
+  withdraw(fragment.lowest, fragment.highest + 1, [&](const EntryPoint& entry) {
+    // A prologue that was added later lies outside the fragment that it leads into, and nothing records which that is.
+    const bool is_block = entry.kind == Kind::block || entry.kind == Kind::watched_block;
+    const bool follows_call = entry.kind == Kind::return_landing && entry.call_code != CacheAddress::none;
+    return (!is_block && !follows_call) || (entry.code >= fragment.begin && entry.code < fragment.end);
+  });
+}
+
+void CodeCache::forget_near_counters() {
+  memory_.picture().drop_all_code();
+  forget_dropped_code();
+  translator_.assume_gs_base(CacheAddress::none);
+}
+
+void CodeCache::watch_returns_to(Address address) {
+  if (!watched_returns_.insert(address).second) return;
+  withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.may_take_returns(); });
+}
+
+// ---- Looking at code again ----
+
+/// For a stretch of the cache that holds the program's own instructions.
+Work CodeCache::work_between(CacheAddress begin, CacheAddress end) {
+  const Decoding decoding(*this);
+  Work work;
+  while (begin < end) {
+    const x86::Shape& shape = *translator_.decoder().decode({memory_of(begin), x86::longest_instruction});
+    work += work_of(options_, shape);
+    begin = begin + shape.length;
+  }
+  return work;
+}
+
+uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint16_t offset) {
+  const auto [known, is_new] = early_exit_counters_.try_emplace(code);
+  if (!is_new) return known->second;
+  const Work weight = mark.potential + (offset == mark.offset ? Work{} : work_between(mark.code, code));
+  const auto meaning = CounterMeaning::of(weight);
+  known->second = counters_.add({&meaning, 1});
+  log_.append(protocol::EarlyExitRecord{.counter = known->second,
+                                        .block = published_.fragments.fragment_at(code).first_block + mark.block,
+                                        .weight = weight,
+                                        .offset = offset,
+                                        .block_counted = mark.has(Mark::block_counted)});
+  return known->second;
+}
+
+const x86::Shape& CodeCache::shape_at(Address address) {
+  std::array<uint8_t, x86::longest_instruction> bytes;
+  const size_t size = read_program_bytes(address, bytes.data(), bytes.size());
+  const Decoding decoding(*this);
+  const x86::Shape* shape = translator_.decoder().decode({bytes.data(), size});
+  if (shape == nullptr) invariant_broken("an instruction changed while it ran");
+  return *shape;
+}
+
+}  // namespace whittle::engine

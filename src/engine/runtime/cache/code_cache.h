@@ -1,0 +1,97 @@
+#pragma once
+
+// Holds the translations of one address space. It only grows: code that is dropped stays where it is, because another
+// thread may still be running it.
+
+#include <optional>
+#include <set>
+
+#include "engine/runtime/arena/counter_table.h"
+#include "engine/runtime/cache/cache_memory.h"
+#include "engine/runtime/cache/fragment_map.h"
+#include "engine/runtime/memory/memory.h"
+
+namespace whittle::engine {
+
+/// What any thread may read of the cache without a lock.
+struct PublishedCode {
+  CodeIndex index = index_in_cache_memory();
+  FragmentMap fragments;
+  std::atomic<uint32_t> generation = 0;  ///< Changes whenever translations are dropped.
+
+  /// The translation of `address` that anyone may jump to, or null.
+  [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
+    const EntryPoint* block = index.find(address, kind);
+    return block != nullptr && block->open ? block : nullptr;
+  }
+};
+
+struct Destination {
+  enum class Status : uint8_t {
+    ready,
+    needs_hooks,   ///< The launcher has yet to be asked where the functions of this code's file are.
+    cannot_fetch,  ///< The program may not execute the byte at `fault_address`.
+    invalid_opcode,
+  };
+  Status status = Status::ready;
+  CacheAddress code = CacheAddress::none;
+  Address fault_address{};
+  std::optional<Hook> region;  ///< Set where a function that `--region` names starts.
+};
+
+class CodeCache : public KeptByFork, public EndedByExec {
+ public:
+  CodeCache(LogWriter& log, CounterTable& counters, Images& images, Memory& memory);
+
+  [[nodiscard]] const PublishedCode& published() const { return published_; }
+
+  /// Finds or makes the translation of `address`. The next such arrival, or the branch that ends at `branch_end`, will
+  /// get there without the runtime.
+  Destination reach(Address address, Arrival arrival, CacheAddress branch_end);
+
+  /// Drops the translations of whatever changes to the program's memory have made wrong.
+  void forget_dropped_code();
+  /// The fragment that has this place no longer matches the program's code.
+  void forget_fragment(CacheAddress code);
+  /// Drops all translations. Those to come find their counters through the GS base alone.
+  void forget_near_counters();
+  /// Makes every return to `address` enter the runtime.
+  void watch_returns_to(Address address);
+
+  /// The counter of the times that threads left their block at `code`, which has `mark`, before the program's
+  /// instruction at `offset`. It is made when that first happens, so that the common path pays nothing for it.
+  uint32_t early_exit_counter(CacheAddress code, const Mark& mark, uint16_t offset);
+
+  /// Decodes the program's instruction at `address`, which has been translated.
+  const x86::Shape& shape_at(Address address);
+
+ private:
+  class Decoding;
+
+  Destination translate(Mapping& mapping, Address address, Arrival arrival, const Hook* region);
+  CodeView snapshot(const Mapping& mapping, Address address);
+  void record(const Translation& translation, const TranslationRequest& request, const Image& image,
+              CacheAddress begin);
+  void publish(const Translation& translation, const Hook* region);
+  template <typename Predicate>
+  void withdraw(Address begin, Address end, Predicate is_doomed);
+  Work work_between(CacheAddress begin, CacheAddress end);
+
+  static constexpr size_t snapshot_bytes_before = 1024;
+  static constexpr size_t snapshot_bytes_after = 3072;
+
+  LogWriter& log_;
+  CounterTable& counters_;
+  Images& images_;
+  Memory& memory_;
+  const TranslatorOptions options_;
+  PublishedCode published_;
+  Translator& translator_ = new_translator(options_, published_.index);
+  const uint64_t own_fs_base_ = fs_base();
+  uint32_t block_count_ = 0;
+  std::set<Address> watched_returns_;
+  std::map<CacheAddress, uint32_t> early_exit_counters_;
+  std::array<uint8_t, snapshot_bytes_before + snapshot_bytes_after + x86::longest_instruction> snapshot_;
+};
+
+}  // namespace whittle::engine

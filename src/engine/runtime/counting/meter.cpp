@@ -1,0 +1,148 @@
+#include "engine/runtime/counting/meter.h"
+
+#include <algorithm>
+
+#include "engine/runtime/system/settings.h"
+#include "engine/translate/translation.h"
+
+namespace whittle::engine {
+
+void Meter::after_fork(const Clone& /*clone*/) {
+  leases_.clear();
+  instructions_ = 0;
+  if (simulation_ != nullptr) simulation_->after_fork();
+}
+
+void Meter::equip(const CounterTable& counter_table, Simulation* simulation) {
+  counter_table_ = &counter_table;
+  simulation_ = simulation;
+  if (simulation == nullptr) return;
+  slot(SLOT_TRACE_CURSOR) = static_cast<int64_t>(as_word(simulation->buffer()));
+  if (models::FirstLevel* first_level = simulation->player().first_level()) cache_tables_ = &first_level->tables();
+}
+
+void Meter::attach() { set_gs_base(as_word(counters_)); }
+
+void Meter::hand_in(Banks& banks, Simulations& simulations) {
+  for (const Lease& lease : leases_) banks.give_back(lease);
+  leases_.clear();
+  simulations.give_back(std::exchange(simulation_, nullptr));
+}
+
+// ---- Banks ----
+
+size_t Meter::find_lease(uint32_t region, uint32_t phase) const {
+  const auto fits = [&](const Lease& lease) { return lease.region == region && lease.bank.phase == phase; };
+  return std::ranges::find_if(leases_, fits) - leases_.begin();
+}
+
+bool Meter::has_lease(uint32_t region, uint32_t phase) const { return find_lease(region, phase) < leases_.size(); }
+
+/// The slots lie below the GS base, so they are copied to the new place.
+void Meter::move_gs_base(int64_t* to) {
+  if (to == counters_) return;
+  std::copy_n(counters_ - SpareSlots::count, SpareSlots::count, to - SpareSlots::count);
+  counters_ = to;
+  set_gs_base(as_word(to));
+}
+
+void Meter::switch_to(uint32_t region, uint32_t phase, NearBank& near_bank) {
+  catch_up();
+  current_lease_ = find_lease(region, phase);
+  is_counted_ = phase != protocol::no_number;
+  Lease& lease = leases_[current_lease_];
+  lease.may_have_grown = true;
+  move_gs_base(near_bank.view_of(lease.bank));
+}
+
+void Meter::vacate() {
+  catch_up();
+  move_gs_base(spare_slots_.base());
+}
+
+// ---- Counts ----
+
+void Meter::count(uint32_t counter, int64_t steps) {
+  counters_[counter] += steps;
+  if (!settings().calls) return;
+  // The call tree gains what translated code would have given it: work through the running totals, all else directly.
+  const CounterMeaning meaning = counter_table_->meanings()[counter];
+  if (meaning.event == "Ir"_event) {
+    slot(SLOT_RUNNING_TOTAL) += steps * meaning.weight;
+    slot(SLOT_RUNNING_READS) += steps * meaning.reads;
+    slot(SLOT_RUNNING_WRITES) += steps * meaning.writes;
+  } else if (meaning.event != Event::none && is_counted_) {
+    current_call_tree()->costs()[index(meaning.event)] += steps * meaning.weight;
+  }
+}
+
+void Meter::give_back_iterations(uint32_t counter, uint64_t left, const Registers& registers) {
+  counters_[counter] -= static_cast<int64_t>(left);
+  if (!settings().cache_sim && !settings().calls) return;
+  catch_up();
+  simulation_->player().finish_string(registers.address(x86::Reg::rsi), registers.address(x86::Reg::rdi));
+}
+
+int64_t Meter::instructions_executed() {
+  const std::span meanings = counter_table_->meanings();
+  for (Lease& lease : leases_) {
+    if (!lease.may_have_grown) continue;
+    int64_t total = 0;
+    for (size_t counter = protocol::system_call_counters; counter < meanings.size(); ++counter) {
+      const CounterMeaning meaning = meanings[counter];
+      total += lease.bank.counters[counter] * (meaning.event == "Ir"_event ? meaning.weight : 0);
+    }
+    instructions_ += total - lease.instructions_seen;
+    lease.instructions_seen = total;
+    lease.may_have_grown = &lease == &leases_[current_lease_];
+  }
+  return instructions_;
+}
+
+// ---- The simulation ----
+
+void Meter::catch_up() {
+  if (simulation_ == nullptr) return;
+  const trace::Entry* const begin = simulation_->buffer();
+  const auto* const end = reinterpret_cast<const trace::Entry*>(slot(SLOT_TRACE_CURSOR));
+  slot(SLOT_TRACE_CURSOR) = static_cast<int64_t>(as_word(begin));
+  const models::RunningTotals now{as_word(slot(SLOT_RUNNING_TOTAL)), as_word(slot(SLOT_RUNNING_READS)),
+                                  as_word(slot(SLOT_RUNNING_WRITES))};
+  simulation_->player().play({begin, end}, {counters_, counter_table_->meanings().data(), is_counted_}, now);
+}
+
+// The faulting instruction has the old cursor in some register, and will be run again with the new one.
+bool Meter::empty_trace_if_full(Address fault_address, std::span<greg_t> registers) {
+  if (simulation_ == nullptr || !simulation_->is_end_of_buffer(fault_address)) return false;
+  const int64_t old_cursor = slot(SLOT_TRACE_CURSOR);
+  catch_up();
+  std::ranges::replace(registers, old_cursor, slot(SLOT_TRACE_CURSOR));
+  return true;
+}
+
+void Meter::reserve_registers(Registers& registers) {
+  if (cache_tables_ == nullptr) return;
+  for (size_t each = 0; each < reserved::kept_in_tables.size(); ++each) {
+    cache_tables_->program_registers[each] = registers[reserved::kept_in_tables[each]];
+  }
+  Slot<SLOT_PROGRAM_R11>::set(registers[reserved::tables]);
+  Slot<SLOT_TABLES>::set(as_word(cache_tables_));
+  registers[reserved::tables] = as_word(cache_tables_);
+  registers[reserved::clock] = cache_tables_->clock;
+}
+
+void Meter::release_registers(Registers& registers) {
+  if (cache_tables_ == nullptr) return;
+  cache_tables_->clock = registers[reserved::clock];
+  for (size_t each = 0; each < reserved::kept_in_tables.size(); ++each) {
+    registers[reserved::kept_in_tables[each]] = cache_tables_->program_registers[each];
+  }
+  registers[reserved::tables] = Slot<SLOT_PROGRAM_R11>::get();
+}
+
+models::CallTree* Meter::current_call_tree() {
+  catch_up();
+  return simulation_ == nullptr ? nullptr : simulation_->player().call_tree();
+}
+
+}  // namespace whittle::engine

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <span>
+
+#include "engine/runtime/counting/banks.h"
+#include "engine/runtime/counting/simulation.h"
+#include "engine/runtime/system/registers.h"
+#include "engine/runtime/system/thread_slots.h"
+
+namespace whittle::engine {
+
+/// Everything that one thread counts into: its banks, its slots and its simulation. Only the thread itself uses it,
+/// unless that is stopped.
+class Meter : public NotInherited, public EndedByExec {
+ public:
+  /// The child keeps its models warm, but must lease banks of its own. The meter must have been vacated.
+  void after_fork(const Clone& clone);
+
+  void equip(const CounterTable& counter_table, Simulation* simulation);
+  /// Points the GS base of the thread that calls it at this meter's slots.
+  void attach();
+  /// Gives up the banks and the simulation, of a thread that will count no more.
+  void hand_in(Banks& banks, Simulations& simulations);
+
+  // ---- Banks ----
+
+  [[nodiscard]] bool has_lease(uint32_t region, uint32_t phase) const;
+  void add_lease(const Lease& lease) { leases_.push_back(lease); }
+  /// Counts into the bank of that lease from now on.
+  void switch_to(uint32_t region, uint32_t phase, NearBank& near_bank);
+  /// Leaves the thread with slots but no bank, until the next `switch_to`.
+  void vacate();
+
+  // ---- Counts ----
+
+  /// Steps a counter on the program's behalf.
+  void count(uint32_t counter, int64_t steps);
+  /// A signal has cut short a `rep` instruction, whose counter was charged for `left` iterations too many.
+  void give_back_iterations(uint32_t counter, uint64_t left, const Registers& registers);
+  /// All that the thread has executed, counted or not. It takes time in proportion to the code translated.
+  int64_t instructions_executed();
+
+  // ---- The simulation, if there is one ----
+
+  /// Plays what is in the trace.
+  void catch_up();
+  /// For a fault in translated code: if it only means that the trace is full, empties that and returns true.
+  bool empty_trace_if_full(Address fault_address, std::span<greg_t> registers);
+
+  /// These two go around each stay in the code cache, where the cache's tests occupy four registers.
+  void reserve_registers(Registers& registers);
+  void release_registers(Registers& registers);
+  /// Only where caches are simulated.
+  [[nodiscard]] const models::CacheTables& cache_tables() const { return *cache_tables_; }
+
+  /// The call tree, up to date with the trace; null without `--calls`.
+  models::CallTree* current_call_tree();
+
+ private:
+  [[nodiscard]] int64_t& slot(int offset) const { return counters_[offset / static_cast<int>(sizeof(int64_t))]; }
+  [[nodiscard]] size_t find_lease(uint32_t region, uint32_t phase) const;
+  void move_gs_base(int64_t* to);
+
+  const CounterTable* counter_table_ = nullptr;
+  Simulation* simulation_ = nullptr;
+  models::CacheTables* cache_tables_ = nullptr;
+
+  SpareSlots spare_slots_;
+  int64_t* counters_ = spare_slots_.base();  ///< The thread's GS base.
+  std::vector<Lease> leases_;
+  size_t current_lease_ = 0;
+  bool is_counted_ = false;  ///< The current bank's counts are kept.
+  int64_t instructions_ = 0;
+};
+
+}  // namespace whittle::engine

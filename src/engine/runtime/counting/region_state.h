@@ -1,0 +1,77 @@
+#pragma once
+
+// What decides whether a thread's counts are kept, and under which name. metering/ acts on it.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/runtime/arena/counter_table.h"
+#include "engine/runtime/arena/log_writer.h"
+
+namespace whittle::engine {
+
+/// The regions that an address space has seen. One name within two different regions makes two.
+class RegionTable : public KeptByFork, public EndedByExec {
+ public:
+  static constexpr size_t max_name_bytes = 256;
+
+  RegionTable(LogWriter& log, CounterTable& counters) : log_(log), counters_(counters) {}
+
+  /// A region inside one of its own name is that one again, so recursion makes no new regions.
+  uint32_t number_for(uint32_t parent, const std::string& name);
+  [[nodiscard]] const std::string& name(uint32_t region) const { return regions_[region].name; }
+  [[nodiscard]] uint32_t entries_counter(uint32_t region) const { return regions_[region].entries_counter; }
+
+ private:
+  struct Row {
+    uint32_t parent;
+    std::string name;
+    std::string path;  ///< "outer/inner".
+    uint32_t entries_counter;
+  };
+
+  LogWriter& log_;
+  CounterTable& counters_;
+  std::vector<Row> regions_;
+  std::map<std::pair<uint32_t, std::string>, uint32_t> numbers_;
+};
+
+struct OpenRegion {
+  /// For a region that `whittle.h` opened, and will close.
+  static constexpr Address ends_by_request = Address::null;
+  /// For a function whose return this task will never see: it was called in the parent, or before an exec.
+  static constexpr Address never_ends{UINT64_MAX};
+
+  uint32_t region = protocol::no_number;
+  /// The `--region` that this is or is within, as an offset in `Settings::regions`.
+  uint32_t choice = protocol::no_number;
+  Address stack_pointer = ends_by_request;  ///< At the function's entry, or one of the above.
+};
+
+struct ThreadRegions : KeptByFork {
+  std::vector<OpenRegion> open;  ///< The outermost first.
+  bool collecting = true;        ///< What Callgrind's request toggles.
+  bool new_threads_collect = true;
+  uint32_t choice_before_exec = protocol::no_number;
+
+  [[nodiscard]] OpenRegion innermost() const { return open.empty() ? OpenRegion{} : open.back(); }
+
+  /// A new thread is outside every region. A child of `vfork` is inside its parent's.
+  void inherit(const ThreadRegions& parent, const Clone& clone);
+  void carry_over(ExecArchive& archive);
+};
+
+struct ProcessCounting {
+  bool selected = true;  ///< False where `--process` names another.
+  bool started = true;
+  uint32_t phase = 0;
+  uint32_t dumps = 0;
+  bool malloc_has_key = false;  ///< glibc has drawn the one random word that no count depends on.
+
+  /// A phase's banks must all be in one space, so a child with a space of its own starts a new one.
+  void after_fork(const Clone& clone);
+  void carry_over(ExecArchive& archive) { archive.carry(started); }
+};
+
+}  // namespace whittle::engine

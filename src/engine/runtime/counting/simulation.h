@@ -1,0 +1,56 @@
+#pragma once
+
+// The memory in which the models of engine/models run. A run that only counts has none of it.
+
+#include <vector>
+
+#include "engine/models/trace_player.h"
+#include "engine/runtime/arena/log_writer.h"
+
+namespace whittle::engine {
+
+/// One thread's trace buffer, and the models that it is played through.
+class Simulation final : models::ModelMemory {
+ public:
+  Simulation(const models::CallNodeStore& call_nodes, bool on_huge_page);
+
+  [[nodiscard]] trace::Entry* buffer() const { return buffer_; }
+  /// Translated code looks ahead of its cursor, and faults here when the buffer is nearly full.
+  [[nodiscard]] bool is_end_of_buffer(Address address) const;
+  models::TracePlayer& player() { return player_; }
+
+  /// Moves the open call path into the nodes of the child's own space.
+  void after_fork();
+
+ private:
+  void* take_pages(size_t bytes) override;
+  void zero_pages(void* pages, size_t bytes) override;
+
+  trace::Entry* const buffer_;
+  /// What is left of a huge page. The caches' tables are used at random, and with the usual geometry all fit in one.
+  std::span<std::byte> huge_page_;
+  const models::CallNodeStore call_nodes_;
+  models::TracePlayer player_;
+};
+
+/// The simulations of an address space. One whose thread has ended serves the next, and keeps its call paths.
+class Simulations : public EndedByExec {
+ public:
+  explicit Simulations(LogWriter& log);
+  /// The idle ones have call trees that are numbered in the parent's nodes, so the child forgets them.
+  void after_fork(const Clone& clone);
+
+  /// Null where the run only counts.
+  Simulation* take();
+  void give_back(Simulation* simulation);
+
+ private:
+  void map_call_nodes();
+
+  LogWriter& log_;
+  models::CallNodeStore call_nodes_{};
+  std::vector<Simulation*> idle_;
+  unsigned created_ = 0;
+};
+
+}  // namespace whittle::engine

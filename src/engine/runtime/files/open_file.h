@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace whittle::engine {
+
+/// When a timer that runs on the real clock is due on the virtual one.
+struct VirtualTimer {
+  int clock = 0;
+  bool is_armed = false;
+  int64_t deadline = 0;
+  int64_t interval = 0;
+};
+
+/// What the runtime knows of one open file. As in the kernel, descriptors that were duplicated from one share it.
+struct OpenFile {
+  enum class Kind : uint8_t {
+    ordinary,
+    standard_stream,  ///< The command was started with it.
+    random_device,
+    timer,
+    signal_queue,
+    listed_directory,  ///< A hermetic run has read it whole, and answers from `listing`.
+  };
+
+  Kind kind = Kind::ordinary;
+  VirtualTimer timer;
+  std::vector<char> listing;  ///< The directory's entries in order, as records of `getdents64`.
+  size_t listing_position = 0;
+};
+
+}  // namespace whittle::engine

@@ -1,0 +1,70 @@
+#include "engine/runtime/memory/images.h"
+
+#include <sys/stat.h>
+
+#include <utility>
+
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+
+std::optional<ElfHeaders> read_elf_headers(long descriptor) {
+  ElfHeaders elf{};
+  const Elf64_Ehdr& file = elf.file;
+  if (kernel(SYS_pread64, descriptor, &elf.file, sizeof file, 0) != sizeof file) return std::nullopt;
+  const bool ours = std::memcmp(file.e_ident, ELFMAG, SELFMAG) == 0 && file.e_ident[EI_CLASS] == ELFCLASS64 &&
+                    file.e_machine == EM_X86_64 && (file.e_type == ET_EXEC || file.e_type == ET_DYN);
+  if (!ours || file.e_phentsize != sizeof(Elf64_Phdr) || file.e_phnum == 0) return std::nullopt;
+  elf.segments.resize(file.e_phnum);
+  const auto bytes = static_cast<long>(std::span(elf.segments).size_bytes());
+  if (kernel(SYS_pread64, descriptor, elf.segments.data(), bytes, file.e_phoff) != bytes) return std::nullopt;
+  return elf;
+}
+
+Shared<Image> Images::add(const std::string& path, ObjectKind kind, LoadBias bias) {
+  const auto [object, is_new] = objects_.try_emplace(path, objects_.size());
+  if (is_new) log_.append(protocol::ObjectRecord{{}, kind}, with_nul(path));
+  return Shared(Image{.object = object->second, .bias = bias, .path = path});
+}
+
+Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset, ObjectKind kind) {
+  const std::optional<ElfHeaders> elf = read_elf_headers(descriptor);
+  if (!elf) return nullptr;
+  struct stat status{};
+  kernel(SYS_fstat, descriptor, &status);
+  for (const Elf64_Phdr& segment : elf->segments) {
+    const bool overlaps = offset < segment.p_offset + segment.p_filesz && segment.p_offset < offset + size;
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || !overlaps) continue;
+    // Only the code has to be in the file: the loader maps a library's whole span as its first segment.
+    if (std::cmp_greater(segment.p_offset + segment.p_filesz, status.st_size)) return nullptr;
+    const std::string path = descriptor_path(descriptor);
+    if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
+    const FileAddress in_file = FileAddress{segment.p_vaddr} + (offset - segment.p_offset);
+    Shared<Image> image = add(path, kind, LoadBias::between(in_file, address));
+    image->inode = status.st_ino;
+    image->modified = status.st_mtim;
+    return image;
+  }
+  return nullptr;
+}
+
+Image& Images::of(const Mapping& mapping) {
+  if (mapping.image != nullptr) return *mapping.image;
+  if (generated_ == nullptr) {
+    generated_ = add("[jit]", ObjectKind::generated, {});
+    generated_->hooks_known = true;
+  }
+  return *generated_;
+}
+
+void report_if_rewritten(const Mapping& mapping) {
+  if (!mapping.translated || !mapping.is_stable() || mapping.image->inode == 0) return;
+  const Image& image = *mapping.image;
+  struct stat now{};
+  if (failed(kernel(SYS_stat, image.path.c_str(), &now)) || now.st_ino != image.inode) return;
+  if (now.st_mtim.tv_sec != image.modified.tv_sec || now.st_mtim.tv_nsec != image.modified.tv_nsec) {
+    post_notice(header().rewritten, {image.path});
+  }
+}
+
+}  // namespace whittle::engine

@@ -1,0 +1,38 @@
+#include "engine/runtime/metering/bank_choice.h"
+
+#include "engine/runtime/system/settings.h"
+#include "engine/runtime/tasks/space.h"
+
+namespace whittle::engine {
+namespace {
+
+using protocol::no_number;
+
+bool should_count(const Thread& thread) {
+  const ProcessCounting& process = thread.process().counting;
+  const bool is_in_choice = thread.regions.innermost().choice != no_number;
+  return process.selected && process.started && thread.regions.collecting &&
+         (is_in_choice || !settings().selects_regions());
+}
+
+}  // namespace
+
+void choose_bank(Thread& thread) {
+  const bool counted = should_count(thread);
+  const uint32_t phase = counted ? thread.process().counting.phase : no_number;
+  const uint32_t region = counted ? thread.regions.innermost().region : no_number;
+  if (!thread.meter.has_lease(region, phase)) {
+    const uint32_t process = thread.process().identity.id;
+    thread.meter.add_lease(LockedSpace()->banks.lease(process, thread.identity.number, region, phase));
+  }
+  thread.meter.switch_to(region, phase, near_bank());
+}
+
+void end_near_bank(Thread& thread) {
+  thread.meter.vacate();
+  if (!near_bank().is_in_use()) return;
+  near_bank().end();
+  LockedSpace()->cache.forget_near_counters();
+}
+
+}  // namespace whittle::engine

@@ -1,0 +1,53 @@
+#include "engine/runtime/metering/early_exits.h"
+
+#include "engine/runtime/tasks/space.h"
+
+namespace whittle::engine {
+namespace {
+
+using x86::Reg;
+
+/// `lahf` has put five flags in ah, at their usual places, and `seto` the sixth in al.
+uint64_t with_flags_from_rax(uint64_t flags, uint64_t rax) {
+  constexpr uint64_t in_ah = 0xd5;
+  constexpr uint64_t overflow = 0x800;
+  return (flags & ~(in_ah | overflow)) | (rax >> 8 & in_ah) | ((rax & 1) != 0 ? overflow : 0);
+}
+
+/// Gives back whatever the added code had borrowed at that point.
+void restore_registers(Thread& thread, const Mark& mark) {
+  Registers& registers = thread.registers;
+  if (mark.spilled != Reg::none) registers[mark.spilled] = Slot<SLOT_SPILL>::get();
+  if (mark.has(Mark::extra_word)) registers[Reg::rsp] += sizeof(Address);
+  if (mark.has(Mark::tracing)) {
+    registers.general[mark.detail >> 4] = Slot<SLOT_TRACE_SPILL>::get();
+    registers.general[mark.detail & 15] = Slot<SLOT_TRACE_SPILL_2>::get();
+  }
+  if (mark.has(Mark::flags_in_rax)) {
+    registers.flags = with_flags_from_rax(registers.flags, registers[Reg::rax]);
+    registers[Reg::rax] = thread.meter.cache_tables().rax;
+  }
+}
+
+}  // namespace
+
+void leave_block_early(Thread& thread, CacheAddress code) {
+  const Mark* mark = published_code().fragments.mark_at(code);
+  if (mark == nullptr) invariant_broken("a block was left where it has no mark");
+  const PlacedFragment& fragment = published_code().fragments.fragment_at(code);
+  restore_registers(thread, *mark);
+  if (mark->has(Mark::repeating)) {
+    const uint64_t count = thread.registers[Reg::rcx];
+    const uint64_t left = mark->has(Mark::short_count) ? static_cast<uint32_t>(count) : count;
+    thread.meter.give_back_iterations(fragment.first_counter + mark->detail, left, thread.registers);
+  }
+
+  const auto offset = static_cast<uint16_t>(mark->offset + (mark->has(Mark::copied) ? code - mark->code : 0));
+  const uint32_t counter = LockedSpace()->cache.early_exit_counter(code, *mark, offset);
+  thread.meter.count(counter, 1);
+  thread.position.pc = fragment.base + offset;
+  const bool may_come_back = mark->has(Mark::copied) && mark->has(Mark::stoppable) && fragment.stable;
+  thread.position.reentry = may_come_back ? Reentry{code, counter, published_code().generation} : Reentry{};
+}
+
+}  // namespace whittle::engine

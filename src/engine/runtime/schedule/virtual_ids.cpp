@@ -1,0 +1,61 @@
+#include "engine/runtime/schedule/virtual_ids.h"
+
+#include "engine/runtime/system/kernel.h"
+#include "engine/runtime/system/refusal.h"
+
+namespace whittle::engine {
+namespace {
+
+constexpr int lowest_id = launchers_session_id;
+constexpr int launcher_id = 4'999'999;
+constexpr int first_id = 5'000'000;
+
+}  // namespace
+
+int pair_first_ids() {
+  task_of(launchers_session_id).real_id = static_cast<int>(kernel(SYS_getsid, 0));
+  task_of(launchers_group_id).real_id = static_cast<int>(kernel(SYS_getpgrp));
+  pair_ids(launcher_id, static_cast<int>(kernel(SYS_getppid)));
+  const int id = new_virtual_id();
+  pair_ids(id, static_cast<int>(kernel(SYS_getpid)));
+  return id;
+}
+
+int new_virtual_id() {
+  const int id = first_id + run_state->virtual_ids_taken++;
+  if (static_cast<size_t>(id - lowest_id) >= RunState::max_virtual_ids) {
+    refuse("the command started four million threads and processes, the most that --hermetic numbers");
+  }
+  return id;
+}
+
+void pair_ids(int virtual_id, int real_id) {
+  task_of(virtual_id).real_id = real_id;
+  run_state->virtual_ids[real_id] = virtual_id;
+}
+
+bool is_virtual_id(int id) { return id >= lowest_id && id < first_id + run_state->virtual_ids_taken; }
+
+RunState::Task& task_of(int virtual_id) { return run_state->tasks[virtual_id - lowest_id]; }
+
+int real_id(int id) {
+  if (id < 0) return id == INT32_MIN ? id : -real_id(-id);
+  return is_virtual_id(id) && task_of(id).real_id != 0 ? task_of(id).real_id : id;
+}
+
+int virtual_id(int id) {
+  if (id < 0) return id == INT32_MIN ? id : -virtual_id(-id);
+  const bool is_paired = static_cast<size_t>(id) < RunState::max_real_ids && run_state->virtual_ids[id] != 0;
+  return is_paired ? run_state->virtual_ids[id] : id;
+}
+
+void show_virtual_sender(siginfo_t& info) {
+  const bool from_child = info.si_signo == SIGCHLD && info.si_code > 0;
+  if (from_child) {
+    info.si_utime = 0;
+    info.si_stime = 0;
+  }
+  if (from_child || info.si_code == SI_USER || info.si_code == SI_TKILL) info.si_pid = virtual_id(info.si_pid);
+}
+
+}  // namespace whittle::engine

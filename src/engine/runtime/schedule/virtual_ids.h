@@ -1,0 +1,30 @@
+#pragma once
+
+// The process and thread IDs of a hermetic run. They count up from above the highest that Linux gives, so a number is
+// always known for one kind or the other. An ID from outside the run passes through unchanged.
+
+#include <csignal>
+
+#include "engine/runtime/arena/run_state.h"
+
+namespace whittle::engine {
+
+// The launcher may or may not lead its group and its session, so those have IDs of their own.
+constexpr int launchers_session_id = 4'999'997;
+constexpr int launchers_group_id = 4'999'998;
+
+/// Pairs the IDs of the launcher, its group and session, and this process. Returns this process's.
+int pair_first_ids();
+int new_virtual_id();
+void pair_ids(int virtual_id, int real_id);
+
+bool is_virtual_id(int id);
+RunState::Task& task_of(int virtual_id);
+
+/// Both keep the sign, which makes an ID a group's.
+int real_id(int id);
+int virtual_id(int id);
+
+void show_virtual_sender(siginfo_t& info);
+
+}  // namespace whittle::engine

@@ -1,0 +1,29 @@
+#pragma once
+
+// The program's actions and masks are the runtime's to keep. This gives the kernel those that serve them.
+
+#include "engine/runtime/tasks/thread.h"
+
+namespace whittle::engine {
+
+/// Learns what this process inherited, and puts the runtime's handler in place.
+void start_signals(Thread& thread);
+void install_action(int signal, const SignalAction& action);
+
+/// Makes the kernel's state the program's own, for an exec.
+void hand_over_signals(Thread& thread);
+/// Undoes that, when the exec has failed.
+void take_back_signals(Thread& thread);
+
+void set_program_mask(Thread& thread, SignalSet mask);
+/// For a moment in which the thread has no slots or no stack. Nothing may fault meanwhile.
+void block_all_signals();
+
+/// Ends the process by a signal's default action, unless that is denied to it as the first of a PID namespace.
+void raise_fatally(int pid, int tid, int signal);
+
+constexpr SignalSet ignored_by_default =
+    signal_bit(SIGCHLD) | signal_bit(SIGURG) | signal_bit(SIGWINCH) | signal_bit(SIGCONT);
+constexpr SignalSet stopping_by_default = signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU);
+
+}  // namespace whittle::engine

@@ -1,8 +1,0 @@
-#pragma once
-
-namespace whittle::engine {
-
-/// Gives the program a vDSO of our own. The kernel's differs between releases and loops while the clock is updated.
-void map_vdso();
-
-}  // namespace whittle::engine

@@ -1,0 +1,19 @@
+#pragma once
+
+// Calls that close, duplicate or control descriptors. They keep the runtime's table in step with the kernel's.
+
+#include "engine/runtime/syscalls/call.h"
+
+namespace whittle::engine {
+
+long close_descriptor(Call& call);
+long close_descriptors(Call& call);
+long duplicate(Call& call);
+long duplicate_onto(Call& call);
+long control_descriptor(Call& call);
+long unshare_parts(Call& call);
+
+// Only for a hermetic run.
+long control_device(Call& call);
+
+}  // namespace whittle::engine

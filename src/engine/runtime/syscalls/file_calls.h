@@ -1,0 +1,16 @@
+#pragma once
+
+// Calls that open or describe a file.
+
+#include "engine/runtime/syscalls/call.h"
+
+namespace whittle::engine {
+
+long open_file(Call& call);
+long read_link(Call& call);
+
+// Only for a hermetic run.
+long describe_file(Call& call);
+long set_file_times(Call& call);
+
+}  // namespace whittle::engine

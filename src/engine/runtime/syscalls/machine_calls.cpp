@@ -1,0 +1,112 @@
+#include "engine/runtime/syscalls/machine_calls.h"
+
+#include <sys/random.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+#include "engine/runtime/metering/varying_inputs.h"
+#include "engine/runtime/schedule/randomness.h"
+#include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/system/cpu_model.h"
+
+namespace whittle::engine {
+namespace {
+
+constexpr std::string_view host_name = "whittle";
+constexpr uint64_t only_processor = 1;
+
+bool task_exists(int id) { return kernel(SYS_getpgid, id) != -ESRCH; }
+
+/// As /proc/cpuinfo, from what `cpuid` says.
+std::string describe_processor() {
+  const protocol::FeatureWords features = {model_cpuid(1, 0).ecx, model_cpuid(7, 0).ebx,
+                                           model_cpuid(0x8000'0001, 0).ecx};
+  std::string flags = "fpu tsc cx8 cmov clflush mmx fxsr sse sse2 syscall nx rdtscp lm constant_tsc nonstop_tsc";
+  for (const protocol::CpuFeature& feature : protocol::cpu_features) {
+    if (feature.is_in(features) && !feature.name.empty()) flags += text(" ", feature.name);
+  }
+  // Each of these ends with zeros, which make it a string.
+  const CpuidAnswer maker = model_cpuid(0, 0);
+  const std::array<uint32_t, 4> vendor = {maker.ebx, maker.edx, maker.ecx, 0};
+  const std::array<CpuidAnswer, 4> brand = {model_cpuid(0x8000'0002, 0), model_cpuid(0x8000'0003, 0),
+                                            model_cpuid(0x8000'0004, 0)};
+  return text("processor\t: 0\nvendor_id\t: ", reinterpret_cast<const char*>(vendor.data()),
+              "\nmodel name\t: ", reinterpret_cast<const char*>(brand.data()),
+              "\ncpu MHz\t\t: 1000.000\nphysical id\t: 0\nsiblings\t: 1\ncore id\t\t: 0\ncpu cores\t: 1\nflags\t\t: ",
+              flags, "\n\n");
+}
+
+std::string random_uuid(Thread& thread) {
+  std::string uuid = "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx\n";
+  for (char& digit : uuid) {
+    uint8_t byte = 0;
+    fill_randomly(thread, &byte, 1);
+    if (digit == 'x') digit = "0123456789abcdef"[byte % 16];
+  }
+  return uuid;
+}
+
+}  // namespace
+
+long get_random_bytes(Call& call) {
+  if (settings().hermetic) return fill_program_randomly(call.thread, call.address(0), call[1]);
+  // glibc's malloc takes one word, for a key that no path depends on.
+  const bool looks_like_malloc = call[1] == sizeof(uint64_t) && call[2] == GRND_NONBLOCK;
+  bool& malloc_has_key = call.process().counting.malloc_has_key;
+  if (looks_like_malloc && !malloc_has_key) {
+    malloc_has_key = true;
+  } else {
+    note_varying_input(call.thread, InputKind::random, call.description.name);
+  }
+  return call.run();
+}
+
+long describe_system(Call& call) {
+  utsname names{};
+  kernel(SYS_uname, &names);
+  std::memset(names.nodename, 0, sizeof names.nodename);
+  host_name.copy(names.nodename, host_name.size());
+  return write_program(call.address(0), names);
+}
+
+long describe_load(Call& call) {
+  struct sysinfo real{};
+  kernel(SYS_sysinfo, &real);
+  const struct sysinfo shown{.uptime = read_virtual_clock(call.thread, CLOCK_BOOTTIME) / nanoseconds_per_second,
+                             .totalram = real.totalram,
+                             .freeram = real.totalram / 2,
+                             .procs = 1,
+                             .mem_unit = real.mem_unit};
+  return write_program(call.address(0), shown);
+}
+
+long get_affinity(Call& call) {
+  if (!task_exists(call.integer(0))) return -ESRCH;
+  if (call[1] < sizeof only_processor) return -EINVAL;
+  const long error = write_program(call.address(2), only_processor);
+  return error != 0 ? error : static_cast<long>(sizeof only_processor);
+}
+
+// The task goes on using all the real processors.
+long set_affinity(Call& call) {
+  if (!task_exists(call.integer(0))) return -ESRCH;
+  return (read_program<uint8_t>(call.address(2)).value_or(0) & only_processor) != 0 ? 0 : -EINVAL;
+}
+
+long get_processor(Call& call) {
+  const long error = write_program_if_wanted(call.address(0), uint32_t{0});
+  return error != 0 ? error : write_program_if_wanted(call.address(1), uint32_t{0});
+}
+
+std::optional<std::string> machine_file_content(Thread& thread, std::string_view path) {
+  if (take_prefix(path, "/sys/devices/system/cpu/")) {
+    const bool lists_processors = path == "online" || path == "possible" || path == "present";
+    return lists_processors ? std::optional<std::string>("0\n") : std::nullopt;
+  }
+  if (path == "/proc/cpuinfo") return describe_processor();
+  if (path == "/proc/sys/kernel/random/uuid") return random_uuid(thread);
+  if (path == "/proc/sys/kernel/hostname") return text(host_name, "\n");
+  return std::nullopt;
+}
+
+}  // namespace whittle::engine

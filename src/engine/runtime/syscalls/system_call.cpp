@@ -1,0 +1,107 @@
+// Every system call takes the same way: its arguments are prepared by their kinds, its handler or else the kernel
+// answers it, and its result is finished by its kind.
+
+#include "engine/runtime/syscalls/system_call.h"
+
+#include <climits>
+
+#include "engine/runtime/metering/early_exits.h"
+#include "engine/runtime/metering/varying_inputs.h"
+#include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/paths.h"
+
+namespace whittle::engine {
+namespace {
+
+using enum x86::Reg;
+
+/// A number that is never open. Some calls give -1 a meaning of its own.
+constexpr int closed_descriptor = INT_MAX;
+
+/// What a pipe answers to a call that wants this kind of descriptor; 0 where a pipe will do.
+long error_of_pipe(Argument kind) {
+  if (kind == Argument::seekable_fd) return -ESPIPE;
+  if (kind == Argument::disk_fd) return -EINVAL;
+  return kind == Argument::socket_fd ? -ENOTSOCK : 0;
+}
+
+/// Returns an error that ends the call, or 0.
+long prepare_arguments(Call& call) {
+  size_t paths = 0;
+  for (size_t position = 0; position < call.arguments.size(); ++position) {
+    const Argument kind = call.description.takes[position];
+    if (is_descriptor(kind)) {
+      if (call.thread.files.own().contains(call.integer(position))) call[position] = closed_descriptor;
+      const long error = settings().hermetic ? error_of_pipe(kind) : 0;
+      if (error != 0 && call.is_standard_stream(position)) return error;
+    } else if (is_path(kind)) {
+      resolve_path(call, position, call.proc_paths[paths++]);
+    } else if (kind == Argument::id && settings().hermetic) {
+      call[position] = real_id(call.integer(position));
+    }
+  }
+  return 0;
+}
+
+/// Whatever was known of a number is out of date once the kernel gives it out again.
+void note_new_descriptor(Call& call, int descriptor) {
+  const LockedFiles files(call.thread.files);
+  if (call.opened) {
+    files->add(descriptor, std::move(*call.opened));
+  } else {
+    files->forget(descriptor, descriptor);
+  }
+}
+
+long finish(Call& call, long result) {
+  if (failed(result)) return result;
+  if (call.description.gives == Result::new_fd) note_new_descriptor(call, static_cast<int>(result));
+  if (const auto position = call.description.find(Argument::fd_pair_out)) {
+    const auto pair = read_program<std::array<int, 2>>(call.address(*position));
+    for (const int descriptor : pair.value_or(std::array{-1, -1})) note_new_descriptor(call, descriptor);
+  }
+  const bool gives_real_id = call.description.gives == Result::task_id && settings().hermetic;
+  return gives_real_id ? virtual_id(static_cast<int>(result)) : result;
+}
+
+long perform(Call& call) {
+  const CallDescription& description = call.description;
+  const bool hermetic = settings().hermetic;
+  if (description.varies && !hermetic) note_varying_input(call.thread, *description.varies, description.name);
+  if (const long error = prepare_arguments(call); error != 0) return error;
+  const Handler handler = hermetic && description.hermetic != nullptr ? description.hermetic : description.handler;
+  return finish(call, handler != nullptr ? handler(call) : call.run());
+}
+
+}  // namespace
+
+long perform_system_call(Thread& thread, long number, const CallArguments& arguments) {
+  Call call(thread, number, arguments);
+  return perform(call);
+}
+
+void serve_system_call(Thread& thread, CacheAddress site) {
+  Registers& registers = thread.registers;
+  Call call(thread, static_cast<int>(registers[rax]),
+            {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8], registers[r9]});
+  // It is counted first, because an exit or an exec does not come back.
+  const auto counter = static_cast<uint32_t>(std::min<uint64_t>(call.number, protocol::system_call_counters - 1));
+  const int64_t steps = layout::is_in_vdso(thread.position.pc) ? 0 : 1;
+  thread.meter.count(counter, steps);
+
+  // The instruction leaves its return address and the flags in these two, and a new thread inherits them.
+  const uint64_t rcx_before = std::exchange(registers[rcx], value(thread.position.pc));
+  const uint64_t r11_before = std::exchange(registers[r11], registers.flags);
+  const long result = perform(call);
+  if (call.replaced_registers) return;
+  if (result != CALL_NOT_STARTED) {
+    registers[rax] = result;
+    return;
+  }
+  registers[rcx] = rcx_before;
+  registers[r11] = r11_before;
+  thread.meter.count(counter, -steps);
+  leave_block_early(thread, site);
+}
+
+}  // namespace whittle::engine

@@ -1,0 +1,48 @@
+#include "engine/runtime/syscalls/clock_calls.h"
+#include "engine/runtime/syscalls/descriptor_calls.h"
+#include "engine/runtime/syscalls/directory_calls.h"
+#include "engine/runtime/syscalls/file_calls.h"
+#include "engine/runtime/syscalls/id_calls.h"
+#include "engine/runtime/syscalls/machine_calls.h"
+#include "engine/runtime/syscalls/memory_calls.h"
+#include "engine/runtime/syscalls/process_calls.h"
+#include "engine/runtime/syscalls/reading_calls.h"
+#include "engine/runtime/syscalls/signal_calls.h"
+#include "engine/runtime/syscalls/stream_calls.h"
+#include "engine/runtime/syscalls/timer_calls.h"
+
+namespace whittle::engine {
+namespace {
+
+using Table = std::array<CallDescription, protocol::system_call_counters>;
+
+/// Failing here stops the compiler, and its message shows which row is at fault.
+consteval void add_row(Table& table, size_t number, const CallDescription& row) {
+  if (!table[number].name.empty()) invariant_broken("two rows have one number");
+  if (!row.blocks && (row.find_if(is_mask) || row.find_if(is_timeout))) invariant_broken("only a wait has these");
+  if (std::ranges::count_if(row.takes, is_path) > 2) invariant_broken("a call keeps at most two paths");
+  for (size_t position = 0; position < row.takes.size(); ++position) {
+    if (row.takes[position] == Argument::dir_fd && !is_path(row.takes[position + 1]))
+      invariant_broken("a path must follow");
+  }
+  table[number] = row;
+}
+
+consteval Table make_table() {
+  using enum Argument;
+  using enum Result;
+  Table table{};
+#define SYSTEM_CALL(number, call_name, ...) add_row(table, number, {.name = #call_name, __VA_ARGS__});
+#include "engine/runtime/syscalls/table.def"
+#undef SYSTEM_CALL
+  return table;
+}
+
+constexpr Table table = make_table();
+static_assert(table.back().name.empty());
+
+}  // namespace
+
+const CallDescription& describe_call(long number) { return table[std::min<uint64_t>(number, table.size() - 1)]; }
+
+}  // namespace whittle::engine

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <optional>
+
+#include "engine/runtime/tasks/position.h"
+
+namespace whittle::engine {
+
+constexpr int signal_count = 64;
+using SignalSet = uint64_t;
+constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }
+constexpr bool contains(SignalSet set, int signal) { return (set & signal_bit(signal)) != 0; }
+
+/// The runtime needs these itself, so they are never really blocked or ignored.
+constexpr SignalSet fault_signals =
+    signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGTRAP);
+constexpr SignalSet unblockable_signals = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
+
+/// One thread makes another look at its attention by sending it this signal with this code. The program never sees it.
+constexpr int poke_signal = SIGFPE;
+constexpr int poke_code = -0x7768;
+
+/// The kernel's `struct sigaction`.
+struct SignalAction {
+  static constexpr Address default_action{0};
+  static constexpr Address ignore{1};
+  static constexpr uint64_t has_restorer = 0x0400'0000;
+
+  Address handler = default_action;
+  uint64_t flags = 0;
+  Address restorer{};
+  SignalSet mask = 0;
+
+  [[nodiscard]] bool has_handler() const { return handler != default_action && handler != ignore; }
+};
+
+/// The program's actions, by signal number. The kernel itself carries through an exec which signals are ignored.
+struct SignalActions : KeptByFork, EndedByExec {
+  std::array<SignalAction, signal_count + 1> by_number{};
+
+  SignalAction& operator[](int signal) { return by_number[signal]; }
+};
+
+struct Signal {
+  siginfo_t info;
+  uint64_t trap_number = 0;
+  uint64_t error_code = 0;
+  Address fault_address{};
+};
+
+struct AlternateStack {
+  static constexpr int auto_disarm = static_cast<int>(1U << 31);
+
+  Address base{};
+  int flags = SS_DISABLE;
+  uint64_t size = 0;
+
+  [[nodiscard]] bool holds(Address stack_pointer) const {
+    return (flags & auto_disarm) == 0 && stack_pointer > base && stack_pointer - base <= size;
+  }
+};
+static_assert(sizeof(AlternateStack) == sizeof(stack_t));
+
+/// What the runtime's handler has noted, for the thread to act on when it is next in the runtime.
+struct ArrivedSignals {
+  std::optional<Signal> fault;
+  std::array<siginfo_t, 16> queue;  ///< A ring.
+  std::atomic<uint32_t> queued = 0;
+  uint32_t delivered = 0;
+  SignalSet held = 0;                   ///< Fault signals that were sent while the program blocked them.
+  std::atomic<bool> disturbed = false;  ///< A signal came that the program is not to notice.
+  CacheAddress interrupted_at = CacheAddress::none;
+};
+
+/// The handler single-steps a thread through code that the translator added.
+struct Stepping {
+  bool is_on = false;
+  bool over_pushf = false;               ///< The step will push the trap flag, which the program must not see.
+  bool without_alignment_check = false;  ///< That flag is off for this one step.
+};
+
+/// The kernel itself carries the mask through an exec.
+struct ThreadSignals : EndedByExec {
+  SignalSet mask = 0;  ///< As the program sees it.
+  /// The mask of a `sigsuspend` or the like that a signal has just ended.
+  std::optional<SignalSet> waiting_mask;
+  AlternateStack alternate_stack;
+  ArrivedSignals arrived;
+  Stepping stepping;
+
+  /// Where a handler's frame will return to. One that is left by `siglongjmp` is in time overwritten.
+  struct Interruption {
+    Address frame{};
+    Address pc{};
+    Reentry reentry;
+  };
+  std::array<Interruption, 4> interruptions;  ///< Of the innermost handlers.
+
+  /// A child has no pending signals. Only held ones can be there: no fork starts while another awaits delivery.
+  void after_fork(const Clone& /*clone*/) { arrived.held = 0; }
+  void inherit(const ThreadSignals& parent, const Clone& clone) {
+    mask = parent.mask;
+    if (clone.has(CLONE_VFORK)) alternate_stack = parent.alternate_stack;
+  }
+};
+
+}  // namespace whittle::engine

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "engine/runtime/cache/code_cache.h"
+#include "engine/runtime/tasks/task_list.h"
+
+namespace whittle::engine {
+
+/// Everything that the tasks of one address space share. A part may use those declared before it.
+struct Space {
+  explicit Space(uint32_t number) : log(number) {}
+
+  LogWriter log;
+  CounterTable counters;
+  Images images{log};
+  Memory memory{images};
+  StartData start_data;
+  CodeCache cache{log, counters, images, memory};
+  Banks banks{log, counters};
+  NearBank near_bank{log.space_number(), counters};
+  Simulations simulations{log};
+  RegionTable regions{log, counters};
+  TaskList tasks;
+
+  WHITTLE_PARTS(log, counters, images, memory, start_data, cache, banks, near_bank, simulations, regions, tasks)
+
+  /// A thread that is ready to count, once it has attached and chosen a bank.
+  Thread& add_thread(Process& process);
+  /// The thread must have vacated its meter, or be gone.
+  void remove_thread(Thread& thread);
+
+  /// Makes the thread the first of a new process, and tells the launcher of both.
+  void announce_process(Thread& thread);
+  /// Tells the launcher of a new thread, or of a new name.
+  void announce_thread(const Thread& thread);
+};
+
+/// The only way to the Space, which holds the space lock for as long as it lives. Before it lets go, it drops the
+/// translations of any code that has changed meanwhile, so no caller can forget to.
+class LockedSpace {
+ public:
+  /// Makes this runtime's Space.
+  static void create(uint32_t number);
+
+  LockedSpace() = default;
+  ~LockedSpace() {
+    if (space_->memory.picture().has_dropped_code()) space_->cache.forget_dropped_code();
+  }
+  LockedSpace(const LockedSpace&) = delete;
+  LockedSpace& operator=(const LockedSpace&) = delete;
+
+  Space* operator->() const { return space_; }
+  Space& operator*() const { return *space_; }
+
+  // These two parts say why they need no lock.
+  friend const PublishedCode& published_code();
+  friend NearBank& near_bank();
+
+ private:
+  static inline constinit Space* space_ = nullptr;
+  LockGuard guard_{space_lock};
+};
+
+inline const PublishedCode& published_code() { return LockedSpace::space_->cache.published(); }
+inline NearBank& near_bank() { return LockedSpace::space_->near_bank; }
+
+}  // namespace whittle::engine

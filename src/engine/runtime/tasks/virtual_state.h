@@ -1,0 +1,47 @@
+#pragma once
+
+// What a hermetic run keeps for each thread and process. schedule/ acts on it.
+
+#include <map>
+
+#include "engine/runtime/files/open_file.h"
+#include "engine/runtime/system/parts.h"
+
+namespace whittle::engine {
+
+/// Each thread has a stream of its own, so that what one draws does not depend on when another does.
+struct RandomStream {
+  uint64_t state = 0;
+
+  /// SplitMix64 (Steele, Lea and Flood, 2014).
+  uint64_t next() {
+    state += 0x9e37'79b9'7f4a'7c15;
+    uint64_t word = state;
+    word = (word ^ (word >> 30)) * 0xbf58'476d'1ce4'e5b9;
+    word = (word ^ (word >> 27)) * 0x94d0'49bb'1331'11eb;
+    return word ^ (word >> 31);
+  }
+
+  void after_fork(const Clone& clone) { state = clone.random_state; }
+  void inherit(const RandomStream& /*parent*/, const Clone& clone) { state = clone.random_state; }
+  void carry_over(ExecArchive& archive) { archive.carry(state); }
+};
+
+/// A thread's account with the virtual clock. It follows the Meter's count, which starts again at a fork or an exec.
+struct ThreadClock : NotInherited, EndedByExec {
+  int64_t charged_instructions = 0;  ///< Those for which the clock has moved on already.
+  int64_t recount_debt = 0;
+
+  void after_fork(const Clone& /*clone*/) { *this = {}; }
+};
+
+/// As in the kernel, a child has none of these timers, and only the alarm lasts through an exec.
+struct ProcessTimers {
+  VirtualTimer alarm;
+  std::map<int, VirtualTimer> posix;
+
+  void after_fork(const Clone& /*clone*/) { *this = {}; }
+  void carry_over(ExecArchive& archive) { archive.carry(alarm); }
+};
+
+}  // namespace whittle::engine

@@ -1,0 +1,21 @@
+whittle_runtime_library(translate
+  SOURCES
+    block_emitter.cpp
+    code_writer.cpp
+    counter_placement.cpp
+    discovery.cpp
+    instruments/branch_trace.cpp
+    instruments/cache_checks.cpp
+    instruments/call_trace.cpp
+    instruments/check_plan.cpp
+    instruments/code_check.cpp
+    instruments/lane_trace.cpp
+    instruments/repeat_count.cpp
+    instruments/string_trace.cpp
+    instruments/trace_writer.cpp
+    jump_plan.cpp
+    liveness.cpp
+    sequences.cpp
+    transfers.cpp
+    translator.cpp
+  USES whittle_decoder whittle_flow)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/translate/instruments/trace_writer.h"
+
+namespace whittle::engine {
+
+/// Traces the stack pointer and the running totals wherever a function starts or ends, for the call tree.
+class CallTrace : public TraceWriter {
+ public:
+  using TraceWriter::TraceWriter;
+  static bool is_wanted(const TranslatorOptions& options) { return options.calls; }
+
+  void at_function_start(const Hook& hook);
+  void before(const Block& block, size_t index);
+
+ private:
+  void put_stack_event(uint32_t tag, Work not_yet_counted, uint32_t second_tag);
+};
+
+}  // namespace whittle::engine

@@ -1,0 +1,65 @@
+#pragma once
+
+// The fixed sequences of instructions that the translator adds. Each is emitted in one place, here, and whoever needs
+// to know how long one is measures it.
+
+#include "engine/translate/fragment.h"
+#include "x86/assembler.h"
+
+namespace whittle::engine {
+
+constexpr x86::Mem thread_slot(int32_t offset) { return {.displacement = offset, .prefix = x86::BasePrefix::gs}; }
+
+namespace slot {
+constexpr x86::Mem spill = thread_slot(SLOT_SPILL);
+constexpr x86::Mem spill_2 = thread_slot(SLOT_SPILL_2);
+constexpr x86::Mem saved_flags = thread_slot(SLOT_SAVED_FLAGS);
+constexpr x86::Mem target = thread_slot(SLOT_TARGET);
+constexpr x86::Mem trace_spill = thread_slot(SLOT_TRACE_SPILL);
+constexpr x86::Mem trace_spill_2 = thread_slot(SLOT_TRACE_SPILL_2);
+constexpr x86::Mem trace_cursor = thread_slot(SLOT_TRACE_CURSOR);
+constexpr x86::Mem running_total = thread_slot(SLOT_RUNNING_TOTAL);
+constexpr x86::Mem running_reads = thread_slot(SLOT_RUNNING_READS);
+constexpr x86::Mem running_writes = thread_slot(SLOT_RUNNING_WRITES);
+constexpr x86::Mem tables = thread_slot(SLOT_TABLES);
+constexpr x86::Mem program_r11 = thread_slot(SLOT_PROGRAM_R11);
+constexpr x86::Mem fs_base = thread_slot(SLOT_FS_BASE);
+constexpr x86::Mem exit = thread_slot(SLOT_EXIT);
+constexpr x86::Mem counter(uint32_t index) { return thread_slot(static_cast<int32_t>(index * sizeof(int64_t))); }
+}  // namespace slot
+
+/// True where an instruction in the cache can name `address` in 32 bits.
+constexpr bool is_near(Address address) { return value(address) < 0x8000'0000; }
+
+/// The table of one kind of landing, indexed by rcx.
+inline x86::Mem landing_table(const Glue& glue, EntryPoint::Kind kind) {
+  const CacheAddress start = glue.landing_tables + (static_cast<int64_t>(kind) * LANDING_TABLE_BYTES);
+  return {.displacement = static_cast<int32_t>(value(start)), .index = x86::Reg::rcx, .scale = sizeof(uint64_t)};
+}
+
+/// Adds one to a counter. Under `--calls` it also adds the counter's weight to the running totals.
+/// A counter that spills rcx leaves it in its slot if `keep_rcx_spilled`, for a branch that is about to spill it
+/// anyway.
+void emit_counter_step(x86::Assembler& emit, const TranslatorOptions& options, const Counter& counter,
+                       bool keep_rcx_spilled);
+
+/// Checks that an indirect branch was meant for `address`, and gives the program its rcx back.
+EntryPoint emit_landing(x86::Assembler& emit, const Glue& glue, Address address, EntryPoint::Kind kind);
+/// Makes a landing reject every target, in one store that other threads may race with. `code` is its first byte.
+void disable_landing(const EntryPoint& landing, uint8_t* code);
+
+/// With rcx spilled and the program's return address on the stack: pushes the guess at its landing, for a `ret`.
+void emit_return_guess(x86::Assembler& emit, const Glue& glue);
+
+/// The most bytes that each sequence takes, in a plain run and with addresses that are near.
+struct SequenceSizes {
+  explicit SequenceSizes(const TranslatorOptions& options);
+
+  std::array<uint32_t, Counter::way_count> counter_step{};
+  uint32_t jump = 0;            ///< Or a conditional one, or a call.
+  uint32_t patchable_jump = 0;  ///< The same, padded.
+  uint32_t around_call = 0;     ///< The push before a direct call, and the landing after it.
+  uint32_t ret = 0;
+};
+
+}  // namespace whittle::engine
