@@ -1,1 +1,3 @@
-whittle_unit_test(x86 decoder_test.cpp)
+if(WHITTLE_ENGINE)
+  whittle_unit_test(decoder assembler_test.cpp decoder_test.cpp)
+endif()

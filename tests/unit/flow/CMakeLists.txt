@@ -1,0 +1,1 @@
+whittle_unit_test(flow flow_test.cpp)

@@ -1,0 +1,155 @@
+#include "engine/runtime/memory/address_space.h"
+
+#include <gtest/gtest.h>
+
+#include <bitset>
+#include <random>
+
+namespace whittle::engine {
+namespace {
+
+constexpr size_t pages = 48;
+
+std::pair<size_t, size_t> random_range(std::mt19937& random) {
+  const size_t first = random() % pages;
+  return {first, std::min<size_t>(pages, first + 1 + (random() % 8))};
+}
+
+TEST(RangeSet, HoldsWhatABitForEachAddressWould) {
+  std::mt19937 random(1);
+  RangeSet set;
+  std::bitset<pages> expected;
+  for (int step = 0; step < 5000; ++step) {
+    const auto [first, end] = random_range(random);
+    const bool adds = random() % 2 == 0;
+    if (adds) set.add(Address{first}, Address{end});
+    if (!adds) set.remove(Address{first}, Address{end});
+    for (size_t each = first; each < end; ++each) expected[each] = adds;
+
+    std::bitset<pages> held;
+    std::optional<Address> last_end;
+    for (const auto& [range_begin, range_end] : set.ranges()) {
+      ASSERT_TRUE(range_begin < range_end && (!last_end || *last_end < range_begin)) << step;
+      last_end = range_end;
+      for (Address each = range_begin; each < range_end; each += 1) held[value(each)] = true;
+    }
+    ASSERT_EQ(held, expected) << step;
+  }
+}
+
+/// The plain model: what each page is.
+struct Page {
+  bool is_mapped = false;
+  int protection = 0;
+  bool has_image = false;
+  bool has_translation = false;
+
+  [[nodiscard]] bool is_stable() const { return has_image && (protection & PROT_WRITE) == 0; }
+};
+
+class AddressSpaceModel {
+ public:
+  explicit AddressSpaceModel(Address base) : base_(base) {}
+
+  void change_randomly(std::mt19937& random) {
+    const auto [first, end] = random_range(random);
+    const int protection =
+        std::array{PROT_NONE, PROT_READ | PROT_EXEC, PROT_READ | PROT_WRITE | PROT_EXEC}[random() % 3];
+    const bool has_image = random() % 2 == 0;
+    const unsigned choice = random() % 4;
+    if (choice == 0) space.add({at(first), at(end), protection, has_image ? Shared(Image()) : nullptr});
+    if (choice == 1) space.remove(at(first), at(end));
+    if (choice == 2) space.protect(at(first), at(end), protection);
+    if (choice == 3) space.discard(at(first), at(end));
+
+    std::bitset<pages> must_drop;
+    for (size_t index = first; index < end; ++index) {
+      Page& page = pages_[index];
+      const Page old = page;
+      if (choice == 0) page = {true, protection, has_image, old.has_translation};
+      if (choice == 1) page = {.has_translation = old.has_translation};
+      if (choice == 2 && page.is_mapped) page.protection = protection;
+      const bool still_compares =
+          choice >= 2 && !old.is_stable() && !page.is_stable() && (page.protection & PROT_EXEC) != 0;
+      must_drop[index] = old.has_translation && !still_compares;
+    }
+    for (const Mapping& dropped : space.take_dropped_code()) {
+      for (Address page = dropped.begin; page < dropped.end; page += page_bytes) {
+        pages_[(page - base_) / page_bytes].has_translation = false;
+        must_drop[(page - base_) / page_bytes] = false;
+      }
+    }
+    EXPECT_TRUE(must_drop.none());
+  }
+
+  void translate(size_t index) {
+    if ((pages_[index].protection & PROT_EXEC) == 0) return;
+    pages_[index].has_translation = true;
+    space.find(at(index))->translated = true;
+  }
+
+  void expect_same_pages() {
+    for (size_t index = 0; index < pages; ++index) {
+      const Mapping* mapping = space.find(at(index));
+      ASSERT_EQ(mapping != nullptr, pages_[index].is_mapped) << index;
+      ASSERT_EQ(space.is_free(at(index), at(index + 1)), !pages_[index].is_mapped) << index;
+      if (mapping == nullptr) continue;
+      ASSERT_EQ(mapping->protection, pages_[index].protection) << index;
+      ASSERT_EQ(mapping->is_stable(), pages_[index].is_stable()) << index;
+    }
+  }
+
+  /// Pages outside the model are free.
+  [[nodiscard]] bool has_room(Address place, size_t count) const {
+    for (; count > 0; --count, place += page_bytes) {
+      if (place - base_ < pages * page_bytes && pages_[(place - base_) / page_bytes].is_mapped) return false;
+    }
+    return true;
+  }
+
+  AddressSpace space;
+
+ private:
+  [[nodiscard]] Address at(size_t page) const { return base_ + (page * page_bytes); }
+
+  Address base_;
+  std::array<Page, pages> pages_{};
+};
+
+TEST(AddressSpace, KnowsEachPageAndDropsAllCodeThatMayHaveChanged) {
+  std::mt19937 random(1);
+  AddressSpaceModel model(layout::near_begin);
+  for (int step = 0; step < 5000 && !HasFailure(); ++step) {
+    model.change_randomly(random);
+    model.translate(random() % pages);
+    model.expect_same_pages();
+  }
+}
+
+TEST(AddressSpace, PlacesAreTheFirstThatFit) {
+  std::mt19937 random(2);
+  AddressSpaceModel near(layout::near_begin);
+  AddressSpaceModel far(layout::far_end - (pages * page_bytes));
+  for (int step = 0; step < 2000; ++step) {
+    near.change_randomly(random);
+    far.change_randomly(random);
+    const size_t count = 1 + (random() % 5);
+    const uint64_t alignment = page_bytes << (random() % 3);
+    Address lowest = layout::near_begin;
+    while (!near.has_room(lowest, count)) lowest += alignment;
+    ASSERT_EQ(near.space.place_near(count * page_bytes, alignment), lowest) << step;
+    Address highest = align_down(layout::far_end - (count * page_bytes), alignment);
+    while (!far.has_room(highest, count)) highest -= alignment;
+    ASSERT_EQ(far.space.place_far(count * page_bytes, alignment), highest) << step;
+  }
+}
+
+TEST(AddressSpace, NeverOffersTheRuntimesOwnAddresses) {
+  const AddressSpace space;
+  EXPECT_FALSE(space.is_free(layout::runtime_begin - page_bytes, layout::runtime_begin + page_bytes));
+  EXPECT_FALSE(space.place_near(layout::runtime_begin - layout::near_begin + page_bytes, page_bytes));
+  EXPECT_FALSE(space.place_far(layout::far_end - layout::runtime_begin, page_bytes));
+}
+
+}  // namespace
+}  // namespace whittle::engine

@@ -1,0 +1,1 @@
+whittle_unit_test(translate listings_test.cpp random_code_test.cpp)
