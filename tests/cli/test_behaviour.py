@@ -1,45 +1,10 @@
 """Threads, signals, child processes and changing code: guests that check themselves and have known counts."""
 
-from guests import SIMULATIONS, GuestScenario
+from behaviours import BehaviourScenario
 from scenario import main
 
 
-def spun(*rounds):
-    return sum(2 * each + 1 for each in rounds)
-
-
-KNOWN_COUNTS = {
-    "threads": spun(10_000_000, 20_000_000, 30_000_000, 40_000_000),
-    "short_threads": 5000 * spun(10),
-    "exit_while_busy": spun(100),
-    "processes": spun(1000, 100, 10, 1000, 1000, 1, 1000),
-    "timer_signals": 20_000 * spun(5000),
-    "signal_rules": 7 * spun(10),
-    "changing_code": spun(1),
-    "alignment_check": spun(1),
-    "sees_itself": spun(1, 1),
-    "stress": 24 * spun(20_000),
-}
-
-
-class Behaviour(GuestScenario):
-    def assert_known_count(self, name):
-        report = self.report()
-        self.assertTrue(report["complete"], report["warnings"])
-        self.assertEqual([row["self"]["Ir"] for row in report["rows"] if row["name"] == "spin"], [KNOWN_COUNTS[name]])
-        return report
-
-    def test_each_guest(self):
-        for name in KNOWN_COUNTS:
-            program = self.build(f"behaviour/{name}.c")
-            self.execute(program)
-            for options, disabled in (((), ""), ((), "all"), (("--hermetic",), ""), (SIMULATIONS, "")):
-                with self.subTest(guest=name, options=options, disabled=disabled):
-                    self.count(program, options=options, disabled=disabled)
-                    totals = self.assert_known_count(name)["totals"]
-                    threads = self.report("thread")["rows"]
-                    self.assertEqual({event: sum(row["self"][event] for row in threads) for event in totals}, totals)
-
+class Behaviour(BehaviourScenario):
     def test_static_and_position_dependent_programs(self):
         for flags in (("-static",), ("-static-pie",), ("-no-pie",)):
             with self.subTest(flags=flags):
@@ -60,9 +25,7 @@ class Behaviour(GuestScenario):
         self.assertEqual(self.rows()["own_text"]["self"]["Ir"], 10 * 2)
 
     def patch_library(self, how):
-        self.write("library.c", '__asm__(".globl answer; answer: mov $1, %eax; ret");\n')
-        self.execute("gcc", "-shared", "library.c", "-o", "library.so")
-        self.execute("touch", "-d", "1 hour ago", "library.so")
+        self.make_library_to_patch()
         return self.count(self.build("behaviour/patches_library.c"), how).stdout, self.report()
 
     def test_a_library_patched_through_a_descriptor_from_before_it_was_loaded(self):

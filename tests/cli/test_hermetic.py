@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from guests import GUESTS, PYTHON, GuestScenario
-from scenario import ROOT, main
+from scenario import ROOT, WHITTLE, main
 
 PYTHON_HASHES = "words = {str(n * n) for n in range(5000)}; print(list({word: 1 for word in words})[:5])"
 PERL_HASHES = 'my %squares = map { $_ => $_ * $_ } 1 .. 5000; print join(",", (keys %squares)[0 .. 4]), "\\n"'
@@ -154,6 +154,10 @@ class Time(HermeticScenario):
         self.assertEqual({name: round(int(lap) / 1e6) for name, lap in laps.items()}, dict.fromkeys(laps, 20))
         self.assertEqual(len(laps), 11)
 
+    def test_timers_that_were_set_before_an_exec_move_the_clock(self):
+        self.assertEqual(self.hermetic(self.build("hermetic/timers_across_exec.c"), timeout=60),
+                         "timerfd 200\nitimer 300\n")
+
     def test_sleep_and_timeout(self):
         self.assertEqual(self.shell("date +%F; sleep 1; date +%T; timeout 1 sleep 100 || echo $?; date +%T;"
                                     "timeout 100 true; date +%T", timeout=60),
@@ -216,6 +220,18 @@ class Processes(HermeticScenario):
 
 
 class Files(HermeticScenario):
+    def test_random_bytes_are_seeded_whichever_way_the_descriptor_came(self):
+        program = self.build("behaviour/descriptors.c")
+        first, again, other = (self.hermetic(program, options=["--seed", seed]).splitlines() for seed in (1, 1, 2))
+        self.assertEqual(first, again)
+        self.assertEqual(len({line.split()[1] for line in first + other}), 2 * 12)
+
+    def test_a_random_device_from_outside_the_run_is_seeded_too(self):
+        script = '"$0" run -q --hermetic -o profile -- perl -e "$1" 7</dev/urandom'
+        reads = 'open F, "<&=7" or die; sysread F, $bytes, 8; print unpack "H*", $bytes'
+        first, again = (self.execute("sh", "-c", script, WHITTLE, reads).stdout for _ in range(2))
+        self.assertEqual((first, len(first)), (again, 16))
+
     def test_directories_are_listed_in_order(self):
         names = [f"{number * 7919 % 3000:04}-{'x' * 30}" for number in range(3000)]
         for name in names:

@@ -12,5 +12,6 @@ int main(int count, char** arguments) {
   const long constant = (long)answer + 1 - (through_memory ? 0 : (long)where.dli_fbase);
   CHECK(pwrite(file, "\2", 1, constant) == 1);
   printf("%d\n", answer());
+  spin(1);
   if (strcmp(arguments[count - 1], "file-then-close") == 0) dlclose(library);
 }

@@ -1,0 +1,85 @@
+"""Every behaviour guest under every mode. However the cost is split, the parts must add up to the total."""
+
+from collections import Counter
+
+from behaviours import KNOWN_COUNTS, BehaviourScenario
+from guests import GUESTS, PYTHON, SIMULATIONS
+from scenario import main
+
+REGION = ("--region", "spin")
+MODES = {
+    "plain": (),
+    "hermetic": ("--hermetic",),
+    "calls": ("--calls",),
+    "cache_sim": ("--cache-sim",),
+    "region": REGION,
+    "all_at_once": ("--hermetic", *SIMULATIONS, *REGION, "--region", "main"),
+}
+
+
+class Sums(BehaviourScenario):
+    def sum_of_rows(self, by):
+        return sum((Counter(row["self"]) for row in self.report(by)["rows"]), Counter())
+
+    def sum_of_paths(self, event):
+        folded = self.whittle("export", self.profile, "--format", "folded", "--event", event).stdout
+        return sum(int(line.rpartition(" ")[2]) for line in folded.splitlines())
+
+    def assert_sums(self, options):
+        report = self.report()
+        self.assertTrue(report["complete"], report["warnings"])
+        totals = +Counter(report["totals"])
+        by_address = Counter()
+        for (_, event), count in self.by_address(totals).items():
+            by_address[event] += count
+        self.assertEqual(by_address, totals)
+        for by in ("thread", "process", *(["region"] if "--region" in options else [])):
+            self.assertEqual(self.sum_of_rows(by), totals, by)
+        if "--calls" in options:
+            self.assertEqual({event: self.sum_of_paths(event) for event in totals}, totals)
+
+
+class Guests(Sums):
+    def run_guest(self, name):
+        program = self.build(f"behaviour/{name}.c")
+        arguments = ["memory"] if name == "patches_library" else []
+        if arguments:
+            self.make_library_to_patch()
+        self.execute(program, *arguments)
+        for options, disabled in (*((options, "") for options in MODES.values()), ((), "all")):
+            with self.subTest(options=options, disabled=disabled):
+                self.count(program, *arguments, options=options, disabled=disabled)
+                self.assert_known_count(name)
+                self.assert_sums(options)
+
+    def test_no_guest_is_left_out(self):
+        self.assertEqual({source.stem for source in GUESTS.glob("behaviour/*.c")}, set(KNOWN_COUNTS))
+
+
+for guest in KNOWN_COUNTS:
+    setattr(Guests, f"test_{guest}", lambda self, name=guest: self.run_guest(name))
+
+
+class RealPrograms(Sums):
+    def assert_sums_with_calls(self, *command):
+        for options in (("--calls",), ("--hermetic", *SIMULATIONS)):
+            with self.subTest(options=options):
+                self.count(*command, options=options)
+                self.assert_sums(options)
+
+    def test_a_subshell_after_a_command(self):
+        self.assert_sums_with_calls("sh", "-c", "/bin/true; (/bin/true; :); :")
+
+    def test_threads_on_both_sides_of_a_fork(self):
+        self.assert_sums_with_calls(PYTHON, "-I", "-S", "-c", """if True:
+            import os, threading
+            def run_thread():
+                thread = threading.Thread(target=sum, args=[range(1000)])
+                thread.start()
+                thread.join()
+            run_thread()
+            os.wait() if os.fork() else run_thread()""")
+
+
+if __name__ == "__main__":
+    main()
