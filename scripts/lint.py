@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import build_lists
 import clang_tidy
 import layers
 
@@ -53,6 +54,7 @@ def is_shell(file: Path) -> bool:
 LINTERS = (
     Linter("clang-format", is_c_family, command("clang-format-19", "--dry-run", "--Werror")),
     Linter("layers", layers.is_checked, layers.passes),
+    Linter("build-lists", build_lists.is_checked, build_lists.passes),
     Linter("flake8", is_python, command("flake8")),
     Linter("mypy", is_annotated_python, command("mypy", "--no-error-summary")),
     Linter("shellcheck", is_shell, command("shellcheck", "--external-sources")),
