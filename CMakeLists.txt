@@ -9,6 +9,7 @@ endif()
 option(WHITTLE_ENGINE "Build the native counting engine (x86-64 only)" ${host_is_x86_64})
 option(WHITTLE_TESTS "Build the tests and benchmarks" OFF)
 option(WHITTLE_DEVELOPER "Make warnings errors, and give whittle's own code line tables" OFF)
+option(WHITTLE_LIBFUZZER "Link the fuzz targets with libFuzzer, as the preset `fuzz` does" OFF)
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)

@@ -51,4 +51,4 @@ package: all
 clean:
 	rm -rf build build-no-engine
 
-include examples/sqlite/demo.mk pagepack/extra.mk tests/counts/counts.mk tests/cpython/cpython.mk
+include examples/sqlite/demo.mk pagepack/extra.mk tests/counts/counts.mk tests/cpython/cpython.mk tests/fuzz/fuzz.mk

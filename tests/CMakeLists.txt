@@ -46,4 +46,5 @@ foreach(name base x86 profile flow models translate runtime launcher symbols for
 endforeach()
 
 add_subdirectory(cli)
+add_subdirectory(fuzz)
 add_subdirectory(scripts)
