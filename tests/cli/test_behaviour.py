@@ -52,6 +52,16 @@ class Behaviour(BehaviourScenario):
         self.assertFalse(report["complete"])
         self.assertIn("outlived", " ".join(report["warnings"]))
 
+    def test_a_stray_store_into_the_arena_is_an_error(self):
+        program = self.build("stray_store.c")
+        run_header, space_header = 0, 1 << 42
+        for offset in (run_header, space_header):
+            for byte in (1, 255):
+                with self.subTest(offset=offset, byte=byte):
+                    result = self.count(program, offset, byte, status=125, timeout=60)
+                    self.assertIn("written over the engine's counts", result.stderr)
+                    self.assertFalse(self.profile.exists())
+
     def test_what_cannot_work_is_refused_by_name(self):
         for code, reason in (("mov rax, gs:[0]", "GS segment"), ("system_call 158, 0x1001, 0", "GS segment"),
                              ("int 0x80", "32-bit"), ("system_call 157, 22, 1", "filters"),

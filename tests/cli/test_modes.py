@@ -60,15 +60,41 @@ for guest in KNOWN_COUNTS:
     setattr(Guests, f"test_{guest}", lambda self, name=guest: self.run_guest(name))
 
 
-class RealPrograms(Sums):
-    def assert_sums_with_calls(self, *command):
-        for options in (("--calls",), ("--hermetic", *SIMULATIONS)):
-            with self.subTest(options=options):
-                self.count(*command, options=options)
-                self.assert_sums(options)
+class Corners(Sums):
+    def assert_sums_with_calls(self, *command, options=()):
+        for mode in (("--calls", *options), ("--hermetic", *SIMULATIONS, *options)):
+            with self.subTest(mode=mode):
+                self.count(*command, options=mode)
+                self.assert_sums(mode)
+
+    def assemble(self, code):
+        return self.build(self.write("corner.S", f'#include "guest.inc"\n{code}\n'))
+
+    def test_a_system_call_with_prefixes(self):
+        self.assert_sums_with_calls(self.assemble("function _start; mov eax, 39; .byte 0x66, 0x48; syscall; jmp pass"))
+        self.assertEqual(self.report()["totals"]["Sys"], 2)
+
+    def test_a_first_instruction_that_never_ends(self):
+        program = self.assemble("""function fill; rep stosb; end fill
+                                   function handler; system_call 231, 0; end handler
+                                   function _start; on_signal 11, handler
+                                   lea rdi, [rip + page]; mov ecx, 9000; call fill
+                                   .bss; .balign 4096; page: .skip 4096""")
+        self.assert_sums_with_calls(program, options=("--region", "fill"))
+        self.assertEqual(self.report()["totals"]["Rep"], 4096)
+
+    def test_requests_amid_busy_threads_and_signals(self):
+        program = self.build("regions/amid_threads.c")
+        for ending in ("exit", "exec"):
+            self.assert_sums_with_calls(program, ending)
 
     def test_a_subshell_after_a_command(self):
         self.assert_sums_with_calls("sh", "-c", "/bin/true; (/bin/true; :); :")
+
+    def test_counts_that_are_zeroed_after_a_spawned_child(self):
+        source = self.write("zero.c", "#include <stdlib.h>\n#include <valgrind/callgrind.h>\n"
+                                      'int main(void) { system(":"); CALLGRIND_ZERO_STATS; }')
+        self.assert_sums_with_calls(self.build(source))
 
     def test_threads_on_both_sides_of_a_fork(self):
         self.assert_sums_with_calls(PYTHON, "-I", "-S", "-c", """if True:

@@ -1,15 +1,23 @@
 whittle_library(launcher
   SOURCES
+    bank_reader.cpp
     call_paths.cpp
+    code_counts.cpp
+    cross_check.cpp
     file_versions.cpp
     function_answers.cpp
     harvester.cpp
     host_cpu.cpp
     hosted_command.cpp
     launcher.cpp
+    log_reader.cpp
+    logged_fragment.cpp
     perf_map.cpp
     run_totals.cpp
     shared_arena.cpp
     site_counts.cpp
     space_log.cpp
-  USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map)
+    watched_space.cpp
+  USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)
+# damage.h says why.
+target_compile_options(whittle_launcher PRIVATE -fwrapv)

@@ -1,16 +1,18 @@
 #include "engine/launcher/function_answers.h"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "engine/launcher/damage.h"
 
 namespace whittle::launcher {
+
 void FunctionAnswers::answer_if_asked() {
   protocol::FunctionQuery& query = arena_.header().query;
   const uint32_t asked = query.asked;
   if (asked == query.answered) return;
-  const std::string path = query.path.data();
+  const std::string path = copy_of_text(query.path);
   struct stat status{};
   if (stat(path.c_str(), &status) == 0 && status.st_ino == query.inode && access(path.c_str(), R_OK) == 0) {
     const auto [answer, is_new] = answers_.try_emplace(

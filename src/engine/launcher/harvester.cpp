@@ -1,16 +1,22 @@
 #include "engine/launcher/harvester.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ranges>
 
 #include "base/files.h"
+#include "engine/launcher/cross_check.h"
+#include "engine/launcher/damage.h"
 
 namespace whittle::launcher {
 namespace {
 
-using protocol::SpaceHeader;
+using State = WatchedSpace::State;
+
+/// Each is a fork or an exec that is under way.
+constexpr size_t max_unborn_spaces = 30'000;
 
 /// A zombie has ended, though nobody has asked how.
 bool is_alive(int pid) {
@@ -19,118 +25,143 @@ bool is_alive(int pid) {
   return name_end != std::string::npos && !std::string_view(status).substr(name_end).starts_with(") Z");
 }
 
-/// A forked space's log means nothing until it has its parent's.
-bool can_be_read(const SpaceLog& space) {
-  return space.parent() != nullptr || space.shared().parent == protocol::no_number;
+std::string processes(size_t count) { return count == 1 ? "1 process" : fmt::format("{} processes", count); }
+
+/// The processes whose counts were read although they had not stopped at an exact place.
+struct Unfinished {
+  size_t killed = 0;
+  size_t outliving = 0;
+  bool has_lost_threads = false;
+
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> warnings;
+    if (killed != 0) {
+      warnings.push_back(fmt::format(
+          "{} ended without notice, as by SIGKILL, so the last few instructions may be miscounted", processes(killed)));
+    }
+    if (outliving != 0) {
+      warnings.push_back(fmt::format(
+          "{} outlived the command, and only the work so far is counted; have the command wait for its children",
+          processes(outliving)));
+    }
+    if (has_lost_threads) {
+      warnings.emplace_back(
+          "a thread would not stop when its process ended, so its last few instructions may be miscounted");
+    }
+    return warnings;
+  }
+};
+
+/// What the runtimes said was missing from the counts, or wrong with them.
+std::vector<std::string> notices_in(const protocol::Header& header) {
+  std::vector<std::string> warnings;
+  if (const int32_t times = header.uncounted.times; times != 0) {
+    warnings.push_back(
+        fmt::format("{} ran natively and uncounted: {}", processes(times), copy_of_text(header.uncounted.text)));
+  }
+  if (header.rewritten.times != 0) {
+    warnings.push_back(fmt::format(
+        "{} was written to while in use, so its old code may have run in place of the new; replace the file instead",
+        copy_of_text(header.rewritten.text)));
+  }
+  return warnings;
 }
 
 }  // namespace
 
-void Harvester::discover() {
-  for (const uint32_t reserved = std::min(arena_.header().spaces.load(), protocol::max_spaces); known_ < reserved;
-       ++known_) {
-    waiting_.try_emplace(known_, arena_, known_, totals_);
+void Harvester::follow(WatchedSpace& space) {
+  const WatchedSpace::Status status = space.look();
+  WatchedSpace* parent = nullptr;
+  if (status.parent != protocol::no_number) {
+    const auto found = waiting_.find(status.parent);
+    require_intact(found != waiting_.end(), "the parent of a process");
+    parent = &found->second;
+    // The parent has been born, and has forked, since the look at it a moment ago. The child waits for the next.
+    if (parent->state() == State::unborn) return;
   }
-  for (auto& [number, space] : waiting_) {
-    const SpaceHeader& shared = space.shared();
-    // A space whose fork failed is finished without ever having run.
-    const bool forked = shared.state != SpaceHeader::unborn && shared.pid != 0 && shared.parent != protocol::no_number;
-    if (forked && space.parent() == nullptr) space.inherit_from(waiting_.at(shared.parent));
-  }
+  space.follow(status, parent);
 }
 
-/// By a forked child, or by a space that has not yet said whose child it is.
-bool Harvester::is_needed(uint32_t number) const {
-  const auto may_be_child = [number](const auto& later) {
-    const SpaceHeader& shared = later.second.shared();
-    return shared.state == SpaceHeader::unborn || (shared.pid != 0 && shared.parent == number);
+void Harvester::look() {
+  size_t unborn = 0;
+  const auto look_at = [&](WatchedSpace& space) {
+    follow(space);
+    unborn += space.state() == State::unborn ? 1 : 0;
+    require_intact(unborn <= max_unborn_spaces, "the number of processes");
   };
-  return known_ < arena_.header().spaces || std::any_of(waiting_.upper_bound(number), waiting_.end(), may_be_child);
-}
-
-void Harvester::harvest(uint32_t number) {
-  SpaceLog& space = waiting_.at(number);
-  const bool is_done = space.shared().state == SpaceHeader::finished;
-  space.harvest();
-  waiting_.erase(number);
-  if (is_done) arena_.discard(protocol::space_offset(number), protocol::space_bytes);
+  for (WatchedSpace& space : waiting_ | std::views::values) look_at(space);
+  const uint32_t reserved = std::min(arena_.header().spaces.load(), protocol::max_spaces);
+  require_intact(reserved >= known_, "the number of processes");
+  for (; known_ < reserved; ++known_) look_at(waiting_.try_emplace(known_, arena_, known_, totals_).first->second);
 }
 
 void Harvester::harvest_finished() {
-  std::vector<uint32_t> finished;
-  discover();
+  look();
+  absl::flat_hash_set<uint32_t> finished;
   for (auto& [number, space] : waiting_) {
-    if (space.shared().state == SpaceHeader::finished) finished.push_back(number);
+    if (space.state() == State::finished) finished.insert(number);
     // Early, so that its files are opened while they are there, and less is left for the end.
-    if (can_be_read(space)) space.catch_up();
+    space.read_log();
   }
-  discover();
-  for (const uint32_t number : finished | std::views::reverse) {
-    if (!is_needed(number)) harvest(number);
+  if (finished.empty()) return;
+
+  // A space reserves its children's numbers before it finishes, so this look finds them all.
+  look();
+  absl::flat_hash_set<const WatchedSpace*> needed;
+  for (auto next = waiting_.end(); next != waiting_.begin();) {
+    --next;
+    auto& [number, space] = *next;
+    // It has yet to say whose child it is.
+    if (space.state() == State::unborn) break;
+    if (finished.contains(number) && !needed.contains(&space)) {
+      space.harvest();
+      next = waiting_.erase(next);
+    } else {
+      needed.insert(space.parent());
+    }
   }
 }
 
 Count Harvester::instructions_so_far() {
-  discover();
+  look();
   Count sum = totals_.all[index("Ir"_event)];
-  for (auto& [number, space] : waiting_) {
-    if (can_be_read(space)) sum += space.instructions();
-  }
+  for (WatchedSpace& space : waiting_ | std::views::values) sum += space.instructions();
   return sum;
 }
 
 bool Harvester::any_alive() {
-  discover();
-  return std::ranges::any_of(waiting_ | std::views::values, [](const SpaceLog& space) {
-    return space.shared().state == SpaceHeader::unborn ||
-           (space.shared().state == SpaceHeader::running && is_alive(space.shared().pid));
+  look();
+  return std::ranges::any_of(waiting_ | std::views::values, [](const WatchedSpace& space) {
+    return space.state() == State::unborn || (space.state() == State::running && is_alive(space.pid()));
   });
 }
 
 void Harvester::finish(EngineRun& run) {
-  size_t killed = 0;
-  size_t outliving = 0;
-  std::vector<uint32_t> born;
-  discover();
-  for (const auto& [number, space] : waiting_) {
-    const SpaceHeader& shared = space.shared();
-    const uint32_t state = shared.state;
-    if (state == SpaceHeader::unborn || state == SpaceHeader::running)
-      ++(state == SpaceHeader::running && is_alive(shared.pid) ? outliving : killed);
-    if (state != SpaceHeader::unborn) born.push_back(number);
-  }
-  discover();
-  for (const uint32_t number : born | std::views::reverse) harvest(number);
-
   const protocol::Header& header = arena_.header();
+  look();
+  Unfinished unfinished{.has_lost_threads = header.threads_lost != 0};
+  for (const WatchedSpace& space : waiting_ | std::views::values) {
+    if (space.state() == State::running && is_alive(space.pid())) {
+      ++unfinished.outliving;
+    } else if (space.state() == State::running || space.state() == State::unborn) {
+      ++unfinished.killed;
+    }
+  }
+  while (!waiting_.empty()) {
+    const auto newest = std::prev(waiting_.end());
+    newest->second.harvest();
+    waiting_.erase(newest);
+  }
+
   Profile& profile = run.profile;
-  const auto processes = [](size_t count) {
-    return count == 1 ? std::string("1 process") : fmt::format("{} processes", count);
-  };
-  if (killed != 0) {
-    profile.warnings.push_back(fmt::format(
-        "{} ended without notice, as by SIGKILL, so the last few instructions may be miscounted", processes(killed)));
-  }
-  if (outliving != 0) {
-    profile.warnings.push_back(fmt::format(
-        "{} outlived the command, and only the work so far is counted; have the command wait for its children",
-        processes(outliving)));
-  }
-  if (header.threads_lost != 0)
-    profile.warnings.emplace_back(
-        "a thread would not stop when its process ended, so its last few instructions may be miscounted");
-  const bool whole = killed == 0 && outliving == 0 && header.threads_lost == 0;
-  if (header.uncounted.times > 0) {
-    profile.warnings.push_back(fmt::format("{} ran natively and uncounted: {}", processes(header.uncounted.times),
-                                           header.uncounted.text.data()));
-  }
-  if (header.rewritten.times > 0) {
-    profile.warnings.push_back(fmt::format(
-        "{} was written to while in use, so its old code may have run in place of the new; replace the file instead",
-        header.rewritten.text.data()));
-  }
-  profile.complete = whole && header.uncounted.times == 0 && header.rewritten.times == 0 && profile.signal == 0;
-  totals_.write_to(run, whole);
+  profile.warnings = unfinished.warnings();
+  const bool is_exact = profile.warnings.empty();
+  for (std::string& notice : notices_in(header)) profile.warnings.push_back(std::move(notice));
+  profile.complete = profile.warnings.empty() && profile.signal == 0;
+
+  totals_.write_to(run);
+  check_magnitudes(profile);
+  if (is_exact) cross_check(profile, totals_);
 }
 
 }  // namespace whittle::launcher

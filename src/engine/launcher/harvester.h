@@ -2,14 +2,16 @@
 
 #include <map>
 
-#include "engine/launcher/space_log.h"
+#include "engine/launcher/watched_space.h"
 
 namespace whittle::launcher {
 
 /// Takes in each address space as it finishes, so that memory follows the processes alive and not those that ever ran.
+/// Each function throws MalformedBytes where the arena is damaged.
 class Harvester {
  public:
-  explicit Harvester(const SharedArena& arena) : arena_(arena), totals_(arena.header().settings) {}
+  /// `settings` are the launcher's own, and not the arena's copy.
+  Harvester(const SharedArena& arena, const protocol::Settings& settings) : arena_(arena), totals_(settings) {}
 
   void harvest_finished();
   Count instructions_so_far();
@@ -20,13 +22,13 @@ class Harvester {
   void finish(EngineRun& run);
 
  private:
-  void discover();
-  [[nodiscard]] bool is_needed(uint32_t number) const;
-  void harvest(uint32_t number);
+  /// Brings the list of spaces, and each one's status, up to date.
+  void look();
+  void follow(WatchedSpace& space);
 
   const SharedArena& arena_;
   RunTotals totals_;
-  std::map<uint32_t, SpaceLog> waiting_;
+  std::map<uint32_t, WatchedSpace> waiting_;  ///< By number, so a parent comes before its children.
   uint32_t known_ = 0;
 };
 

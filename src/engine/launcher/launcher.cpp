@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "engine/launcher/damage.h"
 #include "engine/launcher/function_answers.h"
 #include "engine/launcher/harvester.h"
 #include "engine/launcher/host_cpu.h"
@@ -21,7 +22,7 @@ constexpr auto grace = 500ms;
 void throw_if_refused(const protocol::Header& header, const Job& job) {
   const protocol::Notice& failure = header.failure;
   if (failure.times == 0) return;
-  if (failure.error_number == 0) throw could_not_measure("{}", failure.text.data());
+  if (failure.error_number == 0) throw could_not_measure("{}", copy_of_text(failure.text));
   std::error_code ignored;
   const bool lacks_interpreter = failure.error_number == ENOENT && exists(job.directory / job.executable, ignored);
   throw Error(
@@ -45,6 +46,8 @@ class Supervisor {
     const Clock::time_point patience_ends = Clock::now() + grace;
     serve_until([&] { return !harvester_.any_alive() || Clock::now() >= patience_ends; });
     arena_.header().launcher_gone = 1;
+    // Each runtime that started after such damage would have counted in another way.
+    require_intact(arena_.header().settings == job_.settings, "the settings");
     throw_if_refused(arena_.header(), job_);
 
     result.timed_out = ending.timed_out();
@@ -71,10 +74,21 @@ class Supervisor {
 
   const SharedArena& arena_;
   const Job& job_;
-  Harvester harvester_{arena_};
+  Harvester harvester_{arena_, job_.settings};
   FunctionAnswers answers_;
   Clock::time_point last_progress_ = Clock::now();
 };
+
+EngineRun supervise(const SharedArena& arena, const Job& job, FunctionFinder& functions) {
+  try {
+    return Supervisor(arena, job, functions).run();
+  } catch (const MalformedBytes& damage) {
+    throw could_not_measure(
+        "the program has written over the engine's counts ({}); look for a stray store in it, with AddressSanitizer or "
+        "Valgrind",
+        damage.what());
+  }
+}
 
 }  // namespace
 
@@ -86,7 +100,7 @@ EngineRun run(Job job, FunctionFinder& functions) {
 
   const SharedArena arena;
   arena.header().settings = settings;
-  EngineRun run = Supervisor(arena, job, functions).run();
+  EngineRun run = supervise(arena, job, functions);
   run.profile.conditions.engine = "native";
   run.profile.conditions.cpu = row_of(settings.cpu).name;
   if (settings.cpu != wanted) {

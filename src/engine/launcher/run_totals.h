@@ -7,12 +7,26 @@
 #include "engine/launcher/engine_run.h"
 #include "engine/launcher/file_versions.h"
 #include "engine/launcher/site_counts.h"
+#include "engine/protocol/counters.h"
+#include "engine/protocol/settings.h"
 
 namespace whittle::launcher {
 
 /// What all of a run's address spaces add up to.
 class RunTotals {
  public:
+  struct LoggedProcess {
+    Process process;  ///< Its parent is given by its ID in the log, and not by its place in a profile.
+    bool selected = true;
+    uint32_t space = 0;
+  };
+  /// A thread's or a region's.
+  struct Share {
+    std::string name;
+    Count entries = 0;
+    protocol::Totals totals{};
+  };
+
   explicit RunTotals(const protocol::Settings& settings);
 
   /// A file is one object in every space; generated code is one for each space.
@@ -20,33 +34,27 @@ class RunTotals {
   /// Takes the names of generated code, if the process left any.
   void read_perf_map(Index object, int64_t real_pid, int64_t visible_pid);
 
-  /// Throws where the run is `whole` and yet its counts do not agree with each other.
-  void write_to(EngineRun& run, bool whole);
+  void write_to(EngineRun& run);
+  /// Those of the events that the run records.
+  [[nodiscard]] Costs columns_of(const protocol::Totals& totals) const;
+  /// The same, but none below zero, as one may be after SIGKILL.
+  [[nodiscard]] Costs costs_of(const protocol::Totals& totals) const;
 
-  struct RawProcess {
-    Process process;  ///< Its parent is an ID until the end.
-    bool selected = true;
-    uint32_t space = 0;
-  };
-  struct Share {
-    std::string name;
-    Count entries = 0;
-    protocol::Totals totals{};
-  };
-
+  const protocol::Settings& settings;
   protocol::Totals all{};
+  protocol::Totals outside_regions{};
   SiteCounts sites;
   CallPaths calls;
-  std::map<uint32_t, RawProcess> processes;
-  std::map<std::pair<uint32_t, uint32_t>, Share> threads;
+  std::map<uint32_t, LoggedProcess> processes;             ///< By ID.
+  std::map<std::pair<uint32_t, uint32_t>, Share> threads;  ///< By their process's ID, and their number in it.
   std::map<std::string, Share> regions;
   std::array<Count, protocol::system_call_counters> system_calls{};
-  std::map<std::tuple<InputKind, std::string, Place>, Count> inputs;
+  std::map<std::tuple<InputKind, std::string, ObjectAddress>, Count> inputs;
 
  private:
+  [[nodiscard]] Index command_object() const;
   std::vector<Index> write_objects(EngineRun& run);
-  void write_shares(Profile& profile);
-  [[nodiscard]] Costs costs_of(const protocol::Totals& totals) const;
+  void write_tasks(Profile& profile) const;
 
   std::vector<Event> events_;
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();

@@ -5,8 +5,6 @@
 
 #include "base/descriptor.h"
 #include "engine/protocol/arena.h"
-#include "engine/protocol/records.h"
-#include "engine/protocol/vdso.h"
 
 namespace whittle::launcher {
 
@@ -39,7 +37,7 @@ class SharedArena {
   [[nodiscard]] protocol::Header& header() const { return header_.as<protocol::Header>(); }
 
   [[nodiscard]] ArenaView map(uint64_t offset, size_t bytes) const;
-  /// Unlike a mapping, leaves holes as they are.
+  /// Copies a part. Unlike a mapping, it leaves holes as they are.
   void read(uint64_t offset, std::span<std::byte> into) const;
   void write(uint64_t offset, std::span<const std::byte> content) const;
   /// Gives the memory back.

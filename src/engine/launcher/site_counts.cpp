@@ -1,74 +1,90 @@
 #include "engine/launcher/site_counts.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace whittle::launcher {
 namespace {
 
-Place place_of(const Site& site) { return {site.object, site.address}; }
+ObjectAddress address_of(const Site& site) { return {site.object, site.address}; }
 
-bool is_system_call(const Site& site) { return site.length == 2 && site.bytes[0] == 0x0f && site.bytes[1] == 0x05; }
+bool is_system_call(const Site& site) {
+  const std::string_view bytes(reinterpret_cast<const char*>(site.bytes.data()), site.length);
+  constexpr std::string_view opcode = "\x0f\x05";
+  constexpr std::string_view prefixes =
+      "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3"
+      "\x40\x41\x42\x43\x44\x45\x46\x47\x48\x49\x4a\x4b\x4c\x4d\x4e\x4f";
+  return bytes.ends_with(opcode) && bytes.find_first_not_of(prefixes) == bytes.size() - opcode.size();
+}
 
-Index site_at_or_before(const Profile& profile, Place place) {
-  const auto after = std::ranges::upper_bound(profile.sites, place, {}, place_of);
-  return after == profile.sites.begin() || after[-1].object != place.object
-             ? no_index
-             : static_cast<Index>(after - profile.sites.begin() - 1);
+Index site_at_or_before(const Profile& profile, ObjectAddress where) {
+  const auto after = std::ranges::upper_bound(profile.sites, where, {}, address_of);
+  if (after == profile.sites.begin() || std::prev(after)->object != where.object) return no_index;
+  return static_cast<Index>(std::prev(after) - profile.sites.begin());
+}
+
+/// There must be some site.
+Index site_near(const Profile& profile, ObjectAddress where) {
+  if (const Index before = site_at_or_before(profile, where); before != no_index) return before;
+  const size_t after = std::ranges::upper_bound(profile.sites, where, {}, address_of) - profile.sites.begin();
+  return static_cast<Index>(std::min(after, profile.sites.size() - 1));
 }
 
 }  // namespace
 
-bool SiteCounts::matches(const Counted& counted, const Stretch& stretch, size_t size) const {
-  return counted.size == size &&
-         std::equal(stretch.bytes, stretch.bytes + size, &pool_[counted.pool_offset + counted.instructions]);
+InstructionRun SiteCounts::code_of(const CountedRun& run) const {
+  const uint8_t* const lengths = &pool_[run.pool_offset];
+  return {{lengths, run.instructions}, {lengths + run.instructions, run.size}};
 }
 
 void SiteCounts::start_space() {
-  for (; indexed_ < stretches_.size(); ++indexed_) {
-    Counted& counted = stretches_[indexed_];
-    counted.same_start = std::exchange(by_start_.try_emplace(counted.start, no_index).first->second, indexed_);
+  for (; indexed_ < runs_.size(); ++indexed_) {
+    uint32_t& latest = latest_by_start_.try_emplace(runs_[indexed_].start, no_index).first->second;
+    runs_[indexed_].same_start = std::exchange(latest, indexed_);
   }
 }
 
-void SiteCounts::add(const Stretch& stretch, Count times) {
-  if (times == 0 || stretch.lengths.empty()) return;
-  const size_t size = std::accumulate(stretch.lengths.begin(), stretch.lengths.end(), size_t{0});
-  const auto newest = by_start_.find(stretch.start);
-  constexpr int patience = 8;  // Generated code may have any number of versions.
-  uint32_t known = newest == by_start_.end() ? no_index : newest->second;
-  for (int tried = 0; known != no_index && tried < patience; known = stretches_[known].same_start, ++tried) {
-    if (!matches(stretches_[known], stretch, size)) continue;
-    stretches_[known].times += times;
-    return;
+void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Count times) {
+  if (times == 0 || code.lengths.empty()) return;
+  // Generated code may have any number of versions at one address, so only the latest few are tried.
+  constexpr int most_tries = 8;
+  const auto latest = latest_by_start_.find(start);
+  uint32_t known = latest == latest_by_start_.end() ? no_index : latest->second;
+  for (int tries = 0; known != no_index && tries < most_tries; ++tries) {
+    CountedRun& run = runs_[known];
+    if (std::ranges::equal(code.bytes, code_of(run).bytes)) {
+      run.times += times;
+      return;
+    }
+    known = run.same_start;
   }
-  stretches_.push_back({stretch.start, times, static_cast<uint32_t>(pool_.size()),
-                        static_cast<uint16_t>(stretch.lengths.size()), static_cast<uint16_t>(size), no_index});
-  pool_.insert(pool_.end(), stretch.lengths.begin(), stretch.lengths.end());
-  pool_.insert(pool_.end(), stretch.bytes, stretch.bytes + size);
+  runs_.push_back({start, times, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
+                   static_cast<uint16_t>(code.bytes.size()), no_index});
+  pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
+  pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
 }
 
-void SiteCounts::add(Place place, Event event, Count count) {
-  if (count != 0) probes_[{place, event}] += count;
+void SiteCounts::add(ObjectAddress where, Event event, Count count) {
+  if (count != 0) probes_[{where, event}] += count;
 }
 
 std::vector<bool> SiteCounts::objects_used(size_t objects) const {
   std::vector<bool> used(objects);
-  for (const Counted& counted : stretches_) used[counted.start.object] = true;
+  for (const CountedRun& run : runs_) used[run.start.object] = true;
   return used;
 }
 
-/// Stretches come in order of their starts, so one that overlaps others belongs among the last few sites.
-void SiteCounts::expand(const Counted& counted, std::vector<Site>& sites, std::vector<Count>& counts) const {
+/// Runs come in order of their starts, so one that overlaps others belongs among the last few sites.
+void SiteCounts::expand(const CountedRun& run, Expansion& into) const {
+  auto& [sites, counts] = into;
   size_t at = sites.size();
-  while (at > 0 && place_of(sites[at - 1]) >= counted.start) --at;
-  Place place = counted.start;
-  const uint8_t* bytes = &pool_[counted.pool_offset + counted.instructions];
-  for (const uint8_t length : std::span(&pool_[counted.pool_offset], counted.instructions)) {
-    Site site{.address = place.address, .object = place.object, .length = length};
-    std::copy_n(bytes, length, site.bytes.begin());
-    while (at < sites.size() && place_of(sites[at]) <= place && sites[at] != site) ++at;
+  while (at > 0 && address_of(sites[at - 1]) >= run.start) --at;
+  const InstructionRun code = code_of(run);
+  size_t offset = 0;
+  for (const uint8_t length : code.lengths) {
+    Site site{.address = run.start.address + offset, .object = run.start.object, .length = length};
+    std::copy_n(&code.bytes[offset], length, site.bytes.begin());
+    while (at < sites.size() && address_of(sites[at]) <= address_of(site) && sites[at] != site) ++at;
     if (at == sites.size()) {
       sites.push_back(site);
       counts.push_back(0);
@@ -76,60 +92,70 @@ void SiteCounts::expand(const Counted& counted, std::vector<Site>& sites, std::v
       sites.insert(sites.begin() + static_cast<ptrdiff_t>(at), site);
       counts.insert(counts.begin() + static_cast<ptrdiff_t>(at), 0);
     }
-    counts[at++] += counted.times;
-    place.address += length;
-    bytes += length;
+    counts[at] += run.times;
+    ++at;
+    offset += length;
   }
 }
 
-bool SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects, std::span<const Event> events,
-                          Index vdso) const {
-  std::vector<Counted> ordered = stretches_;
+SiteCounts::Expansion SiteCounts::expand_all(std::span<const Index> final_objects) const {
+  std::vector<CountedRun> ordered = runs_;
   size_t instructions = 0;
-  for (Counted& counted : ordered) {
-    counted.start.object = final_objects[counted.start.object];
-    instructions += counted.instructions;
+  for (CountedRun& run : ordered) {
+    run.start.object = final_objects[run.start.object];
+    instructions += run.instructions;
   }
-  std::ranges::sort(ordered, [](const Counted& left, const Counted& right) {
+  std::ranges::sort(ordered, [](const CountedRun& left, const CountedRun& right) {
     return std::tie(left.start, left.pool_offset) < std::tie(right.start, right.pool_offset);
   });
-  std::vector<Site>& sites = profile.sites;
-  std::vector<Count> counts;
-  sites.reserve(instructions);
-  counts.reserve(instructions);
-  for (const Counted& counted : ordered) expand(counted, sites, counts);
+  Expansion expansion;
+  expansion.sites.reserve(instructions);
+  expansion.counts.reserve(instructions);
+  for (const CountedRun& run : ordered) expand(run, expansion);
+  return expansion;
+}
 
-  const bool none_negative = std::ranges::all_of(counts, [](Count count) { return count >= 0; });
+void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) const {
+  auto [sites, counts] = expand_all(final_objects);
   size_t kept = 0;
-  for (size_t index = 0; index < sites.size(); ++index) {
-    if (counts[index] <= 0) continue;
-    sites[kept] = sites[index];
-    counts[kept++] = counts[index];
+  for (size_t site = 0; site < sites.size(); ++site) {
+    if (counts[site] <= 0) continue;
+    sites[kept] = sites[site];
+    counts[kept] = counts[site];
+    ++kept;
   }
   sites.resize(kept);
-  profile.site_costs = CostTable(events.size(), kept);
-  for (size_t index = 0; index < kept; ++index) {
-    profile.site_costs[index][whittle::index("Ir"_event)] = counts[index];
-    if (is_system_call(sites[index]) && sites[index].object != vdso)
-      profile.site_costs[index][whittle::index("Sys"_event)] = counts[index];
+  profile.sites = std::move(sites);
+
+  std::array<size_t, event_table.size()> columns{};
+  for (size_t column = 0; column < profile.events.size(); ++column) {
+    columns[find_event_row(profile.events[column]) - event_table.data()] = column;
   }
-  // A `rep` instruction that died half way has iterations but never ran to its end; its neighbour takes them.
+  profile.site_costs = CostTable(profile.events.size(), kept);
+  for (size_t site = 0; site < kept; ++site) {
+    const std::span<Count> costs = profile.site_costs[site];
+    costs[columns[index("Ir"_event)]] = counts[site];
+    if (is_system_call(profile.sites[site]) && profile.sites[site].object != vdso) {
+      costs[columns[index("Sys"_event)]] = counts[site];
+    }
+  }
+  // An instruction that died half way may have iterations or misses but no site. A neighbour takes them.
   for (const auto& [key, count] : probes_) {
-    const Index site = site_at_or_before(profile, {final_objects[key.first.object], key.first.address});
-    if (site == no_index || count < 0) continue;
-    profile.site_costs[site][std::ranges::find(events, key.second) - events.begin()] += count;
+    const auto& [where, event] = key;
+    if (kept == 0 || count < 0) continue;
+    const Index site = site_near(profile, {final_objects[where.object], where.address});
+    profile.site_costs[site][columns[index(event)]] += count;
   }
-  return none_negative;
 }
 
-Index site_at(const Profile& profile, Place place) {
-  const Index site = site_at_or_before(profile, place);
-  return site != no_index && profile.sites[site].address == place.address ? site : no_index;
+Index site_at(const Profile& profile, ObjectAddress where) {
+  const Index site = site_at_or_before(profile, where);
+  return site != no_index && profile.sites[site].address == where.address ? site : no_index;
 }
 
-Index site_holding(const Profile& profile, Place place) {
-  const Index site = site_at_or_before(profile, place);
-  return site != no_index && place.address - profile.sites[site].address < profile.sites[site].length ? site : no_index;
+Index site_holding(const Profile& profile, ObjectAddress where) {
+  const Index site = site_at_or_before(profile, where);
+  return site != no_index && where.address - profile.sites[site].address < profile.sites[site].length ? site : no_index;
 }
 
 }  // namespace whittle::launcher

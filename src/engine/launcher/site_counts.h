@@ -8,66 +8,63 @@
 #include <span>
 #include <vector>
 
-#include "engine/protocol/arena.h"
-#include "engine/protocol/records.h"
-#include "engine/protocol/vdso.h"
+#include "engine/launcher/logged_fragment.h"
 #include "profile/profile.h"
 
 namespace whittle::launcher {
 
-struct Place {
+struct ObjectAddress {
   Index object = no_index;
   FileAddress address = FileAddress::unknown;
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const ObjectAddress&) const = default;
   template <typename Hash>
-  friend Hash AbslHashValue(Hash hash, const Place& place) {
-    return Hash::combine(std::move(hash), place.object, place.address);
+  friend Hash AbslHashValue(Hash hash, const ObjectAddress& where) {
+    return Hash::combine(std::move(hash), where.object, where.address);
   }
-};
-
-/// Instructions that follow each other.
-struct Stretch {
-  Place start;
-  std::span<const uint8_t> lengths;
-  const uint8_t* bytes = nullptr;
 };
 
 class SiteCounts {
  public:
   /// Lets what follows merge with what earlier spaces added. A run of one process so never pays for the index.
   void start_space();
-  void add(const Stretch& stretch, Count times);
-  void add(Place place, Event event, Count count);
+  /// Each of the instructions ran so many times.
+  void add(ObjectAddress start, const InstructionRun& code, Count times);
+  void add(ObjectAddress where, Event event, Count count);
 
   [[nodiscard]] std::vector<bool> objects_used(size_t objects) const;
   /// Fills in the sites and their costs, with each object renumbered by `final_objects`. `Sys` goes to each `syscall`
-  /// instruction outside the vDSO. Returns false if a count was negative, and is now zero.
-  bool write_to(Profile& profile, std::span<const Index> final_objects, std::span<const Event> events,
-                Index vdso) const;
+  /// instruction outside the vDSO. A count below zero is left out.
+  void write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) const;
 
  private:
-  struct Counted {
-    Place start;
+  struct CountedRun {
+    ObjectAddress start;
     Count times;
     uint32_t pool_offset;  ///< Of the lengths, and then the bytes.
     uint16_t instructions;
     uint16_t size;
-    uint32_t same_start;  ///< Another of these, or no_index.
+    uint32_t same_start;  ///< An earlier one of these, or no_index.
+  };
+  /// Sites in order of address, and the times that each ran.
+  struct Expansion {
+    std::vector<Site> sites;
+    std::vector<Count> counts;
   };
 
-  [[nodiscard]] bool matches(const Counted& counted, const Stretch& stretch, size_t size) const;
-  void expand(const Counted& counted, std::vector<Site>& sites, std::vector<Count>& counts) const;
+  [[nodiscard]] InstructionRun code_of(const CountedRun& run) const;
+  [[nodiscard]] Expansion expand_all(std::span<const Index> final_objects) const;
+  void expand(const CountedRun& run, Expansion& into) const;
 
-  std::vector<Counted> stretches_;
+  std::vector<CountedRun> runs_;
   std::vector<uint8_t> pool_;
-  absl::flat_hash_map<Place, uint32_t> by_start_;
-  uint32_t indexed_ = 0;  ///< The stretches before this one are in `by_start_`.
-  absl::flat_hash_map<std::pair<Place, Event>, Count> probes_;
+  absl::flat_hash_map<ObjectAddress, uint32_t> latest_by_start_;
+  uint32_t indexed_ = 0;  ///< The runs before this one are in `latest_by_start_`.
+  absl::flat_hash_map<std::pair<ObjectAddress, Event>, Count> probes_;
 };
 
-/// The site that starts at `place`, and the one that has `place` among its bytes; no_index where none ran.
-Index site_at(const Profile& profile, Place place);
-Index site_holding(const Profile& profile, Place place);
+/// The site that starts at an address, and the one that has it among its bytes; no_index where none ran.
+Index site_at(const Profile& profile, ObjectAddress where);
+Index site_holding(const Profile& profile, ObjectAddress where);
 
 }  // namespace whittle::launcher

@@ -103,6 +103,8 @@ struct HostCpu {
     }
     return CpuModel::native;
   }
+
+  bool operator==(const HostCpu&) const = default;
 };
 
 }  // namespace whittle::protocol

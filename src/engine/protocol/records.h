@@ -3,7 +3,8 @@
 // The log of an address space. It says what the runtime translated and who counted into which bank, which is all that
 // the launcher needs to turn counters into costs by address, thread and region.
 //
-// Objects, regions, blocks and counters are numbered in the order in which the log introduces them.
+// Objects, regions, blocks and counters are numbered in the order in which the log introduces them. A truth is a
+// `uint8_t`, because reading a `bool` that a stray store has hit would be undefined.
 
 #include <cstdint>
 
@@ -74,7 +75,7 @@ struct EarlyExitRecord : Record {
   uint32_t block;
   Work weight;
   uint16_t offset;
-  bool block_counted;  ///< The block's own count includes the unfinished passage.
+  uint8_t block_counted;  ///< The block's own count includes the unfinished passage.
 };
 
 /// The name and the command line follow, each ending with a NUL.
@@ -82,8 +83,8 @@ struct ProcessRecord : Record {
   static constexpr RecordType tag = RecordType::process;
   uint32_t id;  ///< Unique in the run.
   uint32_t parent;
-  int32_t pid;    ///< As the program sees it.
-  bool selected;  ///< False where `--process` names another.
+  int32_t pid;       ///< As the program sees it.
+  uint8_t selected;  ///< 0 where `--process` names another.
 };
 
 /// The name follows, ending with a NUL. A later record for the same thread renames it.
@@ -115,7 +116,7 @@ struct RegionRecord : Record {
 struct PhaseRecord : Record {
   static constexpr RecordType tag = RecordType::phase;
   uint32_t phase;
-  bool discarded;
+  uint8_t discarded;
 };
 
 }  // namespace whittle::protocol

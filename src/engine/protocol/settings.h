@@ -62,6 +62,7 @@ struct Settings {
     return (disabled_optimisations >> static_cast<unsigned>(optimisation) & 1) == 0;
   }
   [[nodiscard]] constexpr bool selects_regions() const { return regions[0] != '\0'; }
+  bool operator==(const Settings&) const = default;
 };
 
 }  // namespace whittle::protocol

@@ -13,7 +13,7 @@ static void run_thread(long rounds) {
 }
 
 static void run_vfork_child(long rounds) {
-  const pid_t child = vfork();
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) {
     spin(rounds);
     _exit(0);

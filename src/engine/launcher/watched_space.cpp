@@ -1,0 +1,107 @@
+#include "engine/launcher/watched_space.h"
+
+#include "engine/launcher/bank_reader.h"
+#include "engine/launcher/damage.h"
+
+namespace whittle::launcher {
+
+using protocol::no_number;
+
+WatchedSpace::WatchedSpace(const SharedArena& arena, uint32_t number, RunTotals& totals)
+    : arena_(arena),
+      number_(number),
+      totals_(totals),
+      header_(arena.map(protocol::space_offset(number), sizeof(protocol::SpaceHeader))) {}
+
+WatchedSpace::Status WatchedSpace::look() const {
+  const protocol::SpaceHeader& shared = header();
+  const uint32_t state = shared.state;
+  require_intact(state <= State::finished, "the state of a process");
+  // The space of a fork or an exec that failed is finished without ever having run.
+  if (state == State::unborn || shared.pid == 0) return {.state = static_cast<State>(state)};
+
+  // The log's length is read last, so that the log explains all the nodes and inputs.
+  const Status status{.state = static_cast<State>(state),
+                      .pid = shared.pid,
+                      .parent = shared.parent,
+                      .parent_log_bytes = shared.parent_log_bytes,
+                      .call_nodes = std::min(shared.call_nodes.load(), protocol::max_call_nodes),
+                      .input_count = shared.input_count,
+                      .log_bytes = shared.log_bytes};
+  require_intact(status.parent == no_number || status.parent < number_, "the parent of a process");
+  require_intact(status.input_count <= shared.inputs.size(), "the number of varying inputs");
+  return status;
+}
+
+void WatchedSpace::follow(const Status& status, WatchedSpace* parent) {
+  if (status_.state != State::unborn) {
+    require_intact(status.state != State::unborn && status.pid == status_.pid && status.parent == status_.parent &&
+                       status.log_bytes >= status_.log_bytes,
+                   "the header of a process");
+  } else if (parent != nullptr) {
+    parent_ = parent;
+    log_.continue_from(parent->log_, status.parent_log_bytes);
+  }
+  status_ = status;
+}
+
+Count WatchedSpace::instructions() {
+  read_log();
+  return BankReader(arena_, number_, log_).instructions();
+}
+
+void WatchedSpace::harvest_inputs() {
+  for (const protocol::InputNote input : std::span(header().inputs).first(status_.input_count)) {
+    require_intact(input.kind <= InputKind::processes, "the kind of a varying input");
+    ObjectAddress asker;
+    if (input.object != no_number) asker = {log_.object(input.object), input.after - 1};
+    totals_.inputs[{input.kind, copy_of_text(input.what), asker}] += input.times;
+  }
+}
+
+void WatchedSpace::harvest_calls() {
+  const size_t node_words = protocol::call_node_bytes(totals_.settings) / sizeof(int64_t);
+  const uint64_t start = protocol::space_offset(number_) + protocol::call_nodes_offset;
+  absl::flat_hash_map<uint32_t, uint32_t> functions;
+  std::vector<Index> merged;
+  uint32_t roots = 0;
+
+  const auto add_node = [&](std::span<const int64_t> words) {
+    protocol::CallNode node{};
+    std::memcpy(&node, words.data(), sizeof node);
+    // A thread that was killed may have taken a node, and left it as zeros.
+    const bool is_root = node.parent == no_number || node.function < protocol::system_call_counters;
+    roots += is_root ? 1 : 0;
+    require_intact(is_root ? roots <= 2 * protocol::max_banks : node.parent < merged.size(), "a call path");
+    const auto [function, is_new] = functions.try_emplace(is_root ? no_number : node.function);
+    if (is_new) {
+      function->second = totals_.calls.function_at(is_root ? ObjectAddress() : log_.function_start(node.function));
+    }
+    merged.push_back(totals_.calls.add(is_root ? no_index : merged[node.parent], function->second, node.calls,
+                                       words.subspan(sizeof node / sizeof(int64_t))));
+  };
+
+  // A piece at a time, so that the nodes are not in memory twice.
+  constexpr size_t at_once = 1U << 12;
+  std::vector<int64_t> piece;
+  while (merged.size() < status_.call_nodes) {
+    piece.resize(std::min(at_once, status_.call_nodes - merged.size()) * node_words);
+    const uint64_t offset = start + (merged.size() * node_words * sizeof(int64_t));
+    arena_.read(offset, std::as_writable_bytes(std::span(piece)));
+    if (status_.state == State::finished) arena_.discard(offset, std::span(piece).size_bytes());
+    for (size_t word = 0; word < piece.size(); word += node_words) add_node(std::span(piece).subspan(word, node_words));
+  }
+}
+
+void WatchedSpace::harvest() {
+  read_log();
+  BankReader(arena_, number_, log_).harvest(totals_, counts_.counters());
+  counts_.spread_over(totals_.sites);
+  if (parent_ != nullptr) counts_.pass_to(parent_->counts_);
+  harvest_inputs();
+  harvest_calls();
+  for (const Index object : log_.objects()) totals_.read_perf_map(object, status_.pid, log_.visible_pid());
+  if (status_.state == State::finished) arena_.discard(protocol::space_offset(number_), protocol::space_bytes);
+}
+
+}  // namespace whittle::launcher

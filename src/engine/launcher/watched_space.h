@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/launcher/code_counts.h"
+
+namespace whittle::launcher {
+
+/// One address space, from the reservation of its number until its counts are in the run's totals.
+class WatchedSpace {
+ public:
+  using State = protocol::SpaceHeader::State;
+
+  /// A checked copy of the space's header.
+  struct Status {
+    State state = State::unborn;
+    int32_t pid = 0;
+    uint32_t parent = protocol::no_number;
+    uint64_t parent_log_bytes = 0;
+    uint32_t call_nodes = 0;
+    uint32_t input_count = 0;
+    uint64_t log_bytes = 0;
+  };
+
+  WatchedSpace(const SharedArena& arena, uint32_t number, RunTotals& totals);
+
+  /// As the header stands now.
+  [[nodiscard]] Status look() const;
+  /// Takes what `look` gave as the space's status. The first that is not `unborn` needs the parent that it names.
+  void follow(const Status& status, WatchedSpace* parent);
+
+  [[nodiscard]] State state() const { return status_.state; }
+  [[nodiscard]] int32_t pid() const { return status_.pid; }
+  /// Null unless it was forked.
+  [[nodiscard]] const WatchedSpace* parent() const { return parent_; }
+
+  void read_log() { log_.read_to(status_.log_bytes); }
+  /// What it has counted so far.
+  Count instructions();
+  /// Adds it all to the totals. Its forked children must have gone first.
+  void harvest();
+
+ private:
+  [[nodiscard]] const protocol::SpaceHeader& header() const { return header_.as<protocol::SpaceHeader>(); }
+  void harvest_inputs();
+  void harvest_calls();
+
+  const SharedArena& arena_;
+  const uint32_t number_;
+  RunTotals& totals_;
+  ArenaView header_;
+  Status status_;
+  WatchedSpace* parent_ = nullptr;
+  SpaceLog log_{arena_, number_, totals_};
+  CodeCounts counts_{log_};
+};
+
+}  // namespace whittle::launcher
