@@ -1,4 +1,8 @@
-"""Checks that includes run one way: a file may include from its own layer, and from those listed before it."""
+"""Checks two rules of src/.
+
+Includes run one way: a file may include from its own layer, and from those listed before it. And nothing outside x86/
+and engine/ knows x86, so that whittle builds for any processor and reports on any processor's profile.
+"""
 
 import re
 from collections.abc import Iterator
@@ -34,12 +38,34 @@ PLACED = {"cli/main.cpp": "cli/commands",
           **{f"engine/translate/{name}.{suffix}": "engine/translate/instruments"
              for name in ("block_emitter", "translator") for suffix in ("h", "cpp")}}
 
+X86_FOLDERS = ("x86/", "engine/")
+
+SIGNS_OF_X86 = {
+    "the x86 folder": r'#\s*include ["<]x86/|\bx86::|\bnamespace .*\bx86\b',
+    "Zydis": r"<Zydis",
+    "an x86 relocation": r"\bR_X86",
+    "x86's machine number": r"\bEM_X86|\bArchitecture\b[\w ]*[{(]62[})]",
+    "a test for x86": r"\b__(x86_64|amd64)",
+    "x86 intrinsics": r"<(\w*intrin|cpuid)\.h>|\b__builtin_(ia32|cpu)_",
+    "inline assembly": r"\b__asm|\basm\s*(\(|volatile\b|__volatile__\b|inline\b|goto\b)",
+}
+
+# The files that may show one of those signs, each with its reason.
+X86_EXCEPTIONS = {
+    # Lists the functions of x86/ under their machine number, by which all other code finds them.
+    "symbols/elf/instruction_set.cpp": {"the x86 folder"},
+    # Picks the host's time counter: that of x86/, or Arm's, which takes two lines of assembly.
+    "clock/host_counter.cpp": {"the x86 folder", "inline assembly"},
+    # Format 1 of the profile has no field for the architecture, because it could hold instructions of only this one.
+    "profile/sections.cpp": {"x86's machine number"},
+}
+
 
 def layer_of(name: str) -> str:
     return PLACED.get(name, str(PurePosixPath(name).parent))
 
 
-def faults(name: str, text: str) -> Iterator[str]:
+def direction_faults(name: str, text: str) -> Iterator[str]:
     """For the file src/NAME."""
     layer = layer_of(name)
     if layer not in LAYERS:
@@ -49,6 +75,20 @@ def faults(name: str, text: str) -> Iterator[str]:
         included = re.match(r'\s*#\s*include "(.+/.+)"', line)
         if included and layer_of(included[1]) not in LAYERS[:LAYERS.index(layer) + 1]:
             yield f"src/{name}:{number}: {layer} may not include {included[1]}, which is not in an earlier layer"
+
+
+def x86_faults(name: str, text: str) -> Iterator[str]:
+    """For the file src/NAME."""
+    if name.startswith(X86_FOLDERS):
+        return
+    for number, line in enumerate(text.splitlines(), 1):
+        for sign, pattern in SIGNS_OF_X86.items():
+            if sign not in X86_EXCEPTIONS.get(name, ()) and re.search(pattern, line):
+                yield f"src/{name}:{number}: only src/x86 and src/engine may use {sign}; move this code to src/x86"
+
+
+def faults(name: str, text: str) -> list[str]:
+    return [*direction_faults(name, text), *x86_faults(name, text)]
 
 
 def is_checked(file: Path) -> bool:

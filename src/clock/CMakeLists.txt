@@ -9,6 +9,7 @@ whittle_library(clock
     core_order.cpp
     cpu_counter.cpp
     differences.cpp
+    host_counter.cpp
     pg_test_timing.cpp
     pg_timing_run.cpp
     pg_timing_text.cpp

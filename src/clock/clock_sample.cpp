@@ -37,7 +37,9 @@ void read_unevenly(const Clock& clock, const ReferenceClock& reference, int64_t 
   for (int pass = 0; pass < passes && reference() < deadline; ++pass) {
     int64_t previous = clock.read();
     for (int pause = 0; pause < longest_pause; ++pause) {
-      for (int spin = 0; spin < pause; ++spin) asm volatile("");
+      const volatile int spins = pause;  // Volatile, so that the compiler keeps the empty loop.
+      for (int spin = 0; spin < spins; ++spin) {
+      }
       previous = clock.read_many(previous, 1, tally);
     }
   }

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "clock/clock_verdict.h"
+#include "clock/host_counter.h"
 #include "output/terminal.h"
-#include "x86/time_stamp_counter.h"
 
 namespace whittle::clock {
 namespace {
@@ -34,7 +34,7 @@ std::vector<PgTest> pg_tests(PgLayout layout, const std::optional<CpuCounter>& t
 
 int run_in_pg_layout(const PgTimingRun& run) {
   catch_first_interrupt();
-  const bool with_tsc = run.layout == PgLayout::pg19 && x86::host_has_time_stamp_counter;
+  const bool with_tsc = run.layout == PgLayout::pg19 && host_counter_is_tsc();
   const std::optional<CpuCounter> tsc = with_tsc ? tsc_usable_by_postgres() : std::nullopt;
   const std::vector<PgTest> tests = pg_tests(run.layout, tsc);
   const double seconds_each = run.strict ? run.seconds : run.seconds / static_cast<double>(tests.size());

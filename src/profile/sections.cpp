@@ -6,6 +6,7 @@
 
 #include "profile/sections.h"
 
+#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -164,8 +165,8 @@ constexpr auto sections = std::to_array<Section<Io, Model>>({
 /// The text of the source files is not in the list, because it does not pass through the writer.
 constexpr std::string_view source_section = "source";
 
-/// Only the native engine recorded instructions in format 1, and it ran on one architecture: ELF's machine 62.
-constexpr Architecture format_1_architecture{62};
+/// Only the native engine recorded instructions in format 1, and it ran on one architecture.
+constexpr Architecture format_1_architecture{EM_X86_64};
 
 void append_section_header(std::string& content, std::string_view name, Importance importance, uint64_t size) {
   append_leb128(content, name.size());
