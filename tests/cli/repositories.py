@@ -2,12 +2,9 @@
 
 import hashlib
 import os
-import platform
-import unittest
 
+from programs import HAS_NATIVE_ENGINE
 from scenario import Scenario
-
-needs_native_engine = unittest.skipUnless(platform.machine() == "x86_64", "the native engine needs x86-64")
 
 # About two million instructions, so one more in `mix`, which runs 1,000 times, is 0.05%.
 SOURCE = """\
@@ -33,6 +30,9 @@ int main(void) {
 PLANTED = "sink = 1;"
 MAKEFILE = 'app: app.c\n\tcc -g -O1 -o app "$(CURDIR)/app.c"\n\t@echo built >>"$$BUILD_LOG"\n'
 CONFIG = 'build = "make"\n\n[[benchmark]]\nname = "hash"\ncommand = "./app"\nartifacts = ["app"]\n'
+# The warnings of a benchmark with nothing wrong.
+USUAL_WARNINGS = [] if HAS_NATIVE_ENGINE else [
+    "under Cachegrind a hermetic run gets the clean environment, but real time and randomness, so counts may vary"]
 
 
 def source(mix="", main=""):

@@ -2,7 +2,8 @@
 
 import re
 
-from repositories import CONFIG, PLANTED, RepositoryScenario, needs_native_engine, source
+from programs import needs_native_engine
+from repositories import CONFIG, PLANTED, USUAL_WARNINGS, RepositoryScenario, source
 from scenario import main
 
 CHECK = ("check", "--against", "main")
@@ -17,7 +18,8 @@ class Check(RepositoryScenario):
     def test_a_docs_only_commit_passes_at_exactly_zero(self):
         self.commit("Docs", {"README.md": "Words\n"})
         check = self.whittle_json(*CHECK, "--max-increase", "0")
-        self.assertEqual((check["verdict"], check["delta"], check["lines"], check["warnings"]), ("pass", 0, [], []))
+        self.assertEqual((check["verdict"], check["delta"], check["lines"]), ("pass", 0, []))
+        self.assertEqual(check["warnings"], USUAL_WARNINGS)
 
     def test_a_planted_rise_fails_by_line_even_under_a_neutral_commit(self):
         self.commit("Slower", {"app.c": source(mix=PLANTED)})

@@ -8,7 +8,8 @@ import signal
 import subprocess
 import time
 
-from repositories import CONFIG, MAKEFILE, PLANTED, RepositoryScenario, needs_native_engine, source
+from programs import needs_native_engine
+from repositories import CONFIG, MAKEFILE, PLANTED, RepositoryScenario, source
 from scenario import BUILD, ROOT, WHITTLE, main
 
 

@@ -4,7 +4,8 @@ import random
 
 from pages import HOSTILE, HOSTILE_SHOWN, TABLE_ROWS, Keys, PageChecks, callgrind, numbered_source
 from programs import MIX, PROGRAM, ProgramScenario, replaced, with_extra_store
-from repositories import PLANTED, RepositoryScenario, needs_native_engine, source
+from programs import needs_native_engine
+from repositories import PLANTED, RepositoryScenario, source
 from scenario import main
 
 OLD_SOURCE = numbered_source(400)

@@ -4,7 +4,8 @@ import json
 from xml.etree import ElementTree
 
 from pages import MARKUP, SELECTED, Keys, PageChecks
-from repositories import PLANTED, RepositoryScenario, needs_native_engine, source
+from programs import needs_native_engine
+from repositories import PLANTED, RepositoryScenario, source
 from scenario import main
 
 

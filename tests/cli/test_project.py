@@ -3,7 +3,8 @@
 import shutil
 import unittest
 
-from repositories import CONFIG, PLANTED, RepositoryScenario, needs_native_engine, source
+from programs import needs_native_engine
+from repositories import CONFIG, PLANTED, RepositoryScenario, source
 from scenario import Scenario, main
 
 SECOND = '\n[[benchmark]]\nname = "second one"\ncommand = ["./app", "x"]\n'

@@ -1,6 +1,6 @@
 """`whittle diff` on revisions, and the work trees that they are built in."""
 
-from repositories import CONFIG, MAKEFILE, PLANTED, RepositoryScenario, source
+from repositories import CONFIG, MAKEFILE, PLANTED, USUAL_WARNINGS, RepositoryScenario, source
 from scenario import main
 
 USES_HEADER = '#include "library/extra.h"\n' + source(mix="EXTRA")
@@ -14,7 +14,7 @@ class Revisions(RepositoryScenario):
         diff = self.whittle_json("diff", "main", "HEAD")
         self.assertEqual([(line["file"], line["new_line"], line["text"], line["delta"]) for line in diff["lines"]],
                          [("app.c", 9, PLANTED, 1000)])
-        self.assertEqual(diff["warnings"], [])
+        self.assertEqual(diff["warnings"], USUAL_WARNINGS)
 
     def test_one_commit_built_in_two_directories_gives_an_empty_diff(self):
         profiles = []
@@ -27,7 +27,8 @@ class Revisions(RepositoryScenario):
         self.assertEqual(self.builds(), 2)
         self.assertEqual(profiles[0].parent.name, profiles[1].parent.name)
         diff = self.whittle_json("diff", *profiles)
-        self.assertEqual((diff["delta"], diff["functions"], diff["lines"], diff["warnings"]), (0, [], [], []))
+        self.assertEqual((diff["delta"], diff["functions"], diff["lines"], diff["warnings"]),
+                         (0, [], [], USUAL_WARNINGS))
 
     def test_the_working_tree_counts_and_is_left_alone(self):
         self.execute("make")

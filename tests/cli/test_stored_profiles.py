@@ -16,7 +16,8 @@ import struct
 import sys
 import zlib
 
-from repositories import RepositoryScenario, needs_native_engine, source
+from programs import needs_native_engine
+from repositories import RepositoryScenario, source
 from scenario import ROOT, Scenario, main
 
 SAMPLES = ROOT / "tests/samples/format-1"
