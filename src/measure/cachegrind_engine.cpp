@@ -150,7 +150,8 @@ Measurement run_cachegrind_engine(const RunOptions& options, const Environment& 
         options.command[0], result.ending.status, read_file(folder.log()).substr(0, 2000));
   }
 
-  Profile profile = result.ending.timed_out() ? Profile{.events = {"Ir"}} : read_cachegrind_outputs(folder, outputs);
+  Profile profile = result.ending.timed_out() ? Profile{.events = {std::string(name_of("Ir"_event))}}
+                                              : read_cachegrind_outputs(folder, outputs);
   profile.exit_status = result.ending.status;
   profile.signal = result.ending.signal;
   profile.conditions = {.engine = "cachegrind"};

@@ -44,9 +44,10 @@ std::vector<size_t> chosen_events(const Profile& profile, const AnnotateArgument
   }
   if (!events.empty()) return events;
   const Costs totals = profile.totals();
-  const auto rep = profile.find_event("Rep");
-  return rep && !arguments.plain && totals[*rep] > totals[0] / 100 ? std::vector<size_t>{0, *rep}
-                                                                   : std::vector<size_t>{0};
+  events.push_back(Profile::default_event);
+  const std::optional<size_t> rep = profile.find_event("Rep"_event);
+  if (rep && !arguments.plain && totals[*rep] > totals[Profile::default_event] / 100) events.push_back(*rep);
+  return events;
 }
 
 /// The first name is the profile if it is one, or if there is no last run whose file or function it could be.

@@ -37,7 +37,7 @@ std::string benchmark_name(const Profile& profile, const ExportArguments& argume
 
 std::string exported(const Profile& profile, const ExportArguments& arguments) {
   const std::string& format = arguments.format;
-  const size_t event = arguments.event ? require_event(profile, *arguments.event) : 0;
+  const size_t event = arguments.event ? require_event(profile, *arguments.event) : Profile::default_event;
   if (format == "cachegrind") return cachegrind_text(profile);
   if (format == "callgrind") return callgrind_text(profile, call_graph(profile).edges);
   if (format == "bencher") return bencher_json(profile, benchmark_name(profile, arguments));

@@ -26,7 +26,7 @@ struct ReportArguments {
 
 RollupOptions rollup_options(const ReportArguments& arguments, const Profile& profile) {
   return {.by = static_cast<GroupBy>(std::ranges::find(group_names, arguments.by) - group_names.begin()),
-          .event = arguments.event ? require_event(profile, *arguments.event) : 0,
+          .event = arguments.event ? require_event(profile, *arguments.event) : Profile::default_event,
           .order_by_inclusive = arguments.inclusive};
 }
 
@@ -36,7 +36,7 @@ std::optional<std::string> missing_detail(const Profile& profile, GroupBy by) {
     return "the run had no regions; mark some with whittle.h, or run with --region FUNCTION";
   }
   const bool lacking = by == GroupBy::syscall
-                           ? !profile.find_event("Sys")
+                           ? !profile.find_event("Sys"_event)
                            : (by == GroupBy::process || by == GroupBy::thread) && profile.threads.empty();
   if (lacking) return "only whittle's native engine records processes, threads and system calls";
   return std::nullopt;

@@ -11,7 +11,7 @@ namespace {
 std::optional<std::string> event_to_blame(const std::vector<Judgement>& judgements) {
   const auto failed = std::ranges::find(judgements, Verdict::fail, &Judgement::verdict);
   if (failed == judgements.end() || failed->quantity == Quantity::size) return std::nullopt;
-  return failed->quantity == Quantity::instructions_with_repeats ? "Rep" : failed->name;
+  return failed->quantity == Quantity::instructions_with_repeats ? std::string(name_of("Rep"_event)) : failed->name;
 }
 
 BenchmarkVerdict judge_benchmark(const Benchmark& benchmark, const BenchmarkComparison& compared,

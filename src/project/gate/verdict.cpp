@@ -18,14 +18,14 @@ Count saturated_sum(Count one, Count other) {
 
 std::vector<Judgement> budgets_of(const Benchmark& benchmark, const Result& before, const Result& after,
                                   const EventChange& main) {
-  const auto change_of = [&](const std::string& event) -> Change {
+  const auto change_of = [&](std::string_view event) -> Change {
     if (before.total(event) && after.total(event)) return {*before.total(event), *after.total(event)};
     throw could_not_measure("{} has a budget for {}, which its engine does not count; remove it", benchmark.name,
                             event);
   };
   std::vector<Judgement> judgements{{Quantity::event, main.event, main.total, benchmark.max_increase}};
-  if (main.event == "Ir" && after.total("Rep")) {
-    const Change repeats = change_of("Rep");
+  if (main.event == name_of("Ir"_event) && after.total(name_of("Rep"_event))) {
+    const Change repeats = change_of(name_of("Rep"_event));
     const Change sum{saturated_sum(main.total.before, repeats.before), saturated_sum(main.total.after, repeats.after)};
     judgements.push_back({Quantity::instructions_with_repeats, main.event, sum, benchmark.max_increase});
   }

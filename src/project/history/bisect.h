@@ -23,7 +23,7 @@ struct Bisection {
 struct BisectOptions {
   std::string good;
   std::string bad;
-  std::string event = "Ir";
+  std::string event{name_of("Ir"_event)};
   Reuse reuse = Reuse::all;
 };
 

@@ -49,7 +49,7 @@ struct BenchmarkHistory {
 
 struct History {
   std::string title;  ///< The range, or the series file's name.
-  std::string event = "Ir";
+  std::string event{name_of("Ir"_event)};
   std::vector<BenchmarkHistory> benchmarks;
   std::vector<std::string> warnings;
 };

@@ -19,7 +19,7 @@ struct HistoryProgress {
 };
 
 struct HistoryOptions {
-  std::string event = "Ir";
+  std::string event{name_of("Ir"_event)};
   size_t jobs = 1;
   Reuse reuse = Reuse::all;
   std::optional<std::string> baseline;  ///< A point's label or commit; by default the first that was measured.

@@ -60,7 +60,8 @@ void describe_objects(const Profile& profile, const BenchmarkPlace& place, Resul
 /// Why a run that ended well has no count to compare.
 std::optional<std::string> reason_to_doubt(const Profile& profile, const RunOptions& options) {
   if (!profile.complete) return "the benchmark was not counted completely";
-  if (const Costs totals = profile.totals(); !totals.empty() && totals.front() != 0) return std::nullopt;
+  if (const Costs totals = profile.totals(); !totals.empty() && totals[Profile::default_event] != 0)
+    return std::nullopt;
   if (!options.region_functions.empty()) return "the benchmark never entered its region";
   if (options.settings.wait_for_start) return "the benchmark never asked to start counting";
   return "no process of the benchmark was counted";

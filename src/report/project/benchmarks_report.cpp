@@ -27,7 +27,7 @@ void write_measured(JsonWriter& json, const MeasuredBenchmark& benchmark) {
 std::vector<Cell> overview_row(const MeasuredBenchmark& benchmark) {
   const Result& result = benchmark.run.result;
   if (!result.ok()) return {benchmark.name, {std::string(status_name(result.status)), Colour::red}};
-  std::vector<Cell> cells{benchmark.name, with_commas(result.totals.front())};
+  std::vector<Cell> cells{benchmark.name, with_commas(result.totals[Profile::default_event])};
   if (const auto& size = result.size) {
     cells.insert(cells.end(), {with_commas(size->text), with_commas(size->data), with_commas(size->bss),
                                shell_quoted(benchmark.artifacts)});
@@ -39,7 +39,7 @@ std::vector<Cell> overview_row(const MeasuredBenchmark& benchmark) {
 
 std::string benchmarks_text(std::span<const MeasuredBenchmark> benchmarks, const Terminal& terminal) {
   TextTable overview({{"Benchmark"},
-                      {"Ir", Align::right},
+                      {std::string(name_of("Ir"_event)), Align::right},
                       {"text", Align::right},
                       {"data", Align::right},
                       {"bss", Align::right},

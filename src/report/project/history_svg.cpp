@@ -182,7 +182,7 @@ std::string benchmark_chart(const History& history, const BenchmarkHistory& benc
   };
   svg += text_at(right, top + title_height - 10, "note",
                  benchmark.baseline ? benchmark.points[*benchmark.baseline].label + " = 100%" : "nothing was measured");
-  const std::string event = history.event == "Ir" ? "instructions" : history.event;
+  const std::string_view event = history.event == name_of("Ir"_event) ? row_of("Ir"_event).label : history.event;
   const Panel cost = add_panel(fmt::format("{}, {}: {}", history.title, benchmark.name, event), costs, cost_height);
   svg += cost.label(benchmark.steps);
   if (std::ranges::any_of(sizes, &std::optional<double>::has_value)) add_panel("size", sizes, size_height);
