@@ -7,11 +7,10 @@
 
 namespace whittle::fuzz {
 
-/// The program that a compiler's command builds, for seeds that are what real tools write.
-inline ElfFile compiled(const std::string& command) {
-  const ProcessResult result = run_process(
-      {"sh", "-ec",
-       R"(program=$(mktemp); trap 'rm -f "$program"' EXIT; )" + command + R"( -o "$program"; cat "$program")"});
+/// The program that a compiler's command builds, for seeds that are what real tools write. `source` is its input.
+inline ElfFile compiled(const std::string& command, const std::string& source = "") {
+  const std::string script = R"(out=$(mktemp); trap 'rm -f "$out"' EXIT; )" + command + R"( -o "$out"; cat "$out")";
+  const ProcessResult result = run_process({"sh", "-ec", script}, {.input_text = source});
   require(result.succeeded(), command + " succeeds: " + result.errors);
   return *ElfFile::open(MemoryFile(result.output).path());
 }

@@ -9,13 +9,24 @@ namespace {
 
 constexpr std::string_view before_strings = "<strings>";
 
+/// It has lines from a header, a cold piece, and a function that the linker discards.
+constexpr const char* source = R"(#include <stdlib.h>
+int discarded(void) { return rand(); }
+__attribute__((noinline)) int checked(int value) {
+  if (rand() == value) abort();
+  return value;
+}
+#line 900 "folder/far.c"
+int main(int argc, char** argv) { return checked(atoi(argv[argc - 1])); }
+)";
+
 }  // namespace
 
 std::vector<std::string> seeds() {
   std::vector<std::string> inputs;
   for (const std::string compiler : {"gcc -gdwarf-2", "gcc -gdwarf-4 -gno-as-loc-support", "gcc -gdwarf-5",
                                      "clang -gdwarf-5", "clang -gdwarf-5 -gdwarf64"}) {
-    const ElfFile program = compiled(compiler + " -O2 -ffunction-sections -Wl,--gc-sections tests/programs/inlining.c");
+    const ElfFile program = compiled(compiler + " -O2 -ffunction-sections -Wl,--gc-sections -x c -", source);
     inputs.push_back(section_of(program, ".debug_line").append(before_strings) +
                      section_of(program, ".debug_line_str"));
   }
