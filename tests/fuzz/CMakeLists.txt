@@ -24,6 +24,7 @@ function(whittle_fuzz_target file library)
   endif()
 endfunction()
 
+whittle_fuzz_target(arena_fuzz.cpp launcher)
 whittle_fuzz_target(callgrind_fuzz.cpp formats)
 whittle_fuzz_target(go_table_fuzz.cpp symbols)
 whittle_fuzz_target(line_table_fuzz.cpp symbols)
