@@ -56,7 +56,7 @@ constexpr bool is_path(Argument kind) { return kind == Argument::path || kind ==
 constexpr bool is_mask(Argument kind) { return kind == Argument::mask || kind == Argument::mask_and_size; }
 constexpr bool is_timeout(Argument kind) { return kind >= Argument::milliseconds && kind <= Argument::deadline; }
 
-enum class Result : uint8_t { plain, new_fd, task_id };
+enum class ResultKind : uint8_t { plain, new_fd, task_id };
 
 struct Call;
 /// Returns the call's result. It reaches the kernel, if at all, through `Call::run`.
@@ -65,7 +65,7 @@ using Handler = long (*)(Call& call);
 struct CallDescription {
   std::string_view name;  ///< Empty for a call that nobody has described.
   std::array<Argument, 6> takes{};
-  Result gives = Result::plain;
+  ResultKind gives = ResultKind::plain;
   /// It may wait without limit for another task, a timer or the world outside. Waiting for a disk does not count.
   bool blocks = false;
   int16_t on_timeout = 0;  ///< What it returns when its timeout runs out.

@@ -55,12 +55,12 @@ void note_new_descriptor(Call& call, int descriptor) {
 
 long finish(Call& call, long result) {
   if (failed(result)) return result;
-  if (call.description.gives == Result::new_fd) note_new_descriptor(call, static_cast<int>(result));
+  if (call.description.gives == ResultKind::new_fd) note_new_descriptor(call, static_cast<int>(result));
   if (const auto position = call.description.find(Argument::fd_pair_out)) {
     const auto pair = read_program<std::array<int, 2>>(call.address(*position));
     for (const int descriptor : pair.value_or(std::array{-1, -1})) note_new_descriptor(call, descriptor);
   }
-  const bool gives_real_id = call.description.gives == Result::task_id && settings().hermetic;
+  const bool gives_real_id = call.description.gives == ResultKind::task_id && settings().hermetic;
   return gives_real_id ? virtual_id(static_cast<int>(result)) : result;
 }
 

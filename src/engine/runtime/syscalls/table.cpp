@@ -30,7 +30,7 @@ consteval void add_row(Table& table, size_t number, const CallDescription& row) 
 
 consteval Table make_table() {
   using enum Argument;
-  using enum Result;
+  using enum ResultKind;
   Table table{};
 #define SYSTEM_CALL(number, call_name, ...) add_row(table, number, {.name = #call_name, __VA_ARGS__});
 #include "engine/runtime/syscalls/table.def"
