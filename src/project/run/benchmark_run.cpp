@@ -124,7 +124,11 @@ BenchmarkRun failed_run(Status status, const CommandFailure& failure) {
   // A benchmark may complain in any words or none, so any that gives up by itself is suspected of lacking a file.
   const bool may_lack_a_file =
       result.status == Status::run_failed ? ending.signal == 0 : tells_of_missing_file(failure.log);
-  return {.result = result, .worth_keeping = !ending.was_stopped_from_outside(), .may_lack_a_file = may_lack_a_file};
+  // A shell ends with these for a program that it cannot run or find, which the machine may have tomorrow.
+  const bool lacks_a_program = ending.status == 126 || ending.status == 127;
+  return {.result = result,
+          .worth_keeping = !ending.was_stopped_from_outside() && !lacks_a_program,
+          .may_lack_a_file = may_lack_a_file};
 }
 
 BenchmarkRun failed_run(const Error& error) {

@@ -108,11 +108,12 @@ TEST_F(MeasurerTest, StoresAFailureOnlyIfItIsTheCommitsFault) {
   machine.failures = {{"crashed", ended(Status::run_failed, {128 + SIGSEGV, SIGSEGV})},
                       {"inlined", failed_run(uncountable("the region is inlined"))},
                       {"killed", ended(Status::run_failed, {128 + SIGKILL, SIGKILL})},
+                      {"no-tool", ended(Status::build_failed, {127})},
                       {"starved", failed_run(could_not_measure("out of memory"))}};
   for (const auto& [commit, run] : machine.failures) has_to_measure(commit.c_str());
   machine.measured.clear();
   for (const auto& [commit, run] : machine.failures) has_to_measure(commit.c_str());
-  EXPECT_THAT(machine.measured, ElementsAre("killed", "starved"));
+  EXPECT_THAT(machine.measured, ElementsAre("killed", "no-tool", "starved"));
 }
 
 TEST_F(MeasurerTest, AComparisonMeasuresAgainWhatAnOlderCompilerBuilt) {
