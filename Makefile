@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 # The system's Python has the modules that Debian's packages install.
 PYTHON ?= $(or $(wildcard /usr/bin/python3),python3)
 
-.PHONY: all test test-quick test-sanitize test-no-engine test-build lint bench install package clean
+.PHONY: all test test-quick test-sanitize test-no-engine test-build developer-build lint bench install package clean
 
 all:
 	@scripts/packages.sh build
@@ -11,25 +11,28 @@ all:
 	@cmake --build --preset release
 
 test: test-build
-	@scripts/packages.sh demo slow
 	@ctest --preset test --parallel $$(nproc)
 
-test-quick: test-build
+test-quick: developer-build
 	@ctest --preset quick --parallel $$(nproc)
 
 test-sanitize test-no-engine: test-%:
-	@scripts/packages.sh build test $(if $(filter sanitize,$*),slow sanitize)
+	@scripts/packages.sh build test slow $(filter sanitize,$*)
 	@cmake --preset $* --log-level=WARNING >/dev/null
 	@cmake --build --preset $*
 	@ctest --preset $* --parallel $$(nproc)
 
-test-build:
+# After this, ctest can run any test.
+test-build: developer-build
+	@scripts/packages.sh demo slow
+
+developer-build:
 	@scripts/packages.sh build test
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@cmake --build --preset test
 
 # PATHS=src/base checks only those files. The build comes first because it generates some of the headers.
-lint: test-build
+lint: developer-build
 	@scripts/packages.sh demo lint
 	@$(PYTHON) -B scripts/lint.py $(PATHS)
 
@@ -38,7 +41,7 @@ bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trial
 two_builds = $(if $(AGAINST),--against="$(AGAINST)") $(DISABLE:%=--disable=%)
 bench:
 	@$(MAKE) --no-print-directory $(if $(strip $(two_builds)),all,test-build) >&2
-	@scripts/packages.sh demo bench $(if $(strip $(two_builds)),,slow) >&2
+	@scripts/packages.sh demo bench >&2
 	@$(PYTHON) -B bench/$(if $(strip $(two_builds)),against.py $(two_builds),run.py) $(bench_options) $(ONLY)
 
 install: all
