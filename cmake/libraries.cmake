@@ -29,7 +29,12 @@ endmacro()
 # A library with a pkg-config file. Its target is PkgConfig::PREFIX.
 macro(whittle_find_module prefix module least debian_package)
   pkg_check_modules(${prefix} QUIET IMPORTED_TARGET ${module}>=${least})
-  whittle_need(${module} ${least} "${${prefix}_VERSION}" ${debian_package})
+  set(found_version "${${prefix}_VERSION}")
+  if(NOT ${prefix}_FOUND) # It may only be too old.
+    execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --modversion ${module}
+      OUTPUT_VARIABLE found_version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+  whittle_need(${module} ${least} "${found_version}" ${debian_package})
 endmacro()
 
 # A file that states no version. `kind` is path, library or program.
@@ -39,6 +44,10 @@ macro(whittle_find_file kind variable name debian_package)
     list(APPEND lacking "${name}: not found (Debian: ${debian_package})")
   endif()
 endmacro()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  whittle_need(GCC 12 ${CMAKE_CXX_COMPILER_VERSION} g++)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
