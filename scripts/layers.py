@@ -65,6 +65,12 @@ def layer_of(name: str) -> str:
     return PLACED.get(name, str(PurePosixPath(name).parent))
 
 
+def included_from_src(line: str) -> str | None:
+    """The compiler finds our headers in angle brackets too."""
+    found = re.match(r'\s*#\s*include (["<])(.+?/.+?)[">]', line)
+    return found[2] if found and (found[1] == '"' or layer_of(found[2]) in LAYERS) else None
+
+
 def direction_faults(name: str, text: str) -> Iterator[str]:
     """For the file src/NAME."""
     layer = layer_of(name)
@@ -72,9 +78,9 @@ def direction_faults(name: str, text: str) -> Iterator[str]:
         yield f"src/{name}: its folder is no layer; add it to LAYERS in scripts/layers.py"
         return
     for number, line in enumerate(text.splitlines(), 1):
-        included = re.match(r'\s*#\s*include "(.+/.+)"', line)
-        if included and layer_of(included[1]) not in LAYERS[:LAYERS.index(layer) + 1]:
-            yield f"src/{name}:{number}: {layer} may not include {included[1]}, which is not in an earlier layer"
+        included = included_from_src(line)
+        if included and layer_of(included) not in LAYERS[:LAYERS.index(layer) + 1]:
+            yield f"src/{name}:{number}: {layer} may not include {included}, which is not in an earlier layer"
 
 
 def x86_faults(name: str, text: str) -> Iterator[str]:

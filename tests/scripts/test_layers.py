@@ -24,6 +24,9 @@ class Direction(unittest.TestCase):
             [fault] = faults("symbols/elf/a.cpp", f'#include "base/a.h"\n#  include "{later}"')
             self.assertIn(f"src/symbols/elf/a.cpp:2: symbols/elf may not include {later}", fault)
 
+    def test_angle_brackets_hide_nothing(self):
+        self.assertEqual(len(faults("base/a.cpp", "#include <cli/command.h>")), 1)
+
     def test_a_placed_file_has_the_layer_of_its_place(self):
         self.assertEqual(faults("cli/main.cpp", '#include "cli/commands/commands.h"'), [])
         self.assertEqual(len(faults("cli/parser.cpp", '#include "cli/commands/commands.h"')), 1)
