@@ -40,13 +40,26 @@ PROGRAMS = {
     "find": ["find", "/usr/include", "-name", "*.h", "-size", "+9k"],
     "objdump": ["objdump", "-d", "/bin/ls"],
 }
+EXIT_STATUSES = {"git": 1}  # Its two files differ.
+
+
+def digest_of_paths(profile, event):
+    """The paths come in no fixed order, and a compiler's take gigabytes as text."""
+    with subprocess.Popen([BUILD / "whittle", "export", "--format", "folded", "--event", event, profile],
+                          stdout=subprocess.PIPE) as export:
+        digest = sum(map(hash, export.stdout))
+    if export.returncode != 0:
+        sys.exit(f"The paths of {event} cannot be exported.")
+    return digest
 
 
 def counts(build, command, mode, folder):
     """Everything that was counted, as this build reads it from that one's profile."""
     profile = folder.parent / "profile"
-    subprocess.run([build / "whittle", "run", "-q", "--no-source", "--hermetic", *mode, "-o", profile, "--", *command],
-                   cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    counting = [build / "whittle", "run", "-q", "--no-source", "--hermetic", *mode, "-o", profile, "--", *command]
+    status = subprocess.run(counting, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL).returncode
+    if status != EXIT_STATUSES.get(command[0], 0):
+        sys.exit(f"{command} ended with status {status} under {build}.")
 
     def read(*words):
         return subprocess.run([BUILD / "whittle", *words, profile], check=True, capture_output=True).stdout
@@ -58,7 +71,8 @@ def counts(build, command, mode, folder):
             "addresses": read("export", "--format", "callgrind").partition(b"\nevents:")[2],
             "system calls": json.loads(read("report", "--json", "--by", "syscall"))["rows"]}
     if "--calls" in mode:
-        seen["paths"] = sorted(read("export", "--format", "folded").splitlines())
+        for event in threads["totals"]:
+            seen[f"paths of {event}"] = digest_of_paths(profile, event)
     profile.unlink()
     return seen
 
