@@ -80,15 +80,6 @@ void read_run_option(const RunOption& option, Value value, RunOptions& run) {
   on_line_of(value, [&] { option.set(run, given, option.key); });
 }
 
-/// The error for an unknown key lists the known ones. These come first, and any others follow in the table's order.
-void sort_for_listing(Keys& keys) {
-  constexpr auto first = std::to_array<std::string_view>(
-      {"name",         "command",           "prepare", "cleanup",  "artifacts", "env",       "timeout",
-       "max_increase", "max_size_increase", "budgets", "hermetic", "seed",      "cpu",       "engine",
-       "region",       "wait_for_start",    "process", "repeat",   "calls",     "cache_sim", "branch_sim"});
-  std::ranges::stable_sort(keys, {}, [&](const TomlValue::Key& key) { return std::ranges::find(first, key.name); });
-}
-
 Keys benchmark_keys(Benchmark& benchmark) {
   const auto read_budgets = [&](Value table) {
     for (Value member : table.members()) {
@@ -110,7 +101,6 @@ Keys benchmark_keys(Benchmark& benchmark) {
   for (const RunOption& option : run_option_table()) {
     keys.push_back({std::string(option.key), [&](Value value) { read_run_option(option, value, benchmark.run); }});
   }
-  sort_for_listing(keys);
   return keys;
 }
 

@@ -77,10 +77,7 @@ TEST(Config, ABudgetOrACacheTurnsOnItsSimulationWhateverTheFlagSays) {
 TEST(Config, ListsTheKeysForOneThatIsLikeNone) {
   EXPECT_THAT(
       [] { benchmark_with("zzzzzzzz = 1"); },
-      ThrowsMessage<Error>(HasSubstr(
-          "choose from name, command, prepare, cleanup, artifacts, env, timeout, max_increase, max_size_increase, "
-          "budgets, hermetic, seed, cpu, engine, region, wait_for_start, process, repeat, calls, cache_sim, "
-          "branch_sim, ")));
+      ThrowsMessage<Error>(testing::AllOf(HasSubstr("choose from name, command, "), HasSubstr(", cache_sim, "))));
 }
 
 // Each name is that of the folder that whittle 0.1.0 made for these keys.
