@@ -100,7 +100,7 @@ std::string_view without_return_type(std::string_view name) {
   return name;
 }
 
-/// An operator or a lambda keeps its scope, without which it could be any.
+/// An operator or a lambda keeps its scope, since `operator()` alone would not tell which one is meant.
 std::string_view without_outer_scope(std::string_view name) {
   const size_t end = find_outermost(name, "::");
   if (end == npos) return name;

@@ -18,7 +18,7 @@ struct ProjectArguments {
   TypedRunOption engine{run_option("--engine")};
   bool json = false;
 
-  /// A command's `own` options, then these.
+  /// Returns a command's `own` options followed by the shared ones.
   std::vector<Option> after(std::vector<Option> own);
 
   /// `config` with the chosen benchmarks alone, each counting the event.

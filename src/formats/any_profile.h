@@ -9,7 +9,7 @@ namespace whittle {
 struct ProfileNeeds {
   bool source = false;     ///< Read the source from disk, and mark as stale what is newer than the profile.
   bool addresses = false;  ///< Keep a site for each instruction, where the file has them.
-  bool lines = true;       ///< They are most of a file. `source` and `addresses` keep them too.
+  bool lines = true;       ///< Keep line numbers, which take most of the memory. `source` and `addresses` imply this.
   bool calls = true;
 };
 

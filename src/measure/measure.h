@@ -7,11 +7,11 @@
 namespace whittle {
 
 struct Measurement {
-  /// It has its names, conditions and source snapshot. How the command ended is in `exit_status`.
+  /// Complete with names, conditions and source snapshot. Its `exit_status` says how the command ended.
   Profile profile;
   /// The command was killed at `RunOptions::timeout`; the profile is then incomplete, and may be empty.
   bool timed_out = false;
-  /// For `encode_profile`, which is quicker with them.
+  /// Source texts that are compressed already, so that `encode_profile` need not compress them.
   CompressedTexts compressed_texts;
 };
 

@@ -139,7 +139,7 @@ class Checkout {
         (place / path).string(), short_id(commit)));
   }
 
-  /// The user's own repository for a submodule has even the commits that were never pushed.
+  /// The user's own clone of a submodule is preferred, since it also has commits that were never pushed.
   [[nodiscard]] std::optional<Source> users_copy(const Source& parent, const Path& place, const std::string& name,
                                                  const std::string& commit) const {
     std::vector<Path> candidates;

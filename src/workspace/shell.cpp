@@ -55,7 +55,8 @@ std::optional<CommandFailure> run_shell(std::string_view what, const std::string
   const Transcript log;
   if (options.output == captured_stream) options.output = log.descriptor();
   options.errors = same_as_output;
-  // The outer shell holds the input; the `exit` keeps it from replacing itself with the inner one.
+  // The outer shell keeps `options.input` open while the inner one runs the command on /dev/null. The `exit` stops the
+  // outer shell from replacing itself with the inner one.
   const ProcessResult result =
       run_process({"/bin/sh", "-c", R"((exec /bin/sh -c "$1" </dev/null); exit $?)", "sh", command}, options);
   if (result.succeeded()) return std::nullopt;

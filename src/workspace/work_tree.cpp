@@ -82,7 +82,7 @@ std::optional<CommandFailure> WorkTree::build(const Revision& revision, const st
   if (!incremental_) start_afresh(revision, edits);
   std::optional<CommandFailure> failure = run_build();
 
-  // A commit is on record as broken for good, so the fault must not be that of the last revision's products.
+  // A commit's failure is stored for good, so try again from a clean tree in case the last build's products caused it.
   if (failure && incremental_ && revision.is_committed() && !failure->was_cut_short()) {
     start_afresh(revision, edits);
     failure = run_build();

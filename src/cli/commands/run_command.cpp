@@ -44,7 +44,8 @@ int run_program(const RunArguments& arguments) {
   const RunOptions options = arguments.laid_over({});
   if (resolve_engine(options.engine) == Engine::cachegrind) {
     refuse_what_cachegrind_does_in_part(options);
-    for (const int signal : {SIGINT, SIGQUIT}) outlive_signal(signal);  // Cachegrind writes its counts after them.
+    // Cachegrind still writes its counts after Ctrl-C, so we must be there to read them.
+    for (const int signal : {SIGINT, SIGQUIT}) outlive_signal(signal);
   }
 
   ProfileDestinations destinations(arguments.output);

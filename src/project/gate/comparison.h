@@ -9,7 +9,7 @@
 
 namespace whittle {
 
-/// One benchmark on two revisions. Unless it has a `failure`, it has the rest.
+/// One benchmark on two revisions. The profiles and the diff are filled in only where `failure` is empty.
 struct BenchmarkComparison {
   std::string name;
   std::string failure;           ///< On which side, what went wrong, and the end of the log.

@@ -29,7 +29,7 @@ class Measurer {
  public:
   /// Measures on this machine. A config that is no series must be in a git repository.
   explicit Measurer(Config config, ActivityObserver observer = {});
-  /// This one has no `repository`.
+  /// For tests: takes its store and runner as given, so `repository()` must not be called.
   Measurer(Config config, Store store, std::unique_ptr<Runner> runner);
 
   [[nodiscard]] const Config& config() const { return config_; }

@@ -16,7 +16,7 @@ namespace whittle {
 /// What a benchmark is measured on: a revision, which has to be built, or a point of a series, which is built already.
 using Subject = std::variant<Revision, SeriesPoint>;
 
-/// Hears "building 1a2b3c" and "measuring parse at 1a2b3c". It may be empty.
+/// Is called with each step, such as "building 1a2b3c". An empty function is allowed.
 using ActivityObserver = std::function<void(const std::string& activity)>;
 
 /// The machine, as `Measurer` sees it. A benchmark is given by its position in the config. Several threads may use one
