@@ -58,17 +58,16 @@ std::string shortened_function(std::string_view name, size_t width) {
   return display_width(name) <= width ? std::string(name) : shortened(abbreviated_function(name, width), width);
 }
 
-std::string shortened_renaming(std::string_view text, size_t width) {
-  constexpr std::string_view was = " (was ";
-  const size_t split = text.find(was);
-  if (display_width(text) <= width || split == std::string_view::npos) return shortened(text, width);
-  const std::string_view name = text.substr(0, split);
-  const std::string_view old_name = text.substr(split + was.size(), text.size() - split - was.size() - 1);
+std::string renaming_text(std::string_view name, std::string_view old_name) {
+  return fmt::format("{} (was {})", name, old_name);
+}
+
+std::string shortened_renaming(std::string_view name, std::string_view old_name, size_t width) {
+  if (std::string whole = renaming_text(name, old_name); display_width(whole) <= width) return whole;
   if (abbreviated_function(name, width) == abbreviated_function(old_name, width))
     return shortened_function(name, width);
-  const size_t each = (width - std::min(width, was.size() + 1)) / 2;
-  return shortened(fmt::format("{}{}{})", abbreviated_function(name, each), was, abbreviated_function(old_name, each)),
-                   width);
+  const size_t each = (width - std::min(width, renaming_text("", "").size())) / 2;
+  return shortened(renaming_text(abbreviated_function(name, each), abbreviated_function(old_name, each)), width);
 }
 
 std::string shortened_path(std::string_view path, size_t width) {

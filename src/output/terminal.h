@@ -29,8 +29,10 @@ std::string shortened(std::string_view text, size_t width);
 /// Shortens a function's name, which loses its parameters, template arguments and scopes before any of its own name.
 std::string shortened_function(std::string_view name, size_t width);
 
-/// Shortens "NEW (was OLD)". If both names come out the same, as one template's instances do, it gives just one.
-std::string shortened_renaming(std::string_view text, size_t width);
+/// "NEW (was OLD)"
+std::string renaming_text(std::string_view name, std::string_view old_name);
+/// The same, shortened. If both names come out the same, as one template's instances do, it gives just one.
+std::string shortened_renaming(std::string_view name, std::string_view old_name, size_t width);
 
 /// Shortens a path, which loses its outer folders first.
 std::string shortened_path(std::string_view path, size_t width);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,15 +17,15 @@ struct Column {
 };
 
 struct Cell {
-  using Shorten = std::string(std::string_view text, size_t width);
+  using Shorten = std::function<std::string(std::string_view text, size_t width)>;
 
-  Cell(std::string text, Colour colour = Colour::plain, Shorten* shorten = shortened)
-      : text(std::move(text)), colour(colour), shorten(shorten) {}
+  Cell(std::string text, Colour colour = Colour::plain, Shorten shorten = shortened)
+      : text(std::move(text)), colour(colour), shorten(std::move(shorten)) {}
   Cell(const char* text) : text(text) {}
 
   std::string text;
   Colour colour = Colour::plain;
-  Shorten* shorten = shortened;
+  Shorten shorten = shortened;
 };
 
 /// Aligned columns. Cells are made printable here, so they may hold any bytes. A column with only empty cells is left

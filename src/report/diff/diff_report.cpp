@@ -12,6 +12,20 @@
 namespace whittle {
 namespace {
 
+/// A lambda that has only got another number keeps its name.
+bool was_renamed(const FunctionChange& function) {
+  const std::string unnumbered = without_lambda_numbers(function.name);
+  const bool renumbered = !unnumbered.empty() && unnumbered == without_lambda_numbers(function.old_name);
+  return !function.old_name.empty() && !renumbered;
+}
+
+Cell name_cell(const FunctionChange& function) {
+  if (!was_renamed(function)) return {function.name, Colour::plain, shortened_function};
+  return {function_name_text(function), Colour::plain, [&function](std::string_view /*text*/, size_t width) {
+            return shortened_renaming(printable(function.name), printable(function.old_name), width);
+          }};
+}
+
 std::string verdict_text(const ProfileDiff& diff, const Terminal& terminal) {
   std::vector<std::pair<std::string, Change>> totals{{diff.event, diff.total}};
   for (const auto& [event, total] : diff.events) {
@@ -26,9 +40,8 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
                     most_rows);
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
-    const std::string name = function_name_text(function);
     table.add_row(function.cost,
-                  {{name, Colour::plain, name == function.name ? shortened_function : shortened_renaming},
+                  {name_cell(function),
                    {place, Colour::cyan, shortened_path},
                    call_change_text(function)});
   }
@@ -105,10 +118,7 @@ void write_line(JsonWriter& json, const LineChange& line) {
 }  // namespace
 
 std::string function_name_text(const FunctionChange& function) {
-  const std::string unnumbered = without_lambda_numbers(function.name);
-  const bool renumbered = !unnumbered.empty() && unnumbered == without_lambda_numbers(function.old_name);
-  if (function.old_name.empty() || renumbered) return function.name;
-  return fmt::format("{} (was {})", function.name, function.old_name);
+  return was_renamed(function) ? renaming_text(function.name, function.old_name) : function.name;
 }
 
 std::string line_place_text(const LineChange& line) {

@@ -55,7 +55,7 @@ std::string_view second_heading(GroupBy by) {
 }
 
 /// How to shorten each of the two `row_labels`.
-std::pair<Cell::Shorten*, Cell::Shorten*> label_shorteners(GroupBy by) {
+std::pair<Cell::Shorten, Cell::Shorten> label_shorteners(GroupBy by) {
   if (by == GroupBy::function || by == GroupBy::symbol) return {shortened_function, shortened_path};
   if (by == GroupBy::line) return {shortened_path, shortened_function};
   if (by == GroupBy::file || by == GroupBy::object) return {shortened_path, shortened_path};

@@ -31,8 +31,8 @@ TEST(ShortenedFunction, KeepsWhatTellsFunctionsApart) {
 }
 
 TEST(ShortenedRenaming, KeepsBothNamesUnlessOnlyWhatWasLeftOutDiffers) {
-  EXPECT_EQ(shortened_renaming("app::scan(char const*) (was app::lex(char const*))", 20), "scan (was lex)");
-  EXPECT_EQ(shortened_renaming("void app::sort<Small>(Small*) (was void app::sort<Wide>(Wide*))", 12), "app::sort");
+  EXPECT_EQ(shortened_renaming("app::scan(char const*)", "app::lex(char const*)", 20), "scan (was lex)");
+  EXPECT_EQ(shortened_renaming("void app::sort<Small>(Small*)", "void app::sort<Wide>(Wide*)", 12), "app::sort");
 }
 
 TEST(ShortenedPath, LosesOuterFoldersFirst) {
