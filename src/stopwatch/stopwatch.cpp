@@ -73,6 +73,8 @@ std::string failure_text(const Invocation& invocation, const TimedRun& timed) {
       return fmt::format("cannot read its input {}: {}", invocation.input.string(), cause);
     case Obstacle::output:
       return fmt::format("cannot write its output {}: {}", invocation.output_file.string(), cause);
+    case Obstacle::timer:
+      return "cannot make a timer for its timeout; raise `ulimit -i`";
     case Obstacle::program:
       return fmt::format("cannot start {}: {}", invocation.words.front(), cause);
     case Obstacle::none:
@@ -107,15 +109,20 @@ TimedRun Stopwatch::run(const Invocation& invocation) {
 
   const ChildCounters counters(events_);
   traffic_.start();
-  Child child(plan);
-  if (child.start_failure()) return {Obstacle::program, child.start_failure()->error_number};
+  std::optional<Child> child;
+  try {
+    child.emplace(plan);
+  } catch (const Error&) {  // This may be the spawner's process, from which no exception can reach the user.
+    return {Obstacle::timer};
+  }
+  if (child->start_failure()) return {Obstacle::program, child->start_failure()->error_number};
   if (output.to_drain) {
     output.for_command.close();
     // Splicing, unlike reading, adds nothing to the bytes that the command is charged with.
     while (splice(output.to_drain.get(), nullptr, null_.get(), nullptr, 1 << 20, 0) > 0) {
     }
   }
-  TimedRun timed = await_child(child);
+  TimedRun timed = await_child(*child);
   traffic_.read_into(timed.usage);
   counters.read_into(timed.usage);
   return timed;

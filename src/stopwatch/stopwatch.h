@@ -31,7 +31,7 @@ struct Invocation {
 /// How one run of an invocation ended, and what it cost. It is plain data, since it crosses a socket.
 struct TimedRun {
   /// What kept the command from starting.
-  enum class Obstacle { none, directory, input, output, program };
+  enum class Obstacle { none, directory, input, output, timer, program };
 
   Obstacle obstacle = Obstacle::none;
   int error_number = 0;  ///< The obstacle's cause.

@@ -1,7 +1,7 @@
 """whittle time --against: the benchmarks of whittle.toml on two revisions."""
 
 from repositories import CONFIG, RepositoryScenario, source
-from scenario import main
+from scenario import WHITTLE, main
 
 SLOW = source(main="usleep(100000);")
 
@@ -42,6 +42,11 @@ class TimingRevisions(RepositoryScenario):
             self.write("app.c", text)
             errors = self.whittle("time", "--against", "main", status=125).stderr
             self.assertRegex(errors.splitlines()[2], f"at .*working tree.*{cause}")
+
+    def test_a_timeout_for_which_there_is_no_timer(self):
+        result = self.execute("prlimit", "--sigpending=0", WHITTLE, "time", "--against", "main", status=125)
+        self.assertIn("raise `ulimit -i`", result.stderr)
+        self.assertNotIn("terminate", result.stderr)
 
     def test_a_late_failure_keeps_the_earlier_results(self):
         self.configure('[[benchmark]]\nname = "late"\ncommand = "false"')
