@@ -13,6 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using protocol::CpuModel;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
@@ -72,6 +73,43 @@ TEST(Config, ABudgetOrACacheTurnsOnItsSimulationWhateverTheFlagSays) {
   EXPECT_TRUE(benchmark_with("cache_sim = false\nbudgets = { D1mr = 1 }").run.settings.cache_sim);
   EXPECT_TRUE(benchmark_with("branch_sim = false\nbudgets = { Bcm = 1 }").run.settings.branch_sim);
   EXPECT_THAT(shaping_options(benchmark_with("hermetic = false\nbudgets = { Sys = 1 }").run), testing::IsEmpty());
+}
+
+TEST(Config, ReadsEveryKeyOfTheFirstRelease) {
+  const Config config = config_of(read_file("tests/samples/whittle-0.1.0.toml") + "[[point]]\nlabel = 1\n");
+  const BuildRecipe& recipe = config.recipe;
+  EXPECT_EQ(std::tuple(recipe.build, recipe.build_timeout, recipe.incremental, recipe.toolchain),
+            std::tuple("make -j", 90min, false, "zig version"));
+  EXPECT_THAT(config.inputs, ElementsAre("data", "bench/new.c"));
+
+  const Benchmark& benchmark = config.benchmarks.at(0);
+  EXPECT_EQ(std::tuple(benchmark.name, benchmark.prepare, benchmark.cleanup),
+            std::tuple("parse", "./make-input", "rm input"));
+  EXPECT_THAT(benchmark.artifacts, ElementsAre("parse", "libparse.so"));
+  EXPECT_EQ(benchmark.max_increase.allowance(1000), 5);
+  EXPECT_EQ(benchmark.max_size_increase.value().allowance(1000), 4096);
+  EXPECT_EQ(benchmark.event_budgets.at("D1mr").allowance(1000), 20);
+
+  const RunOptions& run = benchmark.run;
+  EXPECT_THAT(run.command, ElementsAre("./parse", "a b", "c"));
+  EXPECT_THAT(run.environment, testing::UnorderedElementsAre("THREADS=1", "MODE=fast"));
+  EXPECT_THAT(run.region_functions, ElementsAre("parse", "json::print"));
+  EXPECT_TRUE(run.timeout == 90s && run.cpu == CpuModel::v2 && run.engine == Engine::native && run.process == "parse" &&
+              run.repeat == 3 && run.no_source);
+  const protocol::Settings& settings = run.settings;
+  EXPECT_TRUE(!settings.hermetic && settings.seed == 7 && settings.wait_for_start && settings.calls &&
+              settings.cache_sim && settings.branch_sim);
+  EXPECT_EQ(std::tuple(settings.i1.ways, settings.d1.ways, settings.ll.size_bytes), std::tuple(4U, 12U, 1048576U));
+}
+
+TEST(Config, ReadsEveryKeyOfTheFirstReleasesSeries) {
+  const Config config = read_series_config("tests/samples/series-0.1.0.toml");
+  EXPECT_THAT(config.benchmarks.at(0).run.command, ElementsAre("./workload", "--size", "10"));
+  const SeriesPoint& point = config.points.at(0);
+  EXPECT_EQ(std::tuple(point.label, point.date, point.note), std::tuple("3.40.0", "2022-11-16", "a new sorter"));
+  EXPECT_THAT(point.environment, ElementsAre("LD_LIBRARY_PATH=releases/3.40.0/lib"));
+  EXPECT_THAT(point.artifacts.value(), ElementsAre("releases/3.40.0/lib/libsqlite3.so.0"));
+  EXPECT_EQ(config.points.at(1).label, "4");
 }
 
 TEST(Config, ListsTheKeysForOneThatIsLikeNone) {
