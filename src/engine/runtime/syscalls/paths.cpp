@@ -22,8 +22,8 @@ std::string path_into_proc(const Call& call, size_t position) {
   if (!settings().hermetic || !has_directory || call.integer(position - 1) == AT_FDCWD) return {};
   const std::string path = read_program_text(call.address(position)).value_or("");
   if (path.starts_with('/') || (!describes_process(path) && with_ids(path, '/', real_id) == path)) return {};
-  const std::string whole = text(proc_directory_path(call.integer(position - 1)), "/", path);
-  return whole.starts_with(proc) ? whole : std::string();
+  const std::string directory = proc_directory_path(call.integer(position - 1));
+  return text(directory, "/").starts_with(proc) ? text(directory, "/", path) : std::string();
 }
 
 bool follows_last_link(const Call& call, size_t position) {
