@@ -9,15 +9,24 @@ namespace {
 
 using Kind = OpenFile::Kind;
 
-/// Nothing where the descriptor is not open.
-std::optional<Kind> ask_kernel_about(int descriptor) {
-  constexpr dev_t random_device = 0x108;
-  constexpr dev_t urandom_device = 0x109;
+/// Nothing where the descriptor is not open. The descriptor lock is held, so this must not wait for a file server, as
+/// `fstat` may. That is only for kernels and containers without `statx`.
+std::optional<bool> is_random_device(int descriptor) {
+  const auto is_random = [](mode_t mode, uint32_t major, uint32_t minor) {
+    return S_ISCHR(mode) && major == 1 && (minor == 8 || minor == 9);
+  };
+  struct statx known{};
+  const long result = kernel(SYS_statx, descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &known);
+  if (result == 0) return is_random(known.stx_mode, known.stx_rdev_major, known.stx_rdev_minor);
   struct stat status{};
   if (kernel(SYS_fstat, descriptor, &status) == -EBADF) return std::nullopt;
-  const bool is_random =
-      S_ISCHR(status.st_mode) && (status.st_rdev == random_device || status.st_rdev == urandom_device);
-  if (!is_random) return Kind::ordinary;
+  return is_random(status.st_mode, status.st_rdev >> 8, status.st_rdev & 0xff);
+}
+
+std::optional<Kind> ask_kernel_about(int descriptor) {
+  const std::optional<bool> is_random = descriptor < 0 ? std::nullopt : is_random_device(descriptor);
+  if (!is_random.has_value()) return std::nullopt;
+  if (!*is_random) return Kind::ordinary;
   const long flags = kernel(SYS_fcntl, descriptor, F_GETFL);
   const bool is_readable = (flags & O_PATH) == 0 && (flags & O_ACCMODE) != O_WRONLY;
   return is_readable ? Kind::random_device : Kind::ordinary;
