@@ -232,6 +232,10 @@ class Files(HermeticScenario):
         first, again = (self.execute("sh", "-c", script, WHITTLE, reads).stdout for _ in range(2))
         self.assertEqual((first, len(first)), (again, 16))
 
+    def test_a_random_device_as_standard_input_is_seeded_too(self):
+        with open("/dev/urandom", "rb") as device:
+            self.assertEqual(len({self.hermetic("od", "-N8", stdin=device) for _ in range(2)}), 1)
+
     def test_a_folder_called_proc_is_no_other_than_it_is(self):
         self.write("root/proc/1/status", "our own\n")
         self.assertEqual(self.shell("tar -C root -cf archive proc/1/status; tar -xOf archive"), ["our own"])

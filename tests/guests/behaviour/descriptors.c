@@ -1,6 +1,6 @@
 // A descriptor is what the kernel says it is, however it got its number. Each way of reading /dev/urandom prints a
-#define _GNU_SOURCE
 // line.
+#define _GNU_SOURCE
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -84,6 +84,39 @@ static void other_calls_read_it(int random) {
   read_and_show("sendfile", sendfile(ends[1], random, NULL, 8) == 8 ? ends[0] : random);
 }
 
+static void a_child_shares_the_table(void) {
+  const int number = used_random_device();
+  int ends[2];
+  char text[6] = "";
+  CHECK(pipe(ends) == 0 && write(ends[1], "hello", 5) == 5);
+  const pid_t child = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+  if (child == 0) _exit(dup2(ends[0], number) != number);
+  CHECK(status_of(child) == 0 && read(number, text, 5) == 5 && strcmp(text, "hello") == 0);
+  CHECK(close(number) == 0 && close(ends[0]) == 0 && close(ends[1]) == 0);
+}
+
+static long bytes_left_in(int directory) {
+  char entries[100];
+  long sum = 0;
+  for (long size = 0; (size = getdents64(directory, entries, sizeof entries)) > 0;) sum += size;
+  return sum;
+}
+
+/// Both where the parent has started to read, and where it has not.
+static void a_child_shares_the_position_in_a_directory(void) {
+  for (size_t room = 0; room <= 100; room += 100) {
+    char entries[100];
+    const int directory = open("/usr", O_RDONLY);
+    const long first = room == 0 ? 0 : getdents64(directory, entries, room);
+    const pid_t child = fork();
+    if (child == 0) _exit(getdents64(directory, entries, sizeof entries) & 0xff);
+    const long second = WEXITSTATUS(status_of(child));
+    const long rest = bytes_left_in(directory);
+    CHECK(lseek(directory, 0, SEEK_SET) == 0 && bytes_left_in(directory) == first + second + rest);
+    close(directory);
+  }
+}
+
 static void* in_thread(void* descriptor) { return read_and_show("thread", *(int*)descriptor); }
 
 int main(int count, char** arguments) {
@@ -95,6 +128,7 @@ int main(int count, char** arguments) {
     return 0;
   }
   numbers_are_given_out_again();
+  a_child_shares_the_position_in_a_directory();
   const int closed_by_exec = used_random_device();
   CHECK(fcntl(closed_by_exec, F_SETFD, FD_CLOEXEC) == 0);
 
@@ -117,6 +151,7 @@ int main(int count, char** arguments) {
   char words[2][16];
   snprintf(words[0], sizeof words[0], "%d", high);
   snprintf(words[1], sizeof words[1], "%d", closed_by_exec);
+  a_child_shares_the_table();
   spin(1);
   execl("/proc/self/exe", "descriptors", words[0], words[1], NULL);
   return 1;

@@ -48,8 +48,12 @@ OpenFile* DescriptorTable::known(int descriptor) {
 }
 
 OpenFile* DescriptorTable::find(int descriptor) {
-  if (OpenFile* file = known(descriptor)) return file;
-  if (const std::optional<Kind> kind = ask_kernel_about(descriptor)) add(descriptor, {*kind});
+  OpenFile* const file = known(descriptor);
+  if (file != nullptr && !is_changed_unseen_) return file;
+  const std::optional<Kind> kind = ask_kernel_about(descriptor);
+  if (!kind) return nullptr;
+  // The kernel can tell only whether it is a random device, so more exact knowledge is kept where that agrees.
+  if (file == nullptr || (file->kind == Kind::random_device) != (kind == Kind::random_device)) add(descriptor, {*kind});
   return known(descriptor);
 }
 

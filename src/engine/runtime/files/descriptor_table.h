@@ -28,6 +28,8 @@ class DescriptorTable {
   /// The kernel has given this number to a file of which the runtime knows more than the kernel could tell it later.
   void add(int descriptor, OpenFile file);
   void duplicate(int from, int to);
+  /// A process with memory of its own is about to share the kernel's table, and its changes will not be seen here.
+  void expect_unseen_changes() { is_changed_unseen_ = true; }
   /// The numbers from `first` to `last` are closed, or have been given to new files.
   void forget(int first, int last);
 
@@ -45,6 +47,7 @@ class DescriptorTable {
   std::map<int, Shared<OpenFile>> files_;
   std::set<int> timers_;
   std::map<int, int> stand_ins_;  ///< By the stream's descriptor.
+  bool is_changed_unseen_ = false;
 };
 
 /// A thread's share in a table. Tables and their open files are touched, and their owners counted, only under the

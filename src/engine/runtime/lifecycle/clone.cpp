@@ -48,6 +48,7 @@ void become_forked_child(Thread& thread, const Clone& clone, const CloneRequest&
 long fork_process(Thread& thread, Clone clone, const CloneRequest& request) {
   thread.meter.vacate();
   clone.space = reserve_space();
+  if (clone.has(CLONE_FILES)) LockedFiles(thread.files)->expect_unseen_changes();
   long child = 0;
   {
     const AllLocks locks;

@@ -51,7 +51,12 @@ long open_command(const std::string& path, std::vector<std::string>& arguments) 
 /// Gives the first runtime of a run the state that later ones are handed.
 void begin_run(Thread& thread) {
   thread.process().counting.started = !settings().wait_for_start;
-  for (const int stream : {0, 1, 2}) LockedFiles(thread.files)->add(stream, {OpenFile::Kind::standard_stream});
+  for (const int stream : {0, 1, 2}) {
+    const LockedFiles files(thread.files);
+    const OpenFile* file = files->find(stream);
+    const bool is_random = file != nullptr && file->kind == OpenFile::Kind::random_device;
+    if (!is_random) files->add(stream, {OpenFile::Kind::standard_stream});
+  }
   if (!settings().hermetic) return;
   run_state->real_start = real_time(CLOCK_REALTIME_COARSE);
   thread.process().identity.virtual_pid = pair_first_ids();

@@ -72,15 +72,17 @@ std::vector<char> sorted(std::span<char> records) {
 }
 
 /// Returns an error, or 0.
-long read_whole_directory(Call& call) {
+long read_whole_directory(Call& call, long position) {
   const int directory = call.integer(0);
   std::vector<char> records;
   std::array<char, 16384> part;
+  if (position > 0) kernel(SYS_lseek, directory, 0, SEEK_SET);
   for (;;) {
     const long size = read_entries(call.thread, directory, part.data(), part.size());
-    // The program will make its call again, and must then find what was read so far.
-    if (size == CALL_NOT_STARTED && !records.empty()) kernel(SYS_lseek, directory, 0, SEEK_SET);
-    if (failed(size)) return size;
+    if (failed(size)) {
+      kernel(SYS_lseek, directory, position, SEEK_SET);
+      return size;
+    }
     if (size == 0) break;
     records.insert(records.end(), part.data(), part.data() + size);
   }
@@ -95,42 +97,26 @@ long read_whole_directory(Call& call) {
   return 0;
 }
 
-long read_listing(Call& call) {
+/// The position is kept in the kernel's open file, where a forked child shares it and `lseek` finds it.
+long read_listing(Call& call, size_t position) {
   const LockedFiles files(call.thread.files);
   OpenFile* file = files->known(call.integer(0));
   if (file == nullptr) return -EBADF;
+  size_t& begin = file->listing_position;
+  if (begin > position) begin = 0;
+  while (begin < std::min(position, file->listing.size())) begin += DirectoryEntry{&file->listing[begin]}.size();
+
   const size_t room = static_cast<uint32_t>(call[2]);
-  const size_t begin = file->listing_position;
   size_t end = begin;
   while (end < file->listing.size()) {
     const size_t next = end + DirectoryEntry{&file->listing[end]}.size();
     if (next - begin > room) break;
     end = next;
   }
-  if (end == begin) return end == file->listing.size() ? 0 : -EINVAL;
-  if (const long error = write_program_bytes(call.address(1), &file->listing[begin], end - begin); error != 0)
-    return error;
-  file->listing_position = end;
-  return static_cast<long>(end - begin);
-}
-
-/// Nothing where the kernel is to do the seeking.
-std::optional<long> seek_in_listing(Call& call) {
-  const LockedFiles files(call.thread.files);
-  OpenFile* file = files->known(call.integer(0));
-  if (file == nullptr || file->kind != Kind::listed_directory) return std::nullopt;
-  size_t& position = file->listing_position;
-  if (call.integer(2) == SEEK_CUR && call[1] == 0) return position;
-  if (call.integer(2) != SEEK_SET) return -EINVAL;
-  // After a rewind the directory is read afresh.
-  if (call[1] == 0) {
-    *file = {};
-    return std::nullopt;
-  }
-  position = 0;
-  while (position < std::min(call[1], file->listing.size()))
-    position += DirectoryEntry{&file->listing[position]}.size();
-  return position;
+  long result = end == begin && end != file->listing.size() ? -EINVAL : 0;
+  if (end != begin) result = write_program_bytes(call.address(1), &file->listing[begin], end - begin);
+  kernel(SYS_lseek, call[0], result == 0 ? end : begin, SEEK_SET);
+  return result == 0 ? static_cast<long>(end - begin) : result;
 }
 
 }  // namespace
@@ -138,8 +124,11 @@ std::optional<long> seek_in_listing(Call& call) {
 long list_directory(Call& call) {
   if (!settings().hermetic)
     return read_entries(call.thread, call.integer(0), pointer_to<char>(call.address(1)), call[2]);
-  const long error = call.known_kind(0) == Kind::listed_directory ? 0 : read_whole_directory(call);
-  return error != 0 ? error : read_listing(call);
+  // After a rewind the directory is read afresh.
+  const long position = std::max(kernel(SYS_lseek, call[0], 0, SEEK_CUR), 0L);
+  const bool is_listed = position != 0 && call.known_kind(0) == Kind::listed_directory;
+  const long error = is_listed ? 0 : read_whole_directory(call, position);
+  return error != 0 ? error : read_listing(call, position);
 }
 
 // The sanitizers still use it.
@@ -149,11 +138,6 @@ long list_directory_in_old_style(Call& call) {
   for (const DirectoryEntry entry : entries_in({pointer_to<char>(call.address(1)), as_word(size)}))
     entry.make_old_style();
   return size;
-}
-
-long seek(Call& call) {
-  const std::optional<long> position = seek_in_listing(call);
-  return position ? *position : call.run();
 }
 
 }  // namespace whittle::engine

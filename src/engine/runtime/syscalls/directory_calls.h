@@ -10,7 +10,4 @@ namespace whittle::engine {
 long list_directory(Call& call);
 long list_directory_in_old_style(Call& call);
 
-// Only for a hermetic run.
-long seek(Call& call);
-
 }  // namespace whittle::engine
