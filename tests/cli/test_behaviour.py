@@ -52,6 +52,21 @@ class Behaviour(BehaviourScenario):
         self.assertFalse(report["complete"])
         self.assertIn("outlived", " ".join(report["warnings"]))
 
+    def after_vfork(self, statement):
+        return self.build(self.write("child.c", f"""#include <signal.h>\n#include <unistd.h>
+            #include <valgrind/callgrind.h>
+            int main(void) {{ if (vfork() == 0) {{ {statement}; _exit(0); }} }}"""))
+
+    def test_a_child_of_vfork_that_is_killed_makes_the_run_incomplete(self):
+        program = self.after_vfork('execl("absent", "absent", NULL); kill(getpid(), SIGKILL)')
+        for options in ((), ("--calls",), ("--branch-sim",)):
+            self.count(program, options=options)
+            self.assertFalse(self.report()["complete"])
+            self.assertIn("1 process ended without notice", " ".join(self.report()["warnings"]))
+
+    def test_a_child_of_vfork_may_not_zero_its_parents_counts(self):
+        self.assertIn("use fork", self.count(self.after_vfork("CALLGRIND_ZERO_STATS"), status=125).stderr)
+
     def test_a_stray_store_into_the_arena_is_an_error(self):
         program = self.build("stray_store.c")
         run_header, space_header = 0, 1 << 42

@@ -139,7 +139,7 @@ bool Harvester::any_alive() {
 void Harvester::finish(EngineRun& run) {
   const protocol::Header& header = arena_.header();
   look();
-  Unfinished unfinished{.has_lost_threads = header.threads_lost != 0};
+  Unfinished unfinished{.killed = header.killed_after_vfork, .has_lost_threads = header.threads_lost != 0};
   for (const WatchedSpace& space : waiting_ | std::views::values) {
     if (space.state() == State::running && is_alive(space.pid())) {
       ++unfinished.outliving;

@@ -33,7 +33,8 @@ void ThreadRegions::carry_over(ExecArchive& archive) {
 }
 
 void ProcessCounting::after_fork(const Clone& clone) {
-  if (!clone.shares_memory()) phase = header().phases++;
+  borrows_phase = clone.shares_memory();
+  if (!borrows_phase) phase = header().phases++;
 }
 
 }  // namespace whittle::engine

@@ -66,6 +66,7 @@ struct ProcessCounting {
   bool selected = true;  ///< False where `--process` names another.
   bool started = true;
   uint32_t phase = 0;
+  bool borrows_phase = false;  ///< A child that shares its parent's memory counts in its parent's phase.
   uint32_t dumps = 0;
   bool malloc_has_key = false;  ///< glibc has drawn the one random word that no count depends on.
 

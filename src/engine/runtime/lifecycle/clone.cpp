@@ -98,6 +98,7 @@ long share_memory(Thread& parent, const Clone& clone, const CloneRequest& reques
     if (holds_any_lock(child.identity.lock_owner)) {
       refuse("a child of vfork was killed while the engine was at work in it; run the command again");
     }
+    if (!failed(tid) && !clone.is_thread() && !child.process().identity.is_settled) ++header().killed_after_vfork;
     child.attention.gone = 1;
     LockedSpace()->remove_thread(child);
   }

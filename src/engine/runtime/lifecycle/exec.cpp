@@ -43,6 +43,7 @@ class Leaving {
   }
   ~Leaving() {
     if (ended_space_ != protocol::no_number) LockedSpace()->log.space_header().state = SpaceHeader::running;
+    thread_.process().identity.is_settled = false;
     release_others(thread_);
   }
   Leaving(const Leaving&) = delete;

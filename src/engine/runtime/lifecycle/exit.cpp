@@ -69,6 +69,7 @@ ThreadEnd try_to_remove(Thread& thread) {
   if (thread.attention.has(Attention::must_stop)) return ThreadEnd::must_wait;
   if (space->tasks.is_alone_in_process(thread)) {
     report_rewritten_files(*space);
+    thread.process().identity.is_settled = true;
     return ThreadEnd::is_last;
   }
   thread.meter.vacate();
@@ -83,6 +84,7 @@ void settle_process(Thread& thread) {
   const std::vector<Thread*> threads = LockedSpace()->tasks.threads_of(thread.process());
   for (Thread* each : threads) settle_thread(*each);
   report_rewritten_files(*LockedSpace());
+  thread.process().identity.is_settled = true;
 }
 
 void exit_thread(Thread& thread, long status) {

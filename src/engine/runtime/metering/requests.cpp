@@ -44,6 +44,7 @@ void set_started(Thread& thread, bool started) {
 }
 
 void end_phase(Space& space, ProcessCounting& process, const std::string& name, bool discarded) {
+  if (process.borrows_phase) refuse("a child of vfork asked to dump or zero its parent's counts; use fork");
   space.log.append(protocol::PhaseRecord{.phase = process.phase, .discarded = discarded}, with_nul(name));
   process.phase = header().phases++;
 }
