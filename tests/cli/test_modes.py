@@ -83,6 +83,11 @@ class Corners(Sums):
         self.assert_sums_with_calls(program, options=("--region", "fill"))
         self.assertEqual(self.report()["totals"]["Rep"], 4096)
 
+    def test_a_repeat_that_ignores_the_high_half_of_its_address(self):
+        self.assert_sums_with_calls(self.assemble("""function _start; lea rdi, [rip + room]; bts rdi, 40; mov ecx, 100
+                                                     addr32 rep stosb; jmp pass; .bss; room: .skip 100"""))
+        self.assertEqual(self.report()["totals"]["Rep"], 100)
+
     def test_requests_amid_busy_threads_and_signals(self):
         program = self.build("regions/amid_threads.c")
         for ending in ("exit", "exec"):

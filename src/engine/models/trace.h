@@ -52,7 +52,7 @@ struct StringTag {
   uint8_t element_size;
   Use first;
   Use second;
-  uint8_t padding;
+  bool has_short_addresses;  ///< It uses only the low halves of its registers, and may clear the others.
 };
 
 struct LanesWord {

@@ -74,6 +74,11 @@ inline void TracePlayer::charge(const RunningTotals& totals) {
 
 void TracePlayer::finish_string(Address source, Address destination) {
   const trace::StringTag tag = string_.tag;
+  if (tag.has_short_addresses) {
+    for (Address* each : {&source, &destination, &string_.source, &string_.destination}) {
+      *each = Address{value(*each) & UINT32_MAX};
+    }
+  }
   const auto moved =
       static_cast<int64_t>(source != string_.source ? source - string_.source : destination - string_.destination);
   const int64_t step = moved < 0 ? -tag.element_size : tag.element_size;

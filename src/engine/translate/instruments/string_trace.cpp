@@ -10,7 +10,8 @@ using x86::Reg;
 void StringTrace::before(const Block& block, size_t index) {
   const Instruction& instruction = fragment_.body(block)[index];
   if (!instruction.shape->repeats) return;
-  StringTag tag{.element_size = instruction.shape->accesses[0].size};
+  StringTag tag{.element_size = instruction.shape->accesses[0].size,
+                .has_short_addresses = instruction.shape->memory.address32};
   uint32_t first_counter = 0;
   for_each_access(*instruction.shape, [&](const x86::Access& access) {
     const uint32_t counter = fragment_.options.cache_sim ? add_access_counters(instruction, access) : 0;
