@@ -23,7 +23,8 @@
 #define SLOT_RESUME (-136)           // Where in the cache the runtime is about to go.
 #define SLOT_LOCK_OWNER (-144)       // The number by which locks know this thread.
 #define SLOT_OWN_DESCRIPTORS (-152)  // The OwnDescriptors of this thread's table of descriptors.
-#define SLOT_BYTES 152
+#define SLOT_SHARED_LOCK (-160)      // The last SharedLock that it took and still holds.
+#define SLOT_BYTES 160
 
 // The code index has one chain of entry points for each 32 bytes of program address.
 #define INDEX_SHIFT 5

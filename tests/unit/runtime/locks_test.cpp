@@ -48,6 +48,12 @@ TEST(Lock, EachBrokenRuleEndsTheRun) {
   std::atomic<uint32_t> word = 0;
   EXPECT_DEATH(while_holding(space_lock, [&] { wait_on(word, 0); }), "while it held a lock");
   EXPECT_DEATH(while_holding(space_lock, [] { const SharedLockGuard shared(run_state->query_lock); }), "while it held");
+
+  const auto take_backwards = [] {
+    const SharedLockGuard later(run_state->file_times_lock);
+    const SharedLockGuard earlier(run_state->query_lock);
+  };
+  EXPECT_DEATH(take_backwards(), "out of order");
 }
 
 TEST(SharedLock, KeepsThreadsAndProcessesApart) {

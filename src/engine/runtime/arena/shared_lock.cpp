@@ -1,5 +1,6 @@
 #include "engine/runtime/arena/shared_lock.h"
 
+#include "base/invariant.h"
 #include "engine/runtime/arena/arena_file.h"
 #include "engine/runtime/arena/run_state.h"
 
@@ -33,8 +34,11 @@ bool shows_sign_of_life(int64_t byte) {
 
 void drop_tickets_after_exec() { set_byte_lock(F_UNLCK, protocol::launcher_alive_byte + 1, all_later_bytes); }
 
-SharedLockGuard::SharedLockGuard(SharedLock& lock) : lock_(lock), ticket_(draw_ticket()) {
+SharedLockGuard::SharedLockGuard(SharedLock& lock)
+    : lock_(lock), ticket_(draw_ticket()), outer_lock_(Slot<SLOT_SHARED_LOCK>::get()) {
   expect_no_locks();
+  if (as_word(&lock) <= outer_lock_) invariant_broken("a shared lock was taken out of order");
+  Slot<SLOT_SHARED_LOCK>::set(as_word(&lock));
   while (!try_to_take(0)) {
     const uint32_t holder = lock_.holder;
     if (holder == 0) continue;
@@ -56,6 +60,7 @@ SharedLockGuard::~SharedLockGuard() {
   lock_.holder.compare_exchange_strong(expected, 0);
   if (lock_.waiters != 0) wake_all(lock_.holder);
   set_byte_lock(F_UNLCK, ticket_);
+  Slot<SLOT_SHARED_LOCK>::set(outer_lock_);
 }
 
 }  // namespace whittle::engine

@@ -9,6 +9,7 @@
 // byte unlocked takes over.
 //
 // Taking one is a wait, so none of the locks of system/lock.h may be held then. Those may be taken under it.
+// Several shared locks are taken in the order of their addresses.
 
 #include <atomic>
 #include <cstdint>
@@ -33,6 +34,7 @@ class SharedLockGuard {
 
   SharedLock& lock_;
   uint32_t ticket_;
+  uint64_t outer_lock_;
 };
 
 /// Whether any process holds the kernel's lock on this byte of the arena's file.

@@ -58,7 +58,7 @@ class AllLocks {
 };
 
 bool holds_any_lock(uint64_t owner);
-/// Checks the second and third rules. Every wait and every way back to the program calls it.
+/// Checks the second and third rules. Every way back to the program calls it, and every wait but a tracer's.
 void expect_no_locks();
 
 /// Sleeps while `word` holds `expected`, for less than a second. It works across processes.
