@@ -23,8 +23,9 @@ void take_apart(const std::string& name, std::string_view typed) {
 
 void shorten(const std::string& name, size_t width) {
   const std::string shown = printable(name);
-  for (const std::string& text : {shortened(shown, width), shortened_function(shown, width), shortened_path(shown, width),
-                                  shortened_renaming(shown, printable(name.substr(name.size() / 2)), width)}) {
+  for (const std::string& text :
+       {shortened(shown, width), shortened_function(shown, width), shortened_path(shown, width),
+        shortened_renaming(shown, printable(name.substr(name.size() / 2)), width)}) {
     require(display_width(text) <= width, "a shortened name fits");
     require(printable(text) == text, "a shortened name is printable");
   }

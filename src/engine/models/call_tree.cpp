@@ -53,7 +53,7 @@ void CallTree::move_to(const CallNodeStore& nodes) {
   const std::vector<Frame> open(frames_.data() + 1, top_ + 1);
   nodes_ = nodes;
   plant_root();
-  for (const Frame& frame : open) enter(frame.stack_pointer, frame.function, frame.is_stub, false);
+  for (const Frame& frame : open) enter(frame.stack_pointer, frame.function, frame.is_plt_stub, false);
 }
 
 // In a large tree, every step through a hash table misses the processor's caches. A node's first children were made
@@ -105,7 +105,7 @@ void CallTree::close_all_frames() {
 /// Frames with the same stack pointer reached each other by jumps. A stub's frame ends when it jumps on. And where
 /// `function` is in the chain already, the chain is cut back to before it, so that a cycle of tail calls adds no depth.
 void CallTree::shorten_jump_chain(Address stack_pointer, uint32_t function) {
-  while (top_->stack_pointer == stack_pointer && top_->is_stub) --top_;
+  while (top_->stack_pointer == stack_pointer && top_->is_plt_stub) --top_;
   for (Frame* frame = top_; frame->stack_pointer == stack_pointer; --frame) {
     if (frame->function == function) top_ = frame - 1;
   }

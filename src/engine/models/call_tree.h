@@ -43,12 +43,12 @@ class CallTree {
   /// Goes on in an empty store, in which it opens the present path again without counting any call.
   void move_to(const CallNodeStore& nodes);
 
-  void enter(Address stack_pointer, uint32_t function, bool is_stub, bool counted) {
+  void enter(Address stack_pointer, uint32_t function, bool is_plt_stub, bool counted) {
     while (top_->stack_pointer < stack_pointer) --top_;
     if (top_->stack_pointer == stack_pointer) shorten_jump_chain(stack_pointer, function);
     const uint32_t node = child(top_->node, function);
     if (top_ + 1 == frames_.data() + frames_.size()) grow();
-    *++top_ = {stack_pointer, node, function, is_stub};
+    *++top_ = {stack_pointer, node, function, is_plt_stub};
     nodes_[node].calls += counted ? 1 : 0;
   }
   /// The thread is about to return, with its return address at `stack_pointer`.
@@ -69,7 +69,7 @@ class CallTree {
     Address stack_pointer;  ///< At the function's entry. A stack's first frame is a sentinel, above all others.
     uint32_t node;
     uint32_t function : 31;
-    bool is_stub : 1;
+    bool is_plt_stub : 1;
   };
   struct Stack {
     std::vector<Frame> frames;

@@ -96,9 +96,9 @@ struct Header {
   std::atomic<uint32_t> threads_lost;  ///< Threads that would not stop when their process ended.
   /// Children of `vfork` that were killed. Their space lives on, so only their parents can tell.
   std::atomic<uint32_t> killed_after_vfork;
-  Notice failure;                      ///< The run cannot be counted.
-  Notice uncounted;                    ///< A child ran natively.
-  Notice rewritten;                    ///< A file changed while its code was mapped.
+  Notice failure;    ///< The run cannot be counted.
+  Notice uncounted;  ///< A child ran natively.
+  Notice rewritten;  ///< A file changed while its code was mapped.
   FunctionQuery query;
 };
 

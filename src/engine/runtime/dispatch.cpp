@@ -103,7 +103,7 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
   } else if (!is_direct) {
     close_finished_regions(thread);
   }
-  return go_on(thread, exit.arrival, exit.site);
+  return go_on(thread, exit.arrival, exit.origin);
 }
 
 CacheAddress dispatch(Thread& thread) {
@@ -122,13 +122,13 @@ CacheAddress dispatch(Thread& thread) {
       serve_request(thread);
       break;
     case CacheExit::Kind::code_changed:
-      leave_block_early(thread, exit.site);
-      LockedSpace()->cache.forget_fragment(exit.site);
+      leave_block_early(thread, exit.origin);
+      LockedSpace()->cache.forget_fragment(exit.origin);
       break;
     case CacheExit::Kind::trace_due:
       thread.meter.catch_up();
-      thread.position.paused_at = exit.site;
-      return exit.site;
+      thread.position.paused_at = exit.origin;
+      return exit.origin;
     case CacheExit::Kind::interrupted:
       leave_block_early(thread, thread.signals.arrived.interrupted_at);
       break;

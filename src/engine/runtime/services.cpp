@@ -57,9 +57,9 @@ void serve(Thread& thread, const CacheExit& exit) {
   const Address address = exit.target - exit.length;
   switch (exit.service) {
     case Service::syscall:
-      return serve_system_call(thread, exit.site);
+      return serve_system_call(thread, exit.origin);
     case Service::cpuid: {
-      const CpuidAnswer answer = model_cpuid(registers[rax], registers[rcx]);
+      const CpuidAnswer answer = shown_cpuid(registers[rax], registers[rcx]);
       registers[rax] = answer.eax;
       registers[rbx] = answer.ebx;
       registers[rcx] = answer.ecx;
@@ -67,7 +67,7 @@ void serve(Thread& thread, const CacheExit& exit) {
       return;
     }
     case Service::xgetbv:
-      return set_edx_and_eax(registers, model_xcr0());
+      return set_edx_and_eax(registers, shown_xcr0());
     case Service::rdtscp:
       registers[rcx] = processor_id();
       [[fallthrough]];

@@ -52,7 +52,8 @@ void Transfers::finish() {
 /// The stub enters the runtime, which translates the target and aims the branch at that instead.
 void Transfers::aim_at_stub(CacheAddress end_of_branch, Address target, Arrival arrival) {
   emit.aim(end_of_branch, writer_.cold.here());
-  const CacheExit exit{.kind = CacheExit::Kind::unlinked, .arrival = arrival, .site = end_of_branch, .target = target};
+  const CacheExit exit{
+      .kind = CacheExit::Kind::unlinked, .arrival = arrival, .origin = end_of_branch, .target = target};
   writer_.leave(writer_.cold, exit, glue_.enter_runtime);
 }
 
@@ -203,7 +204,7 @@ void Transfers::service(const Block& block) {
       .kind = shape.service == x86::Service::none ? CacheExit::Kind::request : CacheExit::Kind::service,
       .service = shape.service,
       .length = shape.length,
-      .site = emit.here(),
+      .origin = emit.here(),
       .target = fragment_.end(instruction)};
   writer_.leave(emit, exit, glue_.enter_runtime);
 }

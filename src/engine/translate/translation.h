@@ -133,9 +133,9 @@ struct CacheExit {
   Kind kind = Kind::missed;
   Arrival arrival = Arrival::by_jump;
   x86::Service service = x86::Service::none;
-  uint8_t length = 0;                      ///< Of a service's instruction.
-  CacheAddress site = CacheAddress::none;  ///< The end of an unlinked branch; else a place that has a mark.
-  Address target{};                        ///< Where the program goes on.
+  uint8_t length = 0;                        ///< Of a service's instruction.
+  CacheAddress origin = CacheAddress::none;  ///< The end of an unlinked branch; else a place that has a mark.
+  Address target{};                          ///< Where the program goes on.
 };
 
 /// Maps a stretch of the cache back to the program. Places without a mark are inside added code: a signal that arrives

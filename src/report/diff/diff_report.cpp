@@ -41,9 +41,7 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
     table.add_row(function.cost,
-                  {name_cell(function),
-                   {place, Colour::cyan, shortened_path},
-                   call_change_text(function)});
+                  {name_cell(function), {place, Colour::cyan, shortened_path}, call_change_text(function)});
   }
   return std::move(table).render(terminal);
 }

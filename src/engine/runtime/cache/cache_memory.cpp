@@ -23,12 +23,12 @@ namespace {
 /// The runtime's executable is linked just below the cache, so its routines and constants have such addresses too.
 CacheAddress near_address(const auto* pointer) { return static_cast<CacheAddress>(as_word(pointer)); }
 
-/// For each model but `native`: what it keeps of each low byte of an XSAVE mask.
+/// For each CPU model but `native`: what it keeps of each low byte of an XSAVE mask.
 constexpr auto vector_state_masks = [] {
   std::array<std::array<uint8_t, 256>, static_cast<size_t>(protocol::CpuModel::native)> masks{};
-  for (size_t model = 0; model < masks.size(); ++model) {
-    for (size_t mask = 0; mask < masks[model].size(); ++mask) {
-      masks[model][mask] = static_cast<uint8_t>(mask & protocol::cpu_models[model].xcr0);
+  for (size_t cpu = 0; cpu < masks.size(); ++cpu) {
+    for (size_t mask = 0; mask < masks[cpu].size(); ++mask) {
+      masks[cpu][mask] = static_cast<uint8_t>(mask & protocol::cpu_models[cpu].xcr0);
     }
   }
   return masks;
@@ -45,7 +45,7 @@ Glue describe_glue() {
   const bool has_usual_caches = settings().i1 == protocol::usual_first_level &&
                                 settings().d1 == protocol::usual_first_level &&
                                 settings().uses(Optimisation::inline_hits);
-  const auto model = static_cast<size_t>(settings().cpu);
+  const auto cpu = static_cast<size_t>(settings().cpu);
   return {
       .enter_runtime = routine(whittle_enter),
       .code_changed = routine(whittle_code_changed),
@@ -55,7 +55,7 @@ Glue describe_glue() {
       .missed_code = routine(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level),
       .landing_tables = CacheAddress{LANDING_TABLES},
       .vector_state_masks =
-          model < vector_state_masks.size() ? near_address(vector_state_masks[model].data()) : CacheAddress::none};
+          cpu < vector_state_masks.size() ? near_address(vector_state_masks[cpu].data()) : CacheAddress::none};
 }
 
 }  // namespace

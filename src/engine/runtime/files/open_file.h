@@ -27,7 +27,8 @@ struct OpenFile {
   Kind kind = Kind::ordinary;
   VirtualTimer timer;
   std::vector<char> listing;  ///< The directory's entries in order, as records of `getdents64`.
-  size_t listing_position = 0;  ///< The start of some entry, from which to find the one that the kernel's position means.
+  size_t listing_position =
+      0;  ///< The start of some entry, from which to find the one that the kernel's position means.
 };
 
 }  // namespace whittle::engine

@@ -21,7 +21,7 @@ std::vector<uint64_t> auxiliary_vector(const LoadedAddresses& loaded) {
   // clang-format off
   return {AT_SYSINFO_EHDR, value(layout::vdso),
           AT_MINSIGSTKSZ,  signal_frame_bytes,
-          AT_HWCAP,        model_cpuid(1, 0).edx,
+          AT_HWCAP,        shown_cpuid(1, 0).edx,
           AT_PAGESZ,       page_bytes,
           AT_CLKTCK,       100,
           AT_PHDR,         value(loaded.headers),

@@ -19,17 +19,17 @@ bool task_exists(int id) { return kernel(SYS_getpgid, id) != -ESRCH; }
 
 /// As /proc/cpuinfo, from what `cpuid` says.
 std::string describe_processor() {
-  const protocol::FeatureWords features = {model_cpuid(1, 0).ecx, model_cpuid(7, 0).ebx,
-                                           model_cpuid(0x8000'0001, 0).ecx};
+  const protocol::FeatureWords features = {shown_cpuid(1, 0).ecx, shown_cpuid(7, 0).ebx,
+                                           shown_cpuid(0x8000'0001, 0).ecx};
   std::string flags = "fpu tsc cx8 cmov clflush mmx fxsr sse sse2 syscall nx rdtscp lm constant_tsc nonstop_tsc";
   for (const protocol::CpuFeature& feature : protocol::cpu_features) {
     if (feature.is_in(features) && !feature.name.empty()) flags += text(" ", feature.name);
   }
   // Each of these ends with zeros, which make it a string.
-  const CpuidAnswer maker = model_cpuid(0, 0);
+  const CpuidAnswer maker = shown_cpuid(0, 0);
   const std::array<uint32_t, 4> vendor = {maker.ebx, maker.edx, maker.ecx, 0};
-  const std::array<CpuidAnswer, 4> brand = {model_cpuid(0x8000'0002, 0), model_cpuid(0x8000'0003, 0),
-                                            model_cpuid(0x8000'0004, 0)};
+  const std::array<CpuidAnswer, 4> brand = {shown_cpuid(0x8000'0002, 0), shown_cpuid(0x8000'0003, 0),
+                                            shown_cpuid(0x8000'0004, 0)};
   return text("processor\t: 0\nvendor_id\t: ", reinterpret_cast<const char*>(vendor.data()),
               "\nmodel name\t: ", reinterpret_cast<const char*>(brand.data()),
               "\ncpu MHz\t\t: 1000.000\nphysical id\t: 0\nsiblings\t: 1\ncore id\t\t: 0\ncpu cores\t: 1\nflags\t\t: ",

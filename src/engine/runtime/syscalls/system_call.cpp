@@ -80,7 +80,7 @@ long perform_system_call(Thread& thread, long number, const CallArguments& argum
   return perform(call);
 }
 
-void serve_system_call(Thread& thread, CacheAddress site) {
+void serve_system_call(Thread& thread, CacheAddress origin) {
   Registers& registers = thread.registers;
   Call call(thread, static_cast<int>(registers[rax]),
             {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8], registers[r9]});
@@ -101,7 +101,7 @@ void serve_system_call(Thread& thread, CacheAddress site) {
   registers[rcx] = rcx_before;
   registers[r11] = r11_before;
   thread.meter.count(counter, -steps);
-  leave_block_early(thread, site);
+  leave_block_early(thread, origin);
 }
 
 }  // namespace whittle::engine

@@ -16,7 +16,7 @@ using enum protocol::FeatureWord;
 constexpr uint32_t leaf_1_edx = 0x078b'fbff;    // The x86-64 baseline, without hyper-threading.
 constexpr uint32_t extended_edx = 0x2810'0800;  // SYSCALL, NX, RDTSCP, long mode.
 
-const protocol::CpuModelRow& model() { return row_of(settings().cpu); }
+const protocol::CpuModelRow& cpu_model() { return row_of(settings().cpu); }
 uint32_t features(protocol::FeatureWord word) { return features_of(settings().cpu)[static_cast<size_t>(word)]; }
 
 CpuidAnswer host_cpuid(uint32_t leaf, uint32_t subleaf = 0) {
@@ -47,7 +47,7 @@ CpuidAnswer cache_leaf(uint32_t subleaf) {
   const auto cache = [](uint32_t type, uint32_t level, uint32_t ways, uint32_t sets) {
     return CpuidAnswer{type | level << 5 | 0x100, (ways - 1) << 22 | 63, sets - 1, 0};
   };
-  const std::array caches = {cache(1, 1, 8, 64), cache(2, 1, 8, 64), cache(3, 2, 8, model().level_2_sets),
+  const std::array caches = {cache(1, 1, 8, 64), cache(2, 1, 8, 64), cache(3, 2, 8, cpu_model().level_2_sets),
                              cache(3, 3, 16, 8192)};
   return subleaf < caches.size() ? caches[subleaf] : CpuidAnswer{};
 }
@@ -55,15 +55,16 @@ CpuidAnswer cache_leaf(uint32_t subleaf) {
 CpuidAnswer xsave_leaf(uint32_t subleaf) {
   // The size and offset of each part of the state.
   constexpr std::array<CpuidAnswer, 8> parts = {{{}, {}, {256, 576}, {}, {}, {64, 1088}, {512, 1152}, {1024, 1664}}};
-  if (subleaf == 0) return {model().xcr0, model().xsave_bytes, model().xsave_bytes, 0};
-  if (subleaf == 1) return {model().xsave_variants, (model().xsave_variants & bit_XSAVEC) != 0 ? 2432U : 0, 0, 0};
-  return subleaf < parts.size() && (model().xcr0 >> subleaf & 1) != 0 ? parts[subleaf] : CpuidAnswer{};
+  if (subleaf == 0) return {cpu_model().xcr0, cpu_model().xsave_bytes, cpu_model().xsave_bytes, 0};
+  if (subleaf == 1)
+    return {cpu_model().xsave_variants, (cpu_model().xsave_variants & bit_XSAVEC) != 0 ? 2432U : 0, 0, 0};
+  return subleaf < parts.size() && (cpu_model().xcr0 >> subleaf & 1) != 0 ? parts[subleaf] : CpuidAnswer{};
 }
 
 CpuidAnswer brand_leaf(uint32_t part) {
   std::array<char, 48> brand{};
   const size_t maker = std::string_view("whittle ").copy(brand.data(), brand.size());
-  model().name.copy(&brand[maker], brand.size() - maker);
+  cpu_model().name.copy(&brand[maker], brand.size() - maker);
   CpuidAnswer answer{};
   std::memcpy(&answer, &brand[part * sizeof answer], sizeof answer);
   return answer;
@@ -71,16 +72,16 @@ CpuidAnswer brand_leaf(uint32_t part) {
 
 }  // namespace
 
-uint64_t model_xcr0() { return settings().cpu == CpuModel::native ? settings().host.vector_state : model().xcr0; }
+uint64_t shown_xcr0() { return settings().cpu == CpuModel::native ? settings().host.vector_state : cpu_model().xcr0; }
 
-CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf) {
+CpuidAnswer shown_cpuid(uint32_t leaf, uint32_t subleaf) {
   if (settings().cpu == CpuModel::native) return native_cpuid(leaf, subleaf);
-  if (leaf < 0x8000'0000 && leaf > model().highest_leaf) return {};
+  if (leaf < 0x8000'0000 && leaf > cpu_model().highest_leaf) return {};
   switch (leaf) {
     case 0:
-      return {model().highest_leaf, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
+      return {cpu_model().highest_leaf, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
     case 1:
-      return {model().signature, 0x0001'0800, features(leaf_1_ecx), leaf_1_edx};
+      return {cpu_model().signature, 0x0001'0800, features(leaf_1_ecx), leaf_1_edx};
     case 2:
       return {0xff01, 0, 0, 0};  // Says that leaf 4 describes the caches.
     case 4:
@@ -100,7 +101,7 @@ CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf) {
     case 0x8000'0004:
       return brand_leaf(leaf - 0x8000'0002);
     case 0x8000'0006:
-      return {0, 0, (model().level_2_sets / 2) << 16 | 0x6040, 0};
+      return {0, 0, (cpu_model().level_2_sets / 2) << 16 | 0x6040, 0};
     case 0x8000'0007:
       return {0, 0, 0, 0x100};  // The time-stamp counter's rate is constant.
     case 0x8000'0008:

@@ -10,7 +10,7 @@ struct CpuidAnswer {
   uint32_t eax, ebx, ecx, edx;
 };
 
-CpuidAnswer model_cpuid(uint32_t leaf, uint32_t subleaf);
-uint64_t model_xcr0();
+CpuidAnswer shown_cpuid(uint32_t leaf, uint32_t subleaf);
+uint64_t shown_xcr0();
 
 }  // namespace whittle::engine

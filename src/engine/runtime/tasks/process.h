@@ -17,7 +17,7 @@ struct ProcessIdentity {
   std::string command;
   std::string executable;
   uint32_t threads_started = 0;
-  bool traced = false;  ///< It belongs to a debugger, so what it execs must run natively.
+  bool traced = false;      ///< It belongs to a debugger, so what it execs must run natively.
   bool is_settled = false;  ///< Its counts are whole, because it is about to end or exec.
 
   void after_fork(const Clone& clone) {

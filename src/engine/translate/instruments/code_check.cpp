@@ -40,7 +40,7 @@ size_t emit_code_check(CodeWriter& writer, std::span<const Instruction> instruct
 
   writer.mark_boundary(true);
   const CacheAddress changed = writer.cold.here();
-  const CacheExit exit{.kind = CacheExit::Kind::code_changed, .site = emit.here()};
+  const CacheExit exit{.kind = CacheExit::Kind::code_changed, .origin = emit.here()};
   writer.leave(writer.cold, exit, fragment.options.glue.code_changed);
   emit.mov(slot::spill, rcx);
   emit.mov(slot::spill_2, rax);

@@ -37,7 +37,7 @@ void TraceWriter::close() {
 void TraceWriter::play_now() {
   CacheExit exit{.kind = CacheExit::Kind::trace_due};
   const CacheAddress record = writer_.leave(emit, exit, fragment_.options.glue.enter_runtime);
-  exit.site = emit.here();
+  exit.origin = emit.here();
   writer_.cold.patch_before(record + sizeof exit, exit);
   writer_.mark_boundary(true);
 }
