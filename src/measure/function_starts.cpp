@@ -20,6 +20,12 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
         "namespace too, or else keep it from being inlined, name its caller, or use whittle.h",
         name, found.inlined_into.front());
   }
+  if (!found.folded_with.empty()) {
+    throw uncountable(
+        "--region {} would also count calls of {}, because the two share their code; build with -g -fno-ipa-icf and "
+        "link without --icf, name its caller, or use whittle.h",
+        name, found.folded_with.front());
+  }
   if (found.indirect) {
     throw uncountable(
         "--region {} is chosen at load time from several functions of {}; name the one that `whittle report` shows",

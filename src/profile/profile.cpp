@@ -41,4 +41,8 @@ const Frame& Profile::outermost(Index frame) const {
   return frames[frame];
 }
 
+std::span<const Alias> Profile::aliases_of(Index function) const {
+  return std::ranges::equal_range(aliases, function, {}, &Alias::function);
+}
+
 }  // namespace whittle

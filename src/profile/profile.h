@@ -12,6 +12,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -67,6 +68,18 @@ struct Function {
   uint32_t line = 0;
   Index object = no_index;
   bool operator==(const Function&) const = default;
+};
+
+/// Another name by which a program calls a function's code.
+struct Alias {
+  Index function = no_index;
+  std::string name;
+  Index file = no_index;  ///< Where the function of this name is defined, if that is known.
+  uint32_t line = 0;
+  /// The name is an indirect function, such as `memcpy`, for which the loader may choose `function`. Otherwise it is a
+  /// function with the same address, as when the compiler or the linker has folded equal functions into one.
+  bool is_indirect = false;
+  bool operator==(const Alias&) const = default;
 };
 
 struct Frame {
@@ -169,6 +182,7 @@ struct Profile {
   std::vector<Object> objects;  ///< The command's own executable comes first.
   std::vector<SourceFile> files;
   std::vector<Function> functions;
+  std::vector<Alias> aliases;  ///< Sorted by function.
   std::vector<Frame> frames;
   std::vector<Site> sites;  ///< The native engine sorts them by object and address.
   CostTable site_costs;
@@ -197,6 +211,7 @@ struct Profile {
   [[nodiscard]] bool has_addresses() const;
   /// The frame of the symbol that `frame` was inlined into, or itself.
   [[nodiscard]] const Frame& outermost(Index frame) const;
+  [[nodiscard]] std::span<const Alias> aliases_of(Index function) const;
 
   bool operator==(const Profile&) const = default;
 };

@@ -56,6 +56,14 @@ void transfer_functions(auto& io, auto& profile) {
   });
 }
 
+void transfer_aliases(auto& io, auto& profile) {
+  io.list(profile.aliases, [&](auto& alias) {
+    io.index(alias.function);
+    io(alias.name, alias.line, alias.is_indirect);
+    io.index(alias.file);
+  });
+}
+
 void transfer_frames(auto& io, auto& profile) {
   io.list(profile.frames, [&io, last = Frame{0, 0, 0, 0}](auto& frame) mutable {
     io.delta(frame.function, last.function);
@@ -149,6 +157,7 @@ constexpr auto sections = std::to_array<Section<Io, Model>>({
     {"objects", Importance::essential, 1, transfer_objects},
     {"files", Importance::essential, 1, transfer_files},
     {"functions", Importance::essential, 1, transfer_functions},
+    {"aliases", Importance::skippable, 2, transfer_aliases},
     {"frames", Importance::essential, 1, transfer_frames},
     {"sites", Importance::essential, 1, transfer_sites},
     {"site_costs", Importance::essential, 1, transfer_site_costs},

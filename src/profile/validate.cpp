@@ -55,6 +55,11 @@ void validate_code(const Profile& profile) {
     require(none_or_below(function.file, files) && none_or_below(function.object, objects), "function");
   }
   const size_t functions = profile.functions.size();
+  Index last_aliased = 0;
+  for (const Alias& alias : profile.aliases) {
+    require(last_aliased <= alias.function && alias.function < functions && none_or_below(alias.file, files), "alias");
+    last_aliased = alias.function;
+  }
   const size_t frames = profile.frames.size();
   for (size_t index = 0; index < frames; ++index) {
     const Frame& frame = profile.frames[index];

@@ -13,11 +13,13 @@ whittle_library(symbols
     elf/instruction_set.cpp
     elf/packed.cpp
     elf/plt_stubs.cpp
+    elf/symbol_aliases.cpp
     elf/symbol_table.cpp
     elf/unwind_table.cpp
     naming/build_warnings.cpp
     naming/code_namer.cpp
     naming/find_function.cpp
+    naming/folded_functions.cpp
     naming/object_symbols.cpp
     naming/snapshot.cpp
     naming/symboliser.cpp

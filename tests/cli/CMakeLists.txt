@@ -1,3 +1,4 @@
+whittle_scenario(test_aliases.py SLOW QUICK_PART Folding LoadTime)
 whittle_scenario(test_annotate.py)
 whittle_scenario(test_behaviour.py)
 whittle_scenario(test_check.py)

@@ -126,6 +126,9 @@ std::vector<bool> functions_named(std::string_view typed, const Profile& profile
   std::vector<bool> named;
   named.reserve(profile.functions.size());
   for (const Function& function : profile.functions) named.push_back(names_function(typed, function.name));
+  for (const Alias& alias : profile.aliases) {
+    if (names_function(typed, alias.name)) named[alias.function] = true;
+  }
   return named;
 }
 

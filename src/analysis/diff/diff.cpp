@@ -47,6 +47,16 @@ std::vector<RanLine> merge_lines(std::vector<RanLine> entries) {
   return merged;
 }
 
+std::vector<std::string> folded_into(const Profile& profile, const std::vector<Index>& functions) {
+  std::vector<std::string> names;
+  for (const Index function : functions) {
+    for (const Alias& alias : profile.aliases_of(function)) {
+      if (!alias.is_indirect) names.push_back(alias.name);
+    }
+  }
+  return names;
+}
+
 class Differ {
  public:
   Differ(const ProfilePair& profiles, ProfileDiff& result)
@@ -98,6 +108,8 @@ class Differ {
           .object = object_name_of(*profiles_[side], function),
           .old_functions = members[old_side],
           .new_functions = members[new_side],
+          .old_folded = folded_into(*profiles_[old_side], members[old_side]),
+          .new_folded = folded_into(*profiles_[new_side], members[new_side]),
       });
     }
   }

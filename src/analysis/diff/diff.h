@@ -36,6 +36,9 @@ struct FunctionChange {
   bool inlined = false;         ///< Some of `cost` is in inlined copies, which `calls` does not count.
   std::vector<Index> old_functions;
   std::vector<Index> new_functions;
+  /// The functions that were folded into this one on each side, so that its cost there includes theirs.
+  std::vector<std::string> old_folded;
+  std::vector<std::string> new_folded;
 };
 
 /// Why a function's cost changed.

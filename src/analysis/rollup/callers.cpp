@@ -15,7 +15,8 @@ std::vector<CallersAndCallees> callers_and_callees(const Profile& profile, const
   std::vector<CallersAndCallees> found;
   std::vector<Index> position(profile.functions.size(), no_index);
   for (const RollupRow& row : rollup.rows) {
-    if (!names_function(typed, row.name)) continue;
+    const auto is_meant = [&](const Alias* alias) { return names_function(typed, alias->name); };
+    if (!names_function(typed, row.name) && std::ranges::none_of(rollup.aliases_of(row), is_meant)) continue;
     position[row.function] = found.size();
     found.push_back({row});
   }

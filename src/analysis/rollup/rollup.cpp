@@ -98,6 +98,7 @@ void group_by_function(const Profile& profile, Rollup& rollup) {
     return RollupRow{by_source ? source_name(profile, index) : function.name, index, function.file, function.object};
   };
   group_sites(profile, rollup, function_of, [&](const Site& site) { return row_of(function_of(site)); });
+  for (const Alias& alias : profile.aliases) rollup.aliases[merged_into[alias.function]].push_back(&alias);
   if (has_call_graph(profile)) add_inclusive_costs(profile, rollup, merged_into, row_of);
 }
 
@@ -200,6 +201,12 @@ void add_rows(const Profile& profile, Rollup& rollup) {
 }
 
 }  // namespace
+
+std::span<const Alias* const> Rollup::aliases_of(const RollupRow& row) const {
+  const auto found = aliases.find(row.function);
+  if (found == aliases.end()) return {};
+  return found->second;
+}
 
 Rollup roll_up(const Profile& profile, const RollupOptions& options) {
   Rollup rollup{options.by, profile.events, options.event};

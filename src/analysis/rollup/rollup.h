@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,10 @@ struct Rollup {
   std::vector<RollupRow> rows;  ///< Costliest first.
   CostTable self;
   std::optional<CostTable> inclusive;  ///< Present if the rows are functions or symbols and there is a call graph.
+  /// The other names of the rows that are functions or symbols, by `RollupRow::function`. They point into the profile.
+  std::map<Index, std::vector<const Alias*>> aliases;
+
+  [[nodiscard]] std::span<const Alias* const> aliases_of(const RollupRow& row) const;
 };
 
 struct RollupOptions {

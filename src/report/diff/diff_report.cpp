@@ -35,13 +35,27 @@ std::string verdict_text(const ProfileDiff& diff, const Terminal& terminal) {
   return changed_totals_text(totals, terminal);
 }
 
+/// A function that stops sharing its code seems to get cheaper, and the other one to be new.
+std::string folding_text(const FunctionChange& function) {
+  const bool is_folded = !function.new_folded.empty();
+  const std::vector<std::string>& names = is_folded ? function.new_folded : function.old_folded;
+  if (names.empty()) return "";
+  constexpr size_t widest_name = 40;
+  return fmt::format("{} {}{}", is_folded ? "includes" : "no longer includes",
+                     shortened_function(printable(names.front()), widest_name),
+                     names.size() == 1 ? "" : fmt::format(" and {} more", names.size() - 1));
+}
+
 std::string changed_functions_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
-  ChangeTable table(diff.event, diff.total.before, {{"function", Align::left, true}, {"", Align::left, true}, {}},
+  ChangeTable table(diff.event, diff.total.before, {{"function", Align::left, true}, {"", Align::left, true}, {}, {}},
                     most_rows);
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
     table.add_row(function.cost,
-                  {name_cell(function), {place, Colour::cyan, shortened_path}, call_change_text(function)});
+                  {name_cell(function),
+                   {place, Colour::cyan, shortened_path},
+                   call_change_text(function),
+                   folding_text(function)});
   }
   return std::move(table).render(terminal);
 }
@@ -95,6 +109,8 @@ void write_function(JsonWriter& json, const FunctionChange& function) {
   if (!function.old_name.empty()) json.field("old_name", function.old_name);
   write_or_null(json, "file", function.file);
   write_or_null(json, "object", function.object);
+  if (!function.old_folded.empty()) json.field("old_folded", function.old_folded);
+  if (!function.new_folded.empty()) json.field("new_folded", function.new_folded);
   write_change(json, function.cost);
   if (!function.calls) return;
   json.key("calls").object([&] { write_change(json, *function.calls); });

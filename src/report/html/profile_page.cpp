@@ -89,7 +89,11 @@ class ProfilePage {
   }
 
   void write_function(JsonWriter& json, const RollupRow& row) const {
-    json.field("name", printable(row.name));
+    std::string names(row.name);
+    for (const Alias* alias : functions_.aliases_of(row)) {
+      if (!alias->is_indirect) names += " and " + alias->name;
+    }
+    json.field("name", printable(names));
     json.field("file", position(file_of(row.file)));
     json.field("line", profile_.functions[row.function].line);
     json.field("object", row.object == no_index ? "" : printable(object_name(profile_.objects[row.object])));

@@ -14,6 +14,13 @@ void write_place(JsonWriter& json, const Profile& profile, Index file, Index obj
 void write_rollup_row(JsonWriter& json, const Profile& profile, const Rollup& rollup, const RollupRow& row) {
   json.field("name", row.name);
   write_place(json, profile, row.file, row.object);
+  if (const auto aliases = rollup.aliases_of(row); !aliases.empty()) {
+    json.key("aliases").objects(aliases, [&](const Alias* alias) {
+      json.field("name", alias->name);
+      write_place(json, profile, alias->file, row.object);
+      json.field("kind", alias->is_indirect ? "indirect" : "folded");
+    });
+  }
   if (rollup.by == GroupBy::line) json.field("line", row.line == 0 ? std::nullopt : std::optional(row.line));
   if (row.process != no_index) {
     json.field("pid", profile.processes[row.process].pid);

@@ -62,6 +62,23 @@ std::pair<Cell::Shorten, Cell::Shorten> label_shorteners(GroupBy by) {
   return {shortened, shortened};
 }
 
+/// A row for each function that was folded into that of `row`, with its name under the name of that one.
+void add_folded_rows(TextTable& table, const Profile& profile, const Rollup& rollup, const RollupRow& row,
+                     size_t limit) {
+  size_t count = 0;
+  for (const Alias* alias : rollup.aliases_of(row)) {
+    if (alias->is_indirect) continue;
+    ++count;
+    if (count > limit) continue;
+    const Cell name{alias->name, Colour::cyan, shortened_function};
+    const Cell place{whereabouts(profile, alias->file, row.object), Colour::dim, shortened_path};
+    table.add_row({"", {"and", Colour::dim}, "", "", "", "", name, place});
+  }
+  if (count <= limit) return;
+  const Cell rest{fmt::format("{} more with this code", count - limit), Colour::dim};
+  table.add_row({"", {"and", Colour::dim}, "", "", "", "", rest});
+}
+
 }  // namespace
 
 std::string_view shown_path(const Profile& profile, std::string_view path) {
@@ -139,6 +156,8 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
                    row.calls.value_or(0) != 0 ? with_commas(*row.calls) : "",
                    {name, Colour::cyan, shorten_name},
                    {place, Colour::dim, shorten_place}});
+    constexpr size_t folded_rows = 3;
+    add_folded_rows(table, profile, rollup, row, limit == SIZE_MAX ? limit : folded_rows);
   }
   if (hidden != 0) {
     const Cell label{fmt::format("{} more", with_commas(static_cast<Count>(hidden))), Colour::dim};
@@ -159,6 +178,10 @@ std::string callers_text(const Profile& profile, const Rollup& rollup, std::span
                         with_commas(rollup.self[row.costs][event]), printable(rollup.events[event]),
                         row.inclusive_at_least ? "at least " : "", with_commas(inclusive), with_commas(*row.calls),
                         *row.calls == 1 ? "" : "s");
+    for (const Alias* alias : rollup.aliases_of(row)) {
+      text += fmt::format("  {} {}.\n", alias->is_indirect ? "Chosen at load time for" : "Includes the calls of",
+                          printable(alias->name));
+    }
     if (row.inclusive_at_least)
       text += "  Calls from its inlined copies are listed under the functions that hold them.\n";
     const auto add_edges = [&](const char* heading, const std::vector<CallEdge>& edges, Index CallEdge::* other) {

@@ -45,20 +45,24 @@ std::string hash_of(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-/// No table is made from these bytes, which are most of a file without debug information.
-bool is_never_read(const ElfSection& section) {
-  constexpr std::array<std::string_view, 5> names{".text", ".rodata", ".data", ".data.rel.ro", ".gcc_except_table"};
-  return section.header.sh_type == SHT_PROGBITS && std::ranges::count(names, section.name) != 0;
+/// These sections are most of a file without debug information. No table is made from the data. A few aliases are
+/// read from the code, for which a build ID can stand.
+bool needs_no_hash(const ElfFile& file, const ElfSection& section) {
+  constexpr std::array<std::string_view, 4> data{".rodata", ".data", ".data.rel.ro", ".gcc_except_table"};
+  if (section.header.sh_type != SHT_PROGBITS) return false;
+  return section.name == ".text" ? !file.build_id().empty() : std::ranges::count(data, section.name) != 0;
 }
 
 /// A hash of everything in the file that the tables can depend on.
 std::string digest(const ElfFile& file) {
   std::string parts;
   append_fixed(parts, file.header());
+  append_fixed(parts, is_system_object(file.path().filename().native()));
   for (const ElfSection& section : file.sections()) {
     const GElf_Shdr& header = section.header;
     append_fixed(parts, header);
-    if (header.sh_type == SHT_NOBITS || header.sh_offset > file.content().size() || is_never_read(section)) continue;
+    if (header.sh_type == SHT_NOBITS || header.sh_offset > file.content().size() || needs_no_hash(file, section))
+      continue;
     parts += hash_of(file.content().substr(header.sh_offset, header.sh_size));
   }
   return hash_of(parts);

@@ -27,8 +27,6 @@ Dwarf_Die last_referred(Dwarf_Die die, unsigned reference) {
   return die;
 }
 
-bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
-
 std::string_view linkage_name(Dwarf_Die& function) {
   const std::string_view name = string_attribute(function, DW_AT_linkage_name);
   return name.empty() ? string_attribute(function, DW_AT_MIPS_linkage_name) : name;
@@ -90,8 +88,10 @@ class ScopeReader {
         if (context.container != no_row) container_of_.emplace_back(die.addr, context.container);
         context.scope = add_scope(die, no_row, context.depth);
         context.function = &die;
-        // A function with no code of its own can still hold a lambda or a local class that has some.
         if (context.scope == no_row && dwarf_hasattr(&die, DW_AT_declaration) != 0) return;
+        // A definition that is neither inline nor has code may have been folded into another function.
+        if (context.scope == no_row && dwarf_hasattr(&die, DW_AT_inline) == 0) function_row(die);
+        // A function with no code of its own can still hold a lambda or a local class that has some.
         return visit_children(die, context);
       case DW_TAG_inlined_subroutine:
         if (context.scope != no_row) context.scope = add_scope(die, context.scope, context.depth);
@@ -126,6 +126,17 @@ class ScopeReader {
     return container;
   }
 
+  /// The row of the function that `die` is a copy of, which is added if it is new.
+  uint32_t function_row(Dwarf_Die& die) {
+    const Dwarf_Die origin = last_referred(die, DW_AT_abstract_origin);
+    const auto [entry, added] = function_of_origin_.try_emplace(origin.addr, origins_.size());
+    if (added) {
+      origins_.push_back(origin);
+      result_.functions.emplace_back();
+    }
+    return entry->second;
+  }
+
   /// Returns the new scope's row, or `no_row` if `die` has no code.
   uint32_t add_scope(Dwarf_Die& die, uint32_t inlined_into, uint32_t depth) {
     const auto index = static_cast<uint32_t>(result_.scopes.size());
@@ -133,13 +144,7 @@ class ScopeReader {
     result_.damaged |= !add_code_ranges(die, object_, index, depth, ranges_);
     if (ranges_.size() == first_range) return no_row;
 
-    const Dwarf_Die origin = last_referred(die, DW_AT_abstract_origin);
-    const auto [entry, added] = function_of_origin_.try_emplace(origin.addr, origins_.size());
-    if (added) {
-      origins_.push_back(origin);
-      result_.functions.emplace_back();
-    }
-    UnitScope& scope = result_.scopes.emplace_back(UnitScope{entry->second, inlined_into});
+    UnitScope& scope = result_.scopes.emplace_back(UnitScope{function_row(die), inlined_into});
     Dwarf_Attribute attribute;
     if (inlined_into == no_row) {
       result_.functions[scope.function].address = ranges_[first_range].start;

@@ -9,7 +9,7 @@
 namespace whittle {
 
 std::string demangled(std::string_view symbol) {
-  if (!symbol.starts_with("_Z") && !symbol.starts_with("_R")) return std::string(symbol);
+  if (!is_mangled(symbol)) return std::string(symbol);
   const std::string mangled(symbol.substr(0, symbol.find('@')));
   const std::unique_ptr<char, decltype(&std::free)> name(
       cplus_demangle(mangled.c_str(), DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI), std::free);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profile/profile.h"
 
@@ -24,6 +25,10 @@ struct InstructionSet {
   DecodedInstruction (*decode)(std::span<const uint8_t> bytes, FileAddress address);
   /// Whether the instruction uses a variable in its stack frame, as most instructions of unoptimised code do.
   bool (*uses_frame_variable)(std::span<const uint8_t> bytes);
+  /// Where the code at `address` goes, if it does nothing but jump there.
+  std::optional<FileAddress> (*sole_jump_target)(std::string_view code, FileAddress address);
+  /// The addresses that the code at `address` puts in registers, and perhaps some numbers that are none.
+  std::vector<FileAddress> (*addresses_taken)(std::string_view code, FileAddress address);
 
   /// The slot that the code at `address` jumps through, if that code is a stub of a procedure linkage table.
   std::optional<FileAddress> (*plt_stub_slot)(std::string_view code, FileAddress address);

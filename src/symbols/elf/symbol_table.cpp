@@ -20,7 +20,7 @@ auto alias_order(const ElfSymbol& symbol) {
                     symbol.binding == STB_LOCAL, symbol.name.size(), symbol.name);
 }
 
-/// The symbols that name code, sorted by address, with only the best alias at each.
+/// The symbols that name code, sorted by address, with the best name first at each.
 std::vector<ElfSymbol> code_symbols(const ElfFile& object, std::vector<ElfSymbol> symbols) {
   std::erase_if(symbols, [&](const ElfSymbol& symbol) {
     const bool label = symbol.type == STT_NOTYPE && !symbol.name.starts_with('$') && !symbol.name.starts_with('.');
@@ -30,7 +30,6 @@ std::vector<ElfSymbol> code_symbols(const ElfFile& object, std::vector<ElfSymbol
   std::ranges::sort(symbols, [](const ElfSymbol& left, const ElfSymbol& right) {
     return left.address != right.address ? left.address < right.address : alias_order(left) < alias_order(right);
   });
-  symbols.erase(std::ranges::unique(symbols, {}, &ElfSymbol::address).begin(), symbols.end());
   return symbols;
 }
 
@@ -104,7 +103,9 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
   std::vector<ElfSymbol> all = best_elf_symbols(object, debug);
   const bool has_table = object.section_of_type(SHT_SYMTAB) != nullptr || (debug && debug->section_of_type(SHT_SYMTAB));
   const std::array facts{SymbolFacts{has_table ? 0U : 1U, strings.add(instrumentation_of(object, all))}};
-  const std::vector<ElfSymbol> named = code_symbols(object, std::move(all));
+  std::vector<ElfSymbol> named = code_symbols(object, std::move(all));
+  const std::vector<SymbolAlias> aliases = find_aliases(object, named, strings);
+  named.erase(std::ranges::unique(named, {}, &ElfSymbol::address).begin(), named.end());
   const std::vector<UnwoundRange> unwound = unwind_ranges(object);
 
   for (const ElfSection& section : object.sections()) {
@@ -141,7 +142,7 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
     if (symbol.source == SymbolSource::unwind_table && span_at(spans, symbol.address).row != row)
       symbol.is_entry = false;
   }
-  return pack(facts, symbols, spans, strings.characters);
+  return pack(facts, symbols, spans, aliases, strings.characters);
 }
 
 }  // namespace whittle

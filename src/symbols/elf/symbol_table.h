@@ -2,6 +2,7 @@
 
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/packed.h"
+#include "symbols/elf/symbol_aliases.h"
 
 namespace whittle {
 
@@ -23,7 +24,7 @@ struct SymbolFacts {
 /// A name for every byte of code in a file, without its debug information.
 struct SymbolTable {
   SymbolTable() = default;
-  explicit SymbolTable(std::string_view block) { unpack(block, facts, symbols, spans, strings); }
+  explicit SymbolTable(std::string_view block) { unpack(block, facts, symbols, spans, aliases, strings); }
 
   /// The demangled name. A function with no name is called after its address, and code that is in no function is called
   /// after its section.
@@ -31,12 +32,17 @@ struct SymbolTable {
   [[nodiscard]] bool has_name(uint32_t symbol) const {
     return symbol != no_row && symbols[symbol].source > SymbolSource::unwind_table;
   }
+  [[nodiscard]] std::span<const SymbolAlias> aliases_at(FileAddress address) const {
+    return std::ranges::equal_range(aliases, address, {}, &SymbolAlias::address);
+  }
+  [[nodiscard]] std::string_view text(uint32_t offset) const { return &strings[offset]; }
   [[nodiscard]] bool stripped() const { return facts[0].stripped != 0; }
   [[nodiscard]] std::string_view instrumentation() const { return &strings[facts[0].instrumentation]; }
 
   std::span<const SymbolFacts> facts;
   std::span<const CodeSymbol> symbols;
   std::span<const AddressSpan> spans;
+  std::span<const SymbolAlias> aliases;
   std::span<const char> strings;
 };
 

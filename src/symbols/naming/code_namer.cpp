@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "symbols/elf/demangle.h"
+#include "symbols/naming/folded_functions.h"
+
 namespace whittle {
 namespace {
 
@@ -21,9 +24,10 @@ std::string tidy_path(const Path& path) {
 class CodeNamer::FileWalk {
  public:
   FileWalk(CodeNamer& namer, Index object, ObjectSymbols& symbols)
-      : namer_(namer), profile_(namer.profile_), object_(object), symbols_(symbols) {}
+      : namer_(namer), profile_(namer.profile_), object_(object), symbols_(symbols), folded_(symbols) {}
 
-  Index frame_at(const CodeLocation& at) {
+  Index frame_at(FileAddress address, const CodeLocation& at) {
+    address_ = address;
     if (at.unit != unit_) enter_unit(at.unit);
     if (at.scope != scope_ || at.symbol != symbol_ || enclosing_.function == no_index) enter_scope(at);
     return namer_.frame({enclosing_.function, file(at.file), at.line, enclosing_.inlined_into});
@@ -82,8 +86,35 @@ class CodeNamer::FileWalk {
       function.file = file(first.row);
       function.line = first.line;
     }
-    entry->second = namer_.function(std::move(function));
+    entry->second = at.symbol == no_row ? namer_.function(std::move(function))
+                                        : add_with_aliases(std::move(function), table.symbols[at.symbol]);
     return entry->second;
+  }
+
+  Index add_with_aliases(Function function, const CodeSymbol& symbol) {
+    const SymbolTable& table = symbols_.symbols();
+    const std::vector<std::string_view> others = folded_.others_at(symbol.address, table.text(symbol.name));
+    // The debug information at a shared address is that of any one of the functions.
+    if (!others.empty()) std::tie(function.file, function.line) = place_of(symbol.address, table.text(symbol.name));
+    const Index index = namer_.function(std::move(function));
+    for (const std::string_view other : others) {
+      const auto [file, line] = place_of(symbol.address, other);
+      profile_.aliases.push_back({index, demangled(other), file, line});
+    }
+    // A candidate that was not chosen can run all the same, where the chosen one jumps into its middle.
+    const bool was_entered = address_ == symbol.address;
+    for (const SymbolAlias& alias : table.aliases_at(symbol.address)) {
+      if (alias.kind != AliasKind::indirect || !was_entered) continue;
+      profile_.aliases.push_back({.function = index, .name = demangled(table.text(alias.name)), .is_indirect = true});
+    }
+    return index;
+  }
+
+  /// The file and line that define one of the functions at a shared address.
+  std::pair<Index, uint32_t> place_of(FileAddress address, std::string_view symbol) {
+    const std::optional<Definition> found = folded_.definition(address, symbol);
+    if (!found || found->function->file == no_row) return {no_index, 0};
+    return {add_file(*found->unit, found->unit->files[found->function->file]), found->function->line};
   }
 
   Index source_function(uint32_t row, const CodeLocation& at) {
@@ -104,12 +135,12 @@ class CodeNamer::FileWalk {
   Index file(uint32_t row) {
     if (row == no_row) return no_index;
     Index& index = rows_->files[row];
-    if (index == no_index) index = add_file(unit_->files[row]);
+    if (index == no_index) index = add_file(*unit_, unit_->files[row]);
     return index;
   }
 
-  Index add_file(const UnitFile& source) {
-    const std::string_view spelling = unit_->text(source.path);
+  Index add_file(const UnitTable& unit, const UnitFile& source) {
+    const std::string_view spelling = unit.text(source.path);
     if (spelling.empty()) return no_index;
     if (const auto known = namer_.files_.find(std::string(spelling)); known != namer_.files_.end())
       return known->second;
@@ -118,7 +149,7 @@ class CodeNamer::FileWalk {
     namer_.files_.emplace(spelling, index);
     if (index < profile_.files.size()) return index;
 
-    profile_.files.push_back({path, std::string(unit_->text(unit_->facts[0].directory))});
+    profile_.files.push_back({path, std::string(unit.text(unit.facts[0].directory))});
     namer_.origins_.push_back({.built = symbols_.file().modified(),
                                .md5 = source.has_md5 != 0 ? std::optional(source.md5) : std::nullopt,
                                .packaged = is_packaged(profile_.objects[object_].path)});
@@ -129,10 +160,12 @@ class CodeNamer::FileWalk {
   Profile& profile_;
   Index object_;
   ObjectSymbols& symbols_;
+  FoldedFunctions folded_;
   std::map<const UnitTable*, UnitRows> units_;
   absl::flat_hash_map<uint32_t, Index> function_of_symbol_;
 
   // These describe the last site. The next is usually in the same scope, and then needs no new chain of frames.
+  FileAddress address_{};
   const UnitTable* unit_ = nullptr;
   UnitRows* rows_ = nullptr;
   uint32_t scope_ = no_row;
@@ -144,11 +177,12 @@ class CodeNamer::FileWalk {
 CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols) {
   frames_.clear();  // No frame is shared between objects.
   FileWalk walk(*this, object, symbols);
+  const auto earlier_aliases = std::ssize(profile_.aliases);
   const size_t instructions = profile_.column_of("Ir"_event);
   CodeShares shares;
   for (auto site = sites.begin(); site != sites.end();) {
     const CodeLocation at = symbols.locate(site->address);
-    const Index frame = walk.frame_at(at);
+    const Index frame = walk.frame_at(site->address, at);
     const FileAddress start = site->address;
     Count cost = 0;
     do {
@@ -162,6 +196,11 @@ CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, Object
     if (at.unit != nullptr && at.unit->facts[0].optimised == Optimised::no) shares.unoptimised += cost;
   }
   std::ranges::sort(profile_.objects[object].producers);
+  // No function is shared between objects, so the aliases of earlier ones stay in front.
+  const auto aliases = std::ranges::subrange(profile_.aliases.begin() + earlier_aliases, profile_.aliases.end());
+  const auto key = [](const Alias& alias) { return std::tie(alias.function, alias.name, alias.file); };
+  std::ranges::sort(aliases, {}, key);
+  profile_.aliases.erase(std::ranges::unique(aliases, {}, key).begin(), profile_.aliases.end());
   return shares;
 }
 

@@ -5,7 +5,7 @@
 #include "base/function_name.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/naming/object_symbols.h"
+#include "symbols/naming/folded_functions.h"
 
 namespace whittle {
 namespace {
@@ -85,15 +85,20 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
 
   FoundFunction found;
   std::set<FileAddress> entries;
+  FoldedFunctions folded(object);
+  std::set<std::string> folded_with;
   for (const ElfSymbol& symbol : best_elf_symbols(object.file(), object.debug_file())) {
     if (!symbol.defined || symbol.type == STT_OBJECT || symbol.type == STT_TLS || !wanted.is(symbol.name)) continue;
     if (!object.file().is_code(symbol.address) || (symbol.name != name && is_split_piece(symbol.name))) continue;
     if (symbol.type == STT_GNU_IFUNC) {
       found.indirect = true;
-    } else {
-      entries.insert(symbol.address);
+    } else if (entries.insert(symbol.address).second) {
+      for (const std::string_view other : folded.others_at(symbol.address, symbol.name)) {
+        if (!wanted.is(other)) folded_with.insert(demangled(other));
+      }
     }
   }
+  found.folded_with.assign(folded_with.begin(), folded_with.end());
   found.entries.assign(entries.begin(), entries.end());
 
   std::set<std::string> hosts;

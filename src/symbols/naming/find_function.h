@@ -16,6 +16,8 @@ struct FoundFunction {
   std::vector<FileAddress> entries;
   /// The other functions that hold an inlined copy of it; sorted. Known only with debug information.
   std::vector<std::string> inlined_into;
+  /// The other functions that the compiler or the linker made run the same code; sorted.
+  std::vector<std::string> folded_with;
   /// The name is an indirect function: the loader picks one of several others for it, and `entries` omits its resolver.
   bool indirect = false;
   /// The debug information covers every entry, and none of it is missing or damaged.

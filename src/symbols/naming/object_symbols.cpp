@@ -12,6 +12,8 @@ constexpr uint32_t symbols_table = 0;
 constexpr uint32_t index_table = 1;
 constexpr uint32_t first_unit_table = 2;
 
+constexpr uint64_t max_small_debug_size = uint64_t{32} << 20;
+
 }  // namespace
 
 ObjectSymbols::ObjectSymbols(ElfFile file)
@@ -33,6 +35,11 @@ const UnitIndex& ObjectSymbols::units() {
     block = cache_.add(index_table, std::move(built.block), built.cacheable);
   }
   return index_.emplace(*block);
+}
+
+bool ObjectSymbols::has_small_debug_information() const {
+  const ElfSection* info = (debug_file_ ? *debug_file_ : file_).debug_section("info");
+  return info != nullptr && info->header.sh_size <= max_small_debug_size;
 }
 
 DebugInfo& ObjectSymbols::debug_info() {

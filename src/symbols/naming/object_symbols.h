@@ -34,7 +34,9 @@ class ObjectSymbols {
   const UnitIndex& units();
   const UnitTable& unit(uint32_t row);
   /// Reads a unit ahead of time. It may never be needed, so a problem with it is not noted yet.
-  void preload(uint32_t row) { load(row); }
+  const UnitTable& preload(uint32_t row) { return load(row).table; }
+  /// Whether reading every unit takes little enough time to be done on the chance that one is needed.
+  [[nodiscard]] bool has_small_debug_information() const;
   [[nodiscard]] std::vector<const UnitTable*> loaded_units() const;
   CodeLocation locate(FileAddress address);
 

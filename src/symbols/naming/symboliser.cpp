@@ -18,8 +18,6 @@ namespace {
 /// How many objects are open at once. A test suite may run thousands of programs, and each takes descriptors and
 /// memory.
 constexpr size_t batch_size = 16;
-/// Above this size, most of the debug information is for code that will not run, so it is not read ahead.
-constexpr uint64_t max_preloaded_size = uint64_t{32} << 20;
 
 /// Whether the file holds the instructions that ran. If it has changed since the start, every byte must match.
 /// Otherwise a sample will do, and half of that may differ, so that a program that patches itself keeps its names.
@@ -106,12 +104,10 @@ std::shared_ptr<ObjectSymbols> preload_program(const Path& path, const std::stop
   std::error_code error;
   std::optional<ElfFile> file = ElfFile::open(std::filesystem::canonical(path, error));
   if (!file) return nullptr;
-  const ElfSection* info = file->debug_section("info");
   // libdw opens dwz and .dwo files without O_CLOEXEC, and the program that is starting must not inherit them.
-  const bool alone = file->section(".gnu_debugaltlink") == nullptr;
-  const bool small = info != nullptr && info->header.sh_size <= max_preloaded_size;
+  const bool alone = file->debug_section("info") != nullptr && file->section(".gnu_debugaltlink") == nullptr;
   auto symbols = std::make_shared<ObjectSymbols>(std::move(*file));
-  const bool worthwhile = small && alone && symbols->units().split_units.empty();
+  const bool worthwhile = alone && symbols->has_small_debug_information() && symbols->units().split_units.empty();
   for (uint32_t unit = 0; worthwhile && unit < symbols->units().offsets.size() && !stop.stop_requested(); ++unit) {
     symbols->preload(unit);
   }
@@ -178,6 +174,7 @@ CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSy
       if (const std::shared_ptr<ObjectSymbols> symbols = std::move(job.symbols)) {
         const CodeShares shares = namer.name_from_file(job.sites, job.object, *symbols);
         warn_about_build(profile, job.object, job.sites, *symbols, shares, total);
+        symbols->save();
       } else {
         const bool generated = profile.objects[job.object].kind == ObjectKind::generated;
         namer.name_from_list(job.sites, job.object, generated_symbols, generated ? "(generated code)" : "(unknown)");

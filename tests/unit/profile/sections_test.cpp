@@ -121,6 +121,16 @@ TEST(Sections, NoneMayBeMissingThatAnotherDependsOn) {
   }
 }
 
+TEST(Sections, AliasesAreKeptAndChecked) {
+  Profile profile = sample_profile();
+  profile.aliases = {{1, "stride", 1, 9}, {2, "now", no_index, 0, true}};
+  EXPECT_TRUE(decode_sections(content_of(profile)) == profile);
+  for (const Alias& wrong : {Alias{0, "out of order"}, Alias{3, "no such function"}, Alias{2, "no such file", 2}}) {
+    profile.aliases.back() = wrong;
+    EXPECT_EQ(refusal_of(sections_of(profile)), "bad alias") << wrong.name;
+  }
+}
+
 TEST(Sections, LongTablesOfExtremeValuesAreKept) {
   std::mt19937_64 random(1);
   Profile profile = sample_profile();
@@ -137,7 +147,9 @@ TEST(Sections, LongTablesOfExtremeValuesAreKept) {
 /// The bodies of format 1 follow each other without headers.
 std::string as_format_1(const Profile& profile) {
   std::string content;
-  for (const RawSection& section : sections_of(profile)) content += section.name == "architecture" ? "" : section.body;
+  for (const RawSection& section : sections_of(profile)) {
+    if (section.name != "architecture" && section.name != "aliases") content += section.body;
+  }
   return content;
 }
 
