@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "formats/callgrind/callgrind_reader.h"
 #include "profile/profile_file.h"
+#include "profile/source_finder.h"
 
 namespace whittle {
 namespace {
@@ -24,19 +25,22 @@ std::string first_bytes(const Path& path) {
   return bytes;
 }
 
-/// A relative path is tried here, then beside the profile.
-void read_source_files(Profile& profile, const Path& profile_path) {
+/// A relative path is tried here, and from the profile's folder upwards.
+void read_source_files(Profile& profile, const Path& profile_path, std::span<const std::string> source_map) {
   std::error_code error;
   const auto written = fs::last_write_time(profile_path, error);
-  for (SourceFile& file : profile.files) {
-    for (const Path& path : {Path(file.path), profile_path.parent_path() / file.path}) {
-      const uintmax_t size = fs::file_size(path, error);  // Fails for all but regular files.
-      if (error || size == 0 || size > largest_source_bytes) continue;
-      file.text = try_read_file(path);
-      file.stale = fs::last_write_time(path, error) > written;
-      break;
-    }
+  const std::vector<Path> folders{fs::absolute(profile_path, error).lexically_normal().parent_path()};
+  SourceFinder finder(profile, "", source_map);
+  for (Index row = 0; row < profile.files.size(); ++row) {
+    std::optional<Path> path = finder.mapped(row);
+    if (!path) path = finder.find(row, folders);
+    if (!path) continue;
+    const uintmax_t size = fs::file_size(*path, error);  // Fails for all but regular files.
+    if (error || size == 0 || size > largest_source_bytes) continue;
+    profile.files[row].text = try_read_file(*path);
+    profile.files[row].stale = fs::last_write_time(*path, error) > written;
   }
+  if (const std::optional<std::string> warning = finder.warning()) profile.warnings.push_back(*warning);
   const auto stale = std::ranges::count(profile.files, true, &SourceFile::stale);
   if (stale == 0) return;
   profile.warnings.push_back(fmt::format(
@@ -46,11 +50,17 @@ void read_source_files(Profile& profile, const Path& profile_path) {
 }
 
 Profile load_file(const Path& path, const std::string& name, const ProfileNeeds& needs) {
-  if (is_whittle_profile(first_bytes(path))) return decode_profile(read_file(path), name);
+  if (is_whittle_profile(first_bytes(path))) {
+    Profile profile = decode_profile(read_file(path), name);
+    if (!needs.source_map.empty()) {
+      profile.warnings.push_back(fmt::format("{} keeps its own source; give --source-map to `whittle run`", name));
+    }
+    return profile;
+  }
   SiteDetail detail = needs.lines || needs.source ? SiteDetail::line : SiteDetail::function_and_file;
   if (needs.addresses) detail = SiteDetail::instruction;
   Profile profile = read_callgrind(path, {.detail = detail, .keep_calls = needs.calls, .name = name});
-  if (needs.source) read_source_files(profile, path);
+  if (needs.source) read_source_files(profile, path, needs.source_map);
   return profile;
 }
 
@@ -66,6 +76,7 @@ Profile load_stream(const Path& path, const ProfileNeeds& needs) {
 }  // namespace
 
 Profile load_profile(const Path& path, const ProfileNeeds& needs) {
+  check_source_map(needs.source_map, "--source-map");
   std::error_code error;
   return fs::is_fifo(path, error) ? load_stream(path, needs) : load_file(path, path, needs);
 }

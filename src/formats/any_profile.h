@@ -11,6 +11,7 @@ struct ProfileNeeds {
   bool addresses = false;  ///< Keep a site for each instruction, where the file has them.
   bool lines = true;       ///< Keep line numbers, which take most of the memory. `source` and `addresses` imply this.
   bool calls = true;
+  std::vector<std::string> source_map;  ///< The OLD=NEW of `--source-map`.
 };
 
 /// Reads one of our profiles, or a Cachegrind or Callgrind file. The content tells which it is.

@@ -16,8 +16,11 @@ Measurement measure_with_cachegrind(const RunOptions& options, const Environment
   describe_program(measurement.profile, options.directory / options.executable);
   if (!options.no_source) {
     std::error_code error;
-    const SourceOrigin origin{.built = std::filesystem::last_write_time(options.directory / options.executable, error)};
-    Snapshot(options.directory).take(measurement.profile, std::vector(measurement.profile.files.size(), origin));
+    const Path program = std::filesystem::canonical(options.directory / options.executable, error);
+    const SourceOrigin origin{.built = std::filesystem::last_write_time(program, error),
+                              .binary_folders = {program.parent_path()}};
+    Snapshot(options.directory, options.source_map)
+        .take(measurement.profile, std::vector(measurement.profile.files.size(), origin));
   }
   return measurement;
 }

@@ -46,7 +46,7 @@ void check_something_ran(const Profile& profile, const RunOptions& options) {
 const bool has_native_engine = true;
 
 Measurement run_native_engine(const RunOptions& options, const Environment& environment) {
-  Symboliser symboliser(options.directory, options.executable, !options.no_source);
+  Symboliser symboliser(options.directory, options.executable, !options.no_source, options.source_map);
   FunctionStarts functions(options);
   EngineRun run = launcher::run({.settings = settings_for(options),
                                  .command = options.command,

@@ -6,6 +6,7 @@
 
 #include "base/invariant.h"
 #include "measure/cache_geometry.h"
+#include "profile/source_finder.h"
 
 namespace whittle {
 namespace {
@@ -28,6 +29,15 @@ RunOption cache_row(std::string_view flag, std::string_view cache, protocol::Cac
           .shaping = Shaping::cache_model,
           .engines = Engines::both,
           .implies = "--cache-sim"};
+}
+
+OptionBinding bind_source_map() {
+  OptionBinding binding = bind_texts(&RunOptions::source_map);
+  binding.write = [write = binding.write](RunOptions& options, const OptionValue& value, std::string_view name) {
+    check_source_map(std::get<std::vector<std::string>>(value), name);
+    write(options, value, name);
+  };
+  return binding;
 }
 
 /// The order of the rows that shape the count is part of every stored result's key. A new row may go anywhere, but
@@ -108,6 +118,13 @@ std::vector<RunOption> make_table() {
        .help = "Keep source text out of the profile",
        .binding = bind_flag(&RunOptions::no_source),
        .shaping = Shaping::own_field,
+       .engines = Engines::both},
+      {.flag = "--source-map",
+       .key = "source_map",
+       .value_name = "OLD=NEW",
+       .help = "Read the source that was compiled in OLD from NEW",
+       .binding = bind_source_map(),
+       .shaping = Shaping::none,
        .engines = Engines::both},
   };
 }

@@ -30,6 +30,7 @@ struct RunOptions {
   std::string process;  ///< Count only processes of this name.
   uint64_t repeat = 1;  ///< For `whittle run` alone; `measure` runs the command once.
   bool no_source = false;
+  std::vector<std::string> source_map;  ///< OLD=NEW: the source that was compiled in OLD is now in NEW.
 
   // Descriptors for the program's standard streams.
   int input = 0;

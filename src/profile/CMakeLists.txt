@@ -3,5 +3,6 @@ whittle_library(profile
     profile.cpp
     profile_file.cpp
     sections.cpp
+    source_finder.cpp
     validate.cpp
   USES whittle_base PkgConfig::zstd)

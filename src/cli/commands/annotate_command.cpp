@@ -7,6 +7,7 @@
 #include "analysis/rollup/rollup.h"
 #include "cli/commands/commands.h"
 #include "cli/print_report.h"
+#include "cli/source_map_option.h"
 #include "formats/any_profile.h"
 #include "project/store/recent_runs.h"
 #include "report/profile/annotation_report.h"
@@ -20,6 +21,7 @@ constexpr int64_t default_context = 3;
 struct AnnotateArguments {
   std::vector<std::string> names;
   std::vector<std::string> events;
+  std::vector<std::string> source_map;
   std::optional<int64_t> limit;
   std::optional<int64_t> context;
   bool all = false;
@@ -71,8 +73,9 @@ int run_annotate(const AnnotateArguments& arguments) {
       .context = clamped(arguments.context.value_or(arguments.json ? 0 : default_context)),
       .everything = arguments.plain,
   };
-  Profile profile = load_profile(named_or_last_run(take_profile_name(request.names)),
-                                 {.source = true, .addresses = arguments.assembly, .calls = false});
+  Profile profile = load_profile(
+      named_or_last_run(take_profile_name(request.names)),
+      {.source = true, .addresses = arguments.assembly, .calls = false, .source_map = arguments.source_map});
   if (arguments.own_code) charge_to_own_code(profile);
   const AnnotationStyle style{chosen_events(profile, arguments), arguments.plain,
                               arguments.plain ? Terminal() : Terminal::of(stdout)};
@@ -115,6 +118,7 @@ Command annotate_command() {
               {"-n,--limit", &arguments->limit, "Hot lines to show (default 20)", "N"},
               {"--all", &arguments->all, "Show every line that ran"},
               {"--context", &arguments->context, "Lines around each hot line (default 3)", "N"},
+              source_map_option(arguments->source_map),
               {"--json", &arguments->json, "Print one JSON object with every line that ran"},
           },
       .run = [arguments] { return run_annotate(*arguments); },

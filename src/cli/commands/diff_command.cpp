@@ -8,6 +8,7 @@
 #include "cli/diff_revisions.h"
 #include "cli/html_option.h"
 #include "cli/print_report.h"
+#include "cli/source_map_option.h"
 #include "formats/any_profile.h"
 #include "project/store/recent_runs.h"
 #include "report/diff/diff_report.h"
@@ -24,6 +25,7 @@ struct DiffArguments {
   int64_t limit = default_diff_rows;
   bool all = false;
   bool own_code = false;
+  std::vector<std::string> source_map;
   HtmlOption html;
 
   [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
@@ -47,9 +49,9 @@ std::pair<Profile, Profile> load_both(const DiffArguments& arguments) {
   std::pair names(arguments.old_name, arguments.new_name);
   const std::vector<std::string> command = benchmark_command(arguments);
   if (!names.first) names = RecentRuns().last_two(command);
-  auto after =
-      std::async(std::launch::async, [&] { return load_profile(named_or_last_run(names.second), {.source = true}); });
-  Profile before = load_profile(named_or_last_run(names.first), {.source = true});
+  const ProfileNeeds needs{.source = true, .source_map = arguments.source_map};
+  auto after = std::async(std::launch::async, [&] { return load_profile(named_or_last_run(names.second), needs); });
+  Profile before = load_profile(named_or_last_run(names.first), needs);
   return {std::move(before), after.get()};
 }
 
@@ -106,6 +108,7 @@ int run_diff(const DiffArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
   arguments.html.check();
   if (names_revisions(arguments.old_name, arguments.new_name)) {
+    if (!arguments.source_map.empty()) throw bad_input("--source-map is for profiles; set source_map in whittle.toml");
     RevisionComparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
     for (BenchmarkComparison& benchmark : comparison.benchmarks) {
       if (!arguments.own_code || !benchmark.failure.empty()) continue;
@@ -139,6 +142,7 @@ Command diff_command() {
           {"--all", &arguments->all, "Show every row"},
           {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
           arguments->html.option(),
+          source_map_option(arguments->source_map),
       }),
       .run = [arguments] { return run_diff(*arguments); },
   };

@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/html_option.h"
+#include "cli/source_map_option.h"
 #include "formats/any_profile.h"
 #include "project/store/recent_runs.h"
 #include "report/html/profile_page.h"
@@ -17,6 +18,7 @@ struct ReportArguments {
   std::string by = "function";
   std::optional<std::string> event;
   std::optional<std::string> function;
+  std::vector<std::string> source_map;
   bool inclusive = false;
   int64_t limit = 30;
   bool all = false;
@@ -45,9 +47,10 @@ std::optional<std::string> missing_detail(const Profile& profile, GroupBy by) {
 int report_profile(const ReportArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
   arguments.html.check();
-  const Profile profile = load_profile(
-      named_or_last_run(arguments.profile),
-      arguments.html ? ProfileNeeds{.source = true, .addresses = true} : ProfileNeeds{.lines = arguments.by == "line"});
+  const Profile profile =
+      load_profile(named_or_last_run(arguments.profile),
+                   arguments.html ? ProfileNeeds{.source = true, .addresses = true, .source_map = arguments.source_map}
+                                  : ProfileNeeds{.lines = arguments.by == "line"});
   const Rollup rollup = roll_up(profile, rollup_options(arguments, profile));
   if (arguments.inclusive && !rollup.inclusive) {
     throw bad_input("--inclusive needs a profile made with --calls, and --by function or --by symbol");
@@ -99,6 +102,7 @@ Command report_command() {
               {"--all", &arguments->all, "Show every row"},
               {"--json", &arguments->json, "Print JSON, with every row and event"},
               arguments->html.option(),
+              source_map_option(arguments->source_map),
           },
       .run = [arguments] { return report_profile(*arguments); },
   };

@@ -140,6 +140,16 @@ class CodeNamer::FileWalk {
   }
 
   Index add_file(const UnitTable& unit, const UnitFile& source) {
+    const Index index = file_row(unit, source);
+    if (index == no_index || profile_.files[index].path.starts_with('/') || namer_.origins_[index].packaged)
+      return index;
+    std::vector<Path>& folders = namer_.origins_[index].binary_folders;
+    Path folder = symbols_.file().path().parent_path();
+    if (std::ranges::count(folders, folder) == 0) folders.push_back(std::move(folder));
+    return index;
+  }
+
+  Index file_row(const UnitTable& unit, const UnitFile& source) {
     const std::string_view spelling = unit.text(source.path);
     if (spelling.empty()) return no_index;
     if (const auto known = namer_.files_.find(std::string(spelling)); known != namer_.files_.end())

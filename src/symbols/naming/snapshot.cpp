@@ -4,9 +4,6 @@
 
 #include <algorithm>
 
-// Debian ships libiberty without the header for this one.
-extern "C" void* md5_buffer(const char* bytes, size_t length, void* digest);
-
 namespace whittle {
 namespace {
 
@@ -17,12 +14,6 @@ constexpr size_t max_prepared_total = size_t{32} << 20;
 std::optional<struct stat> regular_file_status(const Path& path) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? std::optional(status) : std::nullopt;
-}
-
-Md5 md5_of(std::string_view text) {
-  alignas(4) Md5 digest{};
-  md5_buffer(text.data(), text.size(), digest.data());
-  return digest;
 }
 
 bool is_newer_than_build(const Path& path, const SourceOrigin& origin) {
@@ -61,11 +52,16 @@ void Snapshot::prepare(std::string_view path, bool has_md5) {
 
 CompressedTexts Snapshot::take(Profile& profile, std::span<const SourceOrigin> origins) {
   CompressedTexts compressed;
+  SourceFinder finder(profile, directory_, source_map_);
   for (Index row = 0; row < profile.files.size(); ++row) {
     SourceFile& file = profile.files[row];
     const SourceOrigin& origin = origins[row];
-    if (origin.packaged && !file.path.starts_with('/')) continue;
-    const Path path = directory_ / file.path;
+    std::optional<Path> found = finder.mapped(row);
+    if (!found && (!origin.packaged || file.path.starts_with('/'))) {
+      found = finder.find(row, origin.binary_folders, origin.md5);
+    }
+    if (!found) continue;
+    const Path& path = *found;
     const std::optional<struct stat> status = regular_file_status(path);
     if (!status) continue;
     if (static_cast<size_t>(status->st_size) > max_source_size) {
@@ -85,6 +81,7 @@ CompressedTexts Snapshot::take(Profile& profile, std::span<const SourceOrigin> o
     file.stale = origin.md5 ? origin.md5 != md5 : is_newer_than_build(path, origin);
   }
   warn_of_stale_files(profile);
+  if (const std::optional<std::string> warning = finder.warning()) profile.warnings.push_back(*warning);
   return compressed;
 }
 

@@ -2,30 +2,30 @@
 
 #include <sys/stat.h>
 
-#include <array>
 #include <map>
 #include <optional>
 #include <span>
 #include <tuple>
 
 #include "profile/profile_file.h"
+#include "profile/source_finder.h"
 
 namespace whittle {
-
-using Md5 = std::array<uint8_t, 16>;
 
 /// What tells whether a source file is still the one that was compiled.
 struct SourceOrigin {
   std::filesystem::file_time_type built;  ///< When the binary was last modified.
   std::optional<Md5> md5;
-  bool packaged = false;  ///< The binary was built elsewhere, so a relative path means nothing here.
+  bool packaged = false;             ///< The binary was built elsewhere, so a relative path means nothing here.
+  std::vector<Path> binary_folders;  ///< For a relative path, the folders of the binaries that have code from the file.
 };
 
 /// Copies source files into a profile.
 class Snapshot {
  public:
-  /// Relative paths are tried in `directory`.
-  explicit Snapshot(Path directory) : directory_(std::move(directory)) {}
+  /// `SourceFinder` explains the arguments.
+  explicit Snapshot(Path directory, std::vector<std::string> source_map = {})
+      : directory_(std::move(directory)), source_map_(std::move(source_map)) {}
 
   /// Reads and compresses a large file that is likely to be needed, while the program runs. For an amalgamation, doing
   /// so afterwards would take longer than all the rest of the work.
@@ -46,6 +46,7 @@ class Snapshot {
   static Version version_of(const struct stat& status);
 
   Path directory_;
+  std::vector<std::string> source_map_;
   std::map<Version, Text> prepared_;
   size_t prepared_size_ = 0;
 };

@@ -144,8 +144,9 @@ class BlockedSignals {
 
 }  // namespace
 
-Symboliser::Symboliser(const Path& directory, const Path& executable, bool keep_source)
-    : program_path_(directory / executable), keep_source_(keep_source), snapshot_(directory) {
+Symboliser::Symboliser(const Path& directory, const Path& executable, bool keep_source,
+                       std::vector<std::string> source_map)
+    : program_path_(directory / executable), keep_source_(keep_source), snapshot_(directory, std::move(source_map)) {
   const BlockedSignals blocked;
   try {
     reading_program_ = std::jthread([this](const std::stop_token& stop) {

@@ -15,7 +15,7 @@ class Symboliser {
  public:
   /// Construct it before the run. A program that was just rebuilt is in no cache, so its symbols are read while it
   /// runs.
-  Symboliser(const Path& directory, const Path& executable, bool keep_source);
+  Symboliser(const Path& directory, const Path& executable, bool keep_source, std::vector<std::string> source_map = {});
   ~Symboliser();
 
   /// Missing or damaged information lowers the detail and adds a warning. It never changes a count.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "profile/source_finder.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/sizes/byte_owners.h"
@@ -24,8 +25,11 @@ std::vector<SizeRow> largest_first(const SizeTally& tally) {
   return rows;
 }
 
-std::optional<SourceSize> measure_source(const std::string& path) {
+std::optional<SourceSize> measure_source(const Path& given, const Path& binary_folder) {
   constexpr uintmax_t largest_source = uintmax_t{1} << 30;
+  const std::vector<Path> candidates = source_candidates(given, "", {&binary_folder, given.is_relative() ? 1U : 0U});
+  if (candidates.size() != 1) return std::nullopt;
+  const Path& path = candidates.front();
   std::error_code error;
   // On an error, the size is the largest number.
   if (std::filesystem::file_size(path, error) > largest_source) return std::nullopt;
@@ -93,8 +97,9 @@ class SizeSurvey {
   }
 
   void add_sources() {
+    const Path binary_folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path_)).parent_path();
     for (auto& [path, size] : sources_) {
-      size = measure_source(path);
+      size = measure_source(path, binary_folder);
       if (!size || is_system_header(path)) continue;
       const SourceSize so_far = report_.source.value_or(SourceSize());
       report_.source = {so_far.lines + size->lines, so_far.bytes + size->bytes};
