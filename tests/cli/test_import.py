@@ -111,5 +111,20 @@ class Import(ProgramScenario):
         self.assertFalse(self.whittle_json("report", cut)["complete"])
 
 
+class FilesNamedOnlyAsInlined(ProgramScenario):
+    def test_functions_of_one_name_stay_apart_and_are_called_by_their_file(self):
+        for key in "fi", "fe":
+            profile = self.write("old.out", f"events: Ticks\n{key}=cache.py\nfn=load\n12 30\n"
+                                 "cfl=store.py\ncfn=load\ncalls=4 40\n13 500\n\n"
+                                 f"{key}=store.py\nfn=load\n40 500\n")
+            rows = self.whittle_json("report", profile)["rows"]
+            found = [(row["file"], row["self"]["Ticks"], row["inclusive"]["Ticks"], row["calls"]) for row in rows]
+            self.assertEqual(found, [("store.py", 500, 500, 4), ("cache.py", 30, 530, 0)])
+
+    def test_an_inlined_file_is_not_the_next_functions_where_files_are_named(self):
+        profile = self.write("new.out", "events: Ir\nfl=a.c\nfn=first\nfi=a.h\n1 9\nfn=second\n2 5\n")
+        self.assertEqual([row["file"] for row in self.whittle_json("report", profile)["rows"]], ["a.c", "a.c"])
+
+
 if __name__ == "__main__":
     main()

@@ -185,11 +185,14 @@ class CallgrindParser {
     const auto name = [&] { return expand(value, name_aliases_, &ProfileBuilder::function_name); };
     const auto object = [&] { return expand(value, object_aliases_, &ProfileBuilder::object); };
     if (key == "fn") {
+      // Python's lsprofcalltree has no `fl=`, and gives each function's own file with `fi=`.
+      if (!has_function_files_) function_file_ = file_;
       function_ = builder_.function(name(), function_file_, object_);
       file_ = function_file_;
       return true;
     }
     if (key == "fl") {
+      has_function_files_ = true;
       function_file_ = file();
       file_ = function_file_;
       if (!callgrind_dialect_) function_ = no_index;
@@ -355,6 +358,7 @@ class CallgrindParser {
   Aliases object_aliases_;
 
   Index object_ = no_index;
+  bool has_function_files_ = false;
   Index function_file_ = no_index;
   Index file_ = no_index;  // In inlined code, this is not the function's own file.
   Index function_ = no_index;
