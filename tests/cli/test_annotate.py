@@ -96,5 +96,24 @@ class Annotate(ProgramScenario):
         self.assertRegex(hot, r"5,000 .* call 0x\w+ <mix>\n")
 
 
+class LineZero(ProgramScenario):
+    def setUp(self):
+        super().setUp()
+        self.costs = self.write("costs.out", "events: Ir\nfl=walk.c\nfn=enter\n4 10\n0 700\nfn=leave\n9 20\n0 30\n"
+                                "fn=leave.part.0\n0 3\nfn=stay\n12 1\n")
+
+    def test_each_function_has_its_own_row(self):
+        rows = self.whittle_json("report", self.costs, "--by", "line")["rows"]
+        self.assertEqual({row["name"]: row["self"]["Ir"] for row in rows if row["line"] is None},
+                         {"enter": 700, "leave": 33})
+
+    def test_a_function_is_shown_with_its_own_share_and_a_file_with_all(self):
+        for name, cost in ("leave", 33), ("stay", 0), ("walk.c", 733):
+            file, = self.whittle_json("annotate", self.costs, name)["files"]
+            self.assertEqual(file["without_line"], {"Ir": cost})
+        self.assertRegex(self.whittle("annotate", self.costs, "enter", "leave").stdout,
+                         r"700 .*no line information, in enter.\n +33 .*no line information, in leave.\n")
+
+
 if __name__ == "__main__":
     main()

@@ -23,6 +23,12 @@ struct OriginalFile {
   Costs costs;
 };
 
+/// What one function ran that has a file but no line.
+struct LinelessCost {
+  std::string_view function;
+  Costs costs;
+};
+
 /// A source file with the cost of each line. Its text points into the profile.
 struct AnnotatedFile {
   std::string path;  ///< The path within its checkout.
@@ -35,6 +41,8 @@ struct AnnotatedFile {
   std::vector<AmalgamationPart> parts;
   std::vector<OriginalFile> originals;  ///< The originals that ran, the costliest first.
   std::vector<LineRange> shown;         ///< The lines to show, in order and without overlaps.
+  /// If the file is shown only for some of its functions, their parts of line 0.
+  std::optional<std::vector<LinelessCost>> shown_without_line;
 
   /// The costs of a line; empty if it did not run.
   [[nodiscard]] std::span<const Count> costs_of(uint32_t line) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/rollup/rollup.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/function_name.h"
@@ -79,6 +80,30 @@ bool show_function(const Profile& profile, AnnotatedSource& source, const std::s
   return found;
 }
 
+/// Gives each file that is not shown by its own name the cost that the named functions have on its line 0.
+void divide_lineless_cost(const Profile& profile, AnnotatedSource& source, const AnnotationRequest& request) {
+  std::vector<bool> named(profile.functions.size());
+  for (const std::string& typed : request.names) {
+    std::transform(named.begin(), named.end(), functions_named(typed, profile).begin(), named.begin(),
+                   std::logical_or());
+  }
+  for (AnnotatedFile& file : source.files) {
+    const auto names_file = [&](const std::string& typed) { return !lines_named(typed, file).empty(); };
+    if (std::ranges::none_of(request.names, names_file)) file.shown_without_line.emplace();
+  }
+  std::map<std::pair<Index, std::string_view>, Costs> costs;
+  for (size_t site = 0; site < profile.sites.size(); ++site) {
+    const Frame& frame = profile.frames[profile.sites[site].frame];
+    if (frame.file == no_index || frame.line != 0 || !named[frame.function]) continue;
+    const std::pair place(source.file_of[frame.file], source_name(profile, frame.function));
+    add_costs(costs.try_emplace(place, profile.events.size()).first->second, profile.site_costs[site]);
+  }
+  for (auto& [place, cost] : costs) {
+    auto& shown = source.files[place.first].shown_without_line;
+    if (shown) shown->push_back({place.second, std::move(cost)});
+  }
+}
+
 void show_named(const Profile& profile, AnnotatedSource& source, const AnnotationRequest& request,
                 std::vector<std::string>& warnings) {
   for (const std::string& typed : request.names) {
@@ -91,6 +116,7 @@ void show_named(const Profile& profile, AnnotatedSource& source, const Annotatio
     }
     if (!found) fail_on_unknown_name(typed);
   }
+  divide_lineless_cost(profile, source, request);
 }
 
 void merge_ranges(std::vector<LineRange>& ranges) {
@@ -163,7 +189,8 @@ Annotation annotate(const Profile& profile, const AnnotationRequest& request) {
   }
   for (AnnotatedFile& file : source.files) {
     merge_ranges(file.shown);
-    if (!file.shown.empty()) annotation.files.push_back(std::move(file));
+    const bool has_lineless_cost = file.shown_without_line && !file.shown_without_line->empty();
+    if (!file.shown.empty() || has_lineless_cost) annotation.files.push_back(std::move(file));
   }
   std::ranges::stable_sort(annotation.files, std::greater(),
                            [&](const AnnotatedFile& file) { return file.total[request.event]; });

@@ -103,9 +103,16 @@ void group_by_function(const Profile& profile, Rollup& rollup) {
 }
 
 void group_by_line(const Profile& profile, Rollup& rollup) {
-  // Code with no line gets a row for each function, which says more than one row for all of it.
+  // Code with no line gets a row for each function, which says more than one row for all of it. Clang gives a file but
+  // line 0 to code that it has merged or moved.
+  const auto lacks_only_line = [](const Frame& frame) { return frame.line == 0 && frame.file != no_index; };
+  const std::vector<Index> merged_into =
+      std::ranges::any_of(profile.frames, lacks_only_line) ? source_functions(profile) : std::vector<Index>();
   const auto line_of = [&](const Frame& frame) {
-    return (uint64_t{frame.file} << 32) | (frame.file == no_index ? frame.function : frame.line);
+    constexpr uint64_t lineless = uint64_t{1} << 63;  // No profile has so many files that one's number sets this bit.
+    const uint64_t file = uint64_t{frame.file} << 32;
+    if (frame.file == no_index) return file | frame.function;
+    return frame.line == 0 ? lineless | file | merged_into[frame.function] : file | frame.line;
   };
   absl::flat_hash_map<std::pair<uint64_t, Index>, Count> shares;
   for (size_t site = 0; site < profile.sites.size(); ++site) {

@@ -116,7 +116,13 @@ void add_file(CountedLines& lines, const AnnotatedFile& file, bool plain) {
     lines.add(file.costs_of(line),
               number + (file.text.has(line) || !plain ? source_text(file.text[line]) : "(past the end)"));
   }
-  if (!file.costs_of(0).empty()) lines.add(file.costs_of(0), "(no line information)");
+  if (file.shown_without_line) {
+    for (const auto& [function, costs] : *file.shown_without_line) {
+      lines.add(costs, fmt::format("(no line information, in {})", printable(function)));
+    }
+  } else if (!file.costs_of(0).empty()) {
+    lines.add(file.costs_of(0), "(no line information)");
+  }
 }
 
 void add_symbol(CountedLines& lines, const Profile& profile, const ListedSymbol& symbol, bool plain) {
@@ -181,7 +187,13 @@ void write_annotation_fields(JsonWriter& json, const Profile& profile, const Ann
     json.field("path", file.full_path);
     json.field("stale", file.stale);
     write_costs("self", file.total);
-    write_costs("without_line", file.costs_of(0));
+    if (file.shown_without_line) {
+      Costs sum = none;
+      for (const LinelessCost& part : *file.shown_without_line) add_costs(sum, part.costs);
+      write_costs("without_line", sum);
+    } else {
+      write_costs("without_line", file.costs_of(0));
+    }
     json.key("originals").objects(file.originals, [&](const OriginalFile& original) {
       json.field("name", original.name);
       write_costs("self", original.costs);
