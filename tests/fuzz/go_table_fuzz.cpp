@@ -11,7 +11,7 @@ namespace whittle::fuzz {
 // The table of the smallest real program has hundreds of kilobytes, in which a mutation would seldom hit an offset.
 std::vector<std::string> seeds() {
   return {
-      go_table({"main.main"}, 0),
+      go_table({"main.main"}, 0x1000),
       go_table({"runtime.main", "main.(*Tree).Walk.func1", "example.org/pkg@v1.2/x.F[...]", "main.f.cold"}, 0x2000)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "symbols/elf/elf_file.h"
 #include "symbols/naming/find_function.h"
 #include "unit/symbols/built_program.h"
 
@@ -167,6 +168,18 @@ TEST_F(Symbols, NamesStrippedGo) {
   EXPECT_THAT(function_names(profile), ElementsAre("main.sumOfSquares"));
   EXPECT_THAT(profile.warnings, ElementsAre(HasSubstr("go build")));
   EXPECT_THAT(find("main.sumOfSquares").entries, ElementsAre(counts.sites[0].address));
+}
+
+TEST_F(Symbols, FindsWhereGoStartsAmongCWithoutTheTablesHelp) {
+  shell("XDG_CACHE_HOME= CGO_ENABLED=1 go build -o app with_c.go");
+  const std::vector<FileAddress> entries = find("main.mix").entries;
+  ASSERT_THAT(entries, SizeIs(1));
+  shell("strip app");
+  // From Go 1.26 on this field of the table is 0. Clearing it makes any version's program like that.
+  constexpr size_t text_start_offset = 24;
+  const size_t table = ElfFile::open(folder_ / "app")->section(".gopclntab")->header.sh_offset;
+  write_file_atomically(folder_ / "app", read_file(folder_ / "app").replace(table + text_start_offset, 8, 8, '\0'));
+  EXPECT_EQ(find("main.mix").entries, entries);
 }
 
 TEST_F(Symbols, ClonesAreEntriesAndColdPiecesAreNot) {
