@@ -111,17 +111,23 @@ bool write_all(int descriptor, std::string_view content) {
 }
 
 void write_file_atomically(const Path& path, std::string_view content) {
-  if (const std::optional<int> descriptor = descriptor_named(path.native())) {
-    if (!write_all(*descriptor, content)) fail_to_write(path, errno);
-    return;
-  }
+  stream_file_atomically(path, [&](const TextSink& write) { write(content); });
+}
+
+void stream_file_atomically(const Path& path, const std::function<void(const TextSink&)>& produce) {
+  const auto write_in_place = [&](int descriptor) {
+    produce([&](std::string_view piece) {
+      if (!write_all(descriptor, piece)) fail_to_write(path, errno);
+    });
+  };
+  if (const std::optional<int> descriptor = descriptor_named(path.native())) return write_in_place(*descriptor);
   if (is_stream(path)) {
     const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!stream || !write_all(stream.get(), content)) fail_to_write(path, errno);
-    return;
+    if (!stream) fail_to_write(path, errno);
+    return write_in_place(stream.get());
   }
   Replacement replacement(path);
-  replacement.write(content);
+  produce([&](std::string_view piece) { replacement.write(piece); });
   replacement.commit();
 }
 
@@ -140,6 +146,15 @@ bool is_packaged(std::string_view path) {
   if (path.starts_with("/usr/")) path.remove_prefix(4);
   constexpr std::array folders{"/bin/", "/sbin/", "/lib/", "/lib64/", "/libexec/", "/include/", "/share/"};
   return std::ranges::any_of(folders, [&](const char* folder) { return path.starts_with(folder); });
+}
+
+Path temporary_directory() {
+  std::error_code error;
+  const Path folder = std::filesystem::temp_directory_path(error);
+  if (!error) return std::filesystem::absolute(folder);
+  const char* named = std::getenv("TMPDIR");
+  throw could_not_measure("cannot keep temporary files{}: {}; set TMPDIR to a folder that exists",
+                          named == nullptr ? "" : fmt::format(" in TMPDIR={}", named), error.message());
 }
 
 std::optional<Path> cache_directory() {

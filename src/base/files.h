@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,12 @@ std::optional<std::string> try_read_file(const Path& path);
 /// A symbolic link is followed; a device or a pipe, such as /dev/stdout, is written in place.
 void write_file_atomically(const Path& path, std::string_view content);
 
+/// Takes the next piece of an output.
+using TextSink = std::function<void(std::string_view)>;
+
+/// As `write_file_atomically`, for content that may not fit in memory. `produce` gives it to the sink piece by piece.
+void stream_file_atomically(const Path& path, const std::function<void(const TextSink&)>& produce);
+
 /// Throws now what `write_file_atomically` would throw for this path after a long run.
 void check_writable(const Path& path);
 
@@ -27,6 +34,9 @@ bool write_all(int descriptor, std::string_view content);
 
 /// Whether this path is among those of the system's packages, which were built elsewhere and stay in place.
 bool is_packaged(std::string_view path);
+
+/// The absolute path of the folder for temporary files. Throws `could_not_measure` if there is no such folder.
+Path temporary_directory();
 
 /// Where whittle's disposable per-user caches live. It may not exist yet.
 std::optional<Path> cache_directory();

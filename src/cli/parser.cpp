@@ -3,10 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 
 #include "base/environment.h"
 #include "base/suggestion.h"
 #include "base/text.h"
+#include "output/terminal.h"
 
 namespace whittle::cli {
 namespace {
@@ -83,6 +85,20 @@ void require_known_command(const std::vector<Command>& commands, const std::vect
   throw bad_input("there is no command `{}`; {}", name, suggestion(name, names));
 }
 
+/// Returns false after printing the help or the version.
+bool parse_unless_help_is_asked(CLI::App& app, std::vector<std::string>& reversed_arguments) {
+  try {
+    app.parse(reversed_arguments);
+    return true;
+  } catch (const CLI::Success& help_or_version) {
+    std::ostringstream text;
+    app.exit(help_or_version, text);
+    print_text(stdout, text.str());
+    flush_standard_output();
+    return false;
+  }
+}
+
 int report_failure(const Command* command, ExitStatus status, std::string_view message) {
   std::string text = "whittle: ";
   for (size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
@@ -118,16 +134,14 @@ int parse_and_run(const std::vector<Command>& commands, std::vector<std::string>
     require_known_command(commands, arguments);
     take_trailing_command(commands, arguments);
     std::ranges::reverse(arguments);  // CLI11 consumes a vector from its back.
-    app.parse(arguments);
+    if (!parse_unless_help_is_asked(app, arguments)) return static_cast<int>(ExitStatus::ok);
     if (chosen == nullptr) {
       std::fputs(app.help().c_str(), stderr);
       return static_cast<int>(ExitStatus::bad_input);
     }
     const int status = chosen->run();
-    if (std::fflush(stdout) != 0) throw bad_input("cannot write to standard output: {}", errno_text());
+    flush_standard_output();
     return status;
-  } catch (const CLI::Success& help_or_version) {
-    return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
     const auto entered = app.get_subcommands();
     const std::string scope = entered.empty() ? "" : entered.front()->get_name() + " ";

@@ -61,27 +61,34 @@ std::optional<PgTimingRun> parse_pg_arguments(int argc, char** argv) {
   return run;
 }
 
+int run_as_pg_test_timing(int argc, char** argv) {
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "--help" || first == "-?") {
+    print_text(stdout, "Usage: pg_test_timing [-d DURATION] [-c CUTOFF]\n");
+    return EXIT_SUCCESS;
+  }
+  if (first == "--version" || first == "-V") {
+    print_text(stdout, "pg_test_timing (whittle) " WHITTLE_VERSION "\n");
+    return EXIT_SUCCESS;
+  }
+  if (const std::optional<PgTimingRun> run = parse_pg_arguments(argc, argv)) return run_in_pg_layout(*run);
+  std::fputs(fmt::format("{}\n", pg_help_hint).c_str(), stderr);
+  return EXIT_FAILURE;
+}
+
 }  // namespace
 
 bool is_called_as_pg_test_timing(const char* program) { return Path(program).filename() == "pg_test_timing"; }
 
 int pg_test_timing_main(int argc, char** argv) {
   try {
-    const std::string_view first = argc > 1 ? argv[1] : "";
-    if (first == "--help" || first == "-?") {
-      print_text(stdout, "Usage: pg_test_timing [-d DURATION] [-c CUTOFF]\n");
-      return EXIT_SUCCESS;
-    }
-    if (first == "--version" || first == "-V") {
-      print_text(stdout, "pg_test_timing (whittle) " WHITTLE_VERSION "\n");
-      return EXIT_SUCCESS;
-    }
-    if (const std::optional<PgTimingRun> run = parse_pg_arguments(argc, argv)) return run_in_pg_layout(*run);
-    std::fputs(fmt::format("{}\n", pg_help_hint).c_str(), stderr);
+    const int status = run_as_pg_test_timing(argc, argv);
+    flush_standard_output();
+    return status;
   } catch (const Error& error) {
     std::fprintf(stderr, "pg_test_timing: %s\n", error.what());
+    return EXIT_FAILURE;
   }
-  return EXIT_FAILURE;
 }
 
 }  // namespace whittle::clock

@@ -6,7 +6,8 @@
 
 namespace whittle {
 
-std::string folded_text(const Profile& profile, const StackTree& stacks, size_t event) {
+void write_folded(const Profile& profile, const StackTree& stacks, size_t event, const TextSink& write) {
+  constexpr size_t piece_bytes = 64 << 10;
   std::vector<std::string> names;
   names.reserve(profile.functions.size());
   for (const Function& function : profile.functions) {
@@ -19,8 +20,11 @@ std::string folded_text(const Profile& profile, const StackTree& stacks, size_t 
     const std::vector<Index> stack = stacks.stack(node);
     for (size_t frame = stack.size(); frame-- > 0;) text.append(names[stack[frame]]).push_back(frame == 0 ? ' ' : ';');
     text.append(std::to_string(stacks.self[node][event])).push_back('\n');
+    if (text.size() < piece_bytes) continue;
+    write(text);
+    text.clear();
   }
-  return text;
+  write(text);
 }
 
 }  // namespace whittle

@@ -38,7 +38,7 @@ Path find_valgrind() {
 /// Holds Cachegrind's log and its output files, one for each process.
 class CachegrindFolder {
  public:
-  CachegrindFolder() : path_(fs::absolute(fs::temp_directory_path()) / "whittle-XXXXXX") {
+  CachegrindFolder() : path_(temporary_directory() / "whittle-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr) {
       throw could_not_measure("cannot create {}: {}; set TMPDIR", path_, errno_text());
     }
@@ -116,7 +116,7 @@ Profile read_cachegrind_outputs(const CachegrindFolder& folder, const std::vecto
     const std::string text = read_file(output);
     if (!text.ends_with('\n') || text.rfind("\nsummary: ") == std::string::npos) {
       throw could_not_measure("Cachegrind's counts were cut short; free some space in {}, or set TMPDIR",
-                              fs::temp_directory_path().string());
+                              temporary_directory().string());
     }
     all += text;
   }

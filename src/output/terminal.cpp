@@ -89,6 +89,11 @@ void print_text(std::FILE* stream, std::string_view text) {
   }
 }
 
+void flush_standard_output() {
+  if (std::fflush(stdout) != 0) throw bad_input("cannot write to standard output: {}", errno_text());
+  if (std::ferror(stdout) != 0) throw bad_input("cannot write to standard output; part of it is lost");
+}
+
 void print_warnings(std::span<const std::string> warnings) {
   const Terminal terminal = Terminal::of(stderr);
   for (const std::string& warning : warnings) {

@@ -43,6 +43,9 @@ std::string share_text(int64_t part, int64_t whole);
 /// Throws `bad_input` if the stream cannot take all of the text, unless it is standard error.
 void print_text(std::FILE* stream, std::string_view text);
 
+/// Throws `bad_input` if any write to standard output has failed, or what is still buffered cannot be written.
+void flush_standard_output();
+
 /// Prints each warning on a line of its own, to standard error.
 void print_warnings(std::span<const std::string> warnings);
 

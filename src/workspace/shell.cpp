@@ -23,7 +23,7 @@ std::string last_lines(std::string_view log) {
 }  // namespace
 
 Transcript::Transcript() {
-  std::string name = std::filesystem::temp_directory_path() / "whittle-output-XXXXXX";
+  std::string name = temporary_directory() / "whittle-output-XXXXXX";
   file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC | O_APPEND));
   if (!file_) throw could_not_measure("cannot create {}: {}; set TMPDIR to a folder with room", name, errno_text());
   unlink(name.c_str());

@@ -67,7 +67,7 @@ void export_in_every_format(const Profile& profile) {
   bencher_json(profile, "name");
   github_benchmark_json(profile, "name");
   const StackTree stacks = stack_tree(profile, last_event(profile));
-  folded_text(profile, stacks, last_event(profile));
+  write_folded(profile, stacks, last_event(profile), [](std::string_view) {});
   pprof_bytes(profile, has_call_graph(profile) ? &stacks : nullptr, last_event(profile));
 }
 

@@ -35,17 +35,18 @@ std::string benchmark_name(const Profile& profile, const ExportArguments& argume
   return shell_quoted(words);
 }
 
-std::string exported(const Profile& profile, const ExportArguments& arguments) {
+void write_export(const Profile& profile, const ExportArguments& arguments, const TextSink& write) {
   const std::string& format = arguments.format;
   const size_t event = arguments.event ? require_event(profile, *arguments.event) : Profile::default_event;
-  if (format == "cachegrind") return cachegrind_text(profile);
-  if (format == "callgrind") return callgrind_text(profile, call_graph(profile).edges);
-  if (format == "bencher") return bencher_json(profile, benchmark_name(profile, arguments));
-  if (format == "github-benchmark") return github_benchmark_json(profile, benchmark_name(profile, arguments));
-  if (format == "pprof" && !has_call_graph(profile)) return pprof_bytes(profile, nullptr, event);
+  if (format == "cachegrind") return write(cachegrind_text(profile));
+  if (format == "callgrind") return write(callgrind_text(profile, call_graph(profile).edges));
+  if (format == "bencher") return write(bencher_json(profile, benchmark_name(profile, arguments)));
+  if (format == "github-benchmark") return write(github_benchmark_json(profile, benchmark_name(profile, arguments)));
+  if (format == "pprof" && !has_call_graph(profile)) return write(pprof_bytes(profile, nullptr, event));
   const StackTree paths = stack_tree(profile, event);
   print_warnings(paths.warnings);
-  return format == "pprof" ? pprof_bytes(profile, &paths, event) : folded_text(profile, paths, event);
+  if (format == "pprof") return write(pprof_bytes(profile, &paths, event));
+  write_folded(profile, paths, event, write);
 }
 
 int run_export(const ExportArguments& arguments) {
@@ -61,11 +62,10 @@ int run_export(const ExportArguments& arguments) {
       load_profile(named_or_last_run(arguments.profile), {.addresses = arguments.format == "callgrind"});
   print_warnings(profile.warnings);
   if (!profile.complete) print_warnings({{"the profile is incomplete, so its counts are too low; run it again"}});
-  const std::string content = exported(profile, arguments);
   if (to_file) {
-    write_file_atomically(*arguments.output, content);
+    stream_file_atomically(*arguments.output, [&](const TextSink& write) { write_export(profile, arguments, write); });
   } else {
-    print_text(stdout, content);
+    write_export(profile, arguments, [](std::string_view piece) { print_text(stdout, piece); });
   }
   return 0;
 }

@@ -73,7 +73,7 @@ int report_profile(const ReportArguments& arguments) {
   print_text(stdout, arguments.function
                          ? callers_text(profile, rollup, functions, terminal)
                          : '\n' + rollup_text(profile, rollup, arguments.all ? SIZE_MAX : arguments.limit, terminal));
-  std::fflush(stdout);
+  flush_standard_output();
   print_warnings(warnings);
   return 0;
 }

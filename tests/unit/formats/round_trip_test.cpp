@@ -144,7 +144,9 @@ TEST(StackTree, ARecursionAMillionDeepIsCutAndKeepsItsCost) {
   EXPECT_EQ(total, 3 * depth);
   EXPECT_EQ(paths.nodes.size(), StackTree::deepest + 1);
   EXPECT_EQ(paths.warnings.size(), 1U);
-  EXPECT_TRUE(folded_text(profile, paths, 0).ends_with("descend;descend;bottom 3\n"));
+  std::string folded;
+  write_folded(profile, paths, 0, [&](std::string_view piece) { folded += piece; });
+  EXPECT_TRUE(folded.ends_with("descend;descend;bottom 3\n"));
 }
 
 }  // namespace whittle
