@@ -1,5 +1,6 @@
 whittle_library(output
   SOURCES
+    distinct_names.cpp
     escaping.cpp
     json_writer.cpp
     progress.cpp

@@ -16,7 +16,7 @@ class ProgressLine {
   ~ProgressLine() { clear(); }
 
   /// False where nothing would be shown.
-  explicit operator bool() const { return terminal_.columns != 0; }
+  explicit operator bool() const { return terminal_.can_redraw; }
 
   void show(std::string_view text);
   /// Shows a bar before the text, as in "[#####-----] 5/10 text".

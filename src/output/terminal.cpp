@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -31,10 +32,15 @@ std::string_view variable(const char* name) {
 }  // namespace
 
 Terminal Terminal::of(std::FILE* stream) {
-  if (isatty(fileno(stream)) == 0 || variable("TERM") == "dumb") return {};
+  const std::string_view wish = variable("COLUMNS");
+  size_t columns = 0;
+  if (std::from_chars(wish.begin(), wish.end(), columns).ptr != wish.end()) columns = 0;
+  if (isatty(fileno(stream)) == 0 || variable("TERM") == "dumb") return {.columns = columns};
   winsize size{};
   ioctl(fileno(stream), TIOCGWINSZ, &size);
-  return {.colour = variable("NO_COLOR").empty(), .columns = size.ws_col == 0 ? 80U : size.ws_col};
+  // A line that is wider than the terminal could not be redrawn.
+  if (size.ws_col != 0 && (columns == 0 || columns > size.ws_col)) columns = size.ws_col;
+  return {.colour = variable("NO_COLOR").empty(), .columns = columns == 0 ? 80 : columns, .can_redraw = true};
 }
 
 std::string Terminal::paint(Colour with, std::string_view text) const {

@@ -13,7 +13,8 @@ enum class Colour : uint8_t { plain, bold, dim, red, green, yellow, cyan };
 /// What a stream can show. The default is a file or a pipe: no colour and no limit on width.
 struct Terminal {
   bool colour = false;
-  size_t columns = 0;  ///< 0 where it is not a terminal.
+  size_t columns = 0;  ///< The lesser of COLUMNS and the terminal's width; 0 for no limit.
+  bool can_redraw = false;
 
   static Terminal of(std::FILE* stream);
 

@@ -4,12 +4,19 @@
 #include <utility>
 
 #include "base/text.h"
+#include "output/distinct_names.h"
 
 namespace whittle {
 namespace {
 
 constexpr size_t column_gap = 2;
 constexpr size_t narrowest_column = 16;
+constexpr size_t widest_padding = 80;
+
+bool holds_function(const Cell& cell) {
+  const auto* shorten = cell.shorten.target<decltype(&shortened_function)>();
+  return shorten != nullptr && *shorten == shortened_function;
+}
 
 }  // namespace
 
@@ -19,12 +26,28 @@ void TextTable::add_row(std::vector<Cell> cells) {
   rows_.push_back(std::move(cells));
 }
 
-std::vector<size_t> TextTable::widths(size_t available) const {
+/// The text of each cell of a column, shortened to `width`.
+TextTable::Texts TextTable::fitted(size_t column, size_t width) const {
+  Texts texts(rows_.size());
+  std::vector<ShortenedName> functions;
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    const Cell& cell = rows_[row][column];
+    texts[row] = cell.shorten(cell.text, width);
+    if (holds_function(cell)) functions.push_back({cell.text, &texts[row]});
+  }
+  keep_distinct(functions, width);
+  return texts;
+}
+
+std::vector<size_t> TextTable::widths(const std::vector<Texts>& texts, size_t available) const {
   std::vector<size_t> result(columns_.size());
   size_t total = 0;
   for (size_t column = 0; column < columns_.size(); ++column) {
     size_t& width = result[column];
-    for (const auto& row : rows_) width = std::max(width, display_width(row[column].text));
+    for (const std::string& text : texts[column]) {
+      const size_t needed = display_width(text);
+      width = std::max(width, available == SIZE_MAX && needed > widest_padding ? 1 : needed);
+    }
     if (width == 0) continue;
     width = std::max(width, display_width(printable(columns_[column].heading)));
     total += width + (total == 0 ? 0 : column_gap);
@@ -42,32 +65,40 @@ std::vector<size_t> TextTable::widths(size_t available) const {
 }
 
 std::string TextTable::render(const Terminal& terminal, size_t indent) const {
-  const std::vector<size_t> width = widths(terminal.columns > indent ? terminal.columns - indent : SIZE_MAX);
+  std::vector<Texts> texts(columns_.size());
+  for (size_t column = 0; column < columns_.size(); ++column) texts[column] = fitted(column, columns_[column].widest);
+  const size_t available = terminal.columns > indent ? terminal.columns - indent : SIZE_MAX;
+  const std::vector<size_t> width = widths(texts, available);
+  for (size_t column = 0; column < columns_.size() && available != SIZE_MAX; ++column) {
+    const auto is_too_wide = [&](const std::string& text) { return display_width(text) > width[column]; };
+    if (std::ranges::any_of(texts[column], is_too_wide)) texts[column] = fitted(column, width[column]);
+  }
+
   std::string text;
-  const auto add_line = [&](const std::vector<Cell>& cells) {
+  const auto add_line = [&](const auto& cell_of) {
     size_t spaces = indent;  // Spaces are written only when text follows, so that no line ends in them.
-    for (size_t column = 0; column < cells.size(); ++column) {
+    for (size_t column = 0; column < columns_.size(); ++column) {
       if (width[column] == 0) continue;
-      const std::string shown = cells[column].shorten(cells[column].text, width[column]);
-      const size_t padding = width[column] - display_width(shown);
+      const auto [shown, colour] = cell_of(column);
+      const size_t padding = width[column] - std::min(width[column], display_width(shown));
       const bool right = columns_[column].align == Align::right;
       if (right) spaces += padding;
       if (!shown.empty()) {
-        text.append(spaces, ' ').append(terminal.paint(cells[column].colour, shown));
+        text.append(spaces, ' ').append(terminal.paint(colour, shown));
         spaces = 0;
       }
       spaces += column_gap + (right ? 0 : padding);
     }
     text += '\n';
   };
-
-  std::vector<Cell> headings;
-  headings.reserve(columns_.size());
-  for (const Column& column : columns_) headings.emplace_back(printable(column.heading), Colour::bold);
-  if (!rows_.empty() && std::ranges::any_of(headings, [](const Cell& cell) { return !cell.text.empty(); })) {
-    add_line(headings);
+  if (!rows_.empty() && std::ranges::any_of(columns_, [](const Column& column) { return !column.heading.empty(); })) {
+    add_line([&](size_t column) {
+      return std::pair(shortened(printable(columns_[column].heading), width[column]), Colour::bold);
+    });
   }
-  for (const auto& row : rows_) add_line(row);
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    add_line([&](size_t column) { return std::pair(std::string_view(texts[column][row]), rows_[row][column].colour); });
+  }
   return text;
 }
 

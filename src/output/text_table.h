@@ -13,7 +13,8 @@ enum class Align : uint8_t { left, right };
 struct Column {
   std::string heading;  ///< With no headings at all, the table has no heading line.
   Align align = Align::left;
-  bool shrinks = false;  ///< May be shortened so that rows fit the terminal.
+  bool shrinks = false;      ///< May be shortened so that rows fit the terminal.
+  size_t widest = SIZE_MAX;  ///< Longer cells are shortened, whatever room there is.
 };
 
 struct Cell {
@@ -29,7 +30,7 @@ struct Cell {
 };
 
 /// Aligned columns. Cells are made printable here, so they may hold any bytes. A column with only empty cells is left
-/// out.
+/// out. Where the width has no limit, a very long cell pushes the rest of its own row aside, and no other.
 class TextTable {
  public:
   explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
@@ -40,7 +41,10 @@ class TextTable {
   [[nodiscard]] std::string render(const Terminal& terminal, size_t indent = 0) const;
 
  private:
-  [[nodiscard]] std::vector<size_t> widths(size_t available) const;
+  using Texts = std::vector<std::string>;
+
+  [[nodiscard]] Texts fitted(size_t column, size_t width) const;
+  [[nodiscard]] std::vector<size_t> widths(const std::vector<Texts>& texts, size_t available) const;
 
   std::vector<Column> columns_;
   std::vector<std::vector<Cell>> rows_;

@@ -21,6 +21,7 @@ class Scenario(unittest.TestCase):
         self.dir = Path(tempfile.mkdtemp(prefix="whittle-test-"))
         self.addCleanup(shutil.rmtree, self.dir, ignore_errors=True)
         self.env = dict(os.environ, XDG_CACHE_HOME=str(BUILD / "test-cache"))
+        self.env.pop("COLUMNS", None)
 
     def execute(self, *command, status=0, **options):
         """Runs a command and checks its exit status; `status=None` accepts any."""

@@ -1,4 +1,4 @@
-"""Where output goes: a full disk, a pipe, and the folder for temporary files."""
+"""Where output goes: a full disk, a pipe of some width, and the folder for temporary files."""
 
 import os
 import resource
@@ -61,6 +61,38 @@ class FoldedStacks(Scenario):
                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000,) * 2))
         self.assertIn("cannot write", result.stderr)
         self.assertEqual((earlier.read_text(), sorted(os.listdir(self.dir))), ("earlier", ["stacks.txt", "wide.out"]))
+
+
+class Width(Scenario):
+    NESTING = "Wrapper<" * 40, ">" * 40
+
+    def rows(self, names, *command, **variables):
+        self.write("none.out", "events: Ir\nfl=a.cpp\nfn=main\n1 1\n")
+        self.write("long.out", "events: Ir\nfl=a.cpp\nfn=main\n1 1\n" + "".join(f"fn={name}\n1 7\n" for name in names))
+        output = self.whittle(*command, "long.out", env={**self.env, **variables}).stdout
+        return [line for line in output.splitlines() if line.endswith(" a.cpp")]
+
+    def instance(self, argument):
+        return f"void store::Table<{argument.join(self.NESTING)}>::insert<int>(int)"
+
+    def test_one_long_name_widens_no_other_row(self):
+        long_row, short_row = self.rows([self.instance("char")], "report")
+        self.assertIn(self.instance("char"), long_row)
+        self.assertLess(len(short_row), 40)
+
+    def test_columns_shortens_names_in_a_pipe_and_keeps_them_apart(self):
+        names = [self.instance(argument) for argument in ("char", "long", "Pair<char, long>", "Pair<long, long>")]
+        for command in ["report"], ["diff", "none.out"]:
+            for columns in 50, 100:
+                with self.subTest(command, columns=columns):
+                    rows = [row for row in self.rows(names, *command, COLUMNS=str(columns)) if "main" not in row]
+                    self.assertEqual(len(set(rows)), len(names))
+                    self.assertLessEqual(max(map(len, rows)), columns)
+            self.assertIn("insert [long]", "".join(rows))
+
+    def test_columns_that_is_no_number_is_ignored(self):
+        for columns in "", "0", "wide", "-4", "30x":
+            self.assertIn(self.instance("char"), self.rows([self.instance("char")], "report", COLUMNS=columns)[0])
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ Cell delta_cell(Count delta) {
 std::vector<Column> change_columns(const std::string& unit, const std::vector<Column>& description) {
   std::vector<Column> columns{
       {unit, Align::right}, {"of total", Align::right}, {"old", Align::right}, {"new", Align::right}};
-  columns.insert(columns.end(), description.begin(), description.end());
+  for (const Column& column : description) columns.emplace_back(column).widest = widest_description;
   return columns;
 }
 
@@ -66,8 +66,7 @@ void ChangeTable::add_row(const Change& change, std::vector<Cell> description) {
 void ChangeTable::show(const Change& change, const std::vector<Cell>& description) {
   std::vector<Cell> cells{delta_cell(change.delta()), percent_change_text(change.delta(), whole_),
                           with_commas(change.before), with_commas(change.after)};
-  for (const Cell& cell : description)
-    cells.emplace_back(cell.shorten(printable(cell.text), widest_description), cell.colour, cell.shorten);
+  cells.insert(cells.end(), description.begin(), description.end());
   table_.add_row(std::move(cells));
 }
 

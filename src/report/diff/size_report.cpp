@@ -37,23 +37,23 @@ std::vector<NamedTotal> named_totals(const SizeReport& report, bool with_source)
 std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& heading, const Terminal& terminal,
                            size_t most_rows) {
   if (rows.empty()) return "";
+  constexpr size_t widest_name = 120;
   Count whole = 0;
   for (const SizeRow& row : rows) whole += row.size;
   TextTable table({{"bytes", Align::right},
                    {"", Align::right},
                    {"source lines", Align::right},
                    {"source bytes", Align::right},
-                   {heading, Align::left, true},
+                   {heading, Align::left, true, widest_name},
                    {"", Align::left, true}});
   const size_t shown = most_rows == 0 || rows.size() <= most_rows + 1 ? rows.size() : most_rows;
   Count rest = whole;
   for (const SizeRow& row : std::span(rows).first(shown)) {
-    constexpr size_t widest_name = 120;
     table.add_row({with_commas(row.size),
                    share_text(row.size, whole),
                    row.source ? with_commas(row.source->lines) : "",
                    row.source ? with_commas(row.source->bytes) : "",
-                   shortened_function(printable(row.name), widest_name),
+                   {row.name, Colour::plain, shortened_function},
                    {row.file, Colour::cyan}});
     rest -= row.size;
   }
