@@ -59,7 +59,8 @@ LinePointer pointer_without_tuple(Random& random, Kind kind) {
 std::string kind_name(Kind kind) { return kind == Kind::heap ? "heap" : kind == Kind::index ? "index" : "brin"; }
 
 Page random_page(Random& random, Kind kind, bool padded_lengths) {
-  const int most = kind == Kind::heap ? max_heap_items : kind == Kind::index ? max_index_items : max_brin_items;
+  constexpr int max_brin_tuples = (page_size - header_size) / (alignment + pointer_size);
+  const int most = kind == Kind::heap ? max_heap_items : kind == Kind::index ? max_index_items : max_brin_tuples;
   const int items = random.one_in(20) ? most : random.between(0, random.one_in(3) ? 20 : most);
   const int tail = kind == Kind::heap ? 0 : alignment * random.between(1, 4);
   Page page = noisy_page(random, page_size - tail, items);

@@ -27,7 +27,8 @@ constexpr int alignment = 8;
 // As many of the smallest tuples as fit, each with its pointer.
 constexpr int max_heap_items = 291;   // 24 bytes
 constexpr int max_index_items = 408;  // 16 bytes
-constexpr int max_brin_items = 680;   // 8 bytes
+// A BRIN page keeps the pointers of deleted tuples, and need not use them again, so nothing but its size limits them.
+constexpr int max_brin_items = (page_size - header_size) / 4;
 constexpr int max_items = max_brin_items;
 
 // Bits 0-14 are the offset, 15-16 the state (0 for unused) and 17-31 the length without padding.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -145,9 +146,7 @@ TEST_F(Refusal, OneItemTooMany) {
   page.special = 8184;
   const std::pair<Call, int> limits[] = {{{Operation::repair, {}}, 291},
                                          {{Operation::multi_delete, {1, 2, 3}}, 408},
-                                         {{Operation::tuple_delete, {1}}, 408},
-                                         {{Operation::delete_no_compact, {1}}, 680},
-                                         {{Operation::tuple_delete_no_compact, {1}}, 680}};
+                                         {{Operation::tuple_delete, {1}}, 408}};
   for (const auto& [call, limit] : limits) {
     fill(limit, 8);
     expect_from(call, PAGEPACK_OK);
@@ -155,6 +154,28 @@ TEST_F(Refusal, OneItemTooMany) {
     page.upper = std::max(page.upper, static_cast<uint16_t>(padded(page.lower)));
     expect_from(call, PAGEPACK_TOO_MANY_ITEMS);
   }
+}
+
+TEST_F(Refusal, NotOfABrinPageThatIsMostlyUnusedPointers) {
+  for (const int items : {681, 809, 2000, 2032}) {
+    std::ranges::fill(page.pointers, 0);
+    fill(3, 8);
+    std::swap(page.pointers[1], page.pointers[items - 1]);
+    set_item_count(page, items);
+    for (const int victim : {1, items}) {
+      expect_from({Operation::delete_no_compact, {static_cast<uint16_t>(victim)}}, PAGEPACK_OK);
+      expect_from({Operation::tuple_delete_no_compact, {static_cast<uint16_t>(victim)}}, PAGEPACK_OK);
+    }
+  }
+}
+
+TEST_F(Refusal, ABrinPageFullOfPointersToOneTuple) {
+  page.special = page_size;
+  fill(1, 8);
+  set_item_count(page, 2040);
+  std::fill_n(page.pointers, 2040, page.pointers[0]);
+  expect_from({Operation::delete_no_compact, {1}}, PAGEPACK_BAD_LENGTHS);
+  expect_from({Operation::tuple_delete_no_compact, {1}}, PAGEPACK_BAD_LENGTHS);
 }
 
 TEST_F(Refusal, LengthsBeyondThePage) {
