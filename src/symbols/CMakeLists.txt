@@ -27,5 +27,6 @@ whittle_library(symbols
     sizes/sizes.cpp
     sizes/source_map.cpp
   USES whittle_profile whittle_x86 PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map
-    absl::strings)
+    absl::strings ${LLVM_DEMANGLE_LIBRARY})
+set_source_files_properties(elf/demangle.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${llvm_includedir}")
 target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
