@@ -147,6 +147,20 @@ bool names_function(std::string_view typed, std::string_view name) {
   });
 }
 
+std::string template_name(std::string_view name) {
+  const std::string_view signature = without_qualifiers(without_clone_suffix(name));
+  const std::string_view path =
+      signature.ends_with(')') ? without_return_type(without_parameters(signature)) : signature;
+  std::string bare = without_arguments(path);
+  // An operator's name is still whole, and its own brackets are no arguments.
+  const size_t open = bare.ends_with('>') ? opening_bracket(bare, '<') : npos;
+  if (open != npos && open != 0 && !std::string_view(bare).substr(0, open).ends_with("operator")) {
+    bare.resize(bare.find_last_not_of(' ', open - 1) + 1);
+  }
+  const bool has_only_abi_tag = path.find('<') == npos && path.find("[abi:") != npos;
+  return bare == path || has_only_abi_tag ? "" : bare;
+}
+
 std::string abbreviated_function(std::string_view name, size_t size) {
   if (name.size() <= size) return std::string(name);
   const std::string_view whole = without_clone_suffix(name);

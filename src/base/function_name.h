@@ -15,6 +15,9 @@ bool is_split_piece(std::string_view name);
 /// parameters, template arguments and outer scopes, and any spaces.
 bool names_function(std::string_view typed, std::string_view name);
 
+/// "std::vector::push_back" for any instance of that template. Empty if `name` is no instance of one.
+std::string template_name(std::string_view name);
+
 /// `name` with as much left out as it takes to fit `size` bytes: first its parameters and return type, then the
 /// scopes up to an anonymous one, then template arguments, then other scopes. Its own name and clone suffix always
 /// stay, so the result may be longer.

@@ -118,5 +118,39 @@ class Size(ProgramScenario):
             self.assertIn(result.returncode, (0, 2), result.stderr)
 
 
+class Templates(ProgramScenario):
+    def program(self, *types):
+        source = """template <typename T> struct Stack {
+              static T slots[50];
+              void push(T value) { slots[3] = value; }
+              bool operator<(int limit) const { return slots[0] < limit; }
+            };
+            template <typename T> T Stack<T>::slots[50];
+            template <typename T> int operator<<(Stack<T>, int shift) { return 1 << shift; }
+            template <typename T> T use(T value) { Stack<T> stack; stack.push(value); return stack < (stack << 1); }
+            int plain(Stack<int>) { return 1; }
+            int plain(char) { return 2; }
+            int main() { %s }""" % "".join(f"use<{name}>(1);" for name in types)
+        return self.build("-".join(types), {"main.cpp": source}, "-O0", compiler="g++")
+
+    def rows(self, *arguments):
+        return {row["name"]: row for row in self.whittle_json("size", *arguments)["rows"]}
+
+    def test_instances_share_a_row_and_overloads_do_not(self):
+        program = self.program("int", "char", "double")
+        rows, symbols = self.rows(program, "--by", "template"), self.rows(program, "--by", "symbol")
+        self.assertEqual({name: row["instances"] for name, row in rows.items() if row.get("instances", 1) > 1},
+                         dict.fromkeys(["Stack::slots", "Stack::push", "Stack::operator<", "operator<<", "use"], 3))
+        self.assertEqual(rows["Stack::slots"]["size"], 50 * (4 + 1 + 8))
+        self.assertLessEqual({"plain(Stack<int>)", "plain(char)"}, set(rows))
+        self.assertEqual(sum(row["size"] for row in rows.values()), sum(row["size"] for row in symbols.values()))
+
+    def test_a_change_gives_the_numbers_of_instances(self):
+        arguments = self.program("int"), self.program("int", "char", "double"), "--by", "template"
+        slots = self.rows(*arguments)["Stack::slots"]
+        self.assertEqual((slots["delta"], slots["instances"]), (50 * 9, {"old": 1, "new": 3, "delta": 2}))
+        self.assertRegex(self.whittle("size", *arguments).stdout, "Stack::slots +1 -> 3 instances")
+
+
 if __name__ == "__main__":
     main()

@@ -30,7 +30,8 @@ std::vector<SizeChange> diff_sizes(const SizeReport& before, const SizeReport& a
   const Sides<const std::vector<SizeRow>*> rows{&before.rows, &after.rows};
   const auto name = [&](Side side, Index row) {
     const std::string& whole = (*rows[side])[row].name;
-    return before.by == SizeBy::symbol ? std::string(without_serial_number(without_clone_suffix(whole))) : whole;
+    const bool is_symbol = before.by == SizeBy::symbol || before.by == SizeBy::template_name;
+    return is_symbol ? std::string(without_serial_number(without_clone_suffix(whole))) : whole;
   };
   const auto unit = [&](Side side, Index row) { return stable_unit((*rows[side])[row].file); };
   const auto identity = [&](Side side, Index row) { return name(side, row) + '\n' + unit(side, row); };
@@ -53,8 +54,15 @@ std::vector<SizeChange> diff_sizes(const SizeReport& before, const SizeReport& a
   for (const auto& members : collect_pairs(pairing, std::move(groups)).members) {
     const Side side = members[new_side].empty() ? old_side : new_side;
     SizeChange change{name(side, members[side].front()), unit(side, members[side].front())};
-    for (const Index row : members[old_side]) change.size.before += before.rows[row].size;
-    for (const Index row : members[new_side]) change.size.after += after.rows[row].size;
+    // Several rows on one side are clones of one function, and so no more instances than one of them.
+    for (const Index row : members[old_side]) {
+      change.size.before += before.rows[row].size;
+      change.instances.before = std::max(change.instances.before, before.rows[row].instances);
+    }
+    for (const Index row : members[new_side]) {
+      change.size.after += after.rows[row].size;
+      change.instances.after = std::max(change.instances.after, after.rows[row].instances);
+    }
     if (change.size.delta() != 0) changes.push_back(std::move(change));
   }
   std::ranges::stable_sort(changes, std::greater(), [](const SizeChange& row) { return std::abs(row.size.delta()); });

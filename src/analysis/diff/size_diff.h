@@ -11,6 +11,7 @@ struct SizeChange {
   std::string name;
   std::string file;
   Change size;
+  Change instances;
 };
 
 /// The rows that changed, largest change first. Clones count for their function, and files pair up across checkouts.

@@ -44,6 +44,7 @@ std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& 
                    {"", Align::right},
                    {"source lines", Align::right},
                    {"source bytes", Align::right},
+                   {"instances", Align::right},
                    {heading, Align::left, true, widest_name},
                    {"", Align::left, true}});
   const size_t shown = most_rows == 0 || rows.size() <= most_rows + 1 ? rows.size() : most_rows;
@@ -53,6 +54,7 @@ std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& 
                    share_text(row.size, whole),
                    row.source ? with_commas(row.source->lines) : "",
                    row.source ? with_commas(row.source->bytes) : "",
+                   row.instances == 0 ? "" : with_commas(row.instances),
                    {row.name, Colour::plain, shortened_function},
                    {row.file, Colour::cyan}});
     rest -= row.size;
@@ -60,6 +62,7 @@ std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& 
   if (shown < rows.size()) {
     table.add_row({with_commas(rest),
                    share_text(rest, whole),
+                   "",
                    "",
                    "",
                    {fmt::format("({} more)", with_commas(static_cast<Count>(rows.size() - shown))), Colour::dim}});
@@ -72,6 +75,7 @@ void write_size_rows(JsonWriter& json, const std::vector<SizeRow>& rows) {
     json.field("name", row.name);
     if (!row.file.empty()) json.field("file", row.file);
     json.field("size", row.size);
+    if (row.instances != 0) json.field("instances", row.instances);
     if (!row.source) return;
     json.field("source_lines", row.source->lines);
     json.field("source_bytes", row.source->bytes);
@@ -103,10 +107,15 @@ std::string size_diff_text(const SizeReport& before, const SizeReport& after, co
   for (const NamedTotal& total : named_totals(after, before.source && after.source)) {
     totals.emplace_back(total.label, Change{old_totals[totals.size()].value, total.value});
   }
-  ChangeTable table("bytes", total_size(before), {{grouping_name(after), Align::left, true}, {"", Align::left, true}},
-                    most_rows);
-  for (const SizeChange& row : diff_sizes(before, after))
-    table.add_row(row.size, {{row.name, Colour::plain, shortened_function}, {row.file, Colour::cyan, shortened_path}});
+  ChangeTable table("bytes", total_size(before),
+                    {{grouping_name(after), Align::left, true}, {"", Align::left, true}, {}}, most_rows);
+  for (const SizeChange& row : diff_sizes(before, after)) {
+    const auto [old_count, new_count] = row.instances;
+    table.add_row(row.size,
+                  {{row.name, Colour::plain, shortened_function},
+                   {row.file, Colour::cyan, shortened_path},
+                   std::max(old_count, new_count) > 1 ? fmt::format("{} -> {} instances", old_count, new_count) : ""});
+  }
   return changed_totals_text(totals, terminal) + std::move(table).render(terminal);
 }
 
@@ -128,6 +137,7 @@ void write_size_diff_fields(JsonWriter& json, const SizeReport& before, const Si
     if (!row.file.empty()) json.field("file", row.file);
     json.field("size", row.size.after);
     write_change(json, row.size);
+    if (row.instances != Change()) json.key("instances").object([&] { write_change(json, row.instances); });
   });
 }
 

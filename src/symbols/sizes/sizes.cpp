@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "base/function_name.h"
 #include "profile/source_finder.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_file.h"
@@ -53,6 +55,11 @@ class SizeSurvey {
     unloaded_[{"[headers and padding]", ""}] += report_.file_bytes - section_bytes_in_file_;
     report_.unloaded = largest_first(unloaded_);
     report_.rows = largest_first(rows_);
+    for (SizeRow& row : report_.rows) {
+      if (const auto found = instances_.find({row.name, row.file}); found != instances_.end()) {
+        row.instances = std::ssize(found->second);
+      }
+    }
     add_sources();
     warn(others);
     return std::move(report_);
@@ -75,13 +82,25 @@ class SizeSurvey {
   void add_bytes(const ElfMember& member, const OwnedBytes& bytes) {
     if (!bytes.source.empty()) sources_.try_emplace(std::string(bytes.source));
     has_symbols_ = has_symbols_ || !bytes.local_to.empty();  // The symbols may be in a separate debug file.
-    rows_[row_of(member, bytes)] += static_cast<Count>(bytes.size);
+    const SizeTally::key_type row = row_of(member, bytes);
+    rows_[row] += static_cast<Count>(bytes.size);
+    if (report_.by == SizeBy::template_name && bytes.symbol != nullptr) {
+      instances_[row].emplace(without_clone_suffix(bytes.symbol));
+    }
+  }
+
+  [[nodiscard]] bool names_symbols() const {
+    return report_.by == SizeBy::symbol || report_.by == SizeBy::template_name;
   }
 
   [[nodiscard]] SizeTally::key_type row_of(const ElfMember& member, const OwnedBytes& bytes) const {
     if (report_.by == SizeBy::section) return {bytes.section->name, ""};
-    if (report_.by == SizeBy::symbol && bytes.symbol != nullptr)
-      return {demangled(bytes.symbol), std::string(bytes.local_to)};
+    if (names_symbols() && bytes.symbol != nullptr) {
+      const std::string name = demangled(bytes.symbol);
+      const std::string shared = report_.by == SizeBy::template_name ? template_name(name) : "";
+      if (!shared.empty()) return {shared, ""};
+      return {name, std::string(bytes.local_to)};
+    }
     if (report_.by == SizeBy::file) {
       if (!bytes.source.empty()) return {std::string(bytes.source), ""};
       if (!member.name.empty()) return {member.name, ""};
@@ -120,7 +139,7 @@ class SizeSurvey {
       add("was compiled with -flto, so its code is made at link time; name the linked file");
     } else if (report_.rows.empty()) {
       add("has no loaded sections");
-    } else if (report_.by == SizeBy::symbol && !has_symbols_) {
+    } else if (names_symbols() && !has_symbols_) {
       add("is stripped, so only what it exports is named; name a copy that is not");
     } else if (report_.by == SizeBy::file && sources_.empty()) {
       add("has no debug information to name source files by; build with -g");
@@ -131,6 +150,7 @@ class SizeSurvey {
   SizeReport report_;
   SizeTally rows_;
   SizeTally unloaded_;
+  std::map<SizeTally::key_type, std::set<std::string>> instances_;  ///< The mangled names in each row.
   Count section_bytes_in_file_ = 0;
   bool has_symbols_ = false;
   std::map<std::string, std::optional<SourceSize>> sources_;

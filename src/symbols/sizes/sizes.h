@@ -17,8 +17,9 @@ namespace whittle {
 /// `bad_input` for a file that is neither ELF nor an archive.
 LoadedSizes loaded_sizes(const Path& path);
 
-enum class SizeBy : uint8_t { section, symbol, file };
-constexpr std::array<std::string_view, 3> size_grouping_names{"section", "symbol", "file"};
+/// `template_name` is as `symbol`, but with all the instances of a template in one row.
+enum class SizeBy : uint8_t { section, symbol, file, template_name };
+constexpr std::array<std::string_view, 4> size_grouping_names{"section", "symbol", "file", "template"};
 
 struct SourceSize {
   Count lines = 0;
@@ -30,6 +31,7 @@ struct SizeRow {
   std::string file;  ///< The unit of a local symbol, since another unit may use the same name.
   Count size = 0;
   std::optional<SourceSize> source;  ///< Present if the row is a source file that can be read.
+  Count instances = 0;  ///< By template, how many symbols the row has, counting a function and its clones as one.
 };
 
 struct SizeReport {
