@@ -1,10 +1,15 @@
 whittle_library(symbols
   SOURCES
     cache/symbol_cache.cpp
+    dwarf/attributes.cpp
     dwarf/debug_info.cpp
+    dwarf/dwarf_in_memory.cpp
+    dwarf/dwarf_package.cpp
     dwarf/line_table.cpp
     dwarf/scope_reader.cpp
+    dwarf/split_units.cpp
     elf/debug_file.cpp
+    elf/debuginfod.cpp
     elf/demangle.cpp
     elf/elf_file.cpp
     elf/elf_members.cpp
@@ -27,6 +32,6 @@ whittle_library(symbols
     sizes/sizes.cpp
     sizes/source_map.cpp
   USES whittle_profile whittle_x86 PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map
-    absl::strings ${LLVM_DEMANGLE_LIBRARY})
+    absl::strings PkgConfig::lzma ${LLVM_DEMANGLE_LIBRARY} ${CMAKE_DL_LIBS})
 set_source_files_properties(elf/demangle.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${llvm_includedir}")
-target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${debuginfod_INCLUDE_DIRS})

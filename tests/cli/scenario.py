@@ -21,7 +21,8 @@ class Scenario(unittest.TestCase):
         self.dir = Path(tempfile.mkdtemp(prefix="whittle-test-"))
         self.addCleanup(shutil.rmtree, self.dir, ignore_errors=True)
         self.env = dict(os.environ, XDG_CACHE_HOME=str(BUILD / "test-cache"))
-        self.env.pop("COLUMNS", None)
+        for name in "COLUMNS", "DEBUGINFOD_URLS":
+            self.env.pop(name, None)
 
     def execute(self, *command, status=0, **options):
         """Runs a command and checks its exit status; `status=None` accepts any."""

@@ -5,7 +5,9 @@
 
 #include <future>
 
+#include "symbols/dwarf/attributes.h"
 #include "symbols/dwarf/scope_reader.h"
+#include "symbols/elf/debug_file.h"
 
 namespace whittle {
 namespace {
@@ -39,7 +41,8 @@ Optimised optimisation_of(std::string_view producer, const UnitScopes& scopes) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder) : object_(object) {
+DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder, const std::optional<ElfFile>& supplement)
+    : object_(object), split_units_(object, holder) {
   for (const ElfSection& section : holder.sections()) prepare_section(section);
   dwarf_.reset(dwarf_begin_elf(holder.handle(), DWARF_C_READ, nullptr));
   if (!dwarf_) return;
@@ -48,15 +51,29 @@ DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder) : object_(obj
     return section == nullptr ? std::string_view() : section->bytes();
   };
   line_sections_ = {bytes("line"), bytes("line_str"), bytes("str")};
-  lacks_supplement_ = holder.section(".gnu_debugaltlink") != nullptr && dwarf_getalt(dwarf_.get()) == nullptr;
+  Dwarf* shared = supplement ? open_supplement(*supplement) : nullptr;
+  if (shared != nullptr) dwarf_setalt(dwarf_.get(), shared);
+  lacks_supplement_ = shared == nullptr && has_supplement(holder);
+}
+
+Dwarf* DebugInfo::open_supplement(const ElfFile& supplement) {
+  for (const ElfSection& section : supplement.sections()) prepare_section(section);
+  const ElfSection* strings = supplement.debug_section("str");
+  if (strings != nullptr && supplement.debug_section("info") == nullptr) {
+    // Where programs share nothing else, dwz leaves only strings. libdw refuses a file with no more than that.
+    const std::vector<NamedBytes> sections{{".debug_str", strings->uncompressed_bytes()}, {".debug_frame", "unread"}};
+    return supplement_of_strings_.emplace(sections).handle();
+  }
+  supplement_.reset(dwarf_begin_elf(supplement.handle(), DWARF_C_READ, nullptr));
+  return supplement_.get();
 }
 
 /// Hides a section that we never read, which libdw would decompress all the same. Decompresses a Zstandard section,
-/// which libdw cannot.
+/// which libdw cannot. Hides the link to a supplement, which libdw would follow to a file of any build.
 void DebugInfo::prepare_section(const ElfSection& section) {
   GElf_Shdr header = section.header;
   GElf_Chdr compression{};
-  if (is_unused_debug_section(section.name)) {
+  if (is_unused_debug_section(section.name) || section.name == ".gnu_debugaltlink") {
     header.sh_type = SHT_NOBITS;
   } else if (gelf_getchdr(section.handle, &compression) != nullptr && compression.ch_type == zstd_compression) {
     const std::string_view frames = section.bytes().substr(gelf_fsize(object_.handle(), ELF_T_CHDR, 1, EV_CURRENT));
@@ -101,12 +118,12 @@ BuiltTable DebugInfo::build_index() {
 
 BuiltTable DebugInfo::build_unit(uint64_t offset) {
   Dwarf_Die unit{};
-  Dwarf_Die split{};
   uint8_t type = 0;
   bool damaged = dwarf_offdie(dwarf_.get(), offset, &unit) == nullptr ||
-                 dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) != 0;
+                 dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr) != 0;
   const bool is_split = type == DW_UT_skeleton;
-  Dwarf_Die& full = is_split && split.addr != nullptr ? split : unit;
+  const std::optional<Dwarf_Die> split = is_split ? split_units_.find(unit) : std::nullopt;
+  const Dwarf_Die full = split.value_or(unit);
   const std::string_view directory = damaged ? "" : string_attribute(unit, DW_AT_comp_dir);
 
   StringPool strings;
@@ -140,7 +157,7 @@ BuiltTable DebugInfo::build_unit(uint64_t offset) {
       UnitFacts{strings.add(producer), strings.add(directory), strings.add(source), optimisation_of(producer, scopes)}};
   BuiltTable table{pack(facts, files, scopes.functions, scopes.scopes, scopes.spans, lines, strings.characters)};
   if (damaged || scopes.damaged) table.problem = DebugProblem::damaged;
-  if (lacks_supplement_ || (is_split && split.addr == nullptr)) table.problem = DebugProblem::missing_part;
+  if (lacks_supplement_ || (is_split && !split)) table.problem = DebugProblem::missing_part;
   table.cacheable = table.problem == DebugProblem::none && !is_split;
   return table;
 }

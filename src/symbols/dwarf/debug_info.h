@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "symbols/dwarf/line_table.h"
+#include "symbols/dwarf/split_units.h"
 
 namespace whittle {
 
@@ -30,8 +31,13 @@ struct BuiltTable {
 /// lacks a table.
 class DebugInfo {
  public:
-  /// `holder` is the file that has the DWARF: `object` itself, or its debug file. Both must outlive this.
-  DebugInfo(const ElfFile& object, const ElfFile& holder);
+  /// `holder` is the file that has the DWARF: `object` itself, or its debug file. All three must outlive this.
+  DebugInfo(const ElfFile& object, const ElfFile& holder, const std::optional<ElfFile>& supplement);
+
+  /// Null if there is no DWARF that can be read.
+  [[nodiscard]] Dwarf* handle() const { return dwarf_.get(); }
+  SplitUnits& split_units() { return split_units_; }
+  [[nodiscard]] bool lacks_supplement() const { return lacks_supplement_; }
 
   /// Builds the block that a `UnitIndex` views.
   BuiltTable build_index();
@@ -40,10 +46,14 @@ class DebugInfo {
 
  private:
   void prepare_section(const ElfSection& section);
+  Dwarf* open_supplement(const ElfFile& supplement);
 
   const ElfFile& object_;
   std::vector<std::unique_ptr<char[]>> decompressed_;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> supplement_{nullptr, dwarf_end};
+  std::optional<DwarfInMemory> supplement_of_strings_;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
+  SplitUnits split_units_;
   LineSections line_sections_;
   bool lacks_supplement_ = false;
 };

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <dwarf.h>
 
+#include "symbols/dwarf/attributes.h"
 #include "symbols/dwarf/line_table.h"
 #include "symbols/elf/demangle.h"
 
@@ -19,10 +20,10 @@ uint64_t number_of(Dwarf_Attribute* attribute, uint64_t otherwise) {
 
 /// Follows a chain of one kind of reference to its end. The limit on steps ends a circle in a damaged file.
 Dwarf_Die last_referred(Dwarf_Die die, unsigned reference) {
-  Dwarf_Attribute attribute;
-  Dwarf_Die next;
-  for (int step = 0; step < 8 && dwarf_formref_die(dwarf_attr(&die, reference, &attribute), &next) != nullptr; ++step) {
-    die = next;
+  for (int step = 0; step < 8; ++step) {
+    const std::optional<Dwarf_Die> next = referred(die, reference);
+    if (!next) break;
+    die = *next;
   }
   return die;
 }
@@ -206,8 +207,8 @@ class ScopeReader {
     const std::string_view linkage = linkage_name(origin);
     function.name = is_mangled(linkage) ? strings_.add(linkage) : strings_.add(qualified_name(origin));
     Dwarf_Attribute attribute;
-    function.file = file_of(dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute));
-    function.line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute), 0);
+    function.file = file_of(inherited_attribute(origin, DW_AT_decl_file, attribute));
+    function.line = number_of(inherited_attribute(origin, DW_AT_decl_line, attribute), 0);
   }
 
   Dwarf_Die unit_;
@@ -247,12 +248,6 @@ bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32
     ranges.push_back({FileAddress{start}, FileAddress{end}, row, rank});
   }
   return next == 0;
-}
-
-std::string_view string_attribute(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-  return text == nullptr ? "" : text;
 }
 
 }  // namespace whittle

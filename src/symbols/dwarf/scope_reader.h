@@ -23,7 +23,4 @@ UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& string
 bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32_t rank,
                      std::vector<AddressRange>& ranges);
 
-/// The attribute of `die`, or of the declaration or abstract function that `die` completes. Empty if none has it.
-std::string_view string_attribute(Dwarf_Die& die, unsigned name);
-
 }  // namespace whittle

@@ -4,6 +4,8 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <lzma.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -36,7 +38,37 @@ std::vector<ElfSection> list_sections(Elf* elf) {
   return sections;
 }
 
+/// Empty if the data is damaged, or would be larger than any symbol table.
+std::string unpacked_xz(std::string_view packed) {
+  constexpr size_t max_bytes = size_t{1} << 30;
+  for (size_t capacity = (16 * packed.size()) + 4096; capacity <= max_bytes; capacity *= 4) {
+    std::string plain(capacity, '\0');
+    uint64_t memory_limit = max_bytes;
+    size_t read = 0;
+    size_t written = 0;
+    const lzma_ret result =
+        lzma_stream_buffer_decode(&memory_limit, 0, nullptr, reinterpret_cast<const uint8_t*>(packed.data()), &read,
+                                  packed.size(), reinterpret_cast<uint8_t*>(plain.data()), &written, capacity);
+    if (result == LZMA_BUF_ERROR) continue;
+    plain.resize(result == LZMA_OK ? written : 0);
+    return plain;
+  }
+  return "";
+}
+
 }  // namespace
+
+Descriptor memory_file_with(std::string_view content) {
+  Descriptor file(memfd_create("whittle", MFD_CLOEXEC));
+  if (file && !write_all(file.get(), content)) file.close();
+  return file;
+}
+
+std::string_view ElfSection::uncompressed_bytes() const {
+  if ((header.sh_flags & SHF_COMPRESSED) != 0) elf_compress(handle, 0, 0);
+  if (name.starts_with(".zdebug_")) elf_compress_gnu(handle, 0, 0);
+  return bytes();
+}
 
 std::string_view ElfSection::bytes() const {
   const Elf_Data* data = elf_getdata(handle, nullptr);
@@ -95,6 +127,15 @@ const ElfSection* ElfFile::section_of_type(uint32_t type) const {
 const ElfSection* ElfFile::debug_section(std::string_view name) const {
   const ElfSection* plain = section(fmt::format(".debug_{}", name));
   return plain != nullptr ? plain : section(fmt::format(".zdebug_{}", name));
+}
+
+const ElfFile* ElfFile::embedded_file() const {
+  const ElfSection* packed = section(".gnu_debugdata");
+  if (embedded_ || packed == nullptr) return embedded_.get();
+  if (std::optional<ElfFile> file = open("", memory_file_with(unpacked_xz(packed->bytes())))) {
+    embedded_ = std::make_unique<ElfFile>(std::move(*file));
+  }
+  return embedded_.get();
 }
 
 std::string_view ElfFile::bytes_at(FileAddress address) const {

@@ -24,6 +24,8 @@ struct ElfSection {
   [[nodiscard]] FileAddress end() const { return start() + header.sh_size; }
   /// The section's content. It is empty if the file does not hold it, as for .bss.
   [[nodiscard]] std::string_view bytes() const;
+  /// The same, after unpacking the section in memory if zlib has compressed it.
+  [[nodiscard]] std::string_view uncompressed_bytes() const;
 };
 
 /// An executable or library, mapped privately: changing its sections changes nothing on disk.
@@ -52,6 +54,10 @@ class ElfFile {
   /// `.debug_NAME`, or `.zdebug_NAME` as older tools call it when compressed.
   [[nodiscard]] const ElfSection* debug_section(std::string_view name) const;
 
+  /// MiniDebugInfo: the file compressed in .gnu_debugdata, with the symbols that .dynsym lacks. It is unpacked on first
+  /// use, and is null if there is none or it is damaged.
+  [[nodiscard]] const ElfFile* embedded_file() const;
+
   /// What is loaded at `address`, to the end of its segment.
   [[nodiscard]] std::string_view bytes_at(FileAddress address) const;
   /// The linker leaves the debug information of discarded functions in place, at addresses for which this is false.
@@ -72,7 +78,11 @@ class ElfFile {
   std::vector<ElfSection> sections_;
   std::vector<GElf_Phdr> segments_;
   std::vector<std::pair<FileAddress, FileAddress>> code_;
+  mutable std::unique_ptr<ElfFile> embedded_;
 };
+
+/// A file in memory that holds `content`. It is closed on exec.
+Descriptor memory_file_with(std::string_view content);
 
 /// Whether this file name is the C library's or the loader's.
 bool is_system_object(std::string_view name);

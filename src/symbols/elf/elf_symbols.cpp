@@ -29,9 +29,19 @@ std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::option
   if (debug) symbols = read_elf_symbols(*debug, debug->section_of_type(SHT_SYMTAB));
   if (symbols.empty()) symbols = read_elf_symbols(object, object.section_of_type(SHT_SYMTAB));
   if (!symbols.empty()) return symbols;
-  symbols = go_functions(object);
+  if (const ElfFile* embedded = object.embedded_file()) {
+    symbols = read_elf_symbols(*embedded, embedded->section_of_type(SHT_SYMTAB));
+  }
+  if (symbols.empty()) symbols = go_functions(object);
   std::ranges::copy(read_elf_symbols(object, object.section_of_type(SHT_DYNSYM)), std::back_inserter(symbols));
   return symbols;
+}
+
+bool is_stripped(const ElfFile& object, const std::optional<ElfFile>& debug) {
+  const auto has_table = [](const ElfFile* file) {
+    return file != nullptr && file->section_of_type(SHT_SYMTAB) != nullptr;
+  };
+  return !has_table(&object) && !has_table(debug ? &*debug : nullptr) && !has_table(object.embedded_file());
 }
 
 }  // namespace whittle

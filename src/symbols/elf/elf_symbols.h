@@ -19,4 +19,7 @@ std::vector<ElfSymbol> read_elf_symbols(const ElfFile& file, const ElfSection* t
 /// The symbols of the fullest table that either file has.
 std::vector<ElfSymbol> best_elf_symbols(const ElfFile& object, const std::optional<ElfFile>& debug);
 
+/// Whether those are only the ones that the object needs in order to run.
+bool is_stripped(const ElfFile& object, const std::optional<ElfFile>& debug);
+
 }  // namespace whittle

@@ -101,8 +101,8 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
   };
 
   std::vector<ElfSymbol> all = best_elf_symbols(object, debug);
-  const bool has_table = object.section_of_type(SHT_SYMTAB) != nullptr || (debug && debug->section_of_type(SHT_SYMTAB));
-  const std::array facts{SymbolFacts{has_table ? 0U : 1U, strings.add(instrumentation_of(object, all))}};
+  const std::array facts{
+      SymbolFacts{is_stripped(object, debug) ? 1U : 0U, strings.add(instrumentation_of(object, all))}};
   std::vector<ElfSymbol> named = code_symbols(object, std::move(all));
   const std::vector<SymbolAlias> aliases = find_aliases(object, named, strings);
   named.erase(std::ranges::unique(named, {}, &ElfSymbol::address).begin(), named.end());

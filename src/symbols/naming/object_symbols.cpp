@@ -43,7 +43,7 @@ bool ObjectSymbols::has_small_debug_information() const {
 }
 
 DebugInfo& ObjectSymbols::debug_info() {
-  if (!debug_info_) debug_info_.emplace(file_, debug_file_ ? *debug_file_ : file_);
+  if (!debug_info_) debug_info_.emplace(file_, debug_file_ ? *debug_file_ : file_, supplement_);
   return *debug_info_;
 }
 

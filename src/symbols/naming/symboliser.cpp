@@ -9,6 +9,8 @@
 #include <cstring>
 #include <future>
 
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/debuginfod.h"
 #include "symbols/naming/build_warnings.h"
 #include "symbols/naming/code_namer.h"
 
@@ -104,8 +106,9 @@ std::shared_ptr<ObjectSymbols> preload_program(const Path& path, const std::stop
   std::error_code error;
   std::optional<ElfFile> file = ElfFile::open(std::filesystem::canonical(path, error));
   if (!file) return nullptr;
-  // libdw opens dwz and .dwo files without O_CLOEXEC, and the program that is starting must not inherit them.
-  const bool alone = file->debug_section("info") != nullptr && file->section(".gnu_debugaltlink") == nullptr;
+  // Libraries open .dwo files and sockets without O_CLOEXEC, and the program that is starting must not inherit them.
+  const bool alone = file->debug_section("info") != nullptr && !has_supplement(*file);
+  if (!alone && is_debuginfod_wanted()) return nullptr;
   auto symbols = std::make_shared<ObjectSymbols>(std::move(*file));
   const bool worthwhile = alone && symbols->has_small_debug_information() && symbols->units().split_units.empty();
   for (uint32_t unit = 0; worthwhile && unit < symbols->units().offsets.size() && !stop.stop_requested(); ++unit) {
@@ -183,6 +186,7 @@ CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSy
     }
   }
   warn_of_lost_objects(profile, jobs);
+  if (const std::optional<std::string> warning = debuginfod_warning()) profile.warnings.push_back(*warning);
   namer.name_from_list(std::ranges::equal_range(profile.sites, no_index, {}, &Site::object), no_index, {}, "(unknown)");
 
   for (CallNode& node : profile.call_nodes) {

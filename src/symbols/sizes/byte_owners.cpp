@@ -7,7 +7,9 @@
 #include <map>
 #include <memory>
 
+#include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/debug_file.h"
+#include "symbols/elf/elf_symbols.h"
 #include "symbols/sizes/source_map.h"
 
 namespace whittle {
@@ -23,7 +25,25 @@ struct SymbolExtent {
   uint64_t thread_offset = 0;
 };
 
-/// libdwfl gives the sections of an object file addresses, and relocates its DWARF to them.
+/// A symbol with the index of its section, which is 0 for none.
+struct PlacedSymbol {
+  ElfSymbol symbol;
+  size_t section = 0;
+
+  [[nodiscard]] const char* versioned_name() const {
+    return symbol.name.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): it is in a table of C strings.
+  }
+};
+
+bool is_thread_local(const MemberSection& section) { return (section.header.sh_flags & SHF_TLS) != 0; }
+
+/// The value of a thread-local symbol is an offset from this address.
+uint64_t thread_block_start(const ElfMember& member) {
+  const auto first = std::ranges::find_if(member.sections, is_thread_local);
+  return first == member.sections.end() ? 0 : first->header.sh_addr;
+}
+
+/// An object file, or a member of an archive. libdwfl gives its sections addresses, and relocates its DWARF to them.
 class LoadedMember {
  public:
   LoadedMember(const Path& path, const ElfMember& member) {
@@ -48,7 +68,6 @@ class LoadedMember {
     relocatable_ = gelf_getehdr(member.elf, &header)->e_type == ET_REL;
   }
 
-  [[nodiscard]] Dwfl_Module* module() const { return module_; }
   [[nodiscard]] bool relocatable() const { return relocatable_; }
 
   /// Null if there is no debug information.
@@ -64,6 +83,22 @@ class LoadedMember {
     return FileAddress{header.sh_addr};
   }
 
+  [[nodiscard]] std::vector<PlacedSymbol> symbols() const {
+    std::vector<PlacedSymbol> placed;
+    for (int index = 1, count = dwfl_module_getsymtab(module_); index < count; ++index) {
+      GElf_Sym entry;
+      GElf_Addr address = 0;
+      GElf_Word section = 0;
+      const char* name = dwfl_module_getsym_info(module_, index, &entry, &address, &section, nullptr, nullptr);
+      if (name == nullptr) continue;
+      placed.push_back(
+          {{name, FileAddress{entry.st_value}, entry.st_size, static_cast<uint8_t>(GELF_ST_TYPE(entry.st_info)),
+            static_cast<uint8_t>(GELF_ST_BIND(entry.st_info))},
+           section});
+    }
+    return placed;
+  }
+
  private:
   static int hand_over_debug_file(Dwfl_Module*, void** user_data, const char*, Dwarf_Addr, const char*, const char*,
                                   GElf_Word, char**) {
@@ -77,31 +112,43 @@ class LoadedMember {
   bool relocatable_ = false;
 };
 
+/// Goes by address, because the symbols may come from another file, which numbers its sections differently.
+std::vector<PlacedSymbol> place_linked_symbols(const std::vector<ElfSymbol>& symbols, const ElfMember& member) {
+  const uint64_t thread_block = thread_block_start(member);
+  std::vector<PlacedSymbol> placed;
+  placed.reserve(symbols.size());
+  for (const ElfSymbol& symbol : symbols) {
+    const bool per_thread = symbol.type == STT_TLS;
+    const uint64_t address = value(symbol.address) + (per_thread ? thread_block : 0);
+    const auto section = std::ranges::find_if(member.sections, [&](const MemberSection& each) {
+      return each.is_loaded() && is_thread_local(each) == per_thread &&
+             address - each.header.sh_addr < each.header.sh_size;
+    });
+    placed.push_back({symbol, symbol.defined && section != member.sections.end() ? section->index : 0});
+  }
+  return placed;
+}
+
+using SymbolExtents = std::map<size_t, std::vector<SymbolExtent>>;
+
 /// The symbols of each section, by the section's index. They are sorted by start, then the longest first, then by rank.
-std::map<size_t, std::vector<SymbolExtent>> read_symbol_extents(const LoadedMember& loaded, const ElfMember& member) {
-  const auto is_thread_local = [](const MemberSection& section) { return (section.header.sh_flags & SHF_TLS) != 0; };
-  const auto first_thread_local = std::ranges::find_if(member.sections, is_thread_local);
-  std::map<size_t, std::vector<SymbolExtent>> extents;
+SymbolExtents symbol_extents(const std::vector<PlacedSymbol>& symbols, const ElfMember& member, bool relocatable) {
+  const uint64_t thread_block = thread_block_start(member);
+  SymbolExtents extents;
   std::string_view unit;
-  for (int index = 1, count = dwfl_module_getsymtab(loaded.module()); index < count; ++index) {
-    GElf_Sym symbol;
-    GElf_Addr address = 0;
-    GElf_Word section = 0;
-    const char* name = dwfl_module_getsym_info(loaded.module(), index, &symbol, &address, &section, nullptr, nullptr);
-    if (name == nullptr) continue;
-    const int type = GELF_ST_TYPE(symbol.st_info);
-    if (type == STT_FILE) unit = name;
-    if (symbol.st_size == 0 || *name == '\0' || section == SHN_UNDEF || section > member.sections.size()) continue;
+  for (const PlacedSymbol& placed : symbols) {
+    const auto& [symbol, section] = placed;
+    if (symbol.type == STT_FILE) unit = placed.versioned_name();
+    if (symbol.size == 0 || symbol.name.empty() || section == SHN_UNDEF || section > member.sections.size()) continue;
 
     const GElf_Shdr& header = member.sections[section - 1].header;
-    uint64_t start = loaded.relocatable() ? symbol.st_value : symbol.st_value - header.sh_addr;
-    if (type == STT_TLS && !loaded.relocatable() && first_thread_local != member.sections.end()) {
-      start += first_thread_local->header.sh_addr;  // Its value is an offset into the thread's block.
-    }
+    uint64_t start = value(symbol.address);
+    if (!relocatable) start += (symbol.type == STT_TLS ? thread_block : 0) - header.sh_addr;
     if (start >= header.sh_size) continue;
-    const bool local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
-    extents[section].push_back({start, start + std::min(symbol.st_size, header.sh_size - start), name,
-                                local ? unit : "", (local ? 2 : 0) + (*name == '_' ? 1 : 0), symbol.st_value});
+    const bool local = symbol.binding == STB_LOCAL;
+    const int rank = (local ? 2 : 0) + (symbol.name.starts_with('_') ? 1 : 0);
+    extents[section].push_back({start, start + std::min(symbol.size, header.sh_size - start), placed.versioned_name(),
+                                local ? unit : "", rank, value(symbol.address)});
   }
   for (auto& [section, list] : extents) {
     std::ranges::stable_sort(
@@ -110,16 +157,11 @@ std::map<size_t, std::vector<SymbolExtent>> read_symbol_extents(const LoadedMemb
   return extents;
 }
 
-}  // namespace
-
-std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& member,
-                                             const std::function<void(const OwnedBytes&)>& visit) {
-  const LoadedMember loaded(path, member);
-  auto symbols = read_symbol_extents(loaded, member);
-  const SourceMap sources(loaded.dwarf(), loaded.relocatable());
+void divide_sections(const ElfMember& member, SymbolExtents symbols, const SourceMap& sources, const auto& address_of,
+                     const std::function<void(const OwnedBytes&)>& visit) {
   for (const MemberSection& section : member.sections) {
     if (!section.is_loaded()) continue;
-    const FileAddress base = loaded.address_of(section);
+    const FileAddress base = address_of(section);
     uint64_t done = 0;
     // Gives an extent the bytes up to its end that no earlier one has taken. One with no name takes a gap.
     const auto claim = [&](const SymbolExtent& extent) {
@@ -132,7 +174,7 @@ std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& 
       } else if (extent.name == nullptr) {
         give(extent.end - done, "");
       } else if ((section.header.sh_flags & SHF_TLS) != 0) {
-        give(extent.end - done, sources.thread_variable_at(extent.thread_offset));
+        give(extent.end - done, sources.thread_variable_at(extent.thread_offset, base + extent.start));
       } else {
         give(extent.end - done, sources.variable_at(base + extent.start));
       }
@@ -144,7 +186,38 @@ std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& 
     }
     claim({.end = section.header.sh_size});
   }
-  return sources.roots();
+}
+
+/// Finds symbols and debug information just as naming a run's code does.
+MemberOrigins divide_linked_file(const ElfFile& object, const ElfMember& member,
+                                 const std::function<void(const OwnedBytes&)>& visit) {
+  const std::optional<ElfFile> debug = find_debug_file(object);
+  const ElfFile& holder = debug ? *debug : object;
+  const std::optional<ElfFile> supplement = find_supplement(holder);
+  DebugInfo info(object, holder, supplement);
+  const SourceMap sources(info.handle(), info.split_units(), false);
+  const auto address_of = [](const MemberSection& section) { return FileAddress{section.header.sh_addr}; };
+  const std::vector<PlacedSymbol> symbols = place_linked_symbols(best_elf_symbols(object, debug), member);
+  divide_sections(member, symbol_extents(symbols, member, false), sources, address_of, visit);
+  return {sources.roots(), sources.lacks_split_unit() || info.lacks_supplement(), is_stripped(object, debug)};
+}
+
+}  // namespace
+
+MemberOrigins divide_loaded_bytes(const Path& path, const ElfMember& member,
+                                  const std::function<void(const OwnedBytes&)>& visit) {
+  if (member.name.empty()) {
+    std::error_code error;
+    const std::optional<ElfFile> object = ElfFile::open(std::filesystem::canonical(path, error));
+    if (object && object->header().e_type != ET_REL) return divide_linked_file(*object, member, visit);
+  }
+  const LoadedMember loaded(path, member);
+  SplitUnits split_units;
+  const SourceMap sources(loaded.dwarf(), split_units, loaded.relocatable());
+  const auto address_of = [&](const MemberSection& section) { return loaded.address_of(section); };
+  const std::vector<PlacedSymbol> symbols = loaded.symbols();
+  divide_sections(member, symbol_extents(symbols, member, loaded.relocatable()), sources, address_of, visit);
+  return {sources.roots(), sources.lacks_split_unit(), symbols.empty()};
 }
 
 }  // namespace whittle

@@ -18,10 +18,16 @@ struct OwnedBytes {
   std::string_view source;       ///< Empty without debug information.
 };
 
+/// What the debug information of a member shows, besides who owns its bytes.
+struct MemberOrigins {
+  std::vector<std::string> roots;  ///< The folders and main files of the units that it was compiled from.
+  bool lacks_debug_part = false;   ///< A .dwo, .dwp or dwz file was not found.
+  bool is_stripped = true;
+};
+
 /// Divides every loaded byte of `member`, which is `path` or lies in it, among symbols and source files. Code goes by
 /// the line table, so inlined code belongs to the file that it was written in; data goes by where it is defined.
-/// Returns the folders and main files of the units that it was compiled from.
-std::vector<std::string> divide_loaded_bytes(const Path& path, const ElfMember& member,
-                                             const std::function<void(const OwnedBytes&)>& visit);
+MemberOrigins divide_loaded_bytes(const Path& path, const ElfMember& member,
+                                  const std::function<void(const OwnedBytes&)>& visit);
 
 }  // namespace whittle

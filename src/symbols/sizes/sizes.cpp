@@ -8,6 +8,7 @@
 
 #include "base/function_name.h"
 #include "profile/source_finder.h"
+#include "symbols/elf/debuginfod.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/sizes/byte_owners.h"
@@ -69,19 +70,20 @@ class SizeSurvey {
   void add_member(const ElfMember& member) {
     for (const MemberSection& section : member.sections) {
       add_section_size(report_.loaded, section.header);
-      has_symbols_ = has_symbols_ || section.header.sh_type == SHT_SYMTAB;
       section_bytes_in_file_ += static_cast<Count>(section.bytes_in_file());
       if (!section.is_loaded()) unloaded_[{section.name, ""}] += static_cast<Count>(section.bytes_in_file());
     }
-    for (std::string& root :
-         divide_loaded_bytes(path_, member, [&](const OwnedBytes& bytes) { add_bytes(member, bytes); })) {
+    const MemberOrigins origins =
+        divide_loaded_bytes(path_, member, [&](const OwnedBytes& bytes) { add_bytes(member, bytes); });
+    has_symbols_ = has_symbols_ || !origins.is_stripped;
+    lacks_debug_part_ = lacks_debug_part_ || origins.lacks_debug_part;
+    for (const std::string& root : origins.roots) {
       if (root.starts_with('/')) narrow_checkout(root);
     }
   }
 
   void add_bytes(const ElfMember& member, const OwnedBytes& bytes) {
     if (!bytes.source.empty()) sources_.try_emplace(std::string(bytes.source));
-    has_symbols_ = has_symbols_ || !bytes.local_to.empty();  // The symbols may be in a separate debug file.
     const SizeTally::key_type row = row_of(member, bytes);
     rows_[row] += static_cast<Count>(bytes.size);
     if (report_.by == SizeBy::template_name && bytes.symbol != nullptr) {
@@ -143,7 +145,11 @@ class SizeSurvey {
       add("is stripped, so only what it exports is named; name a copy that is not");
     } else if (report_.by == SizeBy::file && sources_.empty()) {
       add("has no debug information to name source files by; build with -g");
+    } else if (report_.by == SizeBy::file && lacks_debug_part_) {
+      add("keeps debug information in .dwo, .dwp or dwz files that were not found, so some variables have no file; "
+          "put them where the build left them");
     }
+    if (const std::optional<std::string> warning = debuginfod_warning()) report_.warnings.push_back(*warning);
   }
 
   const Path& path_;
@@ -153,6 +159,7 @@ class SizeSurvey {
   std::map<SizeTally::key_type, std::set<std::string>> instances_;  ///< The mangled names in each row.
   Count section_bytes_in_file_ = 0;
   bool has_symbols_ = false;
+  bool lacks_debug_part_ = false;
   std::map<std::string, std::optional<SourceSize>> sources_;
   std::optional<std::string> checkout_;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "symbols/dwarf/attributes.h"
+
 namespace whittle {
 namespace {
 
@@ -15,7 +17,7 @@ std::string_view source_in(const auto& variables, auto place) {
 
 }  // namespace
 
-SourceMap::SourceMap(Dwarf* dwarf, bool relocatable) : relocatable_(relocatable) {
+SourceMap::SourceMap(Dwarf* dwarf, SplitUnits& split_units, bool relocatable) : relocatable_(relocatable) {
   if (dwarf == nullptr) return;
   Dwarf_Die unit;
   uint8_t kind = 0;
@@ -26,10 +28,15 @@ SourceMap::SourceMap(Dwarf* dwarf, bool relocatable) : relocatable_(relocatable)
     const char* directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
     directory_ = directory != nullptr ? directory : "";
     path_by_spelling_.clear();
-    if (const char* name = dwarf_diename(&unit))
-      roots_.insert({*full_path(name), (directory_ / "").lexically_normal()});
+    const std::optional<Dwarf_Die> split = kind == DW_UT_skeleton ? split_units.find(unit) : std::nullopt;
+    lacks_split_unit_ = lacks_split_unit_ || (kind == DW_UT_skeleton && !split);
+    Dwarf_Die full = split.value_or(unit);
+    unit_ = full.cu;
+    unit_with_lines_ = unit;
+    main_file_ = dwarf_diename(&full);
+    if (main_file_ != nullptr) roots_.insert({*full_path(main_file_), (directory_ / "").lexically_normal()});
     read_code(unit);
-    read_variables(unit);
+    read_variables(full);
   }
   std::ranges::stable_sort(code_, {}, &SourceExtent::start);
 }
@@ -50,10 +57,11 @@ void SourceMap::divide_code(FileAddress start, FileAddress end, const PieceVisit
 
 std::string_view SourceMap::variable_at(FileAddress address) const { return source_in(variables_, address); }
 
-std::string_view SourceMap::thread_variable_at(uint64_t offset) const {
+std::string_view SourceMap::thread_variable_at(uint64_t offset, FileAddress initial_value) const {
   // In an object file the offsets are not yet known, but all its variables belong to its one unit, which is filed under
   // 0.
-  return source_in(thread_variables_, relocatable_ ? 0 : offset);
+  const std::string_view source = source_in(thread_variables_, relocatable_ ? 0 : offset);
+  return source.empty() ? source_in(thread_variables_, value(initial_value)) : source;
 }
 
 const std::string* SourceMap::full_path(const char* spelling) {
@@ -102,13 +110,31 @@ void SourceMap::read_variables(const Dwarf_Die& unit) {
     scopes.pop_back();
     for (int end = dwarf_child(&entry, &entry); end == 0; end = dwarf_siblingof(&entry, &entry)) {
       const int tag = dwarf_tag(&entry);
-      if (tag == DW_TAG_variable) read_variable(entry, unit);
+      if (tag == DW_TAG_variable) read_variable(entry);
+      // dwz moves a thread-local variable to a shared unit if another program has it at the same offset.
+      const std::optional<Dwarf_Die> shared =
+          tag == DW_TAG_imported_unit ? referred(entry, DW_AT_import) : std::nullopt;
+      if (shared && imported_.insert(shared->addr).second) scopes.push_back(*shared);
       if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) scopes.push_back(entry);
     }
   }
 }
 
-void SourceMap::read_variable(Dwarf_Die& variable, Dwarf_Die unit) {
+/// Null if that is the unit's main file, or is not known.
+const char* SourceMap::defining_file(const Dwarf_Die& variable) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  if (dwarf_formudata(inherited_attribute(variable, DW_AT_decl_file, attribute), &number) != 0 || number == 0) {
+    return nullptr;
+  }
+  // The number is one of the unit that has the attribute, and dwz may have moved that to another.
+  Dwarf_Die unit = unit_with_lines_;
+  if (attribute.cu != unit_) dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+  Dwarf_Files* files = nullptr;
+  return dwarf_getsrcfiles(&unit, &files, nullptr) == 0 ? dwarf_filesrc(files, number, nullptr, nullptr) : nullptr;
+}
+
+void SourceMap::read_variable(Dwarf_Die& variable) {
   Dwarf_Attribute location;
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
@@ -116,15 +142,15 @@ void SourceMap::read_variable(Dwarf_Die& variable, Dwarf_Die unit) {
   const bool per_thread =
       count == 2 && (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address);
   Dwarf_Addr place = steps->number;
-  if (steps->atom == DW_OP_addrx || steps->atom == DW_OP_constx) {
+  const bool is_indexed_address = steps->atom == DW_OP_addrx || steps->atom == DW_OP_GNU_addr_index;
+  if (is_indexed_address || steps->atom == DW_OP_constx || steps->atom == DW_OP_GNU_const_index) {
     Dwarf_Attribute indexed;
     if (dwarf_getlocation_attr(&location, steps, &indexed) != 0) return;
     if (dwarf_formaddr(&indexed, &place) != 0 && dwarf_formudata(&indexed, &place) != 0) return;
   }
-  if (!per_thread && (count != 1 || (steps->atom != DW_OP_addr && steps->atom != DW_OP_addrx))) return;
-  const char* file = dwarf_decl_file(&variable);
-  // libdw takes DWARF 5's file 0, the unit's own, for none.
-  if (file == nullptr || (per_thread && relocatable_)) file = dwarf_diename(&unit);
+  if (!per_thread && (count != 1 || (steps->atom != DW_OP_addr && !is_indexed_address))) return;
+  const char* file = defining_file(variable);
+  if (file == nullptr || (per_thread && relocatable_)) file = main_file_;
   if (file == nullptr) return;
   if (per_thread) {
     thread_variables_.try_emplace(place, full_path(file));

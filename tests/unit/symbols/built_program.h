@@ -19,6 +19,7 @@ class BuiltProgram : public testing::Test {
     folder_ = std::filesystem::canonical(mkdtemp(pattern.data()));
     std::filesystem::copy("tests/programs", folder_);
     setenv("XDG_CACHE_HOME", (folder_ / "cache").c_str(), 1);
+    unsetenv("DEBUGINFOD_URLS");
   }
   void TearDown() override {
     std::filesystem::remove_all(folder_);
