@@ -22,8 +22,8 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
   }
   if (!found.folded_with.empty()) {
     throw uncountable(
-        "--region {} would also count calls of {}, because the two share their code; build with -g -fno-ipa-icf and "
-        "link without --icf, name its caller, or use whittle.h",
+        "--region {} would also count calls of {}, because the two share their code; name its caller, use whittle.h, "
+        "or keep them apart (GCC: -g -fno-ipa-icf; rustc: -Z merge-functions=disabled; linkers: no --icf)",
         name, found.folded_with.front());
   }
   if (found.indirect) {

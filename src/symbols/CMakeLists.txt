@@ -26,6 +26,7 @@ whittle_library(symbols
     naming/find_function.cpp
     naming/folded_functions.cpp
     naming/object_symbols.cpp
+    naming/rust_twins.cpp
     naming/snapshot.cpp
     naming/symboliser.cpp
     sizes/byte_owners.cpp

@@ -121,6 +121,19 @@ class Rust(AliasScenario):
         self.assertIn("calls of unpack", self.refusal("pack"))
         self.assertEqual(set(self.names_in_row("pack")), {"pack", "unpack"})
 
+    def test_a_private_function_that_rustc_removes(self):
+        def function(name, factor):
+            return (f"#[inline(never)]\nfn {name}(turns: usize) {{\n"
+                    f"  for turn in 0..turns {{ unsafe {{ std::ptr::read_volatile(&(turn * {factor})); }} }}\n}}\n")
+        functions = function("pack", 3) + function("unpack", 3) + function("scan", 7) + function("unused", 7)
+        self.write("p/app.rs", functions +
+                   "fn main() {\n  let count = std::env::args().count();\n"
+                   "  pack(count);\n  unpack(count * 900); scan(count * 500);\n}\n")
+        self.execute("rustc", "-O", "-g", "app.rs", cwd=self.dir / "p")
+        refusals = self.refusal("app::pack") + self.refusal("app::unpack")
+        self.assertRegex(refusals, "would also count calls of (un)?pack")
+        self.assertGreater(self.region_cost("app::scan"), 500)
+
 
 @needs_native_engine
 class LoadTime(AliasScenario):

@@ -44,6 +44,7 @@ struct UnitTable {
   }
 
   [[nodiscard]] std::string_view text(uint32_t offset) const { return &strings[offset]; }
+  [[nodiscard]] bool is_rust() const { return text(facts[0].producer).find("rustc") != std::string_view::npos; }
 
   std::span<const UnitFacts> facts;
   std::span<const UnitFile> files;

@@ -6,6 +6,7 @@
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/naming/folded_functions.h"
+#include "symbols/naming/rust_twins.h"
 
 namespace whittle {
 namespace {
@@ -95,6 +96,9 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
     } else if (entries.insert(symbol.address).second) {
       for (const std::string_view other : folded.others_at(symbol.address, symbol.name)) {
         if (!wanted.is(other)) folded_with.insert(demangled(other));
+      }
+      for (std::string& twin : removed_rust_twins(object, symbol.address)) {
+        if (!wanted.is(twin)) folded_with.insert(std::move(twin));
       }
     }
   }

@@ -14,10 +14,6 @@ bool is_from_folding_linker(const ElfFile& file) {
          comment.find("mold ") != std::string_view::npos;
 }
 
-bool is_rust(const UnitTable& unit) {
-  return unit.text(unit.facts[0].producer).find("rustc") != std::string_view::npos;
-}
-
 /// The same for a function's clones, and for the variants of a constructor or destructor.
 std::string source_name_of(std::string_view symbol) { return std::string(without_clone_suffix(demangled(symbol))); }
 
@@ -67,7 +63,7 @@ bool FoldedFunctions::is_declared_alias(const SymbolAlias& alias, std::string_vi
   if (is_conventional(symbol, symbol_is_weak) || is_conventional(other, alias.kind == AliasKind::weak)) return true;
   // A missing definition proves nothing if rustc dropped it, or if the linker folded in code built without -g.
   const UnitTable* unit = unit_at(alias.address);
-  return unit != nullptr && !unit->scopes.empty() && !is_rust(*unit) && !linker_can_fold_;
+  return unit != nullptr && !unit->scopes.empty() && !unit->is_rust() && !linker_can_fold_;
 }
 
 std::optional<Definition> FoldedFunctions::definition(FileAddress address, std::string_view symbol) {
@@ -79,7 +75,7 @@ std::optional<Definition> FoldedFunctions::definition(FileAddress address, std::
     }
   }
   // Only a linker folds functions of different units. Every Rust program has aliases, mostly with no definition.
-  if (!linker_can_fold_ || !object_.has_small_debug_information() || (unit != nullptr && is_rust(*unit))) {
+  if (!linker_can_fold_ || !object_.has_small_debug_information() || (unit != nullptr && unit->is_rust())) {
     return std::nullopt;
   }
   if (!std::exchange(searched_all_units_, true)) {
