@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/address.h"
 
@@ -26,5 +27,11 @@ constexpr bool calls_resolver(uint32_t type) { return type == R_X86_64_IRELATIVE
 
 /// The slot that the code at `address` jumps through, if it starts as any linker's stub does.
 std::optional<FileAddress> plt_stub_slot(std::string_view code, FileAddress address);
+
+/// Where the code at `address` goes, if it does nothing but jump there.
+std::optional<FileAddress> sole_jump_target(std::string_view code, FileAddress address);
+
+/// The addresses that the code at `address` puts in registers, as the resolver of an indirect function does.
+std::vector<FileAddress> addresses_taken(std::string_view code, FileAddress address);
 
 }  // namespace whittle::x86

@@ -51,11 +51,10 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
                     most_rows);
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
-    table.add_row(function.cost,
-                  {name_cell(function),
-                   {place, Colour::cyan, shortened_path},
-                   call_change_text(function),
-                   folding_text(function)});
+    table.add_row(function.cost, {name_cell(function),
+                                  {place, Colour::cyan, shortened_path},
+                                  call_change_text(function),
+                                  folding_text(function)});
   }
   return std::move(table).render(terminal);
 }

@@ -5,38 +5,12 @@
 
 #include <array>
 
-#include "base/bytes.h"
 #include "x86/disassemble.h"
 #include "x86/frame_variables.h"
 #include "x86/linkage.h"
 
 namespace whittle {
 namespace {
-
-std::optional<FileAddress> x86_sole_jump_target(std::string_view code, FileAddress address) {
-  constexpr std::string_view endbr64 = "\xf3\x0f\x1e\xfa";
-  constexpr char short_jump = '\xeb';
-  constexpr char near_jump = '\xe9';
-  const FileAddress end = address + code.size();
-  if (code.starts_with(endbr64)) code.remove_prefix(endbr64.size());
-  if (code.size() == 2 && code[0] == short_jump) return end + reader_at(code, 1).fixed<int8_t>();
-  if (code.size() == 5 && code[0] == near_jump) return end + reader_at(code, 1).fixed<int32_t>();
-  return std::nullopt;
-}
-
-/// Looks at every offset, which is far quicker than decoding. A chance match hardly ever gives a function's address.
-std::vector<FileAddress> x86_addresses_taken(std::string_view code, FileAddress address) {
-  std::vector<FileAddress> taken;
-  for (size_t operand = 1; operand + sizeof(int32_t) <= code.size(); ++operand) {
-    const auto before = static_cast<uint8_t>(code[operand - 1]);
-    const bool is_rip_relative_lea = operand >= 2 && code[operand - 2] == '\x8d' && (before & 0xc7) == 0x05;
-    const bool is_move_of_immediate = (before & 0xf8) == 0xb8;
-    const auto number = reader_at(code, operand).fixed<int32_t>();
-    if (is_rip_relative_lea) taken.push_back(address + operand + sizeof number + number);
-    if (is_move_of_immediate) taken.push_back(static_cast<FileAddress>(number));
-  }
-  return taken;
-}
 
 constexpr std::array instruction_sets{
     InstructionSet{
@@ -47,8 +21,8 @@ constexpr std::array instruction_sets{
               return DecodedInstruction{std::move(text), target};
             },
         .uses_frame_variable = x86::uses_frame_variable,
-        .sole_jump_target = x86_sole_jump_target,
-        .addresses_taken = x86_addresses_taken,
+        .sole_jump_target = x86::sole_jump_target,
+        .addresses_taken = x86::addresses_taken,
         .plt_stub_slot = x86::plt_stub_slot,
         .plt_stub_alignment = x86::plt_stub_alignment,
         .longest_plt_stub = x86::longest_plt_stub,
