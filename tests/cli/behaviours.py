@@ -8,14 +8,18 @@ def spun(*rounds):
 
 
 KNOWN_COUNTS = {
+    "addresses": spun(1),
     "alignment_check": spun(1),
     "changing_code": spun(1),
     "descriptors": spun(1, 1),
     "exit_while_busy": spun(100),
     "forks_after_threads": 5 * spun(100, 10) + 3 * spun(1),
     "masked_waits": spun(1),
+    "own_files": spun(1),
+    "own_limits": 3 * spun(1),
     "patches_library": spun(1),
     "processes": spun(1000, 100, 10, 1000, 1000, 1, 1000),
+    "rarer_ids": spun(20_000_000),
     "sees_itself": spun(1, 1),
     "short_threads": 5000 * spun(10),
     "signal_rules": 7 * spun(10),

@@ -1,7 +1,7 @@
 #include "engine/launcher/harvester.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
@@ -64,7 +64,18 @@ std::vector<std::string> notices_in(const protocol::Header& header) {
         "{} was written to while in use, so its old code may have run in place of the new; replace the file instead",
         copy_of_text(header.rewritten.text)));
   }
+  if (header.miscounted.times != 0) warnings.push_back(copy_of_text(header.miscounted.text));
   return warnings;
+}
+
+std::optional<std::string> unrepeatable_calls_in(const protocol::Header& header) {
+  std::vector<std::string> names;
+  for (size_t number = 0; number < header.unrepeatable_calls.size(); ++number) {
+    if (header.unrepeatable_calls[number] != 0) names.push_back(system_call_name(number));
+  }
+  if (names.empty()) return std::nullopt;
+  return fmt::format("--hermetic could not fix what the program got from {}, so the count may vary; try --repeat",
+                     fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -158,6 +169,9 @@ void Harvester::finish(EngineRun& run) {
   const bool is_exact = profile.warnings.empty();
   for (std::string& notice : notices_in(header)) profile.warnings.push_back(std::move(notice));
   profile.complete = profile.warnings.empty() && profile.signal == 0;
+  if (const auto warning = unrepeatable_calls_in(header); warning && totals_.settings.hermetic) {
+    profile.warnings.push_back(*warning);
+  }
 
   totals_.write_to(run);
   check_magnitudes(profile);

@@ -22,6 +22,18 @@ std::vector<Event> events_of(const protocol::Settings& settings) {
   return events;
 }
 
+std::vector<GeneratedSymbol> vdso_symbols() {
+  std::vector<GeneratedSymbol> symbols;
+  symbols.reserve(protocol::vdso_functions.size());
+  for (size_t index = 0; index < protocol::vdso_functions.size(); ++index) {
+    symbols.push_back({no_index, protocol::vdso_function_address(index), protocol::vdso_function_bytes,
+                       std::string(protocol::vdso_functions[index].name)});
+  }
+  return symbols;
+}
+
+}  // namespace
+
 std::string system_call_name(size_t number) {
   struct Named {
     size_t number;
@@ -36,18 +48,6 @@ std::string system_call_name(size_t number) {
   if (found != names.end()) return std::string(found->name);
   return fmt::format("system call {}{}", number, number + 1 == protocol::system_call_counters ? " or above" : "");
 }
-
-std::vector<GeneratedSymbol> vdso_symbols() {
-  std::vector<GeneratedSymbol> symbols;
-  symbols.reserve(protocol::vdso_functions.size());
-  for (size_t index = 0; index < protocol::vdso_functions.size(); ++index) {
-    symbols.push_back({no_index, protocol::vdso_function_address(index), protocol::vdso_function_bytes,
-                       std::string(protocol::vdso_functions[index].name)});
-  }
-  return symbols;
-}
-
-}  // namespace
 
 RunTotals::RunTotals(const protocol::Settings& settings)
     : settings(settings), calls(events_of(settings)), events_(events_of(settings)) {}

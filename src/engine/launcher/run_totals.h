@@ -12,6 +12,8 @@
 
 namespace whittle::launcher {
 
+std::string system_call_name(size_t number);
+
 /// What all of a run's address spaces add up to.
 class RunTotals {
  public:

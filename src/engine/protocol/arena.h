@@ -28,7 +28,7 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 3;
+constexpr uint32_t version = 4;
 
 // ---- Layout ----
 
@@ -81,6 +81,11 @@ struct FunctionQuery {
   uint64_t answer_count;
 };
 
+struct SentSignal {
+  int32_t sender;
+  uint32_t milliseconds;  ///< The low bits of CLOCK_MONOTONIC when it arrived.
+};
+
 struct Header {
   uint32_t version;
   int32_t launcher_pid;
@@ -96,9 +101,14 @@ struct Header {
   std::atomic<uint32_t> threads_lost;  ///< Threads that would not stop when their process ended.
   /// Children of `vfork` that were killed. Their space lives on, so only their parents can tell.
   std::atomic<uint32_t> killed_after_vfork;
-  Notice failure;    ///< The run cannot be counted.
-  Notice uncounted;  ///< A child ran natively.
-  Notice rewritten;  ///< A file changed while its code was mapped.
+  Notice failure;     ///< The run cannot be counted.
+  Notice uncounted;   ///< A child ran natively.
+  Notice rewritten;   ///< A file changed while its code was mapped.
+  Notice miscounted;  ///< A region's count has turned out to be wrong.
+  /// By number, the system calls whose answers `--hermetic` could not fix. The last stands for all higher ones.
+  std::array<std::atomic<uint8_t>, system_call_counters> unrepeatable_calls;
+  /// By signal, the last that `kill` sent to the command's own process.
+  std::array<std::atomic<SentSignal>, 32> sent_signals;
   FunctionQuery query;
 };
 

@@ -26,8 +26,10 @@ whittle_runtime_library(runtime
     lifecycle/start.cpp
     lifecycle/vdso.cpp
     memory/address_space.cpp
+    memory/gap_tree.cpp
     memory/images.cpp
     memory/memory.cpp
+    memory/running_file.cpp
     metering/bank_choice.cpp
     metering/early_exits.cpp
     metering/regions.cpp
@@ -50,8 +52,10 @@ whittle_runtime_library(runtime
     syscalls/directory_calls.cpp
     syscalls/file_calls.cpp
     syscalls/id_calls.cpp
+    syscalls/limit_calls.cpp
     syscalls/machine_calls.cpp
     syscalls/memory_calls.cpp
+    syscalls/message_calls.cpp
     syscalls/paths.cpp
     syscalls/proc_files.cpp
     syscalls/process_calls.cpp

@@ -1,6 +1,7 @@
 // A signal that is blocked and pending is let in by each wait that takes a mask, and is blocked again afterwards.
 #define _GNU_SOURCE
 #include <linux/aio_abi.h>
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -43,9 +44,22 @@ static long by_io_pgetevents(void) {
   return errno == EINTR ? result : by_sigsuspend();
 }
 
+static long by_ring(unsigned flags, void* argument, size_t size) {
+  const long ring = syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){0});
+  if (ring < 0) return by_sigsuspend();
+  return syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS | flags, argument, size);
+}
+
+static long by_io_uring_enter(void) { return by_ring(0, &nothing, 8); }
+
+static long by_io_uring_enter_extended(void) {
+  struct io_uring_getevents_arg extended = {.sigmask = (size_t)&nothing, .sigmask_sz = 8};
+  return by_ring(IORING_ENTER_EXT_ARG, &extended, sizeof extended);
+}
+
 int main(void) {
-  long (*const waits[])(void) = {by_sigsuspend,  by_ppoll,        by_pselect,
-                                 by_epoll_pwait, by_epoll_pwait2, by_io_pgetevents};
+  long (*const waits[])(void) = {by_sigsuspend,   by_ppoll,         by_pselect,        by_epoll_pwait,
+                                 by_epoll_pwait2, by_io_pgetevents, by_io_uring_enter, by_io_uring_enter_extended};
   on_signal(SIGUSR1, handle, 0);
   sigset_t blocked;
   sigemptyset(&nothing);

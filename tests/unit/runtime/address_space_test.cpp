@@ -15,25 +15,32 @@ std::pair<size_t, size_t> random_range(std::mt19937& random) {
   return {first, std::min<size_t>(pages, first + 1 + (random() % 8))};
 }
 
-TEST(RangeSet, HoldsWhatABitForEachAddressWould) {
+TEST(GapTree, FindsTheFirstAndLastPlaceThatABitForEachAddressWould) {
+  constexpr uint64_t unit = huge_page_bytes / 4;
   std::mt19937 random(1);
-  RangeSet set;
-  std::bitset<pages> expected;
-  for (int step = 0; step < 5000; ++step) {
+  GapTree gaps(Address{pages * unit});
+  std::bitset<pages> taken;
+  for (int step = 0; step < 20'000; ++step) {
     const auto [first, end] = random_range(random);
-    const bool adds = random() % 2 == 0;
-    if (adds) set.add(Address{first}, Address{end});
-    if (!adds) set.remove(Address{first}, Address{end});
-    for (size_t each = first; each < end; ++each) expected[each] = adds;
+    const bool takes = random() % 2 == 0;
+    if (takes) gaps.take(Address{first * unit}, Address{end * unit});
+    if (!takes) gaps.release(Address{first * unit}, Address{end * unit});
+    for (size_t each = first; each < end; ++each) taken[each] = takes;
 
-    std::bitset<pages> held;
-    std::optional<Address> last_end;
-    for (const auto& [range_begin, range_end] : set.ranges()) {
-      ASSERT_TRUE(range_begin < range_end && (!last_end || *last_end < range_begin)) << step;
-      last_end = range_end;
-      for (Address each = range_begin; each < range_end; each += 1) held[value(each)] = true;
+    const size_t size = 1 + (random() % 6);
+    const size_t alignment = 1U << (random() % 4);
+    const size_t floor = random() % 10;
+    const size_t ceiling = pages - (random() % 10);
+    std::optional<Address> lowest;
+    std::optional<Address> highest;
+    for (size_t place = align_up(floor, alignment); place + size <= ceiling; place += alignment) {
+      if (((taken >> place) << (pages - size)).any()) continue;
+      highest = Address{place * unit};
+      if (!lowest) lowest = highest;
     }
-    ASSERT_EQ(held, expected) << step;
+    const GapTree::Wish wish{size * unit, alignment * unit, Address{floor * unit}, Address{ceiling * unit}};
+    ASSERT_EQ(gaps.lowest_place(wish), lowest) << step;
+    ASSERT_EQ(gaps.highest_place(wish), highest) << step;
   }
 }
 
@@ -89,6 +96,9 @@ class AddressSpaceModel {
   }
 
   void expect_same_pages() {
+    const auto is_writable = [](const Page& page) { return (page.protection & PROT_WRITE) != 0; };
+    ASSERT_EQ(space.use().mapped, std::ranges::count(pages_, true, &Page::is_mapped) * page_bytes);
+    ASSERT_EQ(space.use().data, std::ranges::count_if(pages_, is_writable) * page_bytes);
     for (size_t index = 0; index < pages; ++index) {
       const Mapping* mapping = space.find(at(index));
       ASSERT_EQ(mapping != nullptr, pages_[index].is_mapped) << index;

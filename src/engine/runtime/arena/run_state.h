@@ -27,7 +27,8 @@ struct RunState {
 
   struct Task {
     int32_t real_id;
-    std::atomic<int64_t> cpu_nanoseconds;
+    std::atomic<int64_t> thread_nanoseconds;
+    std::atomic<int64_t> cpu_nanoseconds;  ///< Of the whole process.
     std::atomic<int64_t> children_nanoseconds;
   };
   std::array<Task, max_virtual_ids> tasks;        ///< By virtual ID, counted from the lowest.

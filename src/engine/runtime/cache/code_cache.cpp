@@ -54,7 +54,8 @@ CodeCache::CodeCache(LogWriter& log, CounterTable& counters, Images& images, Mem
 // ---- Translating ----
 
 Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress branch_end) {
-  Mapping* mapping = memory_.find(address);
+  Mapping* mapping = memory_.find_code(address);
+  if (memory_.picture().has_dropped_code()) forget_dropped_code();
   if (mapping == nullptr || !mapping->is_executable())
     return {.status = Status::cannot_fetch, .fault_address = address};
   check_cache_room(translator_, published_.index);

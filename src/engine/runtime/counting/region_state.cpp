@@ -22,6 +22,7 @@ uint32_t RegionTable::number_for(uint32_t parent, const std::string& name) {
 void ThreadRegions::inherit(const ThreadRegions& parent, const Clone& clone) {
   new_threads_collect = parent.new_threads_collect;
   collecting = clone.is_thread() ? new_threads_collect : parent.collecting;
+  stack_top = clone.stack != Address::null ? clone.stack : parent.stack_top;
   if (clone.is_thread()) return;
   open = parent.open;
   for (OpenRegion& region : open) region.stack_pointer = OpenRegion::never_ends;

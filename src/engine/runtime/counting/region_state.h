@@ -8,6 +8,7 @@
 
 #include "engine/runtime/arena/counter_table.h"
 #include "engine/runtime/arena/log_writer.h"
+#include "engine/runtime/memory/layout.h"
 
 namespace whittle::engine {
 
@@ -47,6 +48,21 @@ struct OpenRegion {
   /// The `--region` that this is or is within, as an offset in `Settings::regions`.
   uint32_t choice = protocol::no_number;
   Address stack_pointer = ends_by_request;  ///< At the function's entry, or one of the above.
+
+  // The rest is only for a function's region.
+  Address return_address{};
+  Address lowest_call{};  ///< The lowest stack pointer at which the function is known to have called itself.
+  /// It was entered a long way below an open call of the same function, so it may be recursion or another coroutine.
+  bool may_be_recursion = false;
+  bool is_suspended = false;  ///< The thread was last seen to switch to another stack.
+
+  [[nodiscard]] bool is_call() const { return stack_pointer != ends_by_request && stack_pointer != never_ends; }
+};
+
+/// Calls of functions that `--region` names, whose return the runtime may not be expecting when it comes: they were
+/// taken to have been unwound, or they are in a coroutine, which another thread could resume.
+struct CallsInDoubt : KeptByFork, EndedByExec {
+  std::map<Address, Address> return_addresses;  ///< By the stack pointer at the function's entry.
 };
 
 struct ThreadRegions : KeptByFork {
@@ -54,6 +70,7 @@ struct ThreadRegions : KeptByFork {
   bool collecting = true;        ///< What Callgrind's request toggles.
   bool new_threads_collect = true;
   uint32_t choice_before_exec = protocol::no_number;
+  Address stack_top = layout::stack_top;  ///< Of the stack on which the thread began.
 
   [[nodiscard]] OpenRegion innermost() const { return open.empty() ? OpenRegion{} : open.back(); }
 

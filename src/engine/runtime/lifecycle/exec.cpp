@@ -71,6 +71,12 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
     for (const int descriptor : {own.arena, own.runtime}) kernel(SYS_fcntl, descriptor, F_SETFD, flags);
   };
   set_flags(FD_CLOEXEC);
+  // With no runtime to enforce them, the program's limits on memory are the kernel's business again.
+  std::optional<BorrowedLimit> address_space;
+  std::optional<BorrowedLimit> data;
+  const ProcessLimits& limits = thread.process().limits;
+  if (limits[RLIMIT_AS]) address_space.emplace(RLIMIT_AS, limits.soft(RLIMIT_AS));
+  if (limits[RLIMIT_DATA]) data.emplace(RLIMIT_DATA, limits.soft(RLIMIT_DATA));
   post_notice(header().uncounted, {name, " ", obstacle});
   const long error =
       leaving.by_call(SYS_execveat, {as_word(request.directory), value(request.path), value(request.arguments),
@@ -78,6 +84,13 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
   --header().uncounted.times;
   set_flags(0);
   return error;
+}
+
+/// The next runtime's loader opens its libraries while the program's file is still open.
+bool has_descriptor_to_spare(long any_open) {
+  const long spare = kernel(SYS_fcntl, any_open, F_DUPFD_CLOEXEC, 0);
+  kernel(SYS_close, spare);
+  return !failed(spare);
 }
 
 /// Returns the size of the state.
@@ -135,6 +148,7 @@ long exec_program(Thread& thread, const ExecRequest& request) {
   if (words.empty()) words.emplace_back();
   const size_t given_count = words.size();
   if (thread.process().identity.traced) return exec_natively(thread, request, name, "runs under a debugger");
+  if (thread.process().identity.restricts_files) return exec_natively(thread, request, name, "runs under Landlock");
   const Executable executable = open_executable(request.directory, *path, request.flags, name, words);
   if (!executable.obstacle.empty()) return exec_natively(thread, request, name, executable.obstacle);
   if (executable.error != 0) return executable.error;
@@ -146,12 +160,19 @@ long exec_program(Thread& thread, const ExecRequest& request) {
     kernel(SYS_close, executable.descriptor);
     return -ENOENT;
   }
+  if (!has_descriptor_to_spare(executable.descriptor)) {
+    kernel(SYS_close, executable.descriptor);
+    return exec_natively(thread, request, name, too_few_descriptors);
+  }
   long error = read_words(request.environment, words);
   if (error == 0) error = exec_runtime(thread, name, executable.descriptor, argument_count);
   kernel(SYS_close, executable.descriptor);
   // The program is open already, so what is missing is the runtime's own loader.
   if (error == -ENOENT)
     return exec_natively(thread, request, name, "runs in a chroot that lacks the engine's libraries");
+  if (error == -EACCES || error == -EPERM) {
+    return exec_natively(thread, request, name, "runs as a user, or in a sandbox, that may not run the engine");
+  }
   return error;
 }
 

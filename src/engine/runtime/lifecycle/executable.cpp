@@ -85,6 +85,7 @@ Executable open_executable(int directory, const std::string& first_path, int fla
     const long descriptor =
         kernel(SYS_openat, directory, (path.empty() ? text("/proc/thread-self/fd/", directory) : path).c_str(),
                O_RDONLY | O_CLOEXEC);
+    if (descriptor == -EMFILE) return {.obstacle = std::string(too_few_descriptors)};
     if (failed(descriptor)) return {.obstacle = "cannot be read"};
     std::array<char, longest_first_line> bytes;
     const std::string_view head(bytes.data(), std::max(0L, kernel(SYS_read, descriptor, bytes.data(), bytes.size())));

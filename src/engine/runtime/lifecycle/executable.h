@@ -7,6 +7,8 @@
 
 namespace whittle::engine {
 
+constexpr std::string_view too_few_descriptors = "has too few descriptors free for the engine to start";
+
 struct Executable {
   long descriptor = -1;  ///< Of the ELF file, if the engine can run it.
   long error = 0;        ///< What the kernel would answer.

@@ -86,7 +86,9 @@ void map_stack(Memory& memory, bool executable) {
       memory.mmap(layout::stack_top - first_bytes, first_bytes, protection, fixed_zeros | MAP_GROWSDOWN, -1, 0));
   require_mapped(
       memory.mmap(layout::stack_top, start_data_bytes, PROT_READ | PROT_WRITE, fixed_zeros | MAP_NORESERVE, -1, 0));
-  memory.picture().add({layout::stack_limit, layout::stack_top, protection});
+  memory.picture().add({layout::stack_limit, layout::stack_top, protection, nullptr, Mapping::Backing::stack});
+  memory.picture().add({layout::stack_top, layout::stack_top + start_data_bytes, PROT_READ | PROT_WRITE, nullptr,
+                        Mapping::Backing::stack});
 }
 
 }  // namespace
@@ -94,6 +96,7 @@ void map_stack(Memory& memory, bool executable) {
 void load_program(Thread& thread, const Program& program) {
   constexpr uint64_t interrupts_enabled = 0x202;
   const LockedSpace space;
+  space->running_file.set(program.descriptor);
   const std::string loader_path = interpreter_path(program.descriptor);
   const LoadedFile executable = load_file(space->memory, program.descriptor, ObjectKind::program);
   LoadedFile loader{.entry = executable.entry};

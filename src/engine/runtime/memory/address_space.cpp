@@ -3,15 +3,28 @@
 #include <algorithm>
 
 namespace whittle::engine {
+namespace {
 
-// ---- Looking ----
-
-Mapping* AddressSpace::find(Address address) {
-  const auto after = mappings_.upper_bound(address);
-  if (after == mappings_.begin()) return nullptr;
+Mapping* mapping_holding(std::map<Address, Mapping>& mappings, Address address) {
+  const auto after = mappings.upper_bound(address);
+  if (after == mappings.begin()) return nullptr;
   Mapping& mapping = std::prev(after)->second;
   return address < mapping.end ? &mapping : nullptr;
 }
+
+/// Ends the mapping at `address`, and returns the rest.
+Mapping cut_off(Mapping& mapping, Address address) {
+  Mapping rest = mapping;
+  rest.begin = address;
+  mapping.end = address;
+  return rest;
+}
+
+}  // namespace
+
+// ---- Looking ----
+
+Mapping* AddressSpace::find(Address address) { return mapping_holding(mappings_, address); }
 
 bool AddressSpace::is_free(Address begin, Address end) const {
   if (end < begin || end > layout::user_end || layout::overlaps_runtime(begin, end)) return false;
@@ -33,23 +46,11 @@ std::vector<Mapping> AddressSpace::within(Address begin, Address end) const {
 }
 
 std::optional<Address> AddressSpace::place_near(uint64_t size, uint64_t alignment) const {
-  if (size >= value(layout::runtime_begin)) return std::nullopt;
-  Address place = align_up(layout::near_begin, alignment);
-  for (const auto& [begin, end] : taken_.ranges()) {
-    if (begin >= place + size) break;
-    place = std::max(place, align_up(end, alignment));
-  }
-  return place + size <= layout::runtime_begin ? std::optional(place) : std::nullopt;
+  return gaps_.lowest_place({size, alignment, layout::near_begin, layout::runtime_begin});
 }
 
 std::optional<Address> AddressSpace::place_far(uint64_t size, uint64_t alignment) const {
-  Address gap_end = layout::far_end;
-  for (auto below = std::make_reverse_iterator(taken_.ranges().lower_bound(gap_end));; ++below) {
-    if (value(gap_end) < size || gap_end - size < layout::runtime_end + alignment) return std::nullopt;
-    const Address place = align_down(gap_end - size, alignment);
-    if (below == taken_.ranges().rend() || below->second <= place) return place;
-    gap_end = below->first;
-  }
+  return gaps_.highest_place({size, alignment, layout::runtime_end, layout::far_end});
 }
 
 // ---- Changing ----
@@ -64,10 +65,7 @@ AddressSpace::Mappings::iterator AddressSpace::split(Address address) {
   if (Mapping* lower = find(address); lower != nullptr && lower->begin != address) {
     // Translations of stable code are linked to each other throughout their mapping, so they can only go together.
     if (lower->is_stable()) drop_code(*lower);
-    Mapping upper = *lower;
-    upper.begin = address;
-    lower->end = address;
-    mappings_.emplace(address, std::move(upper));
+    mappings_.emplace(address, cut_off(*lower, address));
   }
   return mappings_.lower_bound(address);
 }
@@ -80,8 +78,8 @@ void AddressSpace::merge_around(Address begin, Address end) {
     if (upper == mappings_.end()) return;
     Mapping& first = lower->second;
     const Mapping& second = upper->second;
-    if (first.end == second.begin && first.protection == second.protection && first.image == nullptr &&
-        second.image == nullptr) {
+    if (first.end == second.begin && first.protection == second.protection && first.backing == second.backing &&
+        first.image == nullptr && second.image == nullptr) {
       first.end = second.end;
       first.translated |= second.translated;
       mappings_.erase(upper);
@@ -91,20 +89,33 @@ void AddressSpace::merge_around(Address begin, Address end) {
   }
 }
 
+void AddressSpace::replace_use(MemoryUse before, MemoryUse after) {
+  use_.mapped += after.mapped - before.mapped;
+  use_.data += after.data - before.data;
+}
+
 void AddressSpace::add(Mapping mapping) {
   const Address begin = mapping.begin;
   const Address end = mapping.end;
   remove(begin, end);
-  mapping.distrusted = distrusts_code_;
+  mapping.distrusted |= distrusts_code_;
+  replace_use({}, mapping.use());
   mappings_.emplace(begin, std::move(mapping));
-  taken_.add(begin, end);
+  gaps_.take(begin, end);
   merge_around(begin, end);
 }
 
 void AddressSpace::remove(Address begin, Address end) {
-  taken_.remove(begin, end);
   const auto last = split(end);
-  for (auto next = split(begin); next != last; next = mappings_.erase(next)) drop_code(next->second);
+  for (auto next = split(begin); next != last; next = mappings_.erase(next)) {
+    Mapping& mapping = next->second;
+    drop_code(mapping);
+    gaps_.release(mapping.begin, mapping.end);
+    replace_use(mapping.use(), {});
+    if (mapping.image == nullptr) continue;
+    forget_former_code(mapping.begin, mapping.end);
+    former_code_.emplace(mapping.begin, mapping);
+  }
 }
 
 void AddressSpace::protect(Address begin, Address end, int protection) {
@@ -115,6 +126,7 @@ void AddressSpace::protect(Address begin, Address end, int protection) {
     changed.protection = protection;
     // Translations that compare their code stay right for as long as that code may run, and is still not stable.
     if (mapping.is_stable() || changed.is_stable() || !changed.is_executable()) drop_code(mapping);
+    replace_use(mapping.use(), changed.use());
     mapping.protection = protection;
   }
   merge_around(begin, end);
@@ -136,6 +148,27 @@ void AddressSpace::distrust_code() {
 
 void AddressSpace::drop_all_code() {
   for (auto& [begin, mapping] : mappings_) drop_code(mapping);
+}
+
+// ---- Code that was there before ----
+
+void AddressSpace::forget_former_code(Address begin, Address end) {
+  for (const Address cut : {begin, end}) {
+    Mapping* lower = mapping_holding(former_code_, cut);
+    if (lower != nullptr && lower->begin != cut) former_code_.emplace(cut, cut_off(*lower, cut));
+  }
+  former_code_.erase(former_code_.lower_bound(begin), former_code_.lower_bound(end));
+}
+
+std::optional<Mapping> AddressSpace::take_former_code(Address address) {
+  const Mapping* former = mapping_holding(former_code_, address);
+  const Mapping* present = former == nullptr ? nullptr : find(address);
+  if (present == nullptr) return std::nullopt;
+  Mapping overlap = *former;
+  overlap.begin = std::max(former->begin, present->begin);
+  overlap.end = std::min(former->end, present->end);
+  forget_former_code(overlap.begin, overlap.end);
+  return overlap;
 }
 
 }  // namespace whittle::engine

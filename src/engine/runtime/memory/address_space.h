@@ -8,22 +8,40 @@
 #include <utility>
 #include <vector>
 
+#include "engine/runtime/memory/gap_tree.h"
 #include "engine/runtime/memory/image.h"
 #include "engine/runtime/memory/layout.h"
-#include "engine/runtime/memory/range_set.h"
 #include "engine/runtime/system/shared.h"
 
 namespace whittle::engine {
 
+/// Bytes, as RLIMIT_AS and RLIMIT_DATA count them.
+struct MemoryUse {
+  uint64_t mapped = 0;
+  uint64_t data = 0;
+};
+
 struct Mapping {
+  enum class Backing : uint8_t {
+    anonymous,
+    private_file,
+    shared,
+    stack,  ///< The room in which the first stack may grow. The kernel has mapped only the part that is in use.
+  };
+
   Address begin{};
   Address end{};
   int protection = 0;
-  Shared<Image> image;      ///< Only for a private mapping of an ELF file's code.
+  Shared<Image> image;  ///< Only for a private mapping of an ELF file's code, or a copy that has taken its place.
+  Backing backing = Backing::anonymous;
   bool translated = false;  ///< The code cache may have translations of it.
   bool distrusted = false;  ///< The program has a way to write to it, whatever its protection.
 
   [[nodiscard]] bool is_executable() const { return (protection & PROT_EXEC) != 0; }
+  [[nodiscard]] MemoryUse use() const {
+    const uint64_t bytes = backing == Backing::stack ? 0 : end - begin;
+    return {bytes, (protection & PROT_WRITE) != 0 && backing != Backing::shared ? bytes : 0};
+  }
   /// Stable code changes only through a system call that the runtime sees.
   [[nodiscard]] bool is_stable() const { return image != nullptr && (protection & PROT_WRITE) == 0 && !distrusted; }
 };
@@ -34,6 +52,7 @@ class AddressSpace {
   [[nodiscard]] bool is_free(Address begin, Address end) const;
   /// The mapped parts of a range.
   [[nodiscard]] std::vector<Mapping> within(Address begin, Address end) const;
+  [[nodiscard]] MemoryUse use() const { return use_; }
 
   /// The lowest free place that is in reach of the code cache.
   [[nodiscard]] std::optional<Address> place_near(uint64_t size, uint64_t alignment) const;
@@ -49,6 +68,9 @@ class AddressSpace {
   void distrust_code();
   void drop_all_code();
 
+  /// The file's code that used to lie at `address`, cut to fit the mapping that is there now. It is given only once.
+  std::optional<Mapping> take_former_code(Address address);
+
   /// The mappings, as they were, whose translations the changes above have made wrong.
   std::vector<Mapping> take_dropped_code() { return std::exchange(dropped_, {}); }
   [[nodiscard]] bool has_dropped_code() const { return !dropped_.empty(); }
@@ -58,9 +80,13 @@ class AddressSpace {
   void drop_code(Mapping& mapping);
   Mappings::iterator split(Address address);
   void merge_around(Address begin, Address end);
+  void forget_former_code(Address begin, Address end);
+  void replace_use(MemoryUse before, MemoryUse after);
 
   Mappings mappings_;
-  RangeSet taken_;  ///< The union of the mappings, so that a search for a place steps from gap to gap.
+  Mappings former_code_;  ///< What was unmapped or replaced, of mappings that had an image.
+  GapTree gaps_{layout::user_end};
+  MemoryUse use_;
   std::vector<Mapping> dropped_;
   bool distrusts_code_ = false;
 };

@@ -12,12 +12,22 @@ namespace whittle::engine {
 struct Image {
   uint32_t object = 0;  ///< Its number in the log.
   LoadBias bias;
+  Address file_start{};  ///< Where the file's first byte would lie, if all of it were mapped like the code.
   std::string path;
   uint64_t inode = 0;  ///< 0 where there is no file.
   timespec modified{};
   bool is_loader = false;
   bool hooks_known = false;
   std::vector<Hook> hooks;
+
+  /// The same code, after the program has moved it.
+  [[nodiscard]] Image moved(Address from, Address to) const {
+    Image image = *this;
+    image.bias = LoadBias::between(bias.in_file(from), to);
+    image.file_start += to - from;
+    for (Hook& hook : image.hooks) hook.address += to - from;
+    return image;
+  }
 };
 
 }  // namespace whittle::engine

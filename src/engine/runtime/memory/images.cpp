@@ -2,11 +2,35 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/refusal.h"
 
 namespace whittle::engine {
+namespace {
+
+/// A copy may have been patched, or may lack what followed the code in its last page. Zeros prove nothing.
+bool mostly_equal(std::span<const char> original, std::span<const char> copy) {
+  long lead = 0;
+  for (size_t index = 0; index < original.size(); ++index) {
+    if (copy[index] != 0) lead += original[index] == copy[index] ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+void report_if_region_is_lost(const Mapping& former) {
+  const auto starts_region = [&](const Hook& hook) {
+    return (hook.roles & protocol::FunctionStart::region) != 0 && hook.address >= former.begin &&
+           hook.address < former.end;
+  };
+  if (std::ranges::none_of(former.image->hooks, starts_region)) return;
+  post_notice(header().miscounted, {"other memory took the place of the code of ", former.image->path,
+                                    ", which has gone since, so a region in it may be missed; keep the file"});
+}
+
+}  // namespace
 
 std::optional<ElfHeaders> read_elf_headers(long descriptor) {
   ElfHeaders elf{};
@@ -41,6 +65,7 @@ Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor,
     if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
     const FileAddress in_file = FileAddress{segment.p_vaddr} + (offset - segment.p_offset);
     Shared<Image> image = add(path, kind, LoadBias::between(in_file, address));
+    image->file_start = address - offset;
     image->inode = status.st_ino;
     image->modified = status.st_mtim;
     return image;
@@ -57,8 +82,31 @@ Image& Images::of(const Mapping& mapping) {
   return *generated_;
 }
 
+bool still_holds_its_code(const Mapping& former) {
+  constexpr uint64_t most_samples = 64;
+  const Image& image = *former.image;
+  const long file = kernel(SYS_open, image.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  struct stat status{};
+  if (failed(kernel(SYS_fstat, file, &status)) || status.st_ino != image.inode) {
+    kernel(SYS_close, file);
+    report_if_region_is_lost(former);
+    return false;
+  }
+  const uint64_t step = align_up((former.end - former.begin) / most_samples + 1);
+  int lead = 0;
+  for (Address page = former.begin; page < former.end; page += step) {
+    std::array<char, page_bytes> in_file{};
+    std::array<char, page_bytes> in_memory{};
+    const long size = kernel(SYS_pread64, file, in_file.data(), in_file.size(), page - image.file_start);
+    read_program_bytes(page, in_memory.data(), in_memory.size());
+    lead += size > 0 && mostly_equal(std::span(in_file).first(size), in_memory) ? 1 : -1;
+  }
+  kernel(SYS_close, file);
+  return lead > 0;
+}
+
 void report_if_rewritten(const Mapping& mapping) {
-  if (!mapping.translated || !mapping.is_stable() || mapping.image->inode == 0) return;
+  if (!mapping.translated || !mapping.is_stable() || mapping.backing != Mapping::Backing::private_file) return;
   const Image& image = *mapping.image;
   struct stat now{};
   if (failed(kernel(SYS_stat, image.path.c_str(), &now)) || now.st_ino != image.inode) return;

@@ -37,6 +37,9 @@ class Images : public KeptByFork, public EndedByExec {
   Shared<Image> generated_;
 };
 
+/// Whether the memory that has replaced a mapping is a copy of its code, as when a program moves itself to huge pages.
+bool still_holds_its_code(const Mapping& former);
+
 /// The pages of a private mapping follow their file, and anyone may write to that without the runtime's knowledge.
 /// This tells the launcher if that has happened to code that was trusted and translated.
 void report_if_rewritten(const Mapping& mapping);

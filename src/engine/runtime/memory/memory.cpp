@@ -2,6 +2,8 @@
 
 #include <sys/shm.h>
 
+#include <algorithm>
+
 #include "engine/runtime/system/refusal.h"
 
 namespace whittle::engine {
@@ -18,6 +20,11 @@ uint64_t page_size_for(int flags) {
 
 bool is_page_aligned(Address address) { return align_down(address) == address; }
 
+Mapping::Backing backing_of(int flags) {
+  if ((flags & MAP_SHARED) != 0) return Mapping::Backing::shared;
+  return (flags & MAP_ANONYMOUS) != 0 ? Mapping::Backing::anonymous : Mapping::Backing::private_file;
+}
+
 /// Asks the kernel, since only it knows where it has put the runtime's libraries, stacks and heap.
 bool is_anything_mapped(Address begin, Address end) {
   if (begin >= end) return false;
@@ -31,14 +38,18 @@ bool is_anything_mapped(Address begin, Address end) {
 
 // ---- Places ----
 
-void Memory::check_fixed_range(Address begin, Address end) const {
-  bool collides = layout::overlaps_runtime(begin, end);
+bool Memory::holds_runtime(Address begin, Address end) const {
+  if (layout::overlaps_runtime(begin, end)) return true;
   Address gap = std::max(begin, layout::kernel_chosen_begin);
   for (const Mapping& part : picture_.within(gap, end)) {
-    collides |= is_anything_mapped(gap, part.begin);
+    if (is_anything_mapped(gap, part.begin)) return true;
     gap = part.end;
   }
-  if (collides || is_anything_mapped(gap, end)) {
+  return is_anything_mapped(gap, std::min(end, layout::user_end));
+}
+
+void Memory::check_fixed_range(Address begin, Address end) const {
+  if (holds_runtime(begin, end)) {
     refuse(text("the program needs the fixed addresses 0x", Hex{value(begin)}, " to 0x", Hex{value(end)},
                 ", where the engine lives; use --engine cachegrind"));
   }
@@ -54,91 +65,182 @@ std::optional<Address> Memory::choose_place(uint64_t size, int protection, int f
   return near ? near : picture_.place_far(size, alignment);
 }
 
+// ---- Limits ----
+
+bool Memory::is_within_limits(MemoryUse more) const {
+  const MemoryUse use = picture_.use();
+  return (more.mapped == 0 || use.mapped + more.mapped <= limits_.mapped) &&
+         (more.data == 0 || use.data + more.data <= limits_.data);
+}
+
+/// As in the kernel, only the part of a mapping that replaces nothing is held against the limits.
+bool Memory::is_within_limits(const Mapping& wanted, bool replaces) const {
+  if (is_within_limits(wanted.use())) return true;
+  if (!replaces) return false;
+  Mapping growth = wanted;
+  for (const Mapping& part : picture_.within(wanted.begin, wanted.end)) growth.end -= part.end - part.begin;
+  return is_within_limits(growth.use());
+}
+
 // ---- Mappings ----
+
+Mapping* Memory::find_code(Address address) {
+  Mapping* present = find(address);
+  if (present == nullptr || present->image != nullptr || !present->is_executable()) return present;
+  const std::optional<Mapping> former = picture_.take_former_code(address);
+  if (!former || !still_holds_its_code(*former)) return present;
+  picture_.add({.begin = former->begin,
+                .end = former->end,
+                .protection = present->protection,
+                .image = former->image,
+                .backing = present->backing,
+                .distrusted = present->backing != Mapping::Backing::anonymous});
+  return find(address);
+}
 
 long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
                   ObjectKind kind) {
   if (size == 0) return -EINVAL;
   if (size > value(layout::user_end)) return -ENOMEM;
   size = align_up(size, page_size_for(flags));
+  const bool replaces = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+  if (!is_within_limits({hint, hint + size, protection, nullptr, backing_of(flags)}, replaces)) return -ENOMEM;
+
   const auto map_at = [&](Address place, int placing) {
     return kernel(SYS_mmap, place, size, host_protection(protection), flags | placing, descriptor, offset);
   };
+  // A mere hint will not do: where the kernel would like huge pages, it passes over a hint that leaves it no slack. But
+  // some flags and files cannot go with MAP_FIXED_NOREPLACE, and the rings of io_uring take no address at all.
+  const auto map_at_chosen = [&](Address place) {
+    long result = map_at(place, MAP_FIXED_NOREPLACE);
+    if (failed(result)) result = map_at(place, 0);
+    if (result == -EINVAL && hint == Address::null) result = map_at(Address::null, 0);
+    if (!failed(result) && static_cast<Address>(result) != place) note_unrepeatable_call(SYS_mmap);
+    return result;
+  };
+
   long result = -EEXIST;
   if ((flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0) {
-    if ((flags & MAP_FIXED_NOREPLACE) == 0) check_fixed_range(hint, hint + size);
+    if (replaces) check_fixed_range(hint, hint + size);
     if (!layout::overlaps_runtime(hint, hint + size)) result = map_at(hint, 0);
   } else {
     hint = align_down(hint, page_size_for(flags));
     if (hint >= layout::lowest_hint && picture_.is_free(hint, hint + size)) result = map_at(hint, MAP_FIXED_NOREPLACE);
     if (failed(result)) {
       const std::optional<Address> place = choose_place(size, protection, flags);
-      result = place ? map_at(*place, 0) : -ENOMEM;
+      result = place ? map_at_chosen(*place) : -ENOMEM;
     }
   }
   if (failed(result)) return result;
 
   const auto begin = static_cast<Address>(result);
-  const bool may_be_image = (flags & (MAP_ANONYMOUS | MAP_SHARED)) == 0 && (protection & PROT_EXEC) != 0;
+  const bool may_be_image = backing_of(flags) == Mapping::Backing::private_file && (protection & PROT_EXEC) != 0;
   picture_.add({begin, begin + size, protection,
-                may_be_image ? images_.add_mapped(begin, size, descriptor, offset, kind) : nullptr});
+                may_be_image ? images_.add_mapped(begin, size, descriptor, offset, kind) : nullptr, backing_of(flags)});
   return result;
 }
 
-// Only the program's own parts of the range are unmapped: the rest may be the runtime's.
+// The kernel may refuse, as it does for sealed memory, and then unmaps nothing. So it gets the range in one piece,
+// unless some of that is the runtime's.
 long Memory::munmap(Address begin, uint64_t size) {
   if (!is_page_aligned(begin) || size == 0 || size > value(layout::user_end) || begin > layout::user_end - size) {
     return -EINVAL;
   }
+  const auto unmap = [this](Address first, Address end) {
+    const long result = kernel(SYS_munmap, first, end - first);
+    if (result == 0) picture_.remove(first, end);
+    return result;
+  };
   const Address end = begin + align_up(size);
-  for (const Mapping& part : picture_.within(begin, end)) kernel(SYS_munmap, part.begin, part.end - part.begin);
-  picture_.remove(begin, end);
+  if (!holds_runtime(begin, end)) return unmap(begin, end);
+  for (const Mapping& part : picture_.within(begin, end)) {
+    if (const long result = unmap(part.begin, part.end); failed(result)) return result;
+  }
   return 0;
 }
 
-// Like the kernel, this changes what is mapped up to the first hole.
+// Like the kernel, this goes from mapping to mapping, and keeps what it has changed when it meets a hole or an error.
 long Memory::pkey_mprotect(Address begin, uint64_t size, int protection, std::optional<int> key) {
+  const auto protect = [&](Address first, Address end) {
+    return kernel(key ? SYS_pkey_mprotect : SYS_mprotect, first, end - first, host_protection(protection),
+                  key.value_or(0));
+  };
   const Address end = begin + align_up(size);
-  if (!is_page_aligned(begin)) return -EINVAL;
-  if (end < begin) return -ENOMEM;
-  Address mapped_end = begin;
+  if (!is_page_aligned(begin) || size == 0) return protect(begin, begin);
+  if (end <= begin) return -ENOMEM;
+
+  Address done = begin;
   for (const Mapping& part : picture_.within(begin, end)) {
-    if (part.begin == mapped_end) mapped_end = part.end;
+    if (part.begin != done) break;
+    const Mapping changed{part.begin, part.end, protection, nullptr, part.backing};
+    if (part.use().data == 0 && !is_within_limits({.data = changed.use().data})) break;
+    if (const long result = protect(part.begin, part.end); failed(result)) return result;
+    const bool whole_stack = (protection & PROT_GROWSDOWN) != 0;
+    picture_.protect(whole_stack ? find(part.begin)->begin : part.begin, part.end, protection & ~PROT_GROWSDOWN);
+    protection &= ~PROT_GROWSDOWN;
+    done = part.end;
   }
-  const long result = kernel(key ? SYS_pkey_mprotect : SYS_mprotect, begin, mapped_end - begin,
-                             host_protection(protection), key.value_or(0));
-  if (failed(result)) return result;
-  const bool whole_stack = (protection & PROT_GROWSDOWN) != 0 && mapped_end > begin;
-  picture_.protect(whole_stack ? find(begin)->begin : begin, mapped_end, protection & ~PROT_GROWSDOWN);
-  return mapped_end == end ? 0 : -ENOMEM;
+  return done == end ? 0 : -ENOMEM;
+}
+
+/// An `old_size` of 0 makes a second mapping of shared memory.
+void Memory::move_in_picture(Address from, uint64_t old_size, Address to, uint64_t size, bool leaves_source) {
+  std::vector<Mapping> parts = picture_.within(from, from + std::clamp(old_size, page_bytes, size));
+  if (parts.empty()) return;  // The kernel made the mapping for its own ends, as it does for `io_setup`.
+  if (size > old_size) parts.back().end = from + size;
+  if (leaves_source) {
+    picture_.discard(from, from + old_size);
+  } else {
+    picture_.remove(from, from + old_size);
+  }
+  for (Mapping& part : parts) {
+    part.begin += to - from;
+    part.end += to - from;
+    part.translated = false;
+    if (part.image != nullptr && to != from) part.image = Shared(part.image->moved(from, to));
+    if (part.backing == Mapping::Backing::stack) part.backing = Mapping::Backing::anonymous;
+    picture_.add(std::move(part));
+  }
 }
 
 long Memory::mremap(Address begin, uint64_t old_size, uint64_t size, int flags, Address fixed_place) {
   old_size = align_up(old_size);
   size = align_up(size);
-  const Mapping* old = find(begin);
-  if (old == nullptr) return is_page_aligned(begin) ? -EFAULT : -EINVAL;
-  const int protection = old->protection;
+  const bool is_fixed = (flags & MREMAP_FIXED) != 0;
+  const bool leaves_source = (flags & MREMAP_DONTUNMAP) != 0;
+  if (holds_runtime(align_down(begin), align_down(begin) + std::max(old_size, page_bytes))) return -EFAULT;
+  if (const Mapping* old = find(begin)) {
+    const uint64_t growth = leaves_source ? size : size - std::min(size, old_size);
+    if (!is_within_limits({begin, begin + growth, old->protection, nullptr, old->backing}, false)) return -ENOMEM;
+  }
 
   long result = -ENOMEM;
-  if ((flags & MREMAP_FIXED) != 0) {
+  if (is_fixed) {
     check_fixed_range(fixed_place, fixed_place + size);
     result = kernel(SYS_mremap, begin, old_size, size, flags, fixed_place);
+    // The kernel may have cleared the destination, and cut the source short, before it met its error.
+    if (failed(result)) forget_unmapped(fixed_place, fixed_place + size);
+    if (failed(result) && size < old_size) forget_unmapped(begin + size, begin + old_size);
   } else {
-    const bool must_move = (flags & MREMAP_DONTUNMAP) != 0 || old_size == 0;
-    if (!must_move && (size <= old_size || picture_.is_free(begin + old_size, begin + size))) {
-      result = kernel(SYS_mremap, begin, old_size, size, flags & ~MREMAP_MAYMOVE);
-    }
-    if (result == -ENOMEM && (flags & MREMAP_MAYMOVE) != 0) {
+    // The kernel is asked even where the picture has no room, because it knows where the stack really ends, and musl
+    // finds that out from the error. It is never left to choose a new place.
+    const bool may_move = (flags & MREMAP_MAYMOVE) != 0;
+    const bool must_move = may_move && (leaves_source || old_size == 0);
+    if (!must_move) result = kernel(SYS_mremap, begin, old_size, size, flags & ~MREMAP_MAYMOVE);
+    if (result == -ENOMEM && may_move) {
       const std::optional<Address> place = picture_.place_far(size, page_bytes);
       if (place) result = kernel(SYS_mremap, begin, old_size, size, flags | MREMAP_FIXED, *place);
     }
   }
-  if (failed(result)) return result;
-  if ((flags & MREMAP_DONTUNMAP) == 0) picture_.remove(begin, begin + old_size);
-  const auto moved = static_cast<Address>(result);
-  picture_.add({moved, moved + size, protection});
+  if (!failed(result)) move_in_picture(begin, old_size, static_cast<Address>(result), size, leaves_source);
   return result;
+}
+
+void Memory::forget_unmapped(Address begin, Address end) {
+  for (const Mapping& part : picture_.within(begin, end)) {
+    if (kernel(SYS_msync, part.begin, part.end - part.begin, MS_ASYNC) == -ENOMEM)
+      picture_.remove(part.begin, part.end);
+  }
 }
 
 // The kernel's own break belongs to the runtime's executable, so the program's is made of ordinary mappings.
@@ -160,6 +262,7 @@ long Memory::shmat(int id, Address wanted, int flags) {
   shmid_ds description{};
   if (const long status = kernel(SYS_shmctl, id, IPC_STAT, &description); failed(status)) return status;
   const uint64_t size = align_up(description.shm_segsz);
+  if (!is_within_limits({.mapped = size})) return -ENOMEM;
   if ((flags & SHM_REMAP) != 0) check_fixed_range(wanted, wanted + size);
   // Nothing says whether it is made of huge pages, so it is placed as if it were.
   const std::optional<Address> place =
@@ -169,7 +272,7 @@ long Memory::shmat(int id, Address wanted, int flags) {
   const int protection =
       PROT_READ | ((flags & SHM_RDONLY) != 0 ? 0 : PROT_WRITE) | ((flags & SHM_EXEC) != 0 ? PROT_EXEC : 0);
   const auto begin = static_cast<Address>(result);
-  picture_.add({begin, begin + size, protection});
+  picture_.add({begin, begin + size, protection, nullptr, Mapping::Backing::shared});
   attachment_sizes_[begin] = size;
   return result;
 }

@@ -13,6 +13,11 @@ class Memory : public KeptByFork, public EndedByExec {
 
   AddressSpace& picture() { return picture_; }
   Mapping* find(Address address) { return picture_.find(address); }
+  /// The same, for code that is about to run. A copy that has taken the place of a file's code gets that code's image.
+  Mapping* find_code(Address address);
+
+  /// What the following changes may not take the program beyond.
+  void limit_to(MemoryUse limits) { limits_ = limits; }
 
   long mmap(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
             ObjectKind kind = ObjectKind::library);
@@ -25,14 +30,21 @@ class Memory : public KeptByFork, public EndedByExec {
   long shmdt(Address begin);
   long mlockall(int flags);
 
+  /// Whether any of the runtime's own memory lies in the range.
+  [[nodiscard]] bool holds_runtime(Address begin, Address end) const;
   /// Refuses the run if the program's claim to a fixed range would take the runtime's own memory.
   void check_fixed_range(Address begin, Address end) const;
 
  private:
+  [[nodiscard]] bool is_within_limits(MemoryUse more) const;
+  [[nodiscard]] bool is_within_limits(const Mapping& wanted, bool replaces) const;
+  void move_in_picture(Address from, uint64_t old_size, Address to, uint64_t size, bool leaves_source);
+  void forget_unmapped(Address begin, Address end);
   [[nodiscard]] std::optional<Address> choose_place(uint64_t size, int protection, int flags) const;
 
   Images& images_;
   AddressSpace picture_;
+  MemoryUse limits_{UINT64_MAX, UINT64_MAX};
   Address break_ = layout::heap;
   std::map<Address, uint64_t> attachment_sizes_;  ///< Of System V shared memory, which `shmdt` does not give.
 };

@@ -17,6 +17,7 @@ constexpr int64_t uptime_at_start = 100'000 * nanoseconds_per_second;
 
 void spend(Thread& thread, int64_t nanoseconds) {
   thread.clock.charged_instructions += nanoseconds;
+  task_of(thread.identity.virtual_tid).thread_nanoseconds += nanoseconds;
   task_of(thread.process().identity.virtual_pid).cpu_nanoseconds += nanoseconds;
   run_state->virtual_nanoseconds += nanoseconds;
 }
@@ -43,14 +44,14 @@ int64_t read_virtual_time(Thread& thread) {
 }
 
 int64_t read_virtual_clock(Thread& thread, int clock) {
-  // A negative number names the CPU time of some task, and has this bit if that is a thread.
   constexpr int of_a_thread = 4;
   const int64_t now = read_virtual_time(thread);
-  if (clock == CLOCK_THREAD_CPUTIME_ID || (clock < 0 && (clock & of_a_thread) != 0)) {
-    return thread.clock.charged_instructions;
-  }
-  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock < 0) {
-    return task_of(thread.process().identity.virtual_pid).cpu_nanoseconds;
+  if (clock == CLOCK_THREAD_CPUTIME_ID || clock == CLOCK_PROCESS_CPUTIME_ID || clock < 0) {
+    const bool is_of_thread = clock < 0 ? (clock & of_a_thread) != 0 : clock == CLOCK_THREAD_CPUTIME_ID;
+    const int own = is_of_thread ? thread.identity.virtual_tid : thread.process().identity.virtual_pid;
+    const int named = is_clock_of_task(clock) ? task_of_clock(clock) : 0;
+    const RunState::Task& task = task_of(is_virtual_id(named) ? named : own);
+    return is_of_thread ? task.thread_nanoseconds : task.cpu_nanoseconds;
   }
   return clock_origin(clock) + now;
 }

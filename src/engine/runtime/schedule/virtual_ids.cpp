@@ -6,6 +6,8 @@
 namespace whittle::engine {
 namespace {
 
+constexpr int launchers_session_id = 4'999'997;
+constexpr int launchers_group_id = 4'999'998;
 constexpr int lowest_id = launchers_session_id;
 constexpr int launcher_id = 4'999'999;
 constexpr int first_id = 5'000'000;
@@ -49,13 +51,21 @@ int virtual_id(int id) {
   return is_paired ? run_state->virtual_ids[id] : id;
 }
 
+int virtual_group_id(int id) { return id == real_id(launchers_group_id) ? launchers_group_id : virtual_id(id); }
+int virtual_session_id(int id) { return id == real_id(launchers_session_id) ? launchers_session_id : virtual_id(id); }
+
+int real_clock(int clock) {
+  return is_clock_of_task(clock) ? (~real_id(task_of_clock(clock)) << 3) | (clock & 7) : clock;
+}
+
 void show_virtual_sender(siginfo_t& info) {
   const bool from_child = info.si_signo == SIGCHLD && info.si_code > 0;
   if (from_child) {
     info.si_utime = 0;
     info.si_stime = 0;
   }
-  if (from_child || info.si_code == SI_USER || info.si_code == SI_TKILL) info.si_pid = virtual_id(info.si_pid);
+  const bool has_sender = info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_MESGQ;
+  if (from_child || has_sender) info.si_pid = virtual_id(info.si_pid);
 }
 
 }  // namespace whittle::engine

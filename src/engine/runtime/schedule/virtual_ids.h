@@ -9,10 +9,6 @@
 
 namespace whittle::engine {
 
-// The launcher may or may not lead its group and its session, so those have IDs of their own.
-constexpr int launchers_session_id = 4'999'997;
-constexpr int launchers_group_id = 4'999'998;
-
 /// Pairs the IDs of the launcher, its group and session, and this process. Returns this process's.
 int pair_first_ids();
 int new_virtual_id();
@@ -24,6 +20,14 @@ RunState::Task& task_of(int virtual_id);
 /// Both keep the sign, which makes an ID a group's.
 int real_id(int id);
 int virtual_id(int id);
+/// The launcher may or may not lead its group and its session, so those have IDs of their own.
+int virtual_group_id(int id);
+int virtual_session_id(int id);
+
+/// The clock of a task's CPU time has a negative number, which holds the task's ID.
+constexpr bool is_clock_of_task(int clock) { return clock < 0 && (clock & 3) != 3; }
+constexpr int task_of_clock(int clock) { return ~(clock >> 3); }
+int real_clock(int clock);
 
 void show_virtual_sender(siginfo_t& info);
 

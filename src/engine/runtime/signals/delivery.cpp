@@ -19,7 +19,14 @@ siginfo_t made_by_kernel(int signal, int code, Address address = Address::null) 
   return info;
 }
 
+/// For a fault that the runtime has found by itself, and of which the kernel knows nothing.
 void raise_fault(Thread& thread, const Signal& fault) {
+  const ProcessIdentity& process = thread.process().identity;
+  if (process.traced) {
+    // A debugger hears of a fault before any handler does. The runtime's own handler passes over this signal.
+    siginfo_t for_debugger{.si_signo = fault.info.si_signo, .si_code = poke_code};
+    kernel(SYS_rt_tgsigqueueinfo, process.pid, thread.identity.tid, for_debugger.si_signo, &for_debugger);
+  }
   thread.signals.arrived.fault = fault;
   thread.attention.reasons |= Attention::signal_arrived;
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/runtime/cache/glue.h"
+#include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/tasks/space.h"
 
 namespace whittle::engine {
@@ -86,9 +87,10 @@ class Interrupted {
 
   void on_sent_signal() {
     const int signal = info_.si_signo;
-    const bool is_poke = signal == poke_signal && info_.si_code == poke_code;
-    if (!is_poke && contains(fault_signals & thread_.signals.mask, signal)) {
-      arrived_.held |= signal_bit(signal);
+    const bool is_poke = contains(fault_signals, signal) && info_.si_code == poke_code;
+    note_sent_signal(signal, info_.si_code, info_.si_pid);
+    if (!is_poke && contains(fault_signals & thread_.signals.mask_in_call.value_or(thread_.signals.mask), signal)) {
+      arrived_.held.add(info_);
       arrived_.disturbed = true;
     } else if (is_poke || thread_.process().actions[signal].handler == SignalAction::ignore) {
       arrived_.disturbed = true;

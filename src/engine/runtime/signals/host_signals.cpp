@@ -1,8 +1,8 @@
 #include "engine/runtime/signals/host_signals.h"
 
-#include <bit>
-
 #include "engine/runtime/signals/handler.h"
+#include "engine/runtime/system/nanoseconds.h"
+#include "engine/runtime/system/refusal.h"
 #include "engine/runtime/system/routines.h"
 
 namespace whittle::engine {
@@ -14,15 +14,34 @@ void set_host_action(int signal, const SignalAction& action) {
 
 void set_host_mask(SignalSet mask) { kernel(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask); }
 
+bool is_left_to_kernel(int signal, const SignalAction& action) {
+  const bool is_harmless =
+      action.handler == SignalAction::ignore ||
+      (action.handler == SignalAction::default_action && contains(ignored_by_default | stopping_by_default, signal));
+  return is_harmless && !contains(fault_signals, signal);
+}
+
+/// Blocks the held signals among `wanted` in the kernel, and makes them pending there.
+void give_back_held_signals(Thread& thread, SignalSet wanted) {
+  wanted &= thread.signals.arrived.held.set();
+  if (wanted == 0) return;
+  kernel(SYS_rt_sigprocmask, SIG_BLOCK, &wanted, nullptr, sizeof wanted);
+  const ProcessIdentity& process = thread.process().identity;
+  thread.signals.arrived.held.take(wanted, [&](const siginfo_t& info) {
+    if (info.si_code != SI_TKILL && process.threads_started == 1) {
+      kernel(SYS_rt_sigqueueinfo, process.pid, info.si_signo, &info);
+    } else {
+      kernel(SYS_rt_tgsigqueueinfo, process.pid, thread.identity.tid, info.si_signo, &info);
+    }
+  });
+}
+
 }  // namespace
 
 // A signal that will kill the process comes to the runtime too, so that the counts are exact to the last instruction.
 void install_action(int signal, const SignalAction& action) {
-  const bool is_harmless =
-      action.handler == SignalAction::ignore ||
-      (action.handler == SignalAction::default_action && contains(ignored_by_default | stopping_by_default, signal));
   const uint64_t kept_flags = action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
-  if (is_harmless && !contains(fault_signals, signal)) return set_host_action(signal, {action.handler, kept_flags});
+  if (is_left_to_kernel(signal, action)) return set_host_action(signal, {action.handler, kept_flags});
   set_host_action(signal, {.handler = label(whittle_signal_handler),
                            .flags = kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
                            .restorer = label(whittle_return_from_signal),
@@ -35,7 +54,8 @@ void start_signals(Thread& thread) {
     if (contains(unblockable_signals, signal)) continue;
     SignalAction& action = thread.process().actions[signal];
     kernel(SYS_rt_sigaction, signal, nullptr, &action, sizeof(SignalSet));
-    if (action.handler != SignalAction::ignore || contains(fault_signals, signal)) install_action(signal, action);
+    // Setting an action that ignores a signal, even the one that it has, would discard it if it is pending.
+    if (!is_left_to_kernel(signal, action)) install_action(signal, action);
   }
   set_program_mask(thread, thread.signals.mask);
 }
@@ -47,6 +67,7 @@ void hand_over_signals(Thread& thread) {
     if (contains(fault_signals, signal) && action.handler == SignalAction::ignore) set_host_action(signal, action);
   }
   if ((thread.signals.mask & fault_signals) != 0) set_host_mask(thread.signals.mask);
+  give_back_held_signals(thread, fault_signals);
 }
 
 void take_back_signals(Thread& thread) {
@@ -59,16 +80,33 @@ void take_back_signals(Thread& thread) {
 void set_program_mask(Thread& thread, SignalSet mask) {
   ThreadSignals& signals = thread.signals;
   signals.mask = mask & ~unblockable_signals;
+  give_back_held_signals(thread, ~mask);
   set_host_mask(mask & ~fault_signals);
-  // A fault signal that the runtime held back for the program is sent again once the program unblocks it.
-  while ((signals.arrived.held & ~signals.mask) != 0) {
-    const int signal = std::countr_zero(signals.arrived.held & ~signals.mask) + 1;
-    signals.arrived.held &= ~signal_bit(signal);
-    kernel(SYS_tgkill, thread.process().identity.pid, thread.identity.tid, signal);
-  }
+}
+
+PendingAsNatively::PendingAsNatively(Thread& thread, SignalSet mask_in_call)
+    : thread_(thread), given_back_(thread.signals.arrived.held.set()) {
+  give_back_held_signals(thread, given_back_);
+  thread.signals.mask_in_call = mask_in_call;
+}
+
+PendingAsNatively::~PendingAsNatively() {
+  ThreadSignals& signals = thread_.signals;
+  signals.mask_in_call.reset();
+  // The call's mask may have held back a signal that the thread's own lets in.
+  const SignalSet due = signals.arrived.held.set() & ~signals.mask;
+  give_back_held_signals(thread_, due);
+  if ((given_back_ | due) != 0) kernel(SYS_rt_sigprocmask, SIG_UNBLOCK, &fault_signals, nullptr, sizeof fault_signals);
 }
 
 void block_all_signals() { set_host_mask(~SignalSet{0}); }
+
+void note_sent_signal(int signal, int code, int sender) {
+  auto& sent = header().sent_signals;
+  if (code != SI_USER || std::cmp_greater_equal(signal, sent.size())) return;
+  if (kernel(SYS_getppid) != header().launcher_pid) return;
+  sent[signal] = {sender, static_cast<uint32_t>(real_time(CLOCK_MONOTONIC) / 1'000'000)};
+}
 
 void raise_fatally(int pid, int tid, int signal) {
   set_host_action(signal, {});

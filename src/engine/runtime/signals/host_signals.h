@@ -16,8 +16,26 @@ void hand_over_signals(Thread& thread);
 void take_back_signals(Thread& thread);
 
 void set_program_mask(Thread& thread, SignalSet mask);
+
+/// For as long as it lives, the fault signals that the runtime has held back are pending in the kernel, for a system
+/// call that acts on such signals. Nothing may fault meanwhile, so the program's memory must be read beforehand.
+class PendingAsNatively {
+ public:
+  PendingAsNatively(Thread& thread, SignalSet mask_in_call);
+  ~PendingAsNatively();
+  PendingAsNatively(const PendingAsNatively&) = delete;
+  PendingAsNatively& operator=(const PendingAsNatively&) = delete;
+
+ private:
+  Thread& thread_;
+  SignalSet given_back_;
+};
+
 /// For a moment in which the thread has no slots or no stack. Nothing may fault meanwhile.
 void block_all_signals();
+
+/// Lets the launcher know that the command has had a signal, so that it does not pass on its own copy of it.
+void note_sent_signal(int signal, int code, int sender);
 
 /// Ends the process by a signal's default action, unless that is denied to it as the first of a PID namespace.
 void raise_fatally(int pid, int tid, int signal);

@@ -9,6 +9,15 @@
 
 namespace whittle::engine {
 
+/// A number that is never open. Some calls give -1 a meaning of its own.
+constexpr int closed_descriptor = INT32_MAX;
+
+/// A path that leads into /proc or /sys, with real IDs.
+struct SystemPath {
+  std::string whole;       ///< From the root, however the program spelt it.
+  std::string for_kernel;  ///< As the program spelt it.
+};
+
 /// One system call of the program's, on its way to the kernel.
 struct Call {
   Call(Thread& thread, long number, const CallArguments& given)
@@ -20,8 +29,8 @@ struct Call {
   const CallArguments given;  ///< As the program gave them.
   CallArguments arguments;    ///< As the kernel will get them: with real IDs, for one.
 
-  /// The call's paths, where they lead into /proc; else empty. They have real IDs.
-  std::array<std::string, 2> proc_paths;
+  /// One for each of the call's paths, and empty where that needs no attention.
+  std::array<SystemPath, 2> system_paths;
   /// A handler sets this to say what the call's new descriptor is, where the kernel could not tell that later.
   std::optional<OpenFile> opened;
   /// A handler sets this when it has given all registers their values, so that there is no result.

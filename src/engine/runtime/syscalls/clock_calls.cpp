@@ -12,6 +12,7 @@ namespace {
 
 bool is_clock(int clock) {
   constexpr int withdrawn = 10;
+  if (clock < 0) return kernel(SYS_clock_getres, real_clock(clock), nullptr) == 0;
   return clock <= CLOCK_TAI && clock != withdrawn;
 }
 
@@ -60,6 +61,7 @@ long get_ticks(Call& call) {
 
 long sleep_on_clock(Call& call) {
   const Argument form = (call[1] & TIMER_ABSTIME) != 0 ? Argument::deadline : Argument::duration;
+  call[0] = real_clock(call.integer(0));
   return run_with_timeout(call, {form, 2, call.integer(0)});
 }
 

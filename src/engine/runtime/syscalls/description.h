@@ -34,6 +34,9 @@ enum class Argument : uint8_t {
   /// Of a process, thread or group. A hermetic program knows only virtual ones.
   id,
 
+  /// An address, which a length follows. The runtime's own memory is made to look unmapped.
+  range,
+
   // The signal mask under which the call waits.
   mask,
   mask_and_size,  ///< Points at a pointer and a size.
@@ -71,6 +74,8 @@ struct CallDescription {
   int16_t on_timeout = 0;  ///< What it returns when its timeout runs out.
   /// Its answer differs from run to run, unless the run is hermetic.
   std::optional<InputKind> varies;
+  /// Its answer, or what it sets going, differs even then. So a hermetic run in which it succeeds has a warning.
+  bool leaks = false;
   Handler handler = nullptr;
   Handler hermetic = nullptr;  ///< Takes the place of `handler` in a hermetic run.
 
@@ -87,7 +92,8 @@ struct CallDescription {
   }
 };
 
-/// A number that the table lacks gets an empty description, and so goes to the kernel as it is.
+/// A number that the table lacks gets an empty description, and so goes to the kernel as it is. A hermetic run names
+/// it in a warning.
 const CallDescription& describe_call(long number);
 
 }  // namespace whittle::engine

@@ -17,6 +17,7 @@ void move_own_descriptor(Thread& thread, int descriptor) {
   const SharedLockGuard queries(run_state->query_lock);
   const SharedLockGuard file_times(run_state->file_times_lock);
   LockedFiles(thread.files)->move_own(descriptor);
+  LockedSpace()->running_file.renew();
 }
 
 /// `close_range`, in up to three pieces that leave out the runtime's own descriptors.
@@ -75,7 +76,7 @@ long control_descriptor(Call& call) {
 }
 
 long control_device(Call& call) {
-  return call.is_standard_stream(0) ? control_stream_device(call) : control_ids_of_terminal(call);
+  return call.is_standard_stream(0) ? control_stream_device(call) : control_ids_of_device(call);
 }
 
 long unshare_parts(Call& call) {

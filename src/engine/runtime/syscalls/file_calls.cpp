@@ -13,25 +13,40 @@ namespace {
 
 size_t path_position(const Call& call) { return *call.description.find_if(is_path); }
 
-int flags_of_open(const Call& call) {
-  if (const auto flags = call.description.find(Argument::open_flags)) return call.integer(*flags);
-  return read_program<int>(call.address(*call.description.find(Argument::open_how))).value_or(0);
-}
-
 /// Answers the call with a new file that holds `content`.
 long open_made_up_file(Call& call, std::string_view content) {
   const long file = kernel(SYS_memfd_create, "proc", (flags_of_open(call) & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
-  if (!failed(file)) kernel(SYS_pwrite64, file, content.data(), content.size(), 0);
+  if (failed(file)) return file;
+  const LockedSpace space;
+  std::optional<BorrowedLimit> room;
+  if (call.process().limits.soft(RLIMIT_FSIZE) < content.size()) room.emplace(RLIMIT_FSIZE, content.size());
+  kernel(SYS_pwrite64, file, content.data(), content.size(), 0);
   return file;
 }
 
-long open_with_virtual_ids(Call& call, std::string_view path) {
+/// The kernel's file is opened first, so that the program gets any error that it would have had.
+long open_rewritten(Call& call, Rewrite rewrite) {
   const long file = call.run();
-  if (failed(file)) return file;
+  if (failed(file) || (flags_of_open(call) & (O_PATH | O_WRONLY)) != 0) return file;
   const std::string content = read_to_end(file);
   kernel(SYS_close, file);
-  return open_made_up_file(call,
-                           path.ends_with("stat") ? stat_with_virtual_ids(content) : status_with_virtual_ids(content));
+  return open_made_up_file(call, rewrite(call.thread, content));
+}
+
+/// Whether the call's path names the executable of some process of the run, which it could otherwise write to.
+bool would_write_to_running_program(const Call& call) {
+  const size_t position = path_position(call);
+  const int directory = position > 0 ? call.integer(position - 1) : AT_FDCWD;
+  const int flags = (flags_of_open(call) & O_NOFOLLOW) != 0 ? AT_SYMLINK_NOFOLLOW : 0;
+  struct stat file{};
+  if (failed(kernel(SYS_newfstatat, directory, call.address(position), &file, flags))) return false;
+  return S_ISREG(file.st_mode) && RunningFile::is_running(file) &&
+         kernel(SYS_faccessat, directory, call.address(position), W_OK) == 0;
+}
+
+bool writes_to_existing_file(int flags) {
+  const bool needs_new_file = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+  return (flags & (O_WRONLY | O_RDWR | O_TRUNC)) != 0 && (flags & (O_PATH | O_DIRECTORY)) == 0 && !needs_new_file;
 }
 
 long read_made_up_link(Call& call, std::string_view target) {
@@ -60,26 +75,32 @@ bool describes_descriptor_itself(const Call& call) {
 }  // namespace
 
 long open_file(Call& call) {
-  const std::string& proc_path = call.proc_paths[0];
+  const int flags = flags_of_open(call);
+  if (writes_to_existing_file(flags) && would_write_to_running_program(call)) return -ETXTBSY;
+  const std::string& path = call.system_paths[0].whole;
   if (settings().hermetic) {
-    const std::string path = read_program_text(call.address(path_position(call))).value_or("");
-    if (const auto content = machine_file_content(call.thread, path)) return open_made_up_file(call, *content);
-    if (describes_process(proc_path)) return open_with_virtual_ids(call, proc_path);
+    // These are there even where /proc or /sys is not mounted.
+    const std::string name = path.empty() ? read_program_text(call.address(path_position(call))).value_or("") : path;
+    if (const auto content = machine_file_content(call.thread, name)) return open_made_up_file(call, *content);
   }
-  const std::string_view name = own_proc_file(call.thread, proc_path);
-  if (name.empty()) return call.run();
   // Through this file the program can write to its code, whatever the protection.
-  if (name == "mem" && (flags_of_open(call) & O_ACCMODE) != O_RDONLY) LockedSpace()->memory.picture().distrust_code();
-  const std::optional<std::string> content = own_proc_file_content(name);
-  return content ? open_made_up_file(call, *content) : call.run();
+  if (own_proc_file(call.thread, path) == "mem" && (flags & O_ACCMODE) != O_RDONLY) {
+    LockedSpace()->memory.picture().distrust_code();
+  }
+  const Rewrite rewrite = rewrite_for(call.thread, path);
+  return rewrite != nullptr ? open_rewritten(call, rewrite) : call.run();
 }
 
+long overwrite_file(Call& call) { return would_write_to_running_program(call) ? -ETXTBSY : call.run(); }
+
 long read_link(Call& call) {
-  const std::string& path = call.proc_paths[0];
+  const std::string& path = call.system_paths[0].whole;
   const ProcessIdentity& process = call.process().identity;
   if (own_proc_file(call.thread, path) == "exe") return read_made_up_link(call, process.executable);
-  if (settings().hermetic && path == "/proc/self") return read_made_up_link(call, text(process.virtual_pid));
-  return call.run();
+  if (!settings().hermetic) return call.run();
+  if (path == "/proc/self") return read_made_up_link(call, text(process.virtual_pid));
+  if (path != "/proc/thread-self") return call.run();
+  return read_made_up_link(call, text(process.virtual_pid, "/task/", call.thread.identity.virtual_tid));
 }
 
 long describe_file(Call& call) {

@@ -7,6 +7,7 @@
 namespace whittle::engine {
 
 long open_file(Call& call);
+long overwrite_file(Call& call);
 long read_link(Call& call);
 
 // Only for a hermetic run.

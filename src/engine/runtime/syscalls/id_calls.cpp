@@ -2,6 +2,9 @@
 
 #include <linux/capability.h>
 #include <sys/ioctl.h>
+#include <sys/msg.h>
+#include <sys/sem.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,10 +14,12 @@
 namespace whittle::engine {
 namespace {
 
-long as_virtual(long result) { return failed(result) ? result : virtual_id(static_cast<int>(result)); }
+long as_virtual(long result, int (*change)(int) = virtual_id) {
+  return failed(result) ? result : change(static_cast<int>(result));
+}
 
-/// For the ID of a group or a session, where the launcher's has the virtual ID `launchers`.
-long as_virtual(long result, int launchers) { return result == real_id(launchers) ? launchers : as_virtual(result); }
+/// A negative owner of a descriptor is a group.
+int virtual_owner(int id) { return id < 0 ? -virtual_group_id(-id) : virtual_id(id); }
 
 /// Adds an ended child's time to its parent's, and shows that in place of the real usage.
 void collect_usage(Call& call, int child, bool is_reaped, Address usage_at) {
@@ -23,20 +28,54 @@ void collect_usage(Call& call, int child, bool is_reaped, Address usage_at) {
   write_program_if_wanted(usage_at, virtual_usage(time));
 }
 
-/// For a call that leaves a `Value` with an ID in it at `place`.
-template <typename Value>
-long run_and_show_id(Call& call, Address place, pid_t Value::* id) {
+/// For a call that leaves a `Value` with IDs in it at `place`.
+template <typename Value, typename... Members>
+long run_and_show_ids(Call& call, Address place, Members Value::*... ids) {
   const long result = call.run();
-  if (result == 0) edit_program<Value>(place, [&](Value& content) { content.*id = virtual_id(content.*id); });
+  if (failed(result)) return result;
+  edit_program<Value>(place, [&](Value& content) { ((content.*ids = virtual_id(content.*ids)), ...); });
   return result;
+}
+
+/// For an `ioctl` whose argument points at an ID, which it writes.
+long run_and_show_lone_id(Call& call, int (*change)(int)) {
+  const long result = call.run();
+  if (result == 0) edit_program<int>(call.address(2), [&](int& id) { id = change(id); });
+  return result;
+}
+
+/// The same, for one that it reads.
+long run_with_lone_id(Call& call) {
+  const std::optional<int> given = read_program<int>(call.address(2));
+  const int id = real_id(given.value_or(0));
+  if (given) call[2] = as_word(&id);
+  return call.run();
+}
+
+long set_owner(Call& call) {
+  std::optional<f_owner_ex> owner = read_program<f_owner_ex>(call.address(2));
+  if (owner) {
+    owner->pid = real_id(owner->pid);
+    call[2] = as_word(&*owner);
+  }
+  return call.run();
+}
+
+long get_owner(Call& call) {
+  const long result = call.run();
+  if (result != 0) return result;
+  edit_program<f_owner_ex>(call.address(2), [](f_owner_ex& owner) {
+    owner.pid = owner.type == F_OWNER_PGRP ? virtual_group_id(owner.pid) : virtual_id(owner.pid);
+  });
+  return 0;
 }
 
 }  // namespace
 
 long get_process_id(Call& call) { return call.process().identity.virtual_pid; }
 long get_thread_id(Call& call) { return call.thread.identity.virtual_tid; }
-long get_group_id(Call& call) { return as_virtual(call.run(), launchers_group_id); }
-long get_session_id(Call& call) { return as_virtual(call.run(), launchers_session_id); }
+long get_group_id(Call& call) { return as_virtual(call.run(), virtual_group_id); }
+long get_session_id(Call& call) { return as_virtual(call.run(), virtual_session_id); }
 
 long wait_for_child(Call& call) {
   const long child = as_virtual(call.run());
@@ -73,29 +112,58 @@ long use_capabilities(Call& call) {
 
 long get_socket_option(Call& call) {
   const bool asks_for_peer = call.integer(1) == SOL_SOCKET && call.integer(2) == SO_PEERCRED;
-  return asks_for_peer ? run_and_show_id(call, call.address(3), &ucred::pid) : call.run();
+  return asks_for_peer ? run_and_show_ids(call, call.address(3), &ucred::pid) : call.run();
 }
+
+long control_shared_memory(Call& call) {
+  const int command = call.integer(1);
+  if (command != IPC_STAT && command != SHM_STAT && command != SHM_STAT_ANY) return call.run();
+  return run_and_show_ids(call, call.address(2), &shmid_ds::shm_cpid, &shmid_ds::shm_lpid);
+}
+
+long control_message_queue(Call& call) {
+  const int command = call.integer(1);
+  if (command != IPC_STAT && command != MSG_STAT && command != MSG_STAT_ANY) return call.run();
+  return run_and_show_ids(call, call.address(2), &msqid_ds::msg_lspid, &msqid_ds::msg_lrpid);
+}
+
+long control_semaphores(Call& call) { return call.integer(2) == GETPID ? as_virtual(call.run()) : call.run(); }
 
 long control_ids_of_descriptor(Call& call) {
-  const int command = call.integer(1);
-  if (command == F_GETLK) return run_and_show_id(call, call.address(2), &flock::l_pid);
-  if (command == F_GETOWN) return as_virtual(call.run());
-  if (command == F_SETOWN) call[2] = real_id(call.integer(2));
-  return call.run();
+  switch (call.integer(1)) {
+    case F_GETLK:
+    case F_OFD_GETLK:
+      return run_and_show_ids(call, call.address(2), &flock::l_pid);
+    case F_GETOWN:
+      return as_virtual(call.run(), virtual_owner);
+    case F_GETOWN_EX:
+      return get_owner(call);
+    case F_SETOWN:
+      call[2] = real_id(call.integer(2));
+      return call.run();
+    case F_SETOWN_EX:
+      return set_owner(call);
+    default:
+      return call.run();
+  }
 }
 
-long control_ids_of_terminal(Call& call) {
-  if (call.integer(1) == TIOCSPGRP) {
-    const int group = real_id(read_program<int>(call.address(2)).value_or(0));
-    call[2] = as_word(&group);
-    return call.run();
+long control_ids_of_device(Call& call) {
+  switch (call.integer(1)) {
+    case TIOCSPGRP:
+    case FIOSETOWN:
+    case SIOCSPGRP:
+      return run_with_lone_id(call);
+    case TIOCGPGRP:
+      return run_and_show_lone_id(call, virtual_group_id);
+    case TIOCGSID:
+      return run_and_show_lone_id(call, virtual_session_id);
+    case FIOGETOWN:
+    case SIOCGPGRP:
+      return run_and_show_lone_id(call, virtual_owner);
+    default:
+      return call.run();
   }
-  const long result = call.run();
-  if (call.integer(1) == TIOCGPGRP && result == 0) {
-    edit_program<int>(call.address(2),
-                      [](int& group) { group = static_cast<int>(as_virtual(group, launchers_group_id)); });
-  }
-  return result;
 }
 
 }  // namespace whittle::engine

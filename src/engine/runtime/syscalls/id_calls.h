@@ -14,9 +14,12 @@ long wait_for_child(Call& call);
 long wait_for_id(Call& call);
 long use_capabilities(Call& call);
 long get_socket_option(Call& call);
+long control_shared_memory(Call& call);
+long control_message_queue(Call& call);
+long control_semaphores(Call& call);
 
 // For the handlers of `fcntl` and `ioctl`.
 long control_ids_of_descriptor(Call& call);
-long control_ids_of_terminal(Call& call);
+long control_ids_of_device(Call& call);
 
 }  // namespace whittle::engine

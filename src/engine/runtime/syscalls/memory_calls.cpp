@@ -1,37 +1,60 @@
 #include "engine/runtime/syscalls/memory_calls.h"
 
 namespace whittle::engine {
+namespace {
+
+/// The program's memory, locked, and held to the limits of the process that calls.
+class LimitedMemory {
+ public:
+  explicit LimitedMemory(const Call& call) {
+    const ProcessLimits& limits = call.process().limits;
+    space_->memory.limit_to({.mapped = limits.soft(RLIMIT_AS), .data = limits.soft(RLIMIT_DATA)});
+  }
+  Memory* operator->() const { return &space_->memory; }
+
+ private:
+  LockedSpace space_;
+};
+
+bool discards_content(int advice) {
+  constexpr int dontneed_locked = 24;
+  constexpr int guard_install = 102;
+  return advice == MADV_DONTNEED || advice == dontneed_locked || advice == guard_install;
+}
+
+}  // namespace
 
 long map_memory(Call& call) {
-  return LockedSpace()->memory.mmap(call.address(0), call[1], call.integer(2), call.integer(3), call.integer(4),
-                                    call[5]);
+  return LimitedMemory(call)->mmap(call.address(0), call[1], call.integer(2), call.integer(3), call.integer(4),
+                                   call[5]);
 }
 
 long unmap_memory(Call& call) { return LockedSpace()->memory.munmap(call.address(0), call[1]); }
 
 long protect_memory(Call& call) {
-  return LockedSpace()->memory.pkey_mprotect(call.address(0), call[1], call.integer(2), std::nullopt);
+  return LimitedMemory(call)->pkey_mprotect(call.address(0), call[1], call.integer(2), std::nullopt);
 }
 
 long protect_memory_with_key(Call& call) {
-  return LockedSpace()->memory.pkey_mprotect(call.address(0), call[1], call.integer(2), call.integer(3));
+  return LimitedMemory(call)->pkey_mprotect(call.address(0), call[1], call.integer(2), call.integer(3));
 }
 
 long remap_memory(Call& call) {
-  return LockedSpace()->memory.mremap(call.address(0), call[1], call[2], call.integer(3), call.address(4));
+  return LimitedMemory(call)->mremap(call.address(0), call[1], call[2], call.integer(3), call.address(4));
 }
 
-long set_break(Call& call) { return LockedSpace()->memory.brk(call.address(0)); }
+long set_break(Call& call) { return LimitedMemory(call)->brk(call.address(0)); }
 
 long attach_shared_memory(Call& call) {
-  return LockedSpace()->memory.shmat(call.integer(0), call.address(1), call.integer(2));
+  return LimitedMemory(call)->shmat(call.integer(0), call.address(1), call.integer(2));
 }
 
 long detach_shared_memory(Call& call) { return LockedSpace()->memory.shmdt(call.address(0)); }
 
 long advise_on_memory(Call& call) {
-  if (call.integer(2) == MADV_DONTNEED)
+  if (discards_content(call.integer(2))) {
     LockedSpace()->memory.picture().discard(call.address(0), call.address(0) + call[1]);
+  }
   return call.run();
 }
 

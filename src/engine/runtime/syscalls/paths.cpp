@@ -3,6 +3,8 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
+
 #include "engine/runtime/schedule/virtual_ids.h"
 
 namespace whittle::engine {
@@ -10,49 +12,91 @@ namespace {
 
 constexpr std::string_view proc = "/proc/";
 
-/// The whole path, if it leads into /proc; else empty. This runs for every path, and most are ruled out at a glance.
-std::string path_into_proc(const Call& call, size_t position) {
-  const auto start = read_program<std::array<char, proc.size()>>(call.address(position));
-  if (start && std::string_view(start->data(), start->size()) == proc) {
-    return read_program_text(call.address(position)).value_or("");
-  }
+/// Whether some file of this name, in /proc or /sys, is one that the runtime answers for.
+bool is_watched_name(std::string_view name) {
+  static constexpr auto in_any_run =
+      std::to_array<std::string_view>({"auxv", "cmdline", "environ", "exe", "limits", "maps", "mem"});
+  static constexpr auto in_hermetic_run =
+      std::to_array<std::string_view>({"children", "cpuinfo", "hostname", "online", "possible", "present", "self",
+                                       "stat", "status", "thread-self", "uuid"});
+  const auto is_among = [name](const auto& names) { return std::ranges::find(names, name) != names.end(); };
+  return is_among(in_any_run) || (settings().hermetic && is_among(in_hermetic_run));
+}
 
-  // Under a descriptor of /proc, only IDs can go wrong.
+/// Where the part of the path starts that the runtime may have to change; `npos` where it has none.
+size_t start_of_watched_part(std::string_view path) {
+  if (settings().hermetic) {
+    const std::string with_real_ids = with_ids(path, '/', real_id);
+    if (with_real_ids != path) {
+      const auto difference = static_cast<size_t>(std::ranges::mismatch(path, with_real_ids).in1 - path.begin());
+      return path.substr(0, difference).rfind('/') + 1;
+    }
+  }
+  const bool is_watched = is_watched_name(base_name(path)) || path.find("fdinfo/") != std::string_view::npos;
+  return is_watched ? path.rfind('/') + 1 : std::string_view::npos;
+}
+
+bool is_plain_path_into_proc(std::string_view path) {
+  return path.starts_with(proc) && path.find("//") == std::string_view::npos &&
+         path.find("/.") == std::string_view::npos && path.find("/cwd/") == std::string_view::npos &&
+         path.find("/root/") == std::string_view::npos && path.find("/fd/") == std::string_view::npos;
+}
+
+/// The kernel follows the way to the folder, so that links, dots and the current folder need no thought here.
+std::string canonical_folder(int directory, const std::string& folder) {
+  const long opened = kernel(SYS_openat, directory, text(folder, ".").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (failed(opened)) return {};
+  std::string path = descriptor_path(opened);
+  kernel(SYS_close, opened);
+  return path;
+}
+
+/// Empty for a path that needs no attention. This runs for every path, and most are ruled out by their text alone.
+SystemPath find_system_path(const Call& call, size_t position) {
+  const std::string given = read_program_text(call.address(position)).value_or("");
+  const auto with_real_ids = [](std::string_view path) {
+    return settings().hermetic ? with_ids(path, '/', real_id) : std::string(path);
+  };
+  if (is_plain_path_into_proc(given)) return {with_real_ids(given), with_real_ids(given)};
+  const size_t start = start_of_watched_part(given);
+  if (start == std::string_view::npos) return {};
+
   const bool has_directory = position > 0 && call.description.takes[position - 1] == Argument::dir_fd;
-  if (!settings().hermetic || !has_directory || call.integer(position - 1) == AT_FDCWD) return {};
-  const std::string path = read_program_text(call.address(position)).value_or("");
-  if (path.starts_with('/') || (!describes_process(path) && with_ids(path, '/', real_id) == path)) return {};
-  const std::string directory = proc_directory_path(call.integer(position - 1));
-  return text(directory, "/").starts_with(proc) ? text(directory, "/", path) : std::string();
+  const std::string folder = given.substr(0, start);
+  const std::string rest = with_real_ids(given.substr(start));
+  std::string whole = text(canonical_folder(has_directory ? call.integer(position - 1) : AT_FDCWD, folder), "/", rest);
+  if (!whole.starts_with(proc) && !whole.starts_with("/sys/")) return {};
+  return {std::move(whole), folder + rest};
 }
 
 bool follows_last_link(const Call& call, size_t position) {
-  if (call.description.takes[position] == Argument::link_path) return false;
+  if (call.description.takes[position] == Argument::link_path || (flags_of_open(call) & O_NOFOLLOW) != 0) return false;
   const std::optional<size_t> flags = call.description.find(Argument::at_flags);
   return !flags || (call.integer(*flags) & AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 }  // namespace
 
-void resolve_path(Call& call, size_t position, std::string& proc_path) {
-  proc_path = path_into_proc(call, position);
-  if (proc_path.empty()) return;
-  if (settings().hermetic) proc_path = with_ids(proc_path, '/', real_id);
-  const bool means_executable = own_proc_file(call.thread, proc_path) == "exe" && follows_last_link(call, position);
-  call[position] = as_word(means_executable ? call.process().identity.executable.c_str() : proc_path.c_str());
+void resolve_path(Call& call, size_t position, SystemPath& path) {
+  path = find_system_path(call, position);
+  if (path.whole.empty()) return;
+  const bool means_executable = own_proc_file(call.thread, path.whole) == "exe" && follows_last_link(call, position);
+  call[position] = as_word(means_executable ? call.process().identity.executable.c_str() : path.for_kernel.c_str());
+}
+
+int flags_of_open(const Call& call) {
+  if (const auto flags = call.description.find(Argument::open_flags)) return call.integer(*flags);
+  const auto how = call.description.find(Argument::open_how);
+  return how ? read_program<int>(call.address(*how)).value_or(0) : 0;
 }
 
 std::string_view own_proc_file(const Thread& thread, std::string_view path) {
   if (!take_prefix(path, proc)) return {};
-  const bool is_own = take_prefix(path, "self") || take_prefix(path, "thread-self") ||
-                      std::cmp_equal(take_number(path), thread.process().identity.pid);
-  if (!is_own) return {};
+  if (!take_prefix(path, "self") && !take_prefix(path, "thread-self")) {
+    if (!is_in_process(thread, static_cast<int>(take_number(path)))) return {};
+  }
   if (take_prefix(path, "/task/")) take_number(path);
   return take_prefix(path, "/") ? path : std::string_view();
-}
-
-bool describes_process(std::string_view path) {
-  return (base_name(path) == "stat" || base_name(path) == "status") && path != "/proc/stat";
 }
 
 std::string proc_directory_path(int descriptor) {

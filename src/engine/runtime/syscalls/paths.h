@@ -6,16 +6,15 @@
 
 namespace whittle::engine {
 
-/// If the path at `position` leads into /proc, makes it one that shows the kernel's view of the program: it gets real
-/// IDs, and the link to the process's executable becomes the program's own file. `proc_path` gets the path, with real
-/// IDs.
-void resolve_path(Call& call, size_t position, std::string& proc_path);
+/// If the path at `position` leads into /proc or /sys, fills in `path`, and gives the kernel one that shows the
+/// program: it has real IDs, and the link to the process's executable becomes the program's own file.
+void resolve_path(Call& call, size_t position, SystemPath& path);
+
+/// 0 for a call that opens nothing.
+int flags_of_open(const Call& call);
 
 /// What follows /proc/self/, or any other spelling of that; empty for other paths.
 std::string_view own_proc_file(const Thread& thread, std::string_view path);
-
-/// True for the two files that `ps` reads, which have IDs in them.
-bool describes_process(std::string_view path);
 
 /// Empty for a directory outside /proc.
 std::string proc_directory_path(int descriptor);

@@ -27,50 +27,103 @@ std::string maps_line(Address begin, Address end, std::string_view rest) {
   return text(line, name, "\n");
 }
 
-std::string programs_maps(Memory& memory) {
-  const long file = kernel(SYS_open, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
-  const std::string all = read_to_end(file);
-  kernel(SYS_close, file);
+std::string programs_maps(const Thread& /*thread*/, std::string_view all) {
+  const LockedSpace space;
   std::string kept;
   for (std::string_view rest = all; !rest.empty();) {
     std::string_view line = take_line(rest);
     const Address begin{take_number(line, 16)};
     take_prefix(line, "-");
     const Address end{take_number(line, 16)};
-    if (memory.find(begin) != nullptr) kept += maps_line(begin, end, line);
+    if (space->memory.find(begin) != nullptr) kept += maps_line(begin, end, line);
   }
   return kept;
 }
 
-}  // namespace
-
-std::optional<std::string> own_proc_file_content(std::string_view name) {
+std::string programs_arguments(const Thread& /*thread*/, std::string_view /*content*/) {
   const LockedSpace space;
-  if (name == "maps") return programs_maps(space->memory);
-  const StartData& start = space->start_data;
-  if (start.is_known_to_kernel) return std::nullopt;
-  if (name == "cmdline") return memory_between(start.arguments, start.environment);
-  if (name == "environ") return memory_between(start.environment, start.end);
-  if (name != "auxv") return std::nullopt;
-  const std::span words(start.auxiliary_vector);
-  return std::string(reinterpret_cast<const char*>(words.data()), words.size_bytes());
+  return memory_between(space->start_data.arguments, space->start_data.environment);
 }
 
-// The line is "PID (name) state parent group session ...", and the name may hold anything.
-std::string stat_with_virtual_ids(std::string_view line) {
+std::string programs_environment(const Thread& /*thread*/, std::string_view /*content*/) {
+  const LockedSpace space;
+  return memory_between(space->start_data.environment, space->start_data.end);
+}
+
+std::string programs_auxiliary_vector(const Thread& /*thread*/, std::string_view /*content*/) {
+  const LockedSpace space;
+  const std::span words(space->start_data.auxiliary_vector);
+  return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
+}
+
+// After a heading there is a line for each resource, in the order of their numbers.
+std::string programs_limits(const Thread& thread, std::string_view lines) {
+  constexpr size_t name_width = 26;
+  constexpr size_t value_width = 21;
+  const auto column = [](rlim_t limit) {
+    std::string cell = limit == RLIM_INFINITY ? "unlimited" : text(limit);
+    cell.resize(value_width, ' ');
+    return cell;
+  };
+  const LockedSpace space;
+  std::string result = text(take_line(lines), "\n");
+  for (int resource = 0; !lines.empty(); ++resource) {
+    std::string line(take_line(lines));
+    if (const auto limit = ProcessLimits::covers(resource) ? thread.process().limits[resource] : std::nullopt) {
+      line.replace(name_width, 2 * value_width, column(limit->rlim_cur) + column(limit->rlim_max));
+    }
+    result += text(line, "\n");
+  }
+  return result;
+}
+
+// The line is "PID (name) state parent group session terminal group-in-front ...", and the name may hold anything.
+std::string stat_with_virtual_ids(const Thread& /*thread*/, std::string_view line) {
   const size_t name_end = std::min(line.rfind(')'), line.size());
-  return with_ids(line.substr(0, name_end), ' ', virtual_id, 1) + with_ids(line.substr(name_end), ' ', virtual_id, 5);
+  std::string result = with_ids(line.substr(0, name_end), ' ', virtual_id, 1);
+  line.remove_prefix(name_end);
+  int (*const unchanged)(int) = [](int number) { return number; };
+  for (const auto change :
+       {unchanged, unchanged, virtual_id, virtual_group_id, virtual_session_id, unchanged, virtual_group_id}) {
+    const std::string_view word = line.substr(0, line.find(' ') + 1);
+    result += with_ids(word, ' ', change);
+    line.remove_prefix(word.size());
+  }
+  return text(result, line);
 }
 
-std::string status_with_virtual_ids(std::string_view lines) {
+std::string fields_with_virtual_ids(const Thread& /*thread*/, std::string_view lines) {
   std::string result;
   while (!lines.empty()) {
     const std::string_view line = take_line(lines);
     const std::string_view key = line.substr(0, line.find(':'));
     const bool holds_ids = key.ends_with("Pid") || key == "Tgid" || key.starts_with("NS");
-    result += text(holds_ids ? with_ids(line, '\t', virtual_id) : line, "\n");
+    const auto change = key == "NSpgid" ? virtual_group_id : key == "NSsid" ? virtual_session_id : virtual_id;
+    result += text(holds_ids ? with_ids(line, '\t', change) : line, "\n");
   }
   return result;
+}
+
+std::string list_with_virtual_ids(const Thread& /*thread*/, std::string_view words) {
+  return with_ids(words, ' ', virtual_id);
+}
+
+}  // namespace
+
+Rewrite rewrite_for(const Thread& thread, std::string_view path) {
+  if (settings().hermetic && path.starts_with("/proc/") && path != "/proc/stat") {
+    const std::string_view name = base_name(path);
+    if (name == "stat") return stat_with_virtual_ids;
+    if (name == "status" || path.find("/fdinfo/") != std::string_view::npos) return fields_with_virtual_ids;
+    if (name == "children") return list_with_virtual_ids;
+  }
+  const std::string_view name = own_proc_file(thread, path);
+  if (name == "maps") return programs_maps;
+  if (name == "limits") return programs_limits;
+  if (name.empty() || LockedSpace()->start_data.is_known_to_kernel) return nullptr;
+  if (name == "cmdline") return programs_arguments;
+  if (name == "environ") return programs_environment;
+  return name == "auxv" ? programs_auxiliary_vector : nullptr;
 }
 
 }  // namespace whittle::engine

@@ -2,16 +2,16 @@
 
 // The contents of the files under /proc that would show the runtime in place of the program, or real IDs.
 
-#include <optional>
 #include <string>
+
+#include "engine/runtime/tasks/thread.h"
 
 namespace whittle::engine {
 
-/// For /proc/self/NAME. Nothing where the kernel's own file is right.
-std::optional<std::string> own_proc_file_content(std::string_view name);
+/// Turns the kernel's content of a file into the program's.
+using Rewrite = std::string (*)(const Thread& thread, std::string_view content);
 
-/// The kernel's `stat` or `status` of any process, with virtual IDs.
-std::string stat_with_virtual_ids(std::string_view line);
-std::string status_with_virtual_ids(std::string_view lines);
+/// For a whole path with real IDs. Null where the kernel's own file is right.
+Rewrite rewrite_for(const Thread& thread, std::string_view path);
 
 }  // namespace whittle::engine

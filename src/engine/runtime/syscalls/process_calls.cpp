@@ -11,6 +11,7 @@
 #include "engine/runtime/lifecycle/clone.h"
 #include "engine/runtime/lifecycle/exec.h"
 #include "engine/runtime/lifecycle/exit.h"
+#include "engine/runtime/schedule/virtual_ids.h"
 
 namespace whittle::engine {
 namespace {
@@ -91,7 +92,14 @@ long filter_calls(Call& call) {
 long control_process(Call& call) {
   if (call[0] == PR_SET_SECCOMP && (call[1] == SECCOMP_MODE_STRICT || call[2] != 0)) refuse_filter(call);
   if (call[0] == PR_SET_SYSCALL_USER_DISPATCH && call[1] != 0) refuse_filter(call);
+  if (call[0] == PR_SET_PTRACER && settings().hermetic && call.integer(1) > 0) call[1] = real_id(call.integer(1));
   return call.run();
+}
+
+long restrict_files(Call& call) {
+  const long result = call.run();
+  if (result == 0) call.process().identity.restricts_files = true;
+  return result;
 }
 
 void refuse_gs(Thread& thread) {

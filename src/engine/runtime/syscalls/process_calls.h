@@ -17,6 +17,7 @@ long set_architecture_state(Call& call);
 long trace_task(Call& call);
 long control_process(Call& call);
 long filter_calls(Call& call);
+long restrict_files(Call& call);
 
 [[noreturn]] void refuse_gs(Thread& thread);
 

@@ -9,6 +9,7 @@
 #include "engine/runtime/schedule/randomness.h"
 #include "engine/runtime/schedule/timers.h"
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/signals/host_signals.h"
 
 namespace whittle::engine {
 namespace {
@@ -53,6 +54,8 @@ long read_signals(Call& call, Address buffer, uint64_t room) {
   const uint64_t size = result > 0 ? std::min<uint64_t>(result, room) : 0;
   for (uint64_t offset = 0; offset + sizeof(signalfd_siginfo) <= size; offset += sizeof(signalfd_siginfo)) {
     edit_program<signalfd_siginfo>(buffer + offset, [&](signalfd_siginfo& queued) {
+      note_sent_signal(static_cast<int>(queued.ssi_signo), queued.ssi_code, static_cast<int>(queued.ssi_pid));
+      if (!settings().hermetic) return;
       siginfo_t info{.si_signo = static_cast<int>(queued.ssi_signo), .si_code = queued.ssi_code};
       info.si_timerid = static_cast<int>(queued.ssi_tid);
       info.si_overrun = static_cast<int>(queued.ssi_overrun);
@@ -67,7 +70,6 @@ long read_signals(Call& call, Address buffer, uint64_t room) {
 
 /// For any descriptor but a random device. The first bytes that it gives go to `buffer`.
 long read_into(Call& call, Kind kind, Address buffer, uint64_t room) {
-  if (!settings().hermetic) return call.run();
   if (kind == Kind::timer) return read_expiries(call, buffer);
   return kind == Kind::signal_queue ? read_signals(call, buffer, room) : call.run();
 }

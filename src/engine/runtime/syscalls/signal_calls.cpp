@@ -30,6 +30,7 @@ long change_action(Call& call) {
     action->mask &= ~unblockable_signals;
     call.process().actions[signal] = *action;
     install_action(signal, *action);
+    if (action->handler == SignalAction::ignore) call.thread.signals.arrived.held.drop(signal_bit(signal));
   }
   return write_program_if_wanted(call.address(2), old);
 }
@@ -45,11 +46,11 @@ long change_mask(Call& call) {
     if (!mask) return -EINVAL;
     // A signal that came under the old mask must be delivered under it, and this call then does not start.
     const SignalSet for_host = *mask & ~fault_signals;
+    const PendingAsNatively pending(thread, *mask);
     const long result =
         make_interruptible_call(thread, SYS_rt_sigprocmask, {SIG_SETMASK, as_word(&for_host), 0, sizeof for_host});
     if (result != 0) return result;
     thread.signals.mask = *mask & ~unblockable_signals;
-    if (thread.signals.arrived.held != 0) set_program_mask(thread, *mask);
   }
   return write_program_if_wanted(call.address(2), old);
 }
@@ -57,7 +58,8 @@ long change_mask(Call& call) {
 long list_pending_signals(Call& call) {
   const long result = call.run();
   if (result != 0) return result;
-  edit_program<SignalSet>(call.address(0), [&](SignalSet& pending) { pending |= call.thread.signals.arrived.held; });
+  edit_program<SignalSet>(call.address(0),
+                          [&](SignalSet& pending) { pending |= call.thread.signals.arrived.held.set(); });
   return 0;
 }
 
@@ -83,12 +85,14 @@ long create_signal_queue(Call& call) {
 }
 
 long wait_for_signal(Call& call) {
-  // The runtime needs to know of a timer's signal even if the program does not.
+  // The runtime needs to know where the signal came from, even if the program does not.
   siginfo_t unwanted;
   if (call[1] == 0) call[1] = as_word(&unwanted);
   const long result = call.run();
   if (result <= 0) return result;
   edit_program<siginfo_t>(call.address(1), [&](siginfo_t& info) {
+    note_sent_signal(info.si_signo, info.si_code, info.si_pid);
+    if (!settings().hermetic) return;
     show_virtual_sender(info);
     note_timer_signal(call.thread, info);
   });

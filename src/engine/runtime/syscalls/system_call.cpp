@@ -3,8 +3,6 @@
 
 #include "engine/runtime/syscalls/system_call.h"
 
-#include <climits>
-
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/virtual_ids.h"
@@ -15,14 +13,17 @@ namespace {
 
 using enum x86::Reg;
 
-/// A number that is never open. Some calls give -1 a meaning of its own.
-constexpr int closed_descriptor = INT_MAX;
-
 /// What a pipe answers to a call that wants this kind of descriptor; 0 where a pipe will do.
 long error_of_pipe(Argument kind) {
   if (kind == Argument::seekable_fd) return -ESPIPE;
   if (kind == Argument::disk_fd) return -EINVAL;
   return kind == Argument::socket_fd ? -ENOTSOCK : 0;
+}
+
+bool reaches_runtime(Address begin, uint64_t size) {
+  const Address end = begin + size;
+  if (end <= layout::kernel_chosen_begin) return begin < end && layout::overlaps_runtime(begin, end);
+  return LockedSpace()->memory.holds_runtime(align_down(begin), align_up(end));
 }
 
 /// Returns an error that ends the call, or 0.
@@ -35,9 +36,11 @@ long prepare_arguments(Call& call) {
       const long error = settings().hermetic ? error_of_pipe(kind) : 0;
       if (error != 0 && call.is_standard_stream(position)) return error;
     } else if (is_path(kind)) {
-      resolve_path(call, position, call.proc_paths[paths++]);
+      resolve_path(call, position, call.system_paths[paths++]);
     } else if (kind == Argument::id && settings().hermetic) {
       call[position] = real_id(call.integer(position));
+    } else if (kind == Argument::range && reaches_runtime(call.address(position), call[position + 1])) {
+      return -ENOMEM;
     }
   }
   return 0;
@@ -54,6 +57,7 @@ void note_new_descriptor(Call& call, int descriptor) {
 }
 
 long finish(Call& call, long result) {
+  if (call.description.name.empty() || (call.description.leaks && !failed(result))) note_unrepeatable_call(call.number);
   if (failed(result)) return result;
   if (call.description.gives == ResultKind::new_fd) note_new_descriptor(call, static_cast<int>(result));
   if (const auto position = call.description.find(Argument::fd_pair_out)) {

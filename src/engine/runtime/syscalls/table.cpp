@@ -3,13 +3,16 @@
 #include "engine/runtime/syscalls/directory_calls.h"
 #include "engine/runtime/syscalls/file_calls.h"
 #include "engine/runtime/syscalls/id_calls.h"
+#include "engine/runtime/syscalls/limit_calls.h"
 #include "engine/runtime/syscalls/machine_calls.h"
 #include "engine/runtime/syscalls/memory_calls.h"
+#include "engine/runtime/syscalls/message_calls.h"
 #include "engine/runtime/syscalls/process_calls.h"
 #include "engine/runtime/syscalls/reading_calls.h"
 #include "engine/runtime/syscalls/signal_calls.h"
 #include "engine/runtime/syscalls/stream_calls.h"
 #include "engine/runtime/syscalls/timer_calls.h"
+#include "engine/runtime/syscalls/waits.h"
 
 namespace whittle::engine {
 namespace {

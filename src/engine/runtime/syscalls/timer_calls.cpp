@@ -48,6 +48,7 @@ long set_interval_timer(Call& call) {
 }
 
 long create_posix_timer(Call& call) {
+  call[0] = real_clock(call.integer(0));
   std::optional<sigevent> event = read_program<sigevent>(call.address(1));
   if (event && (event->sigev_notify & SIGEV_THREAD_ID) != 0) {
     event->_sigev_un._tid = real_id(event->_sigev_un._tid);

@@ -1,29 +1,48 @@
 #include "engine/runtime/syscalls/waits.h"
 
+#include <poll.h>
+
+#include <algorithm>
+
 #include "engine/runtime/schedule/file_times.h"
 #include "engine/runtime/schedule/timers.h"
 #include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/signals/host_signals.h"
 
 namespace whittle::engine {
 namespace {
 
 // ---- Masks ----
 
+bool has_let_in_blocked_signal(const ThreadSignals& signals) {
+  const ArrivedSignals& arrived = signals.arrived;
+  return arrived.delivered != arrived.queued &&
+         contains(signals.mask, arrived.queue[arrived.delivered % arrived.queue.size()].si_signo);
+}
+
+long run_with_signals_pending(Call& call, const CallArguments& arguments, SignalSet mask) {
+  const PendingAsNatively pending(call.thread, mask);
+  return make_interruptible_call(call.thread, call.number, arguments);
+}
+
 /// `pointer` is the word, among `arguments` or behind them, that points at the mask.
 long run_with_mask_at(Call& call, const CallArguments& arguments, uint64_t& pointer) {
   Thread& thread = call.thread;
   const std::optional<SignalSet> mask = read_program<SignalSet>(Address{pointer});
-  const SignalSet for_host = mask.value_or(0) & ~fault_signals;
+  // A held signal that the mask blocks must stay blocked in the kernel, or it would end every try at the wait.
+  const SignalSet for_host = mask.value_or(0) & (~fault_signals | thread.signals.arrived.held.set());
   if (mask) pointer = as_word(&for_host);
-  const long result = make_interruptible_call(thread, call.number, arguments);
+  const long result = run_with_signals_pending(call, arguments, mask.value_or(thread.signals.mask));
   // The signal that ended the wait is delivered under the wait's mask, although the kernel has restored the old one.
-  if (mask && result == -EINTR && thread.attention.has(Attention::signal_arrived)) thread.signals.waiting_mask = mask;
+  // A call that has done some of its work by then reports that, and not the interruption.
+  const bool was_interrupted = result == -EINTR || has_let_in_blocked_signal(thread.signals);
+  if (mask && was_interrupted && thread.attention.has(Attention::signal_arrived)) thread.signals.waiting_mask = mask;
   return result;
 }
 
 long run_under_mask(Call& call, CallArguments arguments) {
   const std::optional<size_t> position = call.description.find_if(is_mask);
-  if (!position) return make_interruptible_call(call.thread, call.number, arguments);
+  if (!position) return run_with_signals_pending(call, arguments, call.thread.signals.mask);
   if (call.description.takes[*position] == Argument::mask)
     return run_with_mask_at(call, arguments, arguments[*position]);
   auto pointer_and_size = read_program<std::array<uint64_t, 2>>(call.address(*position));
@@ -96,6 +115,37 @@ long run_with_timeout(Call& call, const Timeout& timeout) {
   // A call that returns 0 when it runs out is otherwise counting the descriptors or events that are ready.
   if (result > 0 && call.description.on_timeout == 0) note_ready_timers(call.thread);
   return result;
+}
+
+long poll_descriptors(Call& call) {
+  constexpr size_t most_descriptors = 1U << 20;
+  const Address array = call.address(0);
+  std::vector<pollfd> watched(std::min<size_t>(static_cast<uint32_t>(call[1]), most_descriptors));
+  const size_t bytes = std::span(watched).size_bytes();
+  const auto is_own = [&](const pollfd& each) { return call.thread.files.own().contains(each.fd); };
+  const bool is_whole = watched.size() == call[1] && read_program_bytes(array, watched.data(), bytes) == bytes;
+  if (!is_whole || std::ranges::none_of(watched, is_own)) return call.run();
+
+  for (pollfd& each : watched) each.fd = is_own(each) ? closed_descriptor : each.fd;
+  call[0] = as_word(watched.data());
+  const long result = call.run();
+  for (size_t index = 0; index < watched.size(); ++index) {
+    write_program(array + (index * sizeof(pollfd)) + offsetof(pollfd, revents), watched[index].revents);
+  }
+  return result;
+}
+
+long enter_ring(Call& call) {
+  constexpr uint64_t has_extended_argument = 1U << 3;
+  constexpr uint64_t argument_is_registered = 1U << 6;
+  constexpr size_t position = 4;
+  if ((call[3] & argument_is_registered) != 0) return call.run();
+  CallArguments arguments = call.arguments;
+  if ((call[3] & has_extended_argument) == 0) return run_with_mask_at(call, arguments, arguments[position]);
+  auto extended = read_program<std::array<uint64_t, 3>>(call.address(position));  // It starts with the mask.
+  if (!extended) return call.run();
+  arguments[position] = as_word(extended->data());
+  return run_with_mask_at(call, arguments, extended->front());
 }
 
 long Call::run() {

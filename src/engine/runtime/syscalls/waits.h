@@ -17,4 +17,9 @@ struct Timeout {
 /// `Call::run`, for a hermetic handler whose call has a timeout that depends on its other arguments.
 long run_with_timeout(Call& call, const Timeout& timeout);
 
+/// `poll` and `ppoll`, whose array may name one of the runtime's own descriptors.
+long poll_descriptors(Call& call);
+/// `io_uring_enter`, whose flags say where its mask is.
+long enter_ring(Call& call);
+
 }  // namespace whittle::engine

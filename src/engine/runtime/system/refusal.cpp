@@ -19,6 +19,11 @@ void post_notice(protocol::Notice& notice, std::initializer_list<std::string_vie
   notice.text[length] = '\0';
 }
 
+void note_unrepeatable_call(long number) {
+  auto& calls = header().unrepeatable_calls;
+  calls[std::min<uint64_t>(number, calls.size() - 1)] = 1;
+}
+
 void refuse(std::initializer_list<std::string_view> reason, int error_number) {
   constexpr int could_not_measure = 125;
   if (arena_header != nullptr) {

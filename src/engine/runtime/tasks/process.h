@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/runtime/counting/region_state.h"
+#include "engine/runtime/tasks/limits.h"
 #include "engine/runtime/tasks/signal_state.h"
 #include "engine/runtime/tasks/virtual_state.h"
 
@@ -17,7 +18,9 @@ struct ProcessIdentity {
   std::string command;
   std::string executable;
   uint32_t threads_started = 0;
-  bool traced = false;      ///< It belongs to a debugger, so what it execs must run natively.
+  bool traced = false;  ///< It belongs to a debugger, so what it execs must run natively.
+  /// Landlock would judge the runtime's files in place of the program's, so this too makes it exec natively.
+  bool restricts_files = false;
   bool is_settled = false;  ///< Its counts are whole, because it is about to end or exec.
 
   void after_fork(const Clone& clone) {
@@ -34,8 +37,9 @@ struct Process {
   SignalActions actions;
   ProcessCounting counting;
   ProcessTimers timers;
+  ProcessLimits limits;
 
-  WHITTLE_PARTS(identity, actions, counting, timers)
+  WHITTLE_PARTS(identity, actions, counting, timers, limits)
 };
 
 }  // namespace whittle::engine

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <csignal>
 #include <optional>
+#include <utility>
 
 #include "engine/runtime/tasks/position.h"
 
@@ -64,13 +65,46 @@ struct AlternateStack {
 };
 static_assert(sizeof(AlternateStack) == sizeof(stack_t));
 
+/// Fault signals that were sent while the program blocked them. Like the kernel, this keeps the first of each number
+/// that was for the thread, and the first that was for the process.
+class HeldSignals {
+ public:
+  [[nodiscard]] SignalSet set() const { return set_; }
+
+  void add(const siginfo_t& info) {
+    siginfo_t& place = infos_[info.si_signo][info.si_code == SI_TKILL ? 0 : 1];
+    if (place.si_signo == 0) place = info;
+    set_ |= signal_bit(info.si_signo);
+  }
+
+  /// Removes those of `wanted`, and calls `use` with each.
+  template <typename Use>
+  void take(SignalSet wanted, Use use) {
+    for (int signal = 1; signal <= SIGSEGV; ++signal) {
+      if (!contains(set_ & wanted, signal)) continue;
+      set_ &= ~signal_bit(signal);
+      for (const siginfo_t& info : std::exchange(infos_[signal], {})) {
+        if (info.si_signo != 0) use(info);
+      }
+    }
+  }
+  void drop(SignalSet unwanted) {
+    take(unwanted, [](const siginfo_t& /*info*/) {});
+  }
+
+ private:
+  static_assert(fault_signals < signal_bit(SIGSEGV + 1));
+  SignalSet set_ = 0;
+  std::array<std::array<siginfo_t, 2>, SIGSEGV + 1> infos_{};
+};
+
 /// What the runtime's handler has noted, for the thread to act on when it is next in the runtime.
 struct ArrivedSignals {
   std::optional<Signal> fault;
   std::array<siginfo_t, 16> queue;  ///< A ring.
   std::atomic<uint32_t> queued = 0;
   uint32_t delivered = 0;
-  SignalSet held = 0;                   ///< Fault signals that were sent while the program blocked them.
+  HeldSignals held;
   std::atomic<bool> disturbed = false;  ///< A signal came that the program is not to notice.
   CacheAddress interrupted_at = CacheAddress::none;
 };
@@ -87,6 +121,8 @@ struct ThreadSignals : EndedByExec {
   SignalSet mask = 0;  ///< As the program sees it.
   /// The mask of a `sigsuspend` or the like that a signal has just ended.
   std::optional<SignalSet> waiting_mask;
+  /// The mask that a system call which is under way is putting in place of `mask`.
+  std::optional<SignalSet> mask_in_call;
   AlternateStack alternate_stack;
   ArrivedSignals arrived;
   Stepping stepping;
@@ -100,7 +136,7 @@ struct ThreadSignals : EndedByExec {
   std::array<Interruption, 4> interruptions;  ///< Of the innermost handlers.
 
   /// A child has no pending signals. Only held ones can be there: no fork starts while another awaits delivery.
-  void after_fork(const Clone& /*clone*/) { arrived.held = 0; }
+  void after_fork(const Clone& /*clone*/) { arrived.held.drop(fault_signals); }
   void inherit(const ThreadSignals& parent, const Clone& clone) {
     mask = parent.mask;
     if (clone.has(CLONE_VFORK)) alternate_stack = parent.alternate_stack;

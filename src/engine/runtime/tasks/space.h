@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/runtime/cache/code_cache.h"
+#include "engine/runtime/memory/running_file.h"
 #include "engine/runtime/tasks/task_list.h"
 
 namespace whittle::engine {
@@ -14,14 +15,17 @@ struct Space {
   Images images{log};
   Memory memory{images};
   StartData start_data;
+  RunningFile running_file;
   CodeCache cache{log, counters, images, memory};
   Banks banks{log, counters};
   NearBank near_bank{log.space_number(), counters};
   Simulations simulations{log};
   RegionTable regions{log, counters};
+  CallsInDoubt calls_in_doubt;
   TaskList tasks;
 
-  WHITTLE_PARTS(log, counters, images, memory, start_data, cache, banks, near_bank, simulations, regions, tasks)
+  WHITTLE_PARTS(log, counters, images, memory, start_data, running_file, cache, banks, near_bank, simulations, regions,
+                calls_in_doubt, tasks)
 
   /// A thread that is ready to count, once it has attached and chosen a bank.
   Thread& add_thread(Process& process);

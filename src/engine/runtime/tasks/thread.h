@@ -86,6 +86,12 @@ struct alignas(64) Thread {
   void attach();
 };
 
+/// Whether the task with this real ID is `thread` or one of its siblings.
+inline bool is_in_process(const Thread& thread, int id) {
+  const int pid = thread.process().identity.pid;
+  return id == pid || (id > 0 && kernel(SYS_tgkill, pid, id, 0) == 0);
+}
+
 inline Thread& this_thread() { return *reinterpret_cast<Thread*>(Slot<SLOT_THREAD>::get()); }
 
 }  // namespace whittle::engine
