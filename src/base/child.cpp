@@ -142,7 +142,7 @@ Child::Child(const ChildPlan& plan) : timeout_(plan.timeout) {
   pid_ = child;
   exec_time_ = context.exec_time;
   if (timeout_) deadline_->start(pid_, *timeout_);
-  if (plan.takes_our_signals) forwarding_.emplace(pid_, timeout_.has_value());
+  if (plan.takes_our_signals) forwarding_.emplace(pid_, timeout_.has_value(), plan.witness);
 }
 
 Child::~Child() {

@@ -41,6 +41,8 @@ struct ChildPlan {
   std::optional<std::chrono::milliseconds> timeout;
   /// Signals that would end us go to the child instead, so that we live to report on it.
   bool takes_our_signals = false;
+  /// Optional. It spares the child a second copy of a signal that was sent to our whole process group.
+  const SignalWitness* witness = nullptr;
 };
 
 /// " in DIRECTORY", or nothing for the current one: for a message about a child that could not start.

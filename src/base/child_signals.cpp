@@ -12,6 +12,7 @@ namespace {
 
 /// As `kill` takes it: negative for a group. It is 0 while nothing is forwarded.
 std::atomic<pid_t> forwarding_target = 0;
+std::atomic<const SignalWitness*> forwarding_witness = nullptr;
 
 /// A signal handler reads this, so it has no lock and a fixed size: more than there can be work trees.
 std::array<std::atomic<pid_t>, 1024> groups_that_die_with_us;
@@ -38,7 +39,9 @@ void forward(int signal, siginfo_t* info, void* /*context*/) {
   // The terminal signals our whole group, so a child that is in it has the signal already.
   const bool child_has_it = info->si_code == SI_KERNEL && target > 0;
   const bool child_sent_it = info->si_pid == std::abs(target);
-  if (!child_has_it && !child_sent_it) kill_from_handler(target, signal);
+  if (child_has_it || child_sent_it) return;
+  const SignalWitness* witness = forwarding_witness;
+  if (witness == nullptr || !witness->has_seen(signal, info->si_pid)) kill_from_handler(target, signal);
 }
 
 void kill_groups_and_end(int signal) {
@@ -61,10 +64,11 @@ void catch_fatal_signals() {
 
 }  // namespace
 
-SignalForwarding::SignalForwarding(pid_t child, bool leads_group) {
+SignalForwarding::SignalForwarding(pid_t child, bool leads_group, const SignalWitness* witness) {
   pid_t vacant = 0;
   is_in_force_ = forwarding_target.compare_exchange_strong(vacant, leads_group ? -child : child);
   if (!is_in_force_) return;
+  forwarding_witness = witness;
   const struct sigaction forwarding = action_that_calls(forward);
   for (size_t index = 0; index < signals.size(); ++index) {
     sigaction(signals[index], &forwarding, &earlier_actions_[index]);
@@ -74,6 +78,7 @@ SignalForwarding::SignalForwarding(pid_t child, bool leads_group) {
 SignalForwarding::~SignalForwarding() {
   if (!is_in_force_) return;
   for (size_t index = 0; index < signals.size(); ++index) sigaction(signals[index], &earlier_actions_[index], nullptr);
+  forwarding_witness = nullptr;
   forwarding_target = 0;
 }
 

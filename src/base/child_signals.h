@@ -12,12 +12,22 @@
 
 namespace whittle {
 
+/// Nothing in a signal says whether it was sent to us alone or to our group, so only the child can tell.
+class SignalWitness {
+ public:
+  /// Whether the child has just had the same signal from the same sender. This is called in a signal's handler.
+  [[nodiscard]] virtual bool has_seen(int signal, pid_t sender) const = 0;
+
+ protected:
+  ~SignalWitness() = default;
+};
+
 /// Sends a child the signals that would end us. A handler belongs to the whole process, so while one of these lives,
 /// another does nothing.
 class SignalForwarding {
  public:
   /// A child that `leads_group` gets them with its whole process group.
-  SignalForwarding(pid_t child, bool leads_group);
+  SignalForwarding(pid_t child, bool leads_group, const SignalWitness* witness);
   SignalForwarding(const SignalForwarding&) = delete;
   SignalForwarding& operator=(const SignalForwarding&) = delete;
   ~SignalForwarding();

@@ -29,7 +29,8 @@ int hidden_descriptor() {
   return static_cast<int>(fits_above ? limit.rlim_cur : std::min(limit.rlim_cur, usual_limit) - 2);
 }
 
-ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descriptor& runtime) {
+ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descriptor& runtime,
+                       const SignalWitness& witness) {
   const int hidden = hidden_descriptor();
   std::vector<std::string> arguments = protocol::Handover{hidden, arena.header().spaces++}.arguments(job.executable);
   arguments.insert(arguments.end(), job.command.begin(), job.command.end());
@@ -42,13 +43,23 @@ ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descripto
           .streams = {job.input, job.output, job.errors},
           .extra_descriptors = {{arena.descriptor(), hidden}, {runtime.get(), hidden + 1}},
           .timeout = job.timeout,
-          .takes_our_signals = !job.timeout};
+          .takes_our_signals = !job.timeout,
+          .witness = job.timeout ? nullptr : &witness};
 }
 
 }  // namespace
 
+// If the command has not taken its signal by the end of the pause, the kernel merges ours with it.
+bool HostedCommand::Witness::has_seen(int signal, pid_t sender) const {
+  using namespace std::chrono;
+  std::this_thread::sleep_for(20ms);
+  const protocol::SentSignal last = header.sent_signals[signal];
+  const auto now = static_cast<uint32_t>(duration_cast<milliseconds>(steady_clock::now().time_since_epoch()).count());
+  return last.sender == sender && milliseconds(now - last.milliseconds) < 250ms;
+}
+
 HostedCommand::HostedCommand(const SharedArena& arena, const Job& job)
-    : child_(runtime_plan(arena, job, open_runtime())) {
+    : witness_(arena.header()), child_(runtime_plan(arena, job, open_runtime(), witness_)) {
   if (const std::optional<StartFailure>& failure = child_.start_failure()) {
     throw could_not_measure("cannot start the engine for {}{}: {}", job.command.front(), place_text(job.directory),
                             errno_text(failure->error_number));

@@ -24,6 +24,14 @@ class HostedCommand {
   Ending wait();
 
  private:
+  /// Asks the runtime, which notes each signal that the command gets.
+  struct Witness final : SignalWitness {
+    explicit Witness(const protocol::Header& header) : header(header) {}
+    [[nodiscard]] bool has_seen(int signal, pid_t sender) const override;
+    const protocol::Header& header;
+  };
+
+  Witness witness_;
   Child child_;
   std::atomic<bool> ended_ = false;
   std::thread watcher_;
