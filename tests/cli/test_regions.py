@@ -139,6 +139,39 @@ class Regions(GuestScenario):
             self.assert_spun(spins, program, "--wait-for-start", arguments=[way])
         self.assertEqual(self.regions(), {"first": (3, 1), "second": (5, 1)})
 
+    def test_a_dump_can_be_chosen(self):
+        program = self.build("regions/valgrind_requests.c")
+        for name, thousands in (("first", 3), ("second", 5)):
+            self.assert_spun([thousands], program, "--wait-for-start", "--region", name, arguments=["dump"])
+            self.assertEqual(self.regions()[name], (thousands, 1))
+        refusal = self.count(program, "dump", options=["--region", "first", "--calls"], status=125).stderr
+        self.assertIn("cannot pick out a dump", refusal)
+
+    def test_coroutines_that_are_in_the_function_at_once(self):
+        program = self.build("regions/coroutines.c")
+        # What a coroutine does after the function is within the region while another is still inside.
+        for stacks in ("guarded", "heap"):
+            for order, others_inside in (("001122", 0), ("012012", 2), ("210210", 2), ("021120", 2), ("100212", 2)):
+                with self.subTest(stacks=stacks, order=order):
+                    self.assert_spun([1, 1000] * 3 + [16] * others_inside, program, "--region", "handle",
+                                     arguments=[stacks, order])
+                    self.assertTrue(self.report()["complete"])
+                    self.assertEqual(self.regions()["handle"][1], 3)
+
+    def test_a_coroutine_that_cannot_be_followed_makes_the_run_incomplete(self):
+        program = self.build("regions/coroutines.c")
+        for arguments in (("stack", "0101"), ("stack", "1010"), ("guarded", "00t")):
+            self.count(program, *arguments, options=["--region", "handle"])
+            self.assertFalse(self.report()["complete"], arguments)
+            self.assertIn("in a coroutine could not be followed", " ".join(self.report()["warnings"]))
+
+    def test_code_keeps_its_names_and_regions_when_it_moves(self):
+        program = self.build("regions/moves_its_code.c")
+        for how in ("not", "remapping", "filling", "shared", "in another place"):
+            for options in ((), ("--region", "work"), ("--calls",)):
+                self.count(program, how, options=options)
+                self.assertEqual(self.rows()["work"]["self"]["Ir"], 201 + 2001, (how, options))
+
     def test_the_sqlite_workload_marks_its_phases(self):
         self.execute(ROOT / "examples/sqlite/build.sh")
         self.count(ROOT / "build/sqlite/workload", "--size", 1)

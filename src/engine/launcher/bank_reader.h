@@ -15,17 +15,17 @@ class BankReader {
   void harvest(RunTotals& totals, std::span<int64_t> sums);
 
  private:
-  /// Fills `counters_`, and returns what they come to.
-  protocol::Totals read_bank(uint32_t bank);
+  [[nodiscard]] bool is_kept(uint32_t phase) const;
+  /// Calls `visit(counter, steps)` for each counter that is not zero.
+  template <typename Visit>
+  void read_bank(uint32_t bank, Visit visit) const;
   void credit(RunTotals& totals, const protocol::LeaseRecord& lease, const protocol::Totals& totals_after) const;
-  void count_entries(RunTotals& totals, uint32_t phase) const;
   /// "dump/outer/inner", with whichever of those there are.
   [[nodiscard]] std::string name_of(uint32_t phase, uint32_t region) const;
 
   const SharedArena& arena_;
   const uint32_t space_;
   const SpaceLog& log_;
-  std::vector<int64_t> counters_;
 };
 
 }  // namespace whittle::launcher

@@ -44,6 +44,11 @@ void SharedArena::read(uint64_t offset, std::span<std::byte> into) const {
   if (pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset)) != std::ssize(into)) throw no_memory();
 }
 
+uint64_t SharedArena::next_used(uint64_t offset) const {
+  const off_t found = lseek(file_.get(), static_cast<off_t>(offset), SEEK_DATA);
+  return found < 0 ? protocol::arena_bytes : found;
+}
+
 void SharedArena::write(uint64_t offset, std::span<const std::byte> content) const {
   if (pwrite(file_.get(), content.data(), content.size(), static_cast<off_t>(offset)) != std::ssize(content))
     throw no_memory();

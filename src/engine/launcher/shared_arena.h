@@ -39,6 +39,8 @@ class SharedArena {
   [[nodiscard]] ArenaView map(uint64_t offset, size_t bytes) const;
   /// Copies a part. Unlike a mapping, it leaves holes as they are.
   void read(uint64_t offset, std::span<std::byte> into) const;
+  /// All is zero from `offset` up to here.
+  [[nodiscard]] uint64_t next_used(uint64_t offset) const;
   void write(uint64_t offset, std::span<const std::byte> content) const;
   /// Gives the memory back.
   void discard(uint64_t offset, uint64_t bytes) const;

@@ -113,7 +113,7 @@ void SpaceLog::read_region(ByteReader bytes) {
 
 void SpaceLog::read_phase(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PhaseRecord>();
-  ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0};
+  ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0};
 }
 
 // ---- Looking up ----
@@ -159,16 +159,21 @@ ObjectAddress SpaceLog::function_start(uint32_t counter) const {
   return {object(fragment.record.object), fragment.record.base + fragment.probes.front().offset};
 }
 
-protocol::Totals SpaceLog::totals_of(std::span<const int64_t> counters) const {
-  protocol::Totals totals{};
-  for (const SpaceLog* log = this; log != nullptr; log = log->parent_) {
-    const std::span<const int64_t> own = counters.subspan(log->inherited_.counters);
-    for (size_t counter = 0; counter < own.size(); ++counter) log->meanings_[counter].add_to(totals, own[counter]);
-    counters = counters.first(log->inherited_.counters);
+void SpaceLog::add_steps(protocol::Totals& totals, uint32_t counter, int64_t steps) const {
+  if (counter < protocol::system_call_counters) {
+    totals[index("Sys"_event)] += steps;
+    return;
   }
-  // Only those of the system calls are left.
-  for (const int64_t calls : counters) totals[index("Sys"_event)] += calls;
-  return totals;
+  const SpaceLog& log = origin_of(&Sizes::counters, counter);
+  log.meanings_[counter - log.inherited_.counters].add_to(totals, steps);
+}
+
+std::optional<uint32_t> SpaceLog::region_entered_by(uint32_t counter) const {
+  if (counter < protocol::system_call_counters) return std::nullopt;
+  const SpaceLog& log = origin_of(&Sizes::counters, counter);
+  const auto found = std::ranges::lower_bound(log.regions_, counter, {}, &Region::entries_counter);
+  if (found == log.regions_.end() || found->entries_counter != counter) return std::nullopt;
+  return log.inherited_.regions + static_cast<uint32_t>(found - log.regions_.begin());
 }
 
 }  // namespace whittle::launcher

@@ -30,6 +30,7 @@ class SpaceLog {
   struct Phase {
     std::string dump_name;  ///< Empty unless a dump ended it.
     bool discarded = false;
+    bool chosen = false;
   };
   struct FragmentInObject {
     const LoggedFragment& fragment;
@@ -56,8 +57,10 @@ class SpaceLog {
   [[nodiscard]] FragmentInObject fragment_with_block(uint32_t block) const;
   /// The first instruction of the function that a call node names by this counter.
   [[nodiscard]] ObjectAddress function_start(uint32_t counter) const;
-  /// What a bank's counters come to. There must be `sizes().counters` of them.
-  [[nodiscard]] protocol::Totals totals_of(std::span<const int64_t> counters) const;
+  /// Adds what so many steps of a counter come to.
+  void add_steps(protocol::Totals& totals, uint32_t counter, int64_t steps) const;
+  /// The region whose entries this counter counts, if there is one.
+  [[nodiscard]] std::optional<uint32_t> region_entered_by(uint32_t counter) const;
 
   // ---- Its own ----
 

@@ -94,6 +94,10 @@ struct ThreadRecord : Record {
   uint32_t number;
 };
 
+/// Under `--region`, what a phase counts outside the chosen regions has this bit in its number. It is kept only if the
+/// phase ends in a dump whose own name was chosen.
+constexpr uint32_t outside_choice = 1U << 31;
+
 /// From here until the bank's next lease, what the bank gains belongs to this thread, in this region.
 struct LeaseRecord : Record {
   static constexpr RecordType tag = RecordType::lease;
@@ -117,6 +121,7 @@ struct PhaseRecord : Record {
   static constexpr RecordType tag = RecordType::phase;
   uint32_t phase;
   uint8_t discarded;
+  uint8_t chosen;  ///< `--region` names its dump.
 };
 
 }  // namespace whittle::protocol

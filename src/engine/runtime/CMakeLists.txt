@@ -32,6 +32,7 @@ whittle_runtime_library(runtime
     memory/running_file.cpp
     metering/bank_choice.cpp
     metering/early_exits.cpp
+    metering/function_regions.cpp
     metering/regions.cpp
     metering/requests.cpp
     metering/varying_inputs.cpp

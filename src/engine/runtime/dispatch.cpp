@@ -7,7 +7,7 @@
 #include "engine/runtime/lifecycle/exit.h"
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/metering/early_exits.h"
-#include "engine/runtime/metering/regions.h"
+#include "engine/runtime/metering/function_regions.h"
 #include "engine/runtime/metering/requests.h"
 #include "engine/runtime/services.h"
 #include "engine/runtime/signals/delivery.h"
@@ -101,7 +101,7 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
     // The call has pushed its landing as well as the program's return address.
     thread.registers[x86::Reg::rsp] += sizeof(Address);
   } else if (!is_direct) {
-    close_finished_regions(thread);
+    close_finished_regions(thread, exit.kind == CacheExit::Kind::stack_switched);
   }
   return go_on(thread, exit.arrival, exit.origin);
 }

@@ -9,6 +9,7 @@ namespace whittle::engine {
 
 void Meter::after_fork(const Clone& /*clone*/) {
   leases_.clear();
+  lease_numbers_.clear();
   instructions_ = 0;
   if (simulation_ != nullptr) simulation_->after_fork();
 }
@@ -26,17 +27,18 @@ void Meter::attach() { set_gs_base(as_word(counters_)); }
 void Meter::hand_in(Banks& banks, Simulations& simulations) {
   for (const Lease& lease : leases_) banks.give_back(lease);
   leases_.clear();
+  lease_numbers_.clear();
   simulations.give_back(std::exchange(simulation_, nullptr));
 }
 
 // ---- Banks ----
 
-size_t Meter::find_lease(uint32_t region, uint32_t phase) const {
-  const auto fits = [&](const Lease& lease) { return lease.region == region && lease.bank.phase == phase; };
-  return std::ranges::find_if(leases_, fits) - leases_.begin();
-}
+bool Meter::has_lease(uint32_t region, uint32_t phase) const { return lease_numbers_.contains({region, phase}); }
 
-bool Meter::has_lease(uint32_t region, uint32_t phase) const { return find_lease(region, phase) < leases_.size(); }
+void Meter::add_lease(const Lease& lease) {
+  lease_numbers_.emplace(std::pair(lease.region, lease.bank.phase), leases_.size());
+  leases_.push_back(lease);
+}
 
 /// The slots lie below the GS base, so they are copied to the new place.
 void Meter::move_gs_base(int64_t* to) {
@@ -48,8 +50,8 @@ void Meter::move_gs_base(int64_t* to) {
 
 void Meter::switch_to(uint32_t region, uint32_t phase, NearBank& near_bank) {
   catch_up();
-  current_lease_ = find_lease(region, phase);
-  is_counted_ = phase != protocol::no_number;
+  current_lease_ = lease_numbers_[{region, phase}];
+  is_counted_ = phase < protocol::outside_choice;
   Lease& lease = leases_[current_lease_];
   lease.may_have_grown = true;
   move_gs_base(near_bank.view_of(lease.bank));

@@ -27,7 +27,7 @@ class Meter : public NotInherited, public EndedByExec {
   // ---- Banks ----
 
   [[nodiscard]] bool has_lease(uint32_t region, uint32_t phase) const;
-  void add_lease(const Lease& lease) { leases_.push_back(lease); }
+  void add_lease(const Lease& lease);
   /// Counts into the bank of that lease from now on.
   void switch_to(uint32_t region, uint32_t phase, NearBank& near_bank);
   /// Leaves the thread with slots but no bank, until the next `switch_to`.
@@ -60,7 +60,6 @@ class Meter : public NotInherited, public EndedByExec {
 
  private:
   [[nodiscard]] int64_t& slot(int offset) const { return counters_[offset / static_cast<int>(sizeof(int64_t))]; }
-  [[nodiscard]] size_t find_lease(uint32_t region, uint32_t phase) const;
   void move_gs_base(int64_t* to);
 
   const CounterTable* counter_table_ = nullptr;
@@ -70,6 +69,7 @@ class Meter : public NotInherited, public EndedByExec {
   SpareSlots spare_slots_;
   int64_t* counters_ = spare_slots_.base();  ///< The thread's GS base.
   std::vector<Lease> leases_;
+  std::map<std::pair<uint32_t, uint32_t>, size_t> lease_numbers_;  ///< By region and phase.
   size_t current_lease_ = 0;
   bool is_counted_ = false;  ///< The current bank's counts are kept.
   int64_t instructions_ = 0;

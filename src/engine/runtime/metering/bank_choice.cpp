@@ -8,19 +8,18 @@ namespace {
 
 using protocol::no_number;
 
-bool should_count(const Thread& thread) {
+uint32_t phase_to_count_in(const Thread& thread) {
   const ProcessCounting& process = thread.process().counting;
-  const bool is_in_choice = thread.regions.innermost().choice != no_number;
-  return process.selected && process.started && thread.regions.collecting &&
-         (is_in_choice || !settings().selects_regions());
+  if (!process.selected || !process.started || !thread.regions.collecting) return no_number;
+  const bool is_in_choice = thread.regions.innermost().choice != no_number || !settings().selects_regions();
+  return is_in_choice ? process.phase : process.phase | protocol::outside_choice;
 }
 
 }  // namespace
 
 void choose_bank(Thread& thread) {
-  const bool counted = should_count(thread);
-  const uint32_t phase = counted ? thread.process().counting.phase : no_number;
-  const uint32_t region = counted ? thread.regions.innermost().region : no_number;
+  const uint32_t phase = phase_to_count_in(thread);
+  const uint32_t region = phase < protocol::outside_choice ? thread.regions.innermost().region : no_number;
   if (!thread.meter.has_lease(region, phase)) {
     const uint32_t process = thread.process().identity.id;
     thread.meter.add_lease(LockedSpace()->banks.lease(process, thread.identity.number, region, phase));

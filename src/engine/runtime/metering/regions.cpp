@@ -14,6 +14,8 @@ using protocol::no_number;
 
 constexpr size_t max_depth = 1'000'000;
 
+}  // namespace
+
 uint32_t choice_named(std::string_view name) {
   const char* const choices = settings().regions.data();
   for (const char* choice = choices; *choice != '\0'; choice += std::strlen(choice) + 1) {
@@ -22,7 +24,6 @@ uint32_t choice_named(std::string_view name) {
   return no_number;
 }
 
-/// Returns the counter of its entries.
 uint32_t open_region(Thread& thread, const std::string& name, Address stack_pointer) {
   std::vector<OpenRegion>& open = thread.regions.open;
   if (open.size() == max_depth) refuse("the program's regions nest a million deep; is an end missing?");
@@ -36,49 +37,6 @@ uint32_t open_region(Thread& thread, const std::string& name, Address stack_poin
   }
   choose_bank(thread);
   return entries_counter;
-}
-
-/// Only on the function's own stack does the stack pointer tell: a handler or a coroutine may run above it.
-bool has_finished(Thread& thread, const OpenRegion& region) {
-  const Address entry = region.stack_pointer;
-  const Address now = thread.registers.stack_pointer();
-  if (entry == OpenRegion::ends_by_request || entry == OpenRegion::never_ends) return false;
-  const AlternateStack& signal_stack = thread.signals.alternate_stack;
-  if (signal_stack.holds(entry) != signal_stack.holds(now)) return signal_stack.holds(entry);
-  if (now <= entry) return false;
-  const bool has_just_returned = now - entry == sizeof(Address);
-  if (has_just_returned) return true;
-  const LockedSpace space;
-  const Mapping* stack = space->memory.find(entry);
-  return stack == nullptr || now <= stack->end;
-}
-
-}  // namespace
-
-void enter_function_region(Thread& thread, const Hook& hook) {
-  close_finished_regions(thread);
-  const std::string name = &settings().regions[hook.region_name];
-  const Address stack_pointer = thread.registers.stack_pointer();
-  {
-    const LockedSpace space;
-    const auto is_this_function = [&](const OpenRegion& open) {
-      return open.stack_pointer != OpenRegion::ends_by_request && space->regions.name(open.region) == name;
-    };
-    if (std::ranges::any_of(thread.regions.open, is_this_function)) return;
-    if (const auto return_address = read_program<Address>(stack_pointer))
-      space->cache.watch_returns_to(*return_address);
-  }
-  const uint32_t entries_counter = open_region(thread, name, stack_pointer);
-  thread.meter.count(entries_counter, 1);
-}
-
-void close_finished_regions(Thread& thread) {
-  std::vector<OpenRegion>& open = thread.regions.open;
-  const auto outermost_finished =
-      std::ranges::find_if(open, [&](const OpenRegion& region) { return has_finished(thread, region); });
-  if (outermost_finished == open.end()) return;
-  open.erase(outermost_finished, open.end());
-  choose_bank(thread);
 }
 
 void begin_named_region(Thread& thread, const std::string& name) {

@@ -3,14 +3,14 @@
 #include <string>
 
 #include "engine/runtime/tasks/thread.h"
-#include "engine/translate/translation.h"
 
 namespace whittle::engine {
 
-/// The thread is at the first instruction of a function that `--region` names.
-void enter_function_region(Thread& thread, const Hook& hook);
-/// Closes the regions of functions that have returned or been unwound.
-void close_finished_regions(Thread& thread);
+/// The `--region` of this name, as an offset in `Settings::regions`; else no_number.
+uint32_t choice_named(std::string_view name);
+
+/// Returns the counter of its entries.
+uint32_t open_region(Thread& thread, const std::string& name, Address stack_pointer);
 
 void begin_named_region(Thread& thread, const std::string& name);
 void end_named_region(Thread& thread);

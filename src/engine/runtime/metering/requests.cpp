@@ -45,7 +45,12 @@ void set_started(Thread& thread, bool started) {
 
 void end_phase(Space& space, ProcessCounting& process, const std::string& name, bool discarded) {
   if (process.borrows_phase) refuse("a child of vfork asked to dump or zero its parent's counts; use fork");
-  space.log.append(protocol::PhaseRecord{.phase = process.phase, .discarded = discarded}, with_nul(name));
+  const bool chosen = !discarded && choice_named(name) != protocol::no_number;
+  if (chosen && settings().calls) {
+    refuse("--calls cannot pick out a dump, which gets its name only when it ends; drop --calls or --region");
+  }
+  space.log.append(protocol::PhaseRecord{.phase = process.phase, .discarded = discarded, .chosen = chosen},
+                   with_nul(name));
   process.phase = header().phases++;
 }
 
