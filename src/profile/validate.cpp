@@ -1,5 +1,7 @@
 #include "profile/validate.h"
 
+#include <algorithm>
+
 #include "base/bytes.h"
 
 namespace whittle {
@@ -83,6 +85,14 @@ void validate_execution(const Profile& profile) {
   }
   MagnitudeCheck regions(profile.events.size());
   for (const Region& region : profile.regions) regions.add(region.costs);
+  if (!profile.regions.empty()) {
+    // A diff subtracts one run's cost outside its regions from another's.
+    Costs outside = profile.totals();
+    for (const Region& region : profile.regions) {
+      std::ranges::transform(outside, region.costs, outside.begin(), std::minus());
+    }
+    MagnitudeCheck(profile.events.size()).add(outside);
+  }
   for (const VaryingInput& input : profile.varying_inputs) {
     require(input.kind <= InputKind::processes && none_or_below(input.site, profile.sites.size()), "varying input");
   }

@@ -53,7 +53,6 @@ inline Profile with_huge_counts(Profile profile, Count sign) {
   }
   profile.call_edges[0].inclusive[0] = huge;
   if (!profile.call_nodes.empty()) profile.call_node_costs[0][0] = huge;
-  profile.regions[0].costs[0] = -huge;
   profile.frames[1].line = UINT32_MAX;
   return profile;
 }

@@ -109,6 +109,15 @@ TEST(ProfileFile, DoesNotWriteWhatHasNoEncoding) {
   }
 }
 
+TEST(ProfileFile, TheCostOutsideRegionsIsHeldToTheLimitToo) {
+  Profile profile = sample_profile();
+  profile.site_costs[0][1] = Count{3} << 60;
+  profile.regions[0].costs[1] = Count{3} << 60;
+  EXPECT_NO_THROW(encode_profile(profile));
+  profile.regions[0].costs[1] *= -1;
+  EXPECT_THROW(encode_profile(profile), Error);
+}
+
 TEST(ProfileFile, TheLimitOnCountsIsOnTheSumOfTheirMagnitudes) {
   constexpr Count half = Count{1} << 61;
   for (const Count sign : {1, -1}) {
