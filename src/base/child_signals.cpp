@@ -1,5 +1,6 @@
 #include "base/child_signals.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -41,7 +42,14 @@ void forward(int signal, siginfo_t* info, void* /*context*/) {
   const bool child_sent_it = info->si_pid == std::abs(target);
   if (child_has_it || child_sent_it) return;
   const SignalWitness* witness = forwarding_witness;
-  if (witness == nullptr || !witness->has_seen(signal, info->si_pid)) kill_from_handler(target, signal);
+  // The witness may pause, and a later signal that another thread handles must not overtake this one meanwhile.
+  static std::atomic<unsigned> arrived = 0;
+  static std::atomic<unsigned> passed_on = 0;
+  const int earlier = errno;
+  for (const unsigned turn = arrived++; passed_on != turn;) poll(nullptr, 0, 1);
+  if (witness == nullptr || !witness->has_seen(signal, info->si_pid)) kill(target, signal);
+  ++passed_on;
+  errno = earlier;
 }
 
 void kill_groups_and_end(int signal) {
@@ -69,7 +77,9 @@ SignalForwarding::SignalForwarding(pid_t child, bool leads_group, const SignalWi
   is_in_force_ = forwarding_target.compare_exchange_strong(vacant, leads_group ? -child : child);
   if (!is_in_force_) return;
   forwarding_witness = witness;
-  const struct sigaction forwarding = action_that_calls(forward);
+  struct sigaction forwarding = action_that_calls(forward);
+  // Within one thread the handlers must not nest, or the inner would wait for the outer for ever.
+  for (const int signal : signals) sigaddset(&forwarding.sa_mask, signal);
   for (size_t index = 0; index < signals.size(); ++index) {
     sigaction(signals[index], &forwarding, &earlier_actions_[index]);
   }

@@ -166,6 +166,16 @@ class AsNatively(GuestScenario):
             sends = (os.kill, os.killpg, os.killpg, os.killpg)
             self.assertEqual([self.count_signals(taking, send) for send in sends], [1] * len(sends), taking)
 
+    def test_signals_are_passed_on_in_their_order(self):
+        script = "trap 'echo first' USR1; trap 'echo second; exit' TERM; echo; while :; do :; done"
+        command = [WHITTLE, "run", "-q", "--no-source", "-o", self.profile, "--", "sh", "-c", script]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=self.env) as whittle:
+            whittle.stdout.readline()
+            whittle.send_signal(signal.SIGUSR1)
+            time.sleep(0.015)
+            whittle.send_signal(signal.SIGTERM)
+            self.assertEqual(whittle.communicate(timeout=60)[0], b"first\nsecond\n")
+
 
 if __name__ == "__main__":
     main()
