@@ -165,6 +165,13 @@ class Regions(GuestScenario):
             self.assertFalse(self.report()["complete"], arguments)
             self.assertIn("in a coroutine could not be followed", " ".join(self.report()["warnings"]))
 
+    def test_the_size_of_a_frame_changes_no_row(self):
+        for size in (64, 4096, 100_000):
+            program = self.build("regions/large_frames.c", f"-DFRAME_BYTES={size}", "-Wl,-z,now")
+            self.count(program, options=["--region", "outer", "--region", "inner"])
+            self.assertEqual(self.regions(), {"outer": (2, 2), "outer/inner": (9, 1)}, size)
+            self.assertTrue(self.report()["complete"])
+
     def test_code_keeps_its_names_and_regions_when_it_moves(self):
         program = self.build("regions/moves_its_code.c")
         for how in ("not", "remapping", "filling", "shared", "in another place"):

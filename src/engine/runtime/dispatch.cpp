@@ -94,6 +94,11 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
   }
 }
 
+Transfer transfer_of(const CacheExit& exit) {
+  if (exit.kind == CacheExit::Kind::stack_switched) return Transfer::stack_switch;
+  return exit.arrival == Arrival::by_return ? Transfer::ordinary_return : Transfer::other;
+}
+
 CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
   const bool is_direct = exit.kind == CacheExit::Kind::unlinked;
   if (!is_direct) thread.position.pc = Address{Slot<SLOT_TARGET>::get()};
@@ -101,7 +106,7 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
     // The call has pushed its landing as well as the program's return address.
     thread.registers[x86::Reg::rsp] += sizeof(Address);
   } else if (!is_direct) {
-    close_finished_regions(thread, exit.kind == CacheExit::Kind::stack_switched);
+    close_finished_regions(thread, transfer_of(exit));
   }
   return go_on(thread, exit.arrival, exit.origin);
 }

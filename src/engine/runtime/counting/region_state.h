@@ -51,18 +51,20 @@ struct OpenRegion {
 
   // The rest is only for a function's region.
   Address return_address{};
-  Address lowest_call{};  ///< The lowest stack pointer at which the function is known to have called itself.
-  /// It was entered a long way below an open call of the same function, so it may be recursion or another coroutine.
-  bool may_be_recursion = false;
+  Address lowest_call{};      ///< The lowest stack pointer at which the function is known to have called itself.
   bool is_suspended = false;  ///< The thread was last seen to switch to another stack.
 
   [[nodiscard]] bool is_call() const { return stack_pointer != ends_by_request && stack_pointer != never_ends; }
 };
 
-/// Calls of functions that `--region` names, whose return the runtime may not be expecting when it comes: they were
-/// taken to have been unwound, or they are in a coroutine, which another thread could resume.
+/// Calls of functions that `--region` names, whose return would prove a guess wrong: they were taken to have been
+/// unwound or to be recursion, or they are in a coroutine, which another thread could resume.
 struct CallsInDoubt : KeptByFork, EndedByExec {
-  std::map<Address, Address> return_addresses;  ///< By the stack pointer at the function's entry.
+  struct Call {
+    Address return_address;
+    uint32_t recursion_within = protocol::no_number;  ///< It is expected to return while this region is open.
+  };
+  std::map<Address, Call> by_stack_pointer;  ///< At the function's entry.
 };
 
 struct ThreadRegions : KeptByFork {

@@ -1,7 +1,6 @@
 #include "engine/runtime/metering/function_regions.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/metering/regions.h"
@@ -44,10 +43,10 @@ bool is_direct_call_of(Address function, Address return_address) {
 }
 
 /// For a thread that is entering the function of an open call again.
-bool could_be_within(Space& space, const Thread& thread, const OpenRegion& outer) {
+bool seems_to_be_within(Space& space, const Thread& thread, const OpenRegion& outer) {
   const Address now = thread.registers.stack_pointer();
-  if (thread.signals.alternate_stack.holds(now)) return true;
-  if (outer.is_suspended || !may_share_stack(space, thread, now, outer.stack_pointer)) return false;
+  if (!outer.is_call() || thread.signals.alternate_stack.holds(now)) return true;
+  if (!may_share_stack(space, thread, now, outer.stack_pointer)) return false;
   return !is_in_coroutine(space, thread, now) || now + small_stack_bytes > outer.lowest_call;
 }
 
@@ -81,7 +80,8 @@ bool drop_finished(Space& space, Thread& thread, bool has_loaded_stack_pointer) 
     if (region.is_call()) {
       const Fate fate = fate_of(space, thread, region, has_loaded_stack_pointer);
       if (fate == Fate::lost) report_lost_call();
-      if (fate == Fate::returned) space.calls_in_doubt.return_addresses.erase(region.stack_pointer);
+      const bool has_not_gone_far = thread.registers.stack_pointer() - region.stack_pointer < small_stack_bytes / 2;
+      if (fate != Fate::goes_on && has_not_gone_far) space.calls_in_doubt.by_stack_pointer.erase(region.stack_pointer);
       is_dropping = fate != Fate::goes_on;
     }
     if (!is_dropping) *kept++ = region;
@@ -91,66 +91,57 @@ bool drop_finished(Space& space, Thread& thread, bool has_loaded_stack_pointer) 
   return has_dropped;
 }
 
-/// A call that has outlived the one that it seemed to be within was no recursion, and so was an entry of its own.
-void count_late_entries(Space& space, Thread& thread) {
-  std::vector<OpenRegion>& open = thread.regions.open;
-  for (auto call = open.begin(); call != open.end(); ++call) {
-    if (!call->may_be_recursion || std::ranges::find(open.begin(), call, call->region, &OpenRegion::region) != call)
-      continue;
-    call->may_be_recursion = false;
-    thread.meter.count(space.regions.entries_counter(call->region), 1);
-  }
-}
-
 void check_for_unexpected_return(Space& space, const Thread& thread) {
-  const auto& in_doubt = space.calls_in_doubt.return_addresses;
-  const auto call = in_doubt.find(thread.registers.stack_pointer() - sizeof(Address));
-  if (call != in_doubt.end() && call->second == thread.position.pc) report_lost_call();
+  auto& in_doubt = space.calls_in_doubt.by_stack_pointer;
+  const auto found = in_doubt.find(thread.registers.stack_pointer() - sizeof(Address));
+  if (found == in_doubt.end() || found->second.return_address != thread.position.pc) return;
+  if (std::ranges::count(thread.regions.open, found->second.recursion_within, &OpenRegion::region) == 0)
+    report_lost_call();
+  in_doubt.erase(found);
 }
 
 }  // namespace
 
 void enter_function_region(Thread& thread, const Hook& hook) {
-  close_finished_regions(thread, false);
+  close_finished_regions(thread, Transfer::other);
   const std::string name = &settings().regions[hook.region_name];
   const Address now = thread.registers.stack_pointer();
   const Address return_address = read_program<Address>(now).value_or(Address::null);
-  bool may_be_recursion = false;
   {
     const LockedSpace space;
-    for (OpenRegion& outer : std::views::reverse(thread.regions.open)) {
-      if (outer.stack_pointer == OpenRegion::ends_by_request || space->regions.name(outer.region) != name) continue;
-      if (!outer.is_call() || (now <= outer.stack_pointer && now + small_frame_bytes >= outer.lowest_call)) {
-        // An earlier call at this depth may be in doubt, and this one's return must not be taken for that one's.
-        if (now != outer.stack_pointer) space->calls_in_doubt.return_addresses.erase(now);
-        outer.lowest_call = std::min(outer.lowest_call, now);
-        return;
-      }
-      may_be_recursion |= could_be_within(*space, thread, outer);
+    const auto is_outer_call = [&](const OpenRegion& open) {
+      return open.stack_pointer != OpenRegion::ends_by_request && space->regions.name(open.region) == name &&
+             seems_to_be_within(*space, thread, open);
+    };
+    const auto outer = std::ranges::find_if(thread.regions.open, is_outer_call);
+    const bool is_recursion = outer != thread.regions.open.end();
+    // A tail call of the function to itself is still the same call.
+    if (is_recursion && now == outer->stack_pointer) return;
+    auto& in_doubt = space->calls_in_doubt.by_stack_pointer;
+    in_doubt.erase(now);
+    if (is_recursion && now + small_frame_bytes >= outer->lowest_call) {
+      if (now < outer->stack_pointer) outer->lowest_call = std::min(outer->lowest_call, now);
+      return;
     }
     space->cache.watch_returns_to(return_address);
-    auto& in_doubt = space->calls_in_doubt.return_addresses;
-    in_doubt.erase(now);
     if (is_direct_call_of(hook.address, return_address) || is_in_coroutine(*space, thread, now)) {
-      in_doubt.emplace(now, return_address);
+      in_doubt[now] = {return_address, is_recursion ? outer->region : protocol::no_number};
     }
+    if (is_recursion) return;
   }
   const uint32_t entries_counter = open_region(thread, name, now);
-  OpenRegion& call = thread.regions.open.back();
-  call.return_address = return_address;
-  call.lowest_call = now;
-  call.may_be_recursion = may_be_recursion;
-  if (!may_be_recursion) thread.meter.count(entries_counter, 1);
+  thread.regions.open.back().return_address = return_address;
+  thread.regions.open.back().lowest_call = now;
+  thread.meter.count(entries_counter, 1);
 }
 
-void close_finished_regions(Thread& thread, bool has_loaded_stack_pointer) {
+void close_finished_regions(Thread& thread, Transfer transfer) {
   if (!settings().selects_regions()) return;
   {
     const LockedSpace space;
-    const bool has_closed = drop_finished(*space, thread, has_loaded_stack_pointer);
-    check_for_unexpected_return(*space, thread);
+    const bool has_closed = drop_finished(*space, thread, transfer == Transfer::stack_switch);
+    if (transfer == Transfer::ordinary_return) check_for_unexpected_return(*space, thread);
     if (!has_closed) return;
-    count_late_entries(*space, thread);
   }
   choose_bank(thread);
 }

@@ -8,7 +8,8 @@
 // - On a coroutine's stack, only a load of the stack pointer is, which stays within the same mapping, and which does
 // not
 //   come while the coroutine is known to be suspended.
-// - Where either guess turns out wrong, the profile is incomplete.
+// - A call below an open one is recursion, unless it is far below and on a coroutine's stack.
+// - Where a guess turns out wrong, the profile is incomplete.
 
 #include "engine/runtime/tasks/thread.h"
 #include "engine/translate/translation.h"
@@ -18,7 +19,10 @@ namespace whittle::engine {
 /// The thread is at the first instruction of a function that `--region` names.
 void enter_function_region(Thread& thread, const Hook& hook);
 
+/// How the thread has just come to where it is.
+enum class Transfer : uint8_t { ordinary_return, stack_switch, other };
+
 /// Closes the regions of functions that have returned or been unwound.
-void close_finished_regions(Thread& thread, bool has_loaded_stack_pointer);
+void close_finished_regions(Thread& thread, Transfer transfer);
 
 }  // namespace whittle::engine
