@@ -236,6 +236,11 @@ class Files(HermeticScenario):
         with open("/dev/urandom", "rb") as device:
             self.assertEqual(len({self.hermetic("od", "-N8", stdin=device) for _ in range(2)}), 1)
 
+    def test_the_kernels_own_folders_are_listed_as_natively(self):
+        # Empty mount points refuse most positions.
+        script = "ls -a /proc/self/fdinfo/ /proc/sys/fs/* /sys/kernel/* /sys/fs/* 2>&1 | grep -c '^[.0-2]*$'"
+        self.assertEqual(self.shell(script, timeout=60), self.execute("bash", "-c", script).stdout.splitlines())
+
     def test_a_folder_called_proc_is_no_other_than_it_is(self):
         self.write("root/proc/1/status", "our own\n")
         self.assertEqual(self.shell("tar -C root -cf archive proc/1/status; tar -xOf archive"), ["our own"])

@@ -33,8 +33,8 @@ std::optional<Kind> ask_kernel_about(int descriptor) {
 }
 
 void carry(OpenFile& file, ExecArchive& archive) {
-  auto& [kind, timer, listing, listing_position] = file;
-  archive.carry(kind, timer, listing_position);
+  auto& [kind, timer, listing, listing_position, kernel_position] = file;
+  archive.carry(kind, timer, listing_position, kernel_position);
   archive.carry_all(listing);
 }
 

@@ -27,8 +27,9 @@ struct OpenFile {
   Kind kind = Kind::ordinary;
   VirtualTimer timer;
   std::vector<char> listing;  ///< The directory's entries in order, as records of `getdents64`.
-  size_t listing_position =
-      0;  ///< The start of some entry, from which to find the one that the kernel's position means.
+  size_t listing_position = 0;
+  /// What the kernel's position was left at. It is the same, unless the file system would not seek there.
+  int64_t kernel_position = 0;
 };
 
 }  // namespace whittle::engine

@@ -97,14 +97,16 @@ long read_whole_directory(Call& call, long position) {
   return 0;
 }
 
-/// The position is kept in the kernel's open file, where a forked child shares it and `lseek` finds it.
-long read_listing(Call& call, size_t position) {
+/// The position is kept in the kernel's open file too, where a forked child shares it and `lseek` finds it.
+long read_listing(Call& call, int64_t kernel_position) {
   const LockedFiles files(call.thread.files);
   OpenFile* file = files->known(call.integer(0));
   if (file == nullptr) return -EBADF;
   size_t& begin = file->listing_position;
-  if (begin > position) begin = 0;
-  while (begin < std::min(position, file->listing.size())) begin += DirectoryEntry{&file->listing[begin]}.size();
+  if (kernel_position != file->kernel_position) {
+    const size_t wanted = std::min<size_t>(kernel_position, file->listing.size());
+    for (begin = 0; begin < wanted;) begin += DirectoryEntry{&file->listing[begin]}.size();
+  }
 
   const size_t room = static_cast<uint32_t>(call[2]);
   size_t end = begin;
@@ -113,10 +115,12 @@ long read_listing(Call& call, size_t position) {
     if (next - begin > room) break;
     end = next;
   }
-  long result = end == begin && end != file->listing.size() ? -EINVAL : 0;
-  if (end != begin) result = write_program_bytes(call.address(1), &file->listing[begin], end - begin);
-  kernel(SYS_lseek, call[0], result == 0 ? end : begin, SEEK_SET);
-  return result == 0 ? static_cast<long>(end - begin) : result;
+  long result = end == begin && end != file->listing.size() ? -EINVAL : static_cast<long>(end - begin);
+  if (result > 0 && write_program_bytes(call.address(1), &file->listing[begin], result) != 0) result = -EFAULT;
+  if (result > 0) begin = end;
+  file->kernel_position = kernel(SYS_lseek, call[0], begin, SEEK_SET);
+  if (failed(file->kernel_position)) file->kernel_position = kernel(SYS_lseek, call[0], 0, SEEK_CUR);
+  return result;
 }
 
 }  // namespace
@@ -125,10 +129,10 @@ long list_directory(Call& call) {
   if (!settings().hermetic)
     return read_entries(call.thread, call.integer(0), pointer_to<char>(call.address(1)), call[2]);
   // After a rewind the directory is read afresh.
-  const long position = std::max(kernel(SYS_lseek, call[0], 0, SEEK_CUR), 0L);
+  const long position = kernel(SYS_lseek, call[0], 0, SEEK_CUR);
   const bool is_listed = position != 0 && call.known_kind(0) == Kind::listed_directory;
   const long error = is_listed ? 0 : read_whole_directory(call, position);
-  return error != 0 ? error : read_listing(call, position);
+  return error != 0 ? error : read_listing(call, is_listed ? position : std::max(position, 0L));
 }
 
 // The sanitizers still use it.

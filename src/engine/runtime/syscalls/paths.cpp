@@ -53,6 +53,7 @@ std::string canonical_folder(int directory, const std::string& folder) {
 
 /// Empty for a path that needs no attention. This runs for every path, and most are ruled out by their text alone.
 SystemPath find_system_path(const Call& call, size_t position) {
+  if (call.address(position) == Address::null) return {};
   const std::string given = read_program_text(call.address(position)).value_or("");
   const auto with_real_ids = [](std::string_view path) {
     return settings().hermetic ? with_ids(path, '/', real_id) : std::string(path);

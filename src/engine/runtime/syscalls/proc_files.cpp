@@ -114,7 +114,8 @@ Rewrite rewrite_for(const Thread& thread, std::string_view path) {
   if (settings().hermetic && path.starts_with("/proc/") && path != "/proc/stat") {
     const std::string_view name = base_name(path);
     if (name == "stat") return stat_with_virtual_ids;
-    if (name == "status" || path.find("/fdinfo/") != std::string_view::npos) return fields_with_virtual_ids;
+    const bool describes_descriptor = !name.empty() && name[0] != '.' && path.ends_with(text("/fdinfo/", name));
+    if (name == "status" || describes_descriptor) return fields_with_virtual_ids;
     if (name == "children") return list_with_virtual_ids;
   }
   const std::string_view name = own_proc_file(thread, path);
