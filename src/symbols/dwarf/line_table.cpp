@@ -205,7 +205,7 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
         advance(reader.leb128());
         break;
       case DW_LNS_advance_line:
-        state.line += reader.signed_leb128();
+        state.line += static_cast<uint32_t>(reader.signed_leb128());
         break;
       case DW_LNS_set_file:
         state.row = reader.leb128();
