@@ -13,8 +13,8 @@ namespace {
 
 using AllocatedText = std::unique_ptr<char, decltype(&std::free)>;
 
-/// LLVM's parser recurses without a limit of its own, at worst once for each byte.
-constexpr size_t longest_for_llvm = 8192;
+/// libiberty stops here too. A name can double in length with every few bytes of its symbol, and neither has a bound.
+constexpr size_t longest_for_llvm = 1024;
 
 AllocatedText by_libiberty(const std::string& mangled) {
   return {cplus_demangle(mangled.c_str(), DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI), std::free};
@@ -42,7 +42,7 @@ std::string demangled(std::string_view symbol) {
   if (!is_mangled(symbol)) return std::string(symbol);
   const std::string mangled(symbol.substr(0, symbol.find('@')));
   // The two spell some names differently, and stored profiles have libiberty's spelling. So LLVM gets only what that
-  // refuses: the concepts of C++20, and long names.
+  // refuses: the concepts of C++20.
   const AllocatedText name = by_libiberty(mangled);
   return (name ? std::string(name.get()) : by_llvm(mangled)).append(symbol.substr(mangled.size()));
 }

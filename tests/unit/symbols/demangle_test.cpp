@@ -19,9 +19,9 @@ TEST(Demangle, APieceOfAConstrainedTemplateAnswersToItsName) {
   EXPECT_TRUE(names_function("grow<short>", name)) << name;
 }
 
-TEST(Demangle, KnowsLongNames) {
-  const std::string word(3000, 'w');
-  EXPECT_EQ(demangled("_Z3000" + word + "i"), word + "(int)");
+TEST(Demangle, LeavesAVeryLongSymbolAsItIs) {
+  const std::string symbol = "_Z3000" + std::string(3000, 'w') + "i";
+  EXPECT_TRUE(demangled(symbol) == symbol);
 }
 
 TEST(Demangle, KeepsTheSpellingOfStoredProfiles) {
