@@ -51,6 +51,12 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
                       "by; build it with -g",
                       name, Path(path).filename().string()));
     }
+    if (!found.perhaps_folded_with.empty()) {
+      warnings_.insert(
+          fmt::format("--region {} also counts calls of {} if rustc folded the two, as that one has no code of "
+                      "its own; check the entries in `whittle report --by region`",
+                      name, found.perhaps_folded_with));
+    }
     for (const FileAddress address : found.entries)
       starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
     name_offset += name.size() + 1;

@@ -89,6 +89,11 @@ class Folding(AliasScenario):
                 self.assertGreater(self.region_cost("pack"), 910 * 20)
                 self.assertEqual(self.names_in_row("pack"), {"pack": "main.c"})
 
+    def test_an_exported_alias_needs_no_debug_information(self):
+        alias = 'void unpack(int) __attribute__((alias("pack")));\n'
+        self.build("p", {"main.c": STATE + twin("pack") + alias + MAIN}, "-O2", "-g0")
+        self.assertGreater(self.region_cost("pack"), 910 * 20)
+
     def test_a_name_that_covers_all_the_folded_functions_is_counted(self):
         source = ("volatile int state;\n" + twin("pack", "template <typename> __attribute__((noinline))") +
                   "struct Box { __attribute__((noinline)) Box(); };\nBox::Box() { state = 1; }\n"
@@ -133,6 +138,23 @@ class Rust(AliasScenario):
         refusals = self.refusal("app::pack") + self.refusal("app::unpack")
         self.assertRegex(refusals, "would also count calls of (un)?pack")
         self.assertGreater(self.region_cost("app::scan"), 500)
+
+    def region_warnings(self, code, level="2"):
+        body = "(turns: usize) { for turn in 0..turns { unsafe { std::ptr::read_volatile(&turn); } } }\n"
+        self.write("p/app.rs", f"#[inline(never)] fn pack{body}" + code.replace("BODY", body))
+        self.execute("rustc", "-O", f"-Cdebuginfo={level}", "app.rs", cwd=self.dir / "p")
+        return " ".join(self.whittle_json("report", self.measure("p", "--region", "app::pack"))["warnings"])
+
+    def test_an_unrolled_loop_is_no_sign_of_folding(self):
+        code = ("#[inline(never)] fn size() -> usize { 9 }\n"
+                "fn main() { for _ in 0..3 { pack(unsafe { std::ptr::read_volatile(&size()) }); } }\n")
+        for level in "1", "2":
+            self.assertNotIn("calls of pack", self.region_warnings(code, level))
+
+    def test_a_twin_that_is_called_through_a_table_gets_a_warning(self):
+        code = ("#[inline(never)] fn unpack BODY static CASES: [fn(usize); 2] = [pack, unpack];\n"
+                "fn main() { for case in unsafe { std::ptr::read_volatile(&&CASES) } { case(9); } }\n")
+        self.assertIn("also counts calls of unpack if", self.region_warnings(code))
 
 
 @needs_native_engine

@@ -34,7 +34,8 @@ std::vector<SymbolAlias> find_aliases(const ElfFile& object, std::span<const Elf
     }
     if (is_system || !is_plain_function(symbol)) continue;
     if (shares_address(symbols, symbol)) {
-      add(symbol.address, symbol.binding == STB_WEAK ? AliasKind::weak : AliasKind::starts_here);
+      const AliasKind unless_weak = symbol.binding == STB_GLOBAL ? AliasKind::exported : AliasKind::starts_here;
+      add(symbol.address, symbol.binding == STB_WEAK ? AliasKind::weak : unless_weak);
     }
     if (instructions == nullptr) continue;
     if (const auto target = instructions->sole_jump_target(code_of(object, symbol), symbol.address)) {

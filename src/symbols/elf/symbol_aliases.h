@@ -10,6 +10,7 @@ namespace whittle {
 enum class AliasKind : uint32_t {
   starts_here,  ///< One of several functions whose symbols have this address.
   weak,         ///< The same, with a weak symbol.
+  exported,     ///< The same, with a global symbol.
   jumps_here,   ///< A function elsewhere that is one jump to this address.
   indirect,     ///< An indirect function, whose resolver may choose this address.
 };

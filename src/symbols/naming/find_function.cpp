@@ -97,9 +97,11 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
       for (const std::string_view other : folded.others_at(symbol.address, symbol.name)) {
         if (!wanted.is(other)) folded_with.insert(demangled(other));
       }
-      for (std::string& twin : removed_rust_twins(object, symbol.address)) {
-        if (!wanted.is(twin)) folded_with.insert(std::move(twin));
+      const RustTwins twins = removed_rust_twins(object, symbol.address);
+      for (const std::string& twin : twins.certain) {
+        if (!wanted.is(twin)) folded_with.insert(twin);
       }
+      if (!twins.possible.empty()) found.perhaps_folded_with = twins.possible.front();
     }
   }
   found.folded_with.assign(folded_with.begin(), folded_with.end());

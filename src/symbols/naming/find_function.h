@@ -18,6 +18,8 @@ struct FoundFunction {
   std::vector<std::string> inlined_into;
   /// The other functions that the compiler or the linker made run the same code; sorted.
   std::vector<std::string> folded_with;
+  /// A Rust function that has no code of its own, and so may run this one's; else empty.
+  std::string perhaps_folded_with;
   /// The name is an indirect function: the loader picks one of several others for it, and `entries` omits its resolver.
   bool indirect = false;
   /// The debug information covers every entry, and none of it is missing or damaged.

@@ -14,6 +14,11 @@ bool is_from_folding_linker(const ElfFile& file) {
          comment.find("mold ") != std::string_view::npos;
 }
 
+bool is_from_rustc(const ElfFile& file) {
+  const ElfSection* section = file.section(".comment");
+  return section != nullptr && section->bytes().find("rustc") != std::string_view::npos;
+}
+
 /// The same for a function's clones, and for the variants of a constructor or destructor.
 std::string source_name_of(std::string_view symbol) { return std::string(without_clone_suffix(demangled(symbol))); }
 
@@ -61,6 +66,14 @@ bool FoldedFunctions::is_declared_alias(const SymbolAlias& alias, std::string_vi
     return !is_mangled(name) && (is_weak || name.starts_with('_'));
   };
   if (is_conventional(symbol, symbol_is_weak) || is_conventional(other, alias.kind == AliasKind::weak)) return true;
+  // C keeps the addresses of exported functions apart, so only a linker or rustc gives two of them one.
+  const auto is_exported_symbol = [&](const SymbolAlias& each) {
+    return each.kind == AliasKind::exported && object_.symbols().text(each.name) == symbol;
+  };
+  if (alias.kind == AliasKind::exported && !linker_can_fold_ && !is_from_rustc(object_.file()) &&
+      std::ranges::any_of(object_.symbols().aliases_at(alias.address), is_exported_symbol)) {
+    return true;
+  }
   // A missing definition proves nothing if rustc dropped it, or if the linker folded in code built without -g.
   const UnitTable* unit = unit_at(alias.address);
   return unit != nullptr && !unit->scopes.empty() && !unit->is_rust() && !linker_can_fold_;

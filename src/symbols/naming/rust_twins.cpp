@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
+#include <ranges>
+
 #include "base/function_name.h"
 #include "symbols/elf/instruction_set.h"
 
@@ -53,6 +55,14 @@ bool is_described(ObjectSymbols& object, std::string_view path, uint32_t line) {
   return false;
 }
 
+bool has_symbol(ObjectSymbols& object, const std::string& name) {
+  const SymbolTable& table = object.symbols();
+  const std::string as_mangled = std::to_string(name.size()) + name;
+  return std::ranges::any_of(table.symbols, [&](const CodeSymbol& symbol) {
+    return table.text(symbol.name) == name || table.text(symbol.name).find(as_mangled) != npos;
+  });
+}
+
 /// How often the code from `start` to `end` calls `target`, jumps there or takes its address.
 size_t count_uses(const ElfFile& file, FileAddress start, FileAddress end, FileAddress target) {
   const InstructionSet* const instructions = find_instruction_set(file.architecture());
@@ -72,7 +82,7 @@ size_t count_uses(const ElfFile& file, FileAddress start, FileAddress end, FileA
 
 }  // namespace
 
-std::vector<std::string> removed_rust_twins(ObjectSymbols& object, FileAddress entry) {
+RustTwins removed_rust_twins(ObjectSymbols& object, FileAddress entry) {
   const CodeLocation location = object.locate(entry);
   const UnitTable* unit = location.unit;
   if (unit == nullptr || !unit->is_rust() || location.symbol == no_row) return {};
@@ -85,21 +95,25 @@ std::vector<std::string> removed_rust_twins(ObjectSymbols& object, FileAddress e
     if (!std::filesystem::is_regular_file(path, error)) continue;
     texts[file] = absl::StrSplit(try_read_file(path).value_or(""), '\n');
     for (SourceFunction& function : never_inlined_functions(texts[file])) {
-      if (!is_described(object, path, function.line)) removed.push_back(std::move(function));
+      if (is_described(object, path, function.line) || has_symbol(object, function.name)) continue;
+      removed.push_back(std::move(function));
     }
   }
-  std::vector<std::string> twins;
-  std::map<std::pair<uint32_t, uint32_t>, size_t> uses_by_line;
+
+  RustTwins twins;
   for (size_t span = 0; span + 1 < unit->lines.size(); ++span) {
     const auto [start, file, line] = unit->lines[span];
     if (file == no_row || line == 0 || line > texts[file].size()) continue;
     const std::string_view text = texts[file][line - 1];
     const auto is_named = [&](const SourceFunction& function) { return count_word(text, function.name) != 0; };
     const auto named = std::ranges::find_if(removed, is_named);
-    if (named == removed.end()) continue;
-    size_t& uses = uses_by_line[{file, line}];
-    uses += count_uses(object.file(), start, unit->lines[span + 1].start, entry);
-    if (uses > count_word(text, own_name)) twins.push_back(named->name);
+    if (named == removed.end() || count_word(text, own_name) != 0) continue;
+    if (count_uses(object.file(), start, unit->lines[span + 1].start, entry) != 0) twins.certain.push_back(named->name);
+  }
+  for (const SourceFunction& function : removed) {
+    size_t mentions = 0;
+    for (const std::string& line : texts | std::views::join) mentions += count_word(line, function.name);
+    if (mentions > 1) twins.possible.push_back(function.name);
   }
   return twins;
 }
