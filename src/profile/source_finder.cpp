@@ -34,12 +34,15 @@ std::string word_in_definition(std::string_view name) {
 }
 
 /// A line such as `TEST(Parser, Empty)` or `#[derive(Clone)]` defines functions without naming them.
+/// An indented call in lower case is more likely a statement.
 bool may_be_macro(std::string_view line) {
+  const bool is_indented = line.starts_with(' ') || line.starts_with('\t');
   line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
   const size_t end = line.find_first_not_of(word_characters);
   if (line.starts_with("#[")) return true;
   if (end == 0 || end == std::string_view::npos) return false;
-  return line[end] == '!' || (line[end] == '(' && std::ranges::none_of(line.substr(0, end), absl::ascii_islower));
+  return line[end] == '!' ||
+         (line[end] == '(' && (!is_indented || std::ranges::none_of(line.substr(0, end), absl::ascii_islower)));
 }
 
 }  // namespace
@@ -122,8 +125,9 @@ std::optional<Path> SourceFinder::find(Index file, std::span<const Path> binary_
 std::optional<std::string> SourceFinder::warning() const {
   if (doubtful_.empty()) return std::nullopt;
   return fmt::format(
-      "the source of {}{} is left out, because no one file of that name fits the program; rebuild it, or say where "
-      "the file is with --source-map .=FOLDER",
+      "the source of {}{} is left out, because the file of that name does not fit the program, or several do; rebuild "
+      "after "
+      "an edit, or say where the file is with --source-map .=FOLDER",
       profile_.files[doubtful_.front()].path,
       doubtful_.size() == 1 ? "" : fmt::format(" and {} more", doubtful_.size() - 1));
 }

@@ -51,6 +51,11 @@ class OwnProfiles(SourceScenario):
         (self.dir / "inner/work.c").unlink()
         self.assert_left_out(self.run_from_top())
 
+    def test_a_macro_in_lower_case_may_define_the_functions(self):
+        source = "#define make(name) int ma##name(void) { return 0; }\n\nmake(in)\n"
+        self.build("inner", {"work.c": source}, f"-ffile-prefix-map={self.dir.resolve()}/inner=.")
+        self.assertEqual(self.shown(self.run_from_top()), ("make(in)", ""))
+
     def test_two_files_that_fit_need_the_option_or_a_checksum(self):
         self.write("work.c", LOOKALIKE)
         self.build_inner()
