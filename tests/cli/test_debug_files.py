@@ -212,6 +212,12 @@ class Debuginfod(DebugScenario):
         self.assertIn("stripped", " ".join(self.findings()[2]))
         self.assertLessEqual(set(self.files), set(self.asked))
 
+    def test_a_server_that_never_answers_gets_a_warning(self):
+        self.build("p", SOURCES, "-s")
+        self.name_server()
+        self.server.shutdown()  # Its socket still takes connections.
+        self.assertIn("timed out", self.whittle("run", "--", "p/app", timeout=60).stderr)
+
     def test_a_server_that_is_down_gets_a_warning(self):
         self.build("p", SOURCES, "-s")
         self.name_server()
