@@ -162,6 +162,9 @@ class Package(Installed):
         names = re.findall(rb"\0(lib[\w+-]+\.so(?:\.\d+)+)(?=\0)", b"".join(map(Path.read_bytes, programs)))
         libraries = set(map(bytes.decode, names))
         self.assertIn("libc.so.6", libraries)
+        # whittle works without this one, and says when it would have been of use.
+        libraries.remove("libdebuginfod.so.1")
+        self.assertIn("libdebuginfod1", self.execute("dpkg-deb", "--field", package, "Recommends").stdout)
         self.assertLessEqual(set(map(self.owner, libraries)), {each.split()[0] for each in depends.split(",")})
 
 
