@@ -52,7 +52,12 @@ void validate_costs(const CostTable& table, size_t events, size_t rows) {
 void validate_code(const Profile& profile) {
   const size_t objects = profile.objects.size();
   const size_t files = profile.files.size();
-  for (const Object& object : profile.objects) require(object.kind <= ObjectKind::generated, "kind of object");
+  MagnitudeCheck bytes(1);
+  for (const Object& object : profile.objects) {
+    require(object.kind <= ObjectKind::generated, "kind of object");
+    const LoadedSizes sizes = object.sizes.value_or(LoadedSizes{});
+    for (const Count size : {sizes.text, sizes.data, sizes.bss}) bytes.add({&size, 1});
+  }
   for (const Function& function : profile.functions) {
     require(none_or_below(function.file, files) && none_or_below(function.object, objects), "function");
   }
@@ -93,7 +98,13 @@ void validate_execution(const Profile& profile) {
     }
     MagnitudeCheck(profile.events.size()).add(outside);
   }
+  MagnitudeCheck entries(1);
+  for (const Region& region : profile.regions) entries.add({&region.entries, 1});
+  MagnitudeCheck system_calls(1);
+  for (const SystemCall& call : profile.system_calls) system_calls.add({&call.calls, 1});
+  MagnitudeCheck inputs(1);
   for (const VaryingInput& input : profile.varying_inputs) {
+    inputs.add({&input.times, 1});
     require(input.kind <= InputKind::processes && none_or_below(input.site, profile.sites.size()), "varying input");
   }
 }

@@ -118,6 +118,16 @@ TEST(ProfileFile, TheCostOutsideRegionsIsHeldToTheLimitToo) {
   EXPECT_THROW(encode_profile(profile), Error);
 }
 
+TEST(ProfileFile, SizesAndOtherTalliesAreHeldToTheLimitToo) {
+  Profile profile = sample_profile();
+  for (Count* count : {&profile.objects[0].sizes.value().text, &profile.regions[0].entries,
+                       &profile.system_calls[0].calls, &profile.varying_inputs[0].times}) {
+    const Count before = std::exchange(*count, Count{1} << 62);
+    EXPECT_THROW(encode_profile(profile), Error);
+    *count = before;
+  }
+}
+
 TEST(ProfileFile, TheLimitOnCountsIsOnTheSumOfTheirMagnitudes) {
   constexpr Count half = Count{1} << 61;
   for (const Count sign : {1, -1}) {
