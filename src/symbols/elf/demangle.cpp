@@ -2,6 +2,7 @@
 
 #include <llvm/Demangle/Demangle.h>
 
+#include <csetjmp>
 #include <cstdlib>
 #include <memory>
 
@@ -13,11 +14,32 @@ namespace {
 
 using AllocatedText = std::unique_ptr<char, decltype(&std::free)>;
 
-/// libiberty stops here too. A name can double in length with every few bytes of its symbol, and neither has a bound.
+/// A name can double in length with every few bytes of its symbol. One that passes this stays mangled.
+constexpr size_t longest_name = 1U << 20;
+/// LLVM's demangler cannot be stopped on the way, so it gets no longer a symbol than libiberty takes.
 constexpr size_t longest_for_llvm = 1024;
 
-AllocatedText by_libiberty(const std::string& mangled) {
-  return {cplus_demangle(mangled.c_str(), DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI), std::free};
+struct GrowingName {
+  std::string text;
+  std::jmp_buf when_too_long;
+};
+
+void append_piece(const char* piece, size_t length, void* growing) {
+  GrowingName& name = *static_cast<GrowingName*>(growing);
+  if (name.text.size() + length > longest_name) std::longjmp(name.when_too_long, 1);  // libiberty has no other way out.
+  name.text.append(piece, length);
+}
+
+/// Returns false for a symbol that libiberty does not know. Rust comes first, as its older symbols are valid C++ too.
+bool by_libiberty(const std::string& mangled, GrowingName& name) {
+  if (setjmp(name.when_too_long) != 0) {
+    name.text = mangled;
+    return true;
+  }
+  constexpr int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI;
+  if (rust_demangle_callback(mangled.c_str(), options, append_piece, &name) != 0) return true;
+  name.text.clear();
+  return cplus_demangle_v3_callback(mangled.c_str(), options, append_piece, &name) != 0;
 }
 
 /// Gives the name the form of libiberty's, which the rest of whittle takes apart: no constraint follows the parameters,
@@ -43,8 +65,9 @@ std::string demangled(std::string_view symbol) {
   const std::string mangled(symbol.substr(0, symbol.find('@')));
   // The two spell some names differently, and stored profiles have libiberty's spelling. So LLVM gets only what that
   // refuses: the concepts of C++20.
-  const AllocatedText name = by_libiberty(mangled);
-  return (name ? std::string(name.get()) : by_llvm(mangled)).append(symbol.substr(mangled.size()));
+  GrowingName name{};
+  if (!by_libiberty(mangled, name)) name.text = by_llvm(mangled);
+  return std::move(name.text.append(symbol.substr(mangled.size())));
 }
 
 }  // namespace whittle

@@ -24,6 +24,11 @@ TEST(Demangle, LeavesAVeryLongSymbolAsItIs) {
   EXPECT_TRUE(demangled(symbol) == symbol);
 }
 
+TEST(Demangle, LeavesASymbolThatWouldExpandWithoutEnd) {
+  const std::string with_billions_of_lifetimes = "_RINvCs1234_3app4workFGhapeEL_Kb1_E";
+  EXPECT_TRUE(demangled(with_billions_of_lifetimes) == with_billions_of_lifetimes);
+}
+
 TEST(Demangle, KeepsTheSpellingOfStoredProfiles) {
   EXPECT_EQ(demangled("_ZZ4mainENKUliE_clEi"), "main::{lambda(int)#1}::operator()(int) const");
 }
