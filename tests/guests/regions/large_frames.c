@@ -3,6 +3,10 @@
 
 #include "spin.h"
 
+#ifndef FRAME_BYTES
+#define FRAME_BYTES 64
+#endif
+
 static jmp_buf way_back;
 APART void outer(int depth);
 

@@ -28,7 +28,7 @@ int main(int count, char** words) {
   } else if (how == 's') {
     const int file = memfd_create("code", 0);
     if (write(file, copy, bytes) != bytes) return 1;
-    mmap(code, bytes, runnable, MAP_SHARED | MAP_FIXED, file, 0);
+    if (mmap(code, bytes, runnable, MAP_SHARED | MAP_FIXED, file, 0) != code) return 1;
   } else if (how == 'i') {
     mremap(code, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, copy);
     ((void (*)(long))copy)(1000);
