@@ -18,7 +18,7 @@ class RandomCalls(GuestScenario):
 
     def seeds(self):
         if "WHITTLE_MINUTES" not in os.environ:
-            return range(SEEDS)
+            return [*range(SEEDS), 1798737270]  # The last has two of one fault signal pending among others.
         end = time.monotonic() + 60 * float(os.environ["WHITTLE_MINUTES"])
         return itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(int(time.time())))
 

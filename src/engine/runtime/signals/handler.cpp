@@ -89,7 +89,10 @@ class Interrupted {
     const int signal = info_.si_signo;
     const bool is_poke = contains(fault_signals, signal) && info_.si_code == poke_code;
     note_sent_signal(signal, info_.si_code, info_.si_pid);
-    if (!is_poke && contains(fault_signals & thread_.signals.mask_in_call.value_or(thread_.signals.mask), signal)) {
+    // The kernel cannot be made to keep a fault signal until an earlier signal has its frame, so that is done here.
+    const bool must_wait = contains(thread_.signals.mask_in_call.value_or(thread_.signals.mask), signal) ||
+                           arrived_.queued != arrived_.delivered;
+    if (!is_poke && contains(fault_signals, signal) && must_wait) {
       arrived_.held.add(info_);
       arrived_.disturbed = true;
     } else if (is_poke || thread_.process().actions[signal].handler == SignalAction::ignore) {
