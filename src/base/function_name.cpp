@@ -7,11 +7,12 @@
 #include <string>
 
 namespace whittle {
+
+bool is_word_character(char character) { return absl::ascii_isalnum(character) || character == '_'; }
+
 namespace {
 
 constexpr auto npos = std::string_view::npos;
-
-bool is_word_character(char character) { return absl::ascii_isalnum(character) || character == '_'; }
 
 std::string_view without_last_suffix(std::string_view name) {
   if (const size_t clone = name.rfind(" [clone ."); clone != npos && name.ends_with(']')) return name.substr(0, clone);

@@ -5,6 +5,9 @@
 
 namespace whittle {
 
+/// Whether it can be part of an identifier.
+bool is_word_character(char character);
+
 /// "parse" for "parse.constprop.0.cold", "parse(int)" for "parse(int) [clone .isra.0]".
 std::string_view without_clone_suffix(std::string_view name);
 

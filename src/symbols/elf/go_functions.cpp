@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/bytes.h"
+#include "symbols/elf/relocations.h"
 
 namespace whittle {
 namespace {
@@ -36,16 +37,11 @@ uint64_t loaded_pointer(const std::map<FileAddress, uint64_t>& relocated, FileAd
 /// The values that the loader puts in `section`, by their addresses.
 std::map<FileAddress, uint64_t> relative_relocations(const ElfFile& file, const ElfSection& section) {
   std::map<FileAddress, uint64_t> values;
-  for (const ElfSection& table : file.sections()) {
-    if (table.header.sh_type != SHT_RELA || (table.header.sh_flags & SHF_ALLOC) == 0) continue;
-    Elf_Data* data = elf_getdata(table.handle, nullptr);
-    GElf_Rela relocation{};
-    for (int index = 0; gelf_getrela(data, index, &relocation) != nullptr; ++index) {
-      const FileAddress slot{relocation.r_offset};
-      const bool is_inside = section.start() <= slot && slot < section.end();
-      if (is_inside && GELF_R_SYM(relocation.r_info) == 0) values[slot] = relocation.r_addend;
-    }
-  }
+  for_each_loader_relocation(file, [&](const GElf_Rela& relocation) {
+    const FileAddress slot{relocation.r_offset};
+    const bool is_inside = section.start() <= slot && slot < section.end();
+    if (is_inside && GELF_R_SYM(relocation.r_info) == 0) values[slot] = relocation.r_addend;
+  });
   return values;
 }
 

@@ -5,6 +5,7 @@
 
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/instruction_set.h"
+#include "symbols/elf/relocations.h"
 
 namespace whittle {
 namespace {
@@ -13,21 +14,16 @@ namespace {
 std::map<FileAddress, PltStub> slot_targets(const ElfFile& file, const InstructionSet& instructions) {
   const std::vector<ElfSymbol> symbols = read_elf_symbols(file, file.section_of_type(SHT_DYNSYM));
   std::map<FileAddress, PltStub> targets;
-  for (const ElfSection& section : file.sections()) {
-    if (section.header.sh_type != SHT_RELA || (section.header.sh_flags & SHF_ALLOC) == 0) continue;
-    Elf_Data* data = elf_getdata(section.handle, nullptr);
-    GElf_Rela relocation{};
-    for (int index = 0; gelf_getrela(data, index, &relocation) != nullptr; ++index) {
-      const FileAddress slot{relocation.r_offset};
-      const uint32_t type = GELF_R_TYPE(relocation.r_info);
-      const size_t symbol = GELF_R_SYM(relocation.r_info);
-      if (instructions.calls_resolver(type)) {
-        targets[slot].resolver = static_cast<FileAddress>(relocation.r_addend);
-      } else if (instructions.binds_symbol(type) && symbol < symbols.size()) {
-        targets[slot].target = symbols[symbol].name;
-      }
+  for_each_loader_relocation(file, [&](const GElf_Rela& relocation) {
+    const FileAddress slot{relocation.r_offset};
+    const uint32_t type = GELF_R_TYPE(relocation.r_info);
+    const size_t symbol = GELF_R_SYM(relocation.r_info);
+    if (instructions.calls_resolver(type)) {
+      targets[slot].resolver = static_cast<FileAddress>(relocation.r_addend);
+    } else if (instructions.binds_symbol(type) && symbol < symbols.size()) {
+      targets[slot].target = symbols[symbol].name;
     }
-  }
+  });
   return targets;
 }
 

@@ -1,6 +1,5 @@
 #include "symbols/naming/rust_twins.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
 #include <ranges>
@@ -17,8 +16,6 @@ struct SourceFunction {
   std::string name;
   uint32_t line = 0;
 };
-
-bool is_word_character(char character) { return absl::ascii_isalnum(character) || character == '_'; }
 
 size_t count_word(std::string_view line, std::string_view word) {
   size_t count = 0;

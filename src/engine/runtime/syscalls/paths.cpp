@@ -58,7 +58,10 @@ SystemPath find_system_path(const Call& call, size_t position) {
   const auto with_real_ids = [](std::string_view path) {
     return settings().hermetic ? with_ids(path, '/', real_id) : std::string(path);
   };
-  if (is_plain_path_into_proc(given)) return {with_real_ids(given), with_real_ids(given)};
+  if (is_plain_path_into_proc(given)) {
+    const std::string whole = with_real_ids(given);
+    return {whole, whole};
+  }
   const size_t start = start_of_watched_part(given);
   if (start == std::string_view::npos) return {};
 
