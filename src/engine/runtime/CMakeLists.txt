@@ -49,6 +49,7 @@ whittle_runtime_library(runtime
     signals/host_signals.cpp
     signals/vector_state.cpp
     syscalls/clock_calls.cpp
+    syscalls/copied_files.cpp
     syscalls/descriptor_calls.cpp
     syscalls/directory_calls.cpp
     syscalls/file_calls.cpp
@@ -57,10 +58,14 @@ whittle_runtime_library(runtime
     syscalls/machine_calls.cpp
     syscalls/memory_calls.cpp
     syscalls/message_calls.cpp
+    syscalls/namespace_calls.cpp
+    syscalls/option_calls.cpp
     syscalls/paths.cpp
     syscalls/proc_files.cpp
     syscalls/process_calls.cpp
+    syscalls/range_calls.cpp
     syscalls/reading_calls.cpp
+    syscalls/robust_locks.cpp
     syscalls/signal_calls.cpp
     syscalls/stream_calls.cpp
     syscalls/system_call.cpp

@@ -2,9 +2,11 @@
 
 #include <x86intrin.h>
 
+#include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/randomness.h"
 #include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/signals/delivery.h"
 #include "engine/runtime/syscalls/process_calls.h"
 #include "engine/runtime/syscalls/system_call.h"
 #include "engine/runtime/system/cpu_model.h"
@@ -50,6 +52,13 @@ void random_number(Thread& thread, const x86::Shape& shape) {
   thread.registers.flags = (thread.registers.flags & ~status_flags) | carry;
 }
 
+/// Register 1 says which parts of the state are in use. A processor may always say that all are, and that repeats.
+void read_control_register(Thread& thread, const CacheExit& exit) {
+  if (static_cast<uint32_t>(thread.registers[rcx]) <= 1) return set_edx_and_eax(thread.registers, shown_xcr0());
+  leave_block_early(thread, exit.origin);
+  raise_bad_frame(thread);  // The kernel reports a general protection fault with the same signal and code.
+}
+
 }  // namespace
 
 void serve(Thread& thread, const CacheExit& exit) {
@@ -67,7 +76,7 @@ void serve(Thread& thread, const CacheExit& exit) {
       return;
     }
     case Service::xgetbv:
-      return set_edx_and_eax(registers, shown_xcr0());
+      return read_control_register(thread, exit);
     case Service::rdtscp:
       registers[rcx] = processor_id();
       [[fallthrough]];

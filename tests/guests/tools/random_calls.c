@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -161,6 +162,44 @@ static void use_descriptor(void) {
       ready, watched.revents, moved, is_random ? word != 0 : word, outcome(fcntl(descriptor, F_GETFD)));
 }
 
+static long select_one(int descriptor) {
+  // The kernel passes over the numbers beyond its table, so that is made to reach the end of the set.
+  close(fcntl(STDOUT_FILENO, F_DUPFD, 1000));
+  fd_set set;
+  FD_ZERO(&set);
+  FD_SET(descriptor, &set);
+  const unsigned which = below(2);
+  return outcome(select(FD_SETSIZE, which == 0 ? &set : NULL, which == 1 ? &set : NULL, NULL, &(struct timeval){0}));
+}
+
+static long send_to_nobody(int descriptor) {
+  int ends[2];
+  socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
+  struct {
+    struct cmsghdr heading;
+    int descriptor;
+  } control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}, descriptor};
+  const long result =
+      outcome(sendmsg(ends[0], &(struct msghdr){.msg_control = &control, .msg_controllen = sizeof control}, 0));
+  close(ends[0]);
+  close(ends[1]);
+  return result;
+}
+
+/// In a set, a message or a path. It changes nothing, not even the steps that the seed goes on to.
+static void mention_descriptor(void) {
+  const uint64_t state_before = state;
+  const int descriptor = some_descriptor();
+  char path[40];
+  snprintf(path, sizeof path, below(2) ? "/dev/fd/%d" : "/proc/self/fdinfo/%d", descriptor);
+  const unsigned way = below(3);
+  const long result = way == 0 && descriptor < FD_SETSIZE ? select_one(descriptor)
+                      : way == 1                          ? send_to_nobody(descriptor)
+                                                          : outcome(access(path, F_OK));
+  say("mentions %d in way %u: %ld\n", descriptor, way, result);
+  state = state_before;
+}
+
 static void list_descriptors(void) {
   DIR* const folder = opendir("/proc/self/fd");
   long sum = 0;
@@ -278,7 +317,10 @@ static void take_steps(int count) {
       touch,         touch,       touch,       open_something,  change_descriptor, change_descriptor, use_descriptor,
       change_action, change_mask, send_signal, wait_for_signal, send_signal,       use_descriptor};
   static void (*const rare_steps[])(void) = {list_descriptors, change_signal_stack, change_limit, run_child};
-  while (count-- > 0) (below(10) == 0 ? rare_steps[below(COUNT(rare_steps))] : steps[below(COUNT(steps))])();
+  while (count-- > 0) {
+    (below(10) == 0 ? rare_steps[below(COUNT(rare_steps))] : steps[below(COUNT(steps))])();
+    if (count % 8 == 0) mention_descriptor();
+  }
 }
 
 int main(int count, char** words) {

@@ -24,12 +24,14 @@ TEST(SystemCallTable, HasEveryCallOfTheKernelsHeadersUnderItsName) {
 }
 
 TEST(SystemCallTable, AnUnknownNumberGoesToTheKernelAsItIs) {
-  for (const long number : {400L, 511L, 512L, 0x4000'0000L, -1L}) {
+  for (const long number : {400L, 511L, 512L, -1L}) {
     const CallDescription& description = describe_call(number);
     EXPECT_TRUE(description.name.empty() && description.handler == nullptr && description.hermetic == nullptr)
         << number;
   }
 }
+
+TEST(SystemCallTable, ACallOfTheX32InterfaceDoesNot) { EXPECT_NE(describe_call(0x4000'0009).handler, nullptr); }
 
 }  // namespace
 }  // namespace whittle::engine

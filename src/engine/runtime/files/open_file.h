@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace whittle::engine {
@@ -22,6 +23,7 @@ struct OpenFile {
     timer,
     signal_queue,
     listed_directory,  ///< A hermetic run has read it whole, and answers from `listing`.
+    copy,              ///< It stands for the file of /proc or /sys that is its `original`.
   };
 
   Kind kind = Kind::ordinary;
@@ -30,6 +32,8 @@ struct OpenFile {
   size_t listing_position = 0;
   /// What the kernel's position was left at. It is the same, unless the file system would not seek there.
   int64_t kernel_position = 0;
+  std::string original;
+  bool was_read_to_end = false;  ///< Of a copy.
 };
 
 }  // namespace whittle::engine

@@ -19,6 +19,11 @@ void went_off(VirtualTimer& timer, int64_t times) {
   advance_virtual_time_to(timer.deadline - timer.interval);
 }
 
+int64_t time_left(const VirtualTimer& timer, int64_t now) {
+  if (now < timer.deadline) return timer.deadline - now;
+  return timer.interval == 0 ? 1 : timer.interval - ((now - timer.deadline) % timer.interval);
+}
+
 void note_timer_signal(Thread& thread, const siginfo_t& info) {
   const LockedSpace space;
   ProcessTimers& timers = thread.process().timers;

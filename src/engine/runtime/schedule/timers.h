@@ -9,6 +9,8 @@ namespace whittle::engine {
 /// A delay of 0 disarms it.
 void arm(VirtualTimer& timer, int64_t now, int64_t delay, int64_t interval);
 void went_off(VirtualTimer& timer, int64_t times);
+/// How long it is on the virtual clock until a timer is next due that the kernel says is still running. Never 0.
+int64_t time_left(const VirtualTimer& timer, int64_t now);
 
 /// For any signal that the program receives, in whatever way.
 void note_timer_signal(Thread& thread, const siginfo_t& info);

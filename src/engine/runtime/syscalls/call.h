@@ -15,7 +15,7 @@ constexpr int closed_descriptor = INT32_MAX;
 /// A path that leads into /proc or /sys, with real IDs.
 struct SystemPath {
   std::string whole;       ///< From the root, however the program spelt it.
-  std::string for_kernel;  ///< As the program spelt it.
+  std::string for_kernel;  ///< As the program spelt it. A path that leaves /proc again has only this.
 };
 
 /// One system call of the program's, on its way to the kernel.

@@ -16,12 +16,22 @@ bool is_clock(int clock) {
   return clock <= CLOCK_TAI && clock != withdrawn;
 }
 
+/// The clock of a device, or of a task that the run did not start.
+bool is_outside_run(int clock) {
+  if (!is_clock_of_task(clock)) return clock < 0;
+  return task_of_clock(clock) != 0 && !is_virtual_id(task_of_clock(clock));
+}
+
 const RunState::Task& own_task(Call& call) { return task_of(call.process().identity.virtual_pid); }
 
 }  // namespace
 
 long get_clock_time(Call& call) {
   if (!is_clock(call.integer(0))) return -EINVAL;
+  if (is_outside_run(call.integer(0))) {
+    note_unrepeatable_call(call.number);
+    return call.run();
+  }
   return write_program(call.address(1), to_timespec(read_virtual_clock(call.thread, call.integer(0))));
 }
 
@@ -76,6 +86,8 @@ long use_futex(Call& call) {
     case FUTEX_LOCK_PI2:
     case FUTEX_TRYLOCK_PI:
     case FUTEX_UNLOCK_PI:
+    case FUTEX_WAIT_REQUEUE_PI:
+    case FUTEX_CMP_REQUEUE_PI:
       return -ENOSYS;
     default:
       return call.run();

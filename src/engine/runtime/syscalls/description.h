@@ -26,8 +26,9 @@ enum class Argument : uint8_t {
 
   // Paths. One that leads into /proc is made to reach the program's process, and not the runtime's files.
   path,
-  link_path,  ///< A link at its end is not followed.
-  at_flags,   ///< May have AT_SYMLINK_NOFOLLOW, for the path.
+  link_path,     ///< A link at its end is not followed.
+  at_flags,      ///< May have AT_SYMLINK_NOFOLLOW, for the path.
+  follow_flags,  ///< May have AT_SYMLINK_FOLLOW, for the first `link_path`.
   open_flags,
   open_how,  ///< Points at a structure that starts with the flags.
 
@@ -93,7 +94,7 @@ struct CallDescription {
 };
 
 /// A number that the table lacks gets an empty description, and so goes to the kernel as it is. A hermetic run names
-/// it in a warning.
+/// it in a warning. One of the x32 interface fails, as on a kernel without that.
 const CallDescription& describe_call(long number);
 
 }  // namespace whittle::engine

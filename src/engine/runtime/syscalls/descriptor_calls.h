@@ -11,9 +11,9 @@ long close_descriptors(Call& call);
 long duplicate(Call& call);
 long duplicate_onto(Call& call);
 long control_descriptor(Call& call);
-long unshare_parts(Call& call);
-
-// Only for a hermetic run.
 long control_device(Call& call);
+long unshare_parts(Call& call);
+long compare_tasks(Call& call);
+long copy_descriptor_of_process(Call& call);
 
 }  // namespace whittle::engine

@@ -16,9 +16,8 @@ using Kind = OpenFile::Kind;
 // ---- As the kernel lists it ----
 
 bool names_own_descriptor(Thread& thread, int directory, std::string_view name) {
-  const uint64_t number = take_number(name);
-  if (!name.empty() || number > INT32_MAX || !thread.files.own().contains(static_cast<int>(number))) return false;
-  const std::string path = proc_directory_path(directory);
+  if (!is_own_number(thread, name)) return false;
+  const std::string path = path_within_proc(directory);
   return path.ends_with("/fd") || path.ends_with("/fdinfo");
 }
 
@@ -86,7 +85,7 @@ long read_whole_directory(Call& call, long position) {
     if (size == 0) break;
     records.insert(records.end(), part.data(), part.data() + size);
   }
-  const std::string path = proc_directory_path(directory);
+  const std::string path = path_within_proc(directory);
   if (path == "/proc" || path.ends_with("/task")) records = with_virtual_ids(records);
   std::vector<char> listing = sorted(records);
 

@@ -1,37 +1,18 @@
 #include "engine/runtime/syscalls/file_calls.h"
 
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <utime.h>
 
 #include "engine/runtime/schedule/file_times.h"
-#include "engine/runtime/syscalls/machine_calls.h"
+#include "engine/runtime/syscalls/copied_files.h"
 #include "engine/runtime/syscalls/paths.h"
-#include "engine/runtime/syscalls/proc_files.h"
 #include "engine/runtime/syscalls/stream_calls.h"
 
 namespace whittle::engine {
 namespace {
 
 size_t path_position(const Call& call) { return *call.description.find_if(is_path); }
-
-/// Answers the call with a new file that holds `content`.
-long open_made_up_file(Call& call, std::string_view content) {
-  const long file = kernel(SYS_memfd_create, "proc", (flags_of_open(call) & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
-  if (failed(file)) return file;
-  const LockedSpace space;
-  std::optional<BorrowedLimit> room;
-  if (call.process().limits.soft(RLIMIT_FSIZE) < content.size()) room.emplace(RLIMIT_FSIZE, content.size());
-  kernel(SYS_pwrite64, file, content.data(), content.size(), 0);
-  return file;
-}
-
-/// The kernel's file is opened first, so that the program gets any error that it would have had.
-long open_rewritten(Call& call, Rewrite rewrite) {
-  const long file = call.run();
-  if (failed(file) || (flags_of_open(call) & (O_PATH | O_WRONLY)) != 0) return file;
-  const std::string content = read_to_end(file);
-  kernel(SYS_close, file);
-  return open_made_up_file(call, rewrite(call.thread, content));
-}
 
 /// Whether the call's path names the executable of some process of the run, which it could otherwise write to.
 bool would_write_to_running_program(const Call& call) {
@@ -72,29 +53,34 @@ bool describes_descriptor_itself(const Call& call) {
   return !path || read_program<char>(call.address(*path)).value_or('\0') == '\0';
 }
 
+/// Makes one of the older calls as `utimensat`, since only that can store every time that the runtime may choose.
+long set_times_precisely(Call& call, std::array<timespec, 2> times) {
+  for (timespec& time : times) time = stored_file_time(call.thread, time);
+  const size_t path = path_position(call);
+  const int directory = path > 0 ? call.integer(0) : AT_FDCWD;
+  return make_interruptible_call(call.thread, SYS_utimensat, {as_word(directory), call[path], as_word(times.data())});
+}
+
 }  // namespace
 
 long open_file(Call& call) {
   const int flags = flags_of_open(call);
   if (writes_to_existing_file(flags) && would_write_to_running_program(call)) return -ETXTBSY;
   const std::string& path = call.system_paths[0].whole;
-  if (settings().hermetic) {
-    // These are there even where /proc or /sys is not mounted.
-    const std::string name = path.empty() ? read_program_text(call.address(path_position(call))).value_or("") : path;
-    if (const auto content = machine_file_content(call.thread, name)) return open_made_up_file(call, *content);
-  }
   // Through this file the program can write to its code, whatever the protection.
   if (own_proc_file(call.thread, path) == "mem" && (flags & O_ACCMODE) != O_RDONLY) {
     LockedSpace()->memory.picture().distrust_code();
   }
-  const Rewrite rewrite = rewrite_for(call.thread, path);
-  return rewrite != nullptr ? open_rewritten(call, rewrite) : call.run();
+  const std::optional<long> copy = open_copy(call, path);
+  return copy ? *copy : call.run();
 }
 
 long overwrite_file(Call& call) { return would_write_to_running_program(call) ? -ETXTBSY : call.run(); }
 
 long read_link(Call& call) {
-  const std::string& path = call.system_paths[0].whole;
+  // With an empty path, `readlinkat` reads the link that its descriptor stands for.
+  const std::string path =
+      describes_descriptor_itself(call) ? path_within_proc(call.integer(0)) : call.system_paths[0].whole;
   const ProcessIdentity& process = call.process().identity;
   if (own_proc_file(call.thread, path) == "exe") return read_made_up_link(call, process.executable);
   if (!settings().hermetic) return call.run();
@@ -117,6 +103,32 @@ long describe_file(Call& call) {
     });
   }
   return 0;
+}
+
+// How much is free changes whenever anything on the machine writes.
+long describe_file_system(Call& call) {
+  const long result = call.run();
+  if (result != 0) return result;
+  if (describes_descriptor_itself(call) && call.is_standard_stream(0)) return describe_system_of_stream(call);
+  edit_program<struct statfs>(call.address(1), [](struct statfs& system) {
+    system.f_bfree = system.f_blocks / 2;
+    system.f_bavail = system.f_blocks / 2;
+    system.f_ffree = system.f_files / 2;
+  });
+  return 0;
+}
+
+long set_file_seconds(Call& call) {
+  const std::optional<utimbuf> times = read_program<utimbuf>(call.address(1));
+  return times ? set_times_precisely(call, {{{times->actime, 0}, {times->modtime, 0}}}) : call.run();
+}
+
+long set_file_microseconds(Call& call) {
+  const auto times = read_program<std::array<timeval, 2>>(call.address(path_position(call) + 1));
+  const auto is_valid = [](const timeval& time) { return as_word(time.tv_usec) < 1'000'000; };
+  if (!times || !std::ranges::all_of(*times, is_valid)) return call.run();
+  const auto [read, written] = *times;
+  return set_times_precisely(call, {{{read.tv_sec, read.tv_usec * 1000}, {written.tv_sec, written.tv_usec * 1000}}});
 }
 
 long set_file_times(Call& call) {

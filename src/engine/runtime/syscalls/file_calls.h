@@ -12,6 +12,9 @@ long read_link(Call& call);
 
 // Only for a hermetic run.
 long describe_file(Call& call);
+long describe_file_system(Call& call);
+long set_file_seconds(Call& call);
+long set_file_microseconds(Call& call);
 long set_file_times(Call& call);
 
 }  // namespace whittle::engine

@@ -1,6 +1,8 @@
 #include "engine/runtime/syscalls/id_calls.h"
 
 #include <linux/capability.h>
+#include <linux/ioprio.h>
+#include <linux/nsfs.h>
 #include <sys/ioctl.h>
 #include <sys/msg.h>
 #include <sys/sem.h>
@@ -70,6 +72,29 @@ long get_owner(Call& call) {
   return 0;
 }
 
+/// PIDFD_GET_INFO, whose structure grows from release to release.
+bool asks_about_process(uint32_t request) {
+  return (request & ~IOCSIZE_MASK) == _IOC(_IOC_READ | _IOC_WRITE, 0xff, 11, 0);
+}
+
+/// How that structure starts.
+struct ProcessInfo {
+  uint64_t mask;
+  uint64_t control_group;
+  int thread;
+  int process;
+  int parent;
+};
+
+/// NS_GET_PID_FROM_PIDNS and the three like it, which take an ID and give one.
+bool converts_id(uint32_t request) { return request >= _IOR(NSIO, 6, int) && request <= _IOR(NSIO, 9, int); }
+
+/// The second argument is a user's ID, and no task's, where the first is `means_user`.
+long run_for_task_or_user(Call& call, int means_user) {
+  if (call.integer(0) == means_user) call[1] = call.given[1];
+  return call.run();
+}
+
 }  // namespace
 
 long get_process_id(Call& call) { return call.process().identity.virtual_pid; }
@@ -86,6 +111,9 @@ long wait_for_child(Call& call) {
 }
 
 long wait_for_id(Call& call) {
+  // The runtime needs to know which child it was, even if the program does not.
+  siginfo_t unwanted{};
+  if (call[2] == 0) call[2] = as_word(&unwanted);
   const long result = call.run();
   if (result != 0) return result;
   edit_program<siginfo_t>(call.address(2), [&](siginfo_t& info) {
@@ -95,6 +123,9 @@ long wait_for_id(Call& call) {
   });
   return 0;
 }
+
+long use_priority(Call& call) { return run_for_task_or_user(call, PRIO_USER); }
+long use_io_priority(Call& call) { return run_for_task_or_user(call, IOPRIO_WHO_USER); }
 
 // The kernel gets a copy of the header, and may write its preferred version into that.
 long use_capabilities(Call& call) {
@@ -149,7 +180,15 @@ long control_ids_of_descriptor(Call& call) {
 }
 
 long control_ids_of_device(Call& call) {
-  switch (call.integer(1)) {
+  const auto request = static_cast<uint32_t>(call[1]);
+  if (asks_about_process(request)) {
+    return run_and_show_ids(call, call.address(2), &ProcessInfo::thread, &ProcessInfo::process, &ProcessInfo::parent);
+  }
+  if (converts_id(request)) {
+    call[2] = real_id(call.integer(2));
+    return as_virtual(call.run());
+  }
+  switch (request) {
     case TIOCSPGRP:
     case FIOSETOWN:
     case SIOCSPGRP:

@@ -12,6 +12,8 @@ long get_group_id(Call& call);
 long get_session_id(Call& call);
 long wait_for_child(Call& call);
 long wait_for_id(Call& call);
+long use_priority(Call& call);
+long use_io_priority(Call& call);
 long use_capabilities(Call& call);
 long get_socket_option(Call& call);
 long control_shared_memory(Call& call);

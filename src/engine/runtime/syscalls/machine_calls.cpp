@@ -17,6 +17,11 @@ constexpr uint64_t only_processor = 1;
 
 bool task_exists(int id) { return kernel(SYS_getpgid, id) != -ESRCH; }
 
+bool are_random_flags(int flags) {
+  const int source = flags & ~GRND_NONBLOCK;
+  return source == 0 || source == GRND_RANDOM || source == GRND_INSECURE;
+}
+
 /// As /proc/cpuinfo, from what `cpuid` says.
 std::string describe_processor() {
   const protocol::FeatureWords features = {shown_cpuid(1, 0).ecx, shown_cpuid(7, 0).ebx,
@@ -49,7 +54,9 @@ std::string random_uuid(Thread& thread) {
 }  // namespace
 
 long get_random_bytes(Call& call) {
-  if (settings().hermetic) return fill_program_randomly(call.thread, call.address(0), call[1]);
+  if (settings().hermetic) {
+    return are_random_flags(call.integer(2)) ? fill_program_randomly(call.thread, call.address(0), call[1]) : -EINVAL;
+  }
   // glibc's malloc takes one word, for a key that no path depends on.
   const bool looks_like_malloc = call[1] == sizeof(uint64_t) && call[2] == GRND_NONBLOCK;
   bool& malloc_has_key = call.process().counting.malloc_has_key;
@@ -82,7 +89,7 @@ long describe_load(Call& call) {
 
 long get_affinity(Call& call) {
   if (!task_exists(call.integer(0))) return -ESRCH;
-  if (call[1] < sizeof only_processor) return -EINVAL;
+  if (call.integer(1) == 0 || call[1] % sizeof only_processor != 0) return -EINVAL;
   const long error = write_program(call.address(2), only_processor);
   return error != 0 ? error : static_cast<long>(sizeof only_processor);
 }
@@ -90,7 +97,10 @@ long get_affinity(Call& call) {
 // The task goes on using all the real processors.
 long set_affinity(Call& call) {
   if (!task_exists(call.integer(0))) return -ESRCH;
-  return (read_program<uint8_t>(call.address(2)).value_or(0) & only_processor) != 0 ? 0 : -EINVAL;
+  if (call.integer(1) == 0) return -EINVAL;
+  const std::optional<uint8_t> first_processors = read_program<uint8_t>(call.address(2));
+  if (!first_processors) return -EFAULT;
+  return (*first_processors & only_processor) != 0 ? 0 : -EINVAL;
 }
 
 long get_processor(Call& call) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// A hermetic run's messages over Unix sockets, whose credentials hold a process's ID.
+// Addresses and messages of sockets. A message may name one of the runtime's own descriptors. In a hermetic run its
+// credentials hold a virtual ID, and so may the path in an address.
 
 #include "engine/runtime/syscalls/call.h"
 
@@ -8,6 +9,10 @@ namespace whittle::engine {
 
 long send_message(Call& call);
 long send_messages(Call& call);
+
+// Only for a hermetic run.
+long use_socket_address(Call& call);
+long send_to_address(Call& call);
 long receive_message(Call& call);
 long receive_messages(Call& call);
 

@@ -1,6 +1,7 @@
 #include "engine/runtime/syscalls/paths.h"
 
 #include <linux/magic.h>
+#include <linux/openat2.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@ namespace whittle::engine {
 namespace {
 
 constexpr std::string_view proc = "/proc/";
+constexpr std::string_view processors = "/sys/devices/system/cpu/";
 
 /// Whether some file of this name, in /proc or /sys, is one that the runtime answers for.
 bool is_watched_name(std::string_view name) {
@@ -23,70 +25,108 @@ bool is_watched_name(std::string_view name) {
   return is_among(in_any_run) || (settings().hermetic && is_among(in_hermetic_run));
 }
 
-/// Where the part of the path starts that the runtime may have to change; `npos` where it has none.
-size_t start_of_watched_part(std::string_view path) {
-  if (settings().hermetic) {
-    const std::string with_real_ids = with_ids(path, '/', real_id);
-    if (with_real_ids != path) {
-      const auto difference = static_cast<size_t>(std::ranges::mismatch(path, with_real_ids).in1 - path.begin());
-      return path.substr(0, difference).rfind('/') + 1;
-    }
-  }
-  const bool is_watched = is_watched_name(base_name(path)) || path.find("fdinfo/") != std::string_view::npos;
-  return is_watched ? path.rfind('/') + 1 : std::string_view::npos;
-}
-
 bool is_plain_path_into_proc(std::string_view path) {
   return path.starts_with(proc) && path.find("//") == std::string_view::npos &&
          path.find("/.") == std::string_view::npos && path.find("/cwd/") == std::string_view::npos &&
          path.find("/root/") == std::string_view::npos && path.find("/fd/") == std::string_view::npos;
 }
 
-/// The kernel follows the way to the folder, so that links, dots and the current folder need no thought here.
-std::string canonical_folder(int directory, const std::string& folder) {
-  const long opened = kernel(SYS_openat, directory, text(folder, ".").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (failed(opened)) return {};
-  std::string path = descriptor_path(opened);
-  kernel(SYS_close, opened);
-  return path;
+/// Where one of a call's paths starts, and what it may pass through.
+struct Lookup {
+  Lookup() = default;
+  Lookup(const Call& call, size_t position) {
+    if (position > 0 && call.description.takes[position - 1] == Argument::dir_fd)
+      directory = call.integer(position - 1);
+    if (const auto how = call.description.find(Argument::open_how)) {
+      restrictions = read_program<open_how>(call.address(*how)).value_or(open_how{}).resolve & ~RESOLVE_CACHED;
+    }
+  }
+
+  /// The kernel follows the way to the folder, so that links, dots and the current folder need no thought here.
+  [[nodiscard]] std::string canonical_folder(std::string_view folder) const {
+    const std::string name = text(folder, ".");
+    const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = restrictions};
+    const long opened = restrictions == 0 ? kernel(SYS_openat, directory, name.c_str(), how.flags)
+                                          : kernel(SYS_openat2, directory, name.c_str(), &how, sizeof how);
+    if (failed(opened)) return {};
+    std::string path = descriptor_path(opened);
+    kernel(SYS_close, opened);
+    return path;
+  }
+
+  int directory = AT_FDCWD;
+  uint64_t restrictions = 0;  ///< Those of `openat2`.
+};
+
+/// A number is an ID only as a name in /proc. A path may go in there and out again, as /proc/ID/cwd/NUMBER does.
+std::string with_real_ids_in_proc(const Lookup& lookup, std::string_view path) {
+  if (!settings().hermetic || with_ids(path, '/', real_id) == path) return std::string(path);
+  std::string result;
+  while (!path.empty()) {
+    const std::string_view step = path.substr(0, std::min(path.find('/'), path.size() - 1) + 1);
+    const std::string real = with_ids(step, '/', real_id);
+    const bool is_id = real != step && text(lookup.canonical_folder(result), "/").starts_with(proc);
+    result += is_id ? real : step;
+    path.remove_prefix(step.size());
+  }
+  return result;
 }
 
 /// Empty for a path that needs no attention. This runs for every path, and most are ruled out by their text alone.
-SystemPath find_system_path(const Call& call, size_t position) {
-  if (call.address(position) == Address::null) return {};
-  const std::string given = read_program_text(call.address(position)).value_or("");
-  const auto with_real_ids = [](std::string_view path) {
-    return settings().hermetic ? with_ids(path, '/', real_id) : std::string(path);
-  };
-  if (is_plain_path_into_proc(given)) {
-    const std::string whole = with_real_ids(given);
+SystemPath find_system_path(const Call& call, const Lookup& lookup, Address place) {
+  if (place == Address::null) return {};
+  const std::string given = read_program_text(place).value_or("");
+  // A hermetic run has the files that describe the machine even where /sys is not mounted.
+  const bool is_plain =
+      is_plain_path_into_proc(given) || (given.starts_with(processors) && is_watched_name(base_name(given)));
+  if (is_plain && (lookup.restrictions & (RESOLVE_IN_ROOT | RESOLVE_BENEATH)) == 0) {
+    const std::string whole = settings().hermetic ? with_ids(given, '/', real_id) : given;
     return {whole, whole};
   }
-  const size_t start = start_of_watched_part(given);
-  if (start == std::string_view::npos) return {};
 
-  const bool has_directory = position > 0 && call.description.takes[position - 1] == Argument::dir_fd;
-  const std::string folder = given.substr(0, start);
-  const std::string rest = with_real_ids(given.substr(start));
-  std::string whole = text(canonical_folder(has_directory ? call.integer(position - 1) : AT_FDCWD, folder), "/", rest);
-  if (!whole.starts_with(proc) && !whole.starts_with("/sys/")) return {};
-  return {std::move(whole), folder + rest};
+  const std::string path = with_real_ids_in_proc(lookup, given);
+  const std::string_view name = base_name(path);
+  if (is_watched_name(name) || is_own_number(call.thread, name) || path.find("fdinfo/") != std::string::npos) {
+    std::string whole = text(lookup.canonical_folder(path.substr(0, path.size() - name.size())), "/", name);
+    if (whole.starts_with(proc) || whole.starts_with("/sys/")) return {std::move(whole), path};
+  }
+  return {.for_kernel = path != given ? path : std::string()};
 }
 
 bool follows_last_link(const Call& call, size_t position) {
-  if (call.description.takes[position] == Argument::link_path || (flags_of_open(call) & O_NOFOLLOW) != 0) return false;
+  if (call.description.takes[position] == Argument::link_path) {
+    const std::optional<size_t> flags = call.description.find(Argument::follow_flags);
+    return flags && position == call.description.find_if(is_path) && (call.integer(*flags) & AT_SYMLINK_FOLLOW) != 0;
+  }
+  if ((flags_of_open(call) & O_NOFOLLOW) != 0) return false;
   const std::optional<size_t> flags = call.description.find(Argument::at_flags);
   return !flags || (call.integer(*flags) & AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 }  // namespace
 
-void resolve_path(Call& call, size_t position, SystemPath& path) {
-  path = find_system_path(call, position);
-  if (path.whole.empty()) return;
-  const bool means_executable = own_proc_file(call.thread, path.whole) == "exe" && follows_last_link(call, position);
-  call[position] = as_word(means_executable ? call.process().identity.executable.c_str() : path.for_kernel.c_str());
+bool is_own_number(const Thread& thread, std::string_view name) {
+  const uint64_t number = name.empty() ? UINT64_MAX : take_number(name);
+  return name.empty() && number <= INT32_MAX && thread.files.own().contains(static_cast<int>(number));
 }
+
+void resolve_path(Call& call, size_t position, SystemPath& path) {
+  const Lookup lookup(call, position);
+  path = find_system_path(call, lookup, call.address(position));
+  if (path.for_kernel.empty()) return;
+  std::string_view file = own_proc_file(call.thread, path.whole);
+  // Each of the restrictions makes the kernel refuse this link.
+  if (file == "exe" && follows_last_link(call, position) && lookup.restrictions == 0) {
+    call[position] = as_word(call.process().identity.executable.c_str());
+    return;
+  }
+  if ((take_prefix(file, "fd/") || take_prefix(file, "fdinfo/")) && is_own_number(call.thread, file)) {
+    path.for_kernel.replace(path.for_kernel.size() - file.size(), file.size(), text(closed_descriptor));
+  }
+  call[position] = as_word(path.for_kernel.c_str());
+}
+
+std::string socket_path_with_real_ids(std::string_view path) { return with_real_ids_in_proc(Lookup(), path); }
 
 int flags_of_open(const Call& call) {
   if (const auto flags = call.description.find(Argument::open_flags)) return call.integer(*flags);
@@ -103,7 +143,7 @@ std::string_view own_proc_file(const Thread& thread, std::string_view path) {
   return take_prefix(path, "/") ? path : std::string_view();
 }
 
-std::string proc_directory_path(int descriptor) {
+std::string path_within_proc(int descriptor) {
   struct statfs system{};
   kernel(SYS_fstatfs, descriptor, &system);
   return system.f_type == PROC_SUPER_MAGIC ? descriptor_path(descriptor) : std::string();

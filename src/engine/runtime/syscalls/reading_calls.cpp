@@ -10,6 +10,7 @@
 #include "engine/runtime/schedule/timers.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/host_signals.h"
+#include "engine/runtime/syscalls/copied_files.h"
 
 namespace whittle::engine {
 namespace {
@@ -70,6 +71,7 @@ long read_signals(Call& call, Address buffer, uint64_t room) {
 
 /// For any descriptor but a random device. The first bytes that it gives go to `buffer`.
 long read_into(Call& call, Kind kind, Address buffer, uint64_t room) {
+  if (kind == Kind::copy) return read_copy(call);
   if (kind == Kind::timer) return read_expiries(call, buffer);
   return kind == Kind::signal_queue ? read_signals(call, buffer, room) : call.run();
 }

@@ -9,6 +9,11 @@
 namespace whittle::engine {
 namespace {
 
+constexpr uint64_t expose_tag_bits = 0x800;
+/// The kernel drops all others, which is how a program finds out that it lacks them.
+constexpr uint64_t known_action_flags = SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART |
+                                        SA_NODEFER | SA_RESETHAND | expose_tag_bits | SignalAction::has_restorer;
+
 std::optional<SignalSet> changed_mask(int how, SignalSet old, SignalSet given) {
   if (how == SIG_BLOCK) return old | given;
   if (how == SIG_UNBLOCK) return old & ~given;
@@ -27,6 +32,7 @@ long change_action(Call& call) {
   const LockedSpace space;
   const SignalAction old = call.process().actions[signal];
   if (action) {
+    action->flags &= known_action_flags;
     action->mask &= ~unblockable_signals;
     call.process().actions[signal] = *action;
     install_action(signal, *action);

@@ -1,9 +1,14 @@
 #include "engine/runtime/syscalls/stream_calls.h"
 
+#include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <climits>
 
 #include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/syscalls/memory_calls.h"
 
 namespace whittle::engine {
 
@@ -13,6 +18,10 @@ long watch_descriptor(Call& call) {
   if (result != -EPERM || !call.is_standard_stream(2)) return result;
   const int stand_in = LockedFiles(call.thread.files)->stand_in_for(call.integer(2));
   return kernel(SYS_epoll_ctl, call[0], call[1], stand_in, call[3]);
+}
+
+long map_unless_stream(Call& call) {
+  return (call[3] & MAP_ANONYMOUS) == 0 && call.is_standard_stream(4) ? -ENODEV : map_memory(call);
 }
 
 long describe_stream(Call& call) {
@@ -37,6 +46,12 @@ long describe_stream(Call& call) {
                             .stx_mode = pipe_mode,
                             .stx_ino = inode};
   return write_program(call.address(*call.description.find(Argument::statx_out)), status);
+}
+
+long describe_system_of_stream(Call& call) {
+  const struct statfs pipes{
+      .f_type = PIPEFS_MAGIC, .f_bsize = page_bytes, .f_namelen = NAME_MAX, .f_frsize = page_bytes};
+  return write_program(call.address(1), pipes);
 }
 
 long control_stream_flags(Call& call) {

@@ -1,4 +1,5 @@
 #include "engine/runtime/syscalls/clock_calls.h"
+#include "engine/runtime/syscalls/copied_files.h"
 #include "engine/runtime/syscalls/descriptor_calls.h"
 #include "engine/runtime/syscalls/directory_calls.h"
 #include "engine/runtime/syscalls/file_calls.h"
@@ -7,8 +8,12 @@
 #include "engine/runtime/syscalls/machine_calls.h"
 #include "engine/runtime/syscalls/memory_calls.h"
 #include "engine/runtime/syscalls/message_calls.h"
+#include "engine/runtime/syscalls/namespace_calls.h"
+#include "engine/runtime/syscalls/option_calls.h"
 #include "engine/runtime/syscalls/process_calls.h"
+#include "engine/runtime/syscalls/range_calls.h"
 #include "engine/runtime/syscalls/reading_calls.h"
+#include "engine/runtime/syscalls/robust_locks.h"
 #include "engine/runtime/syscalls/signal_calls.h"
 #include "engine/runtime/syscalls/stream_calls.h"
 #include "engine/runtime/syscalls/timer_calls.h"
@@ -44,8 +49,13 @@ consteval Table make_table() {
 constexpr Table table = make_table();
 static_assert(table.back().name.empty());
 
+/// The x32 interface has its own numbers for `mmap`, `clone` and all the rest, which would go round the runtime.
+constexpr CallDescription x32_call{.handler = fail_with<ENOSYS>};
+
 }  // namespace
 
-const CallDescription& describe_call(long number) { return table[std::min<uint64_t>(number, table.size() - 1)]; }
+const CallDescription& describe_call(long number) {
+  return number >= __X32_SYSCALL_BIT ? x32_call : table[std::min<uint64_t>(number, table.size() - 1)];
+}
 
 }  // namespace whittle::engine

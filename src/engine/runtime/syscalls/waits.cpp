@@ -135,6 +135,17 @@ long poll_descriptors(Call& call) {
   return result;
 }
 
+long select_descriptors(Call& call) {
+  const OwnDescriptors own = call.thread.files.own();
+  for (const int descriptor : {own.arena, own.runtime}) {
+    for (const Address set : {call.address(1), call.address(2), call.address(3)}) {
+      if (descriptor >= call.integer(0) || set == Address::null) continue;
+      if ((read_program<uint8_t>(set + (descriptor / 8)).value_or(0) >> (descriptor % 8) & 1) != 0) return -EBADF;
+    }
+  }
+  return call.run();
+}
+
 long enter_ring(Call& call) {
   constexpr uint64_t has_extended_argument = 1U << 3;
   constexpr uint64_t argument_is_registered = 1U << 6;

@@ -19,6 +19,8 @@ long run_with_timeout(Call& call, const Timeout& timeout);
 
 /// `poll` and `ppoll`, whose array may name one of the runtime's own descriptors.
 long poll_descriptors(Call& call);
+/// `select` and `pselect6`, whose sets may too.
+long select_descriptors(Call& call);
 /// `io_uring_enter`, whose flags say where its mask is.
 long enter_ring(Call& call);
 
