@@ -9,8 +9,8 @@ from scenario import ROOT, Scenario
 GUESTS = ROOT / "tests/guests"
 PYTHON = "/usr/bin/python3"
 OPTIMISATIONS = ("speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction",
-                 "short-jumps", "huge-pages", "near-counters", "all")
-CACHE_OPTIMISATIONS = ("inline-hits", "sure-hits", "dead-flags", "spanning-tree", "all")
+                 "short-jumps", "huge-pages", "near-counters", "lasting-code", "all")
+CACHE_OPTIMISATIONS = ("inline-hits", "sure-hits", "dead-flags", "spanning-tree", "lasting-code", "all")
 SIMULATIONS = ("--calls", "--cache-sim", "--branch-sim")
 WRITABLE = ("-Wl,-N,--no-warn-rwx-segments",)  # So its code is checked each time that it runs.
 SEEDS = int(os.environ.get("WHITTLE_SEEDS", 40))

@@ -52,6 +52,18 @@ class Behaviour(BehaviourScenario):
         self.assertFalse(report["complete"])
         self.assertIn("outlived", " ".join(report["warnings"]))
 
+    def test_a_child_that_is_terminated_as_it_starts_leaves_the_run_complete(self):
+        self.count(self.build(self.write("terminate.c", """#include <signal.h>\n#include <unistd.h>\n#include <wait.h>
+            int main(void) {
+              for (int delay = 0, status = 0; delay < 2000; delay += 100) {
+                const pid_t child = vfork();
+                if (child == 0) execlp("sleep", "sleep", "20", NULL);
+                usleep(delay);
+                if (kill(child, SIGTERM) != 0 || wait(&status) != child || status != SIGTERM) return 1;
+              }
+            }""")))
+        self.assertTrue(self.report()["complete"])
+
     def after_vfork(self, statement):
         return self.build(self.write("child.c", f"""#include <signal.h>\n#include <unistd.h>
             #include <valgrind/callgrind.h>
@@ -69,7 +81,7 @@ class Behaviour(BehaviourScenario):
 
     def test_a_stray_store_into_the_arena_is_an_error(self):
         program = self.build("stray_store.c")
-        run_header, space_header = 0, 1 << 42
+        run_header, space_header = 0, 1 << 41
         for offset in (run_header, space_header):
             for byte in (1, 255):
                 with self.subTest(offset=offset, byte=byte):
@@ -79,7 +91,7 @@ class Behaviour(BehaviourScenario):
 
     def test_what_cannot_work_is_refused_by_name(self):
         for code, reason in (("mov rax, gs:[0]", "GS segment"), ("system_call 158, 0x1001, 0", "GS segment"),
-                             ("int 0x80", "32-bit"), ("system_call 157, 22, 1", "filters"),
+                             ("int 0x80", "32-bit"), ("system_call 157, 59, 1", "its own system calls"),
                              ("pushfq; or dword ptr [rsp], 0x100; popfq; nop; nop", "trap flag"),
                              (".byte 0xd5, 0x48, 0x01, 0xc0; .fill 16, 1, 0x90", "unknown")):
             with self.subTest(code=code):

@@ -55,6 +55,11 @@ class Compatibility(GuestScenario):
             env -i A=b printenv; timeout 0.05 sleep 100 || echo $?; cat absent""",
                          status=1, processes=["sort", "cp", "factor", "timeout"])
 
+    def test_sbcl_which_wants_the_code_caches_addresses(self):
+        self.write("sum.lisp", """(defun total (n) (loop for each below n sum (length (make-list 100))))
+                                  (print (total 100000)) (sb-ext:gc :full t) (print (ignore-errors (car (read))))""")
+        self.same_script("echo 5 | sbcl --script sum.lisp", processes=["sbcl"])
+
     def test_bash_pipelines(self):
         self.write("plain", "echo a script without a first line\n").chmod(0o755)
         self.same_script("""

@@ -113,7 +113,7 @@ class EveryMachine(HermeticScenario):
                 self.assertEqual(table, (GUESTS / f"hermetic/{model}.txt").read_text())
 
     def test_the_count_of_a_program_without_a_library(self):
-        program = self.build("hermetic/fixed_count.S")
+        program = self.build("hermetic/fixed_count.S", "-Wl,-pie,--no-dynamic-linker")
         for model, expected in (("x86-64-v2", 465_448), ("x86-64-v3", 1_097_248), ("x86-64-v4", 1_722_758)):
             with self.subTest(model):
                 totals = self.totals(program, options=["--hermetic", "--cpu", model])

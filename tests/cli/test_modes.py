@@ -46,7 +46,8 @@ class Guests(Sums):
         if arguments:
             self.make_library_to_patch()
         self.execute(program, *arguments)
-        for options, disabled in (*((options, "") for options in MODES.values()), ((), "all")):
+        for options, disabled in (*((options, "") for options in MODES.values()), ((), "all"),
+                                  (MODES["all_at_once"], "lasting-code")):
             with self.subTest(options=options, disabled=disabled):
                 self.count(program, *arguments, options=options, disabled=disabled)
                 self.assert_known_count(name)

@@ -18,13 +18,14 @@ GLOBALS = {
     "run_settings": "set at the start",
     "has_base_instructions": "set at the start",
     "kept_in_tables": "never written",
+    "vdso": "set at the start",
 }
 
 
 class Contents(GuestScenario):
     def test_no_state_is_without_an_owner(self):
-        symbols = self.execute("nm", BUILD / "whittle-runtime").stdout
-        mangled = re.findall(r"^\w+ [bBdDuV] (_Z\w+)", symbols, re.MULTILINE)
+        symbols = self.execute("objdump", "-t", BUILD / "whittle-runtime").stdout
+        mangled = re.findall(r" \.(?:data|bss)\t.* (_Z\w+)", symbols, re.MULTILINE)
         names = {name.rpartition("::")[2] for name in self.execute("c++filt", *mangled).stdout.splitlines()}
         self.assertIn("space_", names)
         self.assertEqual(names - set(GLOBALS), set())

@@ -49,10 +49,19 @@ class AsTheKernel(CallScenario):
             mmap((void*)0x123400000000, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
             CHECK(lseek(maps, 0, SEEK_SET) == 0 && strstr(rest_of(maps), "123400000000-") == NULL);"""))
 
+    def test_a_child_that_shares_memory_and_execs_leaves_the_run_complete(self):
+        for ending in ("return 0;", 'execl("/bin/true", "true", NULL);'):
+            self.count(self.compile("""int run(void* path) { return execl(path, "true", NULL); }
+                static char stack[1 << 16];
+                CHECK(status_of(clone(run, stack + sizeof stack, CLONE_VM | SIGCHLD, "/bin/true")) == 0);
+                CHECK(status_of(clone(run, stack + sizeof stack, CLONE_VM | SIGCHLD, "absent")) != 0);""" + ending))
+            self.assertTrue(self.report()["complete"], self.warnings())
+
     def test_what_the_engine_answers_as_a_kernel_without_it(self):
         self.count(self.compile("""enum { uretprobe = 335, uprobe = 336, map_shadow_stack = 453 };
             FAILS(syscall(uretprobe), ENOSYS);
             FAILS(syscall(uprobe), ENOSYS);
+            FAILS(syscall(SYS_arch_prctl, 0x1021, &(long){0}), EINVAL);
             FAILS(syscall(map_shadow_stack, 0, page, 0), ENOSYS);
             FAILS(syscall(__X32_SYSCALL_BIT | SYS_getpid), ENOSYS);"""))
 
@@ -74,6 +83,14 @@ class Refused(CallScenario):
     def test_readable_memory_as_code(self):
         self.assert_refused("READ_IMPLIES_EXEC", "NEED(personality(READ_IMPLIES_EXEC) != -1);", "sys/personality")
         self.count(self.compile("personality(personality(-1) | ADDR_NO_RANDOMIZE);", "sys/personality"))
+
+    def test_a_handler_that_returns_to_32_bit_code(self):
+        program = self.compile("""void handle(int signal, siginfo_t* info, void* context) {
+              *(short*)&((ucontext_t*)context)->uc_mcontext.gregs[REG_CSGSFS] = 0x23;
+            }
+            on_signal(SIGUSR1, handle, 0);
+            raise(SIGUSR1);""")
+        self.assertIn("32-bit code", self.count(program, status=125).stderr)
 
     def test_a_time_stamp_counter_that_faults(self):
         self.assert_refused("makes rdtsc fault", "NEED(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0);", "sys/prctl")

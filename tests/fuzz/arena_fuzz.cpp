@@ -13,12 +13,16 @@ namespace {
 using launcher::ArenaPiece;
 
 constexpr uint32_t most_spaces = 4;
-constexpr auto areas =
-    std::to_array<uint64_t>({0, protocol::log_offset, protocol::call_nodes_offset, protocol::bank_offset(0),
-                             protocol::bank_offset(1), protocol::bank_offset(2)});
+constexpr auto areas = std::to_array<uint64_t>({0, protocol::log_offset, protocol::call_nodes_offset});
+/// Each space's areas are followed by one bank.
+constexpr size_t places_per_space = areas.size() + 1;
 
-uint32_t space_of(uint8_t place) { return place / areas.size() % most_spaces; }
-uint64_t start_of(uint8_t place) { return protocol::space_offset(space_of(place)) + areas[place % areas.size()]; }
+uint32_t space_of(uint8_t place) { return place / places_per_space % most_spaces; }
+bool is_bank(uint8_t place) { return place % places_per_space == areas.size(); }
+uint64_t start_of(uint8_t place) {
+  if (is_bank(place)) return protocol::bank_offset(space_of(place));
+  return protocol::space_offset(space_of(place)) + areas[place % places_per_space];
+}
 
 /// A bank starts with kilobytes of zeros, on which most mutations would be wasted. So long runs of zeros are left out.
 void append_piece(std::string& input, const ArenaPiece& piece) {
@@ -55,7 +59,7 @@ bool try_input(std::string_view input) {
     const auto offset = reader.fixed<uint16_t>();
     const auto size = reader.fixed<uint16_t>();
     pieces.push_back({start_of(place) + offset, std::string(reader.take(std::min<size_t>(size, reader.left())))});
-    spaces = std::max(spaces, space_of(place) + 1);
+    if (!is_bank(place)) spaces = std::max(spaces, space_of(place) + 1);
   }
 
   Profile profile;

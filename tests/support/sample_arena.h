@@ -30,9 +30,10 @@ class SpaceWriter {
   [[nodiscard]] uint64_t log_bytes() const { return log_.size(); }
 
   /// The system calls' counters come first, and only `exit` is ever called.
-  void add_bank(int64_t exits, const std::vector<int64_t>& counters) {
-    std::string& bank = banks_.emplace_back();
+  void add_bank(uint32_t number, int64_t exits, int64_t entries, const std::vector<int64_t>& counters) {
+    std::string& bank = banks_.emplace_back(ArenaPiece{protocol::bank_offset(number)}).bytes;
     for (uint32_t call = 0; call < protocol::system_call_counters; ++call) append_fixed(bank, call == 60 ? exits : 0);
+    append_fixed(bank, entries);
     for (const int64_t counter : counters) append_fixed(bank, counter);
   }
 
@@ -57,14 +58,12 @@ class SpaceWriter {
     pieces.push_back({start, {reinterpret_cast<const char*>(&header), used}});
     pieces.push_back({start + protocol::log_offset, log_});
     pieces.push_back({start + protocol::call_nodes_offset, nodes_});
-    for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
-      pieces.push_back({start + protocol::bank_offset(bank), banks_[bank]});
-    }
+    pieces.insert(pieces.end(), banks_.begin(), banks_.end());
   }
 
  private:
   std::string log_;
-  std::vector<std::string> banks_;
+  std::vector<ArenaPiece> banks_;
   std::string nodes_;
   uint32_t node_count_ = 0;
 };
@@ -79,11 +78,11 @@ inline protocol::Settings sample_settings() { return {.calls = true, .recorded_e
 //   0x1006        syscall                           block 1
 //   0x2000        jmp 0x1006                        block 2
 //
-// The parent goes round 10 times, 4 of them in a region, and forks. The child goes round 5 times, and a signal stops
-// its sixth round after one instruction. It then runs the jump. Each `rep` has 8 iterations.
+// The parent goes round 10 times, 4 of them in a region, forks, and clears its cache. The child goes round 5 times, and
+// a signal stops its sixth round after one instruction. It then runs the jump. Each `rep` has 8 iterations.
 inline std::vector<ArenaPiece> sample_arena() {
   using namespace protocol;
-  constexpr uint32_t first = system_call_counters;
+  constexpr uint32_t first = fixed_counters;
   std::vector<ArenaPiece> pieces;
 
   SpaceWriter parent;
@@ -91,37 +90,39 @@ inline std::vector<ArenaPiece> sample_arena() {
   parent.append(ThreadRecord{.process = 0, .number = 1}, "main");
   parent.append(LeaseRecord{.bank = 0, .process = 0, .thread = 1, .region = no_number, .phase = 0});
   parent.append(ObjectRecord{.kind = ObjectKind::program}, "[sample]");
+  parent.append(FunctionRecord{.start = FileAddress{0x1000}});
   parent.append(FragmentRecord{.base = FileAddress{0x1000},
                                .first_counter = first,
-                               .counters = 4,
+                               .counters = 3,
                                .blocks = 2,
-                               .probes = 2,
+                               .probes = 1,
                                .instructions = 4},
                 std::to_array<BlockRecord>({{0, 3, 6, BlockRecord::open | BlockRecord::counts_block, 0, 1},
                                             {6, 1, 2, BlockRecord::counts_block, outside, no_edge}}),
-                std::to_array<CounterMeaning>({{3, "Ir"_event}, {1, "Ir"_event}, {1, Event::none}, {1, "Rep"_event}}),
-                std::to_array<Probe>({{.counters = 1}, {.counters = 1}}), std::to_array<uint8_t>({2, 2, 2, 2}),
+                std::to_array<CounterMeaning>({{3, "Ir"_event}, {1, "Ir"_event}, {1, "Rep"_event}}),
+                std::to_array<Probe>({{.counters = 1}}), std::to_array<uint8_t>({2, 2, 2, 2}),
                 std::to_array<uint8_t>({0xf3, 0xaa, 0xff, 0xca, 0x75, 0xfa, 0x0f, 0x05}));
-  parent.append(RegionRecord{.entries_counter = first + 4}, "inner");
+  parent.append(RegionRecord{}, "inner");
   parent.append(LeaseRecord{.bank = 1, .process = 0, .thread = 1, .region = 0, .phase = 0});
   const uint64_t at_fork = parent.log_bytes();
   parent.append(ObjectRecord{.kind = ObjectKind::library}, "[after the fork]");
-  parent.add_bank(1, {6, 1, 0, 48, 0});
-  parent.add_bank(0, {4, 0, 0, 32, 2});
+  parent.append(ClearingRecord{});
+  parent.add_bank(0, 1, 0, {6, 1, 48});
+  parent.add_bank(1, 0, 2, {4, 0, 32});
   parent.add_call_node({no_number, no_number, 1, no_number, 0}, {});
-  parent.add_call_node({0, first + 2, no_number, no_number, 1}, {31, 80, 1});
+  parent.add_call_node({0, 1, no_number, no_number, 1}, {31, 80, 1});
   parent.finish(pieces, 0, no_number, 0);
 
   SpaceWriter child;
   child.append(ProcessRecord{.id = 1, .parent = 0, .pid = -1, .selected = 1}, "sh", "sh -c work");
   child.append(ThreadRecord{.process = 1, .number = 1}, "main");
-  child.append(LeaseRecord{.bank = 0, .process = 1, .thread = 1, .region = no_number, .phase = 1});
-  child.append(EarlyExitRecord{.counter = first + 5, .block = 0, .weight = {1}, .offset = 2});
+  child.append(LeaseRecord{.bank = 2, .process = 1, .thread = 1, .region = no_number, .phase = 1});
+  child.append(EarlyExitRecord{.counter = first + 3, .block = 0, .weight = {1}, .offset = 2});
   child.append(ObjectRecord{.kind = ObjectKind::generated}, "[jit]");
   child.append(FragmentRecord{.base = FileAddress{0x2000},
                               .object = 1,
                               .first_block = 2,
-                              .first_counter = first + 6,
+                              .first_counter = first + 4,
                               .counters = 1,
                               .blocks = 1,
                               .instructions = 1},
@@ -129,9 +130,9 @@ inline std::vector<ArenaPiece> sample_arena() {
                std::to_array<CounterMeaning>({{1, "Ir"_event}}), std::to_array<uint8_t>({5}),
                std::to_array<uint8_t>({0xe9, 0x01, 0xf0, 0xff, 0xff}));
   child.append(PhaseRecord{.phase = 1}, "child's dump");
-  child.add_bank(1, {5, 1, 0, 48, 0, 1, 1});
+  child.add_bank(2, 1, 0, {5, 1, 48, 1, 1});
   child.add_call_node({no_number, no_number, 1, no_number, 0}, {});
-  child.add_call_node({0, first + 2, no_number, no_number, 0}, {18, 48, 1});
+  child.add_call_node({0, 1, no_number, no_number, 0}, {18, 48, 1});
   child.finish(pieces, 1, 0, at_fork);
   return pieces;
 }

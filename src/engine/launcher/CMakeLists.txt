@@ -6,6 +6,7 @@ whittle_library(launcher
     cross_check.cpp
     file_versions.cpp
     function_answers.cpp
+    generation.cpp
     harvester.cpp
     host_cpu.cpp
     hosted_command.cpp
@@ -13,6 +14,7 @@ whittle_library(launcher
     log_reader.cpp
     logged_fragment.cpp
     perf_map.cpp
+    phase_counts.cpp
     run_totals.cpp
     shared_arena.cpp
     site_counts.cpp

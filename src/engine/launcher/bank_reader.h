@@ -1,31 +1,45 @@
 #pragma once
 
-#include "engine/launcher/space_log.h"
+#include "engine/launcher/generation.h"
+#include "engine/launcher/shared_arena.h"
 
 namespace whittle::launcher {
 
-/// Reads those of a space's banks whose counts are kept.
+/// What some banks have counted, by whom and in which region.
+struct Gains {
+  struct Earner {
+    uint32_t process;
+    uint32_t thread;
+    std::string region;
+
+    auto operator<=>(const Earner&) const = default;
+  };
+  struct Gain {
+    protocol::Totals totals{};
+    Count entries = 0;
+  };
+
+  std::map<Earner, Gain> by_earner;
+  std::map<uint32_t, Count> system_calls;  ///< By number.
+};
+
+/// Reads one generation's banks.
 class BankReader {
  public:
-  BankReader(const SharedArena& arena, uint32_t space, const SpaceLog& log) : arena_(arena), space_(space), log_(log) {}
+  BankReader(const SharedArena& arena, const Generation& generation) : arena_(arena), generation_(generation) {}
 
-  /// What the space has counted so far. Safe while it runs.
-  Count instructions();
-  /// Credits each lease's gain to its thread and region, and adds each bank to `sums`, counter by counter.
-  void harvest(RunTotals& totals, std::span<int64_t> sums);
+  /// What the bank has counted so far. Safe while it is in use.
+  [[nodiscard]] Count instructions(uint32_t bank) const;
+  /// Adds each lease's gain to `gains`, and the bank to `sums`, counter by counter.
+  void read(uint32_t bank, Gains& gains, std::span<int64_t> sums) const;
 
  private:
-  [[nodiscard]] bool is_kept(uint32_t phase) const;
   /// Calls `visit(counter, steps)` for each counter that is not zero.
   template <typename Visit>
-  void read_bank(uint32_t bank, Visit visit) const;
-  void credit(RunTotals& totals, const protocol::LeaseRecord& lease, const protocol::Totals& totals_after) const;
-  /// "dump/outer/inner", with whichever of those there are.
-  [[nodiscard]] std::string name_of(uint32_t phase, uint32_t region) const;
+  void for_each_counter(uint32_t bank, Visit visit) const;
 
   const SharedArena& arena_;
-  const uint32_t space_;
-  const SpaceLog& log_;
+  const Generation& generation_;
 };
 
 }  // namespace whittle::launcher

@@ -5,8 +5,8 @@
 namespace whittle::launcher {
 
 void CodeCounts::make_room() {
-  counters_.resize(log_.sizes().counters);
-  extra_flow_.resize(log_.sizes().blocks);
+  counters_.resize(generation_.sizes().counters);
+  extra_flow_.resize(generation_.sizes().blocks);
 }
 
 std::span<int64_t> CodeCounts::counters() {
@@ -17,10 +17,8 @@ std::span<int64_t> CodeCounts::counters() {
 /// Where the block's own count includes the unfinished passages, they are taken from the instructions that did not run.
 /// Otherwise they are given to those that did.
 void CodeCounts::spread_early_exit(SiteCounts& sites, const protocol::EarlyExitRecord& early_exit, Count times) const {
-  const auto [fragment, object] = log_.fragment_with_block(early_exit.block);
-  const auto address = [&, object = object, base = fragment.record.base](uint16_t offset) {
-    return ObjectAddress{object, base + offset};
-  };
+  const Generation::Fragment& fragment = generation_.fragment_with_block(early_exit.block);
+  const auto address = [&](uint16_t offset) { return ObjectAddress{fragment.object, fragment.record.base + offset}; };
   const size_t position = early_exit.block - fragment.record.first_block;
   const protocol::BlockRecord& block = fragment.blocks[position];
   InstructionRun code = fragment.code;
@@ -41,11 +39,11 @@ void CodeCounts::spread_early_exit(SiteCounts& sites, const protocol::EarlyExitR
   }
 }
 
-void CodeCounts::spread_fragment(SiteCounts& sites, const LoggedFragment& fragment) {
+void CodeCounts::spread_fragment(SiteCounts& sites, const Generation::Fragment& fragment) {
   const protocol::FragmentRecord& record = fragment.record;
   const std::span<const int64_t> counters = std::span(counters_).subspan(record.first_counter, record.counters);
   const std::span<const int64_t> passages = solver_.solve(fragment.blocks, record.first_block, counters, extra_flow_);
-  const Index object = log_.object(record.object);
+  const Index object = fragment.object;
 
   InstructionRun code = fragment.code;
   for (size_t position = 0; position < fragment.blocks.size(); ++position) {
@@ -68,8 +66,8 @@ void CodeCounts::spread_fragment(SiteCounts& sites, const LoggedFragment& fragme
 
 void CodeCounts::spread_over(SiteCounts& sites) {
   make_room();
-  sites.start_space();
-  for (const protocol::EarlyExitRecord& early_exit : log_.early_exits()) {
+  sites.start_batch();
+  for (const protocol::EarlyExitRecord& early_exit : generation_.early_exits()) {
     const Count times = counters_[early_exit.counter];
     if (times == 0) continue;
     spread_early_exit(sites, early_exit, times);
@@ -78,17 +76,28 @@ void CodeCounts::spread_over(SiteCounts& sites) {
     left_from -= times;
   }
   // A fragment's flow may go on into earlier fragments, never into later ones.
-  for (const LoggedFragment& fragment : log_.fragments() | std::views::reverse) spread_fragment(sites, fragment);
+  for (const Generation::Fragment& fragment : generation_.fragments() | std::views::reverse)
+    spread_fragment(sites, fragment);
 }
 
 void CodeCounts::pass_to(CodeCounts& parent) const {
   parent.make_room();
-  for (uint32_t counter = 0; counter < log_.inherited().counters; ++counter) {
+  for (uint32_t counter = 0; counter < generation_.inherited().counters; ++counter) {
     parent.counters_[counter] += counters_[counter];
   }
-  for (uint32_t block = 0; block < log_.inherited().blocks; ++block) {
+  for (uint32_t block = 0; block < generation_.inherited().blocks; ++block) {
     parent.extra_flow_[block].into_start += extra_flow_[block].into_start;
     parent.extra_flow_[block].into_end += extra_flow_[block].into_end;
+  }
+}
+
+void CodeCounts::spread_with_inherited_over(SiteCounts& sites) && {
+  spread_over(sites);
+  for (auto heir = std::make_unique<CodeCounts>(std::move(*this)); heir->generation_.parent() != nullptr;) {
+    auto parent = std::make_unique<CodeCounts>(*heir->generation_.parent());
+    heir->pass_to(*parent);
+    parent->spread_over(sites);
+    heir = std::move(parent);
   }
 }
 

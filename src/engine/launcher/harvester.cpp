@@ -109,16 +109,19 @@ void Harvester::look() {
 void Harvester::harvest_finished() {
   look();
   absl::flat_hash_set<uint32_t> finished;
+  bool has_any_cleared = false;
   for (auto& [number, space] : waiting_) {
     if (space.state() == State::finished) finished.insert(number);
     // Early, so that its files are opened while they are there, and less is left for the end.
     space.read_log();
+    has_any_cleared |= space.has_ended_generations();
   }
-  if (finished.empty()) return;
+  if (finished.empty() && !has_any_cleared) return;
 
-  // A space reserves its children's numbers before it finishes, so this look finds them all.
+  // A space reserves its children's numbers before it forks, so this look finds all that use the code seen so far.
   look();
   absl::flat_hash_set<const WatchedSpace*> needed;
+  absl::flat_hash_set<const Generation*> needed_code;
   for (auto next = waiting_.end(); next != waiting_.begin();) {
     --next;
     auto& [number, space] = *next;
@@ -128,7 +131,9 @@ void Harvester::harvest_finished() {
       space.harvest();
       next = waiting_.erase(next);
     } else {
+      space.harvest_ended_generations(needed_code);
       needed.insert(space.parent());
+      needed_code.insert(space.inherited_code());
     }
   }
 }

@@ -12,7 +12,8 @@ using protocol::log_chunk_bytes;
 void LogReader::copy_more(uint64_t end) {
   const uint64_t chunk = copied_ - (copied_ % log_chunk_bytes);
   const size_t size = std::min(end, chunk + log_chunk_bytes) - copied_;
-  char* const copy = copies_.emplace_back(std::make_unique_for_overwrite<char[]>(size)).get();
+  copy_ = std::make_unique_for_overwrite<char[]>(size);
+  char* const copy = copy_.get();
   arena_.read(start_ + copied_, std::as_writable_bytes(std::span(copy, size)));
   unread_ = {copy, size};
   copied_ += size;

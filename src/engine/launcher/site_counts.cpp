@@ -6,10 +6,12 @@
 namespace whittle::launcher {
 namespace {
 
+constexpr size_t most_versions = 32;
+
 ObjectAddress address_of(const Site& site) { return {site.object, site.address}; }
 
-bool is_system_call(const Site& site) {
-  const std::string_view bytes(reinterpret_cast<const char*>(site.bytes.data()), site.length);
+bool is_system_call(std::span<const uint8_t> instruction) {
+  const std::string_view bytes(reinterpret_cast<const char*>(instruction.data()), instruction.size());
   constexpr std::string_view opcode = "\x0f\x05";
   constexpr std::string_view prefixes =
       "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3"
@@ -37,20 +39,39 @@ InstructionRun SiteCounts::code_of(const CountedRun& run) const {
   return {{lengths, run.instructions}, {lengths + run.instructions, run.size}};
 }
 
-void SiteCounts::start_space() {
+void SiteCounts::start_batch() {
   for (; indexed_ < runs_.size(); ++indexed_) {
     uint32_t& latest = latest_by_start_.try_emplace(runs_[indexed_].start, no_index).first->second;
     runs_[indexed_].same_start = std::exchange(latest, indexed_);
   }
 }
 
+void SiteCounts::append(ObjectAddress start, const InstructionRun& code, Count times) {
+  runs_.push_back({start, times, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
+                   static_cast<uint16_t>(code.bytes.size()), no_index});
+  pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
+  pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
+  if (merging_ == Merging::at_once) start_batch();
+}
+
+void SiteCounts::add_to_shared_sites(ObjectAddress start, InstructionRun code, Count times) {
+  while (!code.lengths.empty()) {
+    const uint8_t length = code.lengths.front();
+    const InstructionRun instruction = code.take_bytes(length);
+    const auto [site, is_new] =
+        shared_sites_.try_emplace({start, length, is_system_call(instruction.bytes)}, runs_.size());
+    if (is_new) append(start, instruction, 0);
+    runs_[site->second].times += times;
+    start.address += length;
+  }
+}
+
 void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Count times) {
   if (times == 0 || code.lengths.empty()) return;
-  // Generated code may have any number of versions at one address, so only the latest few are tried.
-  constexpr int most_tries = 8;
   const auto latest = latest_by_start_.find(start);
   uint32_t known = latest == latest_by_start_.end() ? no_index : latest->second;
-  for (int tries = 0; known != no_index && tries < most_tries; ++tries) {
+  for (size_t versions = 0; versions < most_versions; ++versions) {
+    if (known == no_index) return append(start, code, times);
     CountedRun& run = runs_[known];
     if (std::ranges::equal(code.bytes, code_of(run).bytes)) {
       run.times += times;
@@ -58,14 +79,20 @@ void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Count time
     }
     known = run.same_start;
   }
-  runs_.push_back({start, times, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
-                   static_cast<uint16_t>(code.bytes.size()), no_index});
-  pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
-  pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
+  add_to_shared_sites(start, code, times);
 }
 
 void SiteCounts::add(ObjectAddress where, Event event, Count count) {
   if (count != 0) probes_[{where, event}] += count;
+}
+
+void SiteCounts::add_all(const SiteCounts& other) {
+  start_batch();
+  for (const auto& [likeness, run] : other.shared_sites_) {
+    add_to_shared_sites(other.runs_[run].start, other.code_of(other.runs_[run]), 0);
+  }
+  for (const CountedRun& run : other.runs_) add(run.start, other.code_of(run), run.times);
+  for (const auto& [key, count] : other.probes_) probes_[key] += count;
 }
 
 std::vector<bool> SiteCounts::objects_used(size_t objects) const {
@@ -75,15 +102,20 @@ std::vector<bool> SiteCounts::objects_used(size_t objects) const {
 }
 
 /// Runs come in order of their starts, so one that overlaps others belongs among the last few sites.
-void SiteCounts::expand(const CountedRun& run, Expansion& into) const {
+void SiteCounts::expand(const CountedRun& run, Index final_object, Expansion& into) const {
   auto& [sites, counts] = into;
   size_t at = sites.size();
-  while (at > 0 && address_of(sites[at - 1]) >= run.start) --at;
+  while (at > 0 && address_of(sites[at - 1]) >= ObjectAddress{final_object, run.start.address}) --at;
   const InstructionRun code = code_of(run);
   size_t offset = 0;
   for (const uint8_t length : code.lengths) {
-    Site site{.address = run.start.address + offset, .object = run.start.object, .length = length};
-    std::copy_n(&code.bytes[offset], length, site.bytes.begin());
+    Site site{.address = run.start.address + offset, .object = final_object, .length = length};
+    std::span<const uint8_t> bytes = code.bytes.subspan(offset, length);
+    if (!shared_sites_.empty()) {
+      const auto shared = shared_sites_.find({{run.start.object, site.address}, length, is_system_call(bytes)});
+      if (shared != shared_sites_.end()) bytes = code_of(runs_[shared->second]).bytes;
+    }
+    std::ranges::copy(bytes, site.bytes.begin());
     while (at < sites.size() && address_of(sites[at]) <= address_of(site) && sites[at] != site) ++at;
     if (at == sites.size()) {
       sites.push_back(site);
@@ -98,25 +130,39 @@ void SiteCounts::expand(const CountedRun& run, Expansion& into) const {
   }
 }
 
-SiteCounts::Expansion SiteCounts::expand_all(std::span<const Index> final_objects) const {
+std::vector<SiteCounts::CountedRun> SiteCounts::ordered_runs(std::span<const Index> final_objects) const {
   std::vector<CountedRun> ordered = runs_;
-  size_t instructions = 0;
-  for (CountedRun& run : ordered) {
-    run.start.object = final_objects[run.start.object];
-    instructions += run.instructions;
-  }
-  std::ranges::sort(ordered, [](const CountedRun& left, const CountedRun& right) {
-    return std::tie(left.start, left.pool_offset) < std::tie(right.start, right.pool_offset);
+  std::ranges::sort(ordered, {}, [&](const CountedRun& run) {
+    return std::tuple(final_objects[run.start.object], run.start.address, run.pool_offset);
   });
+  return ordered;
+}
+
+SiteCounts::Expansion SiteCounts::expand_all(std::span<const CountedRun> ordered,
+                                             std::span<const Index> final_objects) const {
+  size_t instructions = 0;
+  for (const CountedRun& run : ordered) instructions += run.instructions;
   Expansion expansion;
   expansion.sites.reserve(instructions);
   expansion.counts.reserve(instructions);
-  for (const CountedRun& run : ordered) expand(run, expansion);
+  for (const CountedRun& run : ordered) expand(run, final_objects[run.start.object], expansion);
   return expansion;
 }
 
+/// A batch is not merged with itself, unless it turns out to have too many runs at one address.
+SiteCounts::Expansion SiteCounts::merge_and_expand(std::span<const Index> final_objects) const {
+  const std::vector<CountedRun> ordered = ordered_runs(final_objects);
+  for (size_t run = most_versions; run < ordered.size(); ++run) {
+    if (ordered[run].start != ordered[run - most_versions].start) continue;
+    SiteCounts merged(Merging::at_once);
+    merged.add_all(*this);
+    return merged.expand_all(merged.ordered_runs(final_objects), final_objects);
+  }
+  return expand_all(ordered, final_objects);
+}
+
 void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) const {
-  auto [sites, counts] = expand_all(final_objects);
+  auto [sites, counts] = merge_and_expand(final_objects);
   size_t kept = 0;
   for (size_t site = 0; site < sites.size(); ++site) {
     if (counts[site] <= 0) continue;
@@ -135,7 +181,8 @@ void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects
   for (size_t site = 0; site < kept; ++site) {
     const std::span<Count> costs = profile.site_costs[site];
     costs[columns[index("Ir"_event)]] = counts[site];
-    if (is_system_call(profile.sites[site]) && profile.sites[site].object != vdso) {
+    if (is_system_call(std::span(profile.sites[site].bytes).first(profile.sites[site].length)) &&
+        profile.sites[site].object != vdso) {
       costs[columns[index("Sys"_event)]] = counts[site];
     }
   }

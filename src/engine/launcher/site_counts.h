@@ -2,9 +2,13 @@
 
 // Counts by instruction, gathered from every process. They stay by block until the end: the same blocks of the same
 // libraries come up in process after process.
+//
+// Each version of rewritten code has sites of its own, up to a point. Past that, the instructions of one address and
+// length share a site, which shows the bytes of one of them. So code can be rewritten for ever.
 
 #include <absl/container/flat_hash_map.h>
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -26,11 +30,17 @@ struct ObjectAddress {
 
 class SiteCounts {
  public:
-  /// Lets what follows merge with what earlier spaces added. A run of one process so never pays for the index.
-  void start_space();
+  /// When a block is merged with earlier ones of the same code. A run of one batch need never pay for the index.
+  enum class Merging : uint8_t { with_earlier_batches, at_once };
+
+  explicit SiteCounts(Merging merging = Merging::with_earlier_batches) : merging_(merging) {}
+  void merge_at_once() { merging_ = Merging::at_once; }
+
+  void start_batch();
   /// Each of the instructions ran so many times.
   void add(ObjectAddress start, const InstructionRun& code, Count times);
   void add(ObjectAddress where, Event event, Count count);
+  void add_all(const SiteCounts& other);
 
   [[nodiscard]] std::vector<bool> objects_used(size_t objects) const;
   /// Fills in the sites and their costs, with each object renumbered by `final_objects`. `Sys` goes to each `syscall`
@@ -46,6 +56,8 @@ class SiteCounts {
     uint16_t size;
     uint32_t same_start;  ///< An earlier one of these, or no_index.
   };
+  /// The versions of an instruction that may share a site: by place, length, and whether it is a system call.
+  using Likeness = std::tuple<ObjectAddress, uint8_t, bool>;
   /// Sites in order of address, and the times that each ran.
   struct Expansion {
     std::vector<Site> sites;
@@ -53,13 +65,19 @@ class SiteCounts {
   };
 
   [[nodiscard]] InstructionRun code_of(const CountedRun& run) const;
-  [[nodiscard]] Expansion expand_all(std::span<const Index> final_objects) const;
-  void expand(const CountedRun& run, Expansion& into) const;
+  void append(ObjectAddress start, const InstructionRun& code, Count times);
+  void add_to_shared_sites(ObjectAddress start, InstructionRun code, Count times);
+  [[nodiscard]] std::vector<CountedRun> ordered_runs(std::span<const Index> final_objects) const;
+  [[nodiscard]] Expansion expand_all(std::span<const CountedRun> ordered, std::span<const Index> final_objects) const;
+  [[nodiscard]] Expansion merge_and_expand(std::span<const Index> final_objects) const;
+  void expand(const CountedRun& run, Index final_object, Expansion& into) const;
 
+  Merging merging_;
   std::vector<CountedRun> runs_;
   std::vector<uint8_t> pool_;
   absl::flat_hash_map<ObjectAddress, uint32_t> latest_by_start_;
-  uint32_t indexed_ = 0;  ///< The runs before this one are in `latest_by_start_`.
+  uint32_t indexed_ = 0;                       ///< The runs before this one are in `latest_by_start_`.
+  std::map<Likeness, uint32_t> shared_sites_;  ///< Each is a run of one instruction.
   absl::flat_hash_map<std::pair<ObjectAddress, Event>, Count> probes_;
 };
 

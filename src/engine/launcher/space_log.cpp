@@ -9,24 +9,59 @@ namespace whittle::launcher {
 using protocol::no_number;
 using protocol::RecordType;
 
+SpaceLog::SpaceLog(const SharedArena& arena, uint32_t number, RunTotals& totals)
+    : reader_(arena, number), number_(number), totals_(totals), generations_(1) {
+  legacies_ = {legacy()};
+}
+
+// ---- Looking up ----
+
+SpaceLog::Sizes SpaceLog::sizes() const {
+  return {.objects = static_cast<uint32_t>(inherited_.objects + objects_.size()),
+          .functions = static_cast<uint32_t>(inherited_.functions + functions_.size()),
+          .regions = static_cast<uint32_t>(inherited_.regions + regions_.size())};
+}
+
+SpaceLog::Legacy SpaceLog::legacy() const {
+  return {reader_.position(), sizes(), &generations_.back(), generations_.back().sizes()};
+}
+
+template <typename Thing>
+const Thing& SpaceLog::look_up(std::vector<Thing> SpaceLog::* things, uint32_t Sizes::* kind, uint32_t number) const {
+  require_intact(number >= Sizes().*kind && number < sizes().*kind, "a number that the log has not given out");
+  const SpaceLog* origin = this;
+  while (origin->parent_ != nullptr && number < origin->inherited_.*kind) origin = origin->parent_;
+  return (origin->*things)[number - origin->inherited_.*kind];
+}
+
+Index SpaceLog::object(uint32_t number) const { return look_up(&SpaceLog::objects_, &Sizes::objects, number); }
+
+ObjectAddress SpaceLog::function_start(uint32_t number) const {
+  return look_up(&SpaceLog::functions_, &Sizes::functions, number);
+}
+
 // ---- Reading ----
 
 void SpaceLog::continue_from(SpaceLog& parent, uint64_t parents_bytes) {
-  parent_ = &parent;
-  inherited_ = parent.inherited_;
-  if (parents_bytes == 0) return;
   parent.read_to(parents_bytes);
-  const auto fork = std::ranges::lower_bound(parent.sizes_at_, parents_bytes, {}, &std::pair<uint64_t, Sizes>::first);
-  require_intact(fork != parent.sizes_at_.end() && fork->first == parents_bytes, "the place of a fork");
-  inherited_ = fork->second;
+  const auto fork = std::ranges::lower_bound(parent.legacies_, parents_bytes, {}, &Legacy::log_bytes);
+  require_intact(fork != parent.legacies_.end() && fork->log_bytes == parents_bytes, "the place of a fork");
+  parent_ = &parent;
+  inherited_ = fork->sizes;
+  generations_.front().continue_from(*fork->generation, fork->generation_sizes);
+  legacies_ = {legacy()};
 }
 
 void SpaceLog::read_to(uint64_t end) {
   while (const std::optional<LogReader::RawRecord> record = reader_.next(end)) {
     read_record(record->type, record->bytes);
-    require_intact(sizes().counters <= protocol::max_counters, "the number of counters");
-    sizes_at_.emplace_back(reader_.position(), sizes());
+    legacies_.push_back(legacy());
   }
+}
+
+void SpaceLog::forget(const Generation& generation) {
+  std::erase_if(legacies_, [&](const Legacy& legacy) { return legacy.generation == &generation; });
+  generations_.remove_if([&](const Generation& each) { return &each == &generation; });
 }
 
 void SpaceLog::read_record(RecordType type, ByteReader bytes) {
@@ -35,10 +70,15 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return;
     case RecordType::object:
       return read_object(bytes);
+    case RecordType::function:
+      return read_function(bytes);
     case RecordType::fragment:
       return read_fragment(bytes);
     case RecordType::early_exit:
-      return read_early_exit(bytes);
+      return generations_.back().add(bytes.fixed<protocol::EarlyExitRecord>());
+    case RecordType::clearing:
+      generations_.emplace_back();
+      return;
     case RecordType::process:
       return read_process(bytes);
     case RecordType::thread:
@@ -59,22 +99,14 @@ void SpaceLog::read_object(ByteReader bytes) {
   objects_.push_back(totals_.object(std::string(bytes.until_nul()), record.kind, number_));
 }
 
-void SpaceLog::read_fragment(ByteReader bytes) {
-  const LoggedFragment fragment(bytes, totals_.settings);
-  const Sizes before = sizes();
-  require_intact(fragment.record.object < before.objects && fragment.record.first_block == before.blocks &&
-                     fragment.record.first_counter == before.counters,
-                 "the numbers of a fragment");
-  fragments_.push_back(fragment);
-  meanings_.insert(meanings_.end(), fragment.meanings.begin(), fragment.meanings.end());
-  blocks_ += fragment.record.blocks;
+void SpaceLog::read_function(ByteReader bytes) {
+  const auto record = bytes.fixed<protocol::FunctionRecord>();
+  functions_.push_back({object(record.object), record.start});
 }
 
-void SpaceLog::read_early_exit(ByteReader bytes) {
-  const auto record = bytes.fixed<protocol::EarlyExitRecord>();
-  require_intact(record.counter == sizes().counters && record.block < sizes().blocks, "the numbers of an early exit");
-  early_exits_.push_back(record);
-  meanings_.push_back(protocol::CounterMeaning::of(record.weight));
+void SpaceLog::read_fragment(ByteReader bytes) {
+  const LoggedFragment fragment(bytes, totals_.settings);
+  generations_.back().add({fragment, object(fragment.record.object)}, reader_.copy());
 }
 
 void SpaceLog::read_process(ByteReader bytes) {
@@ -96,84 +128,19 @@ void SpaceLog::read_thread(ByteReader bytes) {
 
 void SpaceLog::read_lease(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::LeaseRecord>();
-  require_intact(record.bank < protocol::max_banks && totals_.threads.contains({record.process, record.thread}) &&
-                     (record.region == no_number || record.region < sizes().regions),
-                 "the numbers of a lease");
-  std::vector<protocol::LeaseRecord>& leases = leases_by_bank_[record.bank];
-  require_intact(leases.empty() || leases.front().phase == record.phase, "the phase of a lease");
-  leases.push_back(record);
+  require_intact(totals_.threads.contains({record.process, record.thread}), "the thread of a lease");
+  const bool is_in_region = record.region != no_number;
+  generations_.back().add({record, is_in_region ? look_up(&SpaceLog::regions_, &Sizes::regions, record.region) : ""});
 }
 
 void SpaceLog::read_region(ByteReader bytes) {
-  const auto record = bytes.fixed<protocol::RegionRecord>();
-  require_intact(record.entries_counter == sizes().counters, "the counter of a region");
-  regions_.push_back({std::string(bytes.until_nul()), record.entries_counter});
-  meanings_.push_back({0, Event::none});
+  bytes.fixed<protocol::RegionRecord>();
+  regions_.emplace_back(bytes.until_nul());
 }
 
 void SpaceLog::read_phase(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PhaseRecord>();
   ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0};
-}
-
-// ---- Looking up ----
-
-SpaceLog::Sizes SpaceLog::sizes() const {
-  return {.objects = static_cast<uint32_t>(inherited_.objects + objects_.size()),
-          .regions = static_cast<uint32_t>(inherited_.regions + regions_.size()),
-          .counters = static_cast<uint32_t>(inherited_.counters + meanings_.size()),
-          .blocks = inherited_.blocks + blocks_};
-}
-
-const SpaceLog& SpaceLog::origin_of(uint32_t Sizes::* kind, uint32_t number) const {
-  require_intact(number < sizes().*kind, "a number that the log has not given out");
-  const SpaceLog* log = this;
-  while (log->parent_ != nullptr && number < log->inherited_.*kind) log = log->parent_;
-  return *log;
-}
-
-Index SpaceLog::object(uint32_t number) const {
-  const SpaceLog& origin = origin_of(&Sizes::objects, number);
-  return origin.objects_[number - origin.inherited_.objects];
-}
-
-const SpaceLog::Region& SpaceLog::region(uint32_t number) const {
-  const SpaceLog& origin = origin_of(&Sizes::regions, number);
-  return origin.regions_[number - origin.inherited_.regions];
-}
-
-SpaceLog::FragmentInObject SpaceLog::fragment_with_block(uint32_t block) const {
-  const auto first_block = [](const LoggedFragment& fragment) { return fragment.record.first_block; };
-  const auto after = std::ranges::upper_bound(origin_of(&Sizes::blocks, block).fragments_, block, {}, first_block);
-  const LoggedFragment& fragment = *std::prev(after);
-  return {fragment, object(fragment.record.object)};
-}
-
-// The probe at a function's first instruction is its fragment's first.
-ObjectAddress SpaceLog::function_start(uint32_t counter) const {
-  const std::vector<LoggedFragment>& fragments = origin_of(&Sizes::counters, counter).fragments_;
-  const auto first_counter = [](const LoggedFragment& fragment) { return fragment.record.first_counter; };
-  const auto after = std::ranges::upper_bound(fragments, counter, {}, first_counter);
-  require_intact(after != fragments.begin() && !std::prev(after)->probes.empty(), "the function of a call path");
-  const LoggedFragment& fragment = *std::prev(after);
-  return {object(fragment.record.object), fragment.record.base + fragment.probes.front().offset};
-}
-
-void SpaceLog::add_steps(protocol::Totals& totals, uint32_t counter, int64_t steps) const {
-  if (counter < protocol::system_call_counters) {
-    totals[index("Sys"_event)] += steps;
-    return;
-  }
-  const SpaceLog& log = origin_of(&Sizes::counters, counter);
-  log.meanings_[counter - log.inherited_.counters].add_to(totals, steps);
-}
-
-std::optional<uint32_t> SpaceLog::region_entered_by(uint32_t counter) const {
-  if (counter < protocol::system_call_counters) return std::nullopt;
-  const SpaceLog& log = origin_of(&Sizes::counters, counter);
-  const auto found = std::ranges::lower_bound(log.regions_, counter, {}, &Region::entries_counter);
-  if (found == log.regions_.end() || found->entries_counter != counter) return std::nullopt;
-  return log.inherited_.regions + static_cast<uint32_t>(found - log.regions_.begin());
 }
 
 }  // namespace whittle::launcher

@@ -1,6 +1,7 @@
 #include "engine/launcher/watched_space.h"
 
-#include "engine/launcher/bank_reader.h"
+#include <ranges>
+
 #include "engine/launcher/damage.h"
 
 namespace whittle::launcher {
@@ -45,9 +46,42 @@ void WatchedSpace::follow(const Status& status, WatchedSpace* parent) {
   status_ = status;
 }
 
+void WatchedSpace::read_log() {
+  log_.read_to(status_.log_bytes);
+  ended_generations_ = log_.generations().size() - 1;
+}
+
 Count WatchedSpace::instructions() {
   read_log();
-  return BankReader(arena_, number_, log_).instructions();
+  return phases_.instructions();
+}
+
+CodeCounts& WatchedSpace::counts_of(const Generation& generation) {
+  return counts_.try_emplace(&generation, generation).first->second;
+}
+
+/// The banks of a generation that `is_over` are freed.
+void WatchedSpace::harvest_generation(const Generation& generation, bool is_over) {
+  if (&generation != &log_.generations().back()) totals_.sites.merge_at_once();
+  CodeCounts& counts = counts_of(generation);
+  phases_.harvest(generation, counts);
+  counts.spread_over(totals_.sites);
+  if (generation.parent() != nullptr) counts.pass_to(parent_->counts_of(*generation.parent()));
+  counts_.erase(&generation);
+  if (!is_over) return;
+  for (const uint32_t bank : generation.leases_by_bank() | std::views::keys) {
+    arena_.discard(protocol::bank_offset(bank), protocol::bank_bytes);
+  }
+}
+
+void WatchedSpace::harvest_ended_generations(const absl::flat_hash_set<const Generation*>& needed) {
+  auto next = log_.generations().begin();
+  for (size_t left = std::exchange(ended_generations_, 0); left > 0; --left) {
+    const Generation& generation = *next++;
+    if (needed.contains(&generation)) continue;
+    harvest_generation(generation, true);
+    log_.forget(generation);
+  }
 }
 
 void WatchedSpace::harvest_inputs() {
@@ -70,7 +104,7 @@ void WatchedSpace::harvest_calls() {
     protocol::CallNode node{};
     std::memcpy(&node, words.data(), sizeof node);
     // A thread that was killed may have taken a node, and left it as zeros.
-    const bool is_root = node.parent == no_number || node.function < protocol::system_call_counters;
+    const bool is_root = node.parent == no_number || node.function == 0;
     roots += is_root ? 1 : 0;
     require_intact(is_root ? roots <= 2 * protocol::max_banks : node.parent < merged.size(), "a call path");
     const auto [function, is_new] = functions.try_emplace(is_root ? no_number : node.function);
@@ -95,9 +129,10 @@ void WatchedSpace::harvest_calls() {
 
 void WatchedSpace::harvest() {
   read_log();
-  BankReader(arena_, number_, log_).harvest(totals_, counts_.counters());
-  counts_.spread_over(totals_.sites);
-  if (parent_ != nullptr) counts_.pass_to(parent_->counts_);
+  phases_.end_all();
+  for (const Generation& generation : log_.generations()) {
+    harvest_generation(generation, status_.state == State::finished);
+  }
   harvest_inputs();
   harvest_calls();
   for (const Index object : log_.objects()) totals_.read_perf_map(object, status_.pid, log_.visible_pid());

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "engine/launcher/code_counts.h"
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/launcher/phase_counts.h"
 
 namespace whittle::launcher {
 
@@ -32,14 +34,22 @@ class WatchedSpace {
   /// Null unless it was forked.
   [[nodiscard]] const WatchedSpace* parent() const { return parent_; }
 
-  void read_log() { log_.read_to(status_.log_bytes); }
+  /// The parent's generation whose code it still has counts in, or null.
+  [[nodiscard]] const Generation* inherited_code() const { return log_.generations().front().parent(); }
+
+  void read_log();
+  [[nodiscard]] bool has_ended_generations() const { return ended_generations_ != 0; }
   /// What it has counted so far.
   Count instructions();
+  /// Takes in the generations that had ended when the log was last read, except those that children still need.
+  void harvest_ended_generations(const absl::flat_hash_set<const Generation*>& needed);
   /// Adds it all to the totals. Its forked children must have gone first.
   void harvest();
 
  private:
   [[nodiscard]] const protocol::SpaceHeader& header() const { return header_.as<protocol::SpaceHeader>(); }
+  CodeCounts& counts_of(const Generation& generation);
+  void harvest_generation(const Generation& generation, bool is_over);
   void harvest_inputs();
   void harvest_calls();
 
@@ -50,7 +60,9 @@ class WatchedSpace {
   Status status_;
   WatchedSpace* parent_ = nullptr;
   SpaceLog log_{arena_, number_, totals_};
-  CodeCounts counts_{log_};
+  PhaseCounts phases_{arena_, log_, totals_};
+  size_t ended_generations_ = 0;
+  std::map<const Generation*, CodeCounts> counts_;  ///< With what children have passed on.
 };
 
 }  // namespace whittle::launcher

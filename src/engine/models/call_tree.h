@@ -51,6 +51,8 @@ class CallTree {
     *++top_ = {stack_pointer, node, function, is_plt_stub};
     nodes_[node].calls += counted ? 1 : 0;
   }
+  /// The innermost function is about to be entered again, by the same call.
+  void take_back_call() { --nodes_[top_->node].calls; }
   /// The thread is about to return, with its return address at `stack_pointer`.
   void leave(Address stack_pointer) {
     while (top_->stack_pointer <= stack_pointer) --top_;

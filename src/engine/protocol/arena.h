@@ -7,10 +7,10 @@
 //   run_state_offset                       what the runtimes share among themselves: virtual time and IDs
 //   answers_offset         FunctionStart   the launcher's answers to queries
 //   space_offset(n)        SpaceHeader     one for each address space, which an exec or a fork makes
-//     + log_offset         Record          append-only: what each counter means, and who used each bank
 //     + exec_state_offset                  what the runtime before an exec leaves for the one after it
 //     + call_nodes_offset  CallNode        the call paths of `--calls`
-//     + bank_offset(b)     int64_t         a bank of counters; a thread counts into one bank at a time
+//     + log_offset         Record          append-only: what each counter means, and who used each bank
+//   bank_offset(b)         int64_t         a bank of counters; a thread counts into one bank at a time
 //
 // A forked space goes on with its parent's translations, so its log continues the parent's as that stood at the fork.
 // Its banks start at zero, which is why nothing is counted twice.
@@ -28,26 +28,29 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 4;
+constexpr uint32_t version = 5;
 
 // ---- Layout ----
 
 constexpr uint32_t max_spaces = (1U << 20) - 2;
-constexpr uint32_t max_banks = 30'000;
+constexpr uint32_t max_banks = 30'000;  ///< In one space at a time.
+constexpr uint32_t max_functions = 1U << 24;
 constexpr uint32_t max_call_nodes = 1U << 24;
 
 constexpr uint64_t arena_bytes = uint64_t{1} << 62;
 constexpr uint64_t run_state_offset = uint64_t{1} << 32;
 constexpr uint64_t answers_offset = uint64_t{1} << 36;
-constexpr uint64_t space_bytes = uint64_t{1} << 42;
+constexpr uint64_t space_bytes = uint64_t{1} << 41;
 constexpr uint64_t space_offset(uint32_t space) { return (uint64_t{space} + 1) * space_bytes; }
 
-constexpr uint64_t log_offset = 1U << 20;
-constexpr uint64_t log_chunk_bytes = 1U << 19;  ///< No record crosses a multiple of this.
 constexpr uint64_t exec_state_offset = uint64_t{1} << 33;
 constexpr uint64_t call_nodes_offset = uint64_t{1} << 34;
+constexpr uint64_t log_offset = uint64_t{1} << 36;
+constexpr uint64_t log_chunk_bytes = 1U << 19;  ///< No record crosses a multiple of this.
+
 constexpr uint64_t bank_bytes = uint64_t{max_counters} * sizeof(int64_t);
-constexpr uint64_t bank_offset(uint32_t bank) { return (uint64_t{1} << 36) + (bank * bank_bytes); }
+constexpr uint64_t bank_offset(uint32_t bank) { return space_offset(max_spaces) + (bank * bank_bytes); }
+static_assert(bank_offset(UINT32_MAX) < arena_bytes);
 
 /// The launcher holds a lock on this byte of the arena's file for as long as it lives. Unlike a process ID, a lock
 /// means the same in every namespace and ends with its holder. The runtimes lock later bytes for the same reason.
@@ -97,6 +100,7 @@ struct Header {
   std::atomic<uint32_t> spaces;
   std::atomic<uint32_t> processes;
   std::atomic<uint32_t> phases;
+  std::atomic<uint32_t> banks;
 
   std::atomic<uint32_t> threads_lost;  ///< Threads that would not stop when their process ended.
   /// Children of `vfork` that were killed. Their space lives on, so only their parents can tell.
@@ -141,7 +145,7 @@ static_assert(sizeof(SpaceHeader) <= 4096);
 /// One call path of one thread. Its costs follow it, as `call_node_events` numbers of 64 bits.
 struct CallNode {
   uint32_t parent;    ///< An earlier node of this space, or no_number.
-  uint32_t function;  ///< The counter of the probe at its first instruction; no_number for a root.
+  uint32_t function;  ///< Its number in the log; no_number for a root.
   uint32_t first_child;
   uint32_t next_sibling;
   int64_t calls;

@@ -15,6 +15,10 @@ constexpr uint32_t no_number = UINT32_MAX;
 constexpr uint32_t max_counters = 1U << 24;
 /// The first counters of every bank count system calls by number. The last of them takes all higher numbers.
 constexpr uint32_t system_call_counters = 512;
+/// The next counts the times that the region of the bank's lease is entered.
+constexpr uint32_t entries_counter = system_call_counters;
+/// The counters after those belong to translated code.
+constexpr uint32_t fixed_counters = entries_counter + 1;
 
 /// A count for each row of the table of events.
 using Totals = std::array<int64_t, event_table.size()>;

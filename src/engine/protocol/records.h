@@ -3,8 +3,8 @@
 // The log of an address space. It says what the runtime translated and who counted into which bank, which is all that
 // the launcher needs to turn counters into costs by address, thread and region.
 //
-// Objects, regions, blocks and counters are numbered in the order in which the log introduces them. A truth is a
-// `uint8_t`, because reading a `bool` that a stray store has hit would be undefined.
+// Objects, functions, regions, blocks and counters are numbered in the order in which the log introduces them. A truth
+// is a `uint8_t`, because reading a `bool` that a stray store has hit would be undefined.
 
 #include <cstdint>
 
@@ -14,7 +14,19 @@
 
 namespace whittle::protocol {
 
-enum class RecordType : uint32_t { padding, object, fragment, early_exit, process, thread, lease, region, phase };
+enum class RecordType : uint32_t {
+  padding,
+  object,
+  function,
+  fragment,
+  early_exit,
+  clearing,
+  process,
+  thread,
+  lease,
+  region,
+  phase
+};
 
 /// Starts every record. `bytes` includes it and any trailing arrays or text, and is a multiple of 8.
 struct Record {
@@ -26,6 +38,13 @@ struct Record {
 struct ObjectRecord : Record {
   static constexpr RecordType tag = RecordType::object;
   ObjectKind kind;
+};
+
+/// A function that call paths may name. They are numbered from 1, so that a call node of zeros names none.
+struct FunctionRecord : Record {
+  static constexpr RecordType tag = RecordType::function;
+  FileAddress start;
+  uint32_t object;
 };
 
 /// An edge leads to a block of the same fragment or of an earlier one, by its number, or is one of these.
@@ -78,6 +97,12 @@ struct EarlyExitRecord : Record {
   uint8_t block_counted;  ///< The block's own count includes the unfinished passage.
 };
 
+/// The code cache has been cleared, which ends a generation. Its banks will not change again, and the next numbers its
+/// blocks and counters from the start.
+struct ClearingRecord : Record {
+  static constexpr RecordType tag = RecordType::clearing;
+};
+
 /// The name and the command line follow, each ending with a NUL.
 struct ProcessRecord : Record {
   static constexpr RecordType tag = RecordType::process;
@@ -101,18 +126,18 @@ constexpr uint32_t outside_choice = 1U << 31;
 /// From here until the bank's next lease, what the bank gains belongs to this thread, in this region.
 struct LeaseRecord : Record {
   static constexpr RecordType tag = RecordType::lease;
-  uint32_t bank;
+  uint32_t bank;  ///< Unique in the run.
   uint32_t process;
   uint32_t thread;
   uint32_t region;  ///< no_number outside every region.
   uint32_t phase;   ///< no_number for a bank whose counts are thrown away.
   Totals totals_before;
+  int64_t entries_before;
 };
 
-/// A region, with a new counter of the times that it is entered. Its name follows, as "outer/inner", ending with a NUL.
+/// Its name follows, as "outer/inner", ending with a NUL.
 struct RegionRecord : Record {
   static constexpr RecordType tag = RecordType::region;
-  uint32_t entries_counter;
 };
 
 /// Ends a phase, which is what a process counts between two requests to dump or zero its counts.

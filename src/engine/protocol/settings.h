@@ -24,11 +24,12 @@ enum class Optimisation : uint8_t {
   inline_hits,        ///< Find first-level hits without a call.
   sure_hits,          ///< Leave out the tests of accesses that others stand for.
   near_counters,      ///< Do without the GS prefix until a second thread starts.
+  lasting_code,       ///< Clear the code cache only when much of it is dead.
 };
 constexpr auto optimisation_names = std::to_array<std::string_view>(
     {"speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction", "short-jumps",
-     "huge-pages", "inline-hits", "sure-hits", "near-counters"});
-static_assert(optimisation_names.size() == static_cast<size_t>(Optimisation::near_counters) + 1);
+     "huge-pages", "inline-hits", "sure-hits", "near-counters", "lasting-code"});
+static_assert(optimisation_names.size() == static_cast<size_t>(Optimisation::lasting_code) + 1);
 
 struct CacheGeometry {
   uint32_t size_bytes = 0;

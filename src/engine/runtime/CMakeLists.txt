@@ -3,6 +3,7 @@ whittle_runtime_library(runtime
     arena/arena_file.cpp
     arena/counter_table.cpp
     arena/function_query.cpp
+    arena/function_table.cpp
     arena/log_writer.cpp
     arena/shared_lock.cpp
     cache/cache_memory.cpp
@@ -31,6 +32,7 @@ whittle_runtime_library(runtime
     memory/memory.cpp
     memory/running_file.cpp
     metering/bank_choice.cpp
+    metering/clearing.cpp
     metering/early_exits.cpp
     metering/function_regions.cpp
     metering/regions.cpp
@@ -53,6 +55,8 @@ whittle_runtime_library(runtime
     syscalls/descriptor_calls.cpp
     syscalls/directory_calls.cpp
     syscalls/file_calls.cpp
+    syscalls/filter_calls.cpp
+    syscalls/filter_machine.cpp
     syscalls/id_calls.cpp
     syscalls/limit_calls.cpp
     syscalls/machine_calls.cpp
@@ -90,7 +94,7 @@ whittle_compile_for_runtime(whittle-runtime)
 set_source_files_properties(system/string_functions.cpp PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
 target_link_libraries(whittle-runtime PRIVATE whittle_runtime)
 target_link_options(whittle-runtime PRIVATE
-  -static-libstdc++ -static-libgcc -Wl,-z,now -Wl,--gc-sections -Wl,-Ttext-segment=0x50000000)
+  -static-libstdc++ -static-libgcc -Wl,-z,now -Wl,--gc-sections)
 set_target_properties(whittle-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_custom_command(TARGET whittle-runtime POST_BUILD VERBATIM
   COMMAND ${CMAKE_COMMAND} -Druntime=$<TARGET_FILE:whittle-runtime> -Dnm=${CMAKE_NM} -Dobjdump=${CMAKE_OBJDUMP}

@@ -6,6 +6,7 @@
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/lifecycle/exit.h"
 #include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/clearing.h"
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/function_regions.h"
 #include "engine/runtime/metering/requests.h"
@@ -56,18 +57,27 @@ Destination reach(Thread& thread, Arrival arrival, CacheAddress branch_end) {
   if (arrival == Arrival::by_jump && branch_end == CacheAddress::none) {
     if (const EntryPoint* block = published_code().open_block(address)) return {.code = block->code};
   }
-  for (;;) {
-    const Destination destination = LockedSpace()->cache.reach(address, arrival, branch_end);
-    if (destination.status != Status::needs_hooks) return destination;
-    learn_hooks(thread, address);
+  return LockedSpace()->cache.reach(address, arrival, branch_end);
+}
+
+/// Deals with whatever keeps the thread from the code at its `pc`.
+void remove_obstacle(Thread& thread, const Destination& destination) {
+  if (destination.status == Status::needs_hooks) {
+    learn_hooks(thread, thread.position.pc);
+  } else if (destination.status == Status::needs_clearing) {
+    clear_cache(thread);
+  } else if (destination.status == Status::invalid_opcode) {
+    raise_invalid_opcode(thread);
+  } else if (!emulate_vsyscall(thread)) {
+    raise_fetch_fault(thread, destination.fault_address);
   }
 }
 
 /// Returns where in the cache the thread goes on from its `pc`, or from a handler's start if a signal comes first.
 CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddress branch_end = CacheAddress::none) {
   Position& position = thread.position;
-  // The arrival holds only for the first round: whatever makes a second one necessary may have changed the `pc`.
-  for (;; arrival = Arrival::by_jump, branch_end = CacheAddress::none) {
+  // Whatever makes a second round necessary may have cleared the cache, so the branch is linked only in the first.
+  for (const Address target = position.pc;; branch_end = CacheAddress::none) {
     if (thread.attention.is_wanted()) {
       attend(thread);
       continue;
@@ -76,21 +86,21 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
       end_near_bank(thread);
       choose_bank(thread);
     }
-    if (position.reentry && position.reentry.generation == published_code().generation) {
+    if (position.reentry && position.reentry.version == published_code().version) {
       thread.meter.count(position.reentry.early_exit_counter, -1);
       return position.reentry.code;
     }
+    if (position.pc != target) arrival = Arrival::by_jump;
+    const bool repeats_call = position.reentry.is_at_function_start;
+    const Destination destination = reach(thread, repeats_call ? Arrival::by_call : arrival, branch_end);
+    if (destination.status != Status::ready) {
+      remove_obstacle(thread, destination);
+      continue;
+    }
     position.reentry = {};
-    const Destination destination = reach(thread, arrival, branch_end);
-    if (destination.status == Status::ready) {
-      if (destination.region) enter_function_region(thread, *destination.region);
-      return destination.code;
-    }
-    if (destination.status == Status::invalid_opcode) {
-      raise_invalid_opcode(thread);
-    } else if (!emulate_vsyscall(thread)) {
-      raise_fetch_fault(thread, destination.fault_address);
-    }
+    if (repeats_call) thread.meter.take_back_call();
+    if (destination.region) enter_function_region(thread, *destination.region);
+    return destination.code;
   }
 }
 
@@ -112,8 +122,7 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
 }
 
 CacheAddress dispatch(Thread& thread) {
-  // Translated code stores only the low half of this slot.
-  const CacheExit& exit = *reinterpret_cast<const CacheExit*>(Slot<SLOT_EXIT>::get() & UINT32_MAX);
+  const CacheExit exit = current_exit();
   thread.position = {.pc = exit.target};
   switch (exit.kind) {
     case CacheExit::Kind::missed:

@@ -66,7 +66,7 @@ void serve(Thread& thread, const CacheExit& exit) {
   const Address address = exit.target - exit.length;
   switch (exit.service) {
     case Service::syscall:
-      return serve_system_call(thread, exit.origin);
+      return serve_system_call(thread, exit);
     case Service::cpuid: {
       const CpuidAnswer answer = shown_cpuid(registers[rax], registers[rcx]);
       registers[rax] = answer.eax;

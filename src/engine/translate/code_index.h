@@ -1,8 +1,8 @@
 #pragma once
 
 // Finds the translation of a program address. Readers take no lock, and the runtime's assembly is one of them: an entry
-// point is published with one store, and its memory never moves or goes away. Neighbouring addresses share a chain or
-// sit in neighbouring ones, so translating a function touches few cache lines and pages.
+// point is published with one store, and its memory stays until the whole cache is cleared. Neighbouring addresses
+// share a chain or sit in neighbouring ones, so translating a function touches few cache lines and pages.
 
 #include <atomic>
 #include <cstddef>
@@ -46,6 +46,7 @@ struct EntryPoint {
   uint8_t call_length : 4 = 0;  ///< Of a return landing whose call other fragments may share: that call's length.
 
   [[nodiscard]] bool is_landing() const { return static_cast<size_t>(kind) < landing_kinds; }
+  [[nodiscard]] bool is_block() const { return kind == Kind::block || kind == Kind::watched_block; }
   /// A return goes to a jump landing where it cannot be paired with its call.
   [[nodiscard]] bool may_take_returns() const { return kind == Kind::return_landing || kind == Kind::jump_landing; }
 };
@@ -55,6 +56,7 @@ static_assert(offsetof(EntryPoint, address) == ENTRY_ADDRESS && offsetof(EntryPo
 
 class CodeIndex {
  public:
+  CodeIndex() = default;
   /// `chains` is INDEX_CHAINS zeroed words.
   CodeIndex(uint32_t* chains, EntryPoint* pool) : chains_(chains), pool_(pool) {}
 
@@ -105,8 +107,8 @@ class CodeIndex {
     return *reinterpret_cast<EntryPoint*>(reinterpret_cast<std::byte*>(pool_) + offset);
   }
 
-  uint32_t* chains_;
-  EntryPoint* pool_;
+  uint32_t* chains_ = nullptr;
+  EntryPoint* pool_ = nullptr;
   uint32_t used_bytes_ = 0;
 };
 

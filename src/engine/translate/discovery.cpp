@@ -96,7 +96,18 @@ bool Discovery::follow(size_t run_start) {
 
 void Discovery::consider(Address target) {
   if (target < fragment_.base || target >= limit_ || local(target) != nullptr) return;
-  if (hook_at(fragment_.request.code.hooks, target) == nullptr && is_new(target, false)) pending_.push_back(target);
+  const Hook* hook = hook_at(fragment_.request.code.hooks, target);
+  if (hook != nullptr ? starts_own_function(*hook) : is_new(target, false)) pending_.push_back(target);
+}
+
+// A loop back to the function's first instruction is no call. So a fragment that starts in the midst of a function
+// needs a copy of that place, without what the hook adds. Nothing says where a function ends but the next hook, and
+// that is too weak a proof on which to miss the start of a region.
+bool Discovery::starts_own_function(const Hook& hook) const {
+  const TranslationRequest& request = fragment_.request;
+  if ((hook.roles & protocol::FunctionStart::region) != 0) return false;
+  const Hook* next = next_hook(request.code.hooks, hook.address + 1);
+  return hook.address < request.address && (next == nullptr || next->address > request.address);
 }
 
 bool Discovery::is_new(Address address, bool must_be_open) const {

@@ -26,6 +26,7 @@ class Discovery {
   void explore(Address address);
   bool follow(size_t run_start);
   void consider(Address target);
+  [[nodiscard]] bool starts_own_function(const Hook& hook) const;
   [[nodiscard]] bool is_new(Address address, bool must_be_open) const;
   [[nodiscard]] bool is_tail_call(size_t run_start) const;
   [[nodiscard]] bool precedes_padding(const Instruction& call) const;

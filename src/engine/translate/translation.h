@@ -116,6 +116,7 @@ struct TranslationRequest {
   CodeView code;
   uint32_t first_block = 0;
   uint32_t first_counter = 0;
+  uint32_t function = 0;  ///< Under `--calls`, the number of the function that starts here.
 };
 
 /// Why translated code entered the runtime. The translator writes these into the cache, as constants.

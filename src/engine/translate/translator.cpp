@@ -20,16 +20,10 @@ bool is_small(Work potential) {
 
 }  // namespace
 
-Translator::Translator(const TranslatorOptions& options, const CodeIndex& index, x86::Assembler code,
-                       x86::Assembler cold_code)
-    : fragment_(options, index) {
-  writer_.emit = code;
-  writer_.cold = cold_code;
-}
-
 const Translation* Translator::translate(const TranslationRequest& request) {
   clear_result();
   fragment_.request = request;
+  if (fragment_.options.cache_sim) fragment_.earlier_potentials.resize(request.first_block);
   if (!discovery_.run()) return nullptr;
   find_live_flags(fragment_);
   placement_.run(result_.counters);
@@ -93,6 +87,8 @@ void Translator::describe_blocks() {
     if (fragment_.options.cache_sim) fragment_.earlier_potentials.push_back(block.potential);
     const bool may_be_joined = request.code.stable && !block.line_fetched && is_small(block.potential);
     if (!block.open && !may_be_joined) continue;
+    // Whoever comes to a hook from elsewhere must not find a copy that lacks it.
+    if (!is_first && hook_at(request.code.hooks, address) != nullptr) continue;
     result_.entries.push_back({.address = address,
                                .code = is_first ? result_.start : block.code,
                                .block = number,

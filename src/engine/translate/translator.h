@@ -13,7 +13,7 @@ class Translator {
   /// No fragment takes more than this of either stream.
   static constexpr size_t most_bytes_at_once = 2U << 20;
 
-  Translator(const TranslatorOptions& options, const CodeIndex& index, x86::Assembler code, x86::Assembler cold_code);
+  Translator(const TranslatorOptions& options, const CodeIndex& index) : fragment_(options, index) {}
 
   /// Null where the first instruction does not decode. Valid until the next call.
   const Translation* translate(const TranslationRequest& request);
@@ -21,7 +21,13 @@ class Translator {
   /// Another way into a block that is translated and open already. The result has only entry points.
   const Translation& add_prologue(const EntryPoint& block, Arrival arrival);
 
-  /// Holds for all that is translated from now on. `none` means that the base varies.
+  /// Gives it an empty cache. This comes before the first translation too.
+  void restart(x86::Assembler code, x86::Assembler cold_code) {
+    writer_.emit = code;
+    writer_.cold = cold_code;
+  }
+
+  /// Holds for all that is translated from now on, until a restart. `none` means that the base varies.
   void assume_gs_base(CacheAddress base) {
     writer_.emit.assume_gs_base(base);
     writer_.cold.assume_gs_base(base);

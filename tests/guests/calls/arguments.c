@@ -43,6 +43,8 @@ static void a_deadline_in_processor_time(void) {
   spin(100000000);  // The timer's signal would end the process.
 }
 
+static void flags_for_locking_memory(void) { FAILS(mlockall(MCL_FUTURE | 0x100), EINVAL); }
+
 static void the_auxiliary_vector(void) {
   unsigned long words[128] = {0};
   const int get_vector = 0x41555856;
@@ -73,4 +75,5 @@ static void a_control_register_that_is_not_there(void) {
 }
 
 MAIN(CASE(flags_for_random_bytes), CASE(sets_of_processors), CASE(flags_of_signal_actions), CASE(deadlines_of_timers),
-     CASE(a_deadline_in_processor_time), CASE(the_auxiliary_vector), CASE(a_control_register_that_is_not_there))
+     CASE(a_deadline_in_processor_time), CASE(flags_for_locking_memory), CASE(the_auxiliary_vector),
+     CASE(a_control_register_that_is_not_there))

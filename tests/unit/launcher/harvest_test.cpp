@@ -17,10 +17,14 @@ using testing::ThrowsMessage;
 
 /// The sample, with one value written over it.
 template <typename Value>
-std::vector<ArenaPiece> sample_with(uint32_t space, uint64_t offset, Value value) {
+std::vector<ArenaPiece> sample_with(uint64_t offset, Value value) {
   std::vector<ArenaPiece> pieces = sample_arena();
-  append_fixed(pieces.emplace_back(ArenaPiece{space_offset(space) + offset}).bytes, value);
+  append_fixed(pieces.emplace_back(ArenaPiece{offset}).bytes, value);
   return pieces;
+}
+template <typename Value>
+std::vector<ArenaPiece> sample_with(uint32_t space, uint64_t offset, Value value) {
+  return sample_with(space_offset(space) + offset, value);
 }
 
 constexpr uint64_t counter_offset(uint32_t bank, uint32_t counter) {
@@ -57,17 +61,16 @@ TEST(CrossCheck, EachWayOfDividingTheCostMustAddUp) {
   const auto disagrees = [](const char* text) { return ThrowsMessage<Error>(HasSubstr(text)); };
   const uint64_t cost_of_function = call_nodes_offset + call_node_bytes(sample_settings()) + sizeof(protocol::CallNode);
   EXPECT_THAT([&] { harvest(sample_with(1, cost_of_function, int64_t{17})); }, disagrees("48 by call path, 49 in all"));
-  EXPECT_THAT([] { harvest(sample_with(0, counter_offset(0, 60), int64_t{2})); },
-              disagrees("Sys disagree (2 by address"));
+  EXPECT_THAT([] { harvest(sample_with(counter_offset(0, 60), int64_t{2})); }, disagrees("Sys disagree (2 by address"));
 
   // The parent's counts of one block still add up, but the share of its region is below zero.
-  std::vector<ArenaPiece> pieces = sample_with(0, counter_offset(1, system_call_counters), int64_t{-1});
-  pieces.push_back(sample_with(0, counter_offset(0, system_call_counters), int64_t{11}).back());
+  std::vector<ArenaPiece> pieces = sample_with(counter_offset(1, fixed_counters), int64_t{-1});
+  pieces.push_back(sample_with(counter_offset(0, fixed_counters), int64_t{11}).back());
   EXPECT_THAT([&] { harvest(pieces); }, disagrees("52 by region"));
 
   // Likewise for the child's thread.
-  pieces = sample_with(1, counter_offset(0, system_call_counters), int64_t{-5});
-  pieces.push_back(sample_with(0, counter_offset(0, system_call_counters), int64_t{16}).back());
+  pieces = sample_with(counter_offset(2, fixed_counters), int64_t{-5});
+  pieces.push_back(sample_with(counter_offset(0, fixed_counters), int64_t{16}).back());
   EXPECT_THAT([&] { harvest(pieces); }, disagrees("61 by thread"));
 }
 
@@ -79,7 +82,7 @@ TEST(Damage, IsNamed) {
   EXPECT_THAT([] { harvest(sample_with(1, offsetof(SpaceHeader, parent_log_bytes), 4)); }, is_damaged("a record"));
   EXPECT_THAT([] { harvest(sample_with(1, offsetof(SpaceHeader, input_count), 97)); }, is_damaged("inputs"));
   EXPECT_THAT([] { harvest(sample_with(1, offsetof(SpaceHeader, call_nodes), UINT32_MAX)); }, is_damaged("call path"));
-  EXPECT_THAT([] { harvest(sample_with(0, counter_offset(0, system_call_counters), int64_t{1} << 60)); },
+  EXPECT_THAT([] { harvest(sample_with(counter_offset(0, fixed_counters), int64_t{1} << 60)); },
               is_damaged("a counter"));
   EXPECT_THAT([] { harvest(sample_arena(), UINT32_MAX); }, is_damaged("number of processes"));
 }

@@ -154,11 +154,47 @@ TEST(AddressSpace, PlacesAreTheFirstThatFit) {
   }
 }
 
-TEST(AddressSpace, NeverOffersTheRuntimesOwnAddresses) {
-  const AddressSpace space;
-  EXPECT_FALSE(space.is_free(layout::runtime_begin - page_bytes, layout::runtime_begin + page_bytes));
-  EXPECT_FALSE(space.place_near(layout::runtime_begin - layout::near_begin + page_bytes, page_bytes));
-  EXPECT_FALSE(space.place_far(layout::far_end - layout::runtime_begin, page_bytes));
+TEST(AddressSpace, NeverOffersTheCodeCachesAddresses) {
+  AddressSpace space;
+  EXPECT_FALSE(space.place_near(layout::usual_cache.begin - layout::near_begin + page_bytes, page_bytes));
+  EXPECT_FALSE(space.place_far(layout::far_end - layout::usual_cache.begin, page_bytes));
+
+  const AddressRange cache{layout::near_begin, layout::near_begin + layout::least_cache_bytes};
+  space.set_cache_place(cache);
+  EXPECT_FALSE(space.is_free(cache.end - page_bytes, cache.end + page_bytes));
+  EXPECT_EQ(space.place_near(page_bytes, page_bytes), cache.end);
+  space.set_cache_place(layout::usual_cache);
+  EXPECT_EQ(space.place_near(page_bytes, page_bytes), layout::near_begin);
+}
+
+TEST(AddressSpace, FindsTheCodeCacheAFreePlaceWheneverThereIsOne) {
+  std::mt19937_64 random(1);
+  const auto random_range = [&] {
+    const Address begin{align_down(random() % value(layout::low_end))};
+    return AddressRange{begin, begin + align_up(1 + (random() % (400U << 20)))};
+  };
+  int refusals = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    AddressSpace space;
+    for (int each = 0; each < trial % 40; ++each) {
+      const AddressRange range = random_range();
+      space.add({range.begin, range.end});
+    }
+    const AddressRange wanted = random_range();
+    const auto will_do = [&](AddressRange place) {
+      return place.end <= layout::low_end && space.is_free(place.begin, place.end) && !place.overlaps(wanted);
+    };
+    if (const std::optional<AddressRange> place = space.choose_cache_place(wanted)) {
+      EXPECT_TRUE(will_do(*place) && place->size() >= layout::least_cache_bytes) << trial;
+      continue;
+    }
+    ++refusals;
+    for (Address begin{huge_page_bytes}; begin < layout::low_end; begin += huge_page_bytes) {
+      EXPECT_FALSE(will_do({begin, begin + layout::least_cache_bytes})) << trial;
+    }
+  }
+  EXPECT_GT(refusals, 10);
+  EXPECT_LT(refusals, 200);
 }
 
 }  // namespace

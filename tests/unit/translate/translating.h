@@ -25,7 +25,8 @@ class Translating {
 
   explicit Translating(std::vector<uint8_t> program, const protocol::Settings& settings = {})
       : program_(std::move(program)), options_(settings, glue) {
-    translator_ = new (zeroed_.get()) Translator(options_, index_, {hot_.get(), hot_start}, {cold_.get(), cold_start});
+    translator_ = new (zeroed_.get()) Translator(options_, index_);
+    translator_->restart({hot_.get(), hot_start}, {cold_.get(), cold_start});
   }
   ~Translating() { std::destroy_at(translator_); }
 

@@ -37,6 +37,12 @@ void write_arena(uint64_t offset, std::string_view bytes) {
   kernel(SYS_munmap, place, bytes.size());
 }
 
+void discard_arena(uint64_t offset, uint64_t bytes) {
+  with_arena_descriptor([&](int arena) {
+    return kernel(SYS_fallocate, arena, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes);
+  });
+}
+
 uint32_t reserve_space() {
   const uint32_t number = header().spaces++;
   if (number >= protocol::max_spaces) refuse("the command started over a million programs; measure a part of it");

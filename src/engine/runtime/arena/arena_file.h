@@ -36,6 +36,7 @@ void open_arena();
 void* map_arena(uint64_t offset, size_t bytes, void* place = nullptr);
 void read_arena(uint64_t offset, void* into, size_t bytes);
 void write_arena(uint64_t offset, std::string_view bytes);
+void discard_arena(uint64_t offset, uint64_t bytes);
 
 /// Announces a space before the fork or exec that makes it, so that the launcher knows to wait for it.
 uint32_t reserve_space();

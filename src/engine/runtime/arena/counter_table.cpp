@@ -2,21 +2,19 @@
 
 #include <algorithm>
 
-#include "engine/runtime/system/refusal.h"
+#include "base/invariant.h"
 
 namespace whittle::engine {
 
 CounterTable::CounterTable() {
-  std::array<protocol::CounterMeaning, protocol::system_call_counters> system_calls;
-  system_calls.fill({1, "Sys"_event});
-  add(system_calls);
+  std::fill_n(meanings_, protocol::system_call_counters, protocol::CounterMeaning{1, "Sys"_event});
+  meanings_[protocol::entries_counter] = {0, Event::none};
+  clear();
 }
 
 uint32_t CounterTable::add(std::span<const protocol::CounterMeaning> meanings) {
   const uint32_t first = size();
-  if (first + meanings.size() > protocol::max_counters) {
-    refuse("the program ran more code than 16 million counters can describe; measure a shorter run");
-  }
+  if (first + meanings.size() > protocol::max_counters) invariant_broken("the counters ran out before a clearing");
   std::ranges::copy(meanings, meanings_ + first);
   size_.store(first + meanings.size(), std::memory_order_release);
   return first;

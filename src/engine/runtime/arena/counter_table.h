@@ -9,12 +9,13 @@
 
 namespace whittle::engine {
 
-/// What each counter means; every bank of the address space has them all. The table only grows and never moves, so it
-/// may be read without a lock. The launcher builds the same table from the log.
+/// What each counter means; every bank of the address space has them all. The table never moves, and shrinks only while
+/// all threads are paused, so it may be read without a lock. The launcher builds the same table from the log.
 class CounterTable : public KeptByFork, public EndedByExec {
  public:
-  /// Starts with the counters of system calls.
   CounterTable();
+  /// Leaves only the fixed counters.
+  void clear() { size_ = protocol::fixed_counters; }
 
   /// Returns the number of the first.
   uint32_t add(std::span<const protocol::CounterMeaning> meanings);

@@ -19,6 +19,9 @@ void LogWriter::enter(uint32_t space) {
 }
 
 void LogWriter::map_chunk(uint64_t start) {
+  if (protocol::log_offset + start == protocol::space_bytes) {
+    refuse("the program has had some ten billion pieces of code translated; measure a shorter run");
+  }
   const uint64_t offset = protocol::space_offset(space_) + protocol::log_offset + start;
   chunk_ = static_cast<std::byte*>(map_arena(offset, log_chunk_bytes, chunk_));
   chunk_start_ = start;
@@ -35,6 +38,10 @@ std::byte* LogWriter::make_room(size_t bytes) {
   }
   map_chunk(chunk_start_ + log_chunk_bytes);
   return chunk_;
+}
+
+void LogWriter::discard_written() const {
+  discard_arena(protocol::space_offset(space_) + protocol::log_offset, chunk_start_);
 }
 
 void LogWriter::publish(size_t bytes) {

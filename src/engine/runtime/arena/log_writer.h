@@ -36,6 +36,8 @@ class LogWriter : public EndedByExec {
     (put(std::span(tails)), ...);
     publish(record.bytes);
   }
+  /// Frees most of the log, for when nobody will read it.
+  void discard_written() const;
 
  private:
   void enter(uint32_t space);

@@ -1,67 +1,94 @@
 #include "engine/runtime/cache/cache_memory.h"
 
-#include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/runtime/system/settings.h"
 
 namespace whittle::engine {
-
-// The exits that glue.S reports.
-extern "C" {
-extern constexpr std::array<CacheExit, EntryPoint::landing_kinds> whittle_missed_exits = {
-    {{.arrival = Arrival::by_return}, {.arrival = Arrival::by_indirect_jump}, {.arrival = Arrival::by_indirect_call}}};
-extern constexpr CacheExit whittle_stack_switched_exit = {.kind = CacheExit::Kind::stack_switched};
-}
-static_assert(sizeof(CacheExit) == CACHE_EXIT_BYTES);
-static_assert(whittle_missed_exits[ENTRY_KIND_RETURN].arrival == Arrival::by_return &&
-              whittle_missed_exits[ENTRY_KIND_JUMP].arrival == Arrival::by_indirect_jump &&
-              whittle_missed_exits[ENTRY_KIND_CALL].arrival == Arrival::by_indirect_call);
-
 namespace {
 
-/// The runtime's executable is linked just below the cache, so its routines and constants have such addresses too.
-CacheAddress near_address(const auto* pointer) { return static_cast<CacheAddress>(as_word(pointer)); }
+static_assert(offsetof(NearWords, enter) == NEAR_ENTER &&
+              offsetof(NearWords, restore_and_enter) == NEAR_RESTORE_AND_ENTER &&
+              offsetof(NearWords, access_first_level) == NEAR_ACCESS_FIRST_LEVEL &&
+              offsetof(NearWords, landing_tables) == NEAR_LANDING_TABLES &&
+              offsetof(NearWords, index_heads) == NEAR_INDEX_HEADS &&
+              offsetof(NearWords, index_pool) == NEAR_INDEX_POOL && sizeof(NearWords) <= NEAR_WORDS_BYTES);
 
-/// For each CPU model but `native`: what it keeps of each low byte of an XSAVE mask.
-constexpr auto vector_state_masks = [] {
-  std::array<std::array<uint8_t, 256>, static_cast<size_t>(protocol::CpuModel::native)> masks{};
-  for (size_t cpu = 0; cpu < masks.size(); ++cpu) {
-    for (size_t mask = 0; mask < masks[cpu].size(); ++mask) {
-      masks[cpu][mask] = static_cast<uint8_t>(mask & protocol::cpu_models[cpu].xcr0);
-    }
-  }
-  return masks;
-}();
+/// For each low byte of an XSAVE mask, what the CPU model keeps of it. The table ends the page of the near routines.
+using VectorStateMasks = std::array<uint8_t, 256>;
 
-void fill_landing_table(EntryPoint::Kind kind, void (*routine)()) {
-  uint64_t table = LANDING_TABLES + (static_cast<size_t>(kind) * LANDING_TABLE_BYTES);
-  size_t words = LANDING_TABLE_BYTES / sizeof(uint64_t);
-  asm volatile("rep stosq" : "+D"(table), "+c"(words) : "a"(routine) : "memory");
+CacheAddress near_copy(const CacheLayout& layout, void (*routine)()) {
+  return layout.near_routines + static_cast<int64_t>(label(routine) - label(whittle_near_begin));
 }
 
-Glue describe_glue() {
-  const auto routine = [](void (*code)()) { return static_cast<CacheAddress>(as_word(code)); };
-  const bool has_usual_caches = settings().i1 == protocol::usual_first_level &&
-                                settings().d1 == protocol::usual_first_level &&
-                                settings().uses(Optimisation::inline_hits);
-  const auto cpu = static_cast<size_t>(settings().cpu);
-  return {
-      .enter_runtime = routine(whittle_enter),
-      .code_changed = routine(whittle_code_changed),
-      .stack_switched = routine(whittle_stack_switched),
-      .missed_landing = {routine(whittle_missed_return), routine(whittle_missed_jump), routine(whittle_missed_call)},
-      .missed_data = routine(has_usual_caches ? whittle_missed_usual_data : whittle_missed_first_level),
-      .missed_code = routine(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level),
-      .landing_tables = CacheAddress{LANDING_TABLES},
-      .vector_state_masks =
-          cpu < vector_state_masks.size() ? near_address(vector_state_masks[cpu].data()) : CacheAddress::none};
+void copy_near_routines(const CacheLayout& layout) {
+  const uint64_t bytes = label(whittle_near_end) - label(whittle_near_begin);
+  if (bytes > page_bytes - sizeof(VectorStateMasks)) invariant_broken("the near routines have outgrown their page");
+  std::memcpy(memory_of(layout.near_routines), pointer_to(label(whittle_near_begin)), bytes);
+  new (memory_of(near_copy(layout, whittle_near_words)))
+      NearWords{.enter = label(whittle_enter),
+                .restore_and_enter = label(whittle_restore_and_enter),
+                .access_first_level = Address{as_word(&whittle_access_first_level)},
+                .landing_tables = layout.landing_tables,
+                .index_heads = layout.index_heads,
+                .index_pool = layout.index_pool};
+}
+
+CacheAddress write_vector_state_masks(const CacheLayout& layout) {
+  if (settings().cpu == protocol::CpuModel::native) return CacheAddress::none;
+  const CacheAddress place = layout.near_routines + (page_bytes - sizeof(VectorStateMasks));
+  VectorStateMasks& masks = *new (memory_of(place)) VectorStateMasks;
+  for (size_t mask = 0; mask < masks.size(); ++mask) {
+    masks[mask] = static_cast<uint8_t>(mask & row_of(settings().cpu).xcr0);
+  }
+  return place;
+}
+
+void fill_landing_table(const CacheLayout& layout, EntryPoint::Kind kind, void (*routine)()) {
+  uint64_t table = value(layout.landing_tables) + (static_cast<size_t>(kind) * LANDING_TABLE_BYTES);
+  size_t words = LANDING_TABLE_BYTES / sizeof(uint64_t);
+  const uint64_t miss = value(near_copy(layout, routine));
+  asm volatile("rep stosq" : "+D"(table), "+c"(words) : "a"(miss) : "memory");
 }
 
 }  // namespace
 
-Glue map_cache_memory() {
-  const long result = kernel(SYS_mmap, LANDING_TABLES, RUNTIME_END - LANDING_TABLES, PROT_READ | PROT_WRITE | PROT_EXEC,
+CacheLayout::CacheLayout(AddressRange place) {
+  constexpr uint64_t heads_bytes = INDEX_CHAINS * sizeof(uint32_t);
+  const uint64_t shared_out = place.size() - heads_bytes - near_bank_bytes;
+  const auto share = [&](uint64_t part) {
+    return static_cast<int64_t>(align_down(shared_out / part, huge_page_bytes));
+  };
+  landing_tables = static_cast<CacheAddress>(place.begin);
+  near_routines = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
+  hot_code = near_routines + page_bytes;
+  cold_code = landing_tables + share(2);
+  index_heads = cold_code + share(6);
+  index_pool = index_heads + heads_bytes;
+  near_counters = static_cast<CacheAddress>(place.end - near_bank_bytes);
+  near_slots = static_cast<CacheAddress>(place.end - near_bank_bytes - page_bytes);
+}
+
+CodeIndex CacheLayout::empty_index() const {
+  return {reinterpret_cast<uint32_t*>(memory_of(index_heads)), reinterpret_cast<EntryPoint*>(memory_of(index_pool))};
+}
+
+bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index) const {
+  constexpr int64_t margin = Translator::most_bytes_at_once;
+  return translator.code_end() + margin <= cold_code && translator.cold_code_end() + margin <= index_heads &&
+         index_pool + static_cast<int64_t>(index.used_bytes()) + margin <= near_slots;
+}
+
+void map_cache_memory(AddressRange place, AddressRange old_place) {
+  const CacheLayout layout(place);
+  if (place == old_place) {
+    // The program may have given up the right to map such memory since it began.
+    const long result = kernel(SYS_madvise, place.begin, layout.near_slots - layout.landing_tables, MADV_DONTNEED);
+    if (failed(result)) invariant_broken("the code cache could not be emptied");
+    return;
+  }
+  if (old_place.size() != 0) kernel(SYS_munmap, old_place.begin, old_place.size());
+  const long result = kernel(SYS_mmap, place.begin, place.size(), PROT_READ | PROT_WRITE | PROT_EXEC,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
   if (result == -EACCES || result == -EPERM) {
     refuse("this system forbids memory that is both writable and executable, which the engine needs; allow `execmem`");
@@ -69,31 +96,29 @@ Glue map_cache_memory() {
   if (failed(result)) refuse_for_memory();
   if (settings().uses(Optimisation::huge_pages)) {
     // The cold stream is busy too when it holds the stubs for a simulated cache's misses.
-    const uint64_t end_of_busy = settings().cache_sim ? INDEX_HEADS : COLD_CODE;
-    kernel(SYS_madvise, LANDING_TABLES, end_of_busy - LANDING_TABLES, MADV_HUGEPAGE);
+    const CacheAddress end_of_busy = settings().cache_sim ? layout.index_heads : layout.cold_code;
+    kernel(SYS_madvise, place.begin, end_of_busy - layout.landing_tables, MADV_HUGEPAGE);
   }
-  fill_landing_table(EntryPoint::Kind::return_landing, whittle_return_to_empty_slot);
-  fill_landing_table(EntryPoint::Kind::jump_landing, whittle_missed_jump);
-  fill_landing_table(EntryPoint::Kind::call_landing, whittle_missed_call);
-  return describe_glue();
 }
 
-CodeIndex index_in_cache_memory() {
-  return {reinterpret_cast<uint32_t*>(INDEX_HEADS), reinterpret_cast<EntryPoint*>(INDEX_POOL)};
-}
+Glue furnish_cache(const CacheLayout& layout) {
+  copy_near_routines(layout);
+  fill_landing_table(layout, EntryPoint::Kind::return_landing, whittle_return_to_empty_slot);
+  fill_landing_table(layout, EntryPoint::Kind::jump_landing, whittle_missed_jump);
+  fill_landing_table(layout, EntryPoint::Kind::call_landing, whittle_missed_call);
 
-Translator& new_translator(const TranslatorOptions& options, const CodeIndex& index) {
-  const auto stream = [](CacheAddress start) { return x86::Assembler(memory_of(start), start); };
-  void* const zeroed = reserve_memory(sizeof(Translator));
-  return *new (zeroed) Translator(options, index, stream(CacheAddress{HOT_CODE}), stream(CacheAddress{COLD_CODE}));
-}
-
-void check_cache_room(const Translator& translator, const CodeIndex& index) {
-  constexpr size_t margin = Translator::most_bytes_at_once;
-  if (value(translator.code_end()) + margin > COLD_CODE || value(translator.cold_code_end()) + margin > INDEX_HEADS ||
-      INDEX_POOL + index.used_bytes() + margin > NEAR_SLOTS) {
-    refuse_for_cache_size();
-  }
+  const auto near = [&](void (*routine)()) { return near_copy(layout, routine); };
+  const bool has_usual_caches = settings().i1 == protocol::usual_first_level &&
+                                settings().d1 == protocol::usual_first_level &&
+                                settings().uses(Optimisation::inline_hits);
+  return {.enter_runtime = near(whittle_leave_cache),
+          .code_changed = near(whittle_code_changed),
+          .stack_switched = near(whittle_stack_switched),
+          .missed_landing = {near(whittle_missed_return), near(whittle_missed_jump), near(whittle_missed_call)},
+          .missed_data = near(has_usual_caches ? whittle_missed_usual_data : whittle_missed_first_level),
+          .missed_code = near(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level),
+          .landing_tables = layout.landing_tables,
+          .vector_state_masks = write_vector_state_masks(layout)};
 }
 
 }  // namespace whittle::engine

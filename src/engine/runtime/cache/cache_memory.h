@@ -1,22 +1,41 @@
 #pragma once
 
-// The fixed range that holds the code cache, its tables and its index. system/constants.h has the addresses.
+// The range in the low 2 GB that holds the code cache, its tables and its index.
 
-#include "engine/runtime/system/constants.h"
+#include "engine/runtime/memory/layout.h"
 #include "engine/translate/translator.h"
 
 namespace whittle::engine {
 
 inline uint8_t* memory_of(CacheAddress code) { return reinterpret_cast<uint8_t*>(value(code)); }
 
-/// Maps the range and fills the landing tables with misses. Returns what translated code is to refer to.
-Glue map_cache_memory();
+/// The range's parts, in their order.
+struct CacheLayout {
+  static constexpr uint64_t near_bank_bytes = 16U << 20;
 
-CodeIndex index_in_cache_memory();
-/// It never needs destroying.
-Translator& new_translator(const TranslatorOptions& options, const CodeIndex& index);
+  CacheLayout() = default;
+  explicit CacheLayout(AddressRange place);
 
-/// Refuses the run unless one more fragment is sure to fit.
-void check_cache_room(const Translator& translator, const CodeIndex& index);
+  [[nodiscard]] bool has_code_at(Address address) const {
+    return value(address) >= value(near_routines) && value(address) < value(index_heads);
+  }
+  [[nodiscard]] CodeIndex empty_index() const;
+  /// Whether one more fragment is sure to fit.
+  [[nodiscard]] bool has_room(const Translator& translator, const CodeIndex& index) const;
+
+  CacheAddress landing_tables{};
+  CacheAddress near_routines{};
+  CacheAddress hot_code{};
+  CacheAddress cold_code{};
+  CacheAddress index_heads{};
+  CacheAddress index_pool{};
+  CacheAddress near_slots{};
+  CacheAddress near_counters{};
+};
+
+/// Replaces the memory at `old_place` by zeros at `place`, which is either the same or free.
+void map_cache_memory(AddressRange place, AddressRange old_place);
+/// Copies the near routines, and fills the landing tables with misses. Returns what translated code is to refer to.
+Glue furnish_cache(const CacheLayout& layout);
 
 }  // namespace whittle::engine

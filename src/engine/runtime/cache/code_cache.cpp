@@ -46,9 +46,60 @@ class CodeCache::Decoding {
   uint64_t program_fs_base_ = fs_base();
 };
 
-CodeCache::CodeCache(LogWriter& log, CounterTable& counters, Images& images, Memory& memory)
-    : log_(log), counters_(counters), images_(images), memory_(memory), options_(settings(), map_cache_memory()) {
-  if (options_.uses(Optimisation::near_counters)) translator_.assume_gs_base(CacheAddress{NEAR_COUNTERS});
+CodeCache::CodeCache(LogWriter& log, CounterTable& counters, FunctionTable& functions, Images& images, Memory& memory)
+    : log_(log),
+      counters_(counters),
+      functions_(functions),
+      images_(images),
+      memory_(memory),
+      options_(settings(), {}),
+      fragments_allowed_(options_.uses(Optimisation::lasting_code) ? SIZE_MAX : 0) {}
+
+// ---- Clearing ----
+
+void CodeCache::start_at(AddressRange place, bool has_near_counters) {
+  AddressSpace& picture = memory_.picture();
+  picture.drop_all_code();
+  for (const Mapping& mapping : picture.take_dropped_code()) report_if_rewritten(mapping);
+  map_cache_memory(place, picture.cache_place());
+  picture.set_cache_place(place);
+
+  const CacheLayout& layout = published_.layout = CacheLayout(place);
+  options_.glue = furnish_cache(layout);
+  published_.index = layout.empty_index();
+  published_.fragments.clear();
+  ++published_.version;
+  ++published_.generation;
+  translator_.restart({memory_of(layout.hot_code), layout.hot_code}, {memory_of(layout.cold_code), layout.cold_code});
+  if (has_near_counters) translator_.assume_gs_base(layout.near_counters);
+  counters_.clear();
+  early_exit_counters_.clear();
+  block_count_ = 0;
+  dead_bytes_ = 0;
+  if (!options_.uses(Optimisation::lasting_code)) fragments_allowed_ += 1 + (fragments_allowed_ / 2);
+}
+
+bool CodeCache::has_room() const {
+  return published_.layout.has_room(translator_, published_.index) && published_.fragments.has_room() &&
+         counters_.size() + Translator::most_bytes_at_once < protocol::max_counters;
+}
+
+// What is alive must be translated again, so this waits until that costs much less than the dead code did.
+bool CodeCache::is_due_for_clearing() const {
+  constexpr uint64_t least_dead_bytes = 8U << 20;
+  const uint64_t live_bytes = translator_.code_end() - published_.layout.hot_code - dead_bytes_;
+  return dead_bytes_ > std::max(least_dead_bytes, 2 * live_bytes) || !has_room() ||
+         published_.fragments.size() >= fragments_allowed_;
+}
+
+void CodeCache::postpone_clearing() {
+  if (!has_room()) {
+    refuse(
+        "the engine's cache is full, and a thread that is stopped or dead keeps it from being cleared; "
+        "measure a shorter run");
+  }
+  dead_bytes_ = 0;
+  fragments_allowed_ = std::max(fragments_allowed_, 2 * published_.fragments.size());
 }
 
 // ---- Translating ----
@@ -58,7 +109,7 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   if (memory_.picture().has_dropped_code()) forget_dropped_code();
   if (mapping == nullptr || !mapping->is_executable())
     return {.status = Status::cannot_fetch, .fault_address = address};
-  check_cache_room(translator_, published_.index);
+  if (is_due_for_clearing()) return {.status = Status::needs_clearing};
   const Image& image = images_.of(*mapping);
   if (!image.hooks_known && (options_.calls || options_.selects_regions())) return {.status = Status::needs_hooks};
 
@@ -76,7 +127,7 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   const bool may_be_return = arrival == Arrival::by_return || arrival == Arrival::by_indirect_jump;
   if (may_be_return && watched_returns_.contains(address)) arrival = Arrival::by_jump;
 
-  const EntryPoint* block = published_.open_block(address);
+  const EntryPoint* block = reusable_block(*mapping, address, arrival);
   const Destination destination =
       block != nullptr ? Destination{.code = block->code} : translate(*mapping, address, arrival, nullptr);
   if (destination.status != Status::ready) return destination;
@@ -87,6 +138,13 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
     link(branch_end, published_.index.find(address, entry_kind(arrival))->code);
   }
   return destination;
+}
+
+/// Generated code turns out to be a function only when it is called, which may be after a jump has had it translated.
+const EntryPoint* CodeCache::reusable_block(const Mapping& mapping, Address address, Arrival arrival) const {
+  const EntryPoint* block = published_.open_block(address);
+  if (block == nullptr || !options_.calls || mapping.image != nullptr || !is_call(arrival)) return block;
+  return published_.fragments.fragment_at(block->code).function == address ? block : nullptr;
 }
 
 Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arrival, const Hook* region) {
@@ -103,8 +161,12 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
   const Hook unnamed_function{address, protocol::FunctionStart::function, 0};
   const bool is_generated_function = mapping.image == nullptr && is_call(arrival);
-  const bool is_unnamed_start = block_count_ == 0 && hook_at(image.hooks, address) == nullptr;
+  if (first_instruction_ == Address::null) first_instruction_ = address;
+  const bool is_unnamed_start = address == first_instruction_ && hook_at(image.hooks, address) == nullptr;
   if (options_.calls && (is_generated_function || is_unnamed_start)) request.code.hooks = {&unnamed_function, 1};
+  if (options_.calls && hook_at(request.code.hooks, address) != nullptr) {
+    request.function = functions_.number_for(image.object, image.bias.in_file(address));
+  }
 
   const CacheAddress begin = translator_.code_end();
   const Translation* translation = translator_.translate(request);
@@ -147,6 +209,7 @@ void CodeCache::record(const Translation& translation, const TranslationRequest&
                             .first_block = request.first_block,
                             .first_counter = request.first_counter,
                             .stable = request.code.stable,
+                            .function = request.function != 0 ? request.address : Address::null,
                             .base = translation.base,
                             .lowest = translation.lowest,
                             .highest = translation.highest},
@@ -169,7 +232,8 @@ void CodeCache::publish(const Translation& translation, const Hook* region) {
 /// A landing may still be some table's guess, so it must also stop accepting its target.
 template <typename Predicate>
 void CodeCache::withdraw(Address begin, Address end, Predicate is_doomed) {
-  published_.index.remove(begin, end, is_doomed, [](const EntryPoint& entry) {
+  published_.index.remove(begin, end, is_doomed, [this](const EntryPoint& entry) {
+    if (entry.is_block() && entry.open) dead_bytes_ += published_.fragments.mark_dead(entry.code);
     if (entry.is_landing()) disable_landing(entry, memory_of(entry.code));
   });
 }
@@ -177,7 +241,7 @@ void CodeCache::withdraw(Address begin, Address end, Predicate is_doomed) {
 void CodeCache::forget_dropped_code() {
   for (const Mapping& mapping : memory_.picture().take_dropped_code()) {
     report_if_rewritten(mapping);
-    ++published_.generation;
+    ++published_.version;
     withdraw(mapping.begin, mapping.end, [](const EntryPoint&) { return true; });
     // A call that is the mapping's last instruction has its landing just beyond.
     withdraw(mapping.end, mapping.end + 1, [](const EntryPoint& entry) { return entry.kind == Kind::return_landing; });
@@ -188,9 +252,8 @@ void CodeCache::forget_fragment(CacheAddress code) {
   const PlacedFragment& fragment = published_.fragments.fragment_at(code);
   withdraw(fragment.lowest, fragment.highest + 1, [&](const EntryPoint& entry) {
     // A prologue that was added later lies outside the fragment that it leads into, and nothing records which that is.
-    const bool is_block = entry.kind == Kind::block || entry.kind == Kind::watched_block;
     const bool follows_call = entry.kind == Kind::return_landing && entry.call_code != CacheAddress::none;
-    return (!is_block && !follows_call) || (entry.code >= fragment.begin && entry.code < fragment.end);
+    return (!entry.is_block() && !follows_call) || (entry.code >= fragment.begin && entry.code < fragment.end);
   });
 }
 
@@ -231,6 +294,35 @@ uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint
                                         .offset = offset,
                                         .block_counted = mark.has(Mark::block_counted)});
   return known->second;
+}
+
+uint32_t CodeCache::add_instruction_counter(Address address, uint8_t length) {
+  using protocol::BlockRecord;
+  const Mapping* mapping = memory_.find(address);
+  const Image& image = images_.of(mapping != nullptr ? *mapping : Mapping());
+  std::vector<uint8_t> bytes(length);
+  read_program_bytes(address, bytes.data(), length);
+  const std::array meanings = {CounterMeaning::of({.instructions = 1})};
+  const uint32_t counter = counters_.add(meanings);
+  const BlockRecord block{.instructions = 1,
+                          .size = length,
+                          .flags = BlockRecord::open | BlockRecord::counts_block,
+                          .taken = protocol::outside,
+                          .fall = protocol::no_edge};
+  log_.append(protocol::FragmentRecord{.base = image.bias.in_file(address),
+                                       .object = image.object,
+                                       .first_block = block_count_++,
+                                       .first_counter = counter,
+                                       .counters = 1,
+                                       .blocks = 1,
+                                       .instructions = 1},
+              std::array{block}, meanings, std::array{length}, bytes);
+  return counter;
+}
+
+bool CodeCache::starts_function(Address address) const {
+  const Mapping* mapping = memory_.find(address);
+  return options_.calls && mapping != nullptr && hook_at(images_.of(*mapping).hooks, address) != nullptr;
 }
 
 const x86::Shape& CodeCache::shape_at(Address address) {

@@ -1,12 +1,13 @@
 #pragma once
 
-// Holds the translations of one address space. It only grows: code that is dropped stays where it is, because another
-// thread may still be running it.
+// Holds the translations of one address space. Code that is dropped stays where it is, because another thread may still
+// be running it, until the whole cache is cleared. metering/clearing.h does that.
 
 #include <optional>
 #include <set>
 
 #include "engine/runtime/arena/counter_table.h"
+#include "engine/runtime/arena/function_table.h"
 #include "engine/runtime/cache/cache_memory.h"
 #include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/memory/memory.h"
@@ -15,9 +16,11 @@ namespace whittle::engine {
 
 /// What any thread may read of the cache without a lock.
 struct PublishedCode {
-  CodeIndex index = index_in_cache_memory();
+  CacheLayout layout;
+  CodeIndex index;
   FragmentMap fragments;
-  std::atomic<uint32_t> generation = 0;  ///< Changes whenever translations are dropped.
+  std::atomic<uint32_t> version = 0;     ///< Changes whenever translations are dropped.
+  std::atomic<uint32_t> generation = 0;  ///< Changes whenever the cache is cleared.
 
   /// The translation of `address` that anyone may jump to, or null.
   [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
@@ -29,8 +32,9 @@ struct PublishedCode {
 struct Destination {
   enum class Status : uint8_t {
     ready,
-    needs_hooks,   ///< The launcher has yet to be asked where the functions of this code's file are.
-    cannot_fetch,  ///< The program may not execute the byte at `fault_address`.
+    needs_hooks,     ///< The launcher has yet to be asked where the functions of this code's file are.
+    needs_clearing,  ///< The cache is full, or mostly dead.
+    cannot_fetch,    ///< The program may not execute the byte at `fault_address`.
     invalid_opcode,
   };
   Status status = Status::ready;
@@ -41,7 +45,12 @@ struct Destination {
 
 class CodeCache : public KeptByFork, public EndedByExec {
  public:
-  CodeCache(LogWriter& log, CounterTable& counters, Images& images, Memory& memory);
+  CodeCache(LogWriter& log, CounterTable& counters, FunctionTable& functions, Images& images, Memory& memory);
+
+  /// Starts with an empty cache at `place`. No thread may be in the old one, or mean to go back there.
+  void start_at(AddressRange place, bool has_near_counters);
+  /// For when a clearing that is due cannot be done. Refuses the run if there is no room to go on.
+  void postpone_clearing();
 
   [[nodiscard]] const PublishedCode& published() const { return published_; }
 
@@ -62,12 +71,20 @@ class CodeCache : public KeptByFork, public EndedByExec {
   /// instruction at `offset`. It is made when that first happens, so that the common path pays nothing for it.
   uint32_t early_exit_counter(CacheAddress code, const Mark& mark, uint16_t offset);
 
+  /// A new counter whose steps stand for the one instruction at `address`. No code steps it.
+  uint32_t add_instruction_counter(Address address, uint8_t length);
+  /// Whether arriving at `address` counts as a call.
+  [[nodiscard]] bool starts_function(Address address) const;
+
   /// Decodes the program's instruction at `address`, which has been translated.
   const x86::Shape& shape_at(Address address);
 
  private:
   class Decoding;
 
+  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool is_due_for_clearing() const;
+  [[nodiscard]] const EntryPoint* reusable_block(const Mapping& mapping, Address address, Arrival arrival) const;
   Destination translate(Mapping& mapping, Address address, Arrival arrival, const Hook* region);
   CodeView snapshot(const Mapping& mapping, Address address);
   void record(const Translation& translation, const TranslationRequest& request, const Image& image,
@@ -82,13 +99,17 @@ class CodeCache : public KeptByFork, public EndedByExec {
 
   LogWriter& log_;
   CounterTable& counters_;
+  FunctionTable& functions_;
   Images& images_;
   Memory& memory_;
-  const TranslatorOptions options_;
+  TranslatorOptions options_;
   PublishedCode published_;
-  Translator& translator_ = new_translator(options_, published_.index);
+  Translator& translator_ = *new (reserve_memory(sizeof(Translator))) Translator(options_, published_.index);
   const uint64_t own_fs_base_ = fs_base();
   uint32_t block_count_ = 0;
+  uint64_t dead_bytes_ = 0;
+  size_t fragments_allowed_;  ///< Before the next clearing.
+  Address first_instruction_{};
   std::set<Address> watched_returns_;
   std::map<CacheAddress, uint32_t> early_exit_counters_;
   std::array<uint8_t, snapshot_bytes_before + snapshot_bytes_after + x86::longest_instruction> snapshot_;

@@ -37,30 +37,38 @@
         mov     eax, ecx
         shr     eax, INDEX_SHIFT
         and     eax, INDEX_CHAINS - 1
-        mov     eax, [INDEX_HEADS + rax * 4]
+        shl     eax, 2
+        add     eax, [rip + whittle_near_words + NEAR_INDEX_HEADS]
+        mov     eax, [rax]
 1:      test    eax, eax
         jz      4f
-        cmp     rcx, [INDEX_POOL + rax + ENTRY_ADDRESS]
+        add     eax, [rip + whittle_near_words + NEAR_INDEX_POOL]
+        cmp     rcx, [rax + ENTRY_ADDRESS]
         jne     2f
-        cmp     byte ptr [INDEX_POOL + rax + ENTRY_KIND], \kind
+        cmp     byte ptr [rax + ENTRY_KIND], \kind
         je      3f
-2:      mov     eax, [INDEX_POOL + rax + ENTRY_NEXT]
+2:      mov     eax, [rax + ENTRY_NEXT]
         jmp     1b
-3:      mov     eax, [INDEX_POOL + rax + ENTRY_CODE]
+3:      mov     eax, [rax + ENTRY_CODE]
         movzx   ecx, cx
-        mov     [LANDING_TABLES + \kind * LANDING_TABLE_BYTES + rcx * 8], rax
+        shl     ecx, 3
+        add     ecx, [rip + whittle_near_words + NEAR_LANDING_TABLES]
+        mov     [rcx + \kind * LANDING_TABLE_BYTES], rax
         mov     ecx, eax
         restore_flags_and_rax
         .if     \kind == ENTRY_KIND_RETURN
         lea     rsp, [rsp - 8]                  // The landing pops the return address again.
         .endif
         jmp     rcx
-4:      mov     dword ptr gs:[SLOT_EXIT], offset whittle_missed_exits + \kind * CACHE_EXIT_BYTES
-        jmp     restore_and_enter
+4:      mov     dword ptr gs:[SLOT_EXIT], \kind
+        jmp     [rip + whittle_near_words + NEAR_RESTORE_AND_ENTER]
 .endm
 
-        stepped_section
-        .p2align 4
+        near_section
+        .p2align 6
+routine near_words
+        .skip   NEAR_WORDS_BYTES
+
 // No landing has run, so the return address has yet to be popped.
 routine return_to_empty_slot
         lea     rsp, [rsp + 8]
@@ -77,16 +85,21 @@ routine missed_jump
 routine missed_call
         find_landing ENTRY_KIND_CALL
 
+routine code_changed
+        jmp     [rip + whittle_near_words + NEAR_RESTORE_AND_ENTER]
+
+routine stack_switched
+        mov     dword ptr gs:[SLOT_EXIT], EXIT_STACK_SWITCHED
+        mov     rcx, gs:[SLOT_SPILL]
+routine leave_cache
+        jmp     [rip + whittle_near_words + NEAR_ENTER]
+
 // ---- On the runtime's side: a signal is only noted, and waits for the way out ----
 
         .text
-routine stack_switched
-        mov     dword ptr gs:[SLOT_EXIT], offset whittle_stack_switched_exit
-        jmp     1f
-routine code_changed
-restore_and_enter:
+routine restore_and_enter
         restore_flags_and_rax
-1:      mov     rcx, gs:[SLOT_SPILL]
+        mov     rcx, gs:[SLOT_SPILL]
 
 // A Thread starts with its registers, and its stack is just below.
 routine enter

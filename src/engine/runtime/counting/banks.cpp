@@ -1,6 +1,7 @@
 #include "engine/runtime/counting/banks.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/runtime/arena/arena_file.h"
 #include "engine/runtime/system/settings.h"
@@ -8,53 +9,81 @@
 namespace whittle::engine {
 namespace {
 
-constexpr size_t near_bank_bytes = RUNTIME_END - NEAR_COUNTERS;
+constexpr size_t near_bank_bytes = CacheLayout::near_bank_bytes;
 
-uint64_t offset_in_arena(uint32_t space, uint32_t bank) {
-  return protocol::space_offset(space) + protocol::bank_offset(bank);
+/// Returns its number.
+uint32_t map_new_bank(int64_t* counters) {
+  const uint32_t number = header().banks++;
+  if (number == protocol::no_number)
+    refuse("the command has had four billion threads and regions; measure a part of it");
+  map_arena(protocol::bank_offset(number), protocol::bank_bytes, counters);
+  return number;
+}
+
+void unmap_bank(int64_t* counters) {
+  kernel(SYS_munmap, address_of(counters) - page_bytes, page_bytes + protocol::bank_bytes);
+}
+
+/// The launcher frees the banks that it has read, but a process may outlive it.
+void discard_if_unread(const Bank& bank) {
+  if (header().launcher_gone != 0) discard_arena(protocol::bank_offset(bank.number), protocol::bank_bytes);
 }
 
 }  // namespace
 
 void Banks::after_fork(const Clone& /*clone*/) {
-  for (const Bank& bank : all_) {
-    kernel(SYS_munmap, address_of(bank.counters) - page_bytes, page_bytes + protocol::bank_bytes);
-  }
-  all_.clear();
+  for (int64_t* counters : std::exchange(places_, {})) unmap_bank(counters);
   idle_.clear();
 }
 
 Bank Banks::add_bank(uint32_t phase) {
-  const auto number = static_cast<uint32_t>(all_.size());
-  if (number == protocol::max_banks) {
+  if (places_.size() == protocol::max_banks) {
     refuse("the program has over 30,000 combinations of live thread, region and dump; use fewer region names");
   }
-  std::byte* const counters = reserve_array<std::byte>(page_bytes + protocol::bank_bytes) + page_bytes;
-  map_arena(offset_in_arena(log_.space_number(), number), protocol::bank_bytes, counters);
-  return all_.emplace_back(Bank{number, reinterpret_cast<int64_t*>(counters), phase});
+  auto* const counters =
+      reinterpret_cast<int64_t*>(reserve_array<std::byte>(page_bytes + protocol::bank_bytes) + page_bytes);
+  places_.insert(counters);
+  return {map_new_bank(counters), counters, phase};
 }
 
-Lease Banks::lease(uint32_t process, uint32_t thread, uint32_t region, uint32_t phase) {
+Lease Banks::announce(const Bank& bank, Tenant tenant, const protocol::Totals& before, int64_t entries_before) {
+  log_.append(protocol::LeaseRecord{
+      {}, bank.number, tenant.process, tenant.thread, tenant.region, bank.phase, before, entries_before});
+  return {bank, tenant, before[index("Ir"_event)]};
+}
+
+Lease Banks::lease(Tenant tenant, uint32_t phase) {
+  const auto idle = std::ranges::find(idle_, phase, &Bank::phase);
+  if (idle == idle_.end()) return announce(add_bank(phase), tenant, {}, 0);
+  const Bank bank = *idle;
+  idle_.erase(idle);
   protocol::Totals before{};
-  Bank bank;
-  if (const auto idle = std::ranges::find(idle_, phase, &Bank::phase); idle != idle_.end()) {
-    bank = *idle;
-    idle_.erase(idle);
-    const std::span meanings = counters_.meanings();
-    for (size_t counter = 0; counter < meanings.size(); ++counter)
-      meanings[counter].add_to(before, bank.counters[counter]);
-  } else {
-    bank = add_bank(phase);
-  }
-  log_.append(protocol::LeaseRecord{{}, bank.number, process, thread, region, phase, before});
-  return {bank, region, before[index("Ir"_event)]};
+  const std::span meanings = counters_.meanings();
+  for (size_t counter = 0; counter < meanings.size(); ++counter)
+    meanings[counter].add_to(before, bank.counters[counter]);
+  return announce(bank, tenant, before, bank.counters[protocol::entries_counter]);
 }
 
-NearBank::NearBank(uint32_t space, const CounterTable& counters)
-    : counters_(counters), space_(space), is_in_use_(settings().uses(protocol::Optimisation::near_counters)) {}
+void Banks::drop_idle() {
+  for (const Bank& bank : std::exchange(idle_, {})) {
+    discard_if_unread(bank);
+    unmap_bank(bank.counters);
+    places_.erase(bank.counters);
+  }
+}
 
-void NearBank::after_fork(const Clone& clone) {
-  space_ = clone.space;
+Lease Banks::renew(const Lease& lease) {
+  discard_if_unread(lease.bank);
+  return announce({map_new_bank(lease.bank.counters), lease.bank.counters, lease.bank.phase}, lease.tenant, {}, 0);
+}
+
+NearBank::NearBank(const CounterTable& counters)
+    : counters_(counters), is_in_use_(settings().uses(protocol::Optimisation::near_counters)) {}
+
+void NearBank::after_fork(const Clone& /*clone*/) { changes_ = 0; }
+
+void NearBank::start_at(CacheAddress place) {
+  view_ = reinterpret_cast<int64_t*>(memory_of(place));
   shown_ = protocol::no_number;
   changes_ = 0;
 }
@@ -70,18 +99,17 @@ bool NearBank::is_outgrown() const {
 void NearBank::end() {
   is_in_use_ = false;
   // Should any old translation run after all, it faults, rather than count into the wrong bank.
-  kernel(SYS_mprotect, NEAR_COUNTERS, near_bank_bytes, PROT_NONE);
+  kernel(SYS_mprotect, view_, near_bank_bytes, PROT_NONE);
 }
 
 int64_t* NearBank::view_of(const Bank& bank) {
   if (!is_in_use_) return bank.counters;
-  auto* const view = reinterpret_cast<int64_t*>(NEAR_COUNTERS);
   if (shown_ != bank.number) {
-    map_arena(offset_in_arena(space_, bank.number), near_bank_bytes, view);
+    map_arena(protocol::bank_offset(bank.number), near_bank_bytes, view_);
     shown_ = bank.number;
     ++changes_;
   }
-  return view;
+  return view_;
 }
 
 }  // namespace whittle::engine

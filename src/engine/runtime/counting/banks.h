@@ -3,10 +3,12 @@
 // Translated code always counts. What a count belongs to, or whether it is kept, depends on the bank that the thread's
 // GS base points at. So regions need no second translation, and cost nothing between their boundaries.
 
+#include <set>
 #include <vector>
 
 #include "engine/runtime/arena/counter_table.h"
 #include "engine/runtime/arena/log_writer.h"
+#include "engine/runtime/cache/cache_memory.h"
 
 namespace whittle::engine {
 
@@ -17,10 +19,17 @@ struct Bank {
   uint32_t phase = protocol::no_number;  ///< None for a bank whose counts are thrown away.
 };
 
+/// Who counts into a bank.
+struct Tenant {
+  uint32_t process;
+  uint32_t thread;
+  uint32_t region;
+};
+
 /// A bank that one thread counts into whenever it is in one region.
 struct Lease {
   Bank bank;
-  uint32_t region = protocol::no_number;
+  Tenant tenant;
   int64_t instructions_seen = 0;  ///< The bank's instructions when they were last added up.
   bool may_have_grown = true;     ///< The thread has counted into it since they were.
 };
@@ -31,16 +40,22 @@ class Banks : public EndedByExec {
   /// The banks are the parent's, so the child unmaps them and starts again with none.
   void after_fork(const Clone& clone);
 
-  Lease lease(uint32_t process, uint32_t thread, uint32_t region, uint32_t phase);
+  Lease lease(Tenant tenant, uint32_t phase);
   /// The bank is not cleared for its next thread. The log says what it held by then.
   void give_back(const Lease& lease) { idle_.push_back(lease.bank); }
 
+  // These two follow a clearing of the code cache, which leaves all banks to the launcher.
+  void drop_idle();
+  /// Puts an empty bank in the place of the old one, so that its thread's slots and GS base stay as they are.
+  Lease renew(const Lease& lease);
+
  private:
   Bank add_bank(uint32_t phase);
+  Lease announce(const Bank& bank, Tenant tenant, const protocol::Totals& before, int64_t entries_before);
 
   LogWriter& log_;
   const CounterTable& counters_;
-  std::vector<Bank> all_;
+  std::set<int64_t*> places_;
   std::vector<Bank> idle_;
 };
 
@@ -51,8 +66,10 @@ class Banks : public EndedByExec {
 /// It needs no lock, since it changes only while there is one running thread.
 class NearBank : public EndedByExec {
  public:
-  NearBank(uint32_t space, const CounterTable& counters);
+  explicit NearBank(const CounterTable& counters);
   void after_fork(const Clone& clone);
+  /// For each new code cache.
+  void start_at(CacheAddress place);
 
   [[nodiscard]] bool is_in_use() const { return is_in_use_; }
   /// True where it is too small by now, or changes too often.
@@ -64,7 +81,7 @@ class NearBank : public EndedByExec {
 
  private:
   const CounterTable& counters_;
-  uint32_t space_;
+  int64_t* view_ = nullptr;
   bool is_in_use_;
   uint32_t shown_ = protocol::no_number;
   unsigned changes_ = 0;

@@ -3,6 +3,7 @@
 
 #include "engine/models/first_level.h"
 #include "engine/models/trace.h"
+#include "engine/runtime/cache/glue.h"
 #include "engine/runtime/system/thread_slots.h"
 
 namespace whittle::engine {

@@ -4,7 +4,7 @@
 // address and r10 the clock; r8 and the flags are free.
 #include "engine/runtime/system/macros.inc"
 
-        stepped_section
+        near_section
 
 // FirstLevel::misses, for the commonest case: 64 sets of eight 64-byte lines, and an access to one line whose cell is
 // empty. `tag` and `tables` are offsets from the stack pointer.
@@ -99,7 +99,7 @@ routine missed_first_level
         lea     rdi, [rsp + 64]
         mov     rsi, r9
         mov     edx, [rsp + 56]
-        call    whittle_access_first_level
+        call    [rip + whittle_near_words + NEAR_ACCESS_FIRST_LEVEL]
         .irp    register, r11,rdi,rsi,rdx,rcx,rax
         pop     \register
         .endr

@@ -25,9 +25,7 @@ void Meter::equip(const CounterTable& counter_table, Simulation* simulation) {
 void Meter::attach() { set_gs_base(as_word(counters_)); }
 
 void Meter::hand_in(Banks& banks, Simulations& simulations) {
-  for (const Lease& lease : leases_) banks.give_back(lease);
-  leases_.clear();
-  lease_numbers_.clear();
+  give_back_leases(banks);
   simulations.give_back(std::exchange(simulation_, nullptr));
 }
 
@@ -36,8 +34,13 @@ void Meter::hand_in(Banks& banks, Simulations& simulations) {
 bool Meter::has_lease(uint32_t region, uint32_t phase) const { return lease_numbers_.contains({region, phase}); }
 
 void Meter::add_lease(const Lease& lease) {
-  lease_numbers_.emplace(std::pair(lease.region, lease.bank.phase), leases_.size());
+  lease_numbers_.emplace(std::pair(lease.tenant.region, lease.bank.phase), leases_.size());
   leases_.push_back(lease);
+}
+
+void Meter::give_back_leases(Banks& banks) {
+  for (const Lease& lease : std::exchange(leases_, {})) banks.give_back(lease);
+  lease_numbers_.clear();
 }
 
 /// The slots lie below the GS base, so they are copied to the new place.
@@ -60,6 +63,21 @@ void Meter::switch_to(uint32_t region, uint32_t phase, NearBank& near_bank) {
 void Meter::vacate() {
   catch_up();
   move_gs_base(spare_slots_.base());
+}
+
+void Meter::settle_counts(Banks& banks) {
+  catch_up();
+  if (settings().hermetic) instructions_executed();
+  if (counters_ == spare_slots_.base()) return give_back_leases(banks);
+  const Lease in_use = leases_[current_lease_];
+  leases_.erase(leases_.begin() + static_cast<ptrdiff_t>(current_lease_));
+  give_back_leases(banks);
+  add_lease(in_use);
+  current_lease_ = 0;
+}
+
+void Meter::renew_lease(Banks& banks) {
+  for (Lease& lease : leases_) lease = banks.renew(lease);
 }
 
 // ---- Counts ----
@@ -90,7 +108,7 @@ int64_t Meter::instructions_executed() {
   for (Lease& lease : leases_) {
     if (!lease.may_have_grown) continue;
     int64_t total = 0;
-    for (size_t counter = protocol::system_call_counters; counter < meanings.size(); ++counter) {
+    for (size_t counter = protocol::fixed_counters; counter < meanings.size(); ++counter) {
       const CounterMeaning meaning = meanings[counter];
       total += lease.bank.counters[counter] * (meaning.event == "Ir"_event ? meaning.weight : 0);
     }
@@ -140,6 +158,10 @@ void Meter::release_registers(Registers& registers) {
     registers[reserved::kept_in_tables[each]] = cache_tables_->program_registers[each];
   }
   registers[reserved::tables] = Slot<SLOT_PROGRAM_R11>::get();
+}
+
+void Meter::take_back_call() {
+  if (is_counted_) current_call_tree()->take_back_call();
 }
 
 models::CallTree* Meter::current_call_tree() {

@@ -33,6 +33,11 @@ class Meter : public NotInherited, public EndedByExec {
   /// Leaves the thread with slots but no bank, until the next `switch_to`.
   void vacate();
 
+  /// These two go around a clearing of the code cache, after which the counters mean other things. The thread keeps
+  /// only the lease that it is using.
+  void settle_counts(Banks& banks);
+  void renew_lease(Banks& banks);
+
   // ---- Counts ----
 
   /// Steps a counter on the program's behalf.
@@ -55,11 +60,14 @@ class Meter : public NotInherited, public EndedByExec {
   /// Only where caches are simulated.
   [[nodiscard]] const models::CacheTables& cache_tables() const { return *cache_tables_; }
 
+  /// The thread has been counted as calling the function that it is about to start again.
+  void take_back_call();
   /// The call tree, up to date with the trace; null without `--calls`.
   models::CallTree* current_call_tree();
 
  private:
   [[nodiscard]] int64_t& slot(int offset) const { return counters_[offset / static_cast<int>(sizeof(int64_t))]; }
+  void give_back_leases(Banks& banks);
   void move_gs_base(int64_t* to);
 
   const CounterTable* counter_table_ = nullptr;

@@ -12,9 +12,8 @@ uint32_t RegionTable::number_for(uint32_t parent, const std::string& name) {
   if (is_new) {
     const std::string path = parent == protocol::no_number ? name : text(regions_[parent].path, "/", name);
     if (path.size() > 64 * max_name_bytes) refuse("the program's regions nest too deeply; is an end missing?");
-    const protocol::CounterMeaning entries{0, Event::none};
-    regions_.push_back({parent, name, path, counters_.add({&entries, 1})});
-    log_.append(protocol::RegionRecord{{}, regions_.back().entries_counter}, with_nul(path));
+    regions_.push_back({parent, name, path});
+    log_.append(protocol::RegionRecord{}, with_nul(path));
   }
   return known->second;
 }

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "engine/runtime/arena/counter_table.h"
 #include "engine/runtime/arena/log_writer.h"
 #include "engine/runtime/memory/layout.h"
 
@@ -17,23 +16,20 @@ class RegionTable : public KeptByFork, public EndedByExec {
  public:
   static constexpr size_t max_name_bytes = 256;
 
-  RegionTable(LogWriter& log, CounterTable& counters) : log_(log), counters_(counters) {}
+  explicit RegionTable(LogWriter& log) : log_(log) {}
 
   /// A region inside one of its own name is that one again, so recursion makes no new regions.
   uint32_t number_for(uint32_t parent, const std::string& name);
   [[nodiscard]] const std::string& name(uint32_t region) const { return regions_[region].name; }
-  [[nodiscard]] uint32_t entries_counter(uint32_t region) const { return regions_[region].entries_counter; }
 
  private:
   struct Row {
     uint32_t parent;
     std::string name;
     std::string path;  ///< "outer/inner".
-    uint32_t entries_counter;
   };
 
   LogWriter& log_;
-  CounterTable& counters_;
   std::vector<Row> regions_;
   std::map<std::pair<uint32_t, std::string>, uint32_t> numbers_;
 };

@@ -1,5 +1,8 @@
 #include "engine/runtime/lifecycle/exec.h"
 
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+
 #include "engine/protocol/handover.h"
 #include "engine/runtime/lifecycle/exec_state.h"
 #include "engine/runtime/lifecycle/executable.h"
@@ -37,13 +40,15 @@ class Leaving {
   explicit Leaving(Thread& thread) : thread_(thread) {
     settle_process(thread);
     const LockedSpace space;
-    if (!space->tasks.has_one_process()) return;
-    ended_space_ = space->log.space_number();
-    space->log.space_header().state = SpaceHeader::leaving;
+    if (space->tasks.has_one_process()) ended_space_ = space->log.space_number();
+    if (space->tasks.are_all_settled()) space->log.space_header().state = SpaceHeader::leaving;
   }
   ~Leaving() {
-    if (ended_space_ != protocol::no_number) LockedSpace()->log.space_header().state = SpaceHeader::running;
-    thread_.process().identity.is_settled = false;
+    {
+      const LockedSpace space;
+      space->log.space_header().state = SpaceHeader::running;
+      thread_.process().identity.is_settled = false;
+    }
     release_others(thread_);
   }
   Leaving(const Leaving&) = delete;
@@ -51,8 +56,11 @@ class Leaving {
 
   [[nodiscard]] uint32_t ended_space() const { return ended_space_; }
 
-  [[nodiscard]] long by_call(long number, const CallArguments& arguments) const {
+  enum class Successor : uint8_t { runtime, native_program };
+  [[nodiscard]] long by_call(Successor successor, long number, const CallArguments& arguments) const {
     hand_over_signals(thread_);
+    // A fatal signal must wait until the next runtime can tell the launcher that the counts are whole.
+    if (successor == Successor::runtime) block_all_signals();
     const long error = make_interruptible_call(thread_, number, arguments);
     take_back_signals(thread_);
     return error;
@@ -63,8 +71,26 @@ class Leaving {
   uint32_t ended_space_ = protocol::no_number;
 };
 
+/// Gives the kernel the seccomp filters that the runtime has been applying, each by the call that the program used.
+void arm_filters(Thread& thread) {
+  const LockedSpace space;
+  for (CallFilters::Filter& filter : thread.filters.oldest_first) {
+    const sock_fprog code{static_cast<uint16_t>(filter.code.size()), filter.code.data()};
+    const long result = filter.came_by_prctl ? kernel(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &code)
+                                             : kernel(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &code);
+    if (result != 0 || filter.has_listener) {
+      refuse("a program that must run natively cannot be given its seccomp filter; turn the sandbox off");
+    }
+  }
+}
+
 /// For a program that the engine cannot host. The launcher is told first, and told otherwise should the exec fail.
 long exec_natively(Thread& thread, const ExecRequest& request, std::string_view name, std::string_view obstacle) {
+  // A filter cannot be taken back from the kernel, so the search of a PATH must fail before that.
+  if (thread.filters.has_any && (request.flags & AT_EMPTY_PATH) == 0) {
+    const long error = kernel(SYS_faccessat, request.directory, request.path, F_OK);
+    if (failed(error)) return error;
+  }
   const Leaving leaving(thread);
   const OwnDescriptors own = thread.files.own();
   const auto set_flags = [&](int flags) {
@@ -78,9 +104,20 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
   if (limits[RLIMIT_AS]) address_space.emplace(RLIMIT_AS, limits.soft(RLIMIT_AS));
   if (limits[RLIMIT_DATA]) data.emplace(RLIMIT_DATA, limits.soft(RLIMIT_DATA));
   post_notice(header().uncounted, {name, " ", obstacle});
-  const long error =
-      leaving.by_call(SYS_execveat, {as_word(request.directory), value(request.path), value(request.arguments),
-                                     value(request.environment), as_word(request.flags)});
+  arm_filters(thread);
+  // A filter may allow only the call that the program made.
+  constexpr auto native = Leaving::Successor::native_program;
+  const bool is_plain = request.directory == AT_FDCWD && request.flags == 0;
+  const long error = is_plain
+                         ? leaving.by_call(native, SYS_execve,
+                                           {value(request.path), value(request.arguments), value(request.environment)})
+                         : leaving.by_call(native, SYS_execveat,
+                                           {as_word(request.directory), value(request.path), value(request.arguments),
+                                            value(request.environment), as_word(request.flags)});
+  if (thread.filters.has_any) {
+    refuse(text(name, " ", obstacle,
+                " and failed to start, and its seccomp filter would now stop the engine; turn the sandbox off"));
+  }
   --header().uncounted.times;
   set_flags(0);
   return error;
@@ -126,7 +163,7 @@ long exec_runtime(Thread& thread, const std::string& name, long executable, size
   const char* const* environment = prepare_words(thread.exec, argument_count, handover.arguments(name));
   kernel(SYS_fcntl, executable, F_SETFD, 0);
   const long error = leaving.by_call(
-      SYS_execveat,
+      Leaving::Successor::runtime, SYS_execveat,
       {as_word(own.runtime), as_word(""), as_word(thread.exec.pointers.data()), as_word(environment), AT_EMPTY_PATH});
   finish_space(handover.space);
   return error;

@@ -53,6 +53,8 @@ void leave_space(Thread& thread) {
     if (kernel(SYS_getppid) != header().launcher_pid) ring_doorbell();
     return;
   }
+  // The others' execs may yet fail, so the space is not finished.
+  if (space->tasks.are_all_settled()) space->log.space_header().state = protocol::SpaceHeader::leaving;
   // The stopped threads keep their banks, since their slots are there and they still look at those now and then.
   for (Thread* other : space->tasks.threads_of(thread.process())) {
     if (other != &thread) space->tasks.remove(*other);

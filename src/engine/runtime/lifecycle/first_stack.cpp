@@ -49,14 +49,14 @@ Address put_string(Address place, std::string_view string) {
 }
 
 /// Where the kernel allows it, its own files under /proc then show the program's data, to other processes too.
-bool tell_kernel(StartData& data) {
+bool tell_kernel(StartData& data, Address heap) {
   const std::span words(data.auxiliary_vector);
   const prctl_mm_map map{.start_code = value(layout::near_begin),
-                         .end_code = value(layout::runtime_begin),
-                         .start_data = value(layout::heap),
-                         .end_data = value(layout::heap),
-                         .start_brk = value(layout::heap),
-                         .brk = value(layout::heap),
+                         .end_code = value(layout::near_end),
+                         .start_data = value(heap),
+                         .end_data = value(heap),
+                         .start_brk = value(heap),
+                         .brk = value(heap),
                          .start_stack = value(first_stack_pointer),
                          .arg_start = value(data.arguments),
                          .arg_end = value(data.environment),
@@ -89,7 +89,7 @@ StartData fill_first_stack(Thread& thread, const Program& program, const LoadedA
   data.environment = put_list(data.arguments, program.arguments);
   data.end = put_list(data.environment, program.environment);
   std::ranges::copy(data.auxiliary_vector, word);
-  data.is_known_to_kernel = tell_kernel(data);
+  data.is_known_to_kernel = tell_kernel(data, loaded.heap);
   return data;
 }
 

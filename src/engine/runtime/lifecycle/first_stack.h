@@ -11,12 +11,13 @@ namespace whittle::engine {
 constexpr Address first_stack_pointer = layout::stack_top - 16;
 constexpr uint64_t start_data_bytes = 16U << 20;
 
-/// What the auxiliary vector says of the files that were loaded.
+/// What the auxiliary vector and the kernel are told of the files that were loaded.
 struct LoadedAddresses {
   Address headers;
   size_t header_count;
   Address entry;
   Address loader_base;
+  Address heap;
 };
 
 /// Writes the arguments, the environment and the auxiliary vector, and tells the kernel where they are if it may.

@@ -17,6 +17,8 @@ struct LoadedFile {
   Address headers{};
   size_t header_count = 0;
   bool executable_stack = false;
+  bool is_fixed = false;  ///< It is not position-independent.
+  Address end{};
 };
 
 void require_mapped(long result) {
@@ -65,17 +67,35 @@ LoadedFile load_file(Memory& memory, long descriptor, ObjectKind kind) {
   if (!elf)
     refuse("the program's loader is not an ELF file for x86-64; check that the program runs by itself", ELIBBAD);
   const LoadBias bias = choose_bias(memory.picture(), *elf);
-  LoadedFile file{
-      .bias = bias, .entry = bias.in_memory(FileAddress{elf->file.e_entry}), .header_count = elf->segments.size()};
+  LoadedFile file{.bias = bias,
+                  .entry = bias.in_memory(FileAddress{elf->file.e_entry}),
+                  .header_count = elf->segments.size(),
+                  .is_fixed = elf->file.e_type == ET_EXEC};
   for (const Elf64_Phdr& segment : elf->segments) {
     if (segment.p_type == PT_GNU_STACK) file.executable_stack = (segment.p_flags & PF_X) != 0;
     if (segment.p_type != PT_LOAD) continue;
     load_segment(memory, descriptor, segment, bias, kind);
+    file.end = std::max(file.end, align_up(bias.in_memory(FileAddress{segment.p_vaddr + segment.p_memsz})));
     const uint64_t headers_within = elf->file.e_phoff - segment.p_offset;
     if (headers_within < segment.p_filesz) file.headers = bias.in_memory(FileAddress{segment.p_vaddr} + headers_within);
   }
   kernel(SYS_close, descriptor);
   return file;
+}
+
+void place_heap(Memory& memory, const LoadedFile& executable) {
+  if (!executable.is_fixed || executable.end >= layout::low_end) return;
+  memory.start_heap_at(std::max(layout::near_end, executable.end));
+}
+
+void place_cache(Space& space) {
+  const AddressSpace& picture = space.memory.picture();
+  std::optional<AddressRange> place = picture.choose_cache_place({space.memory.heap_start(), layout::far_end});
+  if (!place) place = picture.choose_cache_place({});
+  if (!place) {
+    refuse("the program's static data fills the low 2 GB, of which the engine needs 64 MB; link it with -pie");
+  }
+  space.start_cache_at(*place);
 }
 
 /// The kernel grows the stack, within whatever limit the program has by then. All the room for that is kept free.
@@ -99,6 +119,7 @@ void load_program(Thread& thread, const Program& program) {
   space->running_file.set(program.descriptor);
   const std::string loader_path = interpreter_path(program.descriptor);
   const LoadedFile executable = load_file(space->memory, program.descriptor, ObjectKind::program);
+  place_heap(space->memory, executable);
   LoadedFile loader{.entry = executable.entry};
   if (!loader_path.empty()) {
     loader = load_file(space->memory, kernel(SYS_open, loader_path.c_str(), O_RDONLY), ObjectKind::library);
@@ -106,12 +127,14 @@ void load_program(Thread& thread, const Program& program) {
     if (code != nullptr && code->image != nullptr) code->image->is_loader = true;
   }
   map_vdso(*space);
+  place_cache(*space);
   map_stack(space->memory, executable.executable_stack);
   space->start_data = fill_first_stack(thread, program,
                                        {.headers = executable.headers,
                                         .header_count = executable.header_count,
                                         .entry = executable.entry,
-                                        .loader_base = loader.bias.in_memory({})});
+                                        .loader_base = loader.bias.in_memory({}),
+                                        .heap = space->memory.heap_start()});
   thread.position.pc = loader.entry;
   thread.registers[x86::Reg::rsp] = value(first_stack_pointer);
   thread.registers.flags = interrupts_enabled;

@@ -51,6 +51,7 @@ long open_command(const std::string& path, std::vector<std::string>& arguments) 
 /// Gives the first runtime of a run the state that later ones are handed.
 void begin_run(Thread& thread) {
   thread.process().counting.started = !settings().wait_for_start;
+  kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &thread.signals.mask, sizeof(SignalSet));
   for (const int stream : {0, 1, 2}) {
     const LockedFiles files(thread.files);
     const OpenFile* file = files->find(stream);
@@ -113,10 +114,9 @@ void start_program(const protocol::Handover& handover, const std::string& path, 
   const long descriptor = handover.is_first() ? open_command(path, arguments) : continue_after_exec(thread, handover);
   const Program program{descriptor, path, arguments, environment};
   announce(thread, program);
+  load_program(thread, program);
   choose_bank(thread);
   resume_region_after_exec(thread);
-
-  load_program(thread, program);
   start_signals(thread);
   VectorState::reset(thread.registers);
   set_fs_base(0);

@@ -68,10 +68,10 @@ Headers fixed_headers() {
 }  // namespace
 
 void map_vdso(Space& space) {
-  const long mapped = space.memory.mmap(layout::vdso, page_bytes, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-  // A program that reaches this far up has come to the runtime's own addresses, and is refused for that.
-  if (failed(mapped)) space.memory.check_fixed_range(layout::runtime_begin, layout::runtime_end);
+  const long mapped =
+      space.memory.mmap(layout::usual_vdso, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (failed(mapped)) refuse_for_memory();
+  layout::vdso = static_cast<Address>(mapped);
   const Shared<Image> image =
       space.images.add(std::string(protocol::vdso_path), ObjectKind::system, LoadBias::between({}, layout::vdso));
   image->hooks_known = true;

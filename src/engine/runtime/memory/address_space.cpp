@@ -27,7 +27,7 @@ Mapping cut_off(Mapping& mapping, Address address) {
 Mapping* AddressSpace::find(Address address) { return mapping_holding(mappings_, address); }
 
 bool AddressSpace::is_free(Address begin, Address end) const {
-  if (end < begin || end > layout::user_end || layout::overlaps_runtime(begin, end)) return false;
+  if (end < begin || end > layout::user_end || cache_place_.overlaps({begin, end})) return false;
   const auto after = mappings_.lower_bound(end);
   return after == mappings_.begin() || std::prev(after)->second.end <= begin;
 }
@@ -46,11 +46,45 @@ std::vector<Mapping> AddressSpace::within(Address begin, Address end) const {
 }
 
 std::optional<Address> AddressSpace::place_near(uint64_t size, uint64_t alignment) const {
-  return gaps_.lowest_place({size, alignment, layout::near_begin, layout::runtime_begin});
+  return gaps_.lowest_place({size, alignment, layout::near_begin, layout::near_end});
+}
+
+std::optional<Address> AddressSpace::place_low(uint64_t size, uint64_t alignment) const {
+  const std::optional<Address> near = place_near(size, alignment);
+  return near ? near : gaps_.highest_place({size, alignment, layout::near_begin, layout::low_end});
 }
 
 std::optional<Address> AddressSpace::place_far(uint64_t size, uint64_t alignment) const {
-  return gaps_.highest_place({size, alignment, layout::runtime_end, layout::far_end});
+  return gaps_.highest_place({size, alignment, layout::low_end, layout::far_end});
+}
+
+// ---- The code cache's place ----
+
+std::optional<AddressRange> AddressSpace::choose_cache_place(AddressRange wanted) const {
+  std::vector<AddressRange> taken = {wanted, {layout::low_end, layout::user_end}};
+  for (const Mapping& part : within(Address::null, layout::low_end)) taken.push_back({part.begin, part.end});
+  if (std::ranges::none_of(taken, [](AddressRange each) { return each.overlaps(layout::usual_cache); })) {
+    return layout::usual_cache;
+  }
+
+  std::ranges::sort(taken, {}, &AddressRange::begin);
+  AddressRange largest;
+  Address free_from = layout::lowest_hint;
+  for (const AddressRange each : taken) {
+    const AddressRange gap{align_up(free_from, huge_page_bytes), align_down(each.begin, huge_page_bytes)};
+    if (gap.begin < gap.end && gap.size() > largest.size()) largest = gap;
+    free_from = std::max(free_from, each.end);
+    if (free_from >= layout::low_end) break;
+  }
+  const uint64_t size = std::max(align_down(largest.size() / 2, huge_page_bytes), layout::least_cache_bytes);
+  if (size > largest.size()) return std::nullopt;
+  return AddressRange{largest.end - size, largest.end};
+}
+
+void AddressSpace::set_cache_place(AddressRange place) {
+  if (cache_place_.size() != 0) gaps_.release(cache_place_.begin, cache_place_.end);
+  gaps_.take(place.begin, place.end);
+  cache_place_ = place;
 }
 
 // ---- Changing ----

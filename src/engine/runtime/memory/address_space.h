@@ -56,8 +56,16 @@ class AddressSpace {
 
   /// The lowest free place that is in reach of the code cache.
   [[nodiscard]] std::optional<Address> place_near(uint64_t size, uint64_t alignment) const;
+  /// The same, or else any free place below 2 GB.
+  [[nodiscard]] std::optional<Address> place_low(uint64_t size, uint64_t alignment) const;
   /// The highest free place below the stack.
   [[nodiscard]] std::optional<Address> place_far(uint64_t size, uint64_t alignment) const;
+
+  /// The code cache is none of the program's mappings, but its place is not free.
+  [[nodiscard]] AddressRange cache_place() const { return cache_place_; }
+  /// A place for it that leaves `wanted` clear. Unless the usual one will do, it is half of the largest gap below 2 GB.
+  [[nodiscard]] std::optional<AddressRange> choose_cache_place(AddressRange wanted) const;
+  void set_cache_place(AddressRange place);
 
   void add(Mapping mapping);
   void remove(Address begin, Address end);
@@ -86,6 +94,7 @@ class AddressSpace {
   Mappings mappings_;
   Mappings former_code_;  ///< What was unmapped or replaced, of mappings that had an image.
   GapTree gaps_{layout::user_end};
+  AddressRange cache_place_;
   MemoryUse use_;
   std::vector<Mapping> dropped_;
   bool distrusts_code_ = false;

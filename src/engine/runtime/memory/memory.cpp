@@ -39,25 +39,29 @@ bool is_anything_mapped(Address begin, Address end) {
 // ---- Places ----
 
 bool Memory::holds_runtime(Address begin, Address end) const {
-  if (layout::overlaps_runtime(begin, end)) return true;
-  Address gap = std::max(begin, layout::kernel_chosen_begin);
-  for (const Mapping& part : picture_.within(gap, end)) {
-    if (is_anything_mapped(gap, part.begin)) return true;
-    gap = part.end;
-  }
-  return is_anything_mapped(gap, std::min(end, layout::user_end));
+  if (picture_.cache_place().overlaps({begin, end})) return true;
+  return std::ranges::any_of(layout::kernel_chosen, [&](AddressRange zone) {
+    if (!zone.overlaps({begin, end})) return false;
+    Address gap = std::max(begin, zone.begin);
+    const Address last = std::min(end, zone.end);
+    for (const Mapping& part : picture_.within(gap, last)) {
+      if (is_anything_mapped(gap, part.begin)) return true;
+      gap = part.end;
+    }
+    return is_anything_mapped(gap, last);
+  });
 }
 
 void Memory::check_fixed_range(Address begin, Address end) const {
   if (holds_runtime(begin, end)) {
     refuse(text("the program needs the fixed addresses 0x", Hex{value(begin)}, " to 0x", Hex{value(end)},
-                ", where the engine lives; use --engine cachegrind"));
+                ", and the engine cannot leave them; use --engine cachegrind"));
   }
 }
 
 std::optional<Address> Memory::choose_place(uint64_t size, int protection, int flags) const {
   const uint64_t alignment = std::max(page_size_for(flags), size % huge_page_bytes == 0 ? huge_page_bytes : 0);
-  if ((flags & MAP_32BIT) != 0) return picture_.place_near(size, alignment);
+  if ((flags & MAP_32BIT) != 0) return picture_.place_low(size, alignment);
   // glibc's loader asks for MAP_DENYWRITE when it reserves the whole span of a library.
   const bool holds_code =
       (flags & MAP_ANONYMOUS) == 0 && ((flags & MAP_DENYWRITE) != 0 || (protection & PROT_EXEC) != 0);
@@ -122,7 +126,7 @@ long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int de
   long result = -EEXIST;
   if ((flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0) {
     if (replaces) check_fixed_range(hint, hint + size);
-    if (!layout::overlaps_runtime(hint, hint + size)) result = map_at(hint, 0);
+    if (!picture_.cache_place().overlaps({hint, hint + size})) result = map_at(hint, 0);
   } else {
     hint = align_down(hint, page_size_for(flags));
     if (hint >= layout::lowest_hint && picture_.is_free(hint, hint + size)) result = map_at(hint, MAP_FIXED_NOREPLACE);
@@ -245,9 +249,9 @@ void Memory::forget_unmapped(Address begin, Address end) {
 
 // The kernel's own break belongs to the runtime's executable, so the program's is made of ordinary mappings.
 long Memory::brk(Address wanted) {
-  const Address mapped_end = align_up(break_);
+  const Address mapped_end = heap_end();
   const Address wanted_end = align_up(wanted);
-  bool allowed = wanted >= layout::heap && wanted < layout::far_end;
+  bool allowed = wanted >= heap_start_ && wanted < layout::far_end;
   if (allowed && wanted_end > mapped_end) {
     allowed = !failed(mmap(mapped_end, wanted_end - mapped_end, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
@@ -286,7 +290,9 @@ long Memory::shmdt(Address begin) {
 
 // Locking all of the process's memory would fill in the runtime's vast, empty reservations.
 long Memory::mlockall(int flags) {
-  if ((flags & (MCL_CURRENT | MCL_FUTURE)) == 0) return -EINVAL;
+  if ((flags & (MCL_CURRENT | MCL_FUTURE)) == 0 || (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) != 0) {
+    return -EINVAL;
+  }
   if ((flags & MCL_CURRENT) == 0) return 0;
   for (const Mapping& part : picture_.within(Address::null, layout::far_end)) {
     const long result = part.protection == PROT_NONE ? 0 : kernel(SYS_mlock, part.begin, part.end - part.begin);

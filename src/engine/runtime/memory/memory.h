@@ -19,6 +19,11 @@ class Memory : public KeptByFork, public EndedByExec {
   /// What the following changes may not take the program beyond.
   void limit_to(MemoryUse limits) { limits_ = limits; }
 
+  [[nodiscard]] Address heap_start() const { return heap_start_; }
+  [[nodiscard]] Address heap_end() const { return align_up(break_); }
+  /// Comes before the first `brk`.
+  void start_heap_at(Address start) { break_ = heap_start_ = start; }
+
   long mmap(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
             ObjectKind kind = ObjectKind::library);
   long munmap(Address begin, uint64_t size);
@@ -32,10 +37,10 @@ class Memory : public KeptByFork, public EndedByExec {
 
   /// Whether any of the runtime's own memory lies in the range.
   [[nodiscard]] bool holds_runtime(Address begin, Address end) const;
-  /// Refuses the run if the program's claim to a fixed range would take the runtime's own memory.
-  void check_fixed_range(Address begin, Address end) const;
 
  private:
+  /// Refuses the run if the program's claim to a fixed range would take the runtime's own memory.
+  void check_fixed_range(Address begin, Address end) const;
   [[nodiscard]] bool is_within_limits(MemoryUse more) const;
   [[nodiscard]] bool is_within_limits(const Mapping& wanted, bool replaces) const;
   void move_in_picture(Address from, uint64_t old_size, Address to, uint64_t size, bool leaves_source);
@@ -45,7 +50,8 @@ class Memory : public KeptByFork, public EndedByExec {
   Images& images_;
   AddressSpace picture_;
   MemoryUse limits_{UINT64_MAX, UINT64_MAX};
-  Address break_ = layout::heap;
+  Address heap_start_ = layout::heap;
+  Address break_ = heap_start_;
   std::map<Address, uint64_t> attachment_sizes_;  ///< Of System V shared memory, which `shmdt` does not give.
 };
 

@@ -22,7 +22,7 @@ void choose_bank(Thread& thread) {
   const uint32_t region = phase < protocol::outside_choice ? thread.regions.innermost().region : no_number;
   if (!thread.meter.has_lease(region, phase)) {
     const uint32_t process = thread.process().identity.id;
-    thread.meter.add_lease(LockedSpace()->banks.lease(process, thread.identity.number, region, phase));
+    thread.meter.add_lease(LockedSpace()->banks.lease({process, thread.identity.number, region}, phase));
   }
   thread.meter.switch_to(region, phase, near_bank());
 }

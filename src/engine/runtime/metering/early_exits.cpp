@@ -47,7 +47,15 @@ void leave_block_early(Thread& thread, CacheAddress code) {
   thread.meter.count(counter, 1);
   thread.position.pc = fragment.base + offset;
   const bool may_come_back = mark->has(Mark::copied) && mark->has(Mark::stoppable) && fragment.stable;
-  thread.position.reentry = may_come_back ? Reentry{code, counter, published_code().generation} : Reentry{};
+  thread.position.reentry = may_come_back ? Reentry{code, counter, published_code().version} : Reentry{};
+  thread.position.reentry.is_at_function_start = thread.position.pc == fragment.function;
+}
+
+void take_back_service(Thread& thread, const CacheExit& exit) {
+  const Address address = exit.target - exit.length;
+  const LockedSpace space;
+  thread.meter.count(space->cache.add_instruction_counter(address, exit.length), -1);
+  thread.position = {.pc = address, .reentry = {.is_at_function_start = space->cache.starts_function(address)}};
 }
 
 }  // namespace whittle::engine

@@ -8,4 +8,7 @@ namespace whittle::engine {
 /// block counts only as far as it ran.
 void leave_block_early(Thread& thread, CacheAddress code);
 
+/// The same for a service that is to be done again, whose block has gone in a clearing of the cache.
+void take_back_service(Thread& thread, const CacheExit& exit);
+
 }  // namespace whittle::engine

@@ -129,10 +129,10 @@ void enter_function_region(Thread& thread, const Hook& hook) {
     }
     if (is_recursion) return;
   }
-  const uint32_t entries_counter = open_region(thread, name, now);
+  open_region(thread, name, now);
   thread.regions.open.back().return_address = return_address;
   thread.regions.open.back().lowest_call = now;
-  thread.meter.count(entries_counter, 1);
+  thread.meter.count(protocol::entries_counter, 1);
 }
 
 void close_finished_regions(Thread& thread, Transfer transfer) {

@@ -24,24 +24,18 @@ uint32_t choice_named(std::string_view name) {
   return no_number;
 }
 
-uint32_t open_region(Thread& thread, const std::string& name, Address stack_pointer) {
+void open_region(Thread& thread, const std::string& name, Address stack_pointer) {
   std::vector<OpenRegion>& open = thread.regions.open;
   if (open.size() == max_depth) refuse("the program's regions nest a million deep; is an end missing?");
   const OpenRegion outer = thread.regions.innermost();
   const uint32_t choice = outer.choice != no_number ? outer.choice : choice_named(name);
-  uint32_t entries_counter = 0;
-  {
-    const LockedSpace space;
-    open.push_back({space->regions.number_for(outer.region, name), choice, stack_pointer});
-    entries_counter = space->regions.entries_counter(open.back().region);
-  }
+  open.push_back({LockedSpace()->regions.number_for(outer.region, name), choice, stack_pointer});
   choose_bank(thread);
-  return entries_counter;
 }
 
 void begin_named_region(Thread& thread, const std::string& name) {
-  const uint32_t entries_counter = open_region(thread, name, OpenRegion::ends_by_request);
-  thread.meter.count(entries_counter, 1);
+  open_region(thread, name, OpenRegion::ends_by_request);
+  thread.meter.count(protocol::entries_counter, 1);
 }
 
 void end_named_region(Thread& thread) {

@@ -9,8 +9,8 @@ namespace whittle::engine {
 /// The `--region` of this name, as an offset in `Settings::regions`; else no_number.
 uint32_t choice_named(std::string_view name);
 
-/// Returns the counter of its entries.
-uint32_t open_region(Thread& thread, const std::string& name, Address stack_pointer);
+/// It does not count as an entry.
+void open_region(Thread& thread, const std::string& name, Address stack_pointer);
 
 void begin_named_region(Thread& thread, const std::string& name);
 void end_named_region(Thread& thread);

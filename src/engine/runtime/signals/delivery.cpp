@@ -1,5 +1,7 @@
 #include "engine/runtime/signals/delivery.h"
 
+#include <linux/audit.h>
+
 #include <utility>
 
 #include "engine/runtime/metering/varying_inputs.h"
@@ -111,7 +113,7 @@ FatalSignal deliver_signals(Thread& thread) {
   ArrivedSignals& arrived = thread.signals.arrived;
   if (std::optional<Signal> fault = std::exchange(arrived.fault, std::nullopt)) {
     // For some faults the kernel gives the instruction's address, which must be the program's.
-    if (fault->info.si_signo != SIGSEGV && is_in_cache(address_of(fault->info.si_addr))) {
+    if (fault->info.si_signo != SIGSEGV && published_code().layout.has_code_at(address_of(fault->info.si_addr))) {
       fault->info.si_addr = pointer_to(thread.position.pc);
     }
     if (const FatalSignal fatal = deliver_fault(thread, *fault)) return fatal;
@@ -142,5 +144,15 @@ void raise_invalid_opcode(Thread& thread) {
 }
 
 void raise_bad_frame(Thread& thread) { raise_fault(thread, {made_by_kernel(SIGSEGV, SI_KERNEL)}); }
+
+void raise_filtered_call(Thread& thread, long number, int data) {
+  constexpr int by_seccomp = 1;
+  siginfo_t info = made_by_kernel(SIGSYS, by_seccomp, thread.position.pc);
+  info.si_errno = data;
+  info.si_syscall = static_cast<int>(number);
+  info.si_arch = AUDIT_ARCH_X86_64;
+  thread.signals.arrived.fault = {info};
+  thread.attention.reasons |= Attention::signal_arrived;
+}
 
 }  // namespace whittle::engine

@@ -17,5 +17,7 @@ using FatalSignal = std::optional<int>;
 void raise_fetch_fault(Thread& thread, Address address);
 void raise_invalid_opcode(Thread& thread);
 void raise_bad_frame(Thread& thread);
+/// `data` is what the seccomp filter that trapped the call has to say.
+void raise_filtered_call(Thread& thread, long number, int data);
 
 }  // namespace whittle::engine

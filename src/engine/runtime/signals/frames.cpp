@@ -104,6 +104,12 @@ bool leave_handler(Thread& thread) {
   const Address frame_at = registers.stack_pointer() - offsetof(SignalFrame, context);
   const std::optional<SavedContext> context = read_program<SavedContext>(registers.stack_pointer());
   if (!context) return false;
+  constexpr uint16_t code_of_32_bits = 0x23;
+  if (static_cast<uint16_t>(context->registers[REG_CSGSFS]) == code_of_32_bits) {
+    refuse(
+        text(thread.process().identity.name,
+             " returns from a signal to 32-bit code, and the engine runs only 64-bit code; use --engine cachegrind"));
+  }
   if (context->vector_state == Address::null) {
     VectorState::reset(registers);
   } else if (std::optional<VectorState> vectors = read_program<VectorState>(context->vector_state)) {

@@ -13,7 +13,6 @@ namespace {
 
 constexpr greg_t trap_flag = 0x100;
 constexpr greg_t zero_flag = 0x40;
-constexpr CacheExit interrupted_exit = {.kind = CacheExit::Kind::interrupted};
 
 /// One signal, and the context that it interrupted. Changes to that take effect when the handler returns.
 class Interrupted {
@@ -38,9 +37,10 @@ class Interrupted {
   Address rip() { return static_cast<Address>(reg(REG_RIP)); }
   bool is_between(void (*first)(), void (*end)()) { return rip() >= label(first) && rip() < label(end); }
   void go_to(void (*routine)()) { reg(REG_RIP) = static_cast<greg_t>(label(routine)); }
-  bool is_on_programs_side() { return is_in_cache(rip()) || is_between(whittle_stepped_begin, whittle_stepped_end); }
+  bool is_in_cache() { return published_code().layout.has_code_at(rip()); }
+  bool is_on_programs_side() { return is_in_cache() || is_between(whittle_stepped_begin, whittle_stepped_end); }
   const Mark* mark() {
-    return is_in_cache(rip()) ? published_code().fragments.mark_at(static_cast<CacheAddress>(rip())) : nullptr;
+    return is_in_cache() ? published_code().fragments.mark_at(static_cast<CacheAddress>(rip())) : nullptr;
   }
   [[nodiscard]] bool is_single_step() const { return info_.si_signo == SIGTRAP && info_.si_code == TRAP_TRACE; }
 
@@ -54,7 +54,7 @@ class Interrupted {
   void enter_runtime() {
     stop_stepping();
     arrived_.interrupted_at = static_cast<CacheAddress>(rip());
-    Slot<SLOT_EXIT>::set(as_word(&interrupted_exit));
+    Slot<SLOT_EXIT>::set(EXIT_INTERRUPTED);
     go_to(whittle_enter);
   }
 

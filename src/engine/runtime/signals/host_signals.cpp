@@ -49,7 +49,6 @@ void install_action(int signal, const SignalAction& action) {
 }
 
 void start_signals(Thread& thread) {
-  kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &thread.signals.mask, sizeof(SignalSet));
   for (int signal = 1; signal <= signal_count; ++signal) {
     if (contains(unblockable_signals, signal)) continue;
     SignalAction& action = thread.process().actions[signal];

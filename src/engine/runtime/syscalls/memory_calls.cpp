@@ -1,5 +1,9 @@
 #include "engine/runtime/syscalls/memory_calls.h"
 
+#include <sys/shm.h>
+
+#include "engine/runtime/metering/clearing.h"
+
 namespace whittle::engine {
 namespace {
 
@@ -25,6 +29,8 @@ bool discards_content(int advice) {
 }  // namespace
 
 long map_memory(Call& call) {
+  const bool replaces = (call[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+  make_way(call.thread, call.address(0), call[1], replaces);
   return LimitedMemory(call)->mmap(call.address(0), call[1], call.integer(2), call.integer(3), call.integer(4),
                                    call[5]);
 }
@@ -40,12 +46,20 @@ long protect_memory_with_key(Call& call) {
 }
 
 long remap_memory(Call& call) {
+  if ((call[3] & MREMAP_FIXED) != 0) make_way(call.thread, call.address(4), call[2], true);
   return LimitedMemory(call)->mremap(call.address(0), call[1], call[2], call.integer(3), call.address(4));
 }
 
-long set_break(Call& call) { return LimitedMemory(call)->brk(call.address(0)); }
+long set_break(Call& call) {
+  const Address end = LockedSpace()->memory.heap_end();
+  if (call.address(0) > end) make_way(call.thread, end, call.address(0) - end, false);
+  return LimitedMemory(call)->brk(call.address(0));
+}
 
 long attach_shared_memory(Call& call) {
+  if (shmid_ds memory{}; call[1] != 0 && kernel(SYS_shmctl, call[0], IPC_STAT, &memory) == 0) {
+    make_way(call.thread, call.address(1), memory.shm_segsz, (call[2] & SHM_REMAP) != 0);
+  }
   return LimitedMemory(call)->shmat(call.integer(0), call.address(1), call.integer(2));
 }
 

@@ -9,7 +9,7 @@ namespace {
 std::string memory_between(Address begin, Address end) { return {pointer_to<const char>(begin), end - begin}; }
 
 /// `rest` is what follows the range in the kernel's line: protection, offset, device, inode and name.
-std::string maps_line(Address begin, Address end, std::string_view rest) {
+std::string maps_line(const Memory& memory, Address begin, Address end, std::string_view rest) {
   constexpr size_t name_column = 73;
   constexpr size_t offset_at = std::string_view(" rwxp ").size();
   const size_t device_at = rest.find(' ', offset_at);
@@ -21,7 +21,7 @@ std::string maps_line(Address begin, Address end, std::string_view rest) {
                                                        : rest.substr(0, inode_end);
   line += ' ';
   if (end == layout::stack_top) name = "[stack]";
-  if (begin == layout::heap) name = "[heap]";
+  if (begin == memory.heap_start()) name = "[heap]";
   if (begin == layout::vdso) name = "[vdso]";
   if (!name.empty()) line.resize(std::max(line.size(), name_column), ' ');
   return text(line, name, "\n");
@@ -35,7 +35,7 @@ std::string programs_maps(const Thread& /*thread*/, std::string_view all) {
     const Address begin{take_number(line, 16)};
     take_prefix(line, "-");
     const Address end{take_number(line, 16)};
-    if (space->memory.find(begin) != nullptr) kept += maps_line(begin, end, line);
+    if (space->memory.find(begin) != nullptr) kept += maps_line(space->memory, begin, end, line);
   }
   return kept;
 }

@@ -1,7 +1,6 @@
 #include "engine/runtime/syscalls/process_calls.h"
 
 #include <asm/prctl.h>
-#include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -12,14 +11,10 @@
 #include "engine/runtime/lifecycle/exec.h"
 #include "engine/runtime/lifecycle/exit.h"
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/filter_calls.h"
 
 namespace whittle::engine {
 namespace {
-
-[[noreturn]] void refuse_filter(Call& call) {
-  refuse(text(call.process().identity.name,
-              " filters its own system calls, which would stop the engine's too; turn its sandbox off"));
-}
 
 bool shares_our_memory(int tid) {
   return std::ranges::any_of(LockedSpace()->tasks.threads(),
@@ -65,11 +60,12 @@ long call_exit(Call& call) { exit_thread(call.thread, call.integer(0)); }
 long call_exit_group(Call& call) { exit_process(call.thread, call.integer(0)); }
 
 long set_architecture_state(Call& call) {
-  constexpr int first_shadow_stack_request = 0x3001;
+  // From here on they ask for AMX, another vDSO, tagged addresses or shadow stacks.
+  constexpr int first_request_for_extension = 0x1021;
   const int request = call.integer(0);
   if (request == ARCH_SET_GS) refuse_gs(call.thread);
   if (request == ARCH_GET_GS) return write_program(call.address(1), uint64_t{0});
-  if (request == ARCH_SET_CPUID || request >= first_shadow_stack_request) return -EINVAL;
+  if (request == ARCH_SET_CPUID || request >= first_request_for_extension) return -EINVAL;
   const long result = call.run();
   if (request == ARCH_SET_FS && result == 0) Slot<SLOT_FS_BASE>::set(call[1]);
   return result;
@@ -82,17 +78,15 @@ long trace_task(Call& call) {
   return result;
 }
 
-// A null filter only asks whether the kernel has the feature.
-long filter_calls(Call& call) {
-  if (call[0] == SECCOMP_SET_MODE_STRICT && call[1] == 0 && call[2] == 0) refuse_filter(call);
-  if (call[0] == SECCOMP_SET_MODE_FILTER && call[2] != 0) refuse_filter(call);
-  return call.run();
-}
-
 long control_process(Call& call) {
-  if (call[0] == PR_SET_SECCOMP && (call[1] == SECCOMP_MODE_STRICT || call[2] != 0)) refuse_filter(call);
-  if (call[0] == PR_SET_SYSCALL_USER_DISPATCH && call[1] != 0) refuse_filter(call);
-  if (call[0] == PR_SET_PTRACER && settings().hermetic && call.integer(1) > 0) call[1] = real_id(call.integer(1));
+  const int option = call.integer(0);
+  if (option == PR_SET_SECCOMP) return filter_calls_by_prctl(call);
+  if (option == PR_SET_SYSCALL_USER_DISPATCH && call[1] != 0) {
+    refuse(text(call.process().identity.name,
+                " has the kernel hand it its own system calls, as Wine does, and would "
+                "get the engine's too; measure it with `whittle time`"));
+  }
+  if (option == PR_SET_PTRACER && settings().hermetic && call.integer(1) > 0) call[1] = real_id(call.integer(1));
   return call.run();
 }
 

@@ -16,7 +16,6 @@ long call_exit_group(Call& call);
 long set_architecture_state(Call& call);
 long trace_task(Call& call);
 long control_process(Call& call);
-long filter_calls(Call& call);
 long restrict_files(Call& call);
 
 [[noreturn]] void refuse_gs(Thread& thread);

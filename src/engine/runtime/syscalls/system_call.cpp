@@ -6,6 +6,7 @@
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/filter_calls.h"
 #include "engine/runtime/syscalls/paths.h"
 
 namespace whittle::engine {
@@ -22,7 +23,7 @@ long error_of_pipe(Argument kind) {
 
 bool reaches_runtime(Address begin, uint64_t size) {
   const Address end = begin + size;
-  if (end <= layout::kernel_chosen_begin) return begin < end && layout::overlaps_runtime(begin, end);
+  if (begin >= end || (begin >= layout::heap && end <= layout::stack_top)) return false;
   return LockedSpace()->memory.holds_runtime(align_down(begin), align_up(end));
 }
 
@@ -84,7 +85,7 @@ long perform_system_call(Thread& thread, long number, const CallArguments& argum
   return perform(call);
 }
 
-void serve_system_call(Thread& thread, CacheAddress origin) {
+void serve_system_call(Thread& thread, const CacheExit& exit) {
   Registers& registers = thread.registers;
   Call call(thread, static_cast<int>(registers[rax]),
             {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8], registers[r9]});
@@ -96,16 +97,22 @@ void serve_system_call(Thread& thread, CacheAddress origin) {
   // The instruction leaves its return address and the flags in these two, and a new thread inherits them.
   const uint64_t rcx_before = std::exchange(registers[rcx], value(thread.position.pc));
   const uint64_t r11_before = std::exchange(registers[r11], registers.flags);
-  const long result = perform(call);
+  const uint32_t generation = published_code().generation;
+  const std::optional<long> filtered = apply_filters(call);
+  const long result = filtered ? *filtered : perform(call);
   if (call.replaced_registers) return;
-  if (result != CALL_NOT_STARTED) {
+  if (result != CALL_NOT_STARTED || filtered) {
     registers[rax] = result;
     return;
   }
   registers[rcx] = rcx_before;
   registers[r11] = r11_before;
   thread.meter.count(counter, -steps);
-  leave_block_early(thread, origin);
+  if (generation == published_code().generation) {
+    leave_block_early(thread, exit.origin);
+  } else {
+    take_back_service(thread, exit);
+  }
 }
 
 }  // namespace whittle::engine

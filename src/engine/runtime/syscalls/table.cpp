@@ -3,6 +3,7 @@
 #include "engine/runtime/syscalls/descriptor_calls.h"
 #include "engine/runtime/syscalls/directory_calls.h"
 #include "engine/runtime/syscalls/file_calls.h"
+#include "engine/runtime/syscalls/filter_calls.h"
 #include "engine/runtime/syscalls/id_calls.h"
 #include "engine/runtime/syscalls/limit_calls.h"
 #include "engine/runtime/syscalls/machine_calls.h"

@@ -5,16 +5,18 @@
 
 #include "engine/translate/slots.h"
 
-// The runtime's part of the low 2 GB. Its executable comes first.
-#define RUNTIME_BEGIN 0x50000000
-#define LANDING_TABLES 0x51000000
-#define HOT_CODE 0x51180000
-#define COLD_CODE 0x68000000
-#define INDEX_HEADS 0x70000000
-#define INDEX_POOL 0x70400000
-#define NEAR_SLOTS 0x7eff0000
-#define NEAR_COUNTERS 0x7eff1000
-#define RUNTIME_END 0x7fff0000
+// Offsets in the NearWords.
+#define NEAR_ENTER 0
+#define NEAR_RESTORE_AND_ENTER 8
+#define NEAR_ACCESS_FIRST_LEVEL 16
+#define NEAR_LANDING_TABLES 24
+#define NEAR_INDEX_HEADS 28
+#define NEAR_INDEX_POOL 32
+#define NEAR_WORDS_BYTES 64
+
+// What SLOT_EXIT may hold in place of a CacheExit's address. Below these come the kinds of a missed landing.
+#define EXIT_STACK_SWITCHED 3
+#define EXIT_INTERRUPTED 4
 
 // Offsets in a Thread, which starts with the general registers.
 #define THREAD_STACK_POINTER 32
@@ -22,7 +24,6 @@
 #define THREAD_VECTORS 144
 #define THREAD_ATTENTION 400
 
-#define CACHE_EXIT_BYTES 16
 #define TRACE_ENTRY_BYTES 12
 #define TRACE_LOOK_AHEAD 4096
 

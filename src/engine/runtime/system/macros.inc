@@ -10,9 +10,10 @@
 whittle_\name:
 .endm
 
-// For what translated code runs before it has left the program's side. A signal single-steps through all of it.
-.macro stepped_section
-        .section whittle_stepped, "ax", @progbits
+// For what translated code branches to. It runs as a copy at the start of the code cache, so it may refer to nothing
+// outside the section, except through the NearWords. A signal single-steps through all of it.
+.macro near_section
+        .section whittle_near, "ax", @progbits
 .endm
 
 // Compiled code expects neither the direction flag nor alignment checks.

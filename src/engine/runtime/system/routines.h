@@ -26,10 +26,6 @@ void whittle_checked_copy_end();
 
 /// Sets `gone` and makes the call without touching the stack again, so that another thread may take that stack.
 [[noreturn]] void whittle_exit_thread(long status, long number, std::atomic<uint32_t>* gone);
-
-/// The linker's bounds of the routines that translated code runs before it has left the program's side.
-void whittle_stepped_begin() asm("__start_whittle_stepped");
-void whittle_stepped_end() asm("__stop_whittle_stepped");
 }
 
 inline Address label(void (*routine)()) { return Address{reinterpret_cast<uint64_t>(routine)}; }

@@ -9,7 +9,9 @@ namespace whittle::engine {
 struct Reentry {
   CacheAddress code = CacheAddress::none;
   uint32_t early_exit_counter = 0;  ///< Coming back takes one off it.
-  uint32_t generation = 0;          ///< Of the cache. In a later one, the code may be stale.
+  uint32_t version = 0;             ///< Of the cache. In a later one, the code may be stale.
+  /// The call tree has been told of a call here, and would be told again were the thread to start afresh.
+  bool is_at_function_start = false;
 
   explicit operator bool() const { return code != CacheAddress::none; }
 };

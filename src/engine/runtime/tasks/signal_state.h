@@ -116,8 +116,7 @@ struct Stepping {
   bool without_alignment_check = false;  ///< That flag is off for this one step.
 };
 
-/// The kernel itself carries the mask through an exec.
-struct ThreadSignals : EndedByExec {
+struct ThreadSignals {
   SignalSet mask = 0;  ///< As the program sees it.
   /// The mask of a `sigsuspend` or the like that a signal has just ended.
   std::optional<SignalSet> waiting_mask;
@@ -141,6 +140,8 @@ struct ThreadSignals : EndedByExec {
     mask = parent.mask;
     if (clone.has(CLONE_VFORK)) alternate_stack = parent.alternate_stack;
   }
+  /// The kernel's own mask blocks everything until the new runtime has its handlers.
+  void carry_over(ExecArchive& archive) { archive.carry(mask); }
 };
 
 }  // namespace whittle::engine

@@ -6,6 +6,11 @@ namespace whittle::engine {
 
 void LockedSpace::create(uint32_t number) { space_ = new Space(number); }
 
+void Space::start_cache_at(AddressRange place) {
+  cache.start_at(place, near_bank.is_in_use());
+  near_bank.start_at(cache.published().layout.near_counters);
+}
+
 Thread& Space::add_thread(Process& process) {
   Thread& thread = tasks.add_thread(process);
   thread.meter.equip(counters, simulations.take());

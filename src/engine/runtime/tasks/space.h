@@ -12,20 +12,24 @@ struct Space {
 
   LogWriter log;
   CounterTable counters;
+  FunctionTable functions{log};
   Images images{log};
   Memory memory{images};
   StartData start_data;
   RunningFile running_file;
-  CodeCache cache{log, counters, images, memory};
+  CodeCache cache{log, counters, functions, images, memory};
   Banks banks{log, counters};
-  NearBank near_bank{log.space_number(), counters};
+  NearBank near_bank{counters};
   Simulations simulations{log};
-  RegionTable regions{log, counters};
+  RegionTable regions{log};
   CallsInDoubt calls_in_doubt;
   TaskList tasks;
 
-  WHITTLE_PARTS(log, counters, images, memory, start_data, running_file, cache, banks, near_bank, simulations, regions,
-                calls_in_doubt, tasks)
+  WHITTLE_PARTS(log, counters, functions, images, memory, start_data, running_file, cache, banks, near_bank,
+                simulations, regions, calls_in_doubt, tasks)
+
+  /// Gives the space an empty code cache.
+  void start_cache_at(AddressRange place);
 
   /// A thread that is ready to count, once it has attached and chosen a bank.
   Thread& add_thread(Process& process);

@@ -7,6 +7,28 @@
 namespace whittle::engine {
 namespace {
 
+constexpr uint32_t must_wait = Attention::must_stop | Attention::must_pause;
+constexpr timespec between_looks{0, 100'000};
+constexpr int most_looks = 50'000;
+
+void interrupt(Thread& other, Attention::Reason reason) {
+  other.attention.reasons |= reason;
+  // One that has no ID yet has not started, and will look before it does.
+  if (other.attention.activity != Attention::running || other.identity.tid == 0) return;
+  siginfo_t poke{.si_signo = poke_signal, .si_code = poke_code};
+  kernel(SYS_rt_tgsigqueueinfo, other.process().identity.pid, other.identity.tid, poke_signal, &poke);
+}
+
+bool is_still(Thread& other, Attention::Reason reason) {
+  // A thread that learns of the reason only now may already be on its way back to the program.
+  const bool knew = (other.attention.reasons.fetch_or(reason) & reason) != 0;
+  return other.attention.gone != 0 || (knew && other.attention.activity != Attention::running);
+}
+
+void release(Thread& other, Attention::Reason reason) {
+  if (other.attention.clear(reason)) wake_all(other.attention.reasons);
+}
+
 /// False where another thread is stopping the process already.
 bool try_to_stop_others(Thread& thread) {
   const LockedSpace space;
@@ -17,53 +39,73 @@ bool try_to_stop_others(Thread& thread) {
 
 bool all_others_are_still(Thread& thread) {
   const LockedSpace space;
-  return std::ranges::all_of(space->tasks.threads_of(thread.process()), [&](Thread* other) {
-    if (other == &thread) return true;
-    // A thread that learns of the stop only now may already be on its way back to the program.
-    const bool knew = (other->attention.reasons.fetch_or(Attention::must_stop) & Attention::must_stop) != 0;
-    return knew && other->attention.activity != Attention::running;
-  });
+  return std::ranges::all_of(space->tasks.threads_of(thread.process()),
+                             [&](Thread* other) { return other == &thread || is_still(*other, Attention::must_stop); });
 }
 
 }  // namespace
 
 void interrupt_others(const LockedSpace& space, const Thread& thread, Attention::Reason reason) {
   for (Thread* other : space->tasks.threads()) {
-    if (other == &thread || &other->process() != &thread.process()) continue;
-    other->attention.reasons |= reason;
-    // One that has no ID yet has not started, and will look before it does.
-    if (other->attention.activity != Attention::running || other->identity.tid == 0) continue;
-    siginfo_t poke{.si_signo = poke_signal, .si_code = poke_code};
-    kernel(SYS_rt_tgsigqueueinfo, thread.process().identity.pid, other->identity.tid, poke_signal, &poke);
+    if (other != &thread && &other->process() == &thread.process()) interrupt(*other, reason);
   }
 }
+
+// ---- Pausing ----
+
+Pause pause_others(Thread& thread) {
+  {
+    const LockedSpace space;
+    if ((thread.attention.reasons & must_wait) != 0) return Pause::overtaken;
+    for (Thread* other : space->tasks.threads()) {
+      if (other != &thread) interrupt(*other, Attention::must_pause);
+    }
+  }
+  for (int looks = 0;; ++looks) {
+    {
+      const LockedSpace space;
+      const bool is_overtaken = thread.attention.has(Attention::must_stop);
+      if (is_overtaken || looks == most_looks) {
+        end_pause(space);
+        return is_overtaken ? Pause::overtaken : Pause::failed;
+      }
+      const auto is_paused = [&](Thread* other) { return other == &thread || is_still(*other, Attention::must_pause); };
+      if (std::ranges::all_of(space->tasks.threads(), is_paused)) return Pause::done;
+    }
+    kernel(SYS_nanosleep, &between_looks, nullptr);
+  }
+}
+
+void end_pause(const LockedSpace& space) {
+  for (Thread* other : space->tasks.threads()) release(*other, Attention::must_pause);
+}
+
+// ---- Stopping ----
 
 void stop_others(Thread& thread) {
   do {
     wait_while_stopped(thread);
   } while (!try_to_stop_others(thread));
 
-  constexpr timespec pause{0, 100'000};
-  for (int patience = 50'000; !all_others_are_still(thread); --patience) {
-    if (patience == 0) {
+  for (int looks = 0; !all_others_are_still(thread); ++looks) {
+    if (looks == most_looks) {
       ++header().threads_lost;
       return;
     }
-    kernel(SYS_nanosleep, &pause, nullptr);
+    kernel(SYS_nanosleep, &between_looks, nullptr);
   }
 }
 
 void release_others(Thread& thread) {
   const LockedSpace space;
-  for (Thread* other : space->tasks.threads_of(thread.process())) {
-    other->attention.clear(Attention::must_stop);
-    wake_all(other->attention.reasons);
-  }
+  for (Thread* other : space->tasks.threads_of(thread.process())) release(*other, Attention::must_stop);
 }
+
+// ---- Waiting ----
 
 void wait_while_stopped(Thread& thread) {
   Attention& attention = thread.attention;
-  for (uint32_t reasons = attention.reasons; (reasons & Attention::must_stop) != 0; reasons = attention.reasons) {
+  for (uint32_t reasons = attention.reasons; (reasons & must_wait) != 0; reasons = attention.reasons) {
     attention.activity = Attention::stopped;
     wait_on(attention.reasons, reasons);
     attention.activity = Attention::running;

@@ -2,6 +2,8 @@
 
 // A process may vanish at any moment once one of its threads exits or execs. Its counts are exact only if every other
 // thread has come out of translated code first, so that thread stops them.
+//
+// Clearing the code cache needs the same of every thread in the address space, but only for a moment. That is a pause.
 
 #include "engine/runtime/tasks/space.h"
 
@@ -14,6 +16,17 @@ void interrupt_others(const LockedSpace& space, const Thread& thread, Attention:
 void stop_others(Thread& thread);
 /// For an exec that failed.
 void release_others(Thread& thread);
+
+enum class Pause : uint8_t {
+  done,
+  overtaken,  ///< Another thread is pausing or stopping this one, which must let it.
+  failed,     ///< Some thread is stopped by a tracer, or was killed.
+};
+/// Only after `done` are the others still, until `end_pause`.
+Pause pause_others(Thread& thread);
+void end_pause(const LockedSpace& space);
+
+/// Or paused.
 void wait_while_stopped(Thread& thread);
 
 /// Calls `wait`, during which the thread counts as stopped. It must leave the thread's meter alone.

@@ -47,6 +47,10 @@ std::vector<Thread*> TaskList::threads_of(const Process& process) const {
   return own;
 }
 
+bool TaskList::are_all_settled() const {
+  return std::ranges::all_of(processes_, [](const auto& process) { return process->identity.is_settled; });
+}
+
 bool TaskList::is_alone_in_process(const Thread& thread) const {
   return std::ranges::none_of(
       threads_, [&](const Thread* other) { return other != &thread && &other->process() == &thread.process(); });

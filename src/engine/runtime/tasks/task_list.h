@@ -26,6 +26,8 @@ class TaskList : public EndedByExec {
   [[nodiscard]] const std::vector<Thread*>& threads() const { return threads_; }
   [[nodiscard]] std::vector<Thread*> threads_of(const Process& process) const;
   [[nodiscard]] bool is_alone_in_process(const Thread& thread) const;
+  /// Every process is about to end or exec, or has. One that execs does not come back to leave the list.
+  [[nodiscard]] bool are_all_settled() const;
   [[nodiscard]] bool has_one_process() const { return processes_.size() == 1; }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "engine/runtime/counting/meter.h"
 #include "engine/runtime/files/descriptor_table.h"
+#include "engine/runtime/tasks/call_filters.h"
 #include "engine/runtime/tasks/process.h"
 
 namespace whittle::engine {
@@ -12,7 +13,7 @@ namespace whittle::engine {
 /// How other threads, and the signal handler, get a thread to stay in the runtime.
 struct Attention : EndedByExec {
   /// Why the thread must not go back to the program yet.
-  enum Reason : uint32_t { signal_arrived = 1, must_stop = 2, counting_changed = 4 };
+  enum Reason : uint32_t { signal_arrived = 1, must_stop = 2, counting_changed = 4, must_pause = 8 };
   /// While a thread is not `running`, its counts are whole, and it will look at `reasons` before they change.
   enum Activity : uint32_t { running, in_kernel, stopped };
 
@@ -26,9 +27,9 @@ struct Attention : EndedByExec {
   bool clear(Reason reason) { return (reasons.fetch_and(~reason) & reason) != 0; }
 
   void after_fork(const Clone& /*clone*/) { reasons = 0; }
-  /// A thread that is born while its process is being stopped must stop too.
+  /// A thread that is born while its process is being stopped must stop too. Likewise for a pause of its space.
   void inherit(const Attention& parent, const Clone& clone) {
-    if (clone.is_thread()) reasons = parent.reasons & must_stop;
+    reasons = parent.reasons & (must_pause | (clone.is_thread() ? uint32_t{must_stop} : 0));
   }
 };
 
@@ -74,11 +75,12 @@ struct alignas(64) Thread {
   Meter meter;
   ThreadRegions regions;
   ThreadFiles files;
+  CallFilters filters;
   RandomStream random;
   ThreadClock clock;
   ExecWords exec;
 
-  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, files, random, clock, exec)
+  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, files, filters, random, clock, exec)
 
   [[nodiscard]] Process& process() const { return *identity.process; }
 

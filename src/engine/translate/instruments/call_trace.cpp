@@ -19,11 +19,9 @@ void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted, uint32_t sec
 }
 
 void CallTrace::at_function_start(const Hook& hook) {
-  // This counter is never stepped. Its number names the function, and its probe tells the launcher where that is.
-  const uint32_t function = writer_.add_probe(fragment_.body(fragment_.blocks.front()).front(), {Event::none});
   const bool is_plt_stub = (hook.roles & protocol::FunctionStart::plt_stub) != 0;
   open(0);
-  put_stack_event(trace::tag(Kind::function_entered, function), {}, is_plt_stub ? 1 : 0);
+  put_stack_event(trace::tag(Kind::function_entered, fragment_.request.function), {}, is_plt_stub ? 1 : 0);
   close();
 }
 

@@ -1,0 +1,66 @@
+#include "engine/launcher/generation.h"
+
+#include <algorithm>
+
+#include "engine/launcher/damage.h"
+
+namespace whittle::launcher {
+
+void Generation::continue_from(const Generation& parent, Sizes inherited) {
+  parent_ = &parent;
+  inherited_ = inherited;
+}
+
+void Generation::add_meanings(std::span<const protocol::CounterMeaning> meanings) {
+  meanings_.insert(meanings_.end(), meanings.begin(), meanings.end());
+  require_intact(sizes().counters <= protocol::max_counters, "the number of counters");
+}
+
+void Generation::add(const Fragment& fragment, const LogCopy& copy) {
+  require_intact(fragment.record.first_block == sizes().blocks && fragment.record.first_counter == sizes().counters,
+                 "the numbers of a fragment");
+  if (copies_.empty() || copies_.back() != copy) copies_.push_back(copy);
+  fragments_.push_back(fragment);
+  add_meanings(fragment.meanings);
+  blocks_ += fragment.record.blocks;
+}
+
+void Generation::add(const protocol::EarlyExitRecord& early_exit) {
+  require_intact(early_exit.counter == sizes().counters && early_exit.block < sizes().blocks,
+                 "the numbers of an early exit");
+  early_exits_.push_back(early_exit);
+  add_meanings(std::array{protocol::CounterMeaning::of(early_exit.weight)});
+}
+
+void Generation::add(Lease lease) {
+  std::vector<Lease>& leases = leases_by_bank_[lease.bank];
+  require_intact(leases_by_bank_.size() <= protocol::max_banks, "the number of banks");
+  require_intact(leases.empty() || leases.front().phase == lease.phase, "the phase of a lease");
+  leases.push_back(std::move(lease));
+}
+
+Generation::Sizes Generation::sizes() const {
+  return {.counters = static_cast<uint32_t>(inherited_.counters + meanings_.size()),
+          .blocks = inherited_.blocks + blocks_};
+}
+
+const Generation& Generation::origin_of(uint32_t Sizes::* kind, uint32_t number) const {
+  require_intact(number < sizes().*kind, "a number that the log has not given out");
+  const Generation* origin = this;
+  while (origin->parent_ != nullptr && number < origin->inherited_.*kind) origin = origin->parent_;
+  return *origin;
+}
+
+const Generation::Fragment& Generation::fragment_with_block(uint32_t block) const {
+  const auto first_block = [](const Fragment& fragment) { return fragment.record.first_block; };
+  return *std::prev(std::ranges::upper_bound(origin_of(&Sizes::blocks, block).fragments_, block, {}, first_block));
+}
+
+void Generation::add_steps(protocol::Totals& totals, uint32_t counter, int64_t steps) const {
+  if (counter < protocol::system_call_counters) totals[index("Sys"_event)] += steps;
+  if (counter < protocol::fixed_counters) return;
+  const Generation& origin = origin_of(&Sizes::counters, counter);
+  origin.meanings_[counter - origin.inherited_.counters].add_to(totals, steps);
+}
+
+}  // namespace whittle::launcher
