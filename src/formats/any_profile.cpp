@@ -40,7 +40,7 @@ void read_source_files(Profile& profile, const Path& profile_path, std::span<con
     profile.files[row].text = try_read_file(*path);
     profile.files[row].stale = fs::last_write_time(*path, error) > written;
   }
-  if (const std::optional<std::string> warning = finder.warning()) profile.warnings.push_back(*warning);
+  for (std::string& warning : finder.warnings()) profile.warnings.push_back(std::move(warning));
   const auto stale = std::ranges::count(profile.files, true, &SourceFile::stale);
   if (stale == 0) return;
   profile.warnings.push_back(fmt::format(

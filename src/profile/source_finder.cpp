@@ -122,14 +122,22 @@ std::optional<Path> SourceFinder::find(Index file, std::span<const Path> binary_
   return std::nullopt;
 }
 
-std::optional<std::string> SourceFinder::warning() const {
-  if (doubtful_.empty()) return std::nullopt;
-  return fmt::format(
-      "the source of {}{} is left out, because the file of that name does not fit the program, or several do; rebuild "
-      "after "
-      "an edit, or say where the file is with --source-map .=FOLDER",
+std::vector<std::string> SourceFinder::warnings() const {
+  std::vector<std::string> warnings;
+  for (const std::string& mapping : source_map_) {
+    const std::string folder = mapping.substr(mapping.find('=') + 1);
+    if (std::error_code error; !fs::is_directory(directory_ / folder, error)) {
+      warnings.push_back(
+          fmt::format("the source map `{}` has no effect, as {} is no folder; check its spelling", mapping, folder));
+    }
+  }
+  if (doubtful_.empty()) return warnings;
+  warnings.push_back(fmt::format(
+      "the source of {}{} is left out, because the file of that name does not fit the program, or several do; "
+      "rebuild after an edit, or say where the file is with --source-map .=FOLDER",
       profile_.files[doubtful_.front()].path,
-      doubtful_.size() == 1 ? "" : fmt::format(" and {} more", doubtful_.size() - 1));
+      doubtful_.size() == 1 ? "" : fmt::format(" and {} more", doubtful_.size() - 1)));
+  return warnings;
 }
 
 const SourceFinder::Evidence& SourceFinder::evidence_of(Index file) {

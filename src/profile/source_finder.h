@@ -33,8 +33,8 @@ class SourceFinder {
   /// Where one of the profile's files is, going by its own path. `md5` is the compiler's checksum of it.
   std::optional<Path> find(Index file, std::span<const Path> binary_folders, const std::optional<Md5>& md5 = {});
 
-  /// Names the files for which `find` turned down all that it found.
-  [[nodiscard]] std::optional<std::string> warning() const;
+  /// Names the mappings that lead nowhere, and the files for which `find` turned down all that it found.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   struct Evidence {

@@ -1,4 +1,4 @@
-"""The code cache is cleared when it is mostly dead, and moves when the program wants its place. No count may show it."""
+"""The code cache is cleared when mostly dead, and moves when the program wants its place. No count may show it."""
 
 import os
 import subprocess
@@ -127,7 +127,7 @@ class Addresses(GuestScenario):
 
     def test_the_engines_memory_is_not_mapped_over_under_a_vast_stack_limit(self):
         program = self.build(self.write("over.c", """#include <sys/mman.h>
-            int main(void) { mmap((void*)(1L << 44), 1L << 45, 0, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0); }"""))
+            int main(void) { mmap((void*)(1L << 44), 1L << 45, 0, MAP_PRIVATE | MAP_ANON | MAP_FIXED, -1, 0); }"""))
         refused = self.count("sh", "-c", 'ulimit -s unlimited; exec "$0"', program, status=125)
         self.assertIn("cannot leave them", refused.stderr)
 

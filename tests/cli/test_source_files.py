@@ -70,6 +70,10 @@ class OwnProfiles(SourceScenario):
         self.write("out/work.c", LOOKALIKE)
         self.assertEqual(self.shown(self.run_from_top("--source-map", "/no/such/check=."))[0], "")
 
+    def test_a_mapping_to_no_folder_is_named(self):
+        self.build_inner()
+        self.assertIn("as iner is no folder", self.shown(self.run_from_top("--source-map", ".=iner"))[1])
+
     def test_a_mapping_needs_two_folders(self):
         for mapping in "inner", "=inner", "inner=":
             self.assertIn("OLD=NEW", self.whittle("run", "--source-map", mapping, "--", "true", status=125).stderr)

@@ -142,7 +142,8 @@ void warn_of_doubtful_source(Annotation& annotation, bool asked_by_name) {
     annotation.warnings.emplace_back("no line has a cost; build with -g, or try --asm");
   } else if (!annotation.files.empty() && std::ranges::none_of(annotation.files, has_text)) {
     annotation.warnings.emplace_back(
-        "the profile has no source for these lines; measure where the source is, without --no-source");
+        "the profile has no source for these lines; measure again without --no-source, and with --source-map if the "
+        "files have moved");
   }
 }
 

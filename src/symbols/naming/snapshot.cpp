@@ -81,7 +81,7 @@ CompressedTexts Snapshot::take(Profile& profile, std::span<const SourceOrigin> o
     file.stale = origin.md5 ? origin.md5 != md5 : is_newer_than_build(path, origin);
   }
   warn_of_stale_files(profile);
-  if (const std::optional<std::string> warning = finder.warning()) profile.warnings.push_back(*warning);
+  for (std::string& warning : finder.warnings()) profile.warnings.push_back(std::move(warning));
   return compressed;
 }
 

@@ -1,0 +1,68 @@
+// Does one thing that leaves the engine with ever more to remember: growth holes|reloads|rewrites|regions TIMES
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "whittle.h"
+
+enum { page = 4096 };
+
+static char* map(size_t bytes, int protection) {
+  return mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/// Each later mapping is too large for any of the holes.
+static void leave_holes(int times) {
+  char* const pages = map((size_t)times * 2 * page, PROT_READ);
+  for (size_t hole = 0; hole < (size_t)times; ++hole) munmap(pages + (hole * 2 * page), page);
+  for (int each = 0; each < times; ++each) map((size_t)2 * page, PROT_READ);
+}
+
+static void reload_sqlite(int times) {
+  for (int each = 0; each < times; ++each) {
+    void* const library = dlopen("libsqlite3.so.0", RTLD_NOW);
+    if (library == NULL) abort();
+    int (*const open)(const char*, void**) = dlsym(library, "sqlite3_open");
+    int (*const execute)(void*, const char*, void*, void*, void*) = dlsym(library, "sqlite3_exec");
+    int (*const close)(void*) = dlsym(library, "sqlite3_close");
+    void* database = NULL;
+    if (open(":memory:", &database) != 0 || execute(database, "CREATE TABLE t AS SELECT 1", NULL, NULL, NULL) != 0)
+      abort();
+    close(database);
+    dlclose(library);
+  }
+}
+
+static void rewrite_function(int times) {
+  static const unsigned char return_constant[] = {0xb8, 0, 0, 0, 0, 0xc3};
+  char* const code = memcpy(map(page, PROT_READ | PROT_WRITE | PROT_EXEC), return_constant, sizeof return_constant);
+  for (int each = 0; each < times; ++each) {
+    memcpy(code + 1, &each, sizeof each);
+    if (((int (*)(void))code)() != each) abort();
+  }
+}
+
+static void name_regions(int times) {
+  for (int each = 0; each < times; ++each) {
+    char name[32];
+    snprintf(name, sizeof name, "region %d", each);
+    WHITTLE_REGION_BEGIN(name);
+    WHITTLE_REGION_END();
+  }
+}
+
+int main(int count, char** words) {
+  const struct {
+    const char* name;
+    void (*run)(int times);
+  } kinds[] = {
+      {"holes", leave_holes}, {"reloads", reload_sqlite}, {"rewrites", rewrite_function}, {"regions", name_regions}};
+  for (size_t kind = 0; count == 3 && kind < sizeof kinds / sizeof *kinds; ++kind) {
+    if (strcmp(words[1], kinds[kind].name) != 0) continue;
+    kinds[kind].run((int)strtol(words[2], NULL, 10));
+    return 0;
+  }
+  return 2;
+}
