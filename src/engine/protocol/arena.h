@@ -6,6 +6,7 @@
 //   0                      Header          settings go in; failures, queries and a doorbell come out
 //   run_state_offset                       what the runtimes share among themselves: virtual time and IDs
 //   answers_offset         FunctionStart   the launcher's answers to queries
+//   switches_offset        Switch          who ran when, if the settings ask for that
 //   space_offset(n)        SpaceHeader     one for each address space, which an exec or a fork makes
 //     + exec_state_offset                  what the runtime before an exec leaves for the one after it
 //     + call_nodes_offset  CallNode        the call paths of `--calls`
@@ -40,6 +41,8 @@ constexpr uint32_t max_call_nodes = 1U << 24;
 constexpr uint64_t arena_bytes = uint64_t{1} << 62;
 constexpr uint64_t run_state_offset = uint64_t{1} << 32;
 constexpr uint64_t answers_offset = uint64_t{1} << 36;
+constexpr uint64_t switches_offset = uint64_t{1} << 40;
+constexpr uint64_t max_switches = uint64_t{1} << 24;
 constexpr uint64_t space_bytes = uint64_t{1} << 41;
 constexpr uint64_t space_offset(uint32_t space) { return (uint64_t{space} + 1) * space_bytes; }
 
@@ -89,6 +92,14 @@ struct SentSignal {
   uint32_t milliseconds;  ///< The low bits of CLOCK_MONOTONIC when it arrived.
 };
 
+/// In a run that takes turns: a task goes on with the program, and another was the last to run any of it.
+struct Switch {
+  int64_t nanoseconds;  ///< On the virtual clock.
+  Address address;
+  int32_t task;  ///< Its virtual ID.
+  int32_t call;  ///< The system call that it is in, or -1.
+};
+
 struct Header {
   uint32_t version;
   int32_t launcher_pid;
@@ -109,6 +120,10 @@ struct Header {
   Notice uncounted;   ///< A child ran natively.
   Notice rewritten;   ///< A file changed while its code was mapped.
   Notice miscounted;  ///< A region's count has turned out to be wrong.
+  /// Under turns, why the run is not repeatable: a clause that names the process, the call and the place.
+  Notice unrepeatable;
+  Notice deadlock;                 ///< Under turns, every task waits for another. The text has a line for each.
+  std::atomic<uint64_t> switches;  ///< Only the first `max_switches` are kept.
   /// By number, the system calls whose answers `--hermetic` could not fix. The last stands for all higher ones.
   std::array<std::atomic<uint8_t>, system_call_counters> unrepeatable_calls;
   /// By signal, the last that `kill` sent to the command's own process.

@@ -31,6 +31,13 @@ constexpr auto optimisation_names = std::to_array<std::string_view>(
      "huge-pages", "inline-hits", "sure-hits", "near-counters", "lasting-code"});
 static_assert(optimisation_names.size() == static_cast<size_t>(Optimisation::lasting_code) + 1);
 
+/// How the threads and processes of a hermetic run share time.
+enum class Schedule : uint8_t {
+  free,   ///< In parallel, with real waits.
+  turns,  ///< One at a time, in an order that repeats.
+  eager,  ///< The same, but a thread that is woken runs at once, and the clock is slower.
+};
+
 struct CacheGeometry {
   uint32_t size_bytes = 0;
   uint32_t ways = 0;
@@ -46,6 +53,9 @@ struct Settings {
   CpuModel cpu = default_cpu_model;  ///< The launcher lowers this where the host falls short.
   HostCpu host;                      ///< The launcher fills this in, since asking is slow in a virtual machine.
   bool hermetic = false;
+  Schedule schedule = Schedule::free;
+  uint32_t cpus = 1;  ///< That a hermetic program sees.
+  bool logs_switches = false;
   bool wait_for_start = false;
   bool calls = false;
   bool cache_sim = false;
@@ -62,6 +72,7 @@ struct Settings {
   [[nodiscard]] constexpr bool uses(Optimisation optimisation) const {
     return (disabled_optimisations >> static_cast<unsigned>(optimisation) & 1) == 0;
   }
+  [[nodiscard]] constexpr bool takes_turns() const { return schedule != Schedule::free; }
   [[nodiscard]] constexpr bool selects_regions() const { return regions[0] != '\0'; }
   bool operator==(const Settings&) const = default;
 };
