@@ -1,5 +1,6 @@
 #include "measure/option_binding.h"
 
+#include "base/error.h"
 #include "measure/cache_geometry.h"
 
 namespace whittle {
@@ -25,6 +26,16 @@ OptionBinding bind_number(OptionField<uint64_t> field, uint64_t least) {
   OptionBinding binding = bind_plainly(ValueKind::number, field);
   binding.least = least;
   return binding;
+}
+
+OptionBinding bind_number_in_range(OptionField<uint32_t> field, uint32_t least, uint32_t most) {
+  const auto read = [=](const RunOptions& options) { return OptionValue(uint64_t{field.in(options)}); };
+  const auto write = [=](RunOptions& options, const OptionValue& value, std::string_view name) {
+    const uint64_t number = std::get<uint64_t>(value);
+    if (number < least || number > most) throw bad_input("{} takes a number from {} to {}", name, least, most);
+    field.in(options) = static_cast<uint32_t>(number);
+  };
+  return {ValueKind::number, read, write};
 }
 
 OptionBinding bind_text(OptionField<std::string> field) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -50,6 +51,8 @@ class OptionField {
 
 OptionBinding bind_flag(OptionField<bool> field);
 OptionBinding bind_number(OptionField<uint64_t> field, uint64_t least = 0);
+/// Any number outside the range is an error, on the command line and in whittle.toml alike.
+OptionBinding bind_number_in_range(OptionField<uint32_t> field, uint32_t least, uint32_t most);
 /// An empty text changes nothing.
 OptionBinding bind_text(OptionField<std::string> field);
 /// The texts that are given take the place of any earlier ones.
@@ -59,11 +62,11 @@ OptionBinding bind_variables(OptionField<std::vector<std::string>> field);
 OptionBinding bind_cache(OptionField<protocol::CacheGeometry> field);
 
 /// `names` are those of the enumerators, in their order. A field with no value reads as an empty text.
-template <typename Enum>
-OptionBinding bind_choice(OptionField<std::optional<Enum>> field, const std::vector<std::string>& names) {
+template <typename Enum, typename Field = std::optional<Enum>>
+OptionBinding bind_choice(std::type_identity_t<OptionField<Field>> field, const std::vector<std::string>& names) {
   return {.kind = ValueKind::text,
           .read = [=](const RunOptions& options) -> OptionValue {
-            const std::optional<Enum>& chosen = field.in(options);
+            const std::optional<Enum> chosen = field.in(options);
             return chosen ? names.at(static_cast<size_t>(*chosen)) : std::string();
           },
           .write =

@@ -11,7 +11,11 @@
 namespace whittle {
 namespace {
 
+using protocol::Schedule;
 using protocol::Settings;
+
+/// `cpuid` can describe no more cores in one package, and their affinity mask is one word.
+constexpr uint32_t max_cpus = 64;
 
 std::vector<std::string> cpu_model_names() {
   std::vector<std::string> names;
@@ -56,6 +60,19 @@ std::vector<RunOption> make_table() {
        .value_name = "N",
        .help = "Seed for --hermetic (default 0)",
        .binding = bind_number(&Settings::seed),
+       .needs = "--hermetic"},
+      {.flag = "--schedule",
+       .key = "schedule",
+       .value_name = "SCHEDULE",
+       .help = "How threads share time (default free); the others imply --hermetic",
+       .binding = bind_choice<Schedule, Schedule>(&Settings::schedule, {"free", "turns", "eager"}),
+       .implies = "--hermetic",
+       .default_implies_nothing = true},
+      {.flag = "--cpus",
+       .key = "cpus",
+       .value_name = "N",
+       .help = "Processors that a hermetic program sees (default 1)",
+       .binding = bind_number_in_range(&Settings::cpus, 1, max_cpus),
        .needs = "--hermetic"},
       {.flag = "--env",
        .key = "env",
@@ -157,6 +174,7 @@ bool RunOption::is_set(const RunOptions& options) const {
 
 void RunOption::set(RunOptions& options, const OptionValue& value, std::string_view name) const {
   binding.write(options, value, name);
+  if (default_implies_nothing && !is_set(options)) return;
   if (!implies.empty()) run_option(implies).turn_on(options);
 }
 

@@ -38,9 +38,10 @@ struct RunOption {
   OptionBinding binding;
   Shaping shaping = Shaping::recorded;
   Engines engines = Engines::native_only;
-  std::string_view cachegrind_caveat;  ///< The warning, if Cachegrind honours the option only in part.
-  std::string_view implies;            ///< A flag that giving this option turns on.
-  std::string_view needs;              ///< A flag without which the command line refuses this option.
+  std::string_view cachegrind_caveat;    ///< The warning, if Cachegrind honours the option only in part.
+  std::string_view implies;              ///< A flag that giving this option turns on.
+  bool default_implies_nothing = false;  ///< Only another value than the default turns `implies` on.
+  std::string_view needs;                ///< A flag without which the command line refuses this option.
 
   /// Whether it has anything but its default value.
   [[nodiscard]] bool is_set(const RunOptions& options) const;

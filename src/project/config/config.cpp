@@ -124,10 +124,23 @@ std::string proper_place(const std::string& key) {
   return key == "point" ? "points belong in a file of their own, for `whittle history --series FILE`" : "";
 }
 
+/// Such a benchmark would otherwise be hermetic or not by the order of its keys.
+void refuse_hermetic_keys_in_plain_benchmark(Value table, const RunOptions& run) {
+  const std::vector<TomlValue> members = table.members();
+  const auto hermetic = std::ranges::find(members, "hermetic", &TomlValue::key);
+  if (hermetic == members.end() || hermetic->flag()) return;
+  for (const char* flag : {"--schedule", "--cpus"}) {
+    if (const RunOption& option = run_option(flag); option.is_set(run)) {
+      throw hermetic->mistake(fmt::format("`{}` needs a hermetic benchmark; remove it, or this line", option.key));
+    }
+  }
+}
+
 void read_benchmarks(Value list, Config& config) {
   for (Value table : list.tables()) {
     Benchmark benchmark{.run = default_run()};
     table.read_keys(benchmark_keys(benchmark), proper_place);
+    refuse_hermetic_keys_in_plain_benchmark(table, benchmark.run);
     if (benchmark.name.empty()) throw table.mistake(R"(this benchmark has no name; add name = "...")");
     if (benchmark.run.command.empty()) throw table.mistake(R"(this benchmark has no command; add command = "./app")");
     if (std::ranges::count(config.benchmark_names, benchmark.name) != 0) {

@@ -81,6 +81,23 @@ TEST(OptionTable, RecordsOptionsAsTheFirstReleaseDid) {
                   "--calls", "--branch-sim", "--cache-sim", "--I1=32768,8,64", "--D1=4096,2,32", "--LL=8388608,16,64"));
 }
 
+TEST(OptionTable, TheDefaultScheduleAndProcessorsLeaveNoTrace) {
+  RunOptions options;
+  run_option("--schedule").set(options, std::string("free"), "--schedule");
+  run_option("--cpus").set(options, uint64_t{1}, "--cpus");
+  EXPECT_THAT(shaping_options(options), IsEmpty());
+  EXPECT_THAT(shaping_options(with({"--cpus", "--schedule"})),
+              ElementsAre("--hermetic", "--schedule=eager", "--cpus=7"));
+}
+
+TEST(OptionTable, RefusesANumberOfProcessorsOutOfRange) {
+  for (const uint64_t count : {uint64_t{0}, uint64_t{65}, (uint64_t{1} << 32) + 2}) {
+    RunOptions options;
+    EXPECT_THAT([&] { run_option("--cpus").set(options, count, "cpus"); },
+                ThrowsMessage<Error>(HasSubstr("cpus takes a number from 1 to 64")));
+  }
+}
+
 TEST(OptionTable, LaterVariablesAreAddedAndLaterRegionsReplace) {
   RunOptions options = with({"--env", "--region"});
   run_option("--env").set(options, Texts{"C=3"}, "--env");
