@@ -18,7 +18,8 @@ class RandomCalls(GuestScenario):
 
     def seeds(self):
         if "WHITTLE_MINUTES" not in os.environ:
-            return [*range(SEEDS), 1798737270]  # The last has two of one fault signal pending among others.
+            # One has two of a fault signal pending among others, and one a dup3 of a hidden descriptor onto itself.
+            return [*range(SEEDS), 1798737270, 1798746088]
         end = time.monotonic() + 60 * float(os.environ["WHITTLE_MINUTES"])
         return itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(int(time.time())))
 

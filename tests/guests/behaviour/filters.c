@@ -53,7 +53,7 @@ static void break_the_rule(void) {
 
 static void stand_in_for_kernel(int signal, siginfo_t* info, void* context) {
   greg_t* const registers = ((ucontext_t*)context)->uc_mcontext.gregs;
-  CHECK(info->si_code == 1 && info->si_errno == 7 && info->si_syscall == SYS_getuid &&
+  CHECK(signal == SIGSYS && info->si_code == 1 && info->si_errno == 7 && info->si_syscall == SYS_getuid &&
         info->si_arch == AUDIT_ARCH_X86_64);
   CHECK(info->si_call_addr == (void*)registers[REG_RIP] && registers[REG_RAX] == SYS_getuid);
   registers[REG_RAX] = 1234;
@@ -125,7 +125,7 @@ static void offer_bad_filters(void) {
 }
 
 int main(int count, char** arguments) {
-  if (count > 1) {
+  if (strcmp(arguments[count - 1], "after exec") == 0) {
     CHECK(error_of(SYS_getuid) == ERANGE);
     spin(10);
     return 0;

@@ -44,7 +44,10 @@ static void* work(void* unused) {
   return unused;
 }
 
-static void count_signal(int signal, siginfo_t* info, void* context) { ++signals_handled; }
+static void count_signal(int signal, siginfo_t* info, void* context) {
+  CHECK(signal == info->si_signo && context != NULL);
+  ++signals_handled;
+}
 
 static void* wait_in_kernel(void* unused) {
   char byte = 0;

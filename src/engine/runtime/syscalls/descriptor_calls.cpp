@@ -95,6 +95,7 @@ long duplicate(Call& call) {
 }
 
 long duplicate_onto(Call& call) {
+  if (call.number == SYS_dup3 && static_cast<int>(call.given[0]) == call.integer(1)) return -EINVAL;
   if (call.thread.files.own().contains(call.integer(1))) move_own_descriptor(call.thread, call.integer(1));
   // The descriptor that has just moved may have taken the number of a source that was not open.
   return call.thread.files.own().contains(call.integer(0)) ? -EBADF : duplicate(call);
