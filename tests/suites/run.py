@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -113,6 +114,8 @@ def main():
     parser.add_argument("--module", action="append", choices=cpython_suite.MODULES, help="run only these of CPython's")
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
+    for stop in (signal.SIGTERM, signal.SIGHUP):  # The suite has a session of its own, and only unwinding ends it.
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     isolation.require()
     LOGS.mkdir(parents=True, exist_ok=True)
 

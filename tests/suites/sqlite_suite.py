@@ -10,12 +10,15 @@ from pathlib import Path
 import debian
 from comparison import PASSED, NoResults, Outcome
 
+# The tests of these are silently left out unless the program is in the current folder.
+TOOLS = ("sqlite3", "sqldiff", "sqlite3_analyzer")
+
 
 def build_testfixture(destination):
     print("Getting SQLite's source package, and building its testfixture.", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         source = debian.Archive(Path(scratch)).source("sqlite3")
-        for command in (["sh", "configure", "--disable-shared", "CFLAGS=-O1"], ["make", "testfixture"]):
+        for command in (["sh", "configure", "--disable-shared", "CFLAGS=-O1"], ["make", "testfixture", *TOOLS]):
             done = subprocess.run(command, cwd=source, capture_output=True, text=True)
             if done.returncode != 0:
                 sys.exit(f"{' '.join(command)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
@@ -44,7 +47,9 @@ class VeryQuick:
             build_testfixture(cache / "sqlite")
         self.source = shutil.copytree(cache / "sqlite", stage / "sqlite", symlinks=True)
 
-    def command(self, _folder, names):
+    def command(self, folder, names):
+        for tool in TOOLS:
+            (folder / tool).symlink_to(self.source / tool)
         files = sorted({name.split()[0] for name in names or ["*"]})
         return ["env", f"SQLITE_TEST_PATTERN_LIST={' '.join(files)}", self.source / "testfixture",
                 self.source / "test/veryquick.test", "--verbose=1"]
