@@ -22,9 +22,10 @@ class Archive:
         (scratch / "lists/partial").mkdir(parents=True)
         self._apt("update", "--error-on=any")
 
-    def source(self, package):
-        """The source tree of NAME or NAME=VERSION, with Debian's patches."""
-        self._apt("source", package)
+    def source(self, package, patched=True):
+        """The source tree of NAME or NAME=VERSION, with Debian's patches or without."""
+        unpacking = "--no-check -x" if patched else "--skip-patches --no-check -x"  # apt has checked the download.
+        self._apt("source", package, f"--option=DPkg::Source-Options={unpacking}")
         [rules] = self.scratch.glob("*/debian/rules")
         return rules.parents[1]
 

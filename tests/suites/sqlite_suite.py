@@ -17,7 +17,8 @@ TOOLS = ("sqlite3", "sqldiff", "sqlite3_analyzer")
 def build_testfixture(destination):
     print("Getting SQLite's source package, and building its testfixture.", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
-        source = debian.Archive(Path(scratch)).source("sqlite3")
+        # Debian's patches link the shell in a way that stops the suite halfway.
+        source = debian.Archive(Path(scratch)).source("sqlite3", patched=False)
         for command in (["sh", "configure", "--disable-shared", "CFLAGS=-O1"], ["make", "testfixture", *TOOLS]):
             done = subprocess.run(command, cwd=source, capture_output=True, text=True)
             if done.returncode != 0:
