@@ -1,5 +1,6 @@
 #include "engine/runtime/syscalls/machine_calls.h"
 
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -13,7 +14,8 @@ namespace whittle::engine {
 namespace {
 
 constexpr std::string_view host_name = "whittle";
-constexpr uint64_t only_processor = 1;
+
+uint64_t mask_of_all_processors() { return UINT64_MAX >> (64 - settings().cpus); }
 
 bool task_exists(int id) { return kernel(SYS_getpgid, id) != -ESRCH; }
 
@@ -23,7 +25,7 @@ bool are_random_flags(int flags) {
 }
 
 /// As /proc/cpuinfo, from what `cpuid` says.
-std::string describe_processor() {
+std::string describe_processors() {
   const protocol::FeatureWords features = {shown_cpuid(1, 0).ecx, shown_cpuid(7, 0).ebx,
                                            shown_cpuid(0x8000'0001, 0).ecx};
   std::string flags = "fpu tsc cx8 cmov clflush mmx fxsr sse sse2 syscall nx rdtscp lm constant_tsc nonstop_tsc";
@@ -35,11 +37,33 @@ std::string describe_processor() {
   const std::array<uint32_t, 4> vendor = {maker.ebx, maker.edx, maker.ecx, 0};
   const std::array<CpuidAnswer, 4> brand = {shown_cpuid(0x8000'0002, 0), shown_cpuid(0x8000'0003, 0),
                                             shown_cpuid(0x8000'0004, 0)};
-  return text("processor\t: 0\nvendor_id\t: ", reinterpret_cast<const char*>(vendor.data()),
-              "\nmodel name\t: ", reinterpret_cast<const char*>(brand.data()),
-              "\ncpu MHz\t\t: 1000.000\nphysical id\t: 0\nsiblings\t: 1\ncore id\t\t: 0\ncpu cores\t: 1\nflags\t\t: ",
-              flags, "\n\n");
+  const uint32_t count = settings().cpus;
+  std::string description;
+  for (uint32_t number = 0; number < count; ++number) {
+    description += text("processor\t: ", number, "\nvendor_id\t: ", reinterpret_cast<const char*>(vendor.data()),
+                        "\nmodel name\t: ", reinterpret_cast<const char*>(brand.data()),
+                        "\ncpu MHz\t\t: 1000.000\nphysical id\t: 0\nsiblings\t: ", count, "\ncore id\t\t: ", number,
+                        "\ncpu cores\t: ", count, "\nflags\t\t: ", flags, "\n\n");
+  }
+  return description;
 }
+
+/// As /proc/stat, in which libuv counts the processors. The lines about anything else are the kernel's.
+std::optional<std::string> describe_activity() {
+  const long file = kernel(SYS_open, "/proc/stat", O_RDONLY | O_CLOEXEC);
+  if (failed(file)) return std::nullopt;
+  const std::string real = read_to_end(file);
+  kernel(SYS_close, file);
+  std::string_view rest = real;
+  while (rest.starts_with("cpu")) take_line(rest);
+
+  constexpr std::string_view no_time = " 0 0 0 0 0 0 0 0 0 0\n";
+  std::string lines = text("cpu ", no_time);
+  for (uint32_t number = 0; number < settings().cpus; ++number) lines += text("cpu", number, no_time);
+  return text(lines, rest);
+}
+
+std::string list_of_processors() { return settings().cpus == 1 ? "0\n" : text("0-", settings().cpus - 1, "\n"); }
 
 std::string random_uuid(Thread& thread) {
   std::string uuid = "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx\n";
@@ -89,18 +113,23 @@ long describe_load(Call& call) {
 
 long get_affinity(Call& call) {
   if (!task_exists(call.integer(0))) return -ESRCH;
-  if (call.integer(1) == 0 || call[1] % sizeof only_processor != 0) return -EINVAL;
-  const long error = write_program(call.address(2), only_processor);
-  return error != 0 ? error : static_cast<long>(sizeof only_processor);
+  const uint64_t mask = mask_of_all_processors();
+  if (call.integer(1) == 0 || call[1] % sizeof mask != 0) return -EINVAL;
+  const long error = write_program(call.address(2), mask);
+  return error != 0 ? error : static_cast<long>(sizeof mask);
 }
 
 // The task goes on using all the real processors.
 long set_affinity(Call& call) {
   if (!task_exists(call.integer(0))) return -ESRCH;
-  if (call.integer(1) == 0) return -EINVAL;
-  const std::optional<uint8_t> first_processors = read_program<uint8_t>(call.address(2));
-  if (!first_processors) return -EFAULT;
-  return (*first_processors & only_processor) != 0 ? 0 : -EINVAL;
+  const auto mask_bytes = static_cast<uint32_t>(call.integer(1));
+  uint64_t wanted = 0;
+  for (uint32_t byte = 0; byte < mask_bytes && byte * 8 < settings().cpus; ++byte) {
+    const std::optional<uint8_t> processors = read_program<uint8_t>(call.address(2) + byte);
+    if (!processors) return -EFAULT;
+    wanted |= uint64_t{*processors} << (byte * 8);
+  }
+  return (wanted & mask_of_all_processors()) != 0 ? 0 : -EINVAL;
 }
 
 long get_processor(Call& call) {
@@ -111,9 +140,10 @@ long get_processor(Call& call) {
 std::optional<std::string> machine_file_content(Thread& thread, std::string_view path) {
   if (take_prefix(path, "/sys/devices/system/cpu/")) {
     const bool lists_processors = path == "online" || path == "possible" || path == "present";
-    return lists_processors ? std::optional<std::string>("0\n") : std::nullopt;
+    return lists_processors ? std::optional(list_of_processors()) : std::nullopt;
   }
-  if (path == "/proc/cpuinfo") return describe_processor();
+  if (path == "/proc/cpuinfo") return describe_processors();
+  if (path == "/proc/stat" && settings().cpus > 1) return describe_activity();
   if (path == "/proc/sys/kernel/random/uuid") return random_uuid(thread);
   if (path == "/proc/sys/kernel/hostname") return text(host_name, "\n");
   return std::nullopt;

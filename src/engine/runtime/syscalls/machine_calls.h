@@ -1,6 +1,7 @@
 #pragma once
 
-// Calls that ask about the machine. In a hermetic run it has one processor, a fixed name and seeded randomness.
+// Calls that ask about the machine. In a hermetic run it has a fixed name, seeded randomness, and as many processors as
+// `--cpus` says. Every task is shown as running on the first.
 
 #include "engine/runtime/syscalls/call.h"
 

@@ -2,6 +2,7 @@
 
 #include <cpuid.h>
 
+#include <bit>
 #include <cstring>
 #include <string_view>
 
@@ -43,9 +44,28 @@ CpuidAnswer native_cpuid(uint32_t leaf, uint32_t subleaf) {
   return answer;
 }
 
+/// The models are one package of cores with a thread each. Their IDs take up a power of two.
+uint32_t core_ids() { return std::bit_ceil(settings().cpus); }
+
+CpuidAnswer feature_leaf() {
+  constexpr uint32_t cache_line_size = 0x800;
+  const uint32_t has_several_cores = settings().cpus > 1 ? 1U << 28 : 0;
+  return {cpu_model().signature, core_ids() << 16 | cache_line_size, features(leaf_1_ecx),
+          leaf_1_edx | has_several_cores};
+}
+
+/// The first level is the threads of a core, and the second those of the package.
+CpuidAnswer topology_leaf(uint32_t level) {
+  if (level > 1) return {0, 0, level & 0xff, 0};
+  const uint32_t threads = level == 0 ? 1 : settings().cpus;
+  return {static_cast<uint32_t>(std::bit_width(threads - 1)), threads, (level + 1) << 8 | level, 0};
+}
+
 CpuidAnswer cache_leaf(uint32_t subleaf) {
   const auto cache = [](uint32_t type, uint32_t level, uint32_t ways, uint32_t sets) {
-    return CpuidAnswer{type | level << 5 | 0x100, (ways - 1) << 22 | 63, sets - 1, 0};
+    const uint32_t sharers = level == 3 ? core_ids() : 1;
+    const uint32_t topology = (core_ids() - 1) << 26 | (sharers - 1) << 14;
+    return CpuidAnswer{type | level << 5 | 0x100 | topology, (ways - 1) << 22 | 63, sets - 1, 0};
   };
   const std::array caches = {cache(1, 1, 8, 64), cache(2, 1, 8, 64), cache(3, 2, 8, cpu_model().level_2_sets),
                              cache(3, 3, 16, 8192)};
@@ -81,7 +101,7 @@ CpuidAnswer shown_cpuid(uint32_t leaf, uint32_t subleaf) {
     case 0:
       return {cpu_model().highest_leaf, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
     case 1:
-      return {cpu_model().signature, 0x0001'0800, features(leaf_1_ecx), leaf_1_edx};
+      return feature_leaf();
     case 2:
       return {0xff01, 0, 0, 0};  // Says that leaf 4 describes the caches.
     case 4:
@@ -89,7 +109,7 @@ CpuidAnswer shown_cpuid(uint32_t leaf, uint32_t subleaf) {
     case 7:
       return {0, subleaf == 0 ? features(leaf_7_ebx) : 0, 0, 0};
     case 0xb:
-      return subleaf < 2 ? CpuidAnswer{0, 1, (subleaf + 1) << 8 | subleaf, 0} : CpuidAnswer{0, 0, subleaf & 0xff, 0};
+      return topology_leaf(subleaf);
     case 0xd:
       return xsave_leaf(subleaf);
     case 0x8000'0000:
