@@ -13,6 +13,7 @@ namespace {
 
 Measurement measure_with_cachegrind(const RunOptions& options, const Environment& environment) {
   Measurement measurement = run_cachegrind_engine(options, environment);
+  measurement.profile.repeatable = false;
   describe_program(measurement.profile, options.directory / options.executable);
   if (!options.no_source) {
     std::error_code error;

@@ -41,6 +41,11 @@ void check_something_ran(const Profile& profile, const RunOptions& options) {
   throw Error(was_stopped ? ErrorKind::could_not_measure : ErrorKind::uncountable, *complaint);
 }
 
+std::optional<Path> wanted_switch_log() {
+  const char* const file = std::getenv("WHITTLE_SWITCHES");
+  return file == nullptr || *file == '\0' ? std::nullopt : std::optional<Path>(file);
+}
+
 }  // namespace
 
 const bool has_native_engine = true;
@@ -57,11 +62,15 @@ Measurement run_native_engine(const RunOptions& options, const Environment& envi
                                  .output = options.output,
                                  .errors = options.errors,
                                  .timeout = options.timeout,
-                                 .on_progress = options.on_progress},
+                                 .on_progress = options.on_progress,
+                                 .switch_log = wanted_switch_log()},
                                 functions);
   Profile& profile = run.profile;
   profile.warnings.insert(profile.warnings.begin(), functions.warnings().begin(), functions.warnings().end());
-  if (functions.may_have_missed_a_region()) profile.complete = false;
+  if (functions.may_have_missed_a_region()) {
+    profile.complete = false;
+    profile.mark_unrepeatable("it was not counted completely");
+  }
   if (!run.timed_out) check_something_ran(profile, options);
 
   CompressedTexts texts = symboliser.finish(profile, run.generated_symbols, std::move(run.held_files));

@@ -16,6 +16,8 @@ using protocol::Settings;
 
 /// `cpuid` can describe no more cores in one package, and their affinity mask is one word.
 constexpr uint32_t max_cpus = 64;
+/// Half of their profiles are in memory at once.
+constexpr uint32_t max_seeds = 100;
 
 std::vector<std::string> cpu_model_names() {
   std::vector<std::string> names;
@@ -60,6 +62,12 @@ std::vector<RunOption> make_table() {
        .value_name = "N",
        .help = "Seed for --hermetic (default 0)",
        .binding = bind_number(&Settings::seed),
+       .needs = "--hermetic"},
+      {.flag = "--seeds",
+       .key = "seeds",
+       .value_name = "N",
+       .help = "Run under N seeds; give the median and what varies",
+       .binding = bind_number_in_range(&RunOptions::seeds, 1, max_seeds),
        .needs = "--hermetic"},
       {.flag = "--schedule",
        .key = "schedule",

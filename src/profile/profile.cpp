@@ -45,4 +45,10 @@ std::span<const Alias> Profile::aliases_of(Index function) const {
   return std::ranges::equal_range(aliases, function, {}, &Alias::function);
 }
 
+void Profile::mark_unrepeatable(std::string_view reason) {
+  if (repeatable != true) return;
+  repeatable = false;
+  warnings.push_back(std::string("not repeatable, because ").append(reason));
+}
+
 }  // namespace whittle

@@ -176,6 +176,8 @@ struct Profile {
   int exit_status = 0;                                ///< As a shell reports it: 128 + the signal after a kill.
   int signal = 0;                                     ///< The signal that ended the command, or 0.
   bool complete = true;
+  /// Whether the run consumed nothing that whittle knows to vary. Foreign files and older profiles do not say.
+  std::optional<bool> repeatable;
   std::vector<std::string> warnings;
 
   std::vector<std::string> events;
@@ -212,6 +214,10 @@ struct Profile {
   /// The frame of the symbol that `frame` was inlined into, or itself.
   [[nodiscard]] const Frame& outermost(Index frame) const;
   [[nodiscard]] std::span<const Alias> aliases_of(Index function) const;
+
+  /// Withdraws `repeatable`, with a warning in which `reason` follows "because". Only the first reason is kept, and a
+  /// run that never claimed to repeat gets no warning.
+  void mark_unrepeatable(std::string_view reason);
 
   bool operator==(const Profile&) const = default;
 };

@@ -32,6 +32,10 @@ void transfer_run(auto& io, auto& profile) {
 
 void transfer_architecture(auto& io, auto& profile) { io(profile.architecture); }
 
+void transfer_repeatable(auto& io, auto& profile) {
+  io.maybe(profile.repeatable, [&](auto& repeatable) { io(repeatable); });
+}
+
 void transfer_events(auto& io, auto& profile) { io(profile.events); }
 
 void transfer_objects(auto& io, auto& profile) {
@@ -153,6 +157,7 @@ template <typename Io, typename Model>
 constexpr auto sections = std::to_array<Section<Io, Model>>({
     {"run", Importance::essential, 1, transfer_run},
     {"architecture", Importance::skippable, 2, transfer_architecture},
+    {"repeatable", Importance::skippable, 2, transfer_repeatable},
     {"events", Importance::essential, 1, transfer_events},
     {"objects", Importance::essential, 1, transfer_objects},
     {"files", Importance::essential, 1, transfer_files},

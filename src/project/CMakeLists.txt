@@ -20,6 +20,7 @@ whittle_library(project
     run/measurer.cpp
     run/repeats.cpp
     run/runner.cpp
+    run/seeds.cpp
     store/compilation_changes.cpp
     store/conditions.cpp
     store/disk.cpp

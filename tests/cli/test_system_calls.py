@@ -24,7 +24,9 @@ class CallScenario(GuestScenario):
         self.assertEqual(result.returncode, 0, result.stderr)
 
     def warnings(self):
-        return " ".join(each for each in self.report()["warnings"] if "debug information" not in each)
+        """Those that are about neither the guest's build nor its threads, processes and signals."""
+        return " ".join(each for each in self.report()["warnings"]
+                        if "debug information" not in each and "use --schedule turns" not in each)
 
 
 class AsTheKernel(CallScenario):

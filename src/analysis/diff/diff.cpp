@@ -289,6 +289,7 @@ ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std
   diff.total = std::ranges::find(diff.events, diff.event, &EventChange::event)->total;
   diff.code_size = code_size_change(before, after);
   diff.complete = before.complete && after.complete;
+  diff.repeatable = before.repeatable == true || after.repeatable == false ? after.repeatable : before.repeatable;
   diff.mismatches = find_mismatches(before, after);
   collect_warnings(before, after, diff);
   const ProfilePair profiles{&before, &after};

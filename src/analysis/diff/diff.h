@@ -94,6 +94,7 @@ struct ProfileDiff {
   std::vector<EventChange> events;  ///< Every event that both profiles have.
   std::optional<Change> code_size;  ///< Text bytes of the program and of the libraries whose source is known.
   bool complete = true;
+  std::optional<bool> repeatable;  ///< False if either run is not, and otherwise unknown if either does not say.
 
   // Each list starts with the largest change. Functions and files include the unchanged ones; lines and regions do not.
   std::vector<FunctionChange> functions;

@@ -42,6 +42,19 @@ std::vector<VaryingCause> varying_causes(const Profile& profile) {
   return causes;
 }
 
+bool took_turns(const Profile& profile) {
+  // The default schedule is not recorded.
+  return std::ranges::any_of(profile.conditions.options,
+                             [](const std::string& option) { return option.starts_with("--schedule="); });
+}
+
+Count Variation::median(size_t event) const {
+  Costs counts;
+  for (const Costs& run : totals_by_run) counts.push_back(run[event]);
+  std::ranges::sort(counts);
+  return counts.at((counts.size() - 1) / 2);
+}
+
 bool Variation::identical() const {
   return functions.empty() && std::ranges::all_of(totals, [](const Spread& total) { return total.width() == 0; });
 }
@@ -53,6 +66,7 @@ void VariationTally::add(const Profile& profile) {
   for (size_t event = 0; event < totals.size(); ++event) {
     widen(variation_.totals[event], totals[event], variation_.runs == 0);
   }
+  variation_.totals_by_run.push_back(totals);
   ++variation_.runs;
 
   const Rollup rollup = roll_up(profile);

@@ -21,6 +21,9 @@ struct VaryingCause {
 /// The profile's varying inputs in order of kind, leaving out those that cannot change a count.
 std::vector<VaryingCause> varying_causes(const Profile& profile);
 
+/// Whether the run's threads and processes ran one at a time, under any schedule but `free`.
+bool took_turns(const Profile& profile);
+
 struct Spread {
   Count least = 0;
   Count most = 0;
@@ -38,7 +41,18 @@ struct Variation {
   std::vector<std::string> events;
   std::vector<Spread> totals;
   std::vector<VariedFunction> functions;  ///< Those whose count of the default event varied, the widest spread first.
+  std::vector<Costs> totals_by_run;
+
   [[nodiscard]] bool identical() const;
+  /// Of two in the middle it is the lower, so that some run had this very count.
+  [[nodiscard]] Count median(size_t event) const;
+};
+
+/// What differed between runs under consecutive seeds.
+struct SeedVariation {
+  Variation variation;
+  uint64_t first_seed = 0;
+  uint64_t median_seed = 0;  ///< That of the run with the median count of the default event.
 };
 
 /// Takes the runs one by one, so that only one profile is in memory at a time.

@@ -24,8 +24,8 @@
 namespace whittle::cli {
 namespace {
 
-Measurement measure_showing_progress(RunOptions options, uint64_t run, bool quiet) {
-  const std::string label = options.repeat > 1 ? fmt::format("run {} of {}, ", run, options.repeat) : "";
+Measurement measure_showing_progress(RunOptions options, uint64_t number, uint64_t runs, bool quiet) {
+  const std::string label = runs > 1 ? fmt::format("run {} of {}, ", number, runs) : "";
   ProgressLine progress;
   if (progress && !quiet) {
     options.on_progress = [&, started = std::chrono::steady_clock::now()](Count instructions) {
@@ -50,9 +50,10 @@ int run_program(const RunArguments& arguments) {
 
   ProfileDestinations destinations(arguments.output);
   reserve_heap();
-  const RepeatedMeasurement runs = repeat_command(options.repeat, options.input, [&](uint64_t run) {
-    return measure_showing_progress(options, run, arguments.quiet);
-  });
+  const RepeatedMeasurement runs =
+      repeat_command(options, [&](const RunOptions& seeded, uint64_t number, uint64_t count) {
+        return measure_showing_progress(seeded, number, count, arguments.quiet);
+      });
   const Profile& profile = runs.last.profile;
   const bool summarised = arguments.json || !arguments.quiet;
   // The summary is worked out while the profile is being compressed and written.
@@ -64,9 +65,10 @@ int run_program(const RunArguments& arguments) {
     print_text(stderr, json_report(profile.warnings, [&](JsonWriter& json) {
                  write_report_fields(json, profile, rolling_up.get());
                  if (runs.variation) write_variation_field(json, *runs.variation);
+                 if (runs.seeds) write_seeds_field(json, *runs.seeds);
                }));
   } else if (summarised) {
-    print_text(stderr, run_summary(profile, rolling_up.get(), runs.variation, destinations.name_to_give(),
+    print_text(stderr, run_summary(profile, rolling_up.get(), runs.variation, runs.seeds, destinations.name_to_give(),
                                    Terminal::of(stderr)));
     print_warnings(profile.warnings);
   }

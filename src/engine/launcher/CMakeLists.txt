@@ -4,6 +4,7 @@ whittle_library(launcher
     call_paths.cpp
     code_counts.cpp
     cross_check.cpp
+    deadlock.cpp
     file_versions.cpp
     function_answers.cpp
     generation.cpp
@@ -15,10 +16,12 @@ whittle_library(launcher
     logged_fragment.cpp
     perf_map.cpp
     phase_counts.cpp
+    repeatability.cpp
     run_totals.cpp
     shared_arena.cpp
     site_counts.cpp
     space_log.cpp
+    switch_log.cpp
     watched_space.cpp
   USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)
 # damage.h says why.

@@ -9,6 +9,8 @@
 #include "base/files.h"
 #include "engine/launcher/cross_check.h"
 #include "engine/launcher/damage.h"
+#include "engine/launcher/deadlock.h"
+#include "engine/launcher/repeatability.h"
 
 namespace whittle::launcher {
 namespace {
@@ -66,16 +68,6 @@ std::vector<std::string> notices_in(const protocol::Header& header) {
   }
   if (header.miscounted.times != 0) warnings.push_back(copy_of_text(header.miscounted.text));
   return warnings;
-}
-
-std::optional<std::string> unrepeatable_calls_in(const protocol::Header& header) {
-  std::vector<std::string> names;
-  for (size_t number = 0; number < header.unrepeatable_calls.size(); ++number) {
-    if (header.unrepeatable_calls[number] != 0) names.push_back(system_call_name(number));
-  }
-  if (names.empty()) return std::nullopt;
-  return fmt::format("--hermetic could not fix what the program got from {}, so the count may vary; try --repeat",
-                     fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -174,13 +166,12 @@ void Harvester::finish(EngineRun& run) {
   const bool is_exact = profile.warnings.empty();
   for (std::string& notice : notices_in(header)) profile.warnings.push_back(std::move(notice));
   profile.complete = profile.warnings.empty() && profile.signal == 0;
-  if (const auto warning = unrepeatable_calls_in(header); warning && totals_.settings.hermetic) {
-    profile.warnings.push_back(*warning);
-  }
+  if (const auto warning = deadlock_warning(header)) profile.warnings.push_back(*warning);
 
   totals_.write_to(run);
   check_magnitudes(profile);
   if (is_exact) cross_check(profile, totals_);
+  judge_repeatability(profile, header, totals_);
 }
 
 }  // namespace whittle::launcher

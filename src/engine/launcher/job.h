@@ -40,6 +40,7 @@ struct Job {
   std::optional<std::chrono::milliseconds> timeout;
   /// Called a few times a second during a long run, with the instructions counted so far.
   std::function<void(Count)> on_progress;
+  std::optional<Path> switch_log;  ///< The file for the log of switches between tasks, if one is wanted.
 };
 
 }  // namespace whittle::launcher

@@ -1,13 +1,17 @@
 #include "engine/launcher/launcher.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/error.h"
 #include "engine/launcher/damage.h"
+#include "engine/launcher/deadlock.h"
 #include "engine/launcher/function_answers.h"
 #include "engine/launcher/harvester.h"
 #include "engine/launcher/host_cpu.h"
 #include "engine/launcher/hosted_command.h"
+#include "engine/launcher/switch_log.h"
 
 namespace whittle::launcher {
 namespace {
@@ -48,6 +52,9 @@ class Supervisor {
     arena_.header().launcher_gone = 1;
     // Each runtime that started after such damage would have counted in another way.
     require_intact(arena_.header().settings == job_.settings, "the settings");
+    if (job_.switch_log) {
+      stream_file_atomically(*job_.switch_log, [&](const TextSink& sink) { write_switch_log(arena_, sink); });
+    }
     throw_if_refused(arena_.header(), job_);
 
     result.timed_out = ending.timed_out();
@@ -64,6 +71,7 @@ class Supervisor {
     for (uint32_t rings = header.doorbell; !is_over(); rings = header.doorbell) {
       answers_.answer_if_asked();
       harvester_.harvest_finished();
+      if (const auto news = deadlock_.news(header, Clock::now())) write_all(STDERR_FILENO, *news);
       if (job_.on_progress && Clock::now() - last_progress_ >= progress_interval) {
         job_.on_progress(harvester_.instructions_so_far());
         last_progress_ = Clock::now();
@@ -76,6 +84,7 @@ class Supervisor {
   const Job& job_;
   Harvester harvester_{arena_, job_.settings};
   FunctionAnswers answers_;
+  DeadlockWatch deadlock_;
   Clock::time_point last_progress_ = Clock::now();
 };
 
@@ -97,6 +106,8 @@ EngineRun run(Job job, FunctionFinder& functions) {
   const protocol::CpuModel wanted = settings.cpu;
   settings.host = examine_host();
   settings.cpu = settings.host.nearest_to(wanted);
+  settings.logs_switches = job.switch_log.has_value();
+  if (job.switch_log) check_writable(*job.switch_log);
 
   const SharedArena arena;
   arena.header().settings = settings;

@@ -129,7 +129,7 @@ void refuse_hermetic_keys_in_plain_benchmark(Value table, const RunOptions& run)
   const std::vector<TomlValue> members = table.members();
   const auto hermetic = std::ranges::find(members, "hermetic", &TomlValue::key);
   if (hermetic == members.end() || hermetic->flag()) return;
-  for (const char* flag : {"--schedule", "--cpus"}) {
+  for (const char* flag : {"--seeds", "--schedule", "--cpus"}) {
     if (const RunOption& option = run_option(flag); option.is_set(run)) {
       throw hermetic->mistake(fmt::format("`{}` needs a hermetic benchmark; remove it, or this line", option.key));
     }

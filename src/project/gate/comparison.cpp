@@ -45,10 +45,21 @@ std::string failure_at(const Revision& revision, const Result& result, const std
   return fmt::format("{}: at {}, {}", benchmark, revision.label, result.failure);
 }
 
+/// A hermetic run says so in a warning of its own.
+bool is_unsettled_by_threads(const BenchmarkComparison& benchmark) {
+  const Profile& profile = benchmark.new_profile;
+  return benchmark.diff.total.delta() != 0 && std::ranges::count(profile.conditions.options, "--hermetic") == 0 &&
+         std::ranges::count(profile.varying_inputs, InputKind::threads, &VaryingInput::kind) != 0;
+}
+
 void warn_about(const BenchmarkComparison& benchmark, const std::string& prefix, std::vector<std::string>& warnings) {
   if (benchmark.output_changed()) {
     warnings.push_back(prefix +
                        "the benchmark's output changed; a wrong answer is often cheaper, so check that it is right");
+  }
+  if (is_unsettled_by_threads(benchmark)) {
+    warnings.push_back(prefix + R"(threads may have moved the count; put schedule = "turns" in place of )"
+                                "hermetic = false, as --schedule turns does for a run");
   }
   for (const Region& region : benchmark.old_profile.regions) {
     if (std::ranges::count(benchmark.new_profile.regions, region.name, &Region::name) != 0) continue;

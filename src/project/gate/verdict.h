@@ -6,6 +6,9 @@
 // A rise passes if it is at most its budget. Beyond that, each trailer that covers it takes its own limit off the
 // excess, and the rise is accepted once nothing is left. With a budget of 1% on 1,000 and two trailers of 2% each, a
 // rise of 10 passes, one of 50 is accepted, and one of 51 fails.
+//
+// A benchmark with several seeds is judged in that way under each, old against new. It fails if it fails under all of
+// them, and is unsteady if it fails under only some.
 
 #include <optional>
 #include <string>
@@ -18,9 +21,9 @@
 namespace whittle {
 
 /// From best to worst.
-enum class Verdict : uint8_t { pass, accepted, fail, could_not_measure };
+enum class Verdict : uint8_t { pass, accepted, unsteady, fail, could_not_measure };
 
-/// "pass", "accepted", "fail" or "could-not-measure".
+/// "pass", "accepted", "unsteady", "fail" or "could-not-measure".
 std::string_view verdict_name(Verdict verdict);
 
 enum class Quantity : uint8_t {
@@ -33,10 +36,11 @@ enum class Quantity : uint8_t {
 struct Judgement {
   Quantity quantity = Quantity::event;
   std::string name;  ///< What a trailer calls it: an event, or "size".
-  Change change;
+  Change change;     ///< Under several seeds, between the median runs.
   Limit limit;
   Verdict verdict = Verdict::pass;
-  std::string accepted_by;  ///< A commit.
+  std::string accepted_by;      ///< A commit.
+  std::vector<Change> by_seed;  ///< Empty for a single seed, and for the size.
 
   /// What a report calls it.
   [[nodiscard]] std::string label() const {

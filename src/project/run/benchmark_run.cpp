@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "measure/measure.h"
+#include "project/run/seeds.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/sizes/sizes.h"
 #include "workspace/git.h"
@@ -114,6 +115,32 @@ BenchmarkRun try_to_count(const Benchmark& benchmark, const BenchmarkPlace& plac
   }
 }
 
+BenchmarkRun run_under_one_seed(const Benchmark& benchmark, const BenchmarkPlace& place) {
+  for (const std::string& artifact : benchmark.artifacts) {
+    if (std::filesystem::is_regular_file(place.root / artifact)) continue;
+    return failed_because(Status::build_failed, fmt::format("the artifact {} is not there after the build", artifact));
+  }
+  const LoadedSizes sizes = artifact_sizes(benchmark.artifacts, place.root);
+
+  const ProcessOptions shell{.directory = place.root,
+                             .environment = with_variables(environment_without_git(), benchmark.run.environment),
+                             .timeout = benchmark.run.timeout};
+  const auto clean_up = [&] { return run_shell("cleanup", benchmark.cleanup, shell); };
+  BenchmarkRun run;
+  try {
+    const auto failure = run_shell("prepare", benchmark.prepare, shell);
+    run = failure ? failed_run(Status::run_failed, *failure) : try_to_count(benchmark, place);
+  } catch (...) {
+    clean_up();
+    throw;
+  }
+  if (const auto failure = clean_up(); failure && run.result.ok()) {
+    return failed_run(Status::run_failed, *failure);
+  }
+  if (run.result.ok() && !benchmark.artifacts.empty()) run.result.size = sizes;
+  return run;
+}
+
 }  // namespace
 
 BenchmarkRun failed_run(Status status, const CommandFailure& failure) {
@@ -138,29 +165,26 @@ BenchmarkRun failed_run(const Error& error) {
 }
 
 BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& place) {
-  for (const std::string& artifact : benchmark.artifacts) {
-    if (std::filesystem::is_regular_file(place.root / artifact)) continue;
-    return failed_because(Status::build_failed, fmt::format("the artifact {} is not there after the build", artifact));
+  std::vector<std::string> output_hashes;
+  const auto run_once = [&](const RunOptions& options) {
+    Benchmark seeded = benchmark;
+    seeded.run = options;
+    BenchmarkRun run = run_under_one_seed(seeded, place);
+    output_hashes.push_back(run.result.output_hash);
+    if (benchmark.run.seeds > 1 && !run.result.ok() && run.result.status != Status::build_failed) {
+      run.result.failure.insert(0, fmt::format("under seed {}, ", options.settings.seed));
+    }
+    return run;
+  };
+  const auto profile_of = [](BenchmarkRun& run) { return run.profile ? &*run.profile : nullptr; };
+  auto [run, seeds] = run_under_seeds<BenchmarkRun>(benchmark.run, run_once, profile_of);
+  if (seeds) {
+    run.result.totals_by_seed = seeds->variation.totals_by_run;
+    // The output may depend on the seed, and the median's seed on the revision.
+    run.result.output_hash = hash_of_parts(output_hashes);
+    run.seeds = std::move(seeds);
   }
-  const LoadedSizes sizes = artifact_sizes(benchmark.artifacts, place.root);
-
-  const ProcessOptions shell{.directory = place.root,
-                             .environment = with_variables(environment_without_git(), benchmark.run.environment),
-                             .timeout = benchmark.run.timeout};
-  const auto clean_up = [&] { return run_shell("cleanup", benchmark.cleanup, shell); };
-  BenchmarkRun run;
-  try {
-    const auto failure = run_shell("prepare", benchmark.prepare, shell);
-    run = failure ? failed_run(Status::run_failed, *failure) : try_to_count(benchmark, place);
-  } catch (...) {
-    clean_up();
-    throw;
-  }
-  if (const auto failure = clean_up(); failure && run.result.ok()) {
-    return failed_run(Status::run_failed, *failure);
-  }
-  if (run.result.ok() && !benchmark.artifacts.empty()) run.result.size = sizes;
-  return run;
+  return std::move(run);
 }
 
 }  // namespace whittle

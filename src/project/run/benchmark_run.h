@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analysis/rollup/variation.h"
 #include "base/error.h"
 #include "project/config/config.h"
 #include "project/store/result.h"
@@ -14,6 +15,7 @@ struct BenchmarkRun {
   std::optional<Profile> profile;  ///< Only a success has one.
   bool worth_keeping = true;       ///< False for a failure that is the machine's doing rather than the revision's.
   bool may_lack_a_file = false;    ///< A file that the checkout left out could explain the failure.
+  std::optional<SeedVariation> seeds;
 };
 
 struct BenchmarkPlace {
@@ -22,6 +24,7 @@ struct BenchmarkPlace {
 };
 
 /// Sizes the artifacts, then prepares, measures and cleans up. A failure of any step is a result, not an error.
+/// A benchmark with several seeds does all that under each, and gives its median run or its first failure.
 BenchmarkRun run_benchmark(const Benchmark& benchmark, const BenchmarkPlace& place);
 
 /// The run in which a command failed. `status` says at which step, and gives way to `timeout`.

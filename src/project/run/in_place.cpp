@@ -17,7 +17,7 @@ MeasuredBenchmark measure_benchmark(Benchmark benchmark, const Path& root, const
     benchmark.run.on_progress = [&](Count instructions) { options.on_progress(benchmark.name, instructions); };
   }
   MeasuredBenchmark measured{.name = benchmark.name, .artifacts = benchmark.artifacts};
-  measured.variation = repeat_runs(benchmark.run.repeat, [&](uint64_t /*run*/) {
+  measured.variation = repeat_runs(benchmark.run.repeat, [&] {
     measured.run = run_benchmark(benchmark, {.root = root, .built = root});
     return measured.run.profile ? &*measured.run.profile : nullptr;
   });

@@ -32,8 +32,9 @@ struct Result {
   int64_t timeout_ms = 0;  ///< The limit that was reached, if one was.
 
   std::vector<std::string> events;
-  Costs totals;
-  std::optional<LoadedSizes> size;  ///< The size of the artifacts together, or else of the program.
+  Costs totals;                       ///< Under several seeds, those of the median run.
+  std::vector<Costs> totals_by_seed;  ///< Empty for a single seed.
+  std::optional<LoadedSizes> size;    ///< The size of the artifacts together, or else of the program.
   std::string output_hash;
 
   Compilations compilations;  ///< Those of everything that ran, except libc and the loader.

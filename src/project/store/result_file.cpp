@@ -1,5 +1,6 @@
 #include "project/store/result_file.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -44,6 +45,7 @@ std::optional<Result> result_from(const Json& content) {
   }
   content.at("events").get_to(result.events);
   content.at("totals").get_to(result.totals);
+  if (const auto seeds = content.find("totals_by_seed"); seeds != content.end()) seeds->get_to(result.totals_by_seed);
   if (const auto size = content.find("size"); size != content.end()) {
     result.size = {size->at("text"), size->at("data"), size->at("bss")};
   }
@@ -52,7 +54,9 @@ std::optional<Result> result_from(const Json& content) {
     result.compilations[name] = {compiled.at("producers"), compiled.at("comments")};
   }
   content.at("outside_files").get_to(result.outside_files);
-  if (result.events.empty() || result.events.size() != result.totals.size()) return std::nullopt;
+  const auto fits_events = [&](const Costs& totals) { return totals.size() == result.events.size(); };
+  if (result.events.empty() || !fits_events(result.totals)) return std::nullopt;
+  if (!std::ranges::all_of(result.totals_by_seed, fits_events)) return std::nullopt;
   return result;
 }
 
@@ -71,6 +75,7 @@ std::string encode_result(const Result& result) {
   }
   content["events"] = result.events;
   content["totals"] = result.totals;
+  if (!result.totals_by_seed.empty()) content["totals_by_seed"] = result.totals_by_seed;
   if (const auto& size = result.size) {
     content["size"] = {{"text", size->text}, {"data", size->data}, {"bss", size->bss}};
   }

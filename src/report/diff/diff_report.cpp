@@ -182,6 +182,7 @@ void write_diff_fields(JsonWriter& json, const ProfileDiff& diff) {
   json.field("event", diff.event);
   write_change(json, diff.total);
   json.field("complete", diff.complete);
+  if (diff.repeatable) json.field("repeatable", diff.repeatable);
   json.key("totals").object([&] {
     for (const EventChange& event : diff.events) json.key(event.event).object([&] { write_change(json, event.total); });
   });

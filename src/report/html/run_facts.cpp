@@ -23,7 +23,8 @@ std::string outcome_text(const Profile& profile) {
   const std::string ending = profile.signal != 0
                                  ? fmt::format("killed by signal {} ({})", profile.signal, strsignal(profile.signal))
                                  : fmt::format("exit status {}", profile.exit_status);
-  return profile.complete ? ending : ending + "; incomplete";
+  if (!profile.complete) return ending + "; incomplete";
+  return profile.repeatable == true ? ending + "; repeatable" : ending;
 }
 
 std::string compilers_text(const Profile& profile) {

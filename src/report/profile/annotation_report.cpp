@@ -148,6 +148,7 @@ void add_symbol(CountedLines& lines, const Profile& profile, const ListedSymbol&
 
 void write_totals(JsonWriter& json, const Profile& profile) {
   json.field("complete", profile.complete);
+  if (profile.repeatable) json.field("repeatable", profile.repeatable);
   json.field("events", profile.events);
   json.key("totals").costs(profile.events, profile.totals());
 }

@@ -71,6 +71,24 @@ void write_spread(JsonWriter& json, const Spread& spread) {
   json.field("max", spread.most);
 }
 
+void write_variation(JsonWriter& json, const Variation& variation) {
+  json.field("runs", variation.runs);
+  json.field("identical", variation.identical());
+  json.key("totals").object([&] {
+    for (size_t event = 0; event < variation.events.size(); ++event) {
+      json.key(variation.events[event]).object([&] {
+        write_spread(json, variation.totals[event]);
+        json.field("median", variation.median(event));
+      });
+    }
+  });
+  json.key("functions").objects(variation.functions, [&](const VariedFunction& function) {
+    json.field("name", function.name);
+    json.field("object", function.object);
+    write_spread(json, function.cost);
+  });
+}
+
 }  // namespace
 
 void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup) {
@@ -80,6 +98,7 @@ void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup&
   json.field("exit_status", profile.exit_status);
   json.field("signal", profile.signal == 0 ? std::nullopt : std::optional(profile.signal));
   json.field("complete", profile.complete);
+  if (profile.repeatable) json.field("repeatable", profile.repeatable);
   json.field("events", profile.events);
   json.key("totals").costs(profile.events, totals);
   json.key("miss_rates").objects(miss_rates(profile, totals), [&](const MissRate& rate) {
@@ -110,18 +129,18 @@ void write_callers_field(JsonWriter& json, const Profile& profile, const Rollup&
 }
 
 void write_variation_field(JsonWriter& json, const Variation& variation) {
-  json.key("repeat").object([&] {
-    json.field("runs", variation.runs);
-    json.field("identical", variation.identical());
-    json.key("totals").object([&] {
-      for (size_t event = 0; event < variation.events.size(); ++event) {
-        json.key(variation.events[event]).object([&] { write_spread(json, variation.totals[event]); });
-      }
-    });
-    json.key("functions").objects(variation.functions, [&](const VariedFunction& function) {
-      json.field("name", function.name);
-      json.field("object", function.object);
-      write_spread(json, function.cost);
+  json.key("repeat").object([&] { write_variation(json, variation); });
+}
+
+void write_seeds_field(JsonWriter& json, const SeedVariation& seeds) {
+  const Variation& variation = seeds.variation;
+  json.key("seeds").object([&] {
+    write_variation(json, variation);
+    json.field("median_seed", seeds.median_seed);
+    uint64_t seed = seeds.first_seed;
+    json.key("by_seed").objects(variation.totals_by_run, [&](const Costs& totals) {
+      json.field("seed", seed++);
+      json.key("totals").costs(variation.events, totals);
     });
   });
 }

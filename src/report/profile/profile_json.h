@@ -18,4 +18,7 @@ void write_callers_field(JsonWriter& json, const Profile& profile, const Rollup&
 /// Writes the field "repeat", which says how the runs of `--repeat` differed.
 void write_variation_field(JsonWriter& json, const Variation& variation);
 
+/// Writes the field "seeds", which says the same of `--seeds`, and gives the totals under each.
+void write_seeds_field(JsonWriter& json, const SeedVariation& seeds);
+
 }  // namespace whittle

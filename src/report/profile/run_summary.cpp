@@ -109,7 +109,8 @@ std::string next_commands(const std::optional<Path>& saved_as, const Terminal& t
 }  // namespace
 
 std::string run_summary(const Profile& profile, Rollup functions, const std::optional<Variation>& variation,
-                        const std::optional<Path>& saved_as, const Terminal& terminal) {
+                        const std::optional<SeedVariation>& seeds, const std::optional<Path>& saved_as,
+                        const Terminal& terminal) {
   // A summary is for reading even in a log, and C++ names can be pages long, so it always has a width.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
   std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
@@ -117,6 +118,7 @@ std::string run_summary(const Profile& profile, Rollup functions, const std::opt
     text += rollup_text(profile, with_loader_as_one_row(profile, std::move(functions)), summary_functions, screen);
     text += '\n' + inlining_line(profile, screen);
   }
+  if (seeds) text += seeds_summary(*seeds, summary_functions, screen);
   text +=
       variation ? variation_summary(profile, *variation, summary_functions, screen) : could_vary_line(profile, screen);
   return text + next_commands(saved_as, screen);

@@ -20,10 +20,10 @@ CauseWords words_for(InputKind kind) {
   constexpr std::array<CauseWords, 6> words{{
       {"the clock", "--hermetic makes time virtual"},
       {"random bytes", "--hermetic seeds them"},
-      {"threads", "use one thread, or count one part with --region"},
-      {"signals", "turn off the timer or profiler that sends them"},
+      {"threads", "--schedule turns runs one at a time"},
+      {"signals", "--schedule turns, or turn off the timer that sends them"},
       {"process IDs", "--hermetic fixes them"},
-      {"child processes", "count one with --process"},
+      {"child processes", "--schedule turns, or count one with --process"},
   }};
   return words.at(static_cast<size_t>(kind));
 }
@@ -41,27 +41,16 @@ std::string likely_causes(const Profile& profile, const Terminal& terminal) {
   if (!causes.empty()) return table.render(terminal, 2);
   if (profile.conditions.engine != "native")
     return "  This engine records no causes: look for clocks, random bytes and threads.\n";
+  if (took_turns(profile)) {
+    return "  Its threads took turns. Look for input that differs: a file or cache that one run leaves for the next, "
+           "or\n"
+           "  whatever comes from outside the run. WHITTLE_SWITCHES=FILE shows where two runs part.\n";
+  }
   return "  It used no clock, random bytes, threads or signals. Look for input that differs: a file or cache that one\n"
          "  run leaves for the next, standard input, or the sizes of reads from a pipe or socket.\n";
 }
 
-}  // namespace
-
-std::string could_vary_line(const Profile& profile, const Terminal& terminal) {
-  std::string nouns;
-  std::optional<InputKind> last;
-  for (const VaryingCause& cause : varying_causes(profile)) {
-    if (last != cause.kind) nouns += fmt::format("{}{}", last ? ", " : "", words_for(cause.kind).noun);
-    last = cause.kind;
-  }
-  if (!last || profile.signal != 0) return "";
-  return terminal.paint(Colour::dim, fmt::format("Counts may vary with {}; --repeat 3 tells.", nouns)) + '\n';
-}
-
-std::string variation_summary(const Profile& profile, const Variation& variation, size_t most_functions,
-                              const Terminal& terminal) {
-  if (variation.identical())
-    return terminal.paint(Colour::green, fmt::format("{} runs: identical.", variation.runs)) + '\n';
+std::string spread_table(const Variation& variation, size_t most_functions, const Terminal& terminal) {
   TextTable table({{"least", Align::right},
                    {"most", Align::right},
                    {"spread", Align::right},
@@ -83,9 +72,44 @@ std::string variation_summary(const Profile& profile, const Variation& variation
   if (const size_t more = variation.functions.size() - shown; more != 0) {
     table.add_row({"", "", "", "", {fmt::format("{} more", more), Colour::dim}});
   }
+  return table.render(terminal, 2);
+}
+
+}  // namespace
+
+std::string could_vary_line(const Profile& profile, const Terminal& terminal) {
+  if (profile.repeatable == true) return terminal.paint(Colour::dim, "This run is repeatable.") + '\n';
+  std::string nouns;
+  std::optional<InputKind> last;
+  for (const VaryingCause& cause : varying_causes(profile)) {
+    if (last != cause.kind) nouns += fmt::format("{}{}", last ? ", " : "", words_for(cause.kind).noun);
+    last = cause.kind;
+  }
+  if (!last || profile.signal != 0) return "";
+  const bool has_threads = std::ranges::count(profile.varying_inputs, InputKind::threads, &VaryingInput::kind) != 0;
+  const std::string_view remedy = has_threads ? " --schedule turns steadies them." : "";
+  return terminal.paint(Colour::dim, fmt::format("Counts may vary with {}; --repeat 3 tells.{}", nouns, remedy)) + '\n';
+}
+
+std::string variation_summary(const Profile& profile, const Variation& variation, size_t most_functions,
+                              const Terminal& terminal) {
+  if (variation.identical())
+    return terminal.paint(Colour::green, fmt::format("{} runs: identical.", variation.runs)) + '\n';
   return fmt::format("{}\n{}\n{}\n",
                      terminal.paint(Colour::yellow, fmt::format("{} runs: the counts vary.", variation.runs)),
-                     table.render(terminal, 2), likely_causes(profile, terminal));
+                     spread_table(variation, most_functions, terminal), likely_causes(profile, terminal));
+}
+
+std::string seeds_summary(const SeedVariation& seeds, size_t most_functions, const Terminal& terminal) {
+  const Variation& variation = seeds.variation;
+  if (variation.identical()) {
+    return terminal.paint(Colour::green, fmt::format("{} seeds: identical.", variation.runs)) + '\n';
+  }
+  const std::string median = fmt::format("{} seeds: the median is {} {}, under seed {}.", variation.runs,
+                                         with_commas(variation.median(Profile::default_event)),
+                                         variation.events[Profile::default_event], seeds.median_seed);
+  return fmt::format("{}\n{}\n", terminal.paint(Colour::yellow, median),
+                     spread_table(variation, most_functions, terminal));
 }
 
 }  // namespace whittle

@@ -22,6 +22,7 @@ void write_measured(JsonWriter& json, const MeasuredBenchmark& benchmark) {
   write_size_field(json, result.size);
   write_report_fields(json, *profile, roll_up(*profile));
   if (benchmark.variation) write_variation_field(json, *benchmark.variation);
+  if (benchmark.run.seeds) write_seeds_field(json, *benchmark.run.seeds);
 }
 
 std::vector<Cell> overview_row(const MeasuredBenchmark& benchmark) {
@@ -50,7 +51,7 @@ std::string benchmarks_text(std::span<const MeasuredBenchmark> benchmarks, const
     if (!benchmark.run.profile) continue;
     text += terminal.paint(Colour::bold, printable(benchmark.name)) +
             run_summary(*benchmark.run.profile, roll_up(*benchmark.run.profile), benchmark.variation,
-                        benchmark.saved_as, terminal) +
+                        benchmark.run.seeds, benchmark.saved_as, terminal) +
             '\n';
   }
   return text + overview.render(terminal);

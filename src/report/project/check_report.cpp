@@ -18,12 +18,12 @@ namespace whittle {
 namespace {
 
 std::string_view verdict_words(Verdict verdict) {
-  constexpr std::array words{"within budget", "accepted", "over budget", "could not measure"};
+  constexpr std::array words{"within budget", "accepted", "unsteady", "over budget", "could not measure"};
   return words.at(static_cast<size_t>(verdict));
 }
 
 Colour verdict_colour(Verdict verdict) {
-  constexpr std::array colours{Colour::green, Colour::yellow, Colour::red, Colour::red};
+  constexpr std::array colours{Colour::green, Colour::yellow, Colour::yellow, Colour::red, Colour::red};
   return colours.at(static_cast<size_t>(verdict));
 }
 
@@ -49,6 +49,15 @@ struct BudgetRow {
   Verdict verdict = Verdict::pass;
 };
 
+/// The ends of the range over the seeds, unless every seed changed as the median did.
+void add_seed_rows(std::vector<BudgetRow>& rows, const std::string& benchmark, const Judgement& judgement) {
+  if (judgement.by_seed.empty()) return;
+  const auto [best, worst] = std::ranges::minmax(judgement.by_seed, {}, &Change::delta);
+  if (best.delta() == worst.delta()) return;
+  rows.push_back({cells_of(benchmark, judgement.label() + ", best seed", best, "", "")});
+  rows.push_back({cells_of(benchmark, judgement.label() + ", worst seed", worst, "", "")});
+}
+
 std::vector<BudgetRow> budget_rows(const Check& check) {
   std::vector<BudgetRow> rows;
   for (size_t index = 0; index < check.verdicts.size(); ++index) {
@@ -67,6 +76,7 @@ std::vector<BudgetRow> budget_rows(const Check& check) {
       if (judgement.verdict == Verdict::accepted) words += " by " + short_id(judgement.accepted_by);
       rows.push_back({cells_of(benchmark.name, judgement.label(), judgement.change, judgement.limit.text(), words),
                       judgement.verdict});
+      add_seed_rows(rows, benchmark.name, judgement);
     }
     // The size is shown even where it has no budget.
     const std::optional<Change> size = size_change(benchmark.before, benchmark.after);
@@ -97,6 +107,14 @@ std::string accepting_lines(const Check& check) {
 }
 
 constexpr std::string_view accepting_advice = "If the rise is intended, end a commit message with:";
+
+/// A paragraph that explains the verdict "unsteady", if any benchmark has it.
+std::string unsteady_advice(const Check& check) {
+  if (std::ranges::count(check.verdicts, Verdict::unsteady, &BenchmarkVerdict::verdict) == 0) return "";
+  return "\nAn unsteady benchmark is over budget under some seeds and not under others, which does not fail the "
+         "check.\n"
+         "For a verdict, give it more work or a budget wider than its range.\n";
+}
 
 std::string markdown_row(const auto& cells) {
   std::string text = "|";
@@ -158,7 +176,7 @@ std::string check_text(const Check& check, const Terminal& terminal) {
   if (const std::string trailers = accepting_lines(check); !trailers.empty()) {
     text += fmt::format("\n{}\n  {}\n", accepting_advice, with_replaced(trailers, "\n", "\n  "));
   }
-  return text;
+  return text + unsteady_advice(check);
 }
 
 std::string check_markdown(const Check& check) {
@@ -166,6 +184,7 @@ std::string check_markdown(const Check& check) {
   const RevisionComparison& comparison = check.comparison;
   std::string text = fmt::format("### whittle: {}\n\nCompared with {}.\n\n{}", verdict_words(check.verdict()),
                                  short_id(comparison.before.commit), markdown_budgets(check));
+  text += unsteady_advice(check);
   const auto add_block = [&](std::string_view heading, const std::string& lines) {
     constexpr size_t widest = 6000;
     if (!lines.empty()) text += fmt::format("\n{}\n\n{}", heading, markdown_block(shortened(lines, widest)));
@@ -194,6 +213,8 @@ void write_check_fields(JsonWriter& json, const Check& check) {
       json.field("allowed", judgement.limit.allowance(judgement.change.before));
       json.field("verdict", verdict_name(judgement.verdict));
       if (judgement.verdict == Verdict::accepted) json.field("accepted_by", judgement.accepted_by);
+      if (judgement.by_seed.empty()) return;
+      json.key("by_seed").objects(judgement.by_seed, [&](const Change& change) { write_change(json, change); });
     });
     if (verdict.blame) json.key("blame").object([&] { write_diff_fields(json, *verdict.blame); });
   });

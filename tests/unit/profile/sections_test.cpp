@@ -121,6 +121,15 @@ TEST(Sections, NoneMayBeMissingThatAnotherDependsOn) {
   }
 }
 
+TEST(Sections, ARunIsRepeatableOrNotOrDoesNotSay) {
+  Profile profile = sample_profile();
+  for (const bool repeatable : {false, true}) {
+    profile.repeatable = repeatable;
+    EXPECT_EQ(decode_sections(content_of(profile)).repeatable, repeatable);
+  }
+  EXPECT_EQ(decode_sections(joined(sample_without({"repeatable"}))).repeatable, std::nullopt);
+}
+
 TEST(Sections, AliasesAreKeptAndChecked) {
   Profile profile = sample_profile();
   profile.aliases = {{1, "stride", 1, 9}, {2, "now", no_index, 0, true}};
@@ -148,7 +157,8 @@ TEST(Sections, LongTablesOfExtremeValuesAreKept) {
 std::string as_format_1(const Profile& profile) {
   std::string content;
   for (const RawSection& section : sections_of(profile)) {
-    if (section.name != "architecture" && section.name != "aliases") content += section.body;
+    if (section.name != "architecture" && section.name != "aliases" && section.name != "repeatable")
+      content += section.body;
   }
   return content;
 }

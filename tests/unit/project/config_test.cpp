@@ -55,6 +55,16 @@ date = 2022-11-16
   }));
 }
 
+TEST(Config, RefusesKeysThatContradictAPlainBenchmarkInEitherOrder) {
+  for (const std::string key : {"schedule = 'turns'", "cpus = 2", "seeds = 3"}) {
+    EXPECT_TRUE(benchmark_with(key).run.settings.hermetic);
+    for (const std::string& keys : {key + "\nhermetic = false", "hermetic = false\n" + key}) {
+      EXPECT_THAT([&] { benchmark_with(keys); }, testing::ThrowsMessage<Error>(testing::HasSubstr("needs a hermetic")));
+    }
+  }
+  EXPECT_FALSE(benchmark_with("hermetic = false\nschedule = 'free'\ncpus = 1").run.settings.hermetic);
+}
+
 TEST(Config, ReadsDurations) {
   const auto timeout = [](const std::string& text) { return benchmark_with("timeout = " + text).run.timeout; };
   EXPECT_EQ(timeout("'1h30m'"), 90min);

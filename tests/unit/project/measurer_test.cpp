@@ -146,7 +146,7 @@ TEST_F(MeasurerTest, AComparisonPointsToInputsOnlyWhereAFileMayBeMissing) {
 
 TEST(Repeats, AreComparedOnlyWhileTheyEndAlike) {
   const auto repeat = [](const std::vector<int>& statuses) {
-    return repeat_command(statuses.size(), -1, [&](uint64_t run) {
+    return repeat_command({.repeat = statuses.size(), .input = -1}, [&](const RunOptions&, uint64_t run, uint64_t) {
       Measurement measurement{sample_profile()};
       measurement.profile.exit_status = statuses.at(run - 1);
       measurement.profile.signal = 0;

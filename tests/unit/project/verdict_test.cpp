@@ -86,6 +86,26 @@ TEST(Verdict, TrailersAddUpOnTopOfTheBudget) {
   EXPECT_EQ(judge(benchmark, {1000}, {1031}, trailers).front().accepted_by, "2");
 }
 
+TEST(Verdict, SeedsAreJudgedInPairs) {
+  const auto judged = [](const Costs& after, const Texts& trailers = {}) {
+    const auto result_of = [](const Costs& counts) {
+      Result result{.events = {"Ir"}, .totals = {counts[1]}};
+      for (const Count count : counts) result.totals_by_seed.push_back({count});
+      return result;
+    };
+    Texts warnings;
+    return judge_budgets({.name = "parse", .max_increase = Limit::percent(1)}, result_of({1000, 2000, 3000}),
+                         result_of(after), {"Ir", {2000, after[1]}}, acceptances_of(trailers, warnings));
+  };
+  EXPECT_THAT(verdicts(judged({1010, 2020, 3030})), ElementsAre(pass));
+  EXPECT_THAT(verdicts(judged({1011, 2020, 3030})), ElementsAre(unsteady));
+  EXPECT_THAT(verdicts(judged({1011, 2021, 3030})), ElementsAre(unsteady));
+  EXPECT_THAT(verdicts(judged({1011, 2021, 3031})), ElementsAre(fail));
+  EXPECT_THAT(verdicts(judged({1000, 2021, 3031}, {"parse 1"})), ElementsAre(accepted));
+  EXPECT_THAT(verdicts(judged({1011, 2021, 3032}, {"parse 1"})), ElementsAre(unsteady));
+  EXPECT_THAT(accepting_trailers("parse", judged({1055, 2021, 3031})), ElementsAre("parse Ir 5.6%"));
+}
+
 TEST(Verdict, NothingOverflowsAtTheEndsOfTheRange) {
   const std::string most = std::to_string(INT64_MAX);
   EXPECT_EQ(verdict_on(INT64_MAX, 0, most), pass);
