@@ -37,6 +37,7 @@ whittle_runtime_library(runtime
     metering/function_regions.cpp
     metering/regions.cpp
     metering/requests.cpp
+    metering/running_total.cpp
     metering/varying_inputs.cpp
     schedule/file_times.cpp
     schedule/randomness.cpp
@@ -53,6 +54,7 @@ whittle_runtime_library(runtime
     syscalls/clock_calls.cpp
     syscalls/copied_files.cpp
     syscalls/descriptor_calls.cpp
+    syscalls/descriptor_timeouts.cpp
     syscalls/directory_calls.cpp
     syscalls/file_calls.cpp
     syscalls/filter_calls.cpp
@@ -69,6 +71,7 @@ whittle_runtime_library(runtime
     syscalls/process_calls.cpp
     syscalls/range_calls.cpp
     syscalls/reading_calls.cpp
+    syscalls/ring_timeouts.cpp
     syscalls/robust_locks.cpp
     syscalls/signal_calls.cpp
     syscalls/stream_calls.cpp

@@ -125,8 +125,8 @@ void CounterPlacement::estimate_frequencies() {
 Way CounterPlacement::way_with(x86::FlagSet live) const {
   if (!fragment_.options.uses(Optimisation::dead_flags)) return Way::spill;
   if (live == 0) return Way::add;
-  // The running total of --calls takes an `add`, which needs the carry too.
-  return live == x86::carry_flag && !fragment_.options.calls ? Way::increment : Way::spill;
+  // The running total takes an `add`, which needs the carry too.
+  return live == x86::carry_flag && !fragment_.options.keeps_running_total ? Way::increment : Way::spill;
 }
 
 Counter CounterPlacement::cheapest_in(const Block& block) const {

@@ -14,6 +14,9 @@ class JumpPlan {
  public:
   explicit JumpPlan(const Fragment& fragment) : fragment_(fragment), sizes_(fragment.options) {}
 
+  /// For when the options have changed.
+  void measure_sequences() { sizes_ = SequenceSizes(fragment_.options); }
+
   /// `blocks_are_plain` is false where instruments add code of their own, whose size is not known here.
   void make(bool blocks_are_plain);
   /// For a jump at the end of `from` to the later block `to`.
@@ -28,7 +31,7 @@ class JumpPlan {
   [[nodiscard]] std::optional<uint32_t> ending_bound(const Block& block) const;
 
   const Fragment& fragment_;
-  const SequenceSizes sizes_;
+  SequenceSizes sizes_;
   std::vector<uint32_t> end_bounds_;  ///< For each block, the sum of the bounds up to and including its own.
 };
 

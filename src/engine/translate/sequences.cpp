@@ -15,8 +15,9 @@ using Way = Counter::Way;
 template <typename Add>
 void for_each_change(const TranslatorOptions& options, const Counter& counter, Add add) {
   add(slot::counter(counter.index), 1);
-  if (!options.calls) return;
+  if (!options.keeps_running_total) return;
   if (counter.weight.instructions != 0) add(slot::running_total, counter.weight.instructions);
+  if (!options.calls) return;
   if (counter.weight.reads != 0) add(slot::running_reads, counter.weight.reads);
   if (counter.weight.writes != 0) add(slot::running_writes, counter.weight.writes);
 }
@@ -110,9 +111,11 @@ void emit_return_guess(Assembler& emit, const Glue& glue) {
 // A new assembler writes the GS prefix, which is the longer form.
 SequenceSizes::SequenceSizes(const TranslatorOptions& options) {
   constexpr int every_alignment = 16;
+  constexpr int32_t large_weight = INT32_MAX;
   constexpr Address highest_near{INT32_MAX};
   for (const Way way : {Way::add, Way::increment, Way::borrow, Way::spill}) {
-    const Counter counter{.way = way, .borrowed = r12};  // As a base, r12 takes the most bytes.
+    const Counter counter{
+        .way = way, .borrowed = r12, .weight = {large_weight}};  // As a base, r12 takes the most bytes.
     counter_step[static_cast<size_t>(way)] =
         measure([&](Assembler& emit) { emit_counter_step(emit, options, counter, false); });
   }

@@ -37,7 +37,7 @@ inline x86::Mem landing_table(const Glue& glue, EntryPoint::Kind kind) {
   return {.displacement = static_cast<int32_t>(value(start)), .index = x86::Reg::rcx, .scale = sizeof(uint64_t)};
 }
 
-/// Adds one to a counter. Under `--calls` it also adds the counter's weight to the running totals.
+/// Adds one to a counter. It also adds the counter's weight to any running totals.
 /// A counter that spills rcx leaves it in its slot if `keep_rcx_spilled`, for a branch that is about to spill it
 /// anyway.
 void emit_counter_step(x86::Assembler& emit, const TranslatorOptions& options, const Counter& counter,

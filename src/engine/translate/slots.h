@@ -11,8 +11,8 @@
 #define SLOT_TRACE_SPILL (-40)       // The two registers that writing the trace has borrowed.
 #define SLOT_TRACE_SPILL_2 (-48)     //
 #define SLOT_TRACE_CURSOR (-56)      // Where the next entry of the trace goes.
-#define SLOT_RUNNING_TOTAL (-64)     // Under --calls: the instructions, reads and writes so far.
-#define SLOT_RUNNING_READS (-72)     //
+#define SLOT_RUNNING_TOTAL (-64)     // The instructions so far, for --calls and the virtual clock.
+#define SLOT_RUNNING_READS (-72)     // The reads and writes, for --calls.
 #define SLOT_RUNNING_WRITES (-80)    //
 #define SLOT_TABLES (-88)            // The address of the simulated caches' tables.
 #define SLOT_PROGRAM_R11 (-96)       // The program's r11, while that register holds the tables.

@@ -72,6 +72,7 @@ struct TranslatorOptions : protocol::Settings {
   [[nodiscard]] bool watches_stack_switches() const { return selects_regions(); }
 
   Glue glue;
+  bool keeps_running_total = calls;  ///< It changes only when the cache is cleared.
   bool host_has_bmi2 = host.can_be(protocol::CpuModel::v3);
   models::CellTable data_cells = models::CellTable::for_data(*this);
   models::CellTable code_cells = models::CellTable::for_code(*this);

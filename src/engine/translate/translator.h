@@ -25,6 +25,7 @@ class Translator {
   void restart(x86::Assembler code, x86::Assembler cold_code) {
     writer_.emit = code;
     writer_.cold = cold_code;
+    jump_plan_.measure_sequences();
   }
 
   /// Holds for all that is translated from now on, until a restart. `none` means that the base varies.

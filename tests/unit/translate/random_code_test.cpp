@@ -48,11 +48,13 @@ RandomCode random_code(std::mt19937& random) {
   return code;
 }
 
-/// Translates from random labels, so that later fragments lead into the middle of earlier ones.
+/// Translates from random labels, so that later fragments lead into the middle of earlier ones. Hermetic settings
+/// stand for a run that has started a running total.
 template <typename Visitor>
 void translate_in_pieces(std::mt19937& random, const protocol::Settings& settings, Visitor visit) {
   const RandomCode code = random_code(random);
   Translating translating(code.bytes, settings);
+  if (settings.hermetic) translating.start_running_total();
   for (int piece = 0; piece < 6; ++piece) {
     const Address address = code.labels[random() % code.labels.size()];
     const EntryPoint* known = translating.index().find(address, EntryPoint::Kind::block);
@@ -129,7 +131,8 @@ TEST(RandomCode, NoBlockIsLongerThanItsBound) {
   int exact = 0;
   for (unsigned seed = 0; seed < 300; ++seed) {
     std::mt19937 random(seed);
-    translate_in_pieces(random, {}, [&](const Translation& /*translation*/, const Translator& translator) {
+    const protocol::Settings settings{.hermetic = seed % 3 == 0};
+    translate_in_pieces(random, settings, [&](const Translation& /*translation*/, const Translator& translator) {
       const std::vector<Block>& blocks = translator.fragment().blocks;
       const JumpPlan plan(translator.fragment());
       for (size_t index = 0; index < blocks.size(); ++index) {

@@ -30,6 +30,12 @@ class Translating {
   }
   ~Translating() { std::destroy_at(translator_); }
 
+  /// As a clearing does in the runtime. It must come before the first translation.
+  void start_running_total() {
+    options_.keeps_running_total = true;
+    translator_->restart({hot_.get(), hot_start}, {cold_.get(), cold_start});
+  }
+
   /// Translates and publishes, as the runtime does. Valid until the next call.
   const Translation& translate(Address address, Arrival arrival, bool stable = true, std::span<const Hook> hooks = {}) {
     const CodeView code{program_start, program_start + program_.size(), program_.data(), stable, hooks};

@@ -51,6 +51,9 @@ class CodeCache : public KeptByFork, public EndedByExec {
   void start_at(AddressRange place, bool has_near_counters);
   /// For when a clearing that is due cannot be done. Refuses the run if there is no room to go on.
   void postpone_clearing();
+  /// From the next clearing on, translated code adds all its work to a slot.
+  void ask_for_running_total() { is_running_total_wanted_ = true; }
+  [[nodiscard]] bool keeps_running_total() const { return options_.keeps_running_total; }
 
   [[nodiscard]] const PublishedCode& published() const { return published_; }
 
@@ -109,6 +112,7 @@ class CodeCache : public KeptByFork, public EndedByExec {
   uint32_t block_count_ = 0;
   uint64_t dead_bytes_ = 0;
   size_t fragments_allowed_;  ///< Before the next clearing.
+  bool is_running_total_wanted_ = false;
   Address first_instruction_{};
   std::set<Address> watched_returns_;
   std::map<CacheAddress, uint32_t> early_exit_counters_;

@@ -1,6 +1,7 @@
 #include "engine/runtime/counting/meter.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "engine/runtime/system/settings.h"
 #include "engine/translate/translation.h"
@@ -11,6 +12,8 @@ void Meter::after_fork(const Clone& /*clone*/) {
   leases_.clear();
   lease_numbers_.clear();
   instructions_ = 0;
+  recount_debt_ = {};
+  if (has_running_total()) total_origin_ = slot(SLOT_RUNNING_TOTAL);
   if (simulation_ != nullptr) simulation_->after_fork();
 }
 
@@ -47,7 +50,7 @@ void Meter::give_back_leases(Banks& banks) {
 void Meter::move_gs_base(int64_t* to) {
   if (to == counters_) return;
   std::copy_n(counters_ - SpareSlots::count, SpareSlots::count, to - SpareSlots::count);
-  counters_ = to;
+  std::atomic_ref(counters_).store(to, std::memory_order_release);
   set_gs_base(as_word(to));
 }
 
@@ -84,14 +87,14 @@ void Meter::renew_lease(Banks& banks) {
 
 void Meter::count(uint32_t counter, int64_t steps) {
   counters_[counter] += steps;
-  if (!settings().calls) return;
-  // The call tree gains what translated code would have given it: work through the running totals, all else directly.
+  if (!has_running_total()) return;
+  // As with translated code, work goes to the running totals. The call tree gains all else directly.
   const CounterMeaning meaning = counter_table_->meanings()[counter];
   if (meaning.event == "Ir"_event) {
     slot(SLOT_RUNNING_TOTAL) += steps * meaning.weight;
     slot(SLOT_RUNNING_READS) += steps * meaning.reads;
     slot(SLOT_RUNNING_WRITES) += steps * meaning.writes;
-  } else if (meaning.event != Event::none && is_counted_) {
+  } else if (settings().calls && meaning.event != Event::none && is_counted_) {
     current_call_tree()->costs()[index(meaning.event)] += steps * meaning.weight;
   }
 }
@@ -104,6 +107,21 @@ void Meter::give_back_iterations(uint32_t counter, uint64_t left, const Register
 }
 
 int64_t Meter::instructions_executed() {
+  if (total_origin_) {
+    // The slots may be moving. Their old place stays mapped, and has a total that was right a moment ago.
+    int64_t* const base = std::atomic_ref(counters_).load(std::memory_order_acquire);
+    int64_t& total = base[SLOT_RUNNING_TOTAL / static_cast<int>(sizeof(int64_t))];
+    return std::atomic_ref(total).load(std::memory_order_relaxed) - *total_origin_;
+  }
+  recount();
+  return instructions_;
+}
+
+void Meter::use_running_total() {
+  if (!has_running_total()) total_origin_ = slot(SLOT_RUNNING_TOTAL) - instructions_;
+}
+
+void Meter::recount() {
   const std::span meanings = counter_table_->meanings();
   for (Lease& lease : leases_) {
     if (!lease.may_have_grown) continue;
@@ -113,10 +131,11 @@ int64_t Meter::instructions_executed() {
       total += lease.bank.counters[counter] * (meaning.event == "Ir"_event ? meaning.weight : 0);
     }
     instructions_ += total - lease.instructions_seen;
+    recount_debt_.pay_with(total - lease.instructions_seen);
+    recount_debt_.add(static_cast<int64_t>(meanings.size()));
     lease.instructions_seen = total;
     lease.may_have_grown = &lease == &leases_[current_lease_];
   }
-  return instructions_;
 }
 
 // ---- The simulation ----

@@ -2,9 +2,11 @@
 
 #include <ucontext.h>
 
+#include <optional>
 #include <span>
 
 #include "engine/runtime/counting/banks.h"
+#include "engine/runtime/counting/recount_debt.h"
 #include "engine/runtime/counting/simulation.h"
 #include "engine/runtime/system/registers.h"
 #include "engine/runtime/system/thread_slots.h"
@@ -44,8 +46,15 @@ class Meter : public NotInherited, public EndedByExec {
   void count(uint32_t counter, int64_t steps);
   /// A signal has cut short a `rep` instruction, whose counter was charged for `left` iterations too many.
   void give_back_iterations(uint32_t counter, uint64_t left, const Registers& registers);
-  /// All that the thread has executed, counted or not. It takes time in proportion to the code translated.
+  /// All that the thread has executed, counted or not. Without a running total this is a recount, which takes time in
+  /// proportion to the code translated. With one, any thread that holds the space lock may ask at any time.
   int64_t instructions_executed();
+  [[nodiscard]] uint32_t counter_count() const { return counter_table_->size(); }
+  RecountDebt& recount_debt() { return recount_debt_; }
+
+  /// All code that the thread runs from now on keeps a running total. Its counts so far must be settled.
+  void use_running_total();
+  [[nodiscard]] bool has_running_total() const { return total_origin_.has_value(); }
 
   // ---- The simulation, if there is one ----
 
@@ -69,6 +78,7 @@ class Meter : public NotInherited, public EndedByExec {
   [[nodiscard]] int64_t& slot(int offset) const { return counters_[offset / static_cast<int>(sizeof(int64_t))]; }
   void give_back_leases(Banks& banks);
   void move_gs_base(int64_t* to);
+  void recount();
 
   const CounterTable* counter_table_ = nullptr;
   Simulation* simulation_ = nullptr;
@@ -79,8 +89,10 @@ class Meter : public NotInherited, public EndedByExec {
   std::vector<Lease> leases_;
   std::map<std::pair<uint32_t, uint32_t>, size_t> lease_numbers_;  ///< By region and phase.
   size_t current_lease_ = 0;
-  bool is_counted_ = false;  ///< The current bank's counts are kept.
-  int64_t instructions_ = 0;
+  bool is_counted_ = false;   ///< The current bank's counts are kept.
+  int64_t instructions_ = 0;  ///< At the last recount.
+  RecountDebt recount_debt_;
+  std::optional<int64_t> total_origin_;  ///< The running total less the instructions executed.
 };
 
 }  // namespace whittle::engine

@@ -63,7 +63,8 @@ long get_usage(Call& call) {
 long get_ticks(Call& call) {
   constexpr int64_t nanoseconds_per_tick = 10'000'000;
   const int64_t now = read_virtual_clock(call.thread, CLOCK_MONOTONIC);
-  const tms ticks{.tms_utime = own_task(call).cpu_nanoseconds / nanoseconds_per_tick,
+  const int64_t used = cpu_time_of_process(call.thread, call.process().identity.virtual_pid);
+  const tms ticks{.tms_utime = used / nanoseconds_per_tick,
                   .tms_cutime = own_task(call).children_nanoseconds / nanoseconds_per_tick};
   const long error = write_program_if_wanted(call.address(0), ticks);
   return error != 0 ? error : now / nanoseconds_per_tick;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/syscalls/paths.h"
 
@@ -110,6 +111,22 @@ class RealMessage {
   bool has_own_control_ = false;
 };
 
+/// The kernel looks at the timeout of `recvmmsg` only after each message, and writes back how much is left.
+long run_with_batch_timeout(Call& call) {
+  const Address place = call.address(4);
+  const std::optional<timespec> timeout = read_program<timespec>(place);
+  if (!timeout) return call.run();
+  const int64_t begin = read_virtual_time(call.thread);
+  const long count = call.run();
+  if (count <= 0) return count;
+  if (to_nanoseconds(read_program<timespec>(place).value_or(*timeout)) == 0) {
+    advance_virtual_time_to(begin + to_nanoseconds(*timeout));
+  } else {
+    write_program(place, *timeout);  // A wait that ends early takes no virtual time.
+  }
+  return count;
+}
+
 void finish_received(const Call& call, Address message_at) {
   const msghdr message = read_program<msghdr>(message_at).value_or(msghdr{});
   for (const ControlPart& part : control_parts(message)) {
@@ -155,7 +172,7 @@ long receive_message(Call& call) {
 }
 
 long receive_messages(Call& call) {
-  const long count = call.run();
+  const long count = run_with_batch_timeout(call);
   for (long index = 0; index < count; ++index) finish_received(call, call.address(1) + (index * sizeof(mmsghdr)));
   return count;
 }

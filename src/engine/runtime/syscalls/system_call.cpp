@@ -6,6 +6,7 @@
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/descriptor_timeouts.h"
 #include "engine/runtime/syscalls/filter_calls.h"
 #include "engine/runtime/syscalls/paths.h"
 
@@ -75,7 +76,10 @@ long perform(Call& call) {
   if (description.varies && !hermetic) note_varying_input(call.thread, *description.varies, description.name);
   if (const long error = prepare_arguments(call); error != 0) return error;
   const Handler handler = hermetic && description.hermetic != nullptr ? description.hermetic : description.handler;
-  return finish(call, handler != nullptr ? handler(call) : call.run());
+  const int64_t clock_before = hermetic ? run_state->virtual_nanoseconds.load() : 0;
+  const long result = handler != nullptr ? handler(call) : call.run();
+  if (hermetic && description.blocks) follow_descriptor_timeout(call, result, clock_before);
+  return finish(call, result);
 }
 
 }  // namespace

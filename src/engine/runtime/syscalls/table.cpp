@@ -14,6 +14,7 @@
 #include "engine/runtime/syscalls/process_calls.h"
 #include "engine/runtime/syscalls/range_calls.h"
 #include "engine/runtime/syscalls/reading_calls.h"
+#include "engine/runtime/syscalls/ring_timeouts.h"
 #include "engine/runtime/syscalls/robust_locks.h"
 #include "engine/runtime/syscalls/signal_calls.h"
 #include "engine/runtime/syscalls/stream_calls.h"

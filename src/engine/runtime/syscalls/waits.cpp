@@ -53,11 +53,19 @@ long run_under_mask(Call& call, CallArguments arguments) {
 
 // ---- Timeouts ----
 
+bool has_run_out(const Call& call, long result) {
+  // These two wait for a least number of events, and give those that they have when time runs out or a signal comes.
+  const bool gathers_events = call.number == SYS_io_getevents || call.number == SYS_io_pgetevents;
+  if (!gathers_events) return result == call.description.on_timeout;
+  const bool is_short = result >= 0 && result < static_cast<long>(call.arguments[1]);
+  return is_short && (result == 0 || !call.thread.attention.has(Attention::signal_arrived));
+}
+
 /// `begin` and `end` are virtual times.
 long wait_between(Call& call, const CallArguments& arguments, int64_t begin, int64_t end) {
   const int64_t real_begin = real_time(CLOCK_REALTIME);
   const long result = run_under_mask(call, arguments);
-  if (result != call.description.on_timeout) return result;
+  if (!has_run_out(call, result)) return result;
   advance_virtual_time_to(end);
   note_long_wait(real_begin, begin, end);
   return result;

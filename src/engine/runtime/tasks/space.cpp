@@ -9,11 +9,14 @@ void LockedSpace::create(uint32_t number) { space_ = new Space(number); }
 void Space::start_cache_at(AddressRange place) {
   cache.start_at(place, near_bank.is_in_use());
   near_bank.start_at(cache.published().layout.near_counters);
+  if (!cache.keeps_running_total()) return;
+  for (Thread* each : tasks.threads()) each->meter.use_running_total();
 }
 
 Thread& Space::add_thread(Process& process) {
   Thread& thread = tasks.add_thread(process);
   thread.meter.equip(counters, simulations.take());
+  if (cache.keeps_running_total()) thread.meter.use_running_total();
   return thread;
 }
 

@@ -29,8 +29,10 @@ struct RandomStream {
 
 /// A thread's account with the virtual clock. It follows the Meter's count, which starts again at a fork or an exec.
 struct ThreadClock : NotInherited, EndedByExec {
-  int64_t charged_instructions = 0;  ///< Those for which the clock has moved on already.
-  int64_t recount_debt = 0;
+  // A thread that reads this one's CPU time changes these two as well, so they are used atomically.
+  int64_t charged_instructions = 0;  ///< Those for which the CPU clocks have moved on already.
+  int64_t owed_nanoseconds = 0;      ///< How much of that the run's clock has yet to follow.
+  bool has_failed_to_pause = false;  ///< The others, to read their CPU time. Each further try would take seconds.
 
   void after_fork(const Clone& /*clone*/) { *this = {}; }
 };
