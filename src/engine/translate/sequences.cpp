@@ -16,7 +16,9 @@ template <typename Add>
 void for_each_change(const TranslatorOptions& options, const Counter& counter, Add add) {
   add(slot::counter(counter.index), 1);
   if (!options.keeps_running_total) return;
-  if (counter.weight.instructions != 0) add(slot::running_total, counter.weight.instructions);
+  // Each add to a word waits for the one before it. So unless the trace needs the total in one word, it has several.
+  const Mem total = options.calls ? slot::running_total : slot::partial_total(counter.index);
+  if (counter.weight.instructions != 0) add(total, counter.weight.instructions);
   if (!options.calls) return;
   if (counter.weight.reads != 0) add(slot::running_reads, counter.weight.reads);
   if (counter.weight.writes != 0) add(slot::running_writes, counter.weight.writes);

@@ -24,7 +24,9 @@
 #define SLOT_LOCK_OWNER (-144)       // The number by which locks know this thread.
 #define SLOT_OWN_DESCRIPTORS (-152)  // The OwnDescriptors of this thread's table of descriptors.
 #define SLOT_SHARED_LOCK (-160)      // The last SharedLock that it took and still holds.
-#define SLOT_BYTES 160
+#define SLOT_PARTIAL_TOTALS (-224)   // Without --calls, translated code spreads the running total over these.
+#define PARTIAL_TOTAL_COUNT 8
+#define SLOT_BYTES 224
 
 // The code index has one chain of entry points for each 32 bytes of program address.
 #define INDEX_SHIFT 5

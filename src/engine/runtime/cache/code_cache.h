@@ -51,7 +51,7 @@ class CodeCache : public KeptByFork, public EndedByExec {
   void start_at(AddressRange place, bool has_near_counters);
   /// For when a clearing that is due cannot be done. Refuses the run if there is no room to go on.
   void postpone_clearing();
-  /// From the next clearing on, translated code adds all its work to a slot.
+  /// From the next clearing on, translated code also adds up its work as it goes.
   void ask_for_running_total() { is_running_total_wanted_ = true; }
   [[nodiscard]] bool keeps_running_total() const { return options_.keeps_running_total; }
 

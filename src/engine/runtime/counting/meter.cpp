@@ -13,7 +13,7 @@ void Meter::after_fork(const Clone& /*clone*/) {
   lease_numbers_.clear();
   instructions_ = 0;
   recount_debt_ = {};
-  if (has_running_total()) total_origin_ = slot(SLOT_RUNNING_TOTAL);
+  if (has_running_total()) total_origin_ = running_total();
   if (simulation_ != nullptr) simulation_->after_fork();
 }
 
@@ -107,18 +107,24 @@ void Meter::give_back_iterations(uint32_t counter, uint64_t left, const Register
 }
 
 int64_t Meter::instructions_executed() {
-  if (total_origin_) {
-    // The slots may be moving. Their old place stays mapped, and has a total that was right a moment ago.
-    int64_t* const base = std::atomic_ref(counters_).load(std::memory_order_acquire);
-    int64_t& total = base[SLOT_RUNNING_TOTAL / static_cast<int>(sizeof(int64_t))];
-    return std::atomic_ref(total).load(std::memory_order_relaxed) - *total_origin_;
-  }
+  // Another thread may ask while this one runs. If it is held up between two parts, their sum can be far too high.
+  if (total_origin_) return std::min(running_total(), running_total()) - *total_origin_;
   recount();
   return instructions_;
 }
 
 void Meter::use_running_total() {
-  if (!has_running_total()) total_origin_ = slot(SLOT_RUNNING_TOTAL) - instructions_;
+  if (!has_running_total()) total_origin_ = running_total() - instructions_;
+}
+
+int64_t Meter::running_total() {
+  constexpr int word_bytes = sizeof(int64_t);
+  // The slots may be moving. Their old place stays mapped, and has a total that was right a moment ago.
+  int64_t* const base = std::atomic_ref(counters_).load(std::memory_order_acquire);
+  const auto load = [base](int word) { return std::atomic_ref(base[word]).load(std::memory_order_relaxed); };
+  int64_t total = load(SLOT_RUNNING_TOTAL / word_bytes);
+  for (int part = 0; part < PARTIAL_TOTAL_COUNT; ++part) total += load((SLOT_PARTIAL_TOTALS / word_bytes) + part);
+  return total;
 }
 
 void Meter::recount() {

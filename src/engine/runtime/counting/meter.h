@@ -79,6 +79,7 @@ class Meter : public NotInherited, public EndedByExec {
   void give_back_leases(Banks& banks);
   void move_gs_base(int64_t* to);
   void recount();
+  int64_t running_total();
 
   const CounterTable* counter_table_ = nullptr;
   Simulation* simulation_ = nullptr;
