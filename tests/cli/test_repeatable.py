@@ -5,7 +5,7 @@ import json
 from guests import GuestScenario
 from scenario import ROOT, main
 
-THREADS = "pthread_t thread; pthread_create(&thread, NULL, (void* (*)(void*))getppid, NULL); pthread_join(thread, NULL);"
+THREADS = "pthread_t other; pthread_create(&other, NULL, (void* (*)(void*))getppid, NULL); pthread_join(other, NULL);"
 HERMETIC = ["--hermetic"]
 
 

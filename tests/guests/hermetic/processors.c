@@ -2,7 +2,6 @@
 
 #define _GNU_SOURCE
 #include <cpuid.h>
-#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,9 +32,10 @@ int main(void) {
   unsigned eax, ebx, ecx, edx;
   __cpuid_count(0xb, 1, eax, ebx, ecx, edx);
   printf("cpuid %u\n", ebx);
-#pragma omp parallel
-#pragma omp single
-  printf("openmp %d\n", omp_get_num_threads());
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
+  printf("openmp %d\n", threads);
   int pinnable = 0;
   for (int processor = 0; processor < 100; ++processor) pinnable += can_be_pinned_to(processor);
   printf("pinnable %d\n", pinnable);
