@@ -89,6 +89,22 @@ class Behaviour(BehaviourScenario):
                     self.assertIn("written over the engine's counts", result.stderr)
                     self.assertFalse(self.profile.exists())
 
+    def test_a_trap_flag_that_a_handler_sets_is_refused(self):
+        program = self.build(self.write("steps.c", """#define _GNU_SOURCE
+            #include <signal.h>
+            #include <unistd.h>
+            static void start_stepping(int signal, siginfo_t* info, void* context) {
+              if (info->si_code == TRAP_TRACE) _exit(0);
+              ((ucontext_t*)context)->uc_mcontext.gregs[REG_EFL] |= 0x100;
+            }
+            int main(void) {
+              sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = start_stepping, .sa_flags = SA_SIGINFO}, 0);
+              __asm__ volatile("int3; nop; nop");
+              return 1;
+            }"""))
+        self.execute(program)
+        self.assertIn("trap flag", self.count(program, status=125).stderr)
+
     def test_what_cannot_work_is_refused_by_name(self):
         for code, reason in (("mov rax, gs:[0]", "GS segment"), ("system_call 158, 0x1001, 0", "GS segment"),
                              ("int 0x80", "32-bit"), ("system_call 157, 59, 1", "its own system calls"),

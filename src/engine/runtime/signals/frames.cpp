@@ -67,6 +67,11 @@ Interruption& interruption_for(Thread& thread, Address frame) {
 
 }  // namespace
 
+void refuse_single_stepping(const Thread& thread) {
+  refuse(
+      text(thread.process().identity.name, " single-steps itself with the trap flag, which the engine cannot follow"));
+}
+
 bool enter_handler(Thread& thread, const Signal& signal, const SignalAction& action) {
   Registers& registers = thread.registers;
   AlternateStack& alternate = thread.signals.alternate_stack;
@@ -110,6 +115,7 @@ bool leave_handler(Thread& thread) {
         text(thread.process().identity.name,
              " returns from a signal to 32-bit code, and the engine runs only 64-bit code; use --engine cachegrind"));
   }
+  if ((context->registers[REG_EFL] & trap_flag) != 0) refuse_single_stepping(thread);
   if (context->vector_state == Address::null) {
     VectorState::reset(registers);
   } else if (std::optional<VectorState> vectors = read_program<VectorState>(context->vector_state)) {

@@ -6,6 +6,10 @@
 
 namespace whittle::engine {
 
+constexpr int64_t trap_flag = 0x100;
+/// For a program that has set that flag itself.
+[[noreturn]] void refuse_single_stepping(const Thread& thread);
+
 /// Pushes a frame, and points the thread at the handler. False where the stack has no room.
 bool enter_handler(Thread& thread, const Signal& signal, const SignalAction& action);
 /// `rt_sigreturn`. False where the frame cannot be read.

@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "engine/runtime/cache/glue.h"
+#include "engine/runtime/signals/frames.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/tasks/space.h"
 
 namespace whittle::engine {
 namespace {
 
-constexpr greg_t trap_flag = 0x100;
 constexpr greg_t zero_flag = 0x40;
 
 /// One signal, and the context that it interrupted. Changes to that take effect when the handler returns.
@@ -113,10 +113,7 @@ class Interrupted {
     const Address address = address_of(info_.si_addr);
     const std::span registers_but_rsp(context_.uc_mcontext.gregs, REG_RSP);
     if (is_on_programs_side() && thread_.meter.empty_trace_if_full(address, registers_but_rsp)) return;
-    if (is_single_step()) {
-      refuse(text(thread_.process().identity.name,
-                  " single-steps itself with the trap flag, which the engine cannot follow"));
-    }
+    if (is_single_step()) refuse_single_stepping(thread_);
     const Mark* here = mark();
     if (is_misaligned_added_code(here)) return step_without_alignment_check();
     if (here == nullptr) {
