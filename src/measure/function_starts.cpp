@@ -37,7 +37,8 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
 
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
-  for (const FunctionEntry& entry : options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>()) {
+  const auto entries = options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>();
+  for (const FunctionEntry& entry : entries) {
     starts[entry.address] = {
         entry.address, entry.is_plt_stub ? protocol::FunctionStart::plt_stub : protocol::FunctionStart::function, 0};
   }
@@ -60,6 +61,11 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
     for (const FileAddress address : found.entries)
       starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
     name_offset += name.size() + 1;
+  }
+  // Nameless code may follow a region's function, and a jump from there is no loop. A start with no role marks the end.
+  for (const FunctionEntry& entry : entries) {
+    if ((starts[entry.address].roles & protocol::FunctionStart::region) != 0)
+      starts.insert({entry.end, {entry.end, 0, 0}});
   }
   std::vector<protocol::FunctionStart> sorted;
   sorted.reserve(starts.size());

@@ -51,6 +51,9 @@ class CallTree {
     *++top_ = {stack_pointer, node, function, is_plt_stub};
     nodes_[node].calls += counted ? 1 : 0;
   }
+  [[nodiscard]] bool is_innermost(Address stack_pointer, uint32_t function) const {
+    return top_->stack_pointer == stack_pointer && top_->function == function;
+  }
   /// The innermost function is about to be entered again, by the same call.
   void take_back_call() { --nodes_[top_->node].calls; }
   /// The thread is about to return, with its return address at `stack_pointer`.

@@ -81,7 +81,7 @@ struct TranslatorOptions : protocol::Settings {
 /// A `protocol::FunctionStart`, where it has been loaded. Each starts a fragment of its own.
 struct Hook {
   Address address;
-  uint8_t roles;
+  uint8_t roles;  ///< With none, this only marks where the function of a region ends.
   uint16_t region_name;
 };
 
@@ -108,7 +108,7 @@ inline const Hook* next_hook(std::span<const Hook> hooks, Address address) {
 
 inline const Hook* hook_at(std::span<const Hook> hooks, Address address) {
   const Hook* hook = next_hook(hooks, address);
-  return hook != nullptr && hook->address == address ? hook : nullptr;
+  return hook != nullptr && hook->address == address && hook->roles != 0 ? hook : nullptr;
 }
 
 struct TranslationRequest {

@@ -128,7 +128,9 @@ std::vector<FunctionEntry> function_entries(const Path& elf_path) {
   std::vector<FunctionEntry> entries;
   for (const CodeSymbol& symbol : table.symbols) {
     if (!symbol.is_entry || object.file().bytes_at(symbol.address).empty()) continue;
-    entries.push_back({symbol.address, symbol.source == SymbolSource::plt});
+    FileAddress end = highest_address;
+    span_at(table.spans, symbol.address, end);
+    entries.push_back({symbol.address, symbol.source == SymbolSource::plt, end});
   }
   std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.address, !entry.is_plt_stub); });
   entries.erase(std::ranges::unique(entries, {}, &FunctionEntry::address).begin(), entries.end());

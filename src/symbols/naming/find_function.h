@@ -34,6 +34,7 @@ FoundFunction find_function(const Path& elf_path, std::string_view name);
 struct FunctionEntry {
   FileAddress address{};
   bool is_plt_stub = false;
+  FileAddress end{};
   bool operator==(const FunctionEntry&) const = default;
 };
 

@@ -205,7 +205,8 @@ TEST_F(Symbols, ListsEntriesWithAndWithoutSymbols) {
   const FunctionEntry cold = entry("checked.cold");
   for (const char* step : {"true", "strip app"}) {
     shell(step);
-    const std::vector<FunctionEntry> entries = function_entries(folder_ / "app");
+    std::vector<FunctionEntry> entries = function_entries(folder_ / "app");
+    for (FunctionEntry& each : entries) EXPECT_TRUE(std::exchange(each.end, {}) > each.address) << step;
     EXPECT_THAT(entries, IsSupersetOf(expected)) << step;
     EXPECT_THAT(entries, Not(Contains(cold))) << step;
     EXPECT_TRUE(std::ranges::is_sorted(entries, {}, &FunctionEntry::address));

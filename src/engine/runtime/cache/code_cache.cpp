@@ -61,6 +61,7 @@ void CodeCache::start_at(AddressRange place, bool has_near_counters) {
   AddressSpace& picture = memory_.picture();
   picture.drop_all_code();
   for (const Mapping& mapping : picture.take_dropped_code()) report_if_rewritten(mapping);
+  watch_generated_functions();
   map_cache_memory(place, picture.cache_place());
   picture.set_cache_place(place);
 
@@ -161,7 +162,8 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
 
   // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
   const Hook unnamed_function{address, protocol::FunctionStart::function, 0};
-  const bool is_generated_function = mapping.image == nullptr && is_call(arrival);
+  const bool is_generated_function =
+      mapping.image == nullptr && (is_call(arrival) || generated_functions_.contains(address));
   if (first_instruction_ == Address::null) first_instruction_ = address;
   const bool is_unnamed_start = address == first_instruction_ && hook_at(image.hooks, address) == nullptr;
   if (options_.calls && (is_generated_function || is_unnamed_start)) request.code.hooks = {&unnamed_function, 1};
@@ -173,6 +175,7 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   const Translation* translation = translator_.translate(request);
   if (translation == nullptr) return explain_failure(request.code, address);
   mapping.translated = true;
+  if (options_.calls && is_generated_function) generated_functions_.insert(address);
   record(*translation, request, image, begin);
   publish(*translation, region);
   return {.code = translation->start};
@@ -243,6 +246,8 @@ void CodeCache::forget_dropped_code() {
   for (const Mapping& mapping : memory_.picture().take_dropped_code()) {
     report_if_rewritten(mapping);
     ++published_.version;
+    generated_functions_.erase(generated_functions_.lower_bound(mapping.begin),
+                               generated_functions_.lower_bound(mapping.end));
     withdraw(mapping.begin, mapping.end, [](const EntryPoint&) { return true; });
     // A call that is the mapping's last instruction has its landing just beyond.
     withdraw(mapping.end, mapping.end + 1, [](const EntryPoint& entry) { return entry.kind == Kind::return_landing; });
@@ -251,6 +256,7 @@ void CodeCache::forget_dropped_code() {
 
 void CodeCache::forget_fragment(CacheAddress code) {
   const PlacedFragment& fragment = published_.fragments.fragment_at(code);
+  generated_functions_.erase(fragment.function);
   withdraw(fragment.lowest, fragment.highest + 1, [&](const EntryPoint& entry) {
     // A prologue that was added later lies outside the fragment that it leads into, and nothing records which that is.
     const bool follows_call = entry.kind == Kind::return_landing && entry.call_code != CacheAddress::none;
@@ -259,9 +265,19 @@ void CodeCache::forget_fragment(CacheAddress code) {
 }
 
 void CodeCache::forget_near_counters() {
+  std::set<Address> unchanged = std::exchange(generated_functions_, {});
   memory_.picture().drop_all_code();
   forget_dropped_code();
+  generated_functions_ = std::move(unchanged);
+  watch_generated_functions();
   translator_.assume_gs_base(CacheAddress::none);
+}
+
+/// Their translations have gone, but the cache must still hear when their memory does.
+void CodeCache::watch_generated_functions() {
+  for (const Address function : generated_functions_) {
+    if (Mapping* mapping = memory_.find(function)) mapping->translated = true;
+  }
 }
 
 void CodeCache::watch_returns_to(Address address) {
@@ -321,9 +337,13 @@ uint32_t CodeCache::add_instruction_counter(Address address, uint8_t length) {
   return counter;
 }
 
-bool CodeCache::starts_function(Address address) const {
+uint32_t CodeCache::function_at(Address address) {
   const Mapping* mapping = memory_.find(address);
-  return options_.calls && mapping != nullptr && hook_at(images_.of(*mapping).hooks, address) != nullptr;
+  if (mapping == nullptr) return 0;
+  const Image& image = images_.of(*mapping);
+  const bool is_unnamed = address == first_instruction_ || generated_functions_.contains(address);
+  if (!is_unnamed && hook_at(image.hooks, address) == nullptr) return 0;
+  return functions_.number_for(image.object, image.bias.in_file(address));
 }
 
 const x86::Shape& CodeCache::shape_at(Address address) {

@@ -76,8 +76,8 @@ class CodeCache : public KeptByFork, public EndedByExec {
 
   /// A new counter whose steps stand for the one instruction at `address`. No code steps it.
   uint32_t add_instruction_counter(Address address, uint8_t length);
-  /// Whether arriving at `address` counts as a call.
-  [[nodiscard]] bool starts_function(Address address) const;
+  /// Under `--calls`, the number of the function that starts at `address`, or 0.
+  uint32_t function_at(Address address);
 
   /// Decodes the program's instruction at `address`, which has been translated.
   const x86::Shape& shape_at(Address address);
@@ -95,6 +95,7 @@ class CodeCache : public KeptByFork, public EndedByExec {
   void publish(const Translation& translation, const Hook* region);
   template <typename Predicate>
   void withdraw(Address begin, Address end, Predicate is_doomed);
+  void watch_generated_functions();
   Work work_between(CacheAddress begin, CacheAddress end);
 
   static constexpr size_t snapshot_bytes_before = 1024;
@@ -115,6 +116,8 @@ class CodeCache : public KeptByFork, public EndedByExec {
   bool is_running_total_wanted_ = false;
   Address first_instruction_{};
   std::set<Address> watched_returns_;
+  /// Under `--calls`, where calls have gone in generated code that has not changed since. It outlasts the translations.
+  std::set<Address> generated_functions_;
   std::map<CacheAddress, uint32_t> early_exit_counters_;
   std::array<uint8_t, snapshot_bytes_before + snapshot_bytes_after + x86::longest_instruction> snapshot_;
 };

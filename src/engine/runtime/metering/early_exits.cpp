@@ -1,5 +1,6 @@
 #include "engine/runtime/metering/early_exits.h"
 
+#include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/space.h"
 
 namespace whittle::engine {
@@ -29,6 +30,12 @@ void restore_registers(Thread& thread, const Mark& mark) {
   }
 }
 
+/// Whether the thread is at the first instruction of a function that the call tree has open, as after a loop to there.
+bool is_at_start_of_open_call(Thread& thread) {
+  const uint32_t function = settings().calls ? LockedSpace()->cache.function_at(thread.position.pc) : 0;
+  return function != 0 && thread.meter.current_call_tree()->is_innermost(thread.registers.stack_pointer(), function);
+}
+
 }  // namespace
 
 void leave_block_early(Thread& thread, CacheAddress code) {
@@ -48,14 +55,15 @@ void leave_block_early(Thread& thread, CacheAddress code) {
   thread.position.pc = fragment.base + offset;
   const bool may_come_back = mark->has(Mark::copied) && mark->has(Mark::stoppable) && fragment.stable;
   thread.position.reentry = may_come_back ? Reentry{code, counter, published_code().version} : Reentry{};
-  thread.position.reentry.is_at_function_start = thread.position.pc == fragment.function;
+  thread.position.reentry.is_at_function_start =
+      thread.position.pc == fragment.function || is_at_start_of_open_call(thread);
 }
 
 void take_back_service(Thread& thread, const CacheExit& exit) {
   const Address address = exit.target - exit.length;
-  const LockedSpace space;
-  thread.meter.count(space->cache.add_instruction_counter(address, exit.length), -1);
-  thread.position = {.pc = address, .reentry = {.is_at_function_start = space->cache.starts_function(address)}};
+  thread.meter.count(LockedSpace()->cache.add_instruction_counter(address, exit.length), -1);
+  thread.position = {.pc = address};
+  thread.position.reentry.is_at_function_start = is_at_start_of_open_call(thread);
 }
 
 }  // namespace whittle::engine
