@@ -18,6 +18,7 @@ struct LoadedFile {
   size_t header_count = 0;
   bool executable_stack = false;
   bool is_fixed = false;  ///< It is not position-independent.
+  Address begin = layout::user_end;
   Address end{};
 };
 
@@ -75,17 +76,19 @@ LoadedFile load_file(Memory& memory, long descriptor, ObjectKind kind) {
     if (segment.p_type == PT_GNU_STACK) file.executable_stack = (segment.p_flags & PF_X) != 0;
     if (segment.p_type != PT_LOAD) continue;
     load_segment(memory, descriptor, segment, bias, kind);
+    file.begin = std::min(file.begin, align_down(bias.in_memory(FileAddress{segment.p_vaddr})));
     file.end = std::max(file.end, align_up(bias.in_memory(FileAddress{segment.p_vaddr + segment.p_memsz})));
     const uint64_t headers_within = elf->file.e_phoff - segment.p_offset;
     if (headers_within < segment.p_filesz) file.headers = bias.in_memory(FileAddress{segment.p_vaddr} + headers_within);
   }
+  if (!file.is_fixed) memory.note_placed_file({file.begin, file.end});
   kernel(SYS_close, descriptor);
   return file;
 }
 
 void place_heap(Memory& memory, const LoadedFile& executable) {
   if (!executable.is_fixed || executable.end >= layout::low_end) return;
-  memory.start_heap_at(std::max(layout::near_end, executable.end));
+  memory.start_heap_at(std::max(layout::low_heap, executable.end));
 }
 
 void place_cache(Space& space) {

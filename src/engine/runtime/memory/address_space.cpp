@@ -54,6 +54,13 @@ std::optional<Address> AddressSpace::place_low(uint64_t size, uint64_t alignment
   return near ? near : gaps_.highest_place({size, alignment, layout::near_begin, layout::low_end});
 }
 
+std::optional<Address> AddressSpace::place_low_without_cache(uint64_t size, uint64_t alignment) {
+  gaps_.release(cache_place_.begin, cache_place_.end);
+  const std::optional<Address> place = place_low(size, alignment);
+  gaps_.take(cache_place_.begin, cache_place_.end);
+  return place;
+}
+
 std::optional<Address> AddressSpace::place_far(uint64_t size, uint64_t alignment) const {
   return gaps_.highest_place({size, alignment, layout::low_end, layout::far_end});
 }

@@ -58,6 +58,8 @@ class AddressSpace {
   [[nodiscard]] std::optional<Address> place_near(uint64_t size, uint64_t alignment) const;
   /// The same, or else any free place below 2 GB.
   [[nodiscard]] std::optional<Address> place_low(uint64_t size, uint64_t alignment) const;
+  /// The same, were the code cache not there.
+  std::optional<Address> place_low_without_cache(uint64_t size, uint64_t alignment);
   /// The highest free place below the stack.
   [[nodiscard]] std::optional<Address> place_far(uint64_t size, uint64_t alignment) const;
 

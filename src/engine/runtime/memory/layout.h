@@ -11,8 +11,8 @@
 //
 // The address, thread and memory sanitizers all leave these ranges to the program.
 //
-// An executable that is not position-independent may count on a heap below 2 GB. So its heap starts at 0x5000'0000,
-// and the code cache goes between that and the libraries.
+// An executable that is not position-independent may count on a heap below 2 GB. So its heap starts at 0x5860'0000,
+// clear of the round addresses that programs ask for, and the code cache goes between that and the libraries.
 
 #include <algorithm>
 
@@ -37,6 +37,7 @@ constexpr Address lowest_hint{0x1'0000};
 constexpr Address near_begin{0x1000'0000};
 constexpr Address near_end{0x5000'0000};
 constexpr Address usual_vdso = near_end - 0x1'0000;
+constexpr Address low_heap{0x5860'0000};
 /// AddressSanitizer's memory starts just above.
 constexpr Address low_end{0x7fff'0000};
 constexpr AddressRange usual_cache{near_end, low_end};

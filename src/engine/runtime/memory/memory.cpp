@@ -18,6 +18,10 @@ uint64_t page_size_for(int flags) {
   return shift == 0 ? huge_page_bytes : uint64_t{1} << shift;
 }
 
+uint64_t alignment_for(uint64_t size, int flags) {
+  return std::max(page_size_for(flags), size % huge_page_bytes == 0 ? huge_page_bytes : 0);
+}
+
 bool is_page_aligned(Address address) { return align_down(address) == address; }
 
 Mapping::Backing backing_of(int flags) {
@@ -52,15 +56,47 @@ bool Memory::holds_runtime(Address begin, Address end) const {
   });
 }
 
+// A program that means to replace its own memory knows where that lies, and keeps within it, as loaders do and those
+// that move code to huge pages. A range that crosses its edge was chosen blindly, and natively would be free.
+std::string_view Memory::unwitting_victim(Address begin, Address end) const {
+  if (begin >= end || !is_page_aligned(begin)) return {};
+  if (begin < heap_start_ && heap_start_ < std::min(end, heap_end())) return "heap";
+  const bool covers_vdso = begin <= layout::vdso && layout::vdso < end && layout::vdso != Address::null;
+  if (covers_vdso && end - begin > page_bytes && !picture_.is_free(layout::vdso, layout::vdso + page_bytes))
+    return "vDSO";
+  const auto file = placed_files_.upper_bound(begin);
+  if (file == placed_files_.end() || file->second >= end) return {};
+  return begin < file->second || end > file->first ? "executable or a library" : "";
+}
+
+void Memory::forget_placed_files(Address begin, Address end) {
+  auto file = placed_files_.upper_bound(begin);
+  while (file != placed_files_.end() && file->second < end) file = placed_files_.erase(file);
+}
+
 void Memory::check_fixed_range(Address begin, Address end) const {
   if (holds_runtime(begin, end)) {
     refuse(text("the program needs the fixed addresses 0x", Hex{value(begin)}, " to 0x", Hex{value(end)},
                 ", and the engine cannot leave them; use --engine cachegrind"));
   }
+  if (const std::string_view victim = unwitting_victim(begin, end); !victim.empty()) {
+    refuse(text("the program maps over the fixed addresses 0x", Hex{value(begin)}, " to 0x", Hex{value(end)},
+                ", where the engine has put its ", victim, "; choose other addresses, or use --engine cachegrind"));
+  }
+}
+
+std::optional<AddressRange> Memory::low_place_under_cache(Address hint, uint64_t size, int flags) {
+  if ((flags & (MAP_32BIT | MAP_FIXED | MAP_FIXED_NOREPLACE)) != MAP_32BIT) return std::nullopt;
+  if (size == 0 || size > value(layout::low_end)) return std::nullopt;
+  size = align_up(size, page_size_for(flags));
+  if (hint >= layout::lowest_hint && picture_.is_free(hint, hint + size)) return std::nullopt;
+  if (picture_.place_low(size, alignment_for(size, flags))) return std::nullopt;
+  const std::optional<Address> place = picture_.place_low_without_cache(size, alignment_for(size, flags));
+  return place ? std::optional(AddressRange{*place, *place + size}) : std::nullopt;
 }
 
 std::optional<Address> Memory::choose_place(uint64_t size, int protection, int flags) const {
-  const uint64_t alignment = std::max(page_size_for(flags), size % huge_page_bytes == 0 ? huge_page_bytes : 0);
+  const uint64_t alignment = alignment_for(size, flags);
   if ((flags & MAP_32BIT) != 0) return picture_.place_low(size, alignment);
   // glibc's loader asks for MAP_DENYWRITE when it reserves the whole span of a library.
   const bool holds_code =
@@ -133,6 +169,8 @@ long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int de
     if (failed(result)) {
       const std::optional<Address> place = choose_place(size, protection, flags);
       result = place ? map_at_chosen(*place) : -ENOMEM;
+      const bool is_near_file = place && *place < layout::near_end && (flags & MAP_32BIT) == 0;
+      if (is_near_file && static_cast<Address>(result) == *place) note_placed_file({*place, *place + size});
     }
   }
   if (failed(result)) return result;
@@ -153,6 +191,7 @@ long Memory::munmap(Address begin, uint64_t size) {
   const auto unmap = [this](Address first, Address end) {
     const long result = kernel(SYS_munmap, first, end - first);
     if (result == 0) picture_.remove(first, end);
+    if (result == 0) forget_placed_files(first, end);
     return result;
   };
   const Address end = begin + align_up(size);
@@ -191,6 +230,7 @@ long Memory::pkey_mprotect(Address begin, uint64_t size, int protection, std::op
 void Memory::move_in_picture(Address from, uint64_t old_size, Address to, uint64_t size, bool leaves_source) {
   std::vector<Mapping> parts = picture_.within(from, from + std::clamp(old_size, page_bytes, size));
   if (parts.empty()) return;  // The kernel made the mapping for its own ends, as it does for `io_setup`.
+  if (!leaves_source) forget_placed_files(from, from + old_size);
   if (size > old_size) parts.back().end = from + size;
   if (leaves_source) {
     picture_.discard(from, from + old_size);

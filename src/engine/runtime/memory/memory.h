@@ -23,6 +23,10 @@ class Memory : public KeptByFork, public EndedByExec {
   [[nodiscard]] Address heap_end() const { return align_up(break_); }
   /// Comes before the first `brk`.
   void start_heap_at(Address start) { break_ = heap_start_ = start; }
+  /// The runtime has chosen this place for an executable or library.
+  void note_placed_file(AddressRange span) { placed_files_[span.end] = span.begin; }
+  /// For an `mmap` with MAP_32BIT that has no room unless the code cache moves: the range that it would then take.
+  std::optional<AddressRange> low_place_under_cache(Address hint, uint64_t size, int flags);
 
   long mmap(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
             ObjectKind kind = ObjectKind::library);
@@ -39,8 +43,11 @@ class Memory : public KeptByFork, public EndedByExec {
   [[nodiscard]] bool holds_runtime(Address begin, Address end) const;
 
  private:
-  /// Refuses the run if the program's claim to a fixed range would take the runtime's own memory.
+  /// Refuses the run if the program's claim to a fixed range would take the runtime's own memory, or some of the
+  /// program's that lies elsewhere in a native run.
   void check_fixed_range(Address begin, Address end) const;
+  [[nodiscard]] std::string_view unwitting_victim(Address begin, Address end) const;
+  void forget_placed_files(Address begin, Address end);
   [[nodiscard]] bool is_within_limits(MemoryUse more) const;
   [[nodiscard]] bool is_within_limits(const Mapping& wanted, bool replaces) const;
   void move_in_picture(Address from, uint64_t old_size, Address to, uint64_t size, bool leaves_source);
@@ -52,6 +59,7 @@ class Memory : public KeptByFork, public EndedByExec {
   MemoryUse limits_{UINT64_MAX, UINT64_MAX};
   Address heap_start_ = layout::heap;
   Address break_ = heap_start_;
+  std::map<Address, Address> placed_files_;       ///< From the end of each to its beginning.
   std::map<Address, uint64_t> attachment_sizes_;  ///< Of System V shared memory, which `shmdt` does not give.
 };
 

@@ -31,6 +31,10 @@ bool discards_content(int advice) {
 long map_memory(Call& call) {
   const bool replaces = (call[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
   make_way(call.thread, call.address(0), call[1], replaces);
+  if ((call[3] & MAP_32BIT) != 0) {
+    const auto place = LockedSpace()->memory.low_place_under_cache(call.address(0), call[1], call.integer(3));
+    if (place) make_way(call.thread, place->begin, place->size(), false);
+  }
   return LimitedMemory(call)->mmap(call.address(0), call[1], call.integer(2), call.integer(3), call.integer(4),
                                    call[5]);
 }
