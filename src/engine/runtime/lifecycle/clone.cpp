@@ -82,6 +82,18 @@ void begin_child(Thread& child) {
   begin_task(child, child.identity.number == 0);
 }
 
+/// For a child that never started or has left this memory. A pause must not wait for it, nor for the end of its own.
+void note_gone(Thread& child) {
+  // Whatever such a lock guards may be half changed, and it will never be released.
+  if (holds_any_lock(child.identity.lock_owner)) {
+    refuse("a child of vfork was killed while the engine was at work in it; run the command again");
+  }
+  child.attention.gone = 1;
+  if (!child.attention.is_pausing_others) return;
+  const LockedSpace space;
+  if (child.attention.is_pausing_others) end_pause(space);
+}
+
 long share_memory(Thread& parent, const Clone& clone, const CloneRequest& request) {
   // While the parent waits for a child of `vfork`, only one task runs, and that one can have the near bank.
   if (clone.has(CLONE_VFORK) && !clone.is_thread()) {
@@ -91,15 +103,13 @@ long share_memory(Thread& parent, const Clone& clone, const CloneRequest& reques
   }
   Thread& child = add_child(parent, clone);
   const long tid = while_away(parent, [&] {
-    return whittle_clone(request.flags, &child, request.parent_tid, request.child_tid, request.tls, begin_child);
+    const long result =
+        whittle_clone(request.flags, &child, request.parent_tid, request.child_tid, request.tls, begin_child);
+    if (failed(result) || clone.has(CLONE_VFORK)) note_gone(child);
+    return result;
   });
   if (failed(tid) || clone.has(CLONE_VFORK)) {
-    // Whatever such a lock guards may be half changed, and it will never be released.
-    if (holds_any_lock(child.identity.lock_owner)) {
-      refuse("a child of vfork was killed while the engine was at work in it; run the command again");
-    }
     if (!failed(tid) && !clone.is_thread() && !child.process().identity.is_settled) ++header().killed_after_vfork;
-    child.attention.gone = 1;
     LockedSpace()->remove_thread(child);
   }
   return tid;

@@ -19,14 +19,15 @@ void start_generation(Space& space, AddressRange place) {
 /// `choose_place` may still decline, once the others are paused and the picture of memory can no longer change.
 template <typename ChoosePlace>
 Pause pause_and_clear(Thread& thread, ChoosePlace choose_place) {
-  const Pause pause = pause_others(thread);
+  Pause pause = pause_others(thread);
   if (pause != Pause::done) return pause;
   thread.meter.vacate();
-  {
-    const LockedSpace space;
+  if (const LockedSpace space; thread.attention.is_pausing_others) {
     if (const std::optional<AddressRange> place = choose_place(space->memory.picture()))
       start_generation(*space, *place);
     end_pause(space);
+  } else {
+    pause = Pause::overtaken;
   }
   choose_bank(thread);
   return pause;

@@ -20,9 +20,10 @@ void release_others(Thread& thread);
 enum class Pause : uint8_t {
   done,
   overtaken,  ///< Another thread is pausing or stopping this one, which must let it.
-  failed,     ///< Some thread is stopped by a tracer, or was killed.
+  failed,     ///< Some thread is stopped by a tracer, was killed, or cannot be signalled.
 };
-/// Only after `done` are the others still, until `end_pause`.
+/// Only after `done` are the others still, and only while the thread `is_pausing_others`. They end a pause that lasts
+/// far too long, since its thread may have been killed.
 Pause pause_others(Thread& thread);
 void end_pause(const LockedSpace& space);
 

@@ -20,6 +20,8 @@ struct Attention : EndedByExec {
   std::atomic<uint32_t> reasons = 0;
   std::atomic<uint32_t> activity = running;
   std::atomic<uint32_t> gone = 0;  ///< The thread has ended, and no longer uses its stacks.
+  /// It changes only under the space lock.
+  std::atomic<bool> is_pausing_others = false;
 
   [[nodiscard]] bool is_wanted() const { return reasons != 0; }
   [[nodiscard]] bool has(Reason reason) const { return (reasons & reason) != 0; }
