@@ -41,3 +41,11 @@ static inline int status_of(pid_t child) {
   CHECK(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
   return status;
 }
+
+/// Maps and unmaps the code cache's place, which alternates from round to round. False where the hint is passed over.
+static inline int take_cache_place(int round) {
+  enum { bytes = 256 << 20 };
+  void* const wanted = (void*)(round % 2 == 0 ? 0x60000000L : 0x38000000L);
+  void* const given = mmap(wanted, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return munmap(given, bytes) == 0 && given == wanted;
+}
