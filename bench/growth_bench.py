@@ -7,12 +7,13 @@ from pathlib import Path
 from harness import ROOT, WHITTLE, Command, option_parser, print_table, run
 from shared_core import share_core
 
-TIMES = {"holes": 3_000, "reloads": 70, "rewrites": 200_000, "regions": 2_000}
+TIMES = {"holes": 3_000, "reloads": 70, "rewrites": 200_000, "moves": 200_000, "regions": 2_000}
 
 
 def row(program: Path, kind: str, trials: int) -> list[str]:
-    few, many = share_core(*(Command([WHITTLE, "run", "-q", "-o", f"{program}.{times}", "--", program, kind, str(times)])
-                             for times in (TIMES[kind], 10 * TIMES[kind])), trials=trials)
+    commands = (Command([WHITTLE, "run", "-q", "-o", f"{program}.{times}", "--", program, kind, str(times)])
+                for times in (TIMES[kind], 10 * TIMES[kind]))
+    few, many = share_core(*commands, trials=trials)
     return [f"{kind}, {TIMES[kind]:,}", str(few), str(many), f"{many / few:.1f}",
             f"{few.peak_bytes >> 20} MiB", f"{many.peak_bytes >> 20} MiB"]
 

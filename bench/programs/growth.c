@@ -1,4 +1,4 @@
-// Does one thing that leaves the engine with ever more to remember: growth holes|reloads|rewrites|regions TIMES
+// Does one thing that leaves the engine with ever more to remember: growth holes|reloads|rewrites|moves|regions TIMES
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +44,24 @@ static void rewrite_function(int times) {
   }
 }
 
+/// As a JIT compiler that reuses its buffer: each function lies across several earlier ones.
+static void move_function(int times) {
+  enum { buffer_bytes = 16 * page, add_to_eax = 0x05, ret = 0xc3 };
+  static const unsigned char clear_eax[] = {0x31, 0xc0};
+  char* const buffer = map(buffer_bytes + page, PROT_READ | PROT_WRITE | PROT_EXEC);
+  for (int each = 0; each < times; ++each) {
+    char* const code = memcpy(buffer + ((size_t)each * 331 % buffer_bytes), clear_eax, sizeof clear_eax);
+    char* next = code + sizeof clear_eax;
+    const int additions = 10 + (each % 7);
+    for (int left = additions; left > 0; --left, next += 1 + sizeof each) {
+      *next = add_to_eax;
+      memcpy(next + 1, &each, sizeof each);
+    }
+    *next = (char)ret;
+    if (((int (*)(void))code)() != each * additions) abort();
+  }
+}
+
 static void name_regions(int times) {
   for (int each = 0; each < times; ++each) {
     char name[32];
@@ -57,8 +75,11 @@ int main(int count, char** words) {
   const struct {
     const char* name;
     void (*run)(int times);
-  } kinds[] = {
-      {"holes", leave_holes}, {"reloads", reload_sqlite}, {"rewrites", rewrite_function}, {"regions", name_regions}};
+  } kinds[] = {{"holes", leave_holes},
+               {"reloads", reload_sqlite},
+               {"rewrites", rewrite_function},
+               {"moves", move_function},
+               {"regions", name_regions}};
   for (size_t kind = 0; count == 3 && kind < sizeof kinds / sizeof *kinds; ++kind) {
     if (strcmp(words[1], kinds[kind].name) != 0) continue;
     kinds[kind].run((int)strtol(words[2], NULL, 10));

@@ -34,6 +34,12 @@ class DeadCode(GuestScenario):
         self.assertEqual(self.generated(), 2 * 5 * ROUNDS)
         self.assertLess(self.profile.stat().st_size, 200_000)
 
+    def test_code_that_is_rewritten_at_moving_addresses_takes_no_more_memory(self):
+        program = self.build(ROOT / "bench/programs/growth.c")
+        early, late = (self.kilobytes(program, "moves", str(rounds)) for rounds in (250_000, 750_000))
+        self.assert_no_growth(early, late)
+        self.assertEqual(self.generated(), sum(12 + each % 7 for each in range(750_000)))
+
     def test_a_library_that_is_reloaded_for_ever_takes_no_more_memory(self):
         self.write("library.c", r'__asm__(".globl work; work: .rept 20000; inc %eax; jz 1f; nop; 1:; .endr; ret");')
         self.execute("gcc", "-shared", "library.c", "-o", "library.so")

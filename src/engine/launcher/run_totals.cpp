@@ -138,7 +138,8 @@ void RunTotals::write_to(EngineRun& run) {
   for (const Event event : events_) profile.events.emplace_back(name_of(event));
   const std::vector<Index> final_objects = write_objects(run);
   const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);
-  sites.write_to(profile, final_objects, vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()]);
+  const Index final_vdso = vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()];
+  std::move(sites).write_to(profile, final_objects, final_vdso);
   calls.move_to(profile, final_objects);
   write_tasks(profile);
   for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});

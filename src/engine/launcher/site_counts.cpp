@@ -7,6 +7,10 @@ namespace whittle::launcher {
 namespace {
 
 constexpr size_t most_versions = 32;
+/// An object is folded once its runs have `spare_bytes` more than would cover its granules `most_layers` times.
+constexpr uint64_t spare_bytes = 256 << 10;
+constexpr uint64_t most_layers = 4;
+constexpr uint64_t granule_bytes = 256;
 
 ObjectAddress address_of(const Site& site) { return {site.object, site.address}; }
 
@@ -39,19 +43,28 @@ InstructionRun SiteCounts::code_of(const CountedRun& run) const {
   return {{lengths, run.instructions}, {lengths + run.instructions, run.size}};
 }
 
-void SiteCounts::start_batch() {
-  for (; indexed_ < runs_.size(); ++indexed_) {
-    uint32_t& latest = latest_by_start_.try_emplace(runs_[indexed_].start, no_index).first->second;
-    runs_[indexed_].same_start = std::exchange(latest, indexed_);
+void SiteCounts::add_to_footprint(const CountedRun& run) {
+  Footprint& footprint = footprints_[run.start.object];
+  footprint.bytes += run.size;
+  const uint64_t start = value(run.start.address);
+  for (uint64_t granule = start / granule_bytes; granule <= (start + run.size - 1) / granule_bytes; ++granule) {
+    footprint.granules.insert(granule);
+  }
+  if (footprint.bytes > spare_bytes + (most_layers * granule_bytes * footprint.granules.size())) {
+    folded_objects_.insert(run.start.object);
   }
 }
 
-void SiteCounts::append(ObjectAddress start, const InstructionRun& code, Count times) {
-  runs_.push_back({start, times, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
-                   static_cast<uint16_t>(code.bytes.size()), no_index});
-  pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
-  pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
-  if (merging_ == Merging::at_once) start_batch();
+void SiteCounts::start_batch() {
+  for (; indexed_ < runs_.size(); ++indexed_) {
+    CountedRun& run = runs_[indexed_];
+    if (merge(run.start, code_of(run), run.times)) {
+      run.times = 0;
+      continue;
+    }
+    run.same_start = std::exchange(latest_by_start_.try_emplace(run.start, no_index).first->second, indexed_);
+    add_to_footprint(run);
+  }
 }
 
 void SiteCounts::add_to_shared_sites(ObjectAddress start, InstructionRun code, Count times) {
@@ -59,27 +72,36 @@ void SiteCounts::add_to_shared_sites(ObjectAddress start, InstructionRun code, C
     const uint8_t length = code.lengths.front();
     const InstructionRun instruction = code.take_bytes(length);
     const auto [site, is_new] =
-        shared_sites_.try_emplace({start, length, is_system_call(instruction.bytes)}, runs_.size());
-    if (is_new) append(start, instruction, 0);
-    runs_[site->second].times += times;
+        shared_sites_.try_emplace({start.address, start.object, length, is_system_call(instruction.bytes)});
+    if (is_new) std::ranges::copy(instruction.bytes, site->second.bytes.begin());
+    site->second.times += times;
     start.address += length;
   }
 }
 
-void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Count times) {
-  if (times == 0 || code.lengths.empty()) return;
+bool SiteCounts::merge(ObjectAddress start, const InstructionRun& code, Count times) {
   const auto latest = latest_by_start_.find(start);
-  uint32_t known = latest == latest_by_start_.end() ? no_index : latest->second;
-  for (size_t versions = 0; versions < most_versions; ++versions) {
-    if (known == no_index) return append(start, code, times);
+  size_t versions = 0;
+  for (uint32_t known = latest == latest_by_start_.end() ? no_index : latest->second; known != no_index; ++versions) {
     CountedRun& run = runs_[known];
     if (std::ranges::equal(code.bytes, code_of(run).bytes)) {
       run.times += times;
-      return;
+      return true;
     }
     known = run.same_start;
   }
+  if (versions < most_versions && !folded_objects_.contains(start.object)) return false;
   add_to_shared_sites(start, code, times);
+  return true;
+}
+
+void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Count times) {
+  if (times == 0 || code.lengths.empty() || merge(start, code, times)) return;
+  runs_.push_back({start, times, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
+                   static_cast<uint16_t>(code.bytes.size()), no_index});
+  pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
+  pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
+  if (merging_ == Merging::at_once) start_batch();
 }
 
 void SiteCounts::add(ObjectAddress where, Event event, Count count) {
@@ -88,8 +110,9 @@ void SiteCounts::add(ObjectAddress where, Event event, Count count) {
 
 void SiteCounts::add_all(const SiteCounts& other) {
   start_batch();
-  for (const auto& [likeness, run] : other.shared_sites_) {
-    add_to_shared_sites(other.runs_[run].start, other.code_of(other.runs_[run]), 0);
+  folded_objects_.insert(other.folded_objects_.begin(), other.folded_objects_.end());
+  for (const auto& [likeness, site] : other.shared_sites_) {
+    shared_sites_.try_emplace(likeness, SharedSite{.bytes = site.bytes}).first->second.times += site.times;
   }
   for (const CountedRun& run : other.runs_) add(run.start, other.code_of(run), run.times);
   for (const auto& [key, count] : other.probes_) probes_[key] += count;
@@ -98,80 +121,158 @@ void SiteCounts::add_all(const SiteCounts& other) {
 std::vector<bool> SiteCounts::objects_used(size_t objects) const {
   std::vector<bool> used(objects);
   for (const CountedRun& run : runs_) used[run.start.object] = true;
+  for (const auto& [likeness, site] : shared_sites_) used[std::get<1>(likeness)] = true;
   return used;
-}
-
-/// Runs come in order of their starts, so one that overlaps others belongs among the last few sites.
-void SiteCounts::expand(const CountedRun& run, Index final_object, Expansion& into) const {
-  auto& [sites, counts] = into;
-  size_t at = sites.size();
-  while (at > 0 && address_of(sites[at - 1]) >= ObjectAddress{final_object, run.start.address}) --at;
-  const InstructionRun code = code_of(run);
-  size_t offset = 0;
-  for (const uint8_t length : code.lengths) {
-    Site site{.address = run.start.address + offset, .object = final_object, .length = length};
-    std::span<const uint8_t> bytes = code.bytes.subspan(offset, length);
-    if (!shared_sites_.empty()) {
-      const auto shared = shared_sites_.find({{run.start.object, site.address}, length, is_system_call(bytes)});
-      if (shared != shared_sites_.end()) bytes = code_of(runs_[shared->second]).bytes;
-    }
-    std::ranges::copy(bytes, site.bytes.begin());
-    while (at < sites.size() && address_of(sites[at]) <= address_of(site) && sites[at] != site) ++at;
-    if (at == sites.size()) {
-      sites.push_back(site);
-      counts.push_back(0);
-    } else if (sites[at] != site) {
-      sites.insert(sites.begin() + static_cast<ptrdiff_t>(at), site);
-      counts.insert(counts.begin() + static_cast<ptrdiff_t>(at), 0);
-    }
-    counts[at] += run.times;
-    ++at;
-    offset += length;
-  }
 }
 
 std::vector<SiteCounts::CountedRun> SiteCounts::ordered_runs(std::span<const Index> final_objects) const {
   std::vector<CountedRun> ordered = runs_;
+  std::erase_if(ordered, [](const CountedRun& run) { return run.times == 0; });
   std::ranges::sort(ordered, {}, [&](const CountedRun& run) {
-    return std::tuple(final_objects[run.start.object], run.start.address, run.pool_offset);
+    return std::pair(final_objects[run.start.object], run.start.address);
   });
   return ordered;
 }
 
-SiteCounts::Expansion SiteCounts::expand_all(std::span<const CountedRun> ordered,
-                                             std::span<const Index> final_objects) const {
+/// Whether indexing these runs could make any of them share sites.
+bool SiteCounts::is_crowded(std::span<const CountedRun> ordered) {
+  uint64_t overlapping_bytes = 0;
+  ObjectAddress covered;
+  for (size_t position = 0; position < ordered.size(); ++position) {
+    const CountedRun& run = ordered[position];
+    if (position >= most_versions && run.start == ordered[position - most_versions].start) return true;
+    if (covered.object != run.start.object || covered.address < run.start.address) covered = run.start;
+    overlapping_bytes += std::min<uint64_t>(run.size, covered.address - run.start.address);
+    covered.address = std::max(covered.address, run.start.address + run.size);
+  }
+  return overlapping_bytes > spare_bytes;
+}
+
+/// Moves the runs of folded objects to shared sites, and returns the others in order. The last batch is merged with
+/// itself only if it is crowded.
+std::vector<SiteCounts::CountedRun> SiteCounts::unfolded_runs(std::span<const Index> final_objects) {
+  std::vector<CountedRun> ordered = ordered_runs(final_objects);
+  if (indexed_ < runs_.size() && is_crowded(ordered)) {
+    start_batch();
+    ordered = ordered_runs(final_objects);
+  }
+  const auto is_folded = [&](const CountedRun& run) { return folded_objects_.contains(run.start.object); };
+  for (const CountedRun& run : ordered) {
+    if (is_folded(run)) add_to_shared_sites(run.start, code_of(run), run.times);
+  }
+  std::erase_if(ordered, is_folded);
+  return ordered;
+}
+
+/// Turns runs, which come in order of their starts, and the shared sites into one list in order of address. The
+/// instructions of runs that overlap are held back, and sorted when a run starts beyond them all.
+class SiteCounts::Expansion {
+ public:
+  Expansion(SharedSites shared, std::span<const Index> final_objects, size_t instructions)
+      : final_objects_(final_objects), shared_(std::move(shared)) {
+    sites.reserve(instructions + shared_.size());
+    counts.reserve(instructions + shared_.size());
+    shared_left_.reserve(shared_.size());
+    for (const auto& entry : shared_) shared_left_.push_back(&entry);
+    std::ranges::sort(shared_left_, std::greater(), [&](const auto* entry) {
+      return std::pair(final_objects_[std::get<1>(entry->first)], entry->first);
+    });
+  }
+
+  void add(ObjectAddress start, const InstructionRun& code, Count times) {
+    const Index object = final_objects_[start.object];
+    if (ObjectAddress{object, start.address} >= held_end_) release_held();
+    held_end_ = std::max(held_end_, {object, start.address + code.bytes.size()});
+    ++held_runs_;
+    size_t offset = 0;
+    for (const uint8_t length : code.lengths) {
+      const FileAddress address = start.address + offset;
+      const std::span<const uint8_t> bytes = code.bytes.subspan(offset, length);
+      offset += length;
+      const auto shared =
+          shared_.empty() ? shared_.end() : shared_.find({address, start.object, length, is_system_call(bytes)});
+      if (shared != shared_.end()) {
+        shared->second.times += times;
+        continue;
+      }
+      held_.push_back({{.address = address, .object = object, .length = length}, times});
+      std::ranges::copy(bytes, held_.back().site.bytes.begin());
+    }
+  }
+
+  void finish() {
+    release_held();
+    release_shared_up_to({no_index, FileAddress{}});
+    shared_ = SharedSites();
+  }
+
+  std::vector<Site> sites;
+  std::vector<Count> counts;  ///< How often each site ran, which is at least once.
+
+ private:
+  struct CountedSite {
+    Site site;
+    Count times;
+  };
+
+  void append(const Site& site, Count times) {
+    if (times <= 0) return;
+    sites.push_back(site);
+    counts.push_back(times);
+  }
+
+  void release_shared_up_to(ObjectAddress limit) {
+    for (; !shared_left_.empty(); shared_left_.pop_back()) {
+      const auto& [likeness, shared] = *shared_left_.back();
+      const auto [address, object, length, system_call] = likeness;
+      const Site site{.address = address, .object = final_objects_[object], .length = length, .bytes = shared.bytes};
+      if (address_of(site) > limit) return;
+      append(site, shared.times);
+    }
+  }
+
+  void release_held() {
+    if (std::exchange(held_runs_, 0) > 1) {
+      std::ranges::sort(held_, {},
+                        [](const CountedSite& each) { return std::tie(each.site.address, each.site.bytes); });
+    }
+    for (auto next = held_.begin(); next != held_.end();) {
+      const Site& site = next->site;
+      Count times = 0;
+      for (; next != held_.end() && next->site == site; ++next) times += next->times;
+      release_shared_up_to(address_of(site));
+      append(site, times);
+    }
+    held_.clear();
+  }
+
+  std::span<const Index> final_objects_;
+  SharedSites shared_;
+  std::vector<const SharedSites::value_type*> shared_left_;  ///< The last has the lowest address.
+  std::vector<CountedSite> held_;
+  size_t held_runs_ = 0;
+  ObjectAddress held_end_{0, FileAddress{}};
+};
+
+/// Frees each table as soon as it has served, since a JIT compiler may have used millions of addresses.
+SiteCounts::Expansion SiteCounts::expand(std::span<const Index> final_objects) {
+  const std::vector<CountedRun> ordered = unfolded_runs(final_objects);
+  runs_ = std::vector<CountedRun>();
+  latest_by_start_ = decltype(latest_by_start_)();
   size_t instructions = 0;
   for (const CountedRun& run : ordered) instructions += run.instructions;
-  Expansion expansion;
-  expansion.sites.reserve(instructions);
-  expansion.counts.reserve(instructions);
-  for (const CountedRun& run : ordered) expand(run, final_objects[run.start.object], expansion);
+  Expansion expansion(std::move(shared_sites_), final_objects, instructions);
+  for (const CountedRun& run : ordered) expansion.add(run.start, code_of(run), run.times);
+  expansion.finish();
+  pool_ = std::vector<uint8_t>();
   return expansion;
 }
 
-/// A batch is not merged with itself, unless it turns out to have too many runs at one address.
-SiteCounts::Expansion SiteCounts::merge_and_expand(std::span<const Index> final_objects) const {
-  const std::vector<CountedRun> ordered = ordered_runs(final_objects);
-  for (size_t run = most_versions; run < ordered.size(); ++run) {
-    if (ordered[run].start != ordered[run - most_versions].start) continue;
-    SiteCounts merged(Merging::at_once);
-    merged.add_all(*this);
-    return merged.expand_all(merged.ordered_runs(final_objects), final_objects);
-  }
-  return expand_all(ordered, final_objects);
-}
-
-void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) const {
-  auto [sites, counts] = merge_and_expand(final_objects);
-  size_t kept = 0;
-  for (size_t site = 0; site < sites.size(); ++site) {
-    if (counts[site] <= 0) continue;
-    sites[kept] = sites[site];
-    counts[kept] = counts[site];
-    ++kept;
-  }
-  sites.resize(kept);
-  profile.sites = std::move(sites);
+void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) && {
+  Expansion expansion = expand(final_objects);
+  profile.sites = std::move(expansion.sites);
+  const std::vector<Count>& counts = expansion.counts;
+  const size_t kept = counts.size();
 
   std::array<size_t, event_table.size()> columns{};
   for (size_t column = 0; column < profile.events.size(); ++column) {

@@ -4,11 +4,13 @@
 // libraries come up in process after process.
 //
 // Each version of rewritten code has sites of its own, up to a point. Past that, the instructions of one address and
-// length share a site, which shows the bytes of one of them. So code can be rewritten for ever.
+// length share a site, which shows the bytes of one of them. That happens to a block that has too many versions, and to
+// all of an object whose blocks would cover its addresses several times over: the object is then *folded*. So memory
+// depends only on the addresses that have held code, wherever and however often it is rewritten.
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
-#include <map>
 #include <span>
 #include <vector>
 
@@ -45,7 +47,7 @@ class SiteCounts {
   [[nodiscard]] std::vector<bool> objects_used(size_t objects) const;
   /// Fills in the sites and their costs, with each object renumbered by `final_objects`. `Sys` goes to each `syscall`
   /// instruction outside the vDSO. A count below zero is left out.
-  void write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) const;
+  void write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) &&;
 
  private:
   struct CountedRun {
@@ -56,28 +58,38 @@ class SiteCounts {
     uint16_t size;
     uint32_t same_start;  ///< An earlier one of these, or no_index.
   };
-  /// The versions of an instruction that may share a site: by place, length, and whether it is a system call.
-  using Likeness = std::tuple<ObjectAddress, uint8_t, bool>;
-  /// Sites in order of address, and the times that each ran.
-  struct Expansion {
-    std::vector<Site> sites;
-    std::vector<Count> counts;
+  /// The versions of an instruction that may share a site: by address, object, length, and whether it is a system call.
+  using Likeness = std::tuple<FileAddress, Index, uint8_t, bool>;
+  struct SharedSite {
+    Count times = 0;
+    decltype(Site::bytes) bytes{};
   };
+  using SharedSites = absl::flat_hash_map<Likeness, SharedSite>;
+  /// The size of an object's indexed runs, and the granules of its addresses that they touch.
+  struct Footprint {
+    uint64_t bytes = 0;
+    absl::flat_hash_set<uint64_t> granules;
+  };
+  class Expansion;
 
   [[nodiscard]] InstructionRun code_of(const CountedRun& run) const;
-  void append(ObjectAddress start, const InstructionRun& code, Count times);
+  /// Adds to an indexed run or to shared sites. False if the code needs a run of its own.
+  bool merge(ObjectAddress start, const InstructionRun& code, Count times);
   void add_to_shared_sites(ObjectAddress start, InstructionRun code, Count times);
+  void add_to_footprint(const CountedRun& run);
   [[nodiscard]] std::vector<CountedRun> ordered_runs(std::span<const Index> final_objects) const;
-  [[nodiscard]] Expansion expand_all(std::span<const CountedRun> ordered, std::span<const Index> final_objects) const;
-  [[nodiscard]] Expansion merge_and_expand(std::span<const Index> final_objects) const;
-  void expand(const CountedRun& run, Index final_object, Expansion& into) const;
+  [[nodiscard]] static bool is_crowded(std::span<const CountedRun> ordered);
+  std::vector<CountedRun> unfolded_runs(std::span<const Index> final_objects);
+  Expansion expand(std::span<const Index> final_objects);
 
   Merging merging_;
   std::vector<CountedRun> runs_;
   std::vector<uint8_t> pool_;
   absl::flat_hash_map<ObjectAddress, uint32_t> latest_by_start_;
-  uint32_t indexed_ = 0;                       ///< The runs before this one are in `latest_by_start_`.
-  std::map<Likeness, uint32_t> shared_sites_;  ///< Each is a run of one instruction.
+  uint32_t indexed_ = 0;  ///< The runs before this one are in `latest_by_start_`, or were merged and count nothing.
+  absl::flat_hash_map<Index, Footprint> footprints_;
+  absl::flat_hash_set<Index> folded_objects_;
+  SharedSites shared_sites_;
   absl::flat_hash_map<std::pair<ObjectAddress, Event>, Count> probes_;
 };
 
