@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 namespace whittle {
 
@@ -122,6 +123,58 @@ bool is_tail_of(std::string_view typed, std::string_view name) {
   return before.empty() || before.ends_with("::") || before.ends_with(' ') || before.ends_with('/');
 }
 
+/// The length of the operator that `text` starts with, if it has brackets that open or close nothing; else 0.
+size_t bracketed_operator_size(std::string_view text) {
+  for (const std::string_view name :
+       {"operator()", "operator<=>", "operator<<", "operator>>", "operator->", "operator<", "operator>"}) {
+    if (text.starts_with(name)) return name.size();
+  }
+  return 0;
+}
+
+/// Where the signature of the outermost function that `path` is local to ends, as at the "::" of "f(int) const::x".
+size_t end_of_enclosing_function(std::string_view path) {
+  int parentheses = 0;
+  int angles = 0;
+  for (size_t at = 0; at < path.size(); at += std::max<size_t>(1, bracketed_operator_size(path.substr(at)))) {
+    const char next = path[at];
+    if (next == '(' || next == '{') ++parentheses;
+    if (next == ')' || next == '}') --parentheses;
+    if (parentheses != 0) continue;
+    if (next == '<') ++angles;
+    if (next == '>' && !path.substr(0, at).ends_with('-')) --angles;
+    if (next != ')' || angles != 0 || path.substr(0, at).ends_with("(anonymous namespace")) continue;
+    const size_t end = path.find_first_of(":(<", at);
+    if (end != npos && path.substr(end).starts_with("::")) return end;
+  }
+  return npos;
+}
+
+/// "{lambda#1}" for "{lambda(int)#1}", whose parameters may differ between the instances of a template.
+std::string without_lambda_parameters(std::string_view path) {
+  constexpr std::string_view lambda = "{lambda";
+  std::string kept;
+  int depth = 0;
+  for (const char next : path) {
+    if (next == '(' && (depth > 0 || kept.ends_with(lambda))) ++depth;
+    if (depth == 0) kept += next;
+    if (next == ')' && depth > 0) --depth;
+  }
+  return kept;
+}
+
+/// `path` has no parameters or return type.
+std::string without_template_arguments(std::string_view path) {
+  if (path.find('<') == npos && path.find("[abi:") != npos) return std::string(path);
+  std::string bare = without_arguments(path);
+  // An operator's name is still whole, and its own brackets are no arguments.
+  const size_t open = bare.ends_with('>') ? opening_bracket(bare, '<') : npos;
+  if (open != npos && open != 0 && !std::string_view(bare).substr(0, open).ends_with("operator")) {
+    bare.resize(bare.find_last_not_of(' ', open - 1) + 1);
+  }
+  return bare;
+}
+
 }  // namespace
 
 std::string_view without_clone_suffix(std::string_view name) {
@@ -150,16 +203,23 @@ bool names_function(std::string_view typed, std::string_view name) {
 
 std::string template_name(std::string_view name) {
   const std::string_view signature = without_qualifiers(without_clone_suffix(name));
-  const std::string_view path =
-      signature.ends_with(')') ? without_return_type(without_parameters(signature)) : signature;
-  std::string bare = without_arguments(path);
-  // An operator's name is still whole, and its own brackets are no arguments.
-  const size_t open = bare.ends_with('>') ? opening_bracket(bare, '<') : npos;
-  if (open != npos && open != 0 && !std::string_view(bare).substr(0, open).ends_with("operator")) {
-    bare.resize(bare.find_last_not_of(' ', open - 1) + 1);
+  std::string_view path = signature.ends_with(')') ? without_return_type(without_parameters(signature)) : signature;
+  std::string shared;
+  bool is_instance = false;
+  const auto bare_part = [&](std::string_view part) {
+    const std::string bare = without_template_arguments(part);
+    const bool is_within_instance = std::exchange(is_instance, is_instance || bare != part);
+    return is_within_instance ? without_lambda_parameters(bare) : bare;
+  };
+  // An ordinary function keeps its parameters, which tell its statics and lambdas from those of its overloads.
+  for (size_t end = end_of_enclosing_function(path); end != npos; end = end_of_enclosing_function(path)) {
+    const std::string_view function = path.substr(0, end);
+    const std::string bare = bare_part(without_parameters(without_qualifiers(function)));
+    shared.append(is_instance ? bare : function).append("::");
+    path.remove_prefix(end + 2);
   }
-  const bool has_only_abi_tag = path.find('<') == npos && path.find("[abi:") != npos;
-  return bare == path || has_only_abi_tag ? "" : bare;
+  shared += bare_part(path);
+  return is_instance ? shared : "";
 }
 
 std::string abbreviated_function(std::string_view name, size_t size) {

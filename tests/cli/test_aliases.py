@@ -103,6 +103,29 @@ class Folding(AliasScenario):
         self.assertIn("pack<char>", self.refusal("pack<int>"))
         self.assertEqual(self.region_cost("Box::Box"), 2)
 
+    def names_in_size_rows(self, file, by="symbol"):
+        rows = self.whittle_json("size", file, "--by", by)["rows"]
+        return [sorted(each["name"] for each in [row, *row["aliases"]]) for row in rows if "aliases" in row]
+
+    def test_size_gives_every_name(self):
+        self.build("p", {"main.c": STATIC_TWINS}, "-O2")
+        self.build("linked", SEPARATE_TWINS, "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all")
+        self.execute("gcc", "-O2", "-c", "p/main.c")
+        for file in "p/app", "linked/app", "main.o":
+            for by in "symbol", "template":
+                self.assertEqual(self.names_in_size_rows(file, by), [["pack", "unpack"]])
+        self.assertRegex(self.whittle("size", "p/app", "--by", "symbol").stdout, r"pack +main.c\n +and +(un)?pack\n")
+
+        self.build("apart", {"main.c": STATIC_TWINS}, "-O2", "-fno-ipa-icf")
+        self.assertRegex(self.whittle("size", "apart/app", "p/app", "--by", "symbol").stdout, "now folded into")
+        rows = self.whittle_json("size", "p/app", "apart/app", "--by", "symbol")["rows"]
+        self.assertEqual([{row["name"], row["folded_into"]} for row in rows if "folded_into" in row],
+                         [{"pack", "unpack"}])
+
+        alias = 'void unpack(int) __attribute__((alias("pack")));\n'
+        self.build("declared", {"main.c": STATE + twin("pack") + alias + MAIN}, "-O2")
+        self.assertEqual(self.names_in_size_rows("declared/app"), [])
+
     def test_every_command_knows_the_other_name(self):
         folded = self.profile("p", {"main.c": STATIC_TWINS}, "-O2", options=["--calls"])
         function, = self.whittle_json("report", folded, "--function", "unpack")["functions"]

@@ -145,6 +145,30 @@ class Templates(ProgramScenario):
         self.assertLessEqual({"plain(Stack<int>)", "plain(char)"}, set(rows))
         self.assertEqual(sum(row["size"] for row in rows.values()), sum(row["size"] for row in symbols.values()))
 
+    def test_the_statics_and_lambdas_of_instances_share_rows(self):
+        source = """int next();
+            template <typename T> T twice(T value) {
+              static T seen = next();
+              return [](T own) { return own; }(value) + [](auto any) { return any; }(seen);
+            }
+            namespace { template <typename T> struct Box {
+              int operator()(T) const { static int calls; return ++calls; }
+              int operator<(T) { static int calls; return ++calls; }
+            }; }
+            int plain(Box<int>) { static int calls; return ++calls; }
+            int plain(Box<long>) { static int calls; return ++calls; }
+            int next() { return Box<int>()(1) + Box<long>()(1) + (Box<int>() < 1) + (Box<long>() < 1); }
+            int main() { return twice(1) + twice(1L) + plain(Box<int>()) + plain(Box<long>()); }"""
+        rows = self.rows(self.build("p", {"main.cpp": source}, "-O0", compiler="g++"), "--by", "template")
+        box = "(anonymous namespace)::Box"
+        shared = ["twice", "twice::seen", "guard variable for twice::seen", "twice::{lambda#1}::operator()",
+                  "twice::{lambda#2}::operator()", f"{box}::operator()", f"{box}::operator()::calls",
+                  f"{box}::operator<", f"{box}::operator<::calls"]
+        self.assertEqual({name: row["instances"] for name, row in rows.items() if row.get("instances", 1) > 1},
+                         dict.fromkeys(shared, 2))
+        self.assertEqual(rows["twice::seen"]["size"], 4 + 8)
+        self.assertIn(f"plain({box}<long>)::calls", rows)
+
     def test_a_change_gives_the_numbers_of_instances(self):
         arguments = self.program("int"), self.program("int", "char", "double"), "--by", "template"
         slots = self.rows(*arguments)["Stack::slots"]

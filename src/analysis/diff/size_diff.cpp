@@ -1,6 +1,7 @@
 #include "analysis/diff/size_diff.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/pairing/pairing.h"
 #include "analysis/pairing/stable_name.h"
@@ -22,6 +23,16 @@ std::string_view without_serial_number(std::string_view name) {
 /// Rust divides a crate into units such as "app.f48a317034867c90-cgu.0", anew for each build.
 std::string stable_unit(const std::string& unit) {
   return unit.find("-cgu.") == unit.npos ? unit : unit.substr(0, unit.find('.'));
+}
+
+/// The name of the row that holds each folded function.
+std::map<std::string_view, std::string_view> hosts_of_folded(const SizeReport& report) {
+  std::map<std::string_view, std::string_view> hosts;
+  for (const SizeRow& row : report.rows) {
+    for (const std::string& name : row.folded)
+      hosts.emplace(without_clone_suffix(name), without_clone_suffix(row.name));
+  }
+  return hosts;
 }
 
 }  // namespace
@@ -50,6 +61,8 @@ std::vector<SizeChange> diff_sizes(const SizeReport& before, const SizeReport& a
     return before.by == SizeBy::file ? whole.substr(whole.rfind('/') + 1) : whole;
   });
 
+  const auto old_hosts = hosts_of_folded(before);
+  const auto new_hosts = hosts_of_folded(after);
   std::vector<SizeChange> changes;
   for (const auto& members : collect_pairs(pairing, std::move(groups)).members) {
     const Side side = members[new_side].empty() ? old_side : new_side;
@@ -62,6 +75,10 @@ std::vector<SizeChange> diff_sizes(const SizeReport& before, const SizeReport& a
     for (const Index row : members[new_side]) {
       change.size.after += after.rows[row].size;
       change.instances.after = std::max(change.instances.after, after.rows[row].instances);
+    }
+    if (members[old_side].empty() || members[new_side].empty()) {
+      const auto& hosts = side == old_side ? new_hosts : old_hosts;
+      if (const auto host = hosts.find(change.name); host != hosts.end()) change.folded_into = host->second;
     }
     if (change.size.delta() != 0) changes.push_back(std::move(change));
   }

@@ -12,6 +12,7 @@ struct SizeChange {
   std::string file;
   Change size;
   Change instances;
+  std::string folded_into;  ///< For a row on one side only: the row that has its code on the other.
 };
 
 /// The rows that changed, largest change first. Clones count for their function, and files pair up across checkouts.

@@ -34,6 +34,24 @@ std::vector<NamedTotal> named_totals(const SizeReport& report, bool with_source)
   return totals;
 }
 
+/// A line for each function that was folded into that of `row`. As in a report, there are four names at most.
+void add_folded_rows(TextTable& table, const SizeRow& row, bool shows_all) {
+  const size_t shown = shows_all ? row.folded.size() : std::min<size_t>(row.folded.size(), 3);
+  const auto add = [&](const Cell& name) { table.add_row({"", {"and", Colour::dim}, "", "", "", name}); };
+  for (const std::string& name : std::span(row.folded).first(shown)) add({name, Colour::cyan, shortened_function});
+  if (shown < row.folded.size()) add({fmt::format("{} more with this code", row.folded.size() - shown), Colour::dim});
+}
+
+std::string change_note(const SizeChange& row) {
+  if (!row.folded_into.empty()) {
+    constexpr size_t widest_name = 40;
+    return fmt::format("{} folded into {}", row.size.after == 0 ? "now" : "was",
+                       shortened_function(row.folded_into, widest_name));
+  }
+  const auto [old_count, new_count] = row.instances;
+  return std::max(old_count, new_count) > 1 ? fmt::format("{} -> {} instances", old_count, new_count) : "";
+}
+
 std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& heading, const Terminal& terminal,
                            size_t most_rows) {
   if (rows.empty()) return "";
@@ -57,6 +75,7 @@ std::string size_rows_text(const std::vector<SizeRow>& rows, const std::string& 
                    row.instances == 0 ? "" : with_commas(row.instances),
                    {row.name, Colour::plain, shortened_function},
                    {row.file, Colour::cyan}});
+    add_folded_rows(table, row, most_rows == 0);
     rest -= row.size;
   }
   if (shown < rows.size()) {
@@ -76,6 +95,12 @@ void write_size_rows(JsonWriter& json, const std::vector<SizeRow>& rows) {
     if (!row.file.empty()) json.field("file", row.file);
     json.field("size", row.size);
     if (row.instances != 0) json.field("instances", row.instances);
+    if (!row.folded.empty()) {
+      json.key("aliases").objects(row.folded, [&](const std::string& name) {
+        json.field("name", name);
+        json.field("kind", "folded");
+      });
+    }
     if (!row.source) return;
     json.field("source_lines", row.source->lines);
     json.field("source_bytes", row.source->bytes);
@@ -110,11 +135,9 @@ std::string size_diff_text(const SizeReport& before, const SizeReport& after, co
   ChangeTable table("bytes", total_size(before),
                     {{grouping_name(after), Align::left, true}, {"", Align::left, true}, {}}, most_rows);
   for (const SizeChange& row : diff_sizes(before, after)) {
-    const auto [old_count, new_count] = row.instances;
-    table.add_row(row.size,
-                  {{row.name, Colour::plain, shortened_function},
-                   {row.file, Colour::cyan, shortened_path},
-                   std::max(old_count, new_count) > 1 ? fmt::format("{} -> {} instances", old_count, new_count) : ""});
+    table.add_row(
+        row.size,
+        {{row.name, Colour::plain, shortened_function}, {row.file, Colour::cyan, shortened_path}, change_note(row)});
   }
   return changed_totals_text(totals, terminal) + std::move(table).render(terminal);
 }
@@ -137,6 +160,7 @@ void write_size_diff_fields(JsonWriter& json, const SizeReport& before, const Si
     if (!row.file.empty()) json.field("file", row.file);
     json.field("size", row.size.after);
     write_change(json, row.size);
+    if (!row.folded_into.empty()) json.field("folded_into", row.folded_into);
     if (row.instances != Change()) json.key("instances").object([&] { write_change(json, row.instances); });
   });
 }

@@ -19,12 +19,11 @@ bool is_from_rustc(const ElfFile& file) {
   return section != nullptr && section->bytes().find("rustc") != std::string_view::npos;
 }
 
-/// The same for a function's clones, and for the variants of a constructor or destructor.
-std::string source_name_of(std::string_view symbol) { return std::string(without_clone_suffix(demangled(symbol))); }
-
 std::string own_name(std::string_view name) { return abbreviated_function(name, 0); }
 
 }  // namespace
+
+std::string source_name_of(std::string_view symbol) { return std::string(without_clone_suffix(demangled(symbol))); }
 
 FoldedFunctions::FoldedFunctions(ObjectSymbols& object)
     : object_(object), linker_can_fold_(is_from_folding_linker(object.file())) {}

@@ -22,6 +22,9 @@ struct Definition {
   const UnitFunction* function = nullptr;
 };
 
+/// The same for a function's clones, and for the variants of a constructor or destructor.
+std::string source_name_of(std::string_view symbol);
+
 class FoldedFunctions {
  public:
   explicit FoldedFunctions(ObjectSymbols& object);

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/naming/folded_functions.h"
 #include "symbols/sizes/source_map.h"
 
 namespace whittle {
@@ -157,19 +159,35 @@ SymbolExtents symbol_extents(const std::vector<PlacedSymbol>& symbols, const Elf
   return extents;
 }
 
+/// The other functions that have the very bytes of the first of `extents`. Clones, and the variants of a constructor or
+/// destructor, are one function.
+std::vector<std::string_view> twins_of_first(std::span<const SymbolExtent> extents) {
+  const SymbolExtent& first = extents.front();
+  std::set<std::string> seen;
+  std::vector<std::string_view> twins;
+  for (const SymbolExtent& other : extents.subspan(1)) {
+    if (other.start != first.start || other.end != first.end) break;
+    if (seen.empty()) seen.insert(source_name_of(first.name));
+    if (seen.insert(source_name_of(other.name)).second) twins.emplace_back(other.name);
+  }
+  return twins;
+}
+
+/// `drop_declared_aliases` takes an address, the symbol there, and its twins.
 void divide_sections(const ElfMember& member, SymbolExtents symbols, const SourceMap& sources, const auto& address_of,
-                     const std::function<void(const OwnedBytes&)>& visit) {
+                     const auto& drop_declared_aliases, const std::function<void(const OwnedBytes&)>& visit) {
   for (const MemberSection& section : member.sections) {
     if (!section.is_loaded()) continue;
     const FileAddress base = address_of(section);
+    const bool is_code = (section.header.sh_flags & SHF_EXECINSTR) != 0;
     uint64_t done = 0;
     // Gives an extent the bytes up to its end that no earlier one has taken. One with no name takes a gap.
-    const auto claim = [&](const SymbolExtent& extent) {
+    const auto claim = [&](const SymbolExtent& extent, std::span<const std::string_view> folded = {}) {
       if (extent.end <= done) return;
       const auto give = [&](uint64_t size, std::string_view source) {
-        visit({&section, size, extent.name, extent.local_to, source});
+        visit({&section, size, extent.name, extent.local_to, source, folded});
       };
-      if ((section.header.sh_flags & SHF_EXECINSTR) != 0) {
+      if (is_code) {
         sources.divide_code(base + done, base + extent.end, give);
       } else if (extent.name == nullptr) {
         give(extent.end - done, "");
@@ -180,16 +198,45 @@ void divide_sections(const ElfMember& member, SymbolExtents symbols, const Sourc
       }
       done = extent.end;
     };
-    for (const SymbolExtent& extent : symbols[section.index]) {
+    for (std::span<const SymbolExtent> rest = symbols[section.index]; !rest.empty(); rest = rest.subspan(1)) {
+      const SymbolExtent& extent = rest.front();
       claim({.end = extent.start});
-      claim(extent);
+      std::vector<std::string_view> twins;
+      if (is_code && extent.end > done) twins = twins_of_first(rest);
+      if (!twins.empty()) drop_declared_aliases(base + extent.start, extent.name, twins);
+      claim(extent, twins);
     }
     claim({.end = section.header.sh_size});
   }
 }
 
+/// Tells folded functions from declared aliases as a profile does. It reads the file again, so only if it is asked.
+class FoldingCheck {
+ public:
+  explicit FoldingCheck(Path path) : path_(std::move(path)) {}
+
+  void drop_declared_aliases(FileAddress address, std::string_view symbol, std::vector<std::string_view>& twins) {
+    if (!folded_) {
+      std::optional<ElfFile> file = ElfFile::open(path_);
+      if (!file) return;
+      folded_.emplace(symbols_.emplace(std::move(*file)));
+    }
+    const auto unversioned = [](std::string_view name) { return name.substr(0, name.find('@')); };
+    std::set<std::string> others;
+    for (const std::string_view other : folded_->others_at(address, unversioned(symbol))) {
+      others.insert(source_name_of(other));
+    }
+    std::erase_if(twins, [&](std::string_view twin) { return !others.contains(source_name_of(unversioned(twin))); });
+  }
+
+ private:
+  Path path_;
+  std::optional<ObjectSymbols> symbols_;
+  std::optional<FoldedFunctions> folded_;
+};
+
 /// Finds symbols and debug information just as naming a run's code does.
-MemberOrigins divide_linked_file(const ElfFile& object, const ElfMember& member,
+MemberOrigins divide_linked_file(const ElfFile& object, const ElfMember& member, bool names_folded,
                                  const std::function<void(const OwnedBytes&)>& visit) {
   const std::optional<ElfFile> debug = find_debug_file(object);
   const ElfFile& holder = debug ? *debug : object;
@@ -198,25 +245,36 @@ MemberOrigins divide_linked_file(const ElfFile& object, const ElfMember& member,
   const SourceMap sources(info.handle(), info.split_units(), false);
   const auto address_of = [](const MemberSection& section) { return FileAddress{section.header.sh_addr}; };
   const std::vector<PlacedSymbol> symbols = place_linked_symbols(best_elf_symbols(object, debug), member);
-  divide_sections(member, symbol_extents(symbols, member, false), sources, address_of, visit);
+  FoldingCheck check(object.path());
+  const auto drop_declared_aliases = [&](FileAddress address, const char* symbol,
+                                         std::vector<std::string_view>& twins) {
+    if (names_folded) {
+      check.drop_declared_aliases(address, symbol, twins);
+    } else {
+      twins.clear();
+    }
+  };
+  divide_sections(member, symbol_extents(symbols, member, false), sources, address_of, drop_declared_aliases, visit);
   return {sources.roots(), sources.lacks_split_unit() || info.lacks_supplement(), is_stripped(object, debug)};
 }
 
 }  // namespace
 
-MemberOrigins divide_loaded_bytes(const Path& path, const ElfMember& member,
+MemberOrigins divide_loaded_bytes(const Path& path, const ElfMember& member, bool names_folded,
                                   const std::function<void(const OwnedBytes&)>& visit) {
   if (member.name.empty()) {
     std::error_code error;
     const std::optional<ElfFile> object = ElfFile::open(std::filesystem::canonical(path, error));
-    if (object && object->header().e_type != ET_REL) return divide_linked_file(*object, member, visit);
+    if (object && object->header().e_type != ET_REL) return divide_linked_file(*object, member, names_folded, visit);
   }
   const LoadedMember loaded(path, member);
   SplitUnits split_units;
   const SourceMap sources(loaded.dwarf(), split_units, loaded.relocatable());
   const auto address_of = [&](const MemberSection& section) { return loaded.address_of(section); };
   const std::vector<PlacedSymbol> symbols = loaded.symbols();
-  divide_sections(member, symbol_extents(symbols, member, loaded.relocatable()), sources, address_of, visit);
+  // Before linking there are no addresses by which to ask the debug information, so declared aliases stay.
+  const auto keep_all = [](const auto&...) {};
+  divide_sections(member, symbol_extents(symbols, member, loaded.relocatable()), sources, address_of, keep_all, visit);
   return {sources.roots(), sources.lacks_split_unit(), symbols.empty()};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,9 +14,10 @@ namespace whittle {
 struct OwnedBytes {
   const MemberSection* section = nullptr;
   uint64_t size = 0;
-  const char* symbol = nullptr;  ///< The mangled name; null if no symbol covers the bytes.
-  std::string_view local_to;     ///< The unit of a local symbol, as the symbol table names it.
-  std::string_view source;       ///< Empty without debug information.
+  const char* symbol = nullptr;              ///< The mangled name; null if no symbol covers the bytes.
+  std::string_view local_to;                 ///< The unit of a local symbol, as the symbol table names it.
+  std::string_view source;                   ///< Empty without debug information.
+  std::span<const std::string_view> folded;  ///< The mangled names of the other functions that have this code.
 };
 
 /// What the debug information of a member shows, besides who owns its bytes.
@@ -27,7 +29,8 @@ struct MemberOrigins {
 
 /// Divides every loaded byte of `member`, which is `path` or lies in it, among symbols and source files. Code goes by
 /// the line table, so inlined code belongs to the file that it was written in; data goes by where it is defined.
-MemberOrigins divide_loaded_bytes(const Path& path, const ElfMember& member,
+/// Folded functions take time to find, and may be left out unless `names_folded`.
+MemberOrigins divide_loaded_bytes(const Path& path, const ElfMember& member, bool names_folded,
                                   const std::function<void(const OwnedBytes&)>& visit);
 
 }  // namespace whittle

@@ -60,6 +60,9 @@ class SizeSurvey {
       if (const auto found = instances_.find({row.name, row.file}); found != instances_.end()) {
         row.instances = std::ssize(found->second);
       }
+      if (const auto found = folded_.find({row.name, row.file}); found != folded_.end()) {
+        row.folded.assign(found->second.begin(), found->second.end());
+      }
     }
     add_sources();
     warn(others);
@@ -74,7 +77,7 @@ class SizeSurvey {
       if (!section.is_loaded()) unloaded_[{section.name, ""}] += static_cast<Count>(section.bytes_in_file());
     }
     const MemberOrigins origins =
-        divide_loaded_bytes(path_, member, [&](const OwnedBytes& bytes) { add_bytes(member, bytes); });
+        divide_loaded_bytes(path_, member, names_symbols(), [&](const OwnedBytes& bytes) { add_bytes(member, bytes); });
     has_symbols_ = has_symbols_ || !origins.is_stripped;
     lacks_debug_part_ = lacks_debug_part_ || origins.lacks_debug_part;
     for (const std::string& root : origins.roots) {
@@ -86,8 +89,16 @@ class SizeSurvey {
     if (!bytes.source.empty()) sources_.try_emplace(std::string(bytes.source));
     const SizeTally::key_type row = row_of(member, bytes);
     rows_[row] += static_cast<Count>(bytes.size);
-    if (report_.by == SizeBy::template_name && bytes.symbol != nullptr) {
-      instances_[row].emplace(without_clone_suffix(bytes.symbol));
+    if (!names_symbols() || bytes.symbol == nullptr) return;
+    const bool counts_instances = report_.by == SizeBy::template_name;
+    if (counts_instances) instances_[row].emplace(without_clone_suffix(bytes.symbol));
+    for (const std::string_view other : bytes.folded) {
+      std::string name = row_of_symbol(other, "").first;
+      if (name != row.first) {
+        folded_[row].insert(std::move(name));
+      } else if (counts_instances) {
+        instances_[row].emplace(without_clone_suffix(other));
+      }
     }
   }
 
@@ -95,14 +106,16 @@ class SizeSurvey {
     return report_.by == SizeBy::symbol || report_.by == SizeBy::template_name;
   }
 
+  [[nodiscard]] SizeTally::key_type row_of_symbol(std::string_view symbol, std::string_view local_to) const {
+    const std::string name = demangled(symbol);
+    const std::string shared = report_.by == SizeBy::template_name ? template_name(name) : "";
+    if (!shared.empty()) return {shared, ""};
+    return {name, std::string(local_to)};
+  }
+
   [[nodiscard]] SizeTally::key_type row_of(const ElfMember& member, const OwnedBytes& bytes) const {
     if (report_.by == SizeBy::section) return {bytes.section->name, ""};
-    if (names_symbols() && bytes.symbol != nullptr) {
-      const std::string name = demangled(bytes.symbol);
-      const std::string shared = report_.by == SizeBy::template_name ? template_name(name) : "";
-      if (!shared.empty()) return {shared, ""};
-      return {name, std::string(bytes.local_to)};
-    }
+    if (names_symbols() && bytes.symbol != nullptr) return row_of_symbol(bytes.symbol, bytes.local_to);
     if (report_.by == SizeBy::file) {
       if (!bytes.source.empty()) return {std::string(bytes.source), ""};
       if (!member.name.empty()) return {member.name, ""};
@@ -146,8 +159,8 @@ class SizeSurvey {
     } else if (report_.by == SizeBy::file && sources_.empty()) {
       add("has no debug information to name source files by; build with -g");
     } else if (report_.by == SizeBy::file && lacks_debug_part_) {
-      add("keeps debug information in .dwo, .dwp or dwz files that were not found, so some variables have no file; "
-          "put them where the build left them");
+      add("keeps debug information in .dwo, .o, .dwp or dwz files that were not found, or are damaged or of another "
+          "build, so some variables have no file; put them where the build left them");
     }
     if (const std::optional<std::string> warning = debuginfod_warning()) report_.warnings.push_back(*warning);
   }
@@ -157,6 +170,7 @@ class SizeSurvey {
   SizeTally rows_;
   SizeTally unloaded_;
   std::map<SizeTally::key_type, std::set<std::string>> instances_;  ///< The mangled names in each row.
+  std::map<SizeTally::key_type, std::set<std::string>> folded_;
   Count section_bytes_in_file_ = 0;
   bool has_symbols_ = false;
   bool lacks_debug_part_ = false;

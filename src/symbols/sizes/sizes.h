@@ -32,6 +32,7 @@ struct SizeRow {
   Count size = 0;
   std::optional<SourceSize> source;  ///< Present if the row is a source file that can be read.
   Count instances = 0;  ///< By template, how many symbols the row has, counting a function and its clones as one.
+  std::vector<std::string> folded;  ///< The other functions, or templates, whose code is in this row; sorted.
 };
 
 struct SizeReport {
