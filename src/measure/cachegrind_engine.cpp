@@ -1,5 +1,6 @@
 #include "measure/cachegrind_engine.h"
 
+#include <fcntl.h>
 #include <sys/inotify.h>
 
 #include <algorithm>
@@ -68,6 +69,13 @@ class CachegrindFolder {
       if ((event.mask & IN_CLOSE_WRITE) != 0) ++closes;
     }
     return opens <= 1 && closes == opens;
+  }
+
+  /// Valgrind does not report a file that it could not write, so this tries one of the size of a small output.
+  [[nodiscard]] bool has_room() const {
+    constexpr size_t small_output_bytes = 64 << 10;
+    const Descriptor probe(open(file("probe").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    return probe && write_all(probe.get(), std::string(small_output_bytes, '\n'));
   }
 
   [[nodiscard]] std::vector<Path> outputs() const {
@@ -145,6 +153,11 @@ Measurement run_cachegrind_engine(const RunOptions& options, const Environment& 
   const std::optional<bool> ran_alone = folder.one_program_ran_and_ended();
   const std::vector<Path> outputs = folder.outputs();
   if (outputs.empty() && !result.ending.timed_out()) {
+    if (!folder.has_room()) {
+      const std::string cause = errno_text();
+      throw could_not_measure("Cachegrind could not write its counts: {}; free some space in {}, or set TMPDIR", cause,
+                              temporary_directory().string());
+    }
     throw could_not_measure(
         "Cachegrind left no counts for {} and ended with status {}; check that `valgrind` can run it\n{}",
         options.command[0], result.ending.status, read_file(folder.log()).substr(0, 2000));

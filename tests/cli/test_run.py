@@ -154,6 +154,14 @@ class CachegrindEngine(ProgramScenario):
                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
         self.assertIn("cut short", result.stderr)
 
+    def test_a_full_temporary_folder_is_not_blamed_on_valgrind(self):
+        if self.execute("unshare", "-Urm", "true", status=None).returncode != 0:
+            self.skipTest("this machine allows no new namespaces")
+        script = 'mkdir full; mount -t tmpfs -o size=4k none full; echo > full/fill; TMPDIR=$PWD/full "$@"'
+        result = self.execute("unshare", "-Urm", "sh", "-ec", script, "sh", WHITTLE, "run", "--engine", "cachegrind",
+                              "--", "true", status=125)
+        self.assertRegex(result.stderr, "No space left.*set TMPDIR")
+
     def test_says_what_to_install(self):
         self.env["PATH"] = str(self.dir)
         result = self.execute(WHITTLE, "run", "--engine", "cachegrind", "--", shutil.which("true"), status=125)
