@@ -1,9 +1,9 @@
 #include "measure/function_starts.h"
 
-#include <map>
+#include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
-#include "symbols/naming/find_function.h"
 
 namespace whittle {
 namespace {
@@ -33,7 +33,39 @@ void check_countable(const std::string& name, const FoundFunction& found, const 
   }
 }
 
+std::string_view cause_and_cure(LostDebugInformation lost) {
+  if (lost == LostDebugInformation::damaged) return "is damaged; rebuild or reinstall it";
+  if (lost == LostDebugInformation::separate_file) {
+    return "is in a separate file that was not found, or is of another build; put that beside it, or name its folder "
+           "in WHITTLE_DEBUG_PATH";
+  }
+  return "is partly in .dwo, .o, .dwp or dwz files that were not found, or are damaged or of another build; put them "
+         "where the build left them, or name their folder in WHITTLE_DEBUG_PATH";
+}
+
 }  // namespace
+
+void FunctionStarts::note_gaps(const std::string& name, const FoundFunction& found, const std::string& path) {
+  const std::string file = Path(path).filename();
+  const bool has_code = !found.entries.empty();
+  Search& search = searches_[name];
+  search.found_code |= has_code;
+  // The system's files are shipped without their debug files, and hold no copies of the program's functions.
+  const bool is_separate = found.lost == LostDebugInformation::separate_file;
+  const bool is_usual = is_packaged(path) && (is_separate || !has_code);
+  if (found.lost != LostDebugInformation::none && !is_usual) {
+    const bool hides_symbol = is_separate && !has_code;
+    (hides_symbol ? search.hidden_symbols : search.hidden_copies)
+        .insert(fmt::format("--region {} may miss {}, because the debug information of {} {}", name,
+                            hides_symbol ? "a function that is not exported" : "copies that were inlined", file,
+                            cause_and_cure(found.lost)));
+  } else if (has_code && !found.has_debug_information) {
+    warnings_.insert(
+        fmt::format("--region {} misses any copies that were inlined, and {} has no debug information to find them "
+                    "by; build it with -g",
+                    name, file));
+  }
+}
 
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
@@ -46,12 +78,7 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   for (const std::string& name : options_.region_functions) {
     const FoundFunction found = find_function(path, name);
     check_countable(name, found, path);
-    if (!found.entries.empty() && !found.has_debug_information) {
-      warnings_.insert(
-          fmt::format("--region {} misses any copies that were inlined, and {} has no debug information to find them "
-                      "by; build it with -g",
-                      name, Path(path).filename().string()));
-    }
+    note_gaps(name, found, path);
     if (!found.perhaps_folded_with.empty()) {
       warnings_.insert(
           fmt::format("--region {} also counts calls of {} if rustc folded the two, as that one has no code of "
@@ -74,11 +101,33 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
 }
 
 void FunctionStarts::file_is_out_of_sight(const std::string& path) {
-  missed_a_file_ = true;
-  warnings_.insert(
+  files_out_of_sight_.insert(
       fmt::format("{} is gone or out of whittle's sight, so --region and --calls miss its functions; run it from an "
                   "ordinary file",
                   path));
+}
+
+std::set<std::string> FunctionStarts::warnings() const {
+  std::set<std::string> all = warnings_;
+  all.insert(files_out_of_sight_.begin(), files_out_of_sight_.end());
+  for (const Search& search : searches_ | std::views::values) {
+    if (search.is_in_doubt()) all.insert(search.hidden_copies.begin(), search.hidden_copies.end());
+  }
+  return all;
+}
+
+bool FunctionStarts::may_have_missed_a_region() const {
+  return (!files_out_of_sight_.empty() && !options_.region_functions.empty()) ||
+         std::ranges::any_of(searches_ | std::views::values, &Search::is_in_doubt);
+}
+
+std::set<std::string> FunctionStarts::blind_spots(const std::string& name) const {
+  std::set<std::string> reasons = files_out_of_sight_;
+  if (const auto search = searches_.find(name); search != searches_.end()) {
+    reasons.insert(search->second.hidden_copies.begin(), search->second.hidden_copies.end());
+    reasons.insert(search->second.hidden_symbols.begin(), search->second.hidden_symbols.end());
+  }
+  return reasons;
 }
 
 }  // namespace whittle

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "engine/launcher/job.h"
 #include "measure/run_options.h"
+#include "symbols/naming/find_function.h"
 
 namespace whittle {
 
@@ -15,13 +17,28 @@ class FunctionStarts : public launcher::FunctionFinder {
   std::vector<protocol::FunctionStart> functions_of(const std::string& path) override;
   void file_is_out_of_sight(const std::string& path) override;
 
-  [[nodiscard]] const std::set<std::string>& warnings() const { return warnings_; }
-  [[nodiscard]] bool may_have_missed_a_region() const { return missed_a_file_ && !options_.region_functions.empty(); }
+  [[nodiscard]] std::set<std::string> warnings() const;
+  [[nodiscard]] bool may_have_missed_a_region() const;
+  /// Why a function of this name may have run unnoticed.
+  [[nodiscard]] std::set<std::string> blind_spots(const std::string& name) const;
 
  private:
+  /// What the search of all files for one name has left open.
+  struct Search {
+    bool found_code = false;
+    std::set<std::string> hidden_copies;   ///< Warnings of lost debug information, which may hold inlined copies.
+    std::set<std::string> hidden_symbols;  ///< The same for lost debug files, which may hold the function's symbol.
+
+    /// A name with no code is a region of whittle.h, which needs no debug information.
+    [[nodiscard]] bool is_in_doubt() const { return found_code && !hidden_copies.empty(); }
+  };
+
+  void note_gaps(const std::string& name, const FoundFunction& found, const std::string& path);
+
   const RunOptions& options_;
   std::set<std::string> warnings_;
-  bool missed_a_file_ = false;
+  std::set<std::string> files_out_of_sight_;  ///< A warning for each.
+  std::map<std::string, Search> searches_;
 };
 
 }  // namespace whittle

@@ -1,5 +1,7 @@
 #include "measure/native_engine.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/ending.h"
@@ -13,7 +15,8 @@ namespace whittle {
 namespace {
 
 /// The complaint about a process, region or start that the options name and the run never reached.
-std::optional<std::string> what_never_ran(const Profile& profile, const RunOptions& options) {
+std::optional<std::string> what_never_ran(const Profile& profile, const RunOptions& options,
+                                          const FunctionStarts& functions) {
   if (!options.process.empty() && profile.processes.empty()) {
     return fmt::format("no process named {} ran; `whittle report --by process` lists a whole run's", options.process);
   }
@@ -22,6 +25,9 @@ std::optional<std::string> what_never_ran(const Profile& profile, const RunOptio
       return region.name == name || region.name.ends_with("/" + name);
     };
     if (std::ranges::none_of(profile.regions, names_it)) {
+      if (const std::set<std::string> reasons = functions.blind_spots(name); !reasons.empty()) {
+        return fmt::format("the region {} was not seen to run: {}", name, fmt::join(reasons, "\n"));
+      }
       return fmt::format("the region {} never ran; check the name with `whittle report --by symbol` on a whole run",
                          name);
     }
@@ -33,9 +39,12 @@ std::optional<std::string> what_never_ran(const Profile& profile, const RunOptio
 }
 
 /// A run in which nothing was counted must not pass for a fast program.
-void check_something_ran(const Profile& profile, const RunOptions& options) {
-  const std::optional<std::string> complaint = what_never_ran(profile, options);
+void check_something_ran(const Profile& profile, const RunOptions& options, const FunctionStarts& functions) {
+  std::optional<std::string> complaint = what_never_ran(profile, options, functions);
   if (!complaint) return;
+  if (!profile.complete && !profile.warnings.empty()) {
+    *complaint += fmt::format("\nIt may be in what was not counted: {}", fmt::join(profile.warnings, "\n"));
+  }
   // A program that was killed, for lack of memory say, may get further another time.
   const bool was_stopped = Ending{profile.exit_status, profile.signal}.was_stopped_from_outside();
   throw Error(was_stopped ? ErrorKind::could_not_measure : ErrorKind::uncountable, *complaint);
@@ -66,12 +75,13 @@ Measurement run_native_engine(const RunOptions& options, const Environment& envi
                                  .switch_log = wanted_switch_log()},
                                 functions);
   Profile& profile = run.profile;
-  profile.warnings.insert(profile.warnings.begin(), functions.warnings().begin(), functions.warnings().end());
+  if (!run.timed_out) check_something_ran(profile, options, functions);
+  const std::set<std::string> warnings = functions.warnings();
+  profile.warnings.insert(profile.warnings.begin(), warnings.begin(), warnings.end());
   if (functions.may_have_missed_a_region()) {
     profile.complete = false;
     profile.mark_unrepeatable("it was not counted completely");
   }
-  if (!run.timed_out) check_something_ran(profile, options);
 
   CompressedTexts texts = symboliser.finish(profile, run.generated_symbols, std::move(run.held_files));
   return {std::move(profile), run.timed_out, std::move(texts)};

@@ -5,6 +5,7 @@ whittle_library(symbols
     dwarf/debug_info.cpp
     dwarf/dwarf_in_memory.cpp
     dwarf/dwarf_package.cpp
+    dwarf/dwo_file.cpp
     dwarf/line_table.cpp
     dwarf/scope_reader.cpp
     dwarf/split_units.cpp

@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from programs import ProgramScenario, needs_native_engine
-from scenario import main
+from scenario import ROOT, main
 
 SOURCES = {
     "shapes.h": """\
@@ -85,6 +85,30 @@ class Split(DebugScenario):
                 self.assertEqual(self.findings(), expected)
                 del self.env["WHITTLE_DEBUG_PATH"]
 
+    def test_units_that_clang_keeps_in_the_object_files(self):
+        for version in 4, 5:
+            with self.subTest(version=version):
+                expected = self.whole(f"-gdwarf-{version}", compiler="clang")
+                self.shell(f"clang -O2 -gdwarf-{version} -gsplit-dwarf=single -c tables.c main.c;"
+                           "clang tables.o main.o -o app")
+                self.assertEqual(self.findings(), expected)
+                unlinked = self.whittle_json("size", "p/tables.o", "--by", "file")
+                self.assertEqual(unlinked["warnings"], [])
+                self.assertGreater(unlinked["rows"][0]["size"], 70 * 32)
+                self.assertIn("tables.c", unlinked["rows"][0]["name"])
+                self.shell("mkdir -p ../kept; mv *.o ../kept")
+                self.assert_both_warn_of_a_missing_part()
+                self.env["WHITTLE_DEBUG_PATH"] = str(self.dir / "kept")
+                self.assertEqual(self.findings(), expected)
+                del self.env["WHITTLE_DEBUG_PATH"]
+
+    def test_types_in_sections_of_their_own(self):
+        for flags in ["-gdwarf-4"], ["-gdwarf-5"], ["-gdwarf-5", "-gz"]:
+            with self.subTest(flags):
+                expected = self.whole(*flags)
+                self.build("p", SOURCES, "-O2", "-gsplit-dwarf", "-fdebug-types-section", *flags)
+                self.assertEqual(self.findings(), expected)
+
     def test_a_package_of_another_build_is_not_used(self):
         self.build("p", SOURCES)
         self.shell("gcc -O1 -gdwarf-4 -gsplit-dwarf -Dfirst=other -Dshapes=others -c tables.c main.c;"
@@ -109,6 +133,42 @@ class Split(DebugScenario):
             self.write("p/app.dwp", bytes(damaged))
             rows = self.whittle_json("size", "p/app", "--by", "file")["rows"]
             self.assertEqual(sum(row["size"] for row in rows), total)
+
+
+class RegionsAndLostFiles(DebugScenario):
+    """`work` runs once through a pointer, and once inlined into `main`."""
+
+    def setUp(self):
+        super().setUp()
+        self.write("p/main.c", """#include "whittle.h"
+            volatile long sum;
+            inline __attribute__((always_inline)) void work(long turns) { while (turns-- > 0) sum += turns; }
+            extern void work(long);
+            void (*volatile pointer)(long) = work;
+            int main(int count, char** words) {
+              WHITTLE_REGION_BEGIN("named"); work(count * 1000); pointer(10); WHITTLE_REGION_END();
+            }""")
+        self.env["CPATH"] = str(ROOT / "include")
+
+    def count(self, region, status=0):
+        return self.whittle("run", "-q", "-o", "out", "--region", region, "--", "p/app", status=status).stderr
+
+    def test_an_inlined_copy_is_found_or_the_run_is_incomplete(self):
+        for build, lost in (("clang -O2 -g -gsplit-dwarf=single -c main.c; clang main.o -o app", "main.o"),
+                            ("gcc -O2 -g -gsplit-dwarf -c main.c; gcc main.o -o app", "main.dwo"),
+                            ("gcc -O2 -g main.c -o app; objcopy --only-keep-debug app app.debug;"
+                             "objcopy -g --add-gnu-debuglink=app.debug app", "app.debug")):
+            with self.subTest(lost):
+                self.shell(build)
+                self.assertIn("inlined into main", self.count("work", status=125))
+                self.shell(f"rm {lost}")
+                said = self.count("work")
+                self.assertRegex(said, "may miss copies that were inlined.*not found.*WHITTLE_DEBUG_PATH")
+                self.assertNotIn("misses any copies", said)
+                self.assertFalse(self.whittle_json("report", "out")["complete"])
+                self.assertEqual(self.count("named"), "")
+                self.assertTrue(self.whittle_json("report", "out")["complete"])
+                self.assertRegex(self.count("absent", status=125), "not seen to run.*not found")
 
 
 class Dwz(DebugScenario):

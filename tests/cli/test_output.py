@@ -24,6 +24,11 @@ class FullDisk(RepositoryScenario):
                     self.assertNotEqual(result.returncode, 0)
                     self.assertRegex(result.stderr, "cannot write.*No space left")
 
+    def test_json_that_is_lost_on_standard_error_fails_the_run(self):
+        with open("/dev/full", "w") as full:
+            self.whittle("run", "--json", "--", "true", stderr=full, status=125)
+            self.whittle("run", "--", "true", stderr=full, status=0)
+
 
 class TemporaryFolder(RepositoryScenario):
     def test_a_missing_one_is_named_with_its_variable(self):

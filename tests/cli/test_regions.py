@@ -75,6 +75,13 @@ class Regions(GuestScenario):
         self.assertFalse(report["complete"])
         self.assertIn("copy (deleted) is gone", " ".join(report["warnings"]))
 
+    def test_a_function_that_is_only_in_such_a_file_is_not_taken_for_a_wrong_name(self):
+        self.build("regions/setup.c")
+        script = "exec 5<setup; rm setup; /proc/self/fd/5 1"
+        said = self.count("sh", "-c", script, options=["--region", "work"], status=125).stderr
+        self.assertIn("setup (deleted) is gone", said)
+        self.assertNotIn("check the name", said)
+
     def test_a_function_of_a_library(self):
         self.count("seq", 3, options=["--region", "setlocale"])
         self.assertEqual(list(self.regions()), ["setlocale"])

@@ -67,10 +67,13 @@ int run_program(const RunArguments& arguments) {
                  if (runs.variation) write_variation_field(json, *runs.variation);
                  if (runs.seeds) write_seeds_field(json, *runs.seeds);
                }));
+    if (std::ferror(stderr) != 0) throw could_not_measure("cannot write the JSON to standard error: {}", errno_text());
   } else if (summarised) {
     print_text(stderr, run_summary(profile, rolling_up.get(), runs.variation, runs.seeds, destinations.name_to_give(),
                                    Terminal::of(stderr)));
     print_warnings(profile.warnings);
+  } else if (!profile.complete && !options.region_functions.empty()) {
+    print_warnings(profile.warnings);  // Nothing else would show that a part of the region may be missing.
   }
   return profile.exit_status;
 }

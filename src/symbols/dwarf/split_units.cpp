@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "symbols/dwarf/attributes.h"
 #include "symbols/dwarf/dwarf_package.h"
+#include "symbols/dwarf/dwo_file.h"
 #include "symbols/elf/debug_file.h"
 
 namespace whittle {
@@ -31,6 +32,15 @@ std::optional<Dwarf_Die> joined_by_libdw(Dwarf_CU* skeleton) {
   Dwarf_Die split{};
   dwarf_cu_info(skeleton, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
   return split.addr == nullptr ? std::nullopt : std::optional(split);
+}
+
+/// The bytes of `.debug_NAME` beside a skeleton, as libdw has them: decompressed, and relocated in an object file.
+std::string_view section_beside(const Dwarf_Die& skeleton, std::string_view name) {
+  Elf* const elf = dwarf_getelf(dwarf_cu_getdwarf(skeleton.cu));
+  for (const ElfSection& section : list_sections(elf)) {
+    if (section.is_debug_section(name)) return section.bytes();
+  }
+  return {};
 }
 
 /// Writes a unit with the attributes of `skeleton` that its other half depends on, and with `file` as that half's name.
@@ -85,32 +95,36 @@ void write_skeleton(Dwarf_Die& skeleton, const Path& file, std::string& info, st
 
 std::optional<Dwarf_Die> SplitUnits::find(Dwarf_Die& skeleton) {
   if (const std::optional<Dwarf_Die> split = joined_by_libdw(skeleton.cu)) return split;
-  if (object_ == nullptr) return std::nullopt;
   for (const ElfFile& package : packages()) {
     const std::optional<std::string> image = extract_unit(package, header_of(skeleton).id);
     if (!image) continue;
-    const Descriptor file = memory_file_with(*image);
-    if (const auto split = read_from(fmt::format("/proc/self/fd/{}", file.get()), skeleton)) return split;
+    if (const auto split = read_from_image(*image, skeleton)) return split;
   }
   Path name = string_attribute(skeleton, DW_AT_dwo_name);
   if (name.empty()) name = string_attribute(skeleton, DW_AT_GNU_dwo_name);
+  const Path as_built = string_attribute(skeleton, DW_AT_comp_dir) / name;
+  std::set<Path> tried;
   for (const Path& folder : folders()) {
-    for (const Path& file : {folder / name, folder / name.filename()}) {
+    for (const Path& path : {folder / as_built, folder / name, folder / name.filename()}) {
+      const std::optional<ElfFile> file = tried.insert(path).second ? ElfFile::open(path) : std::nullopt;
+      if (!file) continue;
       std::error_code error;
-      if (!std::filesystem::is_regular_file(file, error)) continue;
-      if (const auto split = read_from(std::filesystem::absolute(file, error), skeleton)) return split;
+      if (const auto split = read_from(std::filesystem::absolute(path, error), skeleton)) return split;
+      if (const auto split = read_from_image(as_plain_dwo_file(*file), skeleton)) return split;
     }
   }
   return std::nullopt;
 }
 
+std::optional<Dwarf_Die> SplitUnits::read_from_image(std::string_view image, Dwarf_Die& skeleton) {
+  const Descriptor file = memory_file_with(image);
+  return read_from(fmt::format("/proc/self/fd/{}", file.get()), skeleton);
+}
+
 std::optional<Dwarf_Die> SplitUnits::read_from(const Path& file, Dwarf_Die& skeleton) {
   StandIn& stand_in = stand_ins_.emplace_back();
   write_skeleton(skeleton, file, stand_in.info, stand_in.abbreviations);
-  const auto bytes = [&](std::string_view name) {
-    const ElfSection* section = holder_->debug_section(name);
-    return section == nullptr ? std::string_view() : section->bytes();
-  };
+  const auto bytes = [&](std::string_view name) { return section_beside(skeleton, name); };
   const DwarfInMemory& dwarf = stand_in.dwarf.emplace(std::vector<NamedBytes>{{".debug_info", stand_in.info},
                                                                               {".debug_abbrev", stand_in.abbreviations},
                                                                               {".debug_addr", bytes("addr")},
@@ -124,7 +138,8 @@ std::optional<Dwarf_Die> SplitUnits::read_from(const Path& file, Dwarf_Die& skel
 }
 
 std::vector<Path> SplitUnits::folders() const {
-  std::vector<Path> all{object_->path().parent_path(), holder_->path().parent_path(), "."};
+  std::vector<Path> all{"."};
+  if (object_ != nullptr) all.insert(all.begin(), {object_->path().parent_path(), holder_->path().parent_path()});
   for (Path& root : debug_roots()) all.push_back(std::move(root));
   return all;
 }
@@ -132,6 +147,7 @@ std::vector<Path> SplitUnits::folders() const {
 const std::vector<ElfFile>& SplitUnits::packages() {
   if (packages_) return *packages_;
   packages_.emplace();
+  if (object_ == nullptr) return *packages_;
   std::set<Path> paths{holder_->path().string() + ".dwp"};
   for (const Path& folder : folders()) paths.insert(folder / (object_->path().filename().string() + ".dwp"));
   for (const Path& path : paths) {

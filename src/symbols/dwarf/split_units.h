@@ -14,7 +14,7 @@ namespace whittle {
 
 class SplitUnits {
  public:
-  /// Finds only the files that are where the build left them.
+  /// For an object that is not linked: finds no package, and looks in no folder of its own.
   SplitUnits() = default;
   /// `holder` has the skeletons of `object`. Both must outlive this.
   SplitUnits(const ElfFile& object, const ElfFile& holder) : object_(&object), holder_(&holder) {}
@@ -30,6 +30,7 @@ class SplitUnits {
   };
 
   std::optional<Dwarf_Die> read_from(const Path& file, Dwarf_Die& skeleton);
+  std::optional<Dwarf_Die> read_from_image(std::string_view image, Dwarf_Die& skeleton);
   [[nodiscard]] std::vector<Path> folders() const;
   const std::vector<ElfFile>& packages();
 

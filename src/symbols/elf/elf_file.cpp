@@ -24,20 +24,6 @@ std::string build_id_text(Elf* elf) {
   return size <= 0 ? "" : absl::BytesToHexString({static_cast<const char*>(bytes), static_cast<size_t>(size)});
 }
 
-std::vector<ElfSection> list_sections(Elf* elf) {
-  std::vector<ElfSection> sections;
-  size_t names = 0;
-  elf_getshdrstrndx(elf, &names);
-  for (Elf_Scn* handle = elf_nextscn(elf, nullptr); handle != nullptr; handle = elf_nextscn(elf, handle)) {
-    ElfSection section{handle};
-    if (gelf_getshdr(section.handle, &section.header) == nullptr) continue;
-    const char* name = elf_strptr(elf, names, section.header.sh_name);
-    section.name = name == nullptr ? "" : name;
-    sections.push_back(section);
-  }
-  return sections;
-}
-
 /// Empty if the data is damaged, or would be larger than any symbol table.
 std::string unpacked_xz(std::string_view packed) {
   constexpr size_t max_bytes = size_t{1} << 30;
@@ -62,6 +48,25 @@ Descriptor memory_file_with(std::string_view content) {
   Descriptor file(memfd_create("whittle", MFD_CLOEXEC));
   if (file && !write_all(file.get(), content)) file.close();
   return file;
+}
+
+std::vector<ElfSection> list_sections(Elf* elf) {
+  std::vector<ElfSection> sections;
+  size_t names = 0;
+  elf_getshdrstrndx(elf, &names);
+  for (Elf_Scn* handle = elf_nextscn(elf, nullptr); handle != nullptr; handle = elf_nextscn(elf, handle)) {
+    ElfSection section{handle};
+    if (gelf_getshdr(section.handle, &section.header) == nullptr) continue;
+    const char* name = elf_strptr(elf, names, section.header.sh_name);
+    section.name = name == nullptr ? "" : name;
+    sections.push_back(section);
+  }
+  return sections;
+}
+
+bool ElfSection::is_debug_section(std::string_view kind) const {
+  const std::string_view prefix = name.starts_with(".z") ? ".zdebug_" : ".debug_";
+  return name.starts_with(prefix) && name.substr(prefix.size()) == kind;
 }
 
 std::string_view ElfSection::uncompressed_bytes() const {
@@ -125,8 +130,10 @@ const ElfSection* ElfFile::section_of_type(uint32_t type) const {
 }
 
 const ElfSection* ElfFile::debug_section(std::string_view name) const {
-  const ElfSection* plain = section(fmt::format(".debug_{}", name));
-  return plain != nullptr ? plain : section(fmt::format(".zdebug_{}", name));
+  const auto found = std::ranges::find_if(sections_, [&](const ElfSection& each) {
+    return each.is_debug_section(name) && each.header.sh_type != SHT_NOBITS;
+  });
+  return found == sections_.end() ? nullptr : &*found;
 }
 
 const ElfFile* ElfFile::embedded_file() const {

@@ -20,6 +20,8 @@ struct ElfSection {
   GElf_Shdr header{};
 
   [[nodiscard]] bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
+  /// Whether it is `.debug_KIND`, or `.zdebug_KIND` as older tools call that when compressed.
+  [[nodiscard]] bool is_debug_section(std::string_view kind) const;
   [[nodiscard]] FileAddress start() const { return FileAddress{header.sh_addr}; }
   [[nodiscard]] FileAddress end() const { return start() + header.sh_size; }
   /// The section's content. It is empty if the file does not hold it, as for .bss.
@@ -27,6 +29,8 @@ struct ElfSection {
   /// The same, after unpacking the section in memory if zlib has compressed it.
   [[nodiscard]] std::string_view uncompressed_bytes() const;
 };
+
+std::vector<ElfSection> list_sections(Elf* elf);
 
 /// An executable or library, mapped privately: changing its sections changes nothing on disk.
 class ElfFile {
@@ -51,7 +55,6 @@ class ElfFile {
   [[nodiscard]] const std::vector<ElfSection>& sections() const { return sections_; }
   [[nodiscard]] const ElfSection* section(std::string_view name) const;
   [[nodiscard]] const ElfSection* section_of_type(uint32_t type) const;
-  /// `.debug_NAME`, or `.zdebug_NAME` as older tools call it when compressed.
   [[nodiscard]] const ElfSection* debug_section(std::string_view name) const;
 
   /// MiniDebugInfo: the file compressed in .gnu_debugdata, with the symbols that .dynsym lacks. It is unpacked on first

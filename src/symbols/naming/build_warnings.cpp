@@ -124,8 +124,9 @@ void warn_about_build(Profile& profile, Index object, std::span<const Site> site
     warn("has damaged debug information, so some lines and inlined functions are missing; rebuild or reinstall it");
   } else if (symbols.problem() == DebugProblem::missing_part) {
     warn(
-        "keeps debug information in .dwo, .dwp or dwz files that were not found, so inlined functions are missing; "
-        "put them where the build left them");
+        "keeps debug information in .dwo, .o, .dwp or dwz files that were not found, or are damaged or of another "
+        "build, "
+        "so inlined functions are missing; put them where the build left them");
   }
 
   const SymbolTable& table = symbols.symbols();

@@ -76,6 +76,15 @@ bool hides(const ElfFile& file, std::string_view name) {
                               [&](const ElfSymbol& symbol) { return symbol.defined && symbol.name == name; });
 }
 
+/// Knows only of the units that have been used.
+LostDebugInformation lost_debug_information(ObjectSymbols& object) {
+  if (object.problem() == DebugProblem::damaged) return LostDebugInformation::damaged;
+  if (object.problem() == DebugProblem::missing_part) return LostDebugInformation::part;
+  const bool is_linked_to_nothing =
+      object.file().section(".gnu_debuglink") != nullptr && !object.debug_file() && object.units().offsets.empty();
+  return is_linked_to_nothing ? LostDebugInformation::separate_file : LostDebugInformation::none;
+}
+
 }  // namespace
 
 FoundFunction find_function(const Path& elf_path, std::string_view name) {
@@ -108,14 +117,19 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
   found.entries.assign(entries.begin(), entries.end());
 
   std::set<std::string> hosts;
+  std::set<uint32_t> units_with_code;
+  for (const AddressSpan& span : object.units().spans) units_with_code.insert(span.row);
   for (uint32_t row = 0; row < object.units().offsets.size(); ++row) {
-    add_inlining_functions(object, object.unit(row), wanted, found.entries, hosts);
+    // A unit that has no code can hide no copy, so it is no problem if it is lost.
+    const UnitTable& unit = units_with_code.contains(row) ? object.unit(row) : object.preload(row);
+    add_inlining_functions(object, unit, wanted, found.entries, hosts);
   }
   found.inlined_into.assign(hosts.begin(), hosts.end());
   // A library that is linked in may bring debug information where the program's own code has none.
   const auto is_described = [&](FileAddress entry) { return span_at(object.units().spans, entry).row != no_row; };
   found.has_debug_information = !object.units().offsets.empty() && object.problem() == DebugProblem::none &&
                                 std::ranges::all_of(found.entries, is_described);
+  found.lost = lost_debug_information(object);
   object.save();
   return found;
 }

@@ -10,6 +10,14 @@
 
 namespace whittle {
 
+/// Debug information that a file is known to have been built with, and that cannot be read.
+enum class LostDebugInformation : uint8_t {
+  none,
+  separate_file,  ///< All of it, in the file that .gnu_debuglink names.
+  part,           ///< A split unit, or the shared file of dwz.
+  damaged,
+};
+
 struct FoundFunction {
   /// The addresses at which it can be called, in order. Clones (`.constprop.0`, `.isra.0`) are entries; pieces split
   /// off it (`.cold`, `.part.0`) are not.
@@ -24,6 +32,7 @@ struct FoundFunction {
   bool indirect = false;
   /// The debug information covers every entry, and none of it is missing or damaged.
   bool has_debug_information = false;
+  LostDebugInformation lost = LostDebugInformation::none;
 };
 
 /// Finds a function in an ELF file by a name as a user would type it: `parse`, `ns::Type::parse`, `parse(char const*)`,
