@@ -15,10 +15,10 @@ LAYERS = """
     base
     x86
     profile
-    engine/protocol  engine/flow  engine/models  engine/translate  engine/translate/instruments
+    engine/protocol  engine/flow  engine/models  engine/turns  engine/translate  engine/translate/instruments
     engine/runtime/system  engine/runtime/arena  engine/runtime/memory  engine/runtime/cache  engine/runtime/counting
     engine/runtime/files  engine/runtime/tasks  engine/runtime/metering  engine/runtime/schedule
-    engine/runtime/signals  engine/runtime/lifecycle  engine/runtime/syscalls  engine/runtime
+    engine/runtime/signals  engine/runtime/turns  engine/runtime/lifecycle  engine/runtime/syscalls  engine/runtime
     engine/launcher
     symbols/elf  symbols/dwarf  symbols/cache  symbols/naming  symbols/sizes
     formats/callgrind  formats

@@ -270,6 +270,7 @@ void describe_habits(const Decoded& decoded, Shape& shape) {
       decoded.is(ZYDIS_MNEMONIC_XSAVE, ZYDIS_MNEMONIC_XSAVE64, ZYDIS_MNEMONIC_XSAVEC, ZYDIS_MNEMONIC_XSAVEC64,
                  ZYDIS_MNEMONIC_XSAVEOPT, ZYDIS_MNEMONIC_XSAVEOPT64, ZYDIS_MNEMONIC_XRSTOR, ZYDIS_MNEMONIC_XRSTOR64);
   shape.padding = shape.flow == Flow::trap || (decoded.is(ZYDIS_MNEMONIC_NOP) && shape.length > 1);
+  shape.is_pause = decoded.is(ZYDIS_MNEMONIC_PAUSE);
   shape.may_end_request =
       decoded.is(ZYDIS_MNEMONIC_XCHG) && shape.registers_used == bit(Reg::rbx) && shape.length == 3 && !shape.may_fault;
   shape.plain = shape.flow == Flow::next && !shape.rip_relative && !shape.repeats && !shape.saves_vector_state;

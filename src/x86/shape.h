@@ -34,6 +34,7 @@ enum class Service : uint8_t {
   rdpid,
   rdrand,
   xbegin,
+  pause,  ///< Only where the translator chooses to make it one.
   uses_gs,
   legacy_mode,  ///< Far transfers, `int 0x80`, `sysenter`.
 };
@@ -85,6 +86,7 @@ struct Shape {
   bool padding : 1 = false;
   bool extends_base : 1 = false;  ///< Its prefix adds 8 to the base register's number.
   bool may_end_request : 1 = false;
+  bool is_pause : 1 = false;
   bool plain : 1 = false;  ///< Falls through and runs as it is from any address.
 
   int8_t stack_step = 0;       ///< What a push or pop adds to rsp.

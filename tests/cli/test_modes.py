@@ -10,6 +10,7 @@ REGION = ("--region", "spin")
 MODES = {
     "plain": (),
     "hermetic": ("--hermetic",),
+    "turns": ("--schedule", "turns"),
     "calls": ("--calls",),
     "cache_sim": ("--cache-sim",),
     "region": REGION,

@@ -42,6 +42,7 @@ whittle_runtime_library(runtime
     schedule/file_times.cpp
     schedule/randomness.cpp
     schedule/timers.cpp
+    schedule/unrepeatable.cpp
     schedule/virtual_clock.cpp
     schedule/virtual_ids.cpp
     services.cpp
@@ -51,6 +52,7 @@ whittle_runtime_library(runtime
     signals/handler_entry.S
     signals/host_signals.cpp
     signals/vector_state.cpp
+    syscalls/channels.cpp
     syscalls/clock_calls.cpp
     syscalls/copied_files.cpp
     syscalls/descriptor_calls.cpp
@@ -78,17 +80,32 @@ whittle_runtime_library(runtime
     syscalls/system_call.cpp
     syscalls/table.cpp
     syscalls/timer_calls.cpp
+    syscalls/turn_futexes.cpp
+    syscalls/turn_polls.cpp
+    syscalls/turn_signals.cpp
+    syscalls/turn_timers.cpp
+    syscalls/turn_transfers.cpp
+    syscalls/turn_waits.cpp
     syscalls/waits.cpp
     system/cpu_model.cpp
     system/kernel.cpp
     system/lock.cpp
     system/refusal.cpp
     system/routines.S
+    tasks/robust_list.cpp
     tasks/space.cpp
     tasks/stopping.cpp
     tasks/task_list.cpp
     tasks/thread.cpp
-  USES whittle_translate whittle_models)
+    turns/due_timers.cpp
+    turns/fence.cpp
+    turns/futex_words.cpp
+    turns/locked_turns.cpp
+    turns/seats.cpp
+    turns/standstill.cpp
+    turns/turns.cpp
+    turns/watchdog.cpp
+  USES whittle_translate whittle_models whittle_turns)
 set_source_files_properties(counting/first_level_access.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
 
 # The executable adds what takes the place of libc, which the unit tests do not want.

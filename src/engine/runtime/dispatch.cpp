@@ -12,7 +12,9 @@
 #include "engine/runtime/metering/requests.h"
 #include "engine/runtime/services.h"
 #include "engine/runtime/signals/delivery.h"
+#include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/stopping.h"
+#include "engine/runtime/turns/turns.h"
 
 namespace whittle::engine {
 namespace {
@@ -82,6 +84,10 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
       attend(thread);
       continue;
     }
+    if (settings().takes_turns() && must_look_at_turn(thread)) {
+      look_at_turn(thread);
+      continue;
+    }
     if (near_bank().is_outgrown()) {
       end_near_bank(thread);
       choose_bank(thread);
@@ -143,6 +149,10 @@ CacheAddress dispatch(Thread& thread) {
       thread.meter.catch_up();
       thread.position.paused_at = exit.origin;
       return exit.origin;
+    case CacheExit::Kind::out_of_fuel:
+    case CacheExit::Kind::out_of_fuel_in_function:
+      leave_block_at_tick(thread, exit);
+      break;
     case CacheExit::Kind::interrupted:
       leave_block_early(thread, thread.signals.arrived.interrupted_at);
       break;

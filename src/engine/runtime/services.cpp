@@ -13,6 +13,8 @@
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/space.h"
+#include "engine/runtime/turns/turns.h"
+#include "engine/turns/pace.h"
 
 namespace whittle::engine {
 namespace {
@@ -28,6 +30,7 @@ void set_edx_and_eax(Registers& registers, uint64_t word) {
 }
 
 uint64_t time_stamp(Thread& thread) {
+  thread.turn.must_look = true;
   if (settings().hermetic) return read_virtual_time(thread);
   note_varying_input(thread, InputKind::clock, "rdtsc");
   return __rdtsc();
@@ -92,6 +95,9 @@ void serve(Thread& thread, const CacheExit& exit) {
       registers[rax] = 0;
       thread.position.pc += shape_at(address).immediate(pointer_to<uint8_t>(address));
       return;
+    case Service::pause:
+      spend_virtual_time(thread, turns::pause_nanoseconds);
+      return note_idle_round(thread);
     case Service::uses_gs:
       refuse_gs(thread);
     case Service::legacy_mode:

@@ -54,6 +54,7 @@ void Discovery::explore(Address address) {
 Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
   const CodeView& code = fragment_.request.code;
   if (shape.flow == Flow::call && shape.immediate(code.at(address)) == 0) return Flow::next;
+  if (shape.is_pause && fragment_.options.ticks) return Flow::service;
   // `int` with any vector but that of 32-bit system calls just raises a signal.
   constexpr uint8_t interrupt = 0xcd;
   constexpr uint8_t system_call_vector = 0x80;

@@ -146,6 +146,12 @@ struct Fragment {
   [[nodiscard]] bool loads_stack_pointer(const Block& block) const {
     return std::ranges::any_of(body(block), [](const Instruction& each) { return each.shape->loads_stack_pointer; });
   }
+  /// True if taking the block's direct branch is a tick.
+  [[nodiscard]] bool ticks(const Block& block) const {
+    using enum x86::Flow;
+    return options.ticks && (block.flow == jump || block.flow == branch || block.flow == counting_branch) &&
+           branch_target(last(block)) <= address(last(block));
+  }
   [[nodiscard]] Work work(const Block& block) const {
     if (!options.cache_sim) return {block.count};
     Work sum;

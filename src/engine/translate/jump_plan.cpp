@@ -51,6 +51,7 @@ std::optional<uint32_t> JumpPlan::ending_bound(const Block& block) const {
 }
 
 std::optional<uint32_t> JumpPlan::size_bound(const Block& block) const {
+  if (fragment_.ticks(block)) return std::nullopt;
   uint32_t bound = counter_bound(block.counter) + counter_bound(block.fall_counter);
   for (const Instruction& instruction : fragment_.body(block)) {
     if (instruction.flow != Flow::next) break;
@@ -78,7 +79,7 @@ void JumpPlan::make(bool blocks_are_plain) {
 }
 
 bool JumpPlan::can_be_short(const Block& from, bool is_conditional, uint16_t to) const {
-  if (end_bounds_.empty() || from.flow == Flow::counting_branch) return false;
+  if (end_bounds_.empty() || from.flow == Flow::counting_branch || fragment_.ticks(from)) return false;
   const size_t index = &from - fragment_.blocks.data();
   std::optional<uint32_t> distance = end_bounds_[to - 1] - end_bounds_[index];
   if (is_conditional) {

@@ -26,7 +26,8 @@
 #define SLOT_SHARED_LOCK (-160)      // The last SharedLock that it took and still holds.
 #define SLOT_PARTIAL_TOTALS (-224)   // Without --calls, translated code spreads the running total over these.
 #define PARTIAL_TOTAL_COUNT 8
-#define SLOT_BYTES 224
+#define SLOT_FUEL (-232)  // Under turns: the ticks that are left of the grain. Translated code counts it down.
+#define SLOT_BYTES 240
 
 // The code index has one chain of entry points for each 32 bytes of program address.
 #define INDEX_SHIFT 5

@@ -87,6 +87,63 @@ void Transfers::go_on(const Block& block, const Edge& edge) {
   if (edge.kind != Edge::Kind::none && !fragment_.leads_to_next(block, edge)) jump(block, always, edge);
 }
 
+// ---- Ticks ----
+
+bool Transfers::can_tick_with_flags(const Block& block) const {
+  if (!fragment_.request.code.stable || !fragment_.options.uses(Optimisation::dead_flags)) return false;
+  const Edge& edge = block.taken;
+  if (edge.kind == Edge::Kind::local) return fragment_.blocks[edge.block].live_in == 0;
+  return (edge.kind == Edge::Kind::known ? edge.entry->live_flags : block.live_out) == 0;
+}
+
+/// With rcx spilled. Returns the short jump that is taken when the fuel is gone.
+CacheAddress Transfers::tick_through_rcx() {
+  emit.mov(rcx, slot::fuel);
+  emit.lea(rcx, {rcx, -1});
+  emit.mov(slot::fuel, rcx);
+  return emit.jrcxz();
+}
+
+void Transfers::tick_and_take(const Block& block) {
+  const bool uses_flags = can_tick_with_flags(block);
+  CacheAddress when_dry = CacheAddress::none;
+  if (uses_flags) {
+    emit.add(slot::fuel, -1);
+    emit.jump(x86::if_equal, writer_.cold.here());
+  } else {
+    emit.mov(slot::spill, rcx);
+    when_dry = tick_through_rcx();
+    emit.mov(rcx, slot::spill);
+  }
+
+  // The thread leaves its block here, with all of it done, and usually comes back here.
+  const Mark before_branch = writer_.position;
+  writer_.pass(fragment_.last(block));
+  writer_.mark_boundary(false);
+  writer_.position = before_branch;
+  const Edge& edge = block.taken;
+  const bool skips_hook = fragment_.options.calls && edge.kind == Edge::Kind::local &&
+                          hook_at(fragment_.request.code.hooks, edge.target) != nullptr;
+  const CacheExit exit{.kind = skips_hook ? CacheExit::Kind::out_of_fuel_in_function : CacheExit::Kind::out_of_fuel,
+                       .origin = emit.here(),
+                       .target = edge.target};
+  const CacheAddress way_out = writer_.cold.here();
+  if (!uses_flags) writer_.cold.mov(rcx, slot::spill);
+  writer_.leave(writer_.cold, exit, glue_.enter_runtime);
+  jump(block, always, edge);
+  if (uses_flags) return;
+  emit.aim_short(when_dry, emit.here());
+  emit.jump(always, way_out);
+}
+
+/// Takes the block's direct branch.
+void Transfers::take(const Block& block, x86::Condition condition) {
+  if (!fragment_.ticks(block)) return jump(block, condition, block.taken);
+  const CacheAddress skip = condition == always ? CacheAddress::none : emit.jump_short(x86::negated(condition));
+  tick_and_take(block);
+  if (skip != CacheAddress::none) emit.aim_short(skip, emit.here());
+}
+
 /// `loop` and `jrcxz` have no long form, so the copy only hops to a jump that can go anywhere.
 void Transfers::counting_branch(const Block& block) {
   const Instruction& instruction = fragment_.last(block);
@@ -94,7 +151,7 @@ void Transfers::counting_branch(const Block& block) {
   const CacheAddress taken = emit.here();
   const CacheAddress not_taken = emit.jump_short(always);
   emit.aim_short(taken, emit.here());
-  jump(block, always, block.taken);
+  take(block, always);
   emit.aim_short(not_taken, emit.here());
 }
 
@@ -179,7 +236,17 @@ void Transfers::jump_to_target(const Block& block, Reg holder) {
 
 void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
   if (!rcx_spilled) emit.mov(slot::spill, rcx);
-  jump_to_target(block, load_target(fragment_.last(block)));
+  const Reg holder = load_target(fragment_.last(block));
+  if (!fragment_.options.ticks) return jump_to_target(block, holder);
+  const CacheAddress when_dry = tick_through_rcx();
+  emit.mov(rcx, slot::target);
+  jump_to_target(block, rcx);
+  // Any way into the runtime will do, since that looks at the fuel.
+  emit.aim_short(when_dry, emit.here());
+  if (is_watched_stack_switch(block)) return jump_to_target(block, rcx);
+  emit.jump(always, writer_.cold.here());
+  writer_.cold.mov(rcx, slot::spill);
+  writer_.leave(writer_.cold, {.arrival = Arrival::by_indirect_jump}, glue_.enter_runtime);
 }
 
 void Transfers::ret(const Block& block, bool rcx_spilled) {
@@ -200,21 +267,21 @@ void Transfers::ret(const Block& block, bool rcx_spilled) {
 void Transfers::service(const Block& block) {
   const Instruction& instruction = fragment_.last(block);
   const x86::Shape& shape = *instruction.shape;
-  const CacheExit exit{
-      .kind = shape.service == x86::Service::none ? CacheExit::Kind::request : CacheExit::Kind::service,
-      .service = shape.service,
-      .length = shape.length,
-      .origin = emit.here(),
-      .target = fragment_.end(instruction)};
+  const x86::Service service = shape.is_pause ? x86::Service::pause : shape.service;
+  const CacheExit exit{.kind = service == x86::Service::none ? CacheExit::Kind::request : CacheExit::Kind::service,
+                       .service = service,
+                       .length = shape.length,
+                       .origin = emit.here(),
+                       .target = fragment_.end(instruction)};
   writer_.leave(emit, exit, glue_.enter_runtime);
 }
 
 void Transfers::transfer(const Block& block, bool rcx_spilled) {
   switch (block.flow) {
     case Flow::jump:
-      return go_on(block, block.taken);
+      return fragment_.ticks(block) ? take(block, always) : go_on(block, block.taken);
     case Flow::branch:
-      return jump(block, fragment_.last(block).shape->condition, block.taken);
+      return take(block, fragment_.last(block).shape->condition);
     case Flow::counting_branch:
       return counting_branch(block);
     case Flow::call:

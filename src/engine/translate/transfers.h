@@ -14,6 +14,10 @@
 // The table is a guess from the target's low 16 bits, and the landing checks it, without touching the flags. After a
 // wrong guess the runtime's assembly finds the right landing in the code index and puts it in the table. Indirect jumps
 // and calls work the same way, with the target in a slot.
+//
+// Where threads take turns, each backward branch that is taken and each indirect jump is a *tick*, which takes one from
+// the thread's fuel. At zero the thread enters the runtime, just after the branch. That place depends on nothing but
+// the program, however its code was cut into fragments.
 
 #include <vector>
 
@@ -49,6 +53,10 @@ class Transfers {
   void jump(const Block& from, x86::Condition condition, const Edge& edge);
   void local_jump(const Block& from, x86::Condition condition, uint16_t to);
   void aim_at_stub(CacheAddress end_of_branch, Address target, Arrival arrival);
+  void take(const Block& block, x86::Condition condition);
+  [[nodiscard]] bool can_tick_with_flags(const Block& block) const;
+  CacheAddress tick_through_rcx();
+  void tick_and_take(const Block& block);
   void counting_branch(const Block& block);
   void call(const Block& block);
   void ret(const Block& block, bool rcx_spilled);

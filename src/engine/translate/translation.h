@@ -73,6 +73,7 @@ struct TranslatorOptions : protocol::Settings {
 
   Glue glue;
   bool keeps_running_total = calls;  ///< It changes only when the cache is cleared.
+  bool ticks = false;                ///< Loops burn fuel, as transfers.h describes.
   bool host_has_bmi2 = host.can_be(protocol::CpuModel::v3);
   models::CellTable data_cells = models::CellTable::for_data(*this);
   models::CellTable code_cells = models::CellTable::for_code(*this);
@@ -123,14 +124,16 @@ struct TranslationRequest {
 /// Why translated code entered the runtime. The translator writes these into the cache, as constants.
 struct CacheExit {
   enum class Kind : uint8_t {
-    missed,          ///< An indirect branch's target has no landing yet.
-    unlinked,        ///< A direct branch's target had no translation when the branch was translated.
-    service,         ///< An instruction that the runtime does for the program, such as `syscall`.
-    request,         ///< A request made through whittle.h or Valgrind's headers.
-    code_changed,    ///< The program's bytes no longer match their translation.
-    stack_switched,  ///< The stack pointer was loaded, which may have ended a region.
-    trace_due,       ///< The trace must be played before the next instruction.
-    interrupted,     ///< A signal's handler sent the thread here.
+    missed,                   ///< An indirect branch's target has no landing yet.
+    unlinked,                 ///< A direct branch's target had no translation when the branch was translated.
+    service,                  ///< An instruction that the runtime does for the program, such as `syscall`.
+    request,                  ///< A request made through whittle.h or Valgrind's headers.
+    code_changed,             ///< The program's bytes no longer match their translation.
+    stack_switched,           ///< The stack pointer was loaded, which may have ended a region.
+    trace_due,                ///< The trace must be played before the next instruction.
+    out_of_fuel,              ///< A backward branch has burnt the last tick.
+    out_of_fuel_in_function,  ///< The same, where it loops back to a function's start without calling it.
+    interrupted,              ///< A signal's handler sent the thread here.
   };
   Kind kind = Kind::missed;
   Arrival arrival = Arrival::by_jump;

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "engine/runtime/arena/shared_lock.h"
+#include "engine/runtime/arena/shared_turns.h"
 
 namespace whittle::engine {
 
@@ -39,6 +40,8 @@ struct RunState {
     int64_t shown;
   };
   std::array<FileTime, max_file_times> file_times;  ///< Sorted by both.
+
+  SharedTurns turns;
 };
 
 /// It lies in the arena, so neither a fork nor an exec changes it.

@@ -68,6 +68,7 @@ void CodeCache::start_at(AddressRange place, bool has_near_counters) {
   const CacheLayout& layout = published_.layout = CacheLayout(place);
   options_.glue = furnish_cache(layout);
   options_.keeps_running_total |= is_running_total_wanted_;
+  options_.ticks = published_.ticks = wants_ticks_;
   published_.index = layout.empty_index();
   published_.fragments.clear();
   ++published_.version;

@@ -22,6 +22,8 @@ struct PublishedCode {
   std::atomic<uint32_t> version = 0;     ///< Changes whenever translations are dropped.
   std::atomic<uint32_t> generation = 0;  ///< Changes whenever the cache is cleared.
 
+  bool ticks = false;  ///< The code counts ticks, so its threads can be made to give up their turns.
+
   /// The translation of `address` that anyone may jump to, or null.
   [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
     const EntryPoint* block = index.find(address, kind);
@@ -49,6 +51,8 @@ class CodeCache : public KeptByFork, public EndedByExec {
 
   /// Starts with an empty cache at `place`. No thread may be in the old one, or mean to go back there.
   void start_at(AddressRange place, bool has_near_counters);
+  /// Holds from the cache's next start on.
+  void ask_for_ticks() { wants_ticks_ = true; }
   /// For when a clearing that is due cannot be done. Refuses the run if there is no room to go on.
   void postpone_clearing();
   /// From the next clearing on, translated code also adds up its work as it goes.
@@ -115,6 +119,7 @@ class CodeCache : public KeptByFork, public EndedByExec {
   size_t fragments_allowed_;  ///< Before the next clearing.
   bool is_running_total_wanted_ = false;
   Address first_instruction_{};
+  bool wants_ticks_ = false;
   std::set<Address> watched_returns_;
   /// Under `--calls`, where calls have gone in generated code that has not changed since. It outlasts the translations.
   std::set<Address> generated_functions_;

@@ -6,12 +6,15 @@
 
 namespace whittle::engine {
 
-/// When a timer that runs on the real clock is due on the virtual one.
+/// When a timer is due on the virtual clock.
 struct VirtualTimer {
   int clock = 0;
   bool is_armed = false;
   int64_t deadline = 0;
   int64_t interval = 0;
+  // These two are for a timer's descriptor, where tasks take turns.
+  int64_t unread_expiries = 0;
+  int setter = 0;  ///< The process that sets it off, of all that have the descriptor.
 };
 
 /// What the runtime knows of one open file. As in the kernel, descriptors that were duplicated from one share it.
@@ -26,7 +29,19 @@ struct OpenFile {
     copy,              ///< It stands for the file of /proc or /sys that is its `original`.
   };
 
+  /// What is at the other end, where tasks take turns.
+  enum class Channel : uint8_t {
+    unknown,
+    file,  ///< It is always ready.
+    inside,
+    loopback,
+    listener,  ///< Anyone may connect to it.
+    outside,
+    inherited,  ///< Processes outside the run share its flags.
+  };
+
   Kind kind = Kind::ordinary;
+  Channel channel = Channel::unknown;
   VirtualTimer timer;
   std::vector<char> listing;  ///< The directory's entries in order, as records of `getdents64`.
   size_t listing_position = 0;

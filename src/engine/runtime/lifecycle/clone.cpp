@@ -9,6 +9,7 @@
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/stopping.h"
+#include "engine/runtime/turns/seats.h"
 
 namespace whittle::engine {
 namespace {
@@ -27,6 +28,7 @@ void give_virtual_identity(Thread& parent, Clone& clone, CloneRequest& request) 
 void begin_task(Thread& thread, bool is_new_process) {
   thread.identity.tid = static_cast<int>(kernel(SYS_gettid));
   if (settings().hermetic) pair_ids(thread.identity.virtual_tid, thread.identity.tid);
+  if (settings().takes_turns()) await_turn(thread);
   if (is_new_process) LockedSpace()->announce_process(thread);
   choose_bank(thread);
   set_program_mask(thread, thread.signals.mask);
@@ -55,6 +57,7 @@ long fork_process(Thread& thread, Clone clone, const CloneRequest& request) {
     child = kernel(SYS_clone, request.flags, 0, request.parent_tid, request.child_tid, request.tls);
   }
   if (child == 0) become_forked_child(thread, clone, request);
+  if (child != 0 && settings().takes_turns()) settle_child(thread, clone, child);
   if (failed(child)) finish_space(clone.space);
   return child;
 }
@@ -108,6 +111,7 @@ long share_memory(Thread& parent, const Clone& clone, const CloneRequest& reques
     if (failed(result) || clone.has(CLONE_VFORK)) note_gone(child);
     return result;
   });
+  if (settings().takes_turns()) settle_child(parent, clone, tid);
   if (failed(tid) || clone.has(CLONE_VFORK)) {
     if (!failed(tid) && !clone.is_thread() && !child.process().identity.is_settled) ++header().killed_after_vfork;
     LockedSpace()->remove_thread(child);
@@ -127,6 +131,8 @@ long clone_task(Thread& thread, CloneRequest request) {
   block_all_signals();
   long child = CALL_NOT_STARTED;
   if (!thread.attention.is_wanted()) {
+    if (clone.has(CLONE_CHILD_CLEARTID)) clone.id_to_clear = request.child_tid;
+    if (settings().takes_turns()) clone.seat = seat_child(thread, clone);
     child = clone.shares_memory() ? share_memory(thread, clone, request) : fork_process(thread, clone, request);
     if (child == 0) return 0;
     choose_bank(thread);

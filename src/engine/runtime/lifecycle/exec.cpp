@@ -9,7 +9,9 @@
 #include "engine/runtime/lifecycle/exit.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/system/program_memory.h"
+#include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/stopping.h"
+#include "engine/runtime/turns/seats.h"
 
 namespace whittle::engine {
 namespace {
@@ -104,6 +106,7 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
   if (limits[RLIMIT_AS]) address_space.emplace(RLIMIT_AS, limits.soft(RLIMIT_AS));
   if (limits[RLIMIT_DATA]) data.emplace(RLIMIT_DATA, limits.soft(RLIMIT_DATA));
   post_notice(header().uncounted, {name, " ", obstacle});
+  if (settings().takes_turns()) leave_for_native_program(thread);
   arm_filters(thread);
   // A filter may allow only the call that the program made.
   constexpr auto native = Leaving::Successor::native_program;

@@ -7,6 +7,8 @@
 #include "engine/runtime/system/routines.h"
 #include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/stopping.h"
+#include "engine/runtime/turns/futex_words.h"
+#include "engine/runtime/turns/seats.h"
 
 namespace whittle::engine {
 namespace {
@@ -63,6 +65,20 @@ void leave_space(Thread& thread) {
   space->remove_thread(thread);
 }
 
+/// Under turns, the kernel does not know who waits for a futex.
+void release_futexes_of_process(Thread& thread) {
+  if (!settings().takes_turns()) return;
+  const std::vector<Thread*> threads = LockedSpace()->tasks.threads_of(thread.process());
+  for (const Thread* each : threads) release_futexes(thread, *each);
+}
+
+/// For the thread that ends its process, once that is settled.
+void leave_run(Thread& thread) {
+  block_all_signals();
+  leave_space(thread);
+  if (settings().takes_turns()) leave_as_process(thread);
+}
+
 enum class ThreadEnd : uint8_t { must_wait, removed, is_last };
 
 /// A thread must not leave the list while another, which is stopping the process, may be going through it.
@@ -91,28 +107,33 @@ void settle_process(Thread& thread) {
 
 void exit_thread(Thread& thread, long status) {
   settle_thread(thread);
+  if (settings().takes_turns()) release_futexes(thread, thread);
   block_all_signals();
   ThreadEnd end = ThreadEnd::must_wait;
   while (end == ThreadEnd::must_wait) {
     wait_while_stopped(thread);
     end = try_to_remove(thread);
   }
-  if (end == ThreadEnd::is_last) leave_space(thread);
+  if (end == ThreadEnd::is_last) {
+    leave_run(thread);
+  } else if (settings().takes_turns()) {
+    leave_as_thread(thread);
+  }
   whittle_exit_thread(status, SYS_exit, &thread.attention.gone);
 }
 
 void exit_process(Thread& thread, long status) {
+  release_futexes_of_process(thread);
   settle_process(thread);
-  block_all_signals();
-  leave_space(thread);
+  leave_run(thread);
   whittle_exit_thread(status, SYS_exit_group, &thread.attention.gone);
 }
 
 void die_of_signal(Thread& thread, int signal) {
+  release_futexes_of_process(thread);
   settle_process(thread);
   const int pid = thread.process().identity.pid;
-  block_all_signals();
-  leave_space(thread);
+  leave_run(thread);
   raise_fatally(pid, thread.identity.tid, signal);
   whittle_exit_thread(128 + signal, SYS_exit_group, &thread.attention.gone);
 }

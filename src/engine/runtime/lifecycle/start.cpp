@@ -12,6 +12,7 @@
 #include "engine/runtime/signals/vector_state.h"
 #include "engine/runtime/system/nanoseconds.h"
 #include "engine/runtime/system/settings.h"
+#include "engine/runtime/turns/seats.h"
 
 namespace whittle::engine {
 namespace {
@@ -114,6 +115,7 @@ void start_program(const protocol::Handover& handover, const std::string& path, 
   const long descriptor = handover.is_first() ? open_command(path, arguments) : continue_after_exec(thread, handover);
   const Program program{descriptor, path, arguments, environment};
   announce(thread, program);
+  if (settings().takes_turns()) handover.is_first() ? take_first_turn(thread) : keep_turn_after_exec(thread);
   load_program(thread, program);
   choose_bank(thread);
   resume_region_after_exec(thread);

@@ -120,7 +120,8 @@ void AddressSpace::merge_around(Address begin, Address end) {
     Mapping& first = lower->second;
     const Mapping& second = upper->second;
     if (first.end == second.begin && first.protection == second.protection && first.backing == second.backing &&
-        first.image == nullptr && second.image == nullptr) {
+        first.image == nullptr && second.image == nullptr && first.shared_memory == second.shared_memory &&
+        first.shared_origin == second.shared_origin) {
       first.end = second.end;
       first.translated |= second.translated;
       mappings_.erase(upper);

@@ -37,6 +37,10 @@ struct Mapping {
   bool translated = false;  ///< The code cache may have translations of it.
   bool distrusted = false;  ///< The program has a way to write to it, whatever its protection.
 
+  /// Where tasks take turns, these name each byte of shared memory in the same way in every process.
+  uint64_t shared_memory = 0;
+  Address shared_origin{};  ///< Where its first byte would lie.
+
   [[nodiscard]] bool is_executable() const { return (protection & PROT_EXEC) != 0; }
   [[nodiscard]] MemoryUse use() const {
     const uint64_t bytes = backing == Backing::stack ? 0 : end - begin;

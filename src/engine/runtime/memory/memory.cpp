@@ -1,10 +1,13 @@
 #include "engine/runtime/memory/memory.h"
 
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
+#include "engine/runtime/arena/run_state.h"
 #include "engine/runtime/system/refusal.h"
+#include "engine/runtime/system/settings.h"
 
 namespace whittle::engine {
 namespace {
@@ -27,6 +30,15 @@ bool is_page_aligned(Address address) { return align_down(address) == address; }
 Mapping::Backing backing_of(int flags) {
   if ((flags & MAP_SHARED) != 0) return Mapping::Backing::shared;
   return (flags & MAP_ANONYMOUS) != 0 ? Mapping::Backing::anonymous : Mapping::Backing::private_file;
+}
+
+// The three kinds of shared memory have numbers that differ in their lowest two bits.
+uint64_t number_of_attachment(int id) { return as_word(id) << 2 | 1; }
+uint64_t number_of_shared_memory(int flags, int descriptor) {
+  struct stat file{};
+  const bool has_file =
+      (flags & MAP_ANONYMOUS) == 0 && kernel(SYS_fstat, descriptor, &file) == 0 && !S_ISCHR(file.st_mode);
+  return has_file ? (file.st_ino + (file.st_dev << 42)) << 2 | 2 : ++run_state->turns.shared_memories << 2;
 }
 
 /// Asks the kernel, since only it knows where it has put the runtime's libraries, stacks and heap.
@@ -177,8 +189,14 @@ long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int de
 
   const auto begin = static_cast<Address>(result);
   const bool may_be_image = backing_of(flags) == Mapping::Backing::private_file && (protection & PROT_EXEC) != 0;
-  picture_.add({begin, begin + size, protection,
-                may_be_image ? images_.add_mapped(begin, size, descriptor, offset, kind) : nullptr, backing_of(flags)});
+  Mapping mapping{begin, begin + size, protection,
+                  may_be_image ? images_.add_mapped(begin, size, descriptor, offset, kind) : nullptr,
+                  backing_of(flags)};
+  if (mapping.backing == Mapping::Backing::shared && settings().takes_turns()) {
+    mapping.shared_memory = number_of_shared_memory(flags, descriptor);
+    mapping.shared_origin = begin - offset;
+  }
+  picture_.add(std::move(mapping));
   return result;
 }
 
@@ -241,6 +259,7 @@ void Memory::move_in_picture(Address from, uint64_t old_size, Address to, uint64
     part.begin += to - from;
     part.end += to - from;
     part.translated = false;
+    if (part.shared_memory != 0) part.shared_origin += to - from;
     if (part.image != nullptr && to != from) part.image = Shared(part.image->moved(from, to));
     if (part.backing == Mapping::Backing::stack) part.backing = Mapping::Backing::anonymous;
     picture_.add(std::move(part));
@@ -316,7 +335,12 @@ long Memory::shmat(int id, Address wanted, int flags) {
   const int protection =
       PROT_READ | ((flags & SHM_RDONLY) != 0 ? 0 : PROT_WRITE) | ((flags & SHM_EXEC) != 0 ? PROT_EXEC : 0);
   const auto begin = static_cast<Address>(result);
-  picture_.add({begin, begin + size, protection, nullptr, Mapping::Backing::shared});
+  picture_.add({.begin = begin,
+                .end = begin + size,
+                .protection = protection,
+                .backing = Mapping::Backing::shared,
+                .shared_memory = number_of_attachment(id),
+                .shared_origin = begin});
   attachment_sizes_[begin] = size;
   return result;
 }

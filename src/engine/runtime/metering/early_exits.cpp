@@ -59,6 +59,15 @@ void leave_block_early(Thread& thread, CacheAddress code) {
       thread.position.pc == fragment.function || is_at_start_of_open_call(thread);
 }
 
+void leave_block_at_tick(Thread& thread, const CacheExit& exit) {
+  leave_block_early(thread, exit.origin);
+  const Mark& mark = *published_code().fragments.mark_at(exit.origin);
+  const uint32_t counter = LockedSpace()->cache.early_exit_counter(exit.origin, mark, mark.offset);
+  thread.position = {.pc = exit.target,
+                     .reentry = {exit.origin, counter, published_code().version,
+                                 exit.kind == CacheExit::Kind::out_of_fuel_in_function}};
+}
+
 void take_back_service(Thread& thread, const CacheExit& exit) {
   const Address address = exit.target - exit.length;
   thread.meter.count(LockedSpace()->cache.add_instruction_counter(address, exit.length), -1);

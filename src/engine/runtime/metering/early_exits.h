@@ -8,6 +8,9 @@ namespace whittle::engine {
 /// block counts only as far as it ran.
 void leave_block_early(Thread& thread, CacheAddress code);
 
+/// The same for a thread that has taken its block's branch, and run out of fuel.
+void leave_block_at_tick(Thread& thread, const CacheExit& exit);
+
 /// The same for a service that is to be done again, whose block has gone in a clearing of the cache.
 void take_back_service(Thread& thread, const CacheExit& exit);
 

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/space.h"
 
 namespace whittle::engine {
@@ -14,7 +15,7 @@ void arm(VirtualTimer& timer, int64_t now, int64_t delay, int64_t interval) {
 }
 
 void went_off(VirtualTimer& timer, int64_t times) {
-  if (!timer.is_armed) return;
+  if (!timer.is_armed || settings().takes_turns()) return;
   timer.deadline += timer.interval * times;
   advance_virtual_time_to(timer.deadline - timer.interval);
 }

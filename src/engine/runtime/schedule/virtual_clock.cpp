@@ -2,6 +2,7 @@
 
 #include "engine/runtime/metering/running_total.h"
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/tasks/space.h"
 
 namespace whittle::engine {
 namespace {
@@ -19,6 +20,8 @@ int64_t raise_to(auto&& atomic, int64_t wanted) {
   while (before < wanted && !atomic.compare_exchange_weak(before, wanted)) continue;
   return before;
 }
+
+bool follows_instructions() { return !published_code().ticks; }
 
 void add_cpu_time(Thread& thread, int64_t nanoseconds) {
   task_of(thread.identity.virtual_tid).thread_nanoseconds += nanoseconds;
@@ -44,15 +47,26 @@ int64_t charge(Thread& thread, int64_t executed) {
 
 int64_t cpu_time_of_thread(Thread& reader, int id) {
   const auto is_named = [](const Thread& each, int tid) { return each.identity.virtual_tid == tid; };
-  if (!is_named(reader, id)) visit_work_of_others(reader, is_named, id, charge_cpu_time);
+  if (!is_named(reader, id) && follows_instructions()) visit_work_of_others(reader, is_named, id, charge_cpu_time);
   return task_of(id).thread_nanoseconds;
 }
 
 }  // namespace
 
-int64_t charge_virtual_time(Thread& thread) { return charge(thread, thread.meter.instructions_executed()); }
+int64_t charge_virtual_time(Thread& thread) {
+  return follows_instructions() ? charge(thread, thread.meter.instructions_executed()) : 0;
+}
+
+void spend_virtual_time(Thread& thread, int64_t nanoseconds) {
+  add_cpu_time(thread, nanoseconds);
+  run_state->virtual_nanoseconds += nanoseconds;
+}
 
 int64_t read_virtual_time(Thread& thread) {
+  if (!follows_instructions()) {
+    spend_virtual_time(thread, step_nanoseconds);
+    return run_state->virtual_nanoseconds;
+  }
   start_running_total_if_due(thread);
   const int64_t executed = thread.meter.instructions_executed();
   charge(thread, executed);
@@ -64,7 +78,7 @@ int64_t read_virtual_time(Thread& thread) {
 
 int64_t cpu_time_of_process(Thread& reader, int id) {
   const auto is_member = [](const Thread& each, int pid) { return each.process().identity.virtual_pid == pid; };
-  visit_work_of_others(reader, is_member, id, charge_cpu_time);
+  if (follows_instructions()) visit_work_of_others(reader, is_member, id, charge_cpu_time);
   return task_of(id).cpu_nanoseconds;
 }
 

@@ -25,6 +25,8 @@ int64_t clock_origin(int clock);
 
 /// Brings the clock up to date with all that the thread has executed. Returns how far that has moved it.
 int64_t charge_virtual_time(Thread& thread);
+/// For a thread whose code ticks. The clock then ignores its instructions, and moves only by this.
+void spend_virtual_time(Thread& thread, int64_t nanoseconds);
 void advance_virtual_time_to(int64_t nanoseconds);
 
 /// Usage with nothing in it but time.

@@ -38,6 +38,8 @@ void pair_ids(int virtual_id, int real_id) {
 
 bool is_virtual_id(int id) { return id >= lowest_id && id < first_id + run_state->virtual_ids_taken; }
 
+bool is_hosted_id(int id) { return id >= first_id && is_virtual_id(id); }
+
 RunState::Task& task_of(int virtual_id) { return run_state->tasks[virtual_id - lowest_id]; }
 
 int real_id(int id) {

@@ -15,6 +15,8 @@ int new_virtual_id();
 void pair_ids(int virtual_id, int real_id);
 
 bool is_virtual_id(int id);
+/// Unlike the launcher, its group and its session.
+bool is_hosted_id(int id);
 RunState::Task& task_of(int virtual_id);
 
 /// Both keep the sign, which makes an ID a group's.

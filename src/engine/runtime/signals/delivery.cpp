@@ -6,6 +6,7 @@
 
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/timers.h"
+#include "engine/runtime/schedule/unrepeatable.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/frames.h"
 #include "engine/runtime/signals/host_signals.h"
@@ -99,6 +100,7 @@ FatalSignal deliver_sent(Thread& thread, siginfo_t info) {
   const bool is_from_itself = (info.si_code == SI_TKILL || info.si_code == SI_USER) && info.si_pid == process.pid &&
                               process.threads_started == 1;
   if (!is_from_itself) note_varying_input(thread, InputKind::signal, signal_name(number));
+  note_if_from_outside(thread, info);
   if (settings().hermetic) {
     show_virtual_sender(info);
     note_timer_signal(thread, info);

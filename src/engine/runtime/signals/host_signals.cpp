@@ -98,6 +98,17 @@ PendingAsNatively::~PendingAsNatively() {
   if ((given_back_ | due) != 0) kernel(SYS_rt_sigprocmask, SIG_UNBLOCK, &fault_signals, nullptr, sizeof fault_signals);
 }
 
+void hold_back_signals() { set_host_mask(~fault_signals); }
+
+bool let_signal_in(Thread& thread, SignalSet mask) {
+  if (thread.attention.has(Attention::signal_arrived)) return true;
+  constexpr timespec no_time{};
+  const SignalSet for_host = mask & (~fault_signals | thread.signals.arrived.held.set());
+  const PendingAsNatively pending(thread, mask);
+  kernel(SYS_ppoll, nullptr, 0, &no_time, &for_host, sizeof for_host);
+  return thread.attention.has(Attention::signal_arrived);
+}
+
 void block_all_signals() { set_host_mask(~SignalSet{0}); }
 
 void note_sent_signal(int signal, int code, int sender) {

@@ -31,6 +31,11 @@ class PendingAsNatively {
   SignalSet given_back_;
 };
 
+/// Has the kernel keep all signals but faults, until the next `set_program_mask`.
+void hold_back_signals();
+/// Takes a signal that has been held back, if `mask` lets one in. Returns whether any now awaits delivery.
+bool let_signal_in(Thread& thread, SignalSet mask);
+
 /// For a moment in which the thread has no slots or no stack. Nothing may fault meanwhile.
 void block_all_signals();
 

@@ -54,6 +54,8 @@ struct Call {
   /// Makes the call, under the mask and timeout that its description names. It gives CALL_NOT_STARTED where the thread
   /// was wanted first, and then the program will make it again.
   long run();
+  /// The same, even where the description has an `attempt`. A wait keeps the turn.
+  long run_in_kernel();
 };
 
 /// The handler of a call that is always answered with one error.

@@ -79,6 +79,11 @@ struct CallDescription {
   bool leaks = false;
   Handler handler = nullptr;
   Handler hermetic = nullptr;  ///< Takes the place of `handler` in a hermetic run.
+  Handler in_turns = nullptr;  ///< Takes the place of both where tasks take turns.
+  /// There too, this is how `Call::run` reaches the kernel: without waiting in it, or in a way that the others hear of.
+  Handler attempt = nullptr;
+  /// It cannot make a descriptor ready or a lock free, so nobody need try a call again after it.
+  bool quiet = false;
 
   /// The position of the first argument for whose kind `is_wanted` holds.
   template <typename Predicate>

@@ -50,7 +50,8 @@ bool is_runtimes_file(const Thread& thread, int task, int descriptor) {
   return is_same(thread.files.own().arena) || is_same(thread.files.own().runtime);
 }
 
-/// The real ID of the task that a process's descriptor stands for; 0 where it is none.
+}  // namespace
+
 int task_behind(const Thread& thread, int descriptor) {
   constexpr int own_thread = -10000;
   constexpr int own_process = -10001;
@@ -64,8 +65,6 @@ int task_behind(const Thread& thread, int descriptor) {
   }
   return 0;
 }
-
-}  // namespace
 
 // The table forgets it first, because afterwards the number may be another thread's.
 long close_descriptor(Call& call) {

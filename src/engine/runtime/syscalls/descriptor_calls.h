@@ -6,6 +6,9 @@
 
 namespace whittle::engine {
 
+/// The real ID of the task that a process's descriptor stands for; 0 where it is none.
+int task_behind(const Thread& thread, int descriptor);
+
 long close_descriptor(Call& call);
 long close_descriptors(Call& call);
 long duplicate(Call& call);

@@ -70,6 +70,8 @@ long attach_shared_memory(Call& call) {
 long detach_shared_memory(Call& call) { return LockedSpace()->memory.shmdt(call.address(0)); }
 
 long advise_on_memory(Call& call) {
+  // Whether such pages keep their content would depend on how short of memory the machine is.
+  if (settings().takes_turns() && call.integer(2) == MADV_FREE) call[2] = MADV_DONTNEED;
   if (discards_content(call.integer(2))) {
     LockedSpace()->memory.picture().discard(call.address(0), call.address(0) + call[1]);
   }

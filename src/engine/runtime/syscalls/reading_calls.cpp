@@ -46,7 +46,10 @@ long read_expiries(Call& call, Address buffer) {
   if (result <= 0) return result;
   const int64_t times = read_program<int64_t>(buffer).value_or(0);
   const LockedFiles files(call.thread.files);
-  if (OpenFile* file = files->known(call.integer(0))) went_off(file->timer, times);
+  OpenFile* const file = files->known(call.integer(0));
+  if (file == nullptr) return result;
+  went_off(file->timer, times);
+  if (const int64_t unread = std::exchange(file->timer.unread_expiries, 0)) write_program(buffer, unread);
   return result;
 }
 

@@ -9,6 +9,7 @@
 #include "engine/runtime/syscalls/descriptor_timeouts.h"
 #include "engine/runtime/syscalls/filter_calls.h"
 #include "engine/runtime/syscalls/paths.h"
+#include "engine/runtime/syscalls/turn_waits.h"
 
 namespace whittle::engine {
 namespace {
@@ -76,6 +77,7 @@ long perform(Call& call) {
   if (description.varies && !hermetic) note_varying_input(call.thread, *description.varies, description.name);
   if (const long error = prepare_arguments(call); error != 0) return error;
   const Handler handler = hermetic && description.hermetic != nullptr ? description.hermetic : description.handler;
+  if (settings().takes_turns()) return finish(call, perform_in_turn(call, handler));
   const int64_t clock_before = hermetic ? run_state->virtual_nanoseconds.load() : 0;
   const long result = handler != nullptr ? handler(call) : call.run();
   if (hermetic && description.blocks) follow_descriptor_timeout(call, result, clock_before);

@@ -19,7 +19,14 @@
 #include "engine/runtime/syscalls/signal_calls.h"
 #include "engine/runtime/syscalls/stream_calls.h"
 #include "engine/runtime/syscalls/timer_calls.h"
+#include "engine/runtime/syscalls/turn_futexes.h"
+#include "engine/runtime/syscalls/turn_polls.h"
+#include "engine/runtime/syscalls/turn_signals.h"
+#include "engine/runtime/syscalls/turn_timers.h"
+#include "engine/runtime/syscalls/turn_transfers.h"
+#include "engine/runtime/syscalls/turn_waits.h"
 #include "engine/runtime/syscalls/waits.h"
+#include "engine/runtime/system/call_names.h"
 
 namespace whittle::engine {
 namespace {
@@ -55,6 +62,11 @@ static_assert(table.back().name.empty());
 constexpr CallDescription x32_call{.handler = fail_with<ENOSYS>};
 
 }  // namespace
+
+std::string_view call_name(long number) {
+  const std::string_view name = describe_call(number).name;
+  return name.empty() ? "an unknown call" : name;
+}
 
 const CallDescription& describe_call(long number) {
   return number >= __X32_SYSCALL_BIT ? x32_call : table[std::min<uint64_t>(number, table.size() - 1)];

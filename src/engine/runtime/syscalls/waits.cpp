@@ -168,6 +168,10 @@ long enter_ring(Call& call) {
 }
 
 long Call::run() {
+  return description.attempt != nullptr && settings().takes_turns() ? description.attempt(*this) : run_in_kernel();
+}
+
+long Call::run_in_kernel() {
   if (!description.blocks) return make_interruptible_call(thread, number, arguments);
   const std::optional<size_t> timeout = settings().hermetic ? description.find_if(is_timeout) : std::nullopt;
   if (!timeout) return run_under_mask(*this, arguments);

@@ -31,6 +31,9 @@ struct Clone {
   // These two are set only in a hermetic run.
   int32_t virtual_id = 0;
   uint64_t random_state = 0;
+  // These two are set only where tasks take turns.
+  uint32_t seat = 0;
+  Address id_to_clear{};
 
   [[nodiscard]] bool has(uint64_t flag) const { return (flags & flag) != 0; }
   [[nodiscard]] bool shares_memory() const { return has(CLONE_VM); }

@@ -80,9 +80,11 @@ struct alignas(64) Thread {
   CallFilters filters;
   RandomStream random;
   ThreadClock clock;
+  ThreadTurn turn;
   ExecWords exec;
 
-  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, files, filters, random, clock, exec)
+  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, files, filters, random, clock, turn,
+                exec)
 
   [[nodiscard]] Process& process() const { return *identity.process; }
 

@@ -3,6 +3,7 @@
 // What a hermetic run keeps for each thread and process. schedule/ acts on it.
 
 #include <map>
+#include <optional>
 
 #include "engine/runtime/files/open_file.h"
 #include "engine/runtime/system/parts.h"
@@ -37,13 +38,31 @@ struct ThreadClock : NotInherited, EndedByExec {
   void after_fork(const Clone& /*clone*/) { *this = {}; }
 };
 
-/// As in the kernel, a child has none of these timers, and only the alarm lasts through an exec.
+/// A thread's part in a run that takes turns.
+struct ThreadTurn {
+  uint32_t seat = 0;
+  Address id_to_clear{};               ///< When the thread ends.
+  int32_t call = -1;                   ///< The system call that it has made since it last ran the program.
+  uint64_t mask_in_wait = 0;           ///< The signals that are not to end its wait.
+  std::optional<uint32_t> woken_seat;  ///< Of a task that is to run before this one goes on.
+  int64_t began_at = 0;
+  unsigned idle_rounds = 0;
+  bool must_look = false;  ///< Something may have happened that ends the turn.
+
+  void after_fork(const Clone& clone) { *this = {clone.seat, clone.id_to_clear}; }
+  void inherit(const ThreadTurn& /*parent*/, const Clone& clone) { after_fork(clone); }
+  void carry_over(ExecArchive& archive) { archive.carry(seat); }
+};
+
+/// As in the kernel, a child has none of these timers, and the POSIX ones end at an exec.
 struct ProcessTimers {
   VirtualTimer alarm;
+  std::array<VirtualTimer, 2> on_cpu_time;  ///< ITIMER_VIRTUAL and ITIMER_PROF, where tasks take turns.
   std::map<int, VirtualTimer> posix;
+  bool may_have_cpu_timers = false;
 
   void after_fork(const Clone& /*clone*/) { *this = {}; }
-  void carry_over(ExecArchive& archive) { archive.carry(alarm); }
+  void carry_over(ExecArchive& archive) { archive.carry(alarm, on_cpu_time); }
 };
 
 }  // namespace whittle::engine

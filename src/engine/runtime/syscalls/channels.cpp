@@ -1,0 +1,102 @@
+#include "engine/runtime/syscalls/channels.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "engine/runtime/schedule/virtual_ids.h"
+
+namespace whittle::engine {
+namespace {
+
+template <typename Value>
+Value socket_option(int descriptor, int name) {
+  Value option{};
+  socklen_t size = sizeof option;
+  kernel(SYS_getsockopt, descriptor, SOL_SOCKET, name, &option, &size);
+  return option;
+}
+
+struct Endpoint {
+  bool is_loopback;
+  uint16_t port;
+};
+
+/// `call` is `getsockname` or `getpeername`. Nothing where the socket has no such address on the internet.
+std::optional<Endpoint> endpoint_of(int descriptor, long call) {
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  if (kernel(call, descriptor, &address, &size) != 0) return std::nullopt;
+  constexpr uint8_t loopback_network = 127;
+  const auto* const bytes = reinterpret_cast<const uint8_t*>(&address);
+  if (address.sin6_family == AF_INET)
+    return Endpoint{bytes[offsetof(sockaddr_in, sin_addr)] == loopback_network, address.sin6_port};
+  if (address.sin6_family != AF_INET6) return std::nullopt;
+  const bool maps_loopback =
+      IN6_IS_ADDR_V4MAPPED(&address.sin6_addr) && address.sin6_addr.s6_addr[12] == loopback_network;
+  return Endpoint{maps_loopback || IN6_IS_ADDR_LOOPBACK(&address.sin6_addr), address.sin6_port};
+}
+
+/// `unknown` for a socket that is not connected yet.
+Channel examine_socket(int descriptor) {
+  if (socket_option<int>(descriptor, SO_ACCEPTCONN) != 0) return Channel::listener;
+  const int family = socket_option<int>(descriptor, SO_DOMAIN);
+  if (family == AF_NETLINK) return Channel::inside;
+  if (family == AF_UNIX) {
+    const int peer = socket_option<ucred>(descriptor, SO_PEERCRED).pid;
+    return peer == 0 || is_hosted_id(virtual_id(peer)) ? Channel::inside : Channel::outside;
+  }
+  const std::optional<Endpoint> peer = endpoint_of(descriptor, SYS_getpeername);
+  if (!peer) return Channel::unknown;
+  if (!peer->is_loopback || !shared_turns().ports[peer->port]) return Channel::outside;
+  // Otherwise a small message could be held back until a real timer goes off.
+  constexpr int on = 1;
+  kernel(SYS_setsockopt, descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  return Channel::loopback;
+}
+
+Channel examine(int descriptor) {
+  constexpr uint64_t memory_devices = 1;  // Such as /dev/null.
+  struct stat file{};
+  if (kernel(SYS_fstat, descriptor, &file) != 0) return Channel::file;
+  const mode_t type = file.st_mode & S_IFMT;
+  // An event counter, a timer and the like have no type.
+  if (type == 0) return Channel::inside;
+  const bool is_device = type == S_IFCHR && file.st_rdev >> 8 != memory_devices;
+  if (type != S_IFIFO && type != S_IFSOCK && !is_device) return Channel::file;
+
+  const std::span inherited = std::span(shared_turns().inherited).first(shared_turns().inherited_count);
+  if (std::ranges::count(inherited, FileIdentity{file.st_dev, file.st_ino}) != 0) return Channel::inherited;
+  if (type == S_IFSOCK) return examine_socket(descriptor);
+  return is_device ? Channel::outside : Channel::inside;
+}
+
+}  // namespace
+
+Channel channel_of(Thread& thread, int descriptor) {
+  const LockedFiles files(thread.files);
+  OpenFile* const file = files->find(descriptor);
+  if (file == nullptr) return Channel::file;
+  if (file->channel == Channel::unknown) file->channel = examine(descriptor);
+  return file->channel == Channel::unknown ? Channel::outside : file->channel;
+}
+
+void set_channel(Thread& thread, int descriptor, Channel channel) {
+  const LockedFiles files(thread.files);
+  if (OpenFile* file = files->find(descriptor)) file->channel = channel;
+}
+
+Reach reach_of(Channel channel) {
+  shared_turns().has_polled_inherited |= channel == Channel::inherited;
+  if (channel == Channel::loopback) return Reach::loopback;
+  return channel > Channel::loopback ? Reach::outside : Reach::inside;
+}
+
+void note_own_socket(Thread& thread, int descriptor) {
+  if (const std::optional<Endpoint> own = endpoint_of(descriptor, SYS_getsockname))
+    shared_turns().ports[own->port] = true;
+  set_channel(thread, descriptor, Channel::unknown);
+}
+
+}  // namespace whittle::engine

@@ -1,0 +1,206 @@
+"""--schedule turns and eager: one task runs at a time, in an order that repeats."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+
+from guests import FAR, GUESTS, OPTIMISATIONS, PYTHON, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
+from random_program import Generator
+from scenario import WHITTLE, main
+
+TURNS = ("--schedule", "turns")
+VARIANTS = [(SIMULATIONS, ""), (("--calls",), "lasting-code"), (("--region", "race"), ""),
+            *(((), name) for name in OPTIMISATIONS)]
+
+
+class TurnsScenario(GuestScenario):
+    def outcome(self, *command, schedule="turns", options=(), **how):
+        """The output and the count of a run that must be repeatable."""
+        printed = self.count(*command, options=("--schedule", schedule, *options), timeout=60, **how).stdout
+        report = self.report()
+        self.assertEqual((report["complete"], report["repeatable"]), (True, True), report["warnings"])
+        return printed, report["totals"]["Ir"]
+
+    def assert_repeats(self, *command, times=4, **how):
+        first, *others = (self.outcome(*command, **how) for _ in range(times))
+        self.assertEqual(others, [first] * len(others))
+        return first
+
+    def compile(self, source, *flags):
+        return self.build(self.write("program.c", f'#include "{GUESTS}/behaviour/guest.h"\n{source}'), *flags)
+
+
+class Ticks(TurnsScenario):
+    def test_each_kind_of_loop_takes_a_millisecond_for_each_grain(self):
+        for flags in ((), FAR, WRITABLE):
+            program = self.build("turns/ticks.S", *flags)
+            for options, disabled in (((), ""), (SIMULATIONS, ""), ((), "all")):
+                printed, _ = self.outcome(program, options=options, disabled=disabled)
+                self.assertEqual(list(printed.encode()), [3, 3, 3, 3, 6, 0])
+
+    def test_running_out_of_fuel_anywhere_changes_no_count_register_or_flag(self):
+        for seed in range(SEEDS):
+            # The grain ends at one of the random program's first ticks.
+            burn = self.write("burn.S", f""".intel_syntax noprefix; .globl burn
+                burn: mov eax, 37; mov edi, 99; syscall; mov ecx, {100_000 - random.Random(seed).randrange(30)}
+                1: loop 1b; jmp _start\n""")
+            program = self.build(self.write("random.S", Generator(seed).program()), burn, "-Wl,-e,burn",
+                                 *((), FAR, WRITABLE)[seed % 3])
+            for options in ((), SIMULATIONS):
+                results = []
+                for schedule in ("free", "turns"):
+                    printed = self.count(program, options=("--hermetic", "--schedule", schedule, *options),
+                                         encoding="latin-1").stdout
+                    results.append((printed, self.by_address(self.report()["totals"])))
+                self.assertEqual(*results, f"seed {seed}")
+
+
+class Repeating(TurnsScenario):
+    def test_a_race_ends_the_same_way_however_it_is_counted(self):
+        program = self.build("turns/racy_counter.c")
+        printed, _ = self.assert_repeats(program, times=10)
+        for options, disabled in VARIANTS:
+            with self.subTest(options=options, disabled=disabled):
+                self.assertEqual(self.outcome(program, options=options, disabled=disabled)[0], printed)
+        self.assertNotEqual(self.outcome(program, options=("--seed", "1"))[0], printed)
+
+    def test_two_planted_instructions_move_the_count_by_their_number(self):
+        for schedule in ("turns", "eager"):
+            before, after = (self.assert_repeats(self.build("turns/work_queue.c", f'-DPLANTED="{planted}"'), times=2,
+                                                 schedule=schedule)[1] for planted in ("", "nop; nop"))
+            self.assertEqual(after - before, 2 * 50_000)
+
+    def test_a_pipeline_with_a_timeout(self):
+        printed, _ = self.assert_repeats("bash", "-c", "seq 30000 | sort -r | uniq | wc -l; timeout 9 sleep 99; echo $?")
+        self.assertEqual(printed, "30000\n124\n")
+
+    def test_a_storm_of_forks(self):
+        self.assert_repeats("bash", "-c", "for n in $(seq 40); do (echo $n; /bin/true) & done | cksum; wait")
+
+    def test_python_with_threads_processes_and_an_event_loop(self):
+        command = (PYTHON, "-I", GUESTS / "compatibility/workers.py")
+        self.assertEqual(self.assert_repeats(*command, times=2)[0], self.execute(*command).stdout)
+
+
+class Waiting(TurnsScenario):
+    def test_each_guest_passes_natively_and_repeats(self):
+        for name in ("waits", "locks", "timers"):
+            program = self.build(f"turns/{name}.c")
+            self.execute(program)
+            for schedule in ("turns", "eager"):
+                with self.subTest(name=name, schedule=schedule):
+                    self.assert_repeats(program, times=3, schedule=schedule)
+
+    def test_idle_time_is_skipped_and_files_keep_their_ages(self):
+        printed, _ = self.outcome("sh", "-c", "touch old; sleep 36000; touch new; [ new -nt old ] && date -ur new +%H")
+        self.assertIn(printed, ("09\n", "10\n"))
+
+    def test_system_v_queues_and_semaphores(self):
+        program = self.compile("""#include <sys/msg.h>\n#include <sys/sem.h>
+            int main(void) {
+              const int queue = msgget(IPC_PRIVATE, 0600), semaphore = semget(IPC_PRIVATE, 1, 0600);
+              long message = 7;
+              if (fork() == 0) _exit(msgrcv(queue, &message, 0, 0, 0) + semop(semaphore, &(struct sembuf){0, 1, 0}, 1));
+              const int is_empty = semop(semaphore, &(struct sembuf){0, -1, IPC_NOWAIT}, 1) == -1 && errno == EAGAIN;
+              const int failures = usleep(1000) + msgsnd(queue, &message, 0, 0) + semop(semaphore, &(struct sembuf){0, -1, 0}, 1);
+              return msgctl(queue, IPC_RMID, NULL) + semctl(semaphore, 0, IPC_RMID) + failures + !is_empty + (wait(NULL) < 0);
+            }""")
+        self.count(program, options=TURNS, timeout=60)
+        self.assertNotIn("cannot follow", " ".join(self.report()["warnings"]))
+
+    def test_a_child_that_is_killed_is_gone_at_once(self):
+        counted = self.count("bash", "-c", "sleep 99 & sleep 1; kill -9 $!; wait $!; echo $? $SECONDS", options=TURNS,
+                             timeout=60)
+        self.assertEqual(counted.stdout, "137 1\n")
+
+
+class Outside(TurnsScenario):
+    def start(self, *command):
+        whittle = subprocess.Popen([WHITTLE, "run", "-q", "--no-source", "-o", self.profile, *TURNS, "--", *command],
+                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                                   env=self.env, cwd=self.dir)
+        self.addCleanup(whittle.communicate)
+        self.addCleanup(whittle.kill)
+        return whittle
+
+    def assert_ends_because(self, whittle, reason):
+        self.assertEqual(whittle.wait(timeout=60), 0)
+        report = self.report()
+        self.assertFalse(report["repeatable"])
+        self.assertRegex(" ".join(report["warnings"]), f"not repeatable, because .*{reason}")
+
+    def test_piped_input_repeats_however_it_trickles(self):
+        outcomes = set()
+        for producer in ("seq 9000", "seq 10; sleep 0.1; seq 11 9000"):
+            with subprocess.Popen(["sh", "-c", producer], stdout=subprocess.PIPE) as source:
+                outcomes.add(self.outcome("cksum", stdin=source.stdout))
+        self.assertEqual(len(outcomes), 1)
+
+    def test_a_dialogue_on_the_standard_streams(self):
+        whittle = self.start("sh", "-c", "echo name; read -r name; echo hello $name; head -1")
+        for heard, said in (("name\n", "you\n"), ("hello you\n", "bye\n")):
+            self.assertEqual(whittle.stdout.readline(), heard)
+            whittle.stdin.write(said)
+            whittle.stdin.flush()
+        self.assert_ends_because(whittle, r"head had to wait for its input, in read at libc.so.6\+0x")
+
+    def test_a_timeout_is_not_skipped_while_the_outside_may_answer(self):
+        whittle = self.start(PYTHON, "-I", "-S", "-c", """if True:
+            import socket
+            with socket.create_server(("127.0.0.1", 0)) as server:
+                server.settimeout(50)
+                print(server.getsockname()[1], flush=True)
+                assert server.accept()[0].recv(1) == b"x" """)
+        with socket.create_connection(("127.0.0.1", int(whittle.stdout.readline()))) as client:
+            client.send(b"x")
+            self.assert_ends_because(whittle, "outside the run")
+
+    def real_child(self, whittle):
+        """The first process that the command has started."""
+        def first_child(pid):
+            with open(f"/proc/{pid}/task/{pid}/children") as children:
+                return int(children.read().split()[0])
+        return first_child(first_child(whittle.pid))
+
+    def test_a_holder_that_is_killed_or_a_waiter_that_gets_a_signal_hangs_nobody(self):
+        for action, sent, reason in (("for (;;) spin(9);", signal.SIGKILL, "(killed|woken) from outside"),
+                                     ("sigsuspend(&(sigset_t){0});", signal.SIGUSR1, "got signal 10 from outside")):
+            whittle = self.start(self.compile("""void handle(int number) {}
+                int main(void) {
+                  signal(SIGUSR1, handle);
+                  sigblock(sigmask(SIGUSR1));
+                  if (fork() == 0) { puts("ready"); fflush(stdout); %s }
+                  wait(NULL);
+                }""" % action))
+            whittle.stdout.readline()
+            os.kill(self.real_child(whittle), sent)
+            self.assert_ends_because(whittle, reason)
+
+    def test_a_loop_with_no_tick_loses_its_turn(self):
+        whittle = self.start(self.compile(r"""volatile int flag;
+            void* raise_flag(void* unused) { flag = 1; return unused; }
+            int main(void) {
+              pthread_t thread;
+              pthread_create(&thread, NULL, raise_flag, NULL);
+              __asm__ volatile("1: cmpl $0, flag(%%rip); jne 2f; lea 1b(%%rip), %%rax; push %%rax; ret; 2:" ::: "rax");
+            }"""))
+        self.assert_ends_because(whittle, "no backward branch")
+
+    def test_a_deadlock_says_who_waits_for_what(self):
+        whittle = self.start(self.compile("""void* read_nothing(void* ends) { return (void*)read(*(int*)ends, ends, 1); }
+            int main(void) {
+              int ends[2];
+              pthread_t thread;
+              return pipe(ends) + pthread_create(&thread, NULL, read_nothing, ends) + pthread_join(thread, NULL);
+            }"""))
+        said = "".join(whittle.stderr.readline() for _ in range(3))
+        self.assertRegex(said, r"program, thread 5000000 of process 5000000, waits in futex for the word at 0x")
+        self.assertIn("thread 5000001 of process 5000000, waits in read", said)
+        whittle.terminate()
+        self.assertEqual(whittle.wait(timeout=60), 128 + signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+whittle_unit_test(turns turns_test.cpp)
