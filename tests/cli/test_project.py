@@ -3,7 +3,7 @@
 import shutil
 import unittest
 
-from programs import needs_native_engine
+from programs import HAS_NATIVE_ENGINE, needs_native_engine
 from repositories import CONFIG, PLANTED, RepositoryScenario, source
 from scenario import Scenario, main
 
@@ -101,6 +101,7 @@ class Init(Scenario):
         benchmark = self.whittle_json("run")
         self.assertEqual((benchmark["name"], benchmark["status"]), ("tool", "ok"))
         self.assertGreater(benchmark["size"]["text"], 0)
+        self.assertEqual("--schedule=turns" in benchmark["conditions"]["options"], HAS_NATIVE_ENGINE)
 
     def test_make(self):
         self.start("Make", {"tool.c": self.PROGRAM, "Makefile": "NAME = tool\n.PHONY: all\nall: $(NAME)\n"})

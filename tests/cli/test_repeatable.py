@@ -1,12 +1,16 @@
 """A run is repeatable, or says why it is not."""
 
 import json
+import subprocess
 
 from guests import GuestScenario
-from scenario import ROOT, main
+from scenario import ROOT, WHITTLE, main
 
 THREADS = "pthread_t other; pthread_create(&other, NULL, (void* (*)(void*))getppid, NULL); pthread_join(other, NULL);"
+DEADLOCK = "pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; pthread_mutex_lock(&lock); pthread_t other;" \
+    "pthread_create(&other, NULL, (void* (*)(void*))pthread_mutex_lock, &lock); pthread_join(other, NULL);"
 HERMETIC = ["--hermetic"]
+TURNS = ["--schedule", "turns"]
 
 
 class RepeatableScenario(GuestScenario):
@@ -67,6 +71,43 @@ class InParallel(RepeatableScenario):
         self.env["WHITTLE_SWITCHES"] = "absent/log"
         self.assertIn("absent/log", self.whittle("run", "--hermetic", "--", "touch", "ran", status=125).stderr)
         self.assertFalse((self.dir / "ran").exists())
+
+
+class InTurns(RepeatableScenario):
+    def test_threads_and_processes_are_no_cause_of_variation(self):
+        self.assertEqual(self.judged(THREADS + "if (fork() != 0) wait(NULL);", TURNS), (True, []))
+        self.assertEqual(self.report()["varying_inputs"], [])
+
+    def test_logs_of_switches_differ_only_where_the_runs_do(self):
+        def log_of(body):
+            self.count(self.compile(body), options=TURNS, env={**self.env, "WHITTLE_SWITCHES": "log"})
+            return (self.dir / "log").read_text().splitlines()
+
+        log = log_of(THREADS)
+        self.assertGreater(len(log), 1)
+        for line in log:
+            self.assertRegex(line, r"^\d+ ns: task 500000\d at 0x[0-9a-f]+( in \w+)?$")
+        self.assertEqual(log_of(THREADS), log)
+        self.assertNotEqual(log_of("usleep(5000);" + THREADS), log)
+
+    def test_a_deadlock_is_told_while_the_run_waits_and_is_kept(self):
+        command = ["timeout", "--foreground", "-s", "KILL", "60", WHITTLE, "run", "-q", "-o", self.profile, *TURNS,
+                   "--", self.compile(DEADLOCK)]
+        with subprocess.Popen(command, cwd=self.dir, env=self.env, stderr=subprocess.PIPE, text=True) as run:
+            self.assertIn("whittle: deadlock", run.stderr.readline())
+            self.assertIsNone(run.poll())
+            run.terminate()
+            self.assertIn("5000001", run.stderr.read())
+        report = self.report()
+        self.assertIs(report["repeatable"], False)
+        self.assertRegex(" ".join(report["warnings"]), "deadlock: .*5000000.*5000001")
+
+    def test_a_benchmarks_timeout_is_real_time(self):
+        benchmark = '[[benchmark]]\nname = "b"\nschedule = "turns"\ntimeout = "{}"\ncommand = "{}"\n'
+        self.write("whittle.toml", benchmark.format("1m", "sleep 3600"))
+        self.assertEqual(self.whittle_json("run")["status"], "ok")
+        self.write("whittle.toml", benchmark.format("1s", self.compile(DEADLOCK)))
+        self.assertEqual(self.whittle_json("run", status=125)["status"], "timeout")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "measure/native_engine.h"
 
 namespace whittle {
 namespace {
@@ -122,6 +123,9 @@ StarterConfig starter_config(const Path& folder) {
   const bool is_known = !guess.program.empty() && guess.program.find('$') == std::string::npos;
   const std::string name = is_known ? guess.program : "app";
   const std::string program = guess.folder + name;
+  // Cachegrind would refuse the key.
+  const std::string_view schedule =
+      has_native_engine ? "schedule = \"turns\"  # Threads and processes run in an order that repeats.\n" : "";
   const std::string text = fmt::format(
       R"(# Build what you ship, optimised, and with debug information so that results name lines.
 build = {0}
@@ -130,13 +134,13 @@ build = {0}
 name = {1}
 command = [{2}]  # Add the arguments for a typical piece of work.
 artifacts = [{2}]  # Their size is tracked.
-timeout = "5m"
+{4}timeout = "5m"
 max_increase = "0.1%"  # `whittle check` fails beyond this.
 # max_size_increase = "1%"
 # prepare = "rm -f out.db"  # Not measured; nor is `cleanup`.
 {3}
 )",
-      toml_string(guess.build), toml_string(Path(name).filename()), toml_string(program), guess.environment);
+      toml_string(guess.build), toml_string(Path(name).filename()), toml_string(program), guess.environment, schedule);
   return {guess.kind, program, is_known, text};
 }
 
