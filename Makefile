@@ -41,7 +41,7 @@ bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trial
 two_builds = $(if $(AGAINST),--against="$(AGAINST)") $(DISABLE:%=--disable=%)
 bench:
 	@$(MAKE) --no-print-directory $(if $(strip $(two_builds)),all,test-build) >&2
-	@scripts/packages.sh demo bench >&2
+	@scripts/packages.sh demo bench isolation turns >&2
 	@$(PYTHON) -B bench/$(if $(strip $(two_builds)),against.py $(two_builds),run.py) $(bench_options) $(ONLY)
 
 install: all
@@ -54,4 +54,4 @@ package: all
 clean:
 	rm -rf build build-no-engine
 
-include examples/sqlite/demo.mk pagepack/extra.mk tests/cli/newer_go.mk tests/cli/random_calls.mk tests/counts/counts.mk tests/fuzz/fuzz.mk tests/suites/suites.mk
+include examples/sqlite/demo.mk pagepack/extra.mk tests/cli/newer_go.mk tests/cli/random_calls.mk tests/counts/counts.mk tests/fuzz/fuzz.mk tests/repeats/repeats.mk tests/suites/suites.mk
