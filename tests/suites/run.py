@@ -29,9 +29,10 @@ MOST_LISTED = 20
 class Side:
     """Runs a suite natively, or under the `whittle` that is given."""
 
-    def __init__(self, suite, whittle=None):
+    def __init__(self, suite, whittle=None, options=()):
         self.suite = suite
         self.whittle = whittle
+        self.options = options
         self.seconds = []  # For each run.
         self.profile = None  # The report on the first run, which has every test.
 
@@ -46,7 +47,8 @@ class Side:
 
     def _run(self, names, folder, log):
         profile = folder / "profile"
-        wrapper = [self.whittle, "run", "-q", "--no-source", "-o", profile, "--"] if self.whittle else []
+        options = ["-q", "--no-source", "-o", profile, *self.options]
+        wrapper = [self.whittle, "run", *options, "--"] if self.whittle else []
         start = time.monotonic()
         status = isolation.run([*wrapper, *self.suite.command(folder, names)], folder, log, PATIENCE_SECONDS)
         self.seconds.append(time.monotonic() - start)
@@ -76,9 +78,9 @@ def describe(name, history):
     return "\n".join([f"{name}: {history}", *(textwrap.indent(text[-2000:].strip(), "    ") for text in messages[:1])])
 
 
-def check(suite, whittle):
+def check(suite, whittle, options):
     """Prints how the suite fared, and gives its share of the totals."""
-    native, measured = Side(suite), Side(suite, whittle)
+    native, measured = Side(suite), Side(suite, whittle, options)
     try:
         result = comparison.compare(native, measured, suite.exceptions)
     except NoResults as error:
@@ -112,7 +114,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", choices=["postgres", "sqlite", "cpython"])
     parser.add_argument("--module", action="append", choices=cpython_suite.MODULES, help="run only these of CPython's")
+    parser.add_argument("--schedule", help="as for `whittle run`")
     arguments = parser.parse_args()
+    options = ["--schedule", arguments.schedule] if arguments.schedule else []
     sys.stdout.reconfigure(line_buffering=True)
     for stop in (signal.SIGTERM, signal.SIGHUP):  # The suite has a session of its own, and only unwinding ends it.
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
@@ -132,7 +136,7 @@ def main():
         if "cpython" in arguments.suites:
             suites += map(cpython_suite.Module, arguments.module or cpython_suite.MODULES)
         subprocess.run(["chmod", "--recursive", "a+rX", stage], check=True)
-        totals = sum((check(suite, stage / "whittle") for suite in suites), Counter())
+        totals = sum((check(suite, stage / "whittle", options) for suite in suites), Counter())
 
     print(f"In all: {summary(totals)}")
     if totals["differing"] or totals["broken"]:
