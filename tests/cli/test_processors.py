@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 from guests import GuestScenario
-from scenario import main
+from scenario import WHITTLE, main
 
 
 class ProcessorScenario(GuestScenario):
@@ -25,6 +25,16 @@ class Sources(ProcessorScenario):
     def test_children_see_the_same(self):
         self.assertEqual(self.seen(5, "sh", "-c", "nproc; nproc --all; cat /sys/devices/system/cpu/online"),
                          "5\n5\n0-4\n")
+
+    def test_a_control_groups_quota_is_hidden(self):
+        in_own_mounts = "unshare", "--map-root-user", "--mount"
+        if self.execute(*in_own_mounts, "true", status=None).returncode != 0:
+            self.skipTest("needs a mount namespace")
+        script = """mount -t tmpfs mock /sys/fs/cgroup; echo 150000 100000 >/sys/fs/cgroup/cpu.max
+                    "$0" run -q --hermetic --cpus 4 -- cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu.cfs_quota_us"""
+        result = self.execute(*in_own_mounts, "sh", "-ec", script, WHITTLE, status=1)
+        self.assertEqual(result.stdout, "max 100000\n")
+        self.assertIn("cpu.cfs_quota_us: No such file", result.stderr)
 
     def test_the_option_needs_hermetic_and_a_number_in_range(self):
         self.assertIn("without --hermetic", self.whittle("run", "--cpus", 2, "--", "true", status=125).stderr)

@@ -65,6 +65,15 @@ std::optional<std::string> describe_activity() {
 
 std::string list_of_processors() { return settings().cpus == 1 ? "0\n" : text("0-", settings().cpus - 1, "\n"); }
 
+/// Go, Rust and Java take a control group's quota for the number of processors where it is lower.
+std::optional<std::string> quota_without_limit(const std::string& path) {
+  const std::string_view name = base_name(path);
+  if ((name != "cpu.max" && name != "cpu.cfs_quota_us") || failed(kernel(SYS_access, path.c_str(), F_OK))) {
+    return std::nullopt;
+  }
+  return name == "cpu.max" ? "max 100000\n" : "-1\n";
+}
+
 std::string random_uuid(Thread& thread) {
   std::string uuid = "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx\n";
   for (char& digit : uuid) {
@@ -142,6 +151,7 @@ std::optional<std::string> machine_file_content(Thread& thread, std::string_view
     const bool lists_processors = path == "online" || path == "possible" || path == "present";
     return lists_processors ? std::optional(list_of_processors()) : std::nullopt;
   }
+  if (path.starts_with("/sys/fs/cgroup/") && settings().cpus > 1) return quota_without_limit(std::string(path));
   if (path == "/proc/cpuinfo") return describe_processors();
   if (path == "/proc/stat" && settings().cpus > 1) return describe_activity();
   if (path == "/proc/sys/kernel/random/uuid") return random_uuid(thread);

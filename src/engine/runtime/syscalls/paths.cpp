@@ -19,8 +19,8 @@ bool is_watched_name(std::string_view name) {
   static constexpr auto in_any_run =
       std::to_array<std::string_view>({"auxv", "cmdline", "environ", "exe", "limits", "maps", "mem"});
   static constexpr auto in_hermetic_run =
-      std::to_array<std::string_view>({"children", "cpuinfo", "hostname", "online", "possible", "present", "self",
-                                       "stat", "status", "thread-self", "uuid"});
+      std::to_array<std::string_view>({"children", "cpu.cfs_quota_us", "cpu.max", "cpuinfo", "hostname", "online",
+                                       "possible", "present", "self", "stat", "status", "thread-self", "uuid"});
   const auto is_among = [name](const auto& names) { return std::ranges::find(names, name) != names.end(); };
   return is_among(in_any_run) || (settings().hermetic && is_among(in_hermetic_run));
 }
