@@ -101,14 +101,16 @@ class Waiting(TurnsScenario):
         program = self.compile("""#include <sys/msg.h>\n#include <sys/sem.h>
             int main(void) {
               const int queue = msgget(IPC_PRIVATE, 0600), semaphore = semget(IPC_PRIVATE, 1, 0600);
+              printf("%d %d\\n", queue, semaphore);
               long message = 7;
-              if (fork() == 0) _exit(msgrcv(queue, &message, 0, 0, 0) + semop(semaphore, &(struct sembuf){0, 1, 0}, 1));
-              const int is_empty = semop(semaphore, &(struct sembuf){0, -1, IPC_NOWAIT}, 1) == -1 && errno == EAGAIN;
-              const int failures = usleep(1000) + msgsnd(queue, &message, 0, 0) + semop(semaphore, &(struct sembuf){0, -1, 0}, 1);
-              return msgctl(queue, IPC_RMID, NULL) + semctl(semaphore, 0, IPC_RMID) + failures + !is_empty + (wait(NULL) < 0);
+              struct sembuf up = {0, 1, 0}, down = {0, -1, 0}, down_at_once = {0, -1, IPC_NOWAIT};
+              const pid_t child = fork();
+              if (child == 0) _exit(msgrcv(queue, &message, 0, 0, 0) != 0 || semop(semaphore, &up, 1) != 0);
+              CHECK(semop(semaphore, &down_at_once, 1) == -1 && errno == EAGAIN && usleep(1000) == 0);
+              CHECK(msgsnd(queue, &message, 0, 0) == 0 && semop(semaphore, &down, 1) == 0 && status_of(child) == 0);
+              CHECK(msgctl(queue, IPC_RMID, NULL) == 0 && semctl(semaphore, 0, IPC_RMID) == 0);
             }""")
-        self.count(program, options=TURNS, timeout=60)
-        self.assertNotIn("cannot follow", " ".join(self.report()["warnings"]))
+        self.assert_repeats(program)
 
     def test_a_child_that_is_killed_is_gone_at_once(self):
         counted = self.count("bash", "-c", "sleep 99 & sleep 1; kill -9 $!; wait $!; echo $? $SECONDS", options=TURNS,
@@ -137,6 +139,13 @@ class Outside(TurnsScenario):
             with subprocess.Popen(["sh", "-c", producer], stdout=subprocess.PIPE) as source:
                 outcomes.add(self.outcome("cksum", stdin=source.stdout))
         self.assertEqual(len(outcomes), 1)
+
+    def test_output_that_does_not_block_repeats_however_slowly_it_is_read(self):
+        whittle = self.start(PYTHON, "-I", "-S", "-c",
+                             "import os; os.set_blocking(1, False); assert os.write(1, b'x' * 300_000) == 300_000")
+        self.assertEqual(len(whittle.stdout.read()), 300_000)
+        self.assertEqual(whittle.wait(timeout=60), 0)
+        self.assertTrue(self.report()["repeatable"])
 
     def test_a_dialogue_on_the_standard_streams(self):
         whittle = self.start("sh", "-c", "echo name; read -r name; echo hello $name; head -1")

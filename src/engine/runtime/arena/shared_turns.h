@@ -25,6 +25,13 @@ struct FileIdentity {
   bool operator==(const FileIdentity&) const = default;
 };
 
+struct IpcObject {
+  int32_t maker;
+  int32_t real_id;
+
+  bool operator==(const IpcObject&) const = default;
+};
+
 struct SharedTurns {
   std::atomic<int32_t> locker;  ///< A thread's real ID, or 0.
   std::atomic<turns::Seat> holder;
@@ -43,6 +50,8 @@ struct SharedTurns {
   uint64_t skips;
 
   std::atomic<uint64_t> shared_memories;  ///< How many without a file there have been.
+  uint32_t ipc_object_count;
+  std::array<IpcObject, 1U << 16> ipc_objects;  ///< In the order of their virtual IDs.
   uint32_t inherited_count;
   std::array<FileIdentity, 256> inherited;  ///< The open files with which the command began.
   std::bitset<1U << 16> ports;              ///< The TCP ports that the run's own sockets have had.

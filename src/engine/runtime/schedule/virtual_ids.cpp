@@ -11,6 +11,8 @@ constexpr int launchers_group_id = 4'999'998;
 constexpr int lowest_id = launchers_session_id;
 constexpr int launcher_id = 4'999'999;
 constexpr int first_id = 5'000'000;
+/// The kernel's own come this high only after tens of thousands of objects have had one place in its table.
+constexpr int first_ipc_id = 2'140'000'000;
 
 }  // namespace
 
@@ -58,6 +60,23 @@ int virtual_session_id(int id) { return id == real_id(launchers_session_id) ? la
 
 int real_clock(int clock) {
   return is_clock_of_task(clock) ? (~real_id(task_of_clock(clock)) << 3) | (clock & 7) : clock;
+}
+
+int virtual_ipc_id(long maker, int real) {
+  SharedTurns& shared = run_state->turns;
+  const IpcObject object{static_cast<int32_t>(maker), real};
+  const std::span known = std::span(shared.ipc_objects).first(shared.ipc_object_count);
+  const size_t index = std::ranges::find(known, object) - known.begin();
+  if (index == shared.ipc_objects.size())
+    refuse("the command has made over 65,000 System V objects; use --schedule free");
+  if (index == known.size()) shared.ipc_objects[shared.ipc_object_count++] = object;
+  return first_ipc_id + static_cast<int>(index);
+}
+
+int real_ipc_id(int id) {
+  const SharedTurns& shared = run_state->turns;
+  const auto index = static_cast<uint64_t>(int64_t{id} - first_ipc_id);
+  return index < shared.ipc_object_count ? shared.ipc_objects[index].real_id : id;
 }
 
 void show_virtual_sender(siginfo_t& info) {

@@ -31,6 +31,10 @@ constexpr bool is_clock_of_task(int clock) { return clock < 0 && (clock & 3) != 
 constexpr int task_of_clock(int clock) { return ~(clock >> 3); }
 int real_clock(int clock);
 
+/// For the holder of the turn. `maker` is the call that gave the ID, since each kind of System V object has its own.
+int virtual_ipc_id(long maker, int real);
+int real_ipc_id(int id);
+
 void show_virtual_sender(siginfo_t& info);
 
 }  // namespace whittle::engine

@@ -35,6 +35,9 @@ enum class Argument : uint8_t {
   /// Of a process, thread or group. A hermetic program knows only virtual ones.
   id,
 
+  /// Of a System V object. Where tasks take turns, the program knows only virtual ones.
+  ipc_id,
+
   /// An address, which a length follows. The runtime's own memory is made to look unmapped.
   range,
 
@@ -60,7 +63,7 @@ constexpr bool is_path(Argument kind) { return kind == Argument::path || kind ==
 constexpr bool is_mask(Argument kind) { return kind == Argument::mask || kind == Argument::mask_and_size; }
 constexpr bool is_timeout(Argument kind) { return kind >= Argument::milliseconds && kind <= Argument::deadline; }
 
-enum class ResultKind : uint8_t { plain, new_fd, task_id };
+enum class ResultKind : uint8_t { plain, new_fd, task_id, new_ipc_id };
 
 struct Call;
 /// Returns the call's result. It reaches the kernel, if at all, through `Call::run`.

@@ -42,6 +42,8 @@ long prepare_arguments(Call& call) {
       resolve_path(call, position, call.system_paths[paths++]);
     } else if (kind == Argument::id && settings().hermetic) {
       call[position] = real_id(call.integer(position));
+    } else if (kind == Argument::ipc_id && settings().takes_turns()) {
+      call[position] = real_ipc_id(call.integer(position));
     } else if (kind == Argument::range && reaches_runtime(call.address(position), call[position + 1])) {
       return -ENOMEM;
     }
@@ -60,6 +62,9 @@ void note_new_descriptor(Call& call, int descriptor) {
 }
 
 long finish(Call& call, long result) {
+  if (call.description.gives == ResultKind::new_ipc_id && settings().takes_turns() && !failed(result)) {
+    return virtual_ipc_id(call.number, static_cast<int>(result));
+  }
   if (call.description.name.empty() || (call.description.leaks && !failed(result))) note_unrepeatable_call(call.number);
   if (failed(result)) return result;
   if (call.description.gives == ResultKind::new_fd) note_new_descriptor(call, static_cast<int>(result));

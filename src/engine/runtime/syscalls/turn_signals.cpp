@@ -89,9 +89,12 @@ long send_signal_in_turn(Call& call) {
 
   const int own = call.process().identity.virtual_pid;
   std::optional<Seat> first_thread;
+  bool continues_any = false;
   {
     const HeldTurn turns(thread);
     for (const int process : processes) {
+      const Task* task = turns->tasks.find(process);
+      continues_any |= sending.signal == SIGCONT && task != nullptr && task->is_stopped;
       if (sending.signal == SIGCONT) turns->tasks.set_stopped(process, false);
       if (!sending.is_for_thread) turns->tasks.signal_process(process);
     }
@@ -101,11 +104,14 @@ long send_signal_in_turn(Call& call) {
       first_thread = turns->tasks.seat_of(*target);
     }
   }
-  if (!first_thread) return try_call(call, call.number, call.arguments);
-  // Natively the first thread would take the signal, and not the sender.
+  if (!first_thread && !continues_any) return try_call(call, call.number, call.arguments);
   const HeldBackSignals held_back(thread);
   const long result = try_call(call, call.number, call.arguments);
-  step_aside_for(thread, *first_thread);
+  // A process tells its parent that it has been continued only once it runs again.
+  constexpr int64_t time_to_wake = 5'000'000;
+  if (continues_any) nap(time_to_wake);
+  // Natively the first thread would take the signal, and not the sender.
+  if (first_thread) step_aside_for(thread, *first_thread);
   return result;
 }
 

@@ -16,6 +16,9 @@ namespace {
 
 using OnSignal = TurnWait::OnSignal;
 
+/// How long a task keeps the turn for a process outside the run, which may itself be waiting for the program.
+constexpr int patience_milliseconds = 1000;
+
 bool is_blocking(int descriptor) { return (kernel(SYS_fcntl, descriptor, F_GETFL) & O_NONBLOCK) == 0; }
 
 short events_of(int descriptor, short wanted, int milliseconds = 0) {
@@ -75,6 +78,7 @@ class Transfer {
   Attempt attempt() {
     for (;;) {
       const long part = done_ == 0 ? try_whole() : try_rest();
+      if (part == -EAGAIN && has_waited_for_reader()) continue;
       if (part == -EAGAIN) return std::nullopt;
       if (part <= 0 || !must_be_whole()) return done_ > 0 ? done_ : part;
       if (done_ == 0 && part == size_if_flat()) return part;
@@ -86,8 +90,17 @@ class Transfer {
     }
   }
 
+  /// The command's output is taken as fast as it comes, so that a slow reader changes nothing.
+  bool has_waited_for_reader() {
+    if (channel_ != Channel::inherited || !sends_ || header().unrepeatable.times != 0) return false;
+    ++shared_turns().progress;
+    if (events_of(descriptor_, POLLOUT, patience_milliseconds) != 0) return true;
+    note_unrepeatable(call_.thread, "found its output full");
+    return false;
+  }
+
   long try_whole() {
-    if (channel_ == Channel::inherited) {
+    if (channel_ == Channel::inherited && !sends_) {
       return events_of(descriptor_, POLLIN) == 0 ? -EAGAIN : try_call(call_, call_.number, call_.arguments);
     }
     if (const std::optional<size_t> position = position_of_flags(call_.number)) {
@@ -155,9 +168,8 @@ class Transfer {
 bool is_pipe(int descriptor) { return !failed(kernel(SYS_fcntl, descriptor, F_GETPIPE_SZ)); }
 
 /// Input that is piped to the command repeats if each read fills its buffer or reaches the end, however it trickles in.
-/// The writer may be waiting for an answer, though, so this gives up after a while. Gives nothing if no byte has come.
+/// Gives nothing if no byte has come.
 Attempt read_to_fill(Call& call) {
-  constexpr int patience_milliseconds = 1000;
   uint64_t done = 0;
   while (done < call[2] && events_of(call.integer(0), POLLIN, patience_milliseconds) != 0) {
     ++shared_turns().progress;
@@ -214,11 +226,8 @@ long try_to_receive(Call& call) {
 long try_to_send(Call& call) {
   const Channel channel = channel_of(call.thread, call.integer(0));
   shared_turns().has_touched_files |= channel == Channel::file;
-  // The command's output keeps the turn while it waits, so that a slow reader changes nothing.
-  if (channel != Channel::file && channel != Channel::inherited) return Transfer(call, channel, true).run();
-  const long result = call.run_in_kernel();
-  if (result == -EAGAIN) note_unrepeatable(call.thread, "found its output full");
-  return result;
+  const bool keeps_turn = channel == Channel::file || (channel == Channel::inherited && is_blocking(call.integer(0)));
+  return keeps_turn ? call.run_in_kernel() : Transfer(call, channel, true).run();
 }
 
 long try_to_splice(Call& call) {

@@ -1,6 +1,7 @@
 #include "engine/runtime/turns/watchdog.h"
 
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/signals/host_signals.h"
 
 namespace whittle::engine {
 namespace {
@@ -23,7 +24,9 @@ std::string_view fault_of(const Task& holder, char state, int looks) {
   }
   // Waiting for a disk is no fault.
   if (state == 'D') return "";
-  if (!holder.ticks) return "was busy when something came from outside the run";
+  // Code that does not tick would keep the turn until its next call. Once the run cannot repeat, there is no need to
+  // wait.
+  if (!holder.ticks && header().unrepeatable.times != 0) return "was busy when something came from outside the run";
   return looks >= looks_when_busy ? "ran for seconds with no backward branch or system call" : "";
 }
 
@@ -44,9 +47,21 @@ void rejoin_if_away(Thread& thread) {
 void notice_signal_from_outside(Thread& thread) {
   SignalSet pending = 0;
   kernel(SYS_rt_sigpending, &pending, sizeof pending);
-  if ((pending & ~thread.turn.mask_in_wait) == 0 && !thread.attention.has(Attention::signal_arrived)) return;
+  pending &= ~thread.turn.mask_in_wait;
+  if (pending == 0 && !thread.attention.has(Attention::signal_arrived)) return;
   const LockedTurns turns(thread);
-  if (turns.own_task().state == Task::State::waiting) turns->tasks.signal_task(thread.turn.seat);
+  const Task& task = turns.own_task();
+  if (task.state != Task::State::waiting || task.is_signalled || task.wait.awaits == turns::Awaits::end_of_vfork)
+    return;
+  turns->tasks.signal_task(thread.turn.seat);
+  for (int signal = 1; signal <= signal_count; ++signal) {
+    const SignalAction& action = thread.process().actions[signal];
+    const bool is_ignored =
+        action.handler == SignalAction::ignore || (!action.has_handler() && contains(ignored_by_default, signal));
+    if (!contains(pending, signal) || is_ignored) continue;
+    post_notice(header().unrepeatable,
+                {text(thread.process().identity.name, " got signal ", signal, " from outside the run")});
+  }
 }
 
 void Watchdog::look() {
