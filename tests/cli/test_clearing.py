@@ -96,7 +96,7 @@ class AtAnyMoment(GuestScenario):
         self.assertEqual(self.rows("function")["spin"]["calls"], 6 * 13 + 2 + 200_000)
 
     def test_a_loop_to_a_functions_start_is_no_call(self):
-        program = self.build("behaviour/loops_to_start.c")
+        program = self.build("clearing/loops_to_start.c")
         for options in ((), ("--cache-sim",), ("--branch-sim",), ("--region", "wait_for")):
             with self.subTest(options=options):
                 self.count(program, options=("--calls", *options))
@@ -136,7 +136,7 @@ class AtAnyMoment(GuestScenario):
 class HardPauses(GuestScenario):
     def setUp(self):
         super().setUp()
-        self.program = self.build("behaviour/hard_pauses.c")
+        self.program = self.build("clearing/hard_pauses.c")
 
     def seconds_in(self, case):
         # A run is refused if the kill finds its task with a lock in hand, which is rare.

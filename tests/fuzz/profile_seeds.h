@@ -19,7 +19,7 @@ inline std::string content_of(const Profile& profile, int format) {
     const std::string_view name = reader.take(reader.leb128());
     reader.leb128();
     const std::string_view body = reader.take(reader.fixed<uint64_t>());
-    if (name != "architecture" && name != "aliases") bodies += body;
+    if (name != "architecture" && name != "aliases" && name != "repeatable") bodies += body;
   }
   return bodies;
 }

@@ -1,5 +1,5 @@
 // One thread calls `wait_for` once, which loops back to its first instruction, while another makes the cache move.
-#include "guest.h"
+#include "../behaviour/guest.h"
 
 void wait_for(volatile int* flag);
 __asm__(

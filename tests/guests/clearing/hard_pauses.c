@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "guest.h"
+#include "../behaviour/guest.h"
 
 static volatile int has_started, is_done;
 
