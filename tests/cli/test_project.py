@@ -118,7 +118,7 @@ class Init(Scenario):
     def test_go(self):
         self.env["GOCACHE"] = self.env["XDG_CACHE_HOME"] + "/go"
         program = ('package main\n\nimport "runtime/debug"\n\n'
-                   'func main() {\n\tif debug.SetGCPercent(-1) != -1 {\n\t\tpanic("the collector is on")\n\t}\n}\n')
+                   'func main() {\n\tif debug.SetGCPercent(50) < 0 {\n\t\tpanic("the collector is off")\n\t}\n}\n')
         self.start("Go", {"cmd/tool/main.go": program, "go.mod": "module example\n"})
 
     def test_an_existing_file_is_kept(self):

@@ -147,6 +147,9 @@ class Outside(TurnsScenario):
         self.assertEqual(whittle.wait(timeout=60), 0)
         self.assertTrue(self.report()["repeatable"])
 
+    def test_figures_that_change_are_named(self):
+        self.assert_ends_because(self.start("cat", "/proc/meminfo"), "cat opened /proc/meminfo")
+
     def test_a_dialogue_on_the_standard_streams(self):
         whittle = self.start("sh", "-c", "echo name; read -r name; echo hello $name; head -1")
         for heard, said in (("name\n", "you\n"), ("hello you\n", "bye\n")):

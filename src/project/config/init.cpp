@@ -90,9 +90,14 @@ Guess guess_for_go(const Path& folder) {
     }
   }
   // Without -buildvcs=false each commit's name would be in its binary, and no two would be the same.
-  return {"Go", shell_quoted({"go", "build", "-buildvcs=false", "-o", "bin/" + name, package}), "bin/", name,
-          R"(# Go's collector and scheduler move a count by several percent. Without them, memory is never freed.
-env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })"};
+  Guess guess{"Go", shell_quoted({"go", "build", "-buildvcs=false", "-o", "bin/" + name, package}), "bin/", name};
+  // Only our own engine can make the threads take turns.
+  if (!has_native_engine) {
+    guess.environment =
+        R"(# Go's collector and scheduler move a count by several percent. Without them, memory is never freed.
+env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })";
+  }
+  return guess;
 }
 
 Guess recognise(const Path& folder) {
@@ -125,7 +130,9 @@ StarterConfig starter_config(const Path& folder) {
   const std::string program = guess.folder + name;
   // Cachegrind would refuse the key.
   const std::string_view schedule =
-      has_native_engine ? "schedule = \"turns\"  # Threads and processes run in an order that repeats.\n" : "";
+      has_native_engine
+          ? "schedule = \"turns\"  # Threads run in an order that repeats. For node and Java, say \"eager\".\n"
+          : "";
   const std::string text = fmt::format(
       R"(# Build what you ship, optimised, and with debug information so that results name lines.
 build = {0}

@@ -182,6 +182,15 @@ Attempt read_to_fill(Call& call) {
   return unless(0, static_cast<long>(done));
 }
 
+/// Whether the file gives figures of the machine's, or of a process's, that are never the same twice.
+bool has_changing_figures(std::string_view path) {
+  if (!path.starts_with("/proc/") && !path.starts_with("/sys/")) return false;
+  constexpr auto names = std::to_array<std::string_view>(
+      {"meminfo", "stat", "statm", "status", "smaps", "smaps_rollup", "loadavg", "uptime", "vmstat", "io", "schedstat",
+       "cpu.stat", "memory.stat", "memory.current", "memory.usage_in_bytes", "scaling_cur_freq"});
+  return std::ranges::count(names, base_name(path)) != 0;
+}
+
 /// Without taking any data: an empty FIFO reads as ended unless somebody has it open for writing.
 bool has_had_writer(int fifo) {
   char byte = 0;
@@ -299,6 +308,10 @@ long try_to_open(Call& call) {
   const size_t position = *call.description.find(Argument::path);
   const int directory = position == 0 ? AT_FDCWD : call.integer(0);
   const int flags = call.number == SYS_creat ? O_WRONLY : call.integer(position + 1);
+  if (const std::string path = read_program_text(Address{call.given[position]}).value_or("");
+      has_changing_figures(path)) {
+    note_unrepeatable(call.thread, text("opened ", path, ", whose figures change"));
+  }
   // With nobody else in the run, the other end can only come from outside.
   const bool may_wait =
       (flags & (O_NONBLOCK | O_PATH | O_DIRECTORY | O_EXCL | O_RDWR)) == 0 && shared_turns().tasks.all().size() > 1;
