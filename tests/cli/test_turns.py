@@ -73,7 +73,8 @@ class Repeating(TurnsScenario):
             self.assertEqual(after - before, 2 * 50_000)
 
     def test_a_pipeline_with_a_timeout(self):
-        printed, _ = self.assert_repeats("bash", "-c", "seq 30000 | sort -r | uniq | wc -l; timeout 9 sleep 99; echo $?")
+        script = "seq 30000 | sort -r | uniq | wc -l; timeout 9 sleep 99; echo $?"
+        printed, _ = self.assert_repeats("bash", "-c", script)
         self.assertEqual(printed, "30000\n124\n")
 
     def test_a_storm_of_forks(self):
@@ -201,7 +202,8 @@ class Outside(TurnsScenario):
         self.assert_ends_because(whittle, "no backward branch")
 
     def test_a_deadlock_says_who_waits_for_what(self):
-        whittle = self.start(self.compile("""void* read_nothing(void* ends) { return (void*)read(*(int*)ends, ends, 1); }
+        whittle = self.start(self.compile("""
+            void* read_nothing(void* ends) { return (void*)read(*(int*)ends, ends, 1); }
             int main(void) {
               int ends[2];
               pthread_t thread;

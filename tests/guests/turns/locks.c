@@ -52,7 +52,8 @@ static void* end_with_lock(void* unused) {
 
 static void expect_dead_owner(void) {
   while (pthread_mutex_trylock(lock) == 0) CHECK(pthread_mutex_unlock(lock) == 0 && usleep(1000) == 0);
-  CHECK(pthread_mutex_lock(lock) == EOWNERDEAD && pthread_mutex_consistent(lock) == 0 && pthread_mutex_unlock(lock) == 0);
+  CHECK(pthread_mutex_lock(lock) == EOWNERDEAD && pthread_mutex_consistent(lock) == 0 &&
+        pthread_mutex_unlock(lock) == 0);
 }
 
 static void check_mutex(int protocol) {

@@ -68,7 +68,8 @@ static int by_epoll(int milliseconds) {
   return ready;
 }
 static int by_peeking(int milliseconds) {
-  CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, milliseconds * 1000L}, sizeof(struct timeval)) == 0);
+  CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, milliseconds * 1000L},
+                   sizeof(struct timeval)) == 0);
   const long got = recv(ends[0], bytes, 1, MSG_PEEK);
   return got == -1 && errno == EAGAIN ? 0 : (int)got;
 }
@@ -98,7 +99,8 @@ static void check_restarts(void) {
 static void check_sleeps_and_masks(void) {
   struct timespec left = {0, 0};
   pid_t child = soon(signal_parent);
-  CHECK(nanosleep(&(struct timespec){5, 0}, &left) == -1 && errno == EINTR && left.tv_sec == 4 && status_of(child) == 0);
+  CHECK(nanosleep(&(struct timespec){5, 0}, &left) == -1 && errno == EINTR && left.tv_sec == 4 &&
+        status_of(child) == 0);
 
   sigset_t only_this;
   sigset_t before;
@@ -145,7 +147,8 @@ static void check_loopback(void) {
   const pid_t child = soon(connect_and_send);
   const int accepted = accept(listener, NULL, NULL);
   CHECK(recv(accepted, bytes, 9, MSG_WAITALL) == 2 && status_of(child) == 0 && close(listener) == 0);
-  CHECK(connect(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr*)&server, sizeof server) == -1 && errno == ECONNREFUSED);
+  CHECK(connect(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr*)&server, sizeof server) == -1 &&
+        errno == ECONNREFUSED);
 }
 
 // ---- Files ----
