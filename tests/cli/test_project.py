@@ -117,8 +117,10 @@ class Init(Scenario):
 
     def test_go(self):
         self.env["GOCACHE"] = self.env["XDG_CACHE_HOME"] + "/go"
+        # The collector stays on only where the threads can take turns.
+        is_wrong = "debug.SetGCPercent(50) " + ("< 0" if HAS_NATIVE_ENGINE else ">= 0")
         program = ('package main\n\nimport "runtime/debug"\n\n'
-                   'func main() {\n\tif debug.SetGCPercent(50) < 0 {\n\t\tpanic("the collector is off")\n\t}\n}\n')
+                   f'func main() {{\n\tif {is_wrong} {{\n\t\tpanic("the collector")\n\t}}\n}}\n')
         self.start("Go", {"cmd/tool/main.go": program, "go.mod": "module example\n"})
 
     def test_an_existing_file_is_kept(self):
