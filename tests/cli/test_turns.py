@@ -1,10 +1,12 @@
 """--schedule turns and eager: one task runs at a time, in an order that repeats."""
 
+import fcntl
 import os
 import random
 import signal
 import socket
 import subprocess
+import time
 
 from guests import FAR, GUESTS, OPTIMISATIONS, PYTHON, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
 from random_program import Generator
@@ -150,6 +152,73 @@ class Outside(TurnsScenario):
 
     def test_figures_that_change_are_named(self):
         self.assert_ends_because(self.start("cat", "/proc/meminfo"), "cat opened /proc/meminfo")
+
+    def test_figures_are_named_by_whatever_path(self):
+        self.assert_ends_because(self.start("sh", "-c", "cd /proc; cat uptime"), "cat opened uptime")
+
+    def once_ready(self, source):
+        """Starts a C program, and gives it time to begin waiting once it has printed a line."""
+        whittle = self.start(self.compile("#include <poll.h>\n#include <semaphore.h>\n#include <sys/file.h>\n"
+                                          "#include <sys/inotify.h>\n#define READY write(1, \"\\n\", 1)\n" + source))
+        whittle.stdout.readline()
+        time.sleep(0.3)
+        return whittle
+
+    def test_a_lock_held_outside_is_waited_for_in_real_time(self):
+        with open(self.write("lock", "")) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            whittle = self.once_ready('int main(void) { alarm(50); READY; return flock(open("lock", 0), LOCK_EX); }')
+        self.assert_ends_because(whittle, "woken from outside the run, in flock")
+
+    def test_a_fifo_or_a_watch_can_be_reached_from_outside(self):
+        os.mkfifo(f"{self.dir}/fifo")
+        for opening in ('int file = open("fifo", O_RDWR)',
+                        'int file = inotify_init(); inotify_add_watch(file, "fifo", IN_OPEN)'):
+            whittle = self.once_ready(f"""int main(void) {{
+              char bytes[99];
+              {opening};
+              READY;
+              return poll(&(struct pollfd){{file, POLLIN}}, 1, 50000) != 1 || read(file, bytes, 99) < 1;
+            }}""")
+            fifo = os.open(f"{self.dir}/fifo", os.O_RDWR)
+            os.write(fifo, b"x")
+            self.assert_ends_because(whittle, "from outside the run")
+            os.close(fifo)
+
+    def test_input_is_seen_while_other_threads_only_hand_over(self):
+        whittle = self.once_ready("""sem_t batons[2];
+            void* relay(void* own) { for (;;) sem_wait(batons + !!own), sem_post(batons + !own); }
+            int main(void) {
+              pthread_t thread;
+              sem_init(batons, 0, 1), sem_init(batons + 1, 0, 0);
+              pthread_create(&thread, NULL, relay, NULL), pthread_create(&thread, NULL, relay, batons);
+              READY;
+              _exit(poll(&(struct pollfd){0, POLLIN}, 1, -1) != 1);
+            }""")
+        whittle.stdin.write("\n")
+        whittle.stdin.flush()
+        self.assert_ends_because(whittle, "polled its input")
+
+    def test_calls_that_wait_in_their_own_way(self):
+        self.assert_repeats(self.compile("""#include <sys/socket.h>
+            #include <sys/uio.h>
+            #include <sys/un.h>
+            static char bytes[1 << 16] __attribute__((aligned(4096)));
+            int main(void) {
+              CHECK(recv(socket(AF_INET, SOCK_DGRAM, 0), bytes, 9, MSG_ERRQUEUE) == -1 && errno == EAGAIN);
+              struct sockaddr_un address = {AF_UNIX, "socket"};
+              int listener = socket(AF_UNIX, SOCK_STREAM, 0), ends[2];
+              CHECK(bind(listener, (void*)&address, sizeof address) == 0 && listen(listener, 0) == 0);
+              for (int is_full = 0; is_full < 2; ++is_full) {
+                int client = socket(AF_UNIX, SOCK_STREAM, 0);
+                setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1}, sizeof(struct timeval));
+                CHECK(connect(client, (void*)&address, sizeof address) == -is_full);
+              }
+              CHECK(errno == EAGAIN && unlink("socket") == 0 && pipe(ends) == 0);
+              if (fork() == 0) _exit(read(ends[0], bytes, sizeof bytes) < 0);
+              for (int i = 0; i < 2; ++i) CHECK(vmsplice(ends[1], &(struct iovec){bytes, sizeof bytes}, 1, 0) > 0);
+              return wait(NULL) < 0;
+            }"""), times=2)
 
     def test_a_dialogue_on_the_standard_streams(self):
         whittle = self.start("sh", "-c", "echo name; read -r name; echo hello $name; head -1")

@@ -146,7 +146,8 @@ Seat TaskTable::pick(int64_t now) {
     next_due_ = std::min(next_due_, due_at(task));
     if (task.is_stopped) continue;
     if (due_at(task) <= now && (due == nullptr || due_at(task) < due_at(*due))) due = &task;
-    if (has_news(task) && now - task.tried_at >= longest_without_try) put_last(task);
+    const bool awaits_outside = task.state == State::waiting && task.wait.reach == Reach::outside;
+    if ((has_news(task) || awaits_outside) && now - task.tried_at >= longest_without_try) put_last(task);
     if (task.state == State::ready && (first == nullptr || task.place < first->place)) first = &task;
     if (has_news(task) && (latest_waiter == nullptr || task.waits_since > latest_waiter->waits_since)) {
       latest_waiter = &task;

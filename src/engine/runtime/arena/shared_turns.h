@@ -46,6 +46,7 @@ struct SharedTurns {
   bool has_idled_for_real;    ///< So whatever ends a wait now has come by the real clock.
   bool expects_outside;       ///< Since the last standstill, a task has looked for something from outside in vain.
   bool has_polled_inherited;  ///< A task has found that such a file had nothing for it yet.
+  bool has_made_fifo;         ///< Until then, a FIFO that has a name belongs to the outside.
   bool has_touched_files;     ///< Since the last skip.
   uint64_t skips;
 

@@ -1,9 +1,12 @@
 #include "engine/runtime/syscalls/channels.h"
 
+#include <linux/magic.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "engine/runtime/schedule/virtual_ids.h"
 
@@ -61,15 +64,19 @@ Channel examine(int descriptor) {
   struct stat file{};
   if (kernel(SYS_fstat, descriptor, &file) != 0) return Channel::file;
   const mode_t type = file.st_mode & S_IFMT;
-  // An event counter, a timer and the like have no type.
-  if (type == 0) return Channel::inside;
+  // An event counter, a timer and the like have no type. Of those only a watch on files, which anybody may change, can
+  // say how much it holds.
+  if (int bytes = 0; type == 0)
+    return kernel(SYS_ioctl, descriptor, FIONREAD, &bytes) == 0 ? Channel::outside : Channel::inside;
   const bool is_device = type == S_IFCHR && file.st_rdev >> 8 != memory_devices;
   if (type != S_IFIFO && type != S_IFSOCK && !is_device) return Channel::file;
 
   const std::span inherited = std::span(shared_turns().inherited).first(shared_turns().inherited_count);
   if (std::ranges::count(inherited, FileIdentity{file.st_dev, file.st_ino}) != 0) return Channel::inherited;
   if (type == S_IFSOCK) return examine_socket(descriptor);
-  return is_device ? Channel::outside : Channel::inside;
+  struct statfs system{};
+  const bool is_unnamed_pipe = kernel(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == PIPEFS_MAGIC;
+  return !is_device && (is_unnamed_pipe || shared_turns().has_made_fifo) ? Channel::inside : Channel::outside;
 }
 
 }  // namespace

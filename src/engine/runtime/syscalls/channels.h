@@ -8,6 +8,8 @@ namespace whittle::engine {
 
 using Channel = OpenFile::Channel;
 
+inline bool is_pipe(int descriptor) { return !failed(kernel(SYS_fcntl, descriptor, F_GETPIPE_SZ)); }
+
 /// A descriptor that is not open counts as a file, since no call waits for it.
 Channel channel_of(Thread& thread, int descriptor);
 void set_channel(Thread& thread, int descriptor, Channel channel);

@@ -3,10 +3,18 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
+#include "engine/runtime/schedule/unrepeatable.h"
 #include "engine/runtime/syscalls/channels.h"
 
 namespace whittle::engine {
 namespace {
+
+/// Once an input has been found empty, the moment at which it stops being so shows in the count, even if nobody reads.
+void note_arrival(Thread& thread, int descriptor) {
+  if (channel_of(thread, descriptor) != Channel::inherited || !is_pipe(descriptor)) return;
+  pollfd input{descriptor, POLLIN};
+  if (kernel(SYS_poll, &input, 1, 0) > 0) note_unrepeatable(thread, "polled its input until something came");
+}
 
 /// `for_each_watched` calls its argument with each descriptor. `prepare` comes before each try but the first.
 long wait_for_any(Call& call, auto for_each_watched, auto prepare) {
@@ -14,7 +22,10 @@ long wait_for_any(Call& call, auto for_each_watched, auto prepare) {
   if (!wait.read_arguments()) return call.run_in_kernel();
   const auto attempt = [&] {
     timespec zero{};
-    return unless(0, try_call(call, call.number, with_no_time(call, zero)));
+    const long ready = try_call(call, call.number, with_no_time(call, zero));
+    if (ready > 0 && shared_turns().has_polled_inherited)
+      for_each_watched([&](int descriptor) { note_arrival(call.thread, descriptor); });
+    return unless(0, ready);
   };
   if (const Attempt result = attempt()) return *result;
   for_each_watched([&](int descriptor) { wait.widen_reach(reach_of(channel_of(call.thread, descriptor))); });

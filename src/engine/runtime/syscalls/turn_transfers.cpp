@@ -51,6 +51,14 @@ std::optional<size_t> position_of_flags(long number) {
   return has_them ? std::optional(3) : std::nullopt;
 }
 
+/// `option` is SO_SNDTIMEO or SO_RCVTIMEO, of the call's first argument.
+void obey_socket_timeout(TurnWait& wait, Call& call, int option) {
+  timeval timeout{};
+  socklen_t size = sizeof timeout;
+  kernel(SYS_getsockopt, call.integer(0), SOL_SOCKET, option, &timeout, &size);
+  if (to_nanoseconds(timeout) > 0) wait.set_deadline(read_virtual_time(call.thread) + to_nanoseconds(timeout));
+}
+
 /// One read or write of a pipe, socket or device, which may take several tries.
 class Transfer {
  public:
@@ -59,16 +67,13 @@ class Transfer {
   long run() {
     const Attempt result = attempt();
     if (result) return *result;
-    if ((flags_ & MSG_DONTWAIT) != 0 || !is_blocking(descriptor_)) {
+    if ((flags_ & (MSG_DONTWAIT | MSG_ERRQUEUE)) != 0 || !is_blocking(descriptor_)) {
       shared_turns().expects_outside |= done_ == 0 && reach_of(channel_) == Reach::outside;
       return done_ > 0 ? done_ : -EAGAIN;
     }
     TurnWait wait(call_, Awaits::change, OnSignal::restarts_if_asked);
     wait.widen_reach(reach_of(channel_));
-    timeval timeout{};
-    socklen_t size = sizeof timeout;
-    kernel(SYS_getsockopt, descriptor_, SOL_SOCKET, sends_ ? SO_SNDTIMEO : SO_RCVTIMEO, &timeout, &size);
-    if (to_nanoseconds(timeout) > 0) wait.set_deadline(read_virtual_time(call_.thread) + to_nanoseconds(timeout));
+    obey_socket_timeout(wait, call_, sends_ ? SO_SNDTIMEO : SO_RCVTIMEO);
     const long last = wait.until(-EAGAIN, [this] { return attempt(); });
     return failed(last) && done_ > 0 ? done_ : last;
   }
@@ -165,8 +170,6 @@ class Transfer {
   std::vector<iovec> rest_;
 };
 
-bool is_pipe(int descriptor) { return !failed(kernel(SYS_fcntl, descriptor, F_GETPIPE_SZ)); }
-
 /// Input that is piped to the command repeats if each read fills its buffer or reaches the end, however it trickles in.
 /// Gives nothing if no byte has come.
 Attempt read_to_fill(Call& call) {
@@ -183,12 +186,21 @@ Attempt read_to_fill(Call& call) {
 }
 
 /// Whether the file gives figures of the machine's, or of a process's, that are never the same twice.
-bool has_changing_figures(std::string_view path) {
-  if (!path.starts_with("/proc/") && !path.starts_with("/sys/")) return false;
+bool has_changing_figures(int directory, std::string_view path) {
   constexpr auto names = std::to_array<std::string_view>(
-      {"meminfo", "stat", "statm", "status", "smaps", "smaps_rollup", "loadavg", "uptime", "vmstat", "io", "schedstat",
-       "cpu.stat", "memory.stat", "memory.current", "memory.usage_in_bytes", "scaling_cur_freq"});
-  return std::ranges::count(names, base_name(path)) != 0;
+      {"meminfo", "stat", "statm", "status", "smaps", "smaps_rollup", "loadavg", "uptime", "vmstat", "io", "sched",
+       "schedstat", "interrupts", "diskstats", "cpu.stat", "memory.stat", "memory.current", "memory.usage_in_bytes",
+       "scaling_cur_freq"});
+  if (std::ranges::count(names, base_name(path)) == 0) return false;
+  if (path.starts_with('/')) return path.starts_with("/proc/") || path.starts_with("/sys/");
+  struct statfs system{};
+  if (directory == AT_FDCWD) {
+    kernel(SYS_statfs, ".", &system);
+  } else {
+    kernel(SYS_fstatfs, directory, &system);
+  }
+  return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC || system.f_type == CGROUP_SUPER_MAGIC ||
+         system.f_type == CGROUP2_SUPER_MAGIC;
 }
 
 /// Without taking any data: an empty FIFO reads as ended unless somebody has it open for writing.
@@ -200,6 +212,7 @@ bool has_had_writer(int fifo) {
 long open_fifo(Call& call, int directory, Address path, int flags) {
   const auto open = [&] { return unless(-ENXIO, kernel(SYS_openat, directory, path, flags | O_NONBLOCK, 0)); };
   TurnWait wait(call, Awaits::change, OnSignal::restarts_if_asked);
+  if (!shared_turns().has_made_fifo) wait.widen_reach(Reach::outside);
   const Attempt opened = open();
   const long fifo = opened ? *opened : wait.until(0, open);
   if (failed(fifo)) return fifo;
@@ -250,7 +263,10 @@ long try_to_splice(Call& call) {
     std::array<std::optional<NonBlocking>, 2> non_blocking;
     if (channels[0] != Channel::inherited) non_blocking[0].emplace(first);
     if (channels[1] != Channel::inherited) non_blocking[1].emplace(second);
-    return unless(-EAGAIN, try_call(call, call.number, call.arguments));
+    CallArguments arguments = call.arguments;
+    // It alone ignores O_NONBLOCK.
+    if (call.number == SYS_vmsplice && source != Channel::inherited) arguments[3] |= SPLICE_F_NONBLOCK;
+    return unless(-EAGAIN, try_call(call, call.number, arguments));
   };
   if (const Attempt result = attempt()) return *result;
   const uint64_t flags = call.number == SYS_sendfile ? 0 : call[call.number == SYS_splice ? 5 : 3];
@@ -287,8 +303,9 @@ long try_to_connect(Call& call) {
   if ((result == -EINPROGRESS || result == -EAGAIN) && is_blocking(descriptor)) {
     TurnWait wait(call, Awaits::change, OnSignal::restarts_if_asked);
     if (result == -EINPROGRESS) wait.widen_reach(Reach::outside);
+    obey_socket_timeout(wait, call, SO_SNDTIMEO);
     const Attempt second = attempt();
-    result = second ? *second : wait.until(0, attempt);
+    result = second ? *second : wait.until(result, attempt);
   }
   const bool is_refused = result == -EINPROGRESS && (events_of(descriptor, POLLOUT) & POLLERR) != 0;
   if ((result == 0 || result == -EINPROGRESS) && !is_refused &&
@@ -304,12 +321,18 @@ long listen_in_turn(Call& call) {
   return result;
 }
 
+long make_node_in_turn(Call& call) {
+  const long result = call.run_in_kernel();
+  shared_turns().has_made_fifo |= result == 0 && S_ISFIFO(call[call.number == SYS_mknod ? 1 : 2]);
+  return result;
+}
+
 long try_to_open(Call& call) {
   const size_t position = *call.description.find(Argument::path);
   const int directory = position == 0 ? AT_FDCWD : call.integer(0);
   const int flags = call.number == SYS_creat ? O_WRONLY : call.integer(position + 1);
   if (const std::string path = read_program_text(Address{call.given[position]}).value_or("");
-      has_changing_figures(path)) {
+      has_changing_figures(directory, path)) {
     note_unrepeatable(call.thread, text("opened ", path, ", whose figures change"));
   }
   // With nobody else in the run, the other end can only come from outside.

@@ -13,6 +13,7 @@ long try_to_splice(Call& call);
 long try_to_accept(Call& call);
 long try_to_connect(Call& call);
 long listen_in_turn(Call& call);
+long make_node_in_turn(Call& call);
 /// Opening a FIFO waits for its other end.
 long try_to_open(Call& call);
 

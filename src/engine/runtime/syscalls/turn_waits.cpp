@@ -229,8 +229,12 @@ long try_to_lock_file(Call& call) {
   if (call.number == SYS_fcntl && call.integer(1) == F_SETLKW) arguments[1] = F_SETLK;
   if (call.number == SYS_fcntl && call.integer(1) == F_OFD_SETLKW) arguments[1] = F_OFD_SETLK;
   if (arguments == call.arguments) return call.run_in_kernel();
-  return wait_for_change(call, OnSignal::restarts_if_asked,
-                         [&] { return unless(-EAGAIN, try_call(call, call.number, arguments)); });
+  const auto attempt = [&] { return unless(-EAGAIN, try_call(call, call.number, arguments)); };
+  if (const Attempt result = attempt()) return *result;
+  // The kernel does not say who holds it, and that may be a process outside the run.
+  TurnWait wait(call, Awaits::change, OnSignal::restarts_if_asked);
+  wait.widen_reach(Reach::outside);
+  return wait.until(0, attempt);
 }
 
 long try_semaphores(Call& call) {
