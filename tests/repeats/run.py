@@ -80,7 +80,7 @@ def count(built: Built, conditions: Conditions = Conditions()) -> Count:
         output = output_of(built.counted(folder, built.workload.schedule, *conditions.options))
     report = json.loads(run([built.scratch / "whittle", "report", profile_of(folder), "--json"]))
     # Runtimes ask how much memory is in use. That withdraws the promise, but their counts must agree all the same.
-    is_excused = any(warning.endswith("whose figures change") for warning in report["warnings"])
+    is_excused = any("whose figures change" in warning for warning in report["warnings"])
     if not (report["complete"] and (report["repeatable"] or is_excused)):
         raise Failure(f"a run ({conditions}) was incomplete or not repeatable: {'; '.join(report['warnings'])}")
     passes = built.workload.passes(folder) if built.workload.passes else None
