@@ -130,7 +130,6 @@ class Workload:
     options: Sequence[str] = ()
     passes: Callable[[Path], int] | None = None  # How often the run in this folder passed the planted place.
     planted_error: float = 0  # How far planted nops may move the count beyond their number, as a share of the total.
-    residue: int = 0  # Instructions by which runs may differ.
     racy: bool = False  # Its output depends on the schedule.
 
 
@@ -139,7 +138,7 @@ def go_workload(processors: int) -> Workload:
 
 
 PARALLEL = {
-    "racy-counter": Workload(c_program(GUESTS / "racy_counter.c"), racy=True),
+    "racy-counter": Workload(c_program(GUESTS / "racy_counter.c"), passes=lambda _: 48_000_000, racy=True),
     "work-queue": Workload(c_program(GUESTS / "work_queue.c"), passes=lambda _: 50_000),
     "openmp": Workload(c_program(PROGRAMS / "openmp.c", "-fopenmp"), passes=lambda _: 50_000),
     "xz": Workload(on_text("xz", "-T4", "-1", "--block-size=128KiB", "-c")),
@@ -148,8 +147,7 @@ PARALLEL = {
     "go-1": go_workload(1),
     "go-4": go_workload(4),
     "node": Workload(with_files("sorting.js", "node", "sorting.js"), "eager"),
-    # The JVM parses its control group's memory.stat, whose figures change in length.
-    "java": Workload(java(), "eager", residue=100),
+    "java": Workload(java(), "eager"),
     "pipeline": Workload(with_files("pipeline.sh", "bash", "pipeline.sh")),
     "make": Workload(with_files("units.mk unit.c", "make", "-j4", "--always-make", "--file=units.mk")),
     "pgbench": Workload(pgbench, passes=recorded_passes),

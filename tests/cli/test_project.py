@@ -123,6 +123,22 @@ class Init(Scenario):
                    f'func main() {{\n\tif {is_wrong} {{\n\t\tpanic("the collector")\n\t}}\n}}\n')
         self.start("Go", {"cmd/tool/main.go": program, "go.mod": "module example\n"})
 
+    @unittest.skipUnless(HAS_NATIVE_ENGINE and shutil.which("node"), "needs the engine and node")
+    def test_node(self):
+        self.write("package.json", '\ufeff{"name": "tool", "bin": {"tool": "lib/tool.js"}}')
+        self.write("lib/tool.js", "[3, 1, 2].sort();")
+        self.assertIn("node project", self.whittle("init").stdout)
+        benchmark = self.whittle_json("run")
+        self.assertEqual((benchmark["name"], benchmark["status"]), ("tool.js", "ok"))
+        self.assertIn("--schedule=eager", benchmark["conditions"]["options"])
+
+    def test_java(self):
+        self.write("pom.xml", "<project/>")
+        self.assertIn("in place of target/app.jar", self.whittle("init").stdout)
+        written = (self.dir / "whittle.toml").read_text()
+        self.assertIn('command = ["java", "-jar", "target/app.jar"]', written)
+        self.assertEqual('schedule = "eager"' in written, HAS_NATIVE_ENGINE)
+
     def test_an_existing_file_is_kept(self):
         self.write("whittle.toml", "mine")
         self.whittle("init", status=2)

@@ -17,6 +17,11 @@ VARIANTS = [(SIMULATIONS, ""), (("--calls",), "lasting-code"), (("--region", "ra
             *(((), name) for name in OPTIMISATIONS)]
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
 class TurnsScenario(GuestScenario):
     def outcome(self, *command, schedule="turns", options=(), **how):
         """The output and the count of a run that must be repeatable."""
@@ -89,12 +94,31 @@ class Repeating(TurnsScenario):
 
 class Waiting(TurnsScenario):
     def test_each_guest_passes_natively_and_repeats(self):
-        for name in ("waits", "locks", "timers"):
+        for name, *arguments in (("waits", str(free_port())), ("locks",), ("timers",), ("kernel_signals", "15")):
             program = self.build(f"turns/{name}.c")
-            self.execute(program)
+            self.execute(program, *arguments)
             for schedule in ("turns", "eager"):
                 with self.subTest(name=name, schedule=schedule):
-                    self.assert_repeats(program, times=3, schedule=schedule)
+                    self.assert_repeats(program, *arguments, times=3, schedule=schedule)
+
+    def test_fifos_whole_files_and_the_ports_of_clients(self):
+        port = str(free_port())
+        program = self.build("turns/channels.c")
+        self.execute(program, port)
+        self.assertEqual(self.assert_repeats(program, port)[0], "read 2\nport 32768\n")
+
+    def test_the_machine_stands_still(self):
+        script = "cat /proc/meminfo /proc/stat /proc/vmstat; cd /proc; cat loadavg uptime; sleep 100; cat uptime"
+        printed, _ = self.assert_repeats("sh", "-c", script, times=2)
+        with open("/proc/meminfo") as real:
+            self.assertIn(real.readline(), printed)
+        before, after = (float(line.split()[0]) for line in printed.splitlines()[-2:])
+        self.assertAlmostEqual(after - before, 100, delta=1)
+
+    def test_affinity_is_kept_and_inherited(self):
+        script = ("import os, ctypes; os.sched_setaffinity(0, {2, 3, 9}); os.fork() and os.wait(); "
+                  "print(os.sched_getaffinity(0), ctypes.CDLL(None).sched_getcpu())")
+        self.assertEqual(self.outcome(PYTHON, "-I", "-S", "-c", script, options=("--cpus", "4"))[0], "{2, 3} 2\n" * 2)
 
     def test_idle_time_is_skipped_and_files_keep_their_ages(self):
         printed, _ = self.outcome("sh", "-c", "touch old; sleep 36000; touch new; [ new -nt old ] && date -ur new +%H")
@@ -114,6 +138,10 @@ class Waiting(TurnsScenario):
               CHECK(msgctl(queue, IPC_RMID, NULL) == 0 && semctl(semaphore, 0, IPC_RMID) == 0);
             }""")
         self.assert_repeats(program)
+
+    def test_children_that_are_killed_with_their_parent_are_gone_at_once(self):
+        self.count(self.build("turns/kernel_signals.c"), "9", options=TURNS, timeout=60)
+        self.assertNotIn("outside", " ".join(self.report()["warnings"]))
 
     def test_a_child_that_is_killed_is_gone_at_once(self):
         counted = self.count("bash", "-c", "sleep 99 & sleep 1; kill -9 $!; wait $!; echo $? $SECONDS", options=TURNS,
@@ -151,10 +179,14 @@ class Outside(TurnsScenario):
         self.assertTrue(self.report()["repeatable"])
 
     def test_figures_that_change_are_named(self):
-        self.assert_ends_because(self.start("cat", "/proc/meminfo"), "cat opened /proc/meminfo")
+        self.assert_ends_because(self.start("cat", "/proc/self/statm"), "cat opened /proc/self/statm")
 
     def test_figures_are_named_by_whatever_path(self):
-        self.assert_ends_because(self.start("sh", "-c", "cd /proc; cat uptime"), "cat opened uptime")
+        self.assert_ends_because(self.start("sh", "-c", "cd /proc/$$; cat status"), "cat opened /proc/5000000/status")
+
+    def test_a_port_that_the_kernel_picked_is_named(self):
+        script = "import socket; socket.create_server(('127.0.0.1', 0)).getsockname()"
+        self.assert_ends_because(self.start(PYTHON, "-I", "-S", "-c", script), "picked at random, in getsockname")
 
     def once_ready(self, source):
         """Starts a C program, and gives it time to begin waiting once it has printed a line."""
@@ -229,9 +261,9 @@ class Outside(TurnsScenario):
         self.assert_ends_because(whittle, r"head had to wait for its input, in read at libc.so.6\+0x")
 
     def test_a_timeout_is_not_skipped_while_the_outside_may_answer(self):
-        whittle = self.start(PYTHON, "-I", "-S", "-c", """if True:
+        whittle = self.start(PYTHON, "-I", "-S", "-c", f"""if True:
             import socket
-            with socket.create_server(("127.0.0.1", 0)) as server:
+            with socket.create_server(("127.0.0.1", {free_port()})) as server:
                 server.settimeout(50)
                 print(server.getsockname()[1], flush=True)
                 assert server.accept()[0].recv(1) == b"x" """)

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import cycle, islice, product
 from pathlib import Path
 
@@ -79,9 +79,7 @@ def count(built: Built, conditions: Conditions = Conditions()) -> Count:
     with conditions.applied():
         output = output_of(built.counted(folder, built.workload.schedule, *conditions.options))
     report = json.loads(run([built.scratch / "whittle", "report", profile_of(folder), "--json"]))
-    # Runtimes ask how much memory is in use. That withdraws the promise, but their counts must agree all the same.
-    is_excused = any("whose figures change" in warning for warning in report["warnings"])
-    if not (report["complete"] and (report["repeatable"] or is_excused)):
+    if not (report["complete"] and report["repeatable"]):
         raise Failure(f"a run ({conditions}) was incomplete or not repeatable: {'; '.join(report['warnings'])}")
     passes = built.workload.passes(folder) if built.workload.passes else None
     return Count(report["totals"]["Ir"], report["totals"]["Sys"], output, passes)
@@ -95,16 +93,14 @@ def check_repeats(build: Build, runs: int) -> str:
     first = count(built)
     if not built.workload.racy and first.output != output_of(built.under(built.fresh_folder("run"))):
         raise Failure("the output is not that of a native run")
-    least = most = first.instructions
     for number, conditions in enumerate(islice(cycle(ALL_CONDITIONS), 1, runs), 2):
         again = count(built, conditions)
-        least, most = min(least, again.instructions), max(most, again.instructions)
-        if most - least > built.workload.residue or replace(again, instructions=first.instructions) != first:
+        if again != first:
             raise Failure(f"run {number} ({conditions}) differs from the first by "
                           f"{again.instructions - first.instructions:+,} instructions and "
                           f"{again.system_calls - first.system_calls:+,} system calls"
                           + ("" if again.output == first.output else ", and in its output"))
-    return f"{least:,}{f' to {most:,}' if most != least else ''} in each of {runs} runs"
+    return f"{first.instructions:,} in each of {runs} runs"
 
 
 def check_nops(build: Build) -> str:

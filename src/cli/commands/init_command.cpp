@@ -15,8 +15,9 @@ int run_init() {
   write_file_atomically(file, starter.text);
 
   const std::string program = printable(starter.program);
-  const std::string found = starter.kind.empty() ? ". No Make, CMake, Cargo or Go project is here, so set its `build`"
-                                                 : fmt::format(" for this {} project", starter.kind);
+  const std::string found = starter.kind.empty()
+                                ? ". No project of a kind that whittle knows is here, so set its `build`"
+                                : fmt::format(" for this {} project", starter.kind);
   const std::string next = starter.program_is_known
                                ? fmt::format("Give {} the arguments for a typical piece of work", program)
                                : fmt::format("Put your program and its arguments in place of {}", program);
@@ -28,7 +29,7 @@ int run_init() {
 
 Command init_command() {
   return {.name = "init",
-          .summary = "Start a whittle.toml for the Make, CMake, Cargo or Go project in this folder",
+          .summary = "Start a whittle.toml for the Make, CMake, Cargo, Go, Java or node project in this folder",
           .examples = {"whittle init"},
           .run = run_init};
 }

@@ -64,6 +64,7 @@ whittle_runtime_library(runtime
     syscalls/id_calls.cpp
     syscalls/limit_calls.cpp
     syscalls/machine_calls.cpp
+    syscalls/machine_figures.cpp
     syscalls/memory_calls.cpp
     syscalls/message_calls.cpp
     syscalls/namespace_calls.cpp
@@ -80,9 +81,11 @@ whittle_runtime_library(runtime
     syscalls/system_call.cpp
     syscalls/table.cpp
     syscalls/timer_calls.cpp
+    syscalls/turn_fifos.cpp
     syscalls/turn_futexes.cpp
     syscalls/turn_polls.cpp
     syscalls/turn_signals.cpp
+    syscalls/turn_sockets.cpp
     syscalls/turn_timers.cpp
     syscalls/turn_transfers.cpp
     syscalls/turn_waits.cpp

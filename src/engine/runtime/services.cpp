@@ -7,6 +7,7 @@
 #include "engine/runtime/schedule/randomness.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/signals/delivery.h"
+#include "engine/runtime/syscalls/machine_calls.h"
 #include "engine/runtime/syscalls/process_calls.h"
 #include "engine/runtime/syscalls/system_call.h"
 #include "engine/runtime/system/cpu_model.h"
@@ -37,10 +38,11 @@ uint64_t time_stamp(Thread& thread) {
 }
 
 /// As Linux sets it up for `rdtscp` and `rdpid`.
-uint64_t processor_id() {
+uint64_t processor_id(const Thread& thread) {
+  if (settings().hermetic) return shown_processor(thread);
   uint32_t cpu = 0;
   uint32_t node = 0;
-  if (!settings().hermetic) kernel(SYS_getcpu, &cpu, &node, nullptr);
+  kernel(SYS_getcpu, &cpu, &node, nullptr);
   return node << 12 | cpu;
 }
 
@@ -81,12 +83,12 @@ void serve(Thread& thread, const CacheExit& exit) {
     case Service::xgetbv:
       return read_control_register(thread, exit);
     case Service::rdtscp:
-      registers[rcx] = processor_id();
+      registers[rcx] = processor_id(thread);
       [[fallthrough]];
     case Service::rdtsc:
       return set_edx_and_eax(registers, time_stamp(thread));
     case Service::rdpid:
-      registers[shape_at(address).operand] = processor_id();
+      registers[shape_at(address).operand] = processor_id(thread);
       return;
     case Service::rdrand:
       return random_number(thread, shape_at(address));

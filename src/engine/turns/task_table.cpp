@@ -1,6 +1,7 @@
 #include "engine/turns/task_table.h"
 
 #include <algorithm>
+#include <csignal>
 
 namespace whittle::turns {
 namespace {
@@ -118,6 +119,26 @@ void TaskTable::note_change_of_child(int32_t parent_process) {
   }
 }
 
+void TaskTable::signal_all() {
+  for (const Task& task : all()) signal_task(seat_of(task));
+}
+
+void TaskTable::note_end_of_parent(int32_t process) {
+  for (const Task& child : all()) {
+    if (child.state == State::absent || child.parent_process != process || child.death_signal == 0) continue;
+    signal_process(child.process);
+    if (child.death_signal != SIGKILL) continue;
+    for (Task& task : all()) {
+      if (task.state != State::absent && task.process == child.process) task.state = State::doomed;
+    }
+  }
+}
+
+void TaskTable::remind_all_of_timer(int64_t due) {
+  for (Task& task : all()) task.timers_due = std::min(task.timers_due, due);
+  next_due_ = std::min(next_due_, due);
+}
+
 void TaskTable::set_timers_due(Seat seat, int64_t due) {
   for (Task& task : all()) {
     if (task.process == tasks_[seat].process) task.timers_due = never;
@@ -173,7 +194,7 @@ Standstill TaskTable::standstill() const {
   for (const Task& task : std::span(tasks_).first(used_)) {
     standstill.next_due = std::min(standstill.next_due, due_at(task));
     if (task.state == State::waiting) standstill.reach = std::max(standstill.reach, task.wait.reach);
-    if (task.state == State::away) standstill.reach = Reach::outside;
+    if (task.state >= State::doomed) standstill.reach = Reach::outside;
   }
   return standstill;
 }

@@ -44,14 +44,16 @@ struct Task {
     running,
     ready,
     waiting,
-    away,  ///< It goes on without a turn, in the kernel or natively, and will say when it is back.
+    doomed,  ///< The kernel is about to kill it, because its parent has ended.
+    away,    ///< It goes on without a turn, in the kernel or natively, and will say when it is back.
   };
   State state = State::absent;
   bool is_stopped = false;  ///< By SIGSTOP. Its state holds again once it is continued.
   bool is_signalled = false;
-  bool ticks = false;     ///< Its code is translated to give up its turn.
-  int16_t woken_by = -1;  ///< Which of the futexes that it waits for, once one has been woken.
-  int32_t id = 0;         ///< Virtual, like the next two.
+  bool ticks = false;        ///< Its code is translated to give up its turn.
+  int16_t woken_by = -1;     ///< Which of the futexes that it waits for, once one has been woken.
+  uint8_t death_signal = 0;  ///< What the kernel sends its process when the parent ends.
+  int32_t id = 0;            ///< Virtual, like the next two.
   int32_t process = 0;
   int32_t parent_process = 0;
   Seat vfork_parent = no_seat;
@@ -96,13 +98,22 @@ class TaskTable {
 
   void wake(Seat seat);
   /// Something has happened that may end a wait for a descriptor or a lock.
-  void note_change() { ++changes_; }
+  void note_change() {
+    ++changes_;
+    if (changes_send_signals_) signal_all();
+  }
+  /// From now on any change may make the kernel send a signal, such as SIGIO.
+  void expect_signals_from_changes() { changes_send_signals_ = true; }
   void signal_task(Seat seat);
   /// As in the kernel, the first thread is the one to take a signal if it will. So it goes to the front.
   void signal_process(int32_t process);
   /// Whoever waits for a child is to look again, and the parent may have a signal.
   void note_change_of_child(int32_t parent_process);
+  /// The children that have asked for a signal at this will get it.
+  void note_end_of_parent(int32_t process);
   void set_timers_due(Seat seat, int64_t due);
+  /// For a timer that any process may have. The first of those to look at its timers sets it off.
+  void remind_all_of_timer(int64_t due);
   void set_stopped(int32_t process, bool is_stopped);
 
   // ---- Choosing ----
@@ -118,12 +129,14 @@ class TaskTable {
  private:
   [[nodiscard]] bool has_news(const Task& task) const;
   void put_last(Task& task);
+  void signal_all();
 
   uint32_t used_;
   int64_t front_;
   int64_t back_;
   int64_t next_due_;  ///< No deadline is earlier.
   uint64_t changes_;
+  bool changes_send_signals_;
   std::array<Task, max_seats> tasks_;
 };
 

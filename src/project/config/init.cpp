@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "base/text.h"
@@ -23,6 +24,7 @@ struct Guess {
   std::string folder;  ///< Where the build puts programs.
   std::string program;
   std::string environment = R"(# env = { THREADS = "1" })";  ///< The benchmark's last lines.
+  std::string runtime;  ///< The words before the program, as TOML, where a JIT compiler runs it.
 };
 
 /// The words of a build file's lines, without its comments and punctuation.
@@ -100,6 +102,24 @@ env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })";
   return guess;
 }
 
+Guess guess_for_node(const Path& file) {
+  const auto package = nlohmann::json::parse(try_read_file(file).value_or(""), nullptr, false);
+  Guess guess{.kind = "node", .build = "true", .program = "index.js", .runtime = R"("node", )"};
+  if (package.contains("dependencies") || package.contains("devDependencies")) {
+    guess.build = "npm ci && npm run build --if-present";
+  }
+  for (const char* key : {"main", "bin"}) {
+    if (!package.contains(key) || package[key].empty()) continue;
+    if (const auto& script = package[key].front(); script.is_string()) guess.program = script;
+  }
+  return guess;
+}
+
+/// The name of the archive follows from too many settings to guess.
+Guess guess_for_java(std::string build, std::string folder) {
+  return {.kind = "Java", .build = std::move(build), .folder = std::move(folder), .runtime = R"("java", "-jar", )"};
+}
+
 Guess recognise(const Path& folder) {
   if (const Path file = folder / "Cargo.toml"; fs::exists(file)) {
     return {"Cargo", "CARGO_PROFILE_RELEASE_DEBUG=true cargo build --release --target-dir target", "target/release/",
@@ -114,6 +134,9 @@ Guess recognise(const Path& folder) {
   for (const char* name : {"GNUmakefile", "makefile", "Makefile"}) {
     if (fs::exists(folder / name)) return {"Make", "make -j $(nproc)", "./", make_program(folder / name)};
   }
+  if (fs::exists(folder / "pom.xml")) return guess_for_java("mvn --quiet -DskipTests package", "target/");
+  if (fs::exists(folder / "gradlew")) return guess_for_java("./gradlew --no-daemon --quiet jar", "build/libs/");
+  if (const Path file = folder / "package.json"; fs::exists(file)) return guess_for_node(file);
   return {.build = "cc -O2 -g -o app *.c", .folder = "./"};
 }
 
@@ -126,28 +149,30 @@ std::string toml_string(const std::string& text) {
 StarterConfig starter_config(const Path& folder) {
   const Guess guess = recognise(folder);
   const bool is_known = !guess.program.empty() && guess.program.find('$') == std::string::npos;
-  const std::string name = is_known ? guess.program : "app";
+  const std::string name = is_known ? guess.program : guess.kind == "Java" ? "app.jar" : "app";
   const std::string program = guess.folder + name;
-  // Cachegrind would refuse the key.
-  const std::string_view schedule =
-      has_native_engine
-          ? "schedule = \"turns\"  # Threads run in an order that repeats. For node and Java, say \"eager\".\n"
-          : "";
+  const bool is_compiled = guess.runtime.empty();
+  const std::string artifacts =
+      is_compiled ? fmt::format("artifacts = [{}]  # Their size is tracked.\n", toml_string(program)) : "";
+  std::string_view schedule = is_compiled
+                                  ? "schedule = \"turns\"  # Threads run in an order that repeats.\n"
+                                  : "schedule = \"eager\"  # The JIT compiles at the same point on every run.\n";
+  if (!has_native_engine) schedule = "";  // Cachegrind would refuse the key.
   const std::string text = fmt::format(
       R"(# Build what you ship, optimised, and with debug information so that results name lines.
 build = {0}
 
 [[benchmark]]
 name = {1}
-command = [{2}]  # Add the arguments for a typical piece of work.
-artifacts = [{2}]  # Their size is tracked.
-{4}timeout = "5m"
+command = [{5}{2}]  # Add the arguments for a typical piece of work.
+{6}{4}timeout = "5m"
 max_increase = "0.1%"  # `whittle check` fails beyond this.
 # max_size_increase = "1%"
 # prepare = "rm -f out.db"  # Not measured; nor is `cleanup`.
 {3}
 )",
-      toml_string(guess.build), toml_string(Path(name).filename()), toml_string(program), guess.environment, schedule);
+      toml_string(guess.build), toml_string(Path(name).filename()), toml_string(program), guess.environment, schedule,
+      guess.runtime, artifacts);
   return {guess.kind, program, is_known, text};
 }
 

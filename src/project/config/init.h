@@ -7,7 +7,7 @@
 namespace whittle {
 
 struct StarterConfig {
-  std::string kind;     ///< "CMake", "Cargo", "Go" or "Make"; empty where none was recognised.
+  std::string kind;     ///< Such as "CMake" or "node"; empty where none was recognised.
   std::string program;  ///< What the benchmark runs: a guess from the build files.
   bool program_is_known = false;
   std::string text;

@@ -2,12 +2,19 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#ifndef PLANTED
+#define PLANTED ""
+#endif
+
 static volatile unsigned long shared;
 
 static void* race(void* seed) {
   for (int round = 0; round < 6000; ++round) {
     unsigned long copy = shared;
-    for (int step = 0; step < 2000; ++step) copy = (copy * 31) + (unsigned long)seed + (shared & 1);
+    for (int step = 0; step < 2000; ++step) {
+      copy = (copy * 31) + (unsigned long)seed + (shared & 1);
+      __asm__ volatile(PLANTED);
+    }
     shared = copy;
   }
   return NULL;

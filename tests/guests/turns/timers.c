@@ -69,6 +69,21 @@ static void check_descriptor(void) {
   CHECK(poll(&(struct pollfd){timer, POLLIN, 0}, 1, 30) == 0);
 }
 
+static void check_descriptor_in_two_processes(void) {
+  const struct itimerspec soon = {{0, 0}, {0, 20000000}};
+  struct pollfd timer = {timerfd_create(CLOCK_MONOTONIC, 0), POLLIN, 0};
+  long expiries = 0;
+  pid_t child = fork();
+  if (child == 0) _exit(timerfd_settime(timer.fd, 0, &soon, NULL));
+  CHECK(poll(&timer, 1, 9000) == 1 && status_of(child) == 0);
+  CHECK(read(timer.fd, &expiries, sizeof expiries) == sizeof expiries && expiries == 1);
+
+  CHECK(timerfd_settime(timer.fd, 0, &soon, NULL) == 0);
+  child = fork();
+  if (child == 0) _exit(poll(&timer, 1, 9000) != 1);
+  CHECK(close(timer.fd) == 0 && status_of(child) == 0);
+}
+
 int main(int count, char** words) {
   if (count > 1) return pause();
   check_interval_timers();
@@ -76,6 +91,7 @@ int main(int count, char** words) {
   check_posix_timer(CLOCK_REALTIME);
   check_posix_timer(CLOCK_THREAD_CPUTIME_ID);
   check_descriptor();
+  check_descriptor_in_two_processes();
 
   const pid_t child = fork();
   if (child == 0) {

@@ -139,11 +139,12 @@ static void connect_and_send(void) {
   send_byte();
 }
 
-static void check_loopback(void) {
+static void check_loopback(int port) {
   const int listener = socket(AF_INET, SOCK_STREAM, 0);
   server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  server.sin_port = htons(port);
+  CHECK(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0);
   CHECK(bind(listener, (struct sockaddr*)&server, sizeof server) == 0 && listen(listener, 1) == 0);
-  CHECK(getsockname(listener, (struct sockaddr*)&server, &(socklen_t){sizeof server}) == 0);
   const pid_t child = soon(connect_and_send);
   const int accepted = accept(listener, NULL, NULL);
   CHECK(recv(accepted, bytes, 9, MSG_WAITALL) == 2 && status_of(child) == 0 && close(listener) == 0);
@@ -201,14 +202,15 @@ static void check_stops(void) {
   CHECK(kill(child, SIGTERM) == 0 && kill(child, SIGCONT) == 0 && status_of(child) == SIGTERM);
 }
 
-int main(void) {
+int main(int count, char** words) {
+  CHECK(count == 2);
   int (*const ways[])(int) = {by_poll, by_ppoll, by_select, by_epoll, by_peeking};
   for (size_t way = 0; way < sizeof ways / sizeof *ways; ++way) check_timed_wait(ways[way]);
   check_restarts();
   check_sleeps_and_masks();
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
   check_large_transfer();
-  check_loopback();
+  check_loopback(atoi(words[1]));
   check_fifo();
   check_locks();
   check_stops();

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <deque>
 #include <memory>
 #include <random>
@@ -53,6 +54,23 @@ TEST_F(Turns, AfterAChangeTheLatestWaiterTriesFirstOnceNobodyIsReady) {
   tasks.note_change();
   tasks.wake(2);
   EXPECT_THAT(picks(0), ElementsAre(2, 1, 0));
+}
+
+TEST_F(Turns, TheEndOfAParentWakesOrDoomsTheChildrenThatAskedForASignal) {
+  all_wait({});
+  tasks[2].death_signal = SIGKILL;
+  tasks[3].death_signal = SIGTERM;
+  tasks.note_end_of_parent(10);
+  EXPECT_EQ(tasks[2].state, Task::State::doomed);
+  EXPECT_THAT(picks(0), ElementsAre(3));
+}
+
+TEST_F(Turns, ASharedTimerWakesAllUntilEachProcessHasLookedAtIt) {
+  all_wait({});
+  tasks.remind_all_of_timer(50);
+  EXPECT_EQ(tasks.pick(49), no_seat);
+  tasks.set_timers_due(0, never);
+  EXPECT_THAT(picks(50), ElementsAre(2, 3));
 }
 
 TEST_F(Turns, TwoTasksThatWakeEachOtherDoNotStarveAWaiter) {

@@ -2,9 +2,10 @@
 
 // What the tasks of a run that takes turns share. turns/locked_turns.h guards it. It starts as zeros.
 
+#include <algorithm>
 #include <atomic>
-#include <bitset>
 
+#include "engine/runtime/system/virtual_timer.h"
 #include "engine/turns/futex_queues.h"
 
 namespace whittle::engine {
@@ -23,6 +24,26 @@ struct FileIdentity {
   uint64_t inode;
 
   bool operator==(const FileIdentity&) const = default;
+};
+
+/// When it is full, it forgets the oldest.
+template <size_t capacity>
+class FileSet {
+ public:
+  void add(FileIdentity file) { files_[added_++ % capacity] = file; }
+  [[nodiscard]] bool contains(FileIdentity file) const {
+    return std::ranges::count(std::span(files_).first(std::min(added_, capacity)), file) != 0;
+  }
+
+ private:
+  size_t added_;
+  std::array<FileIdentity, capacity> files_;
+};
+
+struct Port {
+  uint16_t shown = 0;      ///< What the program is told in its place, if it is a client's.
+  bool is_own = false;     ///< One of the run's sockets has listened or connected with it.
+  bool is_random = false;  ///< The kernel picked it.
 };
 
 struct IpcObject {
@@ -46,16 +67,22 @@ struct SharedTurns {
   bool has_idled_for_real;    ///< So whatever ends a wait now has come by the real clock.
   bool expects_outside;       ///< Since the last standstill, a task has looked for something from outside in vain.
   bool has_polled_inherited;  ///< A task has found that such a file had nothing for it yet.
-  bool has_made_fifo;         ///< Until then, a FIFO that has a name belongs to the outside.
   bool has_touched_files;     ///< Since the last skip.
   uint64_t skips;
+
+  turns::Reach io_signals;   ///< From how far away a descriptor may send its owner a signal.
+  uint32_t writers_in_open;  ///< How many tasks wait to open a FIFO for writing.
+  uint64_t device_of_pipes;
 
   std::atomic<uint64_t> shared_memories;  ///< How many without a file there have been.
   uint32_t ipc_object_count;
   std::array<IpcObject, 1U << 16> ipc_objects;  ///< In the order of their virtual IDs.
-  uint32_t inherited_count;
-  std::array<FileIdentity, 256> inherited;  ///< The open files with which the command began.
-  std::bitset<1U << 16> ports;              ///< The TCP ports that the run's own sockets have had.
+  FileSet<256> inherited;                       ///< The open files with which the command began.
+  FileSet<4096> fifos;                          ///< Those that the run has made. Any other belongs to the outside.
+  uint32_t shown_port_count;
+  std::array<Port, 1U << 16> ports;  ///< By their numbers, in the network's byte order.
+  uint32_t shared_timer_count;
+  std::array<VirtualTimer, 1U << 16> shared_timers;  ///< Of descriptors that several processes may have.
 
   std::array<std::atomic<uint32_t>, turns::max_seats> bells;  ///< A futex for each task to sleep on.
   turns::TaskTable tasks;

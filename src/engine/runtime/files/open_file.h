@@ -4,18 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace whittle::engine {
+#include "engine/runtime/system/virtual_timer.h"
 
-/// When a timer is due on the virtual clock.
-struct VirtualTimer {
-  int clock = 0;
-  bool is_armed = false;
-  int64_t deadline = 0;
-  int64_t interval = 0;
-  // These two are for a timer's descriptor, where tasks take turns.
-  int64_t unread_expiries = 0;
-  int setter = 0;  ///< The process that sets it off, of all that have the descriptor.
-};
+namespace whittle::engine {
 
 /// What the runtime knows of one open file. As in the kernel, descriptors that were duplicated from one share it.
 struct OpenFile {

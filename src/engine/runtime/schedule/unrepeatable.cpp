@@ -28,8 +28,11 @@ void note_if_from_outside(const Thread& thread, const siginfo_t& info) {
   if (!settings().takes_turns()) return;
   constexpr SignalSet of_timers = signal_bit(SIGALRM) | signal_bit(SIGVTALRM) | signal_bit(SIGPROF);
   const bool has_sender = info.si_code == SI_USER || info.si_code == SI_TKILL;
-  if (has_sender ? !is_hosted_id(virtual_id(info.si_pid))
-                 : info.si_code == SI_KERNEL && !contains(of_timers, info.si_signo)) {
+  const bool is_from_outside = has_sender ? !is_hosted_id(virtual_id(info.si_pid))
+                               : info.si_signo == SIGIO
+                                   ? run_state->turns.io_signals == turns::Reach::outside
+                                   : info.si_code == SI_KERNEL && !contains(of_timers, info.si_signo);
+  if (is_from_outside) {
     note_unrepeatable(thread, text("got signal ", info.si_signo, " from outside the run"));
   }
 }

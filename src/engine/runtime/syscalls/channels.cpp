@@ -1,45 +1,13 @@
 #include "engine/runtime/syscalls/channels.h"
 
-#include <linux/magic.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include "engine/runtime/schedule/virtual_ids.h"
 
 namespace whittle::engine {
 namespace {
-
-template <typename Value>
-Value socket_option(int descriptor, int name) {
-  Value option{};
-  socklen_t size = sizeof option;
-  kernel(SYS_getsockopt, descriptor, SOL_SOCKET, name, &option, &size);
-  return option;
-}
-
-struct Endpoint {
-  bool is_loopback;
-  uint16_t port;
-};
-
-/// `call` is `getsockname` or `getpeername`. Nothing where the socket has no such address on the internet.
-std::optional<Endpoint> endpoint_of(int descriptor, long call) {
-  sockaddr_in6 address{};
-  socklen_t size = sizeof address;
-  if (kernel(call, descriptor, &address, &size) != 0) return std::nullopt;
-  constexpr uint8_t loopback_network = 127;
-  const auto* const bytes = reinterpret_cast<const uint8_t*>(&address);
-  if (address.sin6_family == AF_INET)
-    return Endpoint{bytes[offsetof(sockaddr_in, sin_addr)] == loopback_network, address.sin6_port};
-  if (address.sin6_family != AF_INET6) return std::nullopt;
-  const bool maps_loopback =
-      IN6_IS_ADDR_V4MAPPED(&address.sin6_addr) && address.sin6_addr.s6_addr[12] == loopback_network;
-  return Endpoint{maps_loopback || IN6_IS_ADDR_LOOPBACK(&address.sin6_addr), address.sin6_port};
-}
 
 /// `unknown` for a socket that is not connected yet.
 Channel examine_socket(int descriptor) {
@@ -52,7 +20,7 @@ Channel examine_socket(int descriptor) {
   }
   const std::optional<Endpoint> peer = endpoint_of(descriptor, SYS_getpeername);
   if (!peer) return Channel::unknown;
-  if (!peer->is_loopback || !shared_turns().ports[peer->port]) return Channel::outside;
+  if (!peer->is_loopback || !shared_turns().ports[peer->port].is_own) return Channel::outside;
   // Otherwise a small message could be held back until a real timer goes off.
   constexpr int on = 1;
   kernel(SYS_setsockopt, descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -71,12 +39,11 @@ Channel examine(int descriptor) {
   const bool is_device = type == S_IFCHR && file.st_rdev >> 8 != memory_devices;
   if (type != S_IFIFO && type != S_IFSOCK && !is_device) return Channel::file;
 
-  const std::span inherited = std::span(shared_turns().inherited).first(shared_turns().inherited_count);
-  if (std::ranges::count(inherited, FileIdentity{file.st_dev, file.st_ino}) != 0) return Channel::inherited;
+  const FileIdentity identity{file.st_dev, file.st_ino};
+  if (shared_turns().inherited.contains(identity)) return Channel::inherited;
   if (type == S_IFSOCK) return examine_socket(descriptor);
-  struct statfs system{};
-  const bool is_unnamed_pipe = kernel(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == PIPEFS_MAGIC;
-  return !is_device && (is_unnamed_pipe || shared_turns().has_made_fifo) ? Channel::inside : Channel::outside;
+  const bool is_outside = is_device || (is_named_fifo(file) && !shared_turns().fifos.contains(identity));
+  return is_outside ? Channel::outside : Channel::inside;
 }
 
 }  // namespace
@@ -100,10 +67,22 @@ Reach reach_of(Channel channel) {
   return channel > Channel::loopback ? Reach::outside : Reach::inside;
 }
 
-void note_own_socket(Thread& thread, int descriptor) {
-  if (const std::optional<Endpoint> own = endpoint_of(descriptor, SYS_getsockname))
-    shared_turns().ports[own->port] = true;
-  set_channel(thread, descriptor, Channel::unknown);
+bool is_named_fifo(const struct stat& file) {
+  return S_ISFIFO(file.st_mode) && file.st_dev != shared_turns().device_of_pipes;
+}
+
+std::optional<Endpoint> endpoint_of(int descriptor, long call) {
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  if (kernel(call, descriptor, &address, &size) != 0) return std::nullopt;
+  constexpr uint8_t loopback_network = 127;
+  const auto* const bytes = reinterpret_cast<const uint8_t*>(&address);
+  if (address.sin6_family == AF_INET)
+    return Endpoint{bytes[offsetof(sockaddr_in, sin_addr)] == loopback_network, address.sin6_port};
+  if (address.sin6_family != AF_INET6) return std::nullopt;
+  const bool maps_loopback =
+      IN6_IS_ADDR_V4MAPPED(&address.sin6_addr) && address.sin6_addr.s6_addr[12] == loopback_network;
+  return Endpoint{maps_loopback || IN6_IS_ADDR_LOOPBACK(&address.sin6_addr), address.sin6_port};
 }
 
 }  // namespace whittle::engine

@@ -53,6 +53,9 @@ enum class Argument : uint8_t {
   deadline,  ///< Points at a timespec on the call's `clock`, or else on CLOCK_REALTIME.
   clock,
 
+  /// Those of a call that sends or receives on a socket, such as MSG_DONTWAIT.
+  message_flags,
+
   // Where a file's description goes.
   stat_out,
   statx_out,

@@ -2,12 +2,11 @@
 
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
-#include <poll.h>
-#include <sys/socket.h>
 #include <sys/uio.h>
 
 #include <climits>
 
+#include "engine/runtime/files/descriptor_state.h"
 #include "engine/runtime/schedule/file_times.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 
@@ -110,27 +109,18 @@ WaitsOn descriptors_of(const Call& call) {
   }
 }
 
-bool is_blocking(int descriptor) { return (kernel(SYS_fcntl, descriptor, F_GETFL) & O_NONBLOCK) == 0; }
-
 /// 0 for none, and for a descriptor that is no socket.
-int64_t socket_timeout(std::optional<int> descriptor, int option) {
-  timeval timeout{};
-  socklen_t size = sizeof timeout;
-  if (descriptor) kernel(SYS_getsockopt, *descriptor, SOL_SOCKET, option, &timeout, &size);
-  const int64_t nanoseconds = to_nanoseconds(timeout);
+int64_t timeout_of(std::optional<int> descriptor, int option) {
+  const int64_t nanoseconds = descriptor ? socket_timeout(*descriptor, option) : 0;
   return nanoseconds > 0 && is_blocking(*descriptor) ? nanoseconds : 0;
 }
 
 /// A signal, an error or the other side's leaving also makes a call stop short. So does the end of a datagram.
 bool has_other_cause(const Call& call, const WaitsOn& waits_on) {
   if (call.thread.attention.has(Attention::signal_arrived) || call.thread.signals.arrived.disturbed) return true;
-  pollfd state{call.integer(0), static_cast<short>(waits_on.sender ? POLLOUT : POLLRDHUP)};
-  if (kernel(SYS_poll, &state, 1, 0) != 0) return true;
+  if (events_of(call.integer(0), waits_on.sender ? POLLOUT : POLLRDHUP) != 0) return true;
   if (waits_on.sender || call.number == SYS_recvmmsg) return false;
-  int type = 0;
-  socklen_t size = sizeof type;
-  kernel(SYS_getsockopt, state.fd, SOL_SOCKET, SO_TYPE, &type, &size);
-  return type != SOCK_STREAM;
+  return socket_option<int>(call.integer(0), SO_TYPE) != SOCK_STREAM;
 }
 
 int64_t time_waited_on_socket(const Call& call, long result) {
@@ -138,7 +128,7 @@ int64_t time_waited_on_socket(const Call& call, long result) {
   if (!has_given_up && !has_stopped_short(call, result)) return 0;
   const WaitsOn waits_on = descriptors_of(call);
   const int64_t timeout =
-      std::max(socket_timeout(waits_on.receiver, SO_RCVTIMEO), socket_timeout(waits_on.sender, SO_SNDTIMEO));
+      std::max(timeout_of(waits_on.receiver, SO_RCVTIMEO), timeout_of(waits_on.sender, SO_SNDTIMEO));
   if (timeout == 0) return 0;
   // The pipe at the other end of a splice may be what would not wait.
   if (call.number == SYS_splice && !(is_blocking(call.integer(0)) && is_blocking(call.integer(2)))) return 0;

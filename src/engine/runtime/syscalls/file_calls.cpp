@@ -5,7 +5,10 @@
 #include <utime.h>
 
 #include "engine/runtime/schedule/file_times.h"
+#include "engine/runtime/schedule/unrepeatable.h"
+#include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/syscalls/copied_files.h"
+#include "engine/runtime/syscalls/machine_figures.h"
 #include "engine/runtime/syscalls/paths.h"
 #include "engine/runtime/syscalls/stream_calls.h"
 
@@ -72,7 +75,11 @@ long open_file(Call& call) {
     LockedSpace()->memory.picture().distrust_code();
   }
   const std::optional<long> copy = open_copy(call, path);
-  return copy ? *copy : call.run();
+  const long result = copy ? *copy : call.run();
+  if (settings().takes_turns() && !failed(result) && has_changing_figures(path) && steadying_for(path) == nullptr) {
+    note_unrepeatable(call.thread, text("opened ", with_ids(path, '/', virtual_id), ", whose figures change"));
+  }
+  return result;
 }
 
 long overwrite_file(Call& call) { return would_write_to_running_program(call) ? -ETXTBSY : call.run(); }

@@ -8,6 +8,8 @@
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/randomness.h"
 #include "engine/runtime/schedule/virtual_clock.h"
+#include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/machine_figures.h"
 #include "engine/runtime/system/cpu_model.h"
 
 namespace whittle::engine {
@@ -16,6 +18,12 @@ namespace {
 constexpr std::string_view host_name = "whittle";
 
 uint64_t mask_of_all_processors() { return UINT64_MAX >> (64 - settings().cpus); }
+
+/// The task that the call's first argument names. Null for one outside the run.
+RunState::Task* task_named_by(const Call& call) {
+  const int id = call.integer(0) == 0 ? call.thread.identity.virtual_tid : virtual_id(call.integer(0));
+  return is_hosted_id(id) ? &task_of(id) : nullptr;
+}
 
 bool task_exists(int id) { return kernel(SYS_getpgid, id) != -ESRCH; }
 
@@ -56,11 +64,7 @@ std::optional<std::string> describe_activity() {
   kernel(SYS_close, file);
   std::string_view rest = real;
   while (rest.starts_with("cpu")) take_line(rest);
-
-  constexpr std::string_view no_time = " 0 0 0 0 0 0 0 0 0 0\n";
-  std::string lines = text("cpu ", no_time);
-  for (uint32_t number = 0; number < settings().cpus; ++number) lines += text("cpu", number, no_time);
-  return text(lines, rest);
+  return text(idle_processors(), rest);
 }
 
 std::string list_of_processors() { return settings().cpus == 1 ? "0\n" : text("0-", settings().cpus - 1, "\n"); }
@@ -122,7 +126,8 @@ long describe_load(Call& call) {
 
 long get_affinity(Call& call) {
   if (!task_exists(call.integer(0))) return -ESRCH;
-  const uint64_t mask = mask_of_all_processors();
+  const RunState::Task* const task = task_named_by(call);
+  const uint64_t mask = mask_of_all_processors() & ~(task != nullptr ? task->barred_processors : 0);
   if (call.integer(1) == 0 || call[1] % sizeof mask != 0) return -EINVAL;
   const long error = write_program(call.address(2), mask);
   return error != 0 ? error : static_cast<long>(sizeof mask);
@@ -138,11 +143,17 @@ long set_affinity(Call& call) {
     if (!processors) return -EFAULT;
     wanted |= uint64_t{*processors} << (byte * 8);
   }
-  return (wanted & mask_of_all_processors()) != 0 ? 0 : -EINVAL;
+  if ((wanted & mask_of_all_processors()) == 0) return -EINVAL;
+  if (RunState::Task* const task = task_named_by(call)) task->barred_processors = ~wanted;
+  return 0;
+}
+
+uint32_t shown_processor(const Thread& thread) {
+  return std::countr_one(task_of(thread.identity.virtual_tid).barred_processors);
 }
 
 long get_processor(Call& call) {
-  const long error = write_program_if_wanted(call.address(0), uint32_t{0});
+  const long error = write_program_if_wanted(call.address(0), shown_processor(call.thread));
   return error != 0 ? error : write_program_if_wanted(call.address(1), uint32_t{0});
 }
 
@@ -153,7 +164,7 @@ std::optional<std::string> machine_file_content(Thread& thread, std::string_view
   }
   if (path.starts_with("/sys/fs/cgroup/") && settings().cpus > 1) return quota_without_limit(std::string(path));
   if (path == "/proc/cpuinfo") return describe_processors();
-  if (path == "/proc/stat" && settings().cpus > 1) return describe_activity();
+  if (path == "/proc/stat" && settings().cpus > 1 && !settings().takes_turns()) return describe_activity();
   if (path == "/proc/sys/kernel/random/uuid") return random_uuid(thread);
   if (path == "/proc/sys/kernel/hostname") return text(host_name, "\n");
   return std::nullopt;

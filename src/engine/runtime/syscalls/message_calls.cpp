@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "engine/runtime/schedule/unrepeatable.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/syscalls/paths.h"
@@ -73,6 +74,9 @@ bool make_real(const Thread& thread, const ControlPart& part, std::span<int> con
     has_changed = true;
   }
   for (int& descriptor : part.type == SCM_RIGHTS ? words : std::span<int>()) {
+    if (LockedFiles(thread.files)->timers().contains(descriptor)) {
+      note_unrepeatable(thread, "sent a timerfd, which goes off only while the sender has it open");
+    }
     if (!thread.files.own().contains(descriptor)) continue;
     descriptor = closed_descriptor;
     has_changed = true;

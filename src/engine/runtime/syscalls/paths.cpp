@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/machine_figures.h"
 
 namespace whittle::engine {
 namespace {
@@ -22,7 +23,8 @@ bool is_watched_name(std::string_view name) {
       std::to_array<std::string_view>({"children", "cpu.cfs_quota_us", "cpu.max", "cpuinfo", "hostname", "online",
                                        "possible", "present", "self", "stat", "status", "thread-self", "uuid"});
   const auto is_among = [name](const auto& names) { return std::ranges::find(names, name) != names.end(); };
-  return is_among(in_any_run) || (settings().hermetic && is_among(in_hermetic_run));
+  return is_among(in_any_run) || (settings().hermetic && is_among(in_hermetic_run)) ||
+         (settings().takes_turns() && is_name_of_figures(name));
 }
 
 bool is_plain_path_into_proc(std::string_view path) {

@@ -1,6 +1,7 @@
 #include "engine/runtime/syscalls/proc_files.h"
 
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/machine_figures.h"
 #include "engine/runtime/syscalls/paths.h"
 
 namespace whittle::engine {
@@ -111,6 +112,7 @@ std::string list_with_virtual_ids(const Thread& /*thread*/, std::string_view wor
 }  // namespace
 
 Rewrite rewrite_for(const Thread& thread, std::string_view path) {
+  if (const Rewrite steadying = settings().takes_turns() ? steadying_for(path) : nullptr) return steadying;
   if (settings().hermetic && path.starts_with("/proc/") && path != "/proc/stat") {
     const std::string_view name = base_name(path);
     if (name == "stat") return stat_with_virtual_ids;

@@ -11,6 +11,7 @@
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/syscalls/copied_files.h"
+#include "engine/runtime/turns/due_timers.h"
 
 namespace whittle::engine {
 namespace {
@@ -49,7 +50,7 @@ long read_expiries(Call& call, Address buffer) {
   OpenFile* const file = files->known(call.integer(0));
   if (file == nullptr) return result;
   went_off(file->timer, times);
-  if (const int64_t unread = std::exchange(file->timer.unread_expiries, 0)) write_program(buffer, unread);
+  if (const int64_t unread = std::exchange(timer_behind(*file).unread_expiries, 0)) write_program(buffer, unread);
   return result;
 }
 

@@ -12,8 +12,7 @@ namespace {
 /// Once an input has been found empty, the moment at which it stops being so shows in the count, even if nobody reads.
 void note_arrival(Thread& thread, int descriptor) {
   if (channel_of(thread, descriptor) != Channel::inherited || !is_pipe(descriptor)) return;
-  pollfd input{descriptor, POLLIN};
-  if (kernel(SYS_poll, &input, 1, 0) > 0) note_unrepeatable(thread, "polled its input until something came");
+  if (events_of(descriptor, POLLIN) != 0) note_unrepeatable(thread, "polled its input until something came");
 }
 
 /// `for_each_watched` calls its argument with each descriptor. `prepare` comes before each try but the first.

@@ -1,10 +1,13 @@
 #include "engine/runtime/syscalls/turn_signals.h"
 
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+
 #include <set>
 
 #include "engine/runtime/schedule/virtual_ids.h"
+#include "engine/runtime/syscalls/channels.h"
 #include "engine/runtime/syscalls/descriptor_calls.h"
-#include "engine/runtime/syscalls/turn_waits.h"
 #include "engine/runtime/turns/fence.h"
 
 namespace whittle::engine {
@@ -74,8 +77,20 @@ long kill_or_stop(Call& call, std::set<int> processes, int signal) {
     await_turn(thread);
   } else {
     for (const int process : processes) wait_at(fence_for(process, signal));
+    wait_for_doomed(thread);
   }
   return result;
+}
+
+/// For a call after which its descriptor may send signals.
+long expect_io_signals(Call& call, Channel channel) {
+  const long result = call.run_in_kernel();
+  if (result != 0) return result;
+  const HeldTurn turns(call.thread);
+  turns->tasks.expect_signals_from_changes();
+  // Anybody may change a folder that is watched, or break a lease.
+  turns->io_signals = std::max(turns->io_signals, channel == Channel::file ? Reach::outside : reach_of(channel));
+  return 0;
 }
 
 }  // namespace
@@ -112,6 +127,25 @@ long send_signal_in_turn(Call& call) {
   if (continues_any) nap(time_to_wake);
   // Natively the first thread would take the signal, and not the sender.
   if (first_thread) step_aside_for(thread, *first_thread);
+  return result;
+}
+
+long control_in_turn(Call& call) {
+  const int command = call.integer(1);
+  const bool asks_for_signals = (command == F_SETFL && (call[2] & O_ASYNC) != 0) || command == F_NOTIFY;
+  return asks_for_signals ? expect_io_signals(call, channel_of(call.thread, call.integer(0))) : try_to_lock_file(call);
+}
+
+long control_device_in_turn(Call& call) {
+  const bool asks_for_signals = call.integer(1) == FIOASYNC;
+  return asks_for_signals ? expect_io_signals(call, channel_of(call.thread, call.integer(0))) : call.run_in_kernel();
+}
+
+long ask_for_notice_in_turn(Call& call) { return expect_io_signals(call, Channel::inside); }
+
+long set_option_in_turn(Call& call) {
+  const long result = call.run_in_kernel();
+  if (result == 0 && call.integer(0) == PR_SET_PDEATHSIG) HeldTurn(call.thread).own_task().death_signal = call[1];
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/syscalls/timer_calls.h"
 #include "engine/runtime/turns/due_timers.h"
+#include "engine/runtime/turns/turns.h"
 
 namespace whittle::engine {
 namespace {
@@ -27,7 +28,7 @@ Setting replace(Thread& thread, VirtualTimer& timer, Setting setting) {
   const Setting old = setting_of(timer);
   arm(timer, time_on_clock_of(timer), std::min(setting.delay, longest), std::min(setting.interval, longest));
   timer.unread_expiries = 0;
-  timer.setter = thread.process().identity.virtual_pid;
+  if (timer.shared_place != 0 && timer.is_armed) HeldTurn(thread)->tasks.remind_all_of_timer(timer.deadline);
   set_off_due_timers(thread, false);
   return old;
 }
@@ -47,7 +48,7 @@ int with_named_task(const Thread& thread, int clock) {
 VirtualTimer* precise_timer_of(Call& call) {
   if (call.description.takes[0] == Argument::fd) {
     OpenFile* const file = LockedFiles(call.thread.files)->known(call.integer(0));
-    return file != nullptr && file->kind == OpenFile::Kind::timer ? &file->timer : nullptr;
+    return file != nullptr && file->kind == OpenFile::Kind::timer ? &timer_behind(*file) : nullptr;
   }
   std::map<int, VirtualTimer>& timers = call.process().timers.posix;
   const auto timer = timers.find(call.integer(0));

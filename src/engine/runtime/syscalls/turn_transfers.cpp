@@ -1,15 +1,8 @@
 #include "engine/runtime/syscalls/turn_transfers.h"
 
-#include <linux/magic.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 
 #include "engine/runtime/schedule/unrepeatable.h"
-#include "engine/runtime/schedule/virtual_clock.h"
-#include "engine/runtime/syscalls/channels.h"
 
 namespace whittle::engine {
 namespace {
@@ -18,46 +11,6 @@ using OnSignal = TurnWait::OnSignal;
 
 /// How long a task keeps the turn for a process outside the run, which may itself be waiting for the program.
 constexpr int patience_milliseconds = 1000;
-
-bool is_blocking(int descriptor) { return (kernel(SYS_fcntl, descriptor, F_GETFL) & O_NONBLOCK) == 0; }
-
-short events_of(int descriptor, short wanted, int milliseconds = 0) {
-  pollfd watched{descriptor, wanted};
-  kernel(SYS_poll, &watched, 1, milliseconds);
-  return watched.revents;
-}
-
-class NonBlocking {
- public:
-  explicit NonBlocking(int descriptor) : descriptor_(descriptor), flags_(kernel(SYS_fcntl, descriptor, F_GETFL)) {
-    if ((flags_ & O_NONBLOCK) == 0) kernel(SYS_fcntl, descriptor, F_SETFL, flags_ | O_NONBLOCK);
-  }
-  ~NonBlocking() {
-    if ((flags_ & O_NONBLOCK) == 0) kernel(SYS_fcntl, descriptor_, F_SETFL, flags_);
-  }
-  NonBlocking(const NonBlocking&) = delete;
-  NonBlocking& operator=(const NonBlocking&) = delete;
-
- private:
-  int descriptor_;
-  long flags_;
-};
-
-/// Which argument has the MSG_ flags, for a call that has them.
-std::optional<size_t> position_of_flags(long number) {
-  if (number == SYS_recvmsg || number == SYS_sendmsg) return 2;
-  const bool has_them =
-      number == SYS_recvfrom || number == SYS_sendto || number == SYS_recvmmsg || number == SYS_sendmmsg;
-  return has_them ? std::optional(3) : std::nullopt;
-}
-
-/// `option` is SO_SNDTIMEO or SO_RCVTIMEO, of the call's first argument.
-void obey_socket_timeout(TurnWait& wait, Call& call, int option) {
-  timeval timeout{};
-  socklen_t size = sizeof timeout;
-  kernel(SYS_getsockopt, call.integer(0), SOL_SOCKET, option, &timeout, &size);
-  if (to_nanoseconds(timeout) > 0) wait.set_deadline(read_virtual_time(call.thread) + to_nanoseconds(timeout));
-}
 
 /// One read or write of a pipe, socket or device, which may take several tries.
 class Transfer {
@@ -73,7 +26,7 @@ class Transfer {
     }
     TurnWait wait(call_, Awaits::change, OnSignal::restarts_if_asked);
     wait.widen_reach(reach_of(channel_));
-    obey_socket_timeout(wait, call_, sends_ ? SO_SNDTIMEO : SO_RCVTIMEO);
+    wait.obey_socket_timeout(sends_ ? SO_SNDTIMEO : SO_RCVTIMEO);
     const long last = wait.until(-EAGAIN, [this] { return attempt(); });
     return failed(last) && done_ > 0 ? done_ : last;
   }
@@ -108,9 +61,9 @@ class Transfer {
     if (channel_ == Channel::inherited && !sends_) {
       return events_of(descriptor_, POLLIN) == 0 ? -EAGAIN : try_call(call_, call_.number, call_.arguments);
     }
-    if (const std::optional<size_t> position = position_of_flags(call_.number)) {
+    if (flags_position_) {
       CallArguments arguments = call_.arguments;
-      arguments[*position] |= MSG_DONTWAIT;
+      arguments[*flags_position_] |= MSG_DONTWAIT;
       return try_call(call_, call_.number, arguments);
     }
     const NonBlocking non_blocking(descriptor_);
@@ -119,7 +72,7 @@ class Transfer {
 
   /// Any address and control messages have gone with the first part.
   long try_rest() {
-    if (position_of_flags(call_.number)) {
+    if (flags_position_) {
       const msghdr message{.msg_iov = rest_.data(), .msg_iovlen = rest_.size()};
       return try_call(call_, sends_ ? SYS_sendmsg : SYS_recvmsg, {call_[0], as_word(&message), flags_ | MSG_DONTWAIT});
     }
@@ -130,10 +83,7 @@ class Transfer {
   [[nodiscard]] bool must_be_whole() const {
     if (call_.number == SYS_sendmmsg || call_.number == SYS_recvmmsg) return false;
     if (sends_ || (flags_ & MSG_WAITALL) == 0) return sends_;
-    int type = 0;
-    socklen_t size = sizeof type;
-    kernel(SYS_getsockopt, descriptor_, SOL_SOCKET, SO_TYPE, &type, &size);
-    return type == SOCK_STREAM;
+    return socket_option<int>(descriptor_, SO_TYPE) == SOCK_STREAM;
   }
 
   /// -1 for a call that has a list of buffers.
@@ -146,7 +96,7 @@ class Transfer {
   [[nodiscard]] std::vector<iovec> buffers() const {
     if (size_if_flat() >= 0) return {{pointer_to(call_.address(1)), call_[2]}};
     msghdr list{.msg_iov = pointer_to<iovec>(call_.address(1)), .msg_iovlen = call_[2]};
-    if (position_of_flags(call_.number)) list = read_program<msghdr>(call_.address(1)).value_or(msghdr{});
+    if (flags_position_) list = read_program<msghdr>(call_.address(1)).value_or(msghdr{});
     std::vector<iovec> all(list.msg_iovlen);
     read_program_bytes(address_of(list.msg_iov), all.data(), std::span(all).size_bytes());
     return all;
@@ -165,7 +115,8 @@ class Transfer {
   const Channel channel_;
   const bool sends_;
   const int descriptor_ = call_.integer(0);
-  const uint64_t flags_ = position_of_flags(call_.number) ? call_[*position_of_flags(call_.number)] : 0;
+  const std::optional<size_t> flags_position_ = call_.description.find(Argument::message_flags);
+  const uint64_t flags_ = flags_position_ ? call_[*flags_position_] : 0;
   long done_ = 0;
   std::vector<iovec> rest_;
 };
@@ -185,51 +136,9 @@ Attempt read_to_fill(Call& call) {
   return unless(0, static_cast<long>(done));
 }
 
-/// Whether the file gives figures of the machine's, or of a process's, that are never the same twice.
-bool has_changing_figures(int directory, std::string_view path) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"meminfo", "stat", "statm", "status", "smaps", "smaps_rollup", "loadavg", "uptime", "vmstat", "io", "sched",
-       "schedstat", "interrupts", "diskstats", "cpu.stat", "memory.stat", "memory.current", "memory.usage_in_bytes",
-       "scaling_cur_freq"});
-  if (std::ranges::count(names, base_name(path)) == 0) return false;
-  if (path.starts_with('/')) return path.starts_with("/proc/") || path.starts_with("/sys/");
-  struct statfs system{};
-  if (directory == AT_FDCWD) {
-    kernel(SYS_statfs, ".", &system);
-  } else {
-    kernel(SYS_fstatfs, directory, &system);
-  }
-  return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC || system.f_type == CGROUP_SUPER_MAGIC ||
-         system.f_type == CGROUP2_SUPER_MAGIC;
-}
-
-/// Without taking any data: an empty FIFO reads as ended unless somebody has it open for writing.
-bool has_had_writer(int fifo) {
-  char byte = 0;
-  return events_of(fifo, POLLIN) != 0 || kernel(SYS_read, fifo, &byte, 1) != 0;
-}
-
-long open_fifo(Call& call, int directory, Address path, int flags) {
-  const auto open = [&] { return unless(-ENXIO, kernel(SYS_openat, directory, path, flags | O_NONBLOCK, 0)); };
-  TurnWait wait(call, Awaits::change, OnSignal::restarts_if_asked);
-  if (!shared_turns().has_made_fifo) wait.widen_reach(Reach::outside);
-  const Attempt opened = open();
-  const long fifo = opened ? *opened : wait.until(0, open);
-  if (failed(fifo)) return fifo;
-  const auto descriptor = static_cast<int>(fifo);
-  if ((flags & O_ACCMODE) == O_RDONLY && !has_had_writer(descriptor)) {
-    HeldTurn(call.thread)->tasks.note_change();
-    const long result = wait.until(0, [&] { return has_had_writer(descriptor) ? Attempt(0) : std::nullopt; });
-    if (result != 0) {
-      kernel(SYS_close, fifo);
-      return result;
-    }
-  }
-  kernel(SYS_fcntl, fifo, F_SETFL, flags);
-  return fifo;
-}
-
 }  // namespace
+
+long take_from(Call& call, Channel channel) { return Transfer(call, channel, false).run(); }
 
 long try_to_receive(Call& call) {
   const int descriptor = call.integer(0);
@@ -239,7 +148,7 @@ long try_to_receive(Call& call) {
   if (channel == Channel::inherited && may_still_repeat && call.number == SYS_read && is_pipe(descriptor)) {
     if (const Attempt result = read_to_fill(call)) return *result;
   }
-  const long result = Transfer(call, channel, false).run();
+  const long result = take_from(call, channel);
   if (channel >= Channel::outside && result >= 0)
     note_unrepeatable(call.thread, "read from a terminal, or from outside the run");
   return result;
@@ -273,79 +182,22 @@ long try_to_splice(Call& call) {
   if ((flags & SPLICE_F_NONBLOCK) != 0 || !is_blocking(first) || !is_blocking(second)) return -EAGAIN;
   TurnWait wait(call, Awaits::change, OnSignal::restarts_if_asked);
   for (const Channel channel : channels) wait.widen_reach(reach_of(channel));
-  return wait.until(0, attempt);
+  wait.obey_socket_timeout(call.number == SYS_sendfile ? SO_SNDTIMEO : SO_RCVTIMEO);
+  return wait.until(-EAGAIN, attempt);
 }
 
-long try_to_accept(Call& call) {
-  const long accepted = Transfer(call, channel_of(call.thread, call.integer(0)), false).run();
-  if (failed(accepted)) return accepted;
-  LockedFiles(call.thread.files)->forget(static_cast<int>(accepted), static_cast<int>(accepted));
-  if (channel_of(call.thread, static_cast<int>(accepted)) == Channel::outside) {
-    note_unrepeatable(call.thread, "accepted a connection from outside the run");
+// The kernel moves the offset on by itself. A pipe takes only what fits, natively too.
+long try_to_send_file(Call& call) {
+  const bool takes_all = is_blocking(call.integer(0)) && socket_option<int>(call.integer(0), SO_TYPE) == SOCK_STREAM;
+  long done = 0;
+  for (;;) {
+    const long part = try_to_splice(call);
+    if (part <= 0) return done > 0 ? done : part;
+    done += part;
+    call[3] -= part;
+    if (!takes_all || call[3] == 0 || call.thread.attention.is_wanted()) return done;
+    HeldTurn(call.thread)->tasks.note_change();
   }
-  return accepted;
-}
-
-long try_to_connect(Call& call) {
-  const int descriptor = call.integer(0);
-  const auto connect = [&] {
-    const NonBlocking non_blocking(descriptor);
-    const long result = try_call(call, SYS_connect, call.arguments);
-    if (result == 0 || result == -EINPROGRESS) note_own_socket(call.thread, descriptor);
-    return result;
-  };
-  // Asked again, the kernel says how the first request has ended.
-  const auto attempt = [&] {
-    const long result = connect();
-    return result == -EINPROGRESS || result == -EALREADY || result == -EAGAIN ? std::nullopt : Attempt(result);
-  };
-  long result = connect();
-  if ((result == -EINPROGRESS || result == -EAGAIN) && is_blocking(descriptor)) {
-    TurnWait wait(call, Awaits::change, OnSignal::restarts_if_asked);
-    if (result == -EINPROGRESS) wait.widen_reach(Reach::outside);
-    obey_socket_timeout(wait, call, SO_SNDTIMEO);
-    const Attempt second = attempt();
-    result = second ? *second : wait.until(result, attempt);
-  }
-  const bool is_refused = result == -EINPROGRESS && (events_of(descriptor, POLLOUT) & POLLERR) != 0;
-  if ((result == 0 || result == -EINPROGRESS) && !is_refused &&
-      channel_of(call.thread, descriptor) == Channel::outside) {
-    note_unrepeatable(call.thread, "connected to something outside the run");
-  }
-  return result;
-}
-
-long listen_in_turn(Call& call) {
-  const long result = call.run_in_kernel();
-  if (result == 0) note_own_socket(call.thread, call.integer(0));
-  return result;
-}
-
-long make_node_in_turn(Call& call) {
-  const long result = call.run_in_kernel();
-  shared_turns().has_made_fifo |= result == 0 && S_ISFIFO(call[call.number == SYS_mknod ? 1 : 2]);
-  return result;
-}
-
-long try_to_open(Call& call) {
-  const size_t position = *call.description.find(Argument::path);
-  const int directory = position == 0 ? AT_FDCWD : call.integer(0);
-  const int flags = call.number == SYS_creat ? O_WRONLY : call.integer(position + 1);
-  if (const std::string path = read_program_text(Address{call.given[position]}).value_or("");
-      has_changing_figures(directory, path)) {
-    note_unrepeatable(call.thread, text("opened ", path, ", whose figures change"));
-  }
-  // With nobody else in the run, the other end can only come from outside.
-  const bool may_wait =
-      (flags & (O_NONBLOCK | O_PATH | O_DIRECTORY | O_EXCL | O_RDWR)) == 0 && shared_turns().tasks.all().size() > 1;
-  struct stat file{};
-  const bool is_fifo =
-      may_wait && kernel(SYS_newfstatat, directory, call[position], &file, 0) == 0 && S_ISFIFO(file.st_mode);
-  // Opening an unnamed pipe by way of /proc never waits.
-  struct statfs system{};
-  if (!is_fifo || (kernel(SYS_statfs, call[position], &system) == 0 && system.f_type == PIPEFS_MAGIC))
-    return call.run_in_kernel();
-  return open_fifo(call, directory, call.address(position), flags);
 }
 
 }  // namespace whittle::engine

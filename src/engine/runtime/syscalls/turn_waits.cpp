@@ -5,6 +5,7 @@
 #include <sys/sem.h>
 #include <sys/wait.h>
 
+#include "engine/runtime/files/descriptor_state.h"
 #include "engine/runtime/schedule/unrepeatable.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
@@ -113,6 +114,11 @@ bool TurnWait::read_arguments() {
   const std::optional<size_t> clock = description.find(Argument::clock);
   return !timeout ||
          read_timeout({description.takes[*timeout], *timeout, clock ? call_.integer(*clock) : CLOCK_REALTIME});
+}
+
+void TurnWait::obey_socket_timeout(int option) {
+  const int64_t timeout = socket_timeout(call_.integer(0), option);
+  if (timeout > 0) set_deadline(read_virtual_time(call_.thread) + timeout);
 }
 
 void TurnWait::write_back_timeout() const {

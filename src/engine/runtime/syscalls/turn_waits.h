@@ -29,6 +29,8 @@ class TurnWait {
   [[nodiscard]] bool read_arguments();
   [[nodiscard]] bool read_timeout(const Timeout& timeout);
   void set_deadline(int64_t deadline) { wait_.deadline = deadline; }
+  /// `option` is SO_SNDTIMEO or SO_RCVTIMEO, of the call's first argument.
+  void obey_socket_timeout(int option);
   void widen_reach(Reach reach) { wait_.reach = std::max(wait_.reach, reach); }
   [[nodiscard]] bool has_deadline() const { return wait_.deadline != turns::never; }
   [[nodiscard]] int64_t time_left() const { return std::max<int64_t>(wait_.deadline - virtual_now(), 0); }

@@ -47,12 +47,9 @@ Survey survey_timers(Thread& thread) {
   survey.add(timers.on_cpu_time[1], {Kind::on_cpu_time, SIGPROF});
   for (auto& [id, timer] : timers.posix) survey.add(timer, {Kind::posix, id});
 
-  const int process = thread.process().identity.virtual_pid;
   const LockedFiles files(thread.files);
   for (const int descriptor : files->timers()) {
-    VirtualTimer& timer = files->known(descriptor)->timer;
-    if (timer.setter != process && shared_turns().tasks.find(timer.setter) == nullptr) timer.setter = process;
-    if (timer.setter == process) survey.add(timer, {Kind::descriptor, descriptor});
+    survey.add(timer_behind(*files->known(descriptor)), {Kind::descriptor, descriptor});
   }
   timers.may_have_cpu_timers = survey.has_cpu_timers;
   return survey;
@@ -85,6 +82,28 @@ int64_t time_on_clock_of(const VirtualTimer& timer) {
   if (!is_clock_of_task(timer.clock)) return virtual_now();
   const RunState::Task& task = task_of(task_of_clock(timer.clock));
   return (timer.clock & of_a_thread) != 0 ? task.thread_nanoseconds : task.cpu_nanoseconds;
+}
+
+VirtualTimer& timer_behind(OpenFile& file) {
+  return file.timer.shared_place == 0 ? file.timer : shared_turns().shared_timers[file.timer.shared_place - 1];
+}
+
+int64_t share_descriptor_timers(Thread& parent) {
+  SharedTurns& shared = shared_turns();
+  int64_t first_due = turns::never;
+  const LockedFiles files(parent.files);
+  for (const int descriptor : files->timers()) {
+    OpenFile& file = *files->known(descriptor);
+    if (file.timer.shared_place == 0) {
+      if (shared.shared_timer_count == shared.shared_timers.size()) {
+        refuse("the command has had over 65,000 timerfds open at a fork; use --schedule free");
+      }
+      file.timer.shared_place = ++shared.shared_timer_count;
+      timer_behind(file) = file.timer;
+    }
+    if (timer_behind(file).is_armed) first_due = std::min(first_due, timer_behind(file).deadline);
+  }
+  return first_due;
 }
 
 void set_off_due_timers(Thread& thread, bool is_parked) {

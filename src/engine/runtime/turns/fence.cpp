@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
+#include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/turns/locked_turns.h"
 
 namespace whittle::engine {
@@ -56,6 +57,23 @@ void wait_at(Fence fence) {
   // The kernel sends SIGCHLD under the lock of its list of tasks, which this call takes too.
   siginfo_t info;
   kernel(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT, nullptr);
+}
+
+void wait_for_doomed(const Thread& thread) {
+  for (;;) {
+    const std::span tasks = shared_turns().tasks.all();
+    const auto doomed = std::ranges::find(tasks, Task::State::doomed, &Task::state);
+    if (doomed == tasks.end()) return;
+    const int process = real_id(doomed->process);
+    wait_until([&] { return is_dead(state_in_kernel(process)); });
+    // A change of user makes the kernel forget the request, and so the task may live after all.
+    if (!is_dead(state_in_kernel(process))) {
+      doomed->state = Task::State::away;
+      continue;
+    }
+    wait_at({Fence::Kind::process_ends, process});
+    LockedTurns(thread).remove_process(doomed->process);
+  }
 }
 
 }  // namespace whittle::engine

@@ -71,6 +71,7 @@ void LockedTurns::remove_process(int32_t process) const {
     remove_task(tasks.seat_of(task));
   }
   tasks.note_change_of_child(parent);
+  tasks.note_end_of_parent(process);
 }
 
 }  // namespace whittle::engine

@@ -21,11 +21,20 @@ void stay_on_this_core() {
 }
 
 void note_inherited_files(SharedTurns& shared) {
-  for (size_t descriptor = 0; descriptor < shared.inherited.size(); ++descriptor) {
-    struct stat file{};
-    if (kernel(SYS_fstat, descriptor, &file) == 0)
-      shared.inherited[shared.inherited_count++] = {file.st_dev, file.st_ino};
+  constexpr int most_descriptors = 256;
+  struct stat file{};
+  for (int descriptor = 0; descriptor < most_descriptors; ++descriptor) {
+    if (kernel(SYS_fstat, descriptor, &file) == 0) shared.inherited.add({file.st_dev, file.st_ino});
   }
+}
+
+uint64_t device_of_pipes() {
+  std::array ends = {-1, -1};
+  struct stat file{};
+  kernel(SYS_pipe, ends.data());
+  kernel(SYS_fstat, ends[0], &file);
+  for (const int end : ends) kernel(SYS_close, end);
+  return file.st_dev;
 }
 
 void remove_siblings(const LockedTurns& turns) {
@@ -40,6 +49,7 @@ void remove_siblings(const LockedTurns& turns) {
 void take_first_turn(Thread& thread) {
   stay_on_this_core();
   note_inherited_files(shared_turns());
+  shared_turns().device_of_pipes = device_of_pipes();
   const int id = thread.process().identity.virtual_pid;
   thread.turn.seat = shared_turns().tasks.add(id, id, 0);
   LockedTurns(thread).give_turn_to(thread.turn.seat);
@@ -65,12 +75,14 @@ void keep_turn_after_exec(Thread& thread) {
 }
 
 Seat seat_child(Thread& parent, const Clone& clone) {
+  const int64_t timers_due = clone.is_thread() ? turns::never : share_descriptor_timers(parent);
   HeldTurn turns(parent);
   const Task& own = turns.own_task();
   const bool shares_parent = clone.has(CLONE_THREAD | CLONE_PARENT);
   const Seat seat = turns->tasks.add(clone.virtual_id, clone.is_thread() ? own.process : clone.virtual_id,
                                      shares_parent ? own.parent_process : own.process);
   if (seat == turns::no_seat) refuse("the command has over 32,000 threads and processes at once; use --schedule free");
+  if (timers_due != turns::never) turns->tasks.set_timers_due(seat, timers_due);
   if (!clone.has(CLONE_VFORK)) return seat;
   turns->tasks[seat].vfork_parent = parent.turn.seat;
   turns->tasks.wait(parent.turn.seat, {.awaits = turns::Awaits::end_of_vfork, .call = parent.turn.call}, virtual_now(),

@@ -27,8 +27,9 @@ bool has_skipped_enough() {
 
 /// How long the real clock is to run before the rest of a wait is skipped.
 int64_t patience_for(turns::Standstill standstill) {
-  if (standstill.reach == Reach::outside || shared_turns().expects_outside || has_skipped_enough()) return never;
-  return standstill.reach == Reach::loopback ? patience_with_loopback : 0;
+  const Reach reach = std::max(standstill.reach, shared_turns().io_signals);
+  if (reach == Reach::outside || shared_turns().expects_outside || has_skipped_enough()) return never;
+  return reach == Reach::loopback ? patience_with_loopback : 0;
 }
 
 /// Files from before and after a long wait must not have one time on disk, or `make` could not tell which is newer.
@@ -77,7 +78,7 @@ void report_deadlock(const Thread& thread) {
 /// Those that run natively end without a word, and so does one that is killed from outside.
 void remove_dead(const LockedTurns& turns, bool even_waiters) {
   for (const Task& task : turns->tasks.all()) {
-    const bool is_in_doubt = task.state == Task::State::away || (even_waiters && task.state != Task::State::absent);
+    const bool is_in_doubt = task.state >= Task::State::doomed || (even_waiters && task.state != Task::State::absent);
     if (!is_in_doubt || task.process == turns.own_task().process || !is_dead(state_in_kernel(real_id(task.id))))
       continue;
     turns.remove_process(task.process);

@@ -113,7 +113,10 @@ void await_turn(Thread& thread) {
     }
     return true;
   });
-  if (shared_turns().fence.kind != Fence::Kind::none) wait_at(std::exchange(shared_turns().fence, {}));
+  if (shared_turns().fence.kind != Fence::Kind::none) {
+    wait_at(std::exchange(shared_turns().fence, {}));
+    wait_for_doomed(thread);
+  }
   begin_turn(thread);
 }
 
