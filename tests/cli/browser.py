@@ -22,6 +22,30 @@ SETTLED = """
   await frame();
 """
 
+LEGIBLE = """
+  const isLegible = (node, at) => {
+    const range = new Range();
+    range.setStart(node, at);
+    range.setEnd(node, at + 1);
+    const box = range.getBoundingClientRect();
+    for (let outer = node.parentElement; outer; outer = outer.parentElement) {
+      const edges = outer.getBoundingClientRect();
+      const within = box.left >= edges.left - 1 && box.right <= edges.right + 1 &&
+                     box.top >= edges.top - 1 && box.bottom <= edges.bottom + 1;
+      if (!within && getComputedStyle(outer).overflowX !== "visible") return false;
+    }
+    return box.width > 0 && box.right <= innerWidth;
+  };
+  return [...document.querySelectorAll(arguments[0])].map((element) => {
+    const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    let text = "";
+    for (let node; (node = nodes.nextNode()); ) {
+      text += node.data.split("").filter((_, at) => isLegible(node, at)).join("");
+    }
+    return text;
+  });
+"""
+
 
 def find_program(*names: str) -> str:
     for name in names:
@@ -31,7 +55,9 @@ def find_program(*names: str) -> str:
 
 
 class Browser:
-    def __init__(self, width: int = 1400, height: int = 900, scale: float = 1) -> None:
+    USUAL_SIZE = (1400, 900)
+
+    def __init__(self, width: int = USUAL_SIZE[0], height: int = USUAL_SIZE[1], scale: float = 1) -> None:
         options: Any = webdriver.ChromeOptions()
         options.binary_location = find_program("chromium", "chromium-browser", "google-chrome")
         for flag in FLAGS + (("--no-sandbox",) if os.geteuid() == 0 else ()):
@@ -91,6 +117,21 @@ class Browser:
     def click(self, selector: str, text: str = "") -> None:
         self.find(selector, text).click()
         self.settle()
+
+    def choose(self, menu: str, text: str) -> None:
+        """Picks an option of a menu, which keeps the focus as it does after a user's choice."""
+        self.script("""const menu = document.querySelector(arguments[0]);
+                       menu.focus();
+                       menu.selectedIndex = [...menu.options].findIndex((each) => each.text.includes(arguments[1]));
+                       menu.dispatchEvent(new Event("change"));""", menu, text)
+        self.settle()
+
+    def has_focus(self, selector: str) -> bool:
+        return bool(self.script("return document.activeElement.matches(arguments[0])", selector))
+
+    def legible(self, selector: str) -> list[str]:
+        """The characters of each match that no edge of an element or of the page cuts off."""
+        return list(self.script(LEGIBLE, selector))
 
     def press(self, *keys: str) -> None:
         actions: Any = webdriver.ActionChains

@@ -1,6 +1,7 @@
 """What the tests of the HTML pages share. Every one of them ends by checking the console and the network."""
 
 import atexit
+import contextlib
 import functools
 
 from browser import Browser
@@ -13,6 +14,16 @@ HOSTILE_SHOWN = MARKUP + r"\xff\x1b"
 
 TABLE_ROWS = ".table .row"
 SELECTED = "[aria-selected=true]"
+NAMES = ".table .row .name"
+
+# A window in which everything is stacked, and a laptop's.
+WIDTHS = (500, 1280)
+
+
+def vector_method(element, method="push_back"):
+    """A name as long as C++ makes them, with what tells it from its siblings far from both ends."""
+    vector = f"std::vector<{element}, std::allocator<{element}> >"
+    return f"containers::detail::Holder<std::basic_string<char, std::char_traits<char> >, {vector} >::{method}(int&&)"
 
 
 @functools.cache
@@ -38,10 +49,24 @@ class PageChecks:
         self.assertEqual(console, [])
         self.assertEqual({url for url in requests if not url.startswith("data:")} - {self.page.as_uri()}, set())
 
+    def write_page(self, *arguments, **options):
+        return self.whittle(*arguments, "--html", self.page, **options)
+
     def show(self, *arguments, fragment="", **options):
-        result = self.whittle(*arguments, "--html", self.page, **options)
+        result = self.write_page(*arguments, **options)
         self.browser.open(self.page, fragment)
         return result
+
+    @contextlib.contextmanager
+    def window(self, width, fragment=""):
+        """A subtest that has the page freshly opened in a window of this width."""
+        with self.subTest(width=width):
+            self.browser.resize(width, 800)
+            try:
+                self.browser.open(self.page, fragment)
+                yield
+            finally:
+                self.browser.resize(*Browser.USUAL_SIZE)
 
     def text(self, selector):
         [text] = self.browser.texts(selector)
@@ -54,6 +79,10 @@ class PageChecks:
             const table = [...document.querySelectorAll(".table")].find((it) => headed(it).includes(arguments[0]));
             const at = headed(table).indexOf(arguments[0]);
             return [...table.querySelectorAll(".row")].map((row) => row.children[at].textContent);""", title)
+
+    def whole_names(self):
+        return self.browser.script("return [...document.querySelectorAll(arguments[0])].map((name) => name.title)",
+                                   ".table .function-name")
 
     def cursor(self):
         """The cells of the listing's current row, which must be in sight."""
@@ -82,6 +111,11 @@ class PageChecks:
         before = self.browser.script(view)
         self.browser.open(address)
         self.assertEqual(self.browser.script(view), before)
+
+    def assert_nothing_needs_sideways_scrolling(self):
+        overhanging = "return [...document.querySelectorAll('html, .table-frame, .tool-bar, .tabs')]" \
+                      ".filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className)"
+        self.assertEqual(self.browser.script(overhanging), [])
 
     def assert_no_markup_got_in(self):
         self.assertEqual(self.browser.script("return document.querySelectorAll('img').length"), 0)

@@ -2,7 +2,8 @@
 
 import random
 
-from pages import HOSTILE, HOSTILE_SHOWN, TABLE_ROWS, Keys, PageChecks, callgrind, numbered_source
+from pages import HOSTILE, HOSTILE_SHOWN, NAMES, SELECTED, TABLE_ROWS, WIDTHS, Keys, PageChecks
+from pages import callgrind, numbered_source, vector_method
 from programs import MIX, PROGRAM, ProgramScenario, replaced, with_extra_store
 from programs import needs_native_engine
 from repositories import PLANTED, RepositoryScenario, source
@@ -122,7 +123,7 @@ class DiffPage(PageChecks, ProgramScenario):
 
     def test_users_text_stays_text(self):
         self.show_diff(({HOSTILE: [(1, 1)]}, f"{HOSTILE} 1\n"), ({HOSTILE: [(1, 2)]}, f"{HOSTILE} 2\n"), f"{HOSTILE}.c")
-        self.assertEqual((self.column("Function"), self.column("In")), ([HOSTILE_SHOWN], [f"new/{HOSTILE_SHOWN}.c"]))
+        self.assertEqual((self.whole_names(), self.column("In")), ([HOSTILE_SHOWN], [f"new/{HOSTILE_SHOWN}.c"]))
         self.assertEqual(self.browser.texts("code"), [f"{HOSTILE_SHOWN} 1", f"{HOSTILE_SHOWN} 2"])
         self.browser.press("n")
         self.assert_link_keeps_the_view()
@@ -144,6 +145,102 @@ class DiffPage(PageChecks, ProgramScenario):
         self.assertIn("Compilersdiffers", self.browser.texts(".facts th"))
 
 
+class AtBothWidths(PageChecks, ProgramScenario):
+    def write_diff(self, old=(OLD, OLD_SOURCE), new=(NEW, NEW_SOURCE), more=("", "")):
+        for folder, (functions, text), records in zip(("old", "new"), (old, new), more):
+            self.write(f"{folder}/app.c", text)
+            self.write(f"{folder}/run.out", callgrind(functions, file=f"{folder}/app.c") + records)
+        self.write_page("diff", "old/run.out", "new/run.out")
+
+    def code(self):
+        """The text of the current line, or of its new side."""
+        self.cursor()
+        return "".join(self.browser.texts(f".listing {SELECTED} code")[-1:])
+
+    def highlighted(self):
+        return self.browser.texts(f".table {SELECTED} .name")
+
+    def test_long_names_keep_what_tells_them_apart(self):
+        names = [vector_method("long"), vector_method("short")]
+        self.write_diff(({names[0]: [(1, 1)], names[1]: [(2, 1)]}, OLD_SOURCE),
+                        ({names[0]: [(1, 9)], names[1]: [(2, 5)]}, OLD_SOURCE))
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual([name.partition("Holder::")[2] for name in self.browser.legible(NAMES)],
+                                 ["push_back [long]", "push_back [short]"])
+
+    def test_it_opens_at_the_edit_and_a_key_goes_from_edit_to_edit(self):
+        libc = "ob=libc.so.6\nfl=malloc/malloc.c\nfn=malloc\n40 {}\n".format
+        first, second = "statement(200, 1);", "statement(300, 2);"
+        edited = OLD_SOURCE.replace("statement(200);", first).replace("statement(300);", second)
+        self.write_diff(({"f": [(10, 1), (200, 1), (250, 1)]}, OLD_SOURCE),
+                        ({"f": [(10, 50), (200, 1), (250, 50)]}, edited), more=(libc(100), libc(9000)))
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual((self.code(), self.column("Function")), (first, ["malloc", "f"]))
+                self.assert_link_keeps_the_view()
+                for key, line in ("e", second), ("e", first), ("E", second), ("p", "statement(250);"):
+                    self.browser.press(key)
+                    self.assertEqual(self.code(), line)
+                self.browser.click(TABLE_ROWS, "malloc")
+                self.browser.press("e")
+                self.assertEqual((self.code(), self.highlighted()), (first, ["f"]))
+                self.browser.press("3")
+                self.assertEqual(self.code(), first)
+
+    def test_the_highlighted_function_follows_the_cursor(self):
+        self.write_diff()
+        for width in WIDTHS:
+            with self.window(width, "#function=parse"):
+                for key, name in ("n", "parse"), ("n", "emit"), ("n", "parse"), ("p", "emit"):
+                    self.browser.press(key)
+                    self.assertEqual(self.highlighted(), [name])
+
+    def test_an_edit_far_to_the_right_is_brought_into_sight(self):
+        def text(word):
+            return "".join(f"call({'argument, ' * count}{word});\nbetween();\n" for count in (30, 0, 500))
+
+        self.write_diff(({"f": [(1, 1)]}, text("before")), ({"f": [(1, 2)]}, text("after")))
+        for width in WIDTHS:
+            with self.window(width):
+                for edit in range(3):
+                    self.assertEqual(self.browser.legible("mark")[2 * edit:2 * edit + 2], ["before", "after"])
+                    self.browser.press("n")
+
+    def test_the_sides_stack_in_a_narrow_window(self):
+        line = "sum = compute(first, second) + {};".format
+        self.write_diff(({"f": [(1, 1_000_000)]}, line(1) + "\n"), ({"f": [(1, 3_000_000)]}, line(2) + "\n"))
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual(self.browser.legible(".listing code"), [line(1), line(2)])
+                self.assertEqual([text for text in self.browser.legible(".row > :is(.before, .delta, .after)") if text],
+                                 ["1,000,000", "+2,000,000", "3,000,000"] if width > 860 else
+                                 ["1,000,000", "3,000,000", "+2,000,000"])
+                for tab in "321":
+                    self.browser.press(tab)
+                    self.assert_nothing_needs_sideways_scrolling()
+                self.browser.resize(sum(WIDTHS) - width, 800)
+                self.browser.settle()
+                self.browser.settle()
+                old, new = self.browser.boxes(".listing code")
+                self.assertEqual(old["y"] == new["y"], width < 860, "the other width has the other layout")
+
+    @needs_native_engine
+    def test_the_flame_graph_finds_an_inlined_function(self):
+        text = "static volatile int sink;\nstatic inline __attribute__((always_inline)) void step(void) {{ {} }}\n" \
+               "int main(void) {{ for (int i = 0; i < 1000; ++i) step(); }}\n".format
+        for side, body in ("old", "sink = 1;"), ("new", "sink = 1; sink = 2;"):
+            self.whittle("run", "--calls", "-o", f"{side}.run", "--", self.build(side, {"app.c": text(body)}, "-O1"))
+        self.write_page("diff", "old.run", "new.run")
+        for width in WIDTHS:
+            with self.window(width, "#view=flame&q=step"):
+                self.browser.press("n")
+                self.assertEqual(self.text(".tooltip strong"), "main")
+                self.assertIn(["Inlinedstep", "+1,000", "1,000 → 2,000"], self.browser.rows(".tooltip tr"))
+                self.browser.press("o")
+                self.assertEqual(self.highlighted(), ["step"])
+
+
 @needs_native_engine
 class RevisionsPage(PageChecks, RepositoryScenario):
     def test_each_benchmark_has_its_diff_and_a_failure_is_named(self):
@@ -153,10 +250,22 @@ class RevisionsPage(PageChecks, RepositoryScenario):
         self.assertRegex(self.text(".verdict h2"), "^1,000 more instructions")
         self.assertIn(PLANTED, self.cursor()[4])
         self.assertIn("bad was not measured", self.text(".warnings"))
-        self.browser.find("select").send_keys("idle")
-        self.browser.settle()
+        self.browser.choose("select", "idle")
         self.assertEqual(self.text(".verdict h2"), "No change in instructions")
         self.assert_link_keeps_the_view()
+
+    def test_choosing_a_benchmark_keeps_the_tab_and_the_keys(self):
+        self.write("app.c", source(mix=PLANTED))
+        self.configure("".join(f'[[benchmark]]\nname = "{name}"\ncommand = "true"\n' for name in ("idle", "plain")))
+        self.write_page("diff", "main")
+        for width in WIDTHS:
+            with self.window(width, "#view=line"):
+                self.browser.choose("select", "idle")
+                self.browser.press("p")
+                self.assertRegex(self.browser.address(), "#benchmark=idle&view=line$")
+                self.browser.press("3")
+                self.assertRegex(self.text(".tabs [aria-current=true]"), "^Files")
+                self.assert_nothing_needs_sideways_scrolling()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import json
 from xml.etree import ElementTree
 
-from pages import MARKUP, SELECTED, Keys, PageChecks
+from pages import MARKUP, SELECTED, WIDTHS, Keys, PageChecks
 from programs import needs_native_engine
 from repositories import PLANTED, RepositoryScenario, source
 from scenario import main
@@ -49,7 +49,7 @@ class HistoryPage(PageChecks, RepositoryScenario):
             self.assertEqual(self.text(".tooltip p"), MARKUP + r"\x1b")
             self.assertEqual(self.browser.rows(".tooltip tr")[0][2:], ["100.05%", f"+{rise}"])
             self.browser.drag(*dots[3], dots[3][0])
-            self.assertEqual((self.column("Function"), self.column("Change")), (["mix"], ["+1,000"]))
+            self.assertEqual(self.browser.texts("[aria-label=function] .row > :is(.name, .bar)"), ["+1,000", "mix"])
             self.assertIn(labels[4], self.text(f"[aria-label=step] {SELECTED}"))
             self.assert_no_markup_got_in()
 
@@ -75,8 +75,7 @@ class HistoryPage(PageChecks, RepositoryScenario):
             self.assertIn("2040", self.browser.texts(".tick"))
 
         with self.subTest("another event, and all the points"):
-            self.browser.find("#menu-Event").send_keys("Rep")
-            self.browser.settle()
+            self.browser.choose("#menu-Event", "Rep")
             self.browser.click("button", "All points")
             self.assertEqual((self.column("Point"), self.column("Rep")[2]), (labels, "–"))
 
@@ -86,6 +85,23 @@ class HistoryPage(PageChecks, RepositoryScenario):
             self.assertLessEqual({f"+{rise}", "100.00%", labels[5]}, {text.text for text in picture.findall("{*}text")})
             self.assertEqual([path.get("d").count("M") for path in picture.findall("{*}path[@class='line']")], [2, 2])
             self.assertEqual(len(picture.findall("{*}path[@class='gap']")), 2)
+
+    def test_a_steps_functions_have_room_and_name_their_event_at_both_widths(self):
+        self.commit("Plant a store", {"app.c": source(mix=PLANTED)})
+        self.write_page("history", "HEAD")
+        for width in (*WIDTHS, 640):
+            with self.window(width):
+                self.assertEqual(self.browser.legible("[aria-label=function] .row .name"), ["mix"])
+                self.assertGreater(self.browser.boxes("[aria-label=function] .scroller")[0]["height"], 130)
+                self.assert_nothing_needs_sideways_scrolling()
+                self.browser.choose("#menu-Event", "Sys")
+                self.assertEqual(self.browser.legible("[aria-label=step] .row > :first-child"), ["0"])
+                self.assertEqual(self.browser.legible("[aria-sort]"), ["Sys change", "Ir change"])
+                self.assertIn("write the page with --event Sys", self.text(".remarks"))
+                self.browser.press("r", "i", "p")
+                self.assertIn("system calls", self.text(".verdict h2"), "letters do not choose from the menu")
+                self.browser.open(self.page, "#function-sort=-Change")
+                self.assertEqual(self.browser.texts("[aria-sort=ascending]"), ["Ir change"], "an old link")
 
     def test_a_series_with_hostile_labels_and_huge_counts(self):
         points = "".join(f"[[point]]\nlabel = {json.dumps(label)}\nenv = {{ N = '{number}' }}\n"

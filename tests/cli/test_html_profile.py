@@ -3,7 +3,8 @@
 import os
 import unittest
 
-from pages import HOSTILE, HOSTILE_SHOWN, SELECTED, TABLE_ROWS, Keys, PageChecks, callgrind, numbered_source
+from pages import HOSTILE, HOSTILE_SHOWN, NAMES, SELECTED, TABLE_ROWS, WIDTHS, Keys, PageChecks
+from pages import callgrind, numbered_source, vector_method
 from programs import PROGRAM, ProgramScenario, needs_native_engine
 from scenario import ROOT, main
 
@@ -14,6 +15,21 @@ CALLS = {
     "lex": [(300, 200, 7)],
     "emit": [(400, 110, 70)],
 }
+
+# `step` is inlined into `work`, and so is `wrapper`, which has no code of its own. `rare` is a sliver of the run.
+INLINED = {"app.c": """static volatile int sink;
+static inline __attribute__((always_inline)) void step(int i) {
+  sink += i;
+  sink ^= 5;
+}
+static inline __attribute__((always_inline)) void wrapper(int i) { step(i); }
+__attribute__((noinline)) void work(int n) {
+  for (int i = 0; i < n; ++i) wrapper(i);
+  sink = 77;
+}
+__attribute__((noinline)) void rare(void) { sink = 1; }
+int main(void) { work(100000); rare(); return 0; }
+"""}
 
 
 class ProfilePage(PageChecks, ProgramScenario):
@@ -83,7 +99,8 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.assertEqual([self.hover_frame(share, 2) for share in (0.79, 0.81, 0.92)], [["parse"], ["emit"], []])
         self.assertEqual([self.hover_frame(share, 3) for share in (0.21, 0.19)], [[], ["lex"]])
         self.assertEqual(self.browser.rows(".tooltip tr"),
-                         [["Ir, inclusive", "200", "20.00%"], ["Self", "200", "20.00%"]])
+                         [["Ir, inclusive", "200", "20.00%"], ["Itself", "200", "20.00%"], ["On all stacks"],
+                          ["Self", "200", "20.00%"]])
         self.click_frame(0.5, 2)
         self.browser.open(self.browser.address())
         self.assertEqual([self.hover_frame(0.99, 2), self.hover_frame(0.24, 3)], [["parse"], ["lex"]])
@@ -159,7 +176,8 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.write(f"{HOSTILE}.c", f"\ufefffirst\r\n{HOSTILE}\rthird\u2028line\n")
         profile = callgrind({"main": [(1, 1), (3, 2), (3, HOSTILE, 1, 9)], HOSTILE: [(2, 9)]}, file=f"{HOSTILE}.c")
         self.show("report", self.write("run.out", profile.replace("./app", HOSTILE)))
-        self.assertEqual(self.column("Function"), [HOSTILE_SHOWN, "main"])
+        self.assertEqual(self.whole_names(), [HOSTILE_SHOWN, "main"])
+        self.assertEqual(self.text(".whole-name summary"), HOSTILE_SHOWN)
         self.assertEqual(self.browser.texts("code"), ["first", HOSTILE_SHOWN, "third\u2028line"])
         self.assertIn("</script><img", self.browser.driver.title)
         self.browser.click(TABLE_ROWS, "main")
@@ -169,7 +187,7 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.browser.press("2")
         self.assertEqual(self.column("File"), [f"{HOSTILE_SHOWN}.c"])
         self.browser.press("4")
-        self.assertEqual(self.hover_frame(0.1, 2), [HOSTILE_SHOWN])
+        self.assertEqual(self.hover_frame(0.1, 2), ["/script"])
         self.assert_no_markup_got_in()
 
     def test_an_address_of_nonsense_gives_the_usual_view(self):
@@ -264,6 +282,124 @@ class ProfilePage(PageChecks, ProgramScenario):
         self.browser.open(self.page)
         self.assertIn("write it again", self.text(".notice"))
         self.assertNotEqual(self.browser.console(), [])
+
+
+class AtBothWidths(PageChecks, ProgramScenario):
+    def write_report(self, functions, *options, more=""):
+        self.write("app.c", numbered_source(500))
+        events = "Ir Dr" if functions is CALLS else "Ir"
+        self.write_page("report", self.write("run.out", callgrind(functions, events) + more), *options)
+
+    def heading(self):
+        return self.text("[role=main] h2")
+
+    def test_long_names_keep_what_tells_them_apart(self):
+        markup = "<img src=x>::f(<b>)"
+        names = [vector_method("long"), vector_method("short"), vector_method("long", "pop_back"), markup]
+        calls = [(1, name, 1, 400 - 100 * at) for at, name in enumerate(names)]
+        self.write_report({"main": [(1, 1), *calls], **{name: [(2, cost)] for _, name, _, cost in calls}})
+        endings = ["Holder::push_back [long]", "Holder::push_back [short]", "Holder::pop_back", markup]
+
+        def assert_legible(selector):
+            shown = self.browser.legible(selector)
+            self.assertEqual([text[-len(ending):] for text, ending in zip(shown, endings)], endings)
+
+        for width in WIDTHS:
+            with self.window(width):
+                assert_legible(NAMES)
+                self.assertEqual(self.whole_names()[:4], names)
+                self.assertRegex(self.browser.legible("[role=main] h2")[0], r"Holder::push_back \[long]$")
+                self.browser.click(".whole-name summary")
+                self.assertEqual(self.text(".whole-name p"), names[0])
+                self.browser.press("/", *"r::pop", Keys.ENTER)
+                self.assertEqual(self.whole_names(), [names[2]], "what is shown can be searched for")
+                self.browser.open(self.page, "#function=main&pane=calls")
+                assert_legible("[aria-label=callee] .name")
+                self.assert_nothing_needs_sideways_scrolling()
+                self.browser.press("4")
+                self.assertRegex(self.hover_frame(0.5, 2)[0], r"^[\w:]*Holder::push_back \[short]$")
+                self.assert_no_markup_got_in()
+
+    def test_it_opens_on_own_source_and_old_links_keep_their_meaning(self):
+        self.write_report({"mine": [(7, 10)]}, more="fl=/usr/include/stdio.h\nfn=inlined\n30 500\n"
+                                                    "ob=libc.so.6\nfl=malloc/malloc.c\nfn=malloc\n40 800\n41 100\n")
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual((self.heading(), self.cursor()[3]), ("mine", "statement(7);"))
+                self.assert_link_keeps_the_view()
+                self.browser.press("m")
+                self.assertEqual(self.column("Function"), ["mine"])
+                self.browser.press("2")
+                self.assertEqual(self.cursor()[3], "statement(7);")
+                self.browser.open(self.page, "#line=41")
+                self.assertEqual((self.heading(), self.cursor()[0]), ("malloc", "100"))
+
+    def test_it_opens_at_what_the_command_line_asked_for(self):
+        self.write_report(CALLS, "--function", "emit")
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual((self.heading(), self.column("Called by")), ("emit", ["main"]))
+                self.browser.open(self.page, "#function=lex")
+                self.assertEqual(self.cursor()[2], "300")
+        self.write_report(CALLS, "--inclusive")
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual((self.heading(), self.column("Function")), ("main", ["main", "parse", "lex", "emit"]))
+
+    def test_keys_reach_the_table_leave_the_search_and_stop_at_the_help(self):
+        self.write_report(CALLS)
+        for width in WIDTHS:
+            with self.window(width):
+                self.browser.press(Keys.DOWN)
+                self.assertEqual(self.heading(), "lex")
+                self.browser.press("/", "m", Keys.ESCAPE)
+                self.assertEqual((self.browser.has_focus(".table .scroller"), len(self.column("Function"))), (True, 4))
+                self.browser.press("?", "2", "?")
+                self.assertEqual((self.browser.texts("dialog"), self.heading()), ([], "lex"))
+                self.browser.script("document.querySelector('.title-bar button').focus()")
+                self.browser.press(*[Keys.TAB] * 5)
+                self.assertTrue(self.browser.has_focus(".table .scroller"))
+                self.browser.script("document.querySelector('.tabs a').focus()")
+                self.browser.press(Keys.RIGHT, Keys.ENTER)
+                self.assertEqual(self.column("File"), ["app.c"])
+
+    @needs_native_engine
+    def test_machine_code_and_source_follow_each_other(self):
+        self.whittle("run", "-o", "run", "--", self.build("app", INLINED, "-O1"))
+        self.write_page("report", "run")
+        for width in WIDTHS:
+            with self.window(width, "#function=work&line=9"):
+                self.browser.click("button", "Machine code")
+                self.assertRegex(self.cursor()[3], "^mov .*0x4d$")
+                self.browser.click(".listing .row", "cmp")
+                self.assertGreater(len(self.browser.texts(".with-cursor")), 2, "the line's other instructions")
+                self.browser.click("button", "Source")
+                self.assertEqual(self.cursor()[2], "8")
+                self.browser.click(".listing .row", "sink = 77")
+                self.browser.click("button", "Machine code")
+                self.assertRegex(self.cursor()[3], "^mov .*0x4d$")
+                self.assert_link_keeps_the_view()
+
+    @needs_native_engine
+    def test_the_flame_graph_knows_inlined_functions_and_goes_to_matches(self):
+        self.whittle("run", "--calls", "-o", "run", "--", self.build("app", INLINED, "-O1"))
+        costs = {row["name"]: row["self"]["Ir"] for row in self.whittle_json("report", "run")["rows"]}
+        work, step = costs["work"], costs["step"]
+        self.write_page("report", "run")
+        for width in WIDTHS:
+            with self.window(width, "#view=flame&q=wrapper"):
+                self.assertEqual(self.text(".status"), "Matches are inlined into 1 function")
+                self.browser.press("n")
+                self.assertEqual(self.text(".tooltip strong"), "work")
+                shown = {row[0]: row[1] for row in self.browser.rows(".tooltip tr") if len(row) > 1}
+                self.assertEqual([shown[label] for label in ("Self", "Inlinedstep", "Itself and inlined code")],
+                                 [f"{cost:,}" for cost in (work, step, work + step)])
+                self.browser.press("/", *"rare", Keys.ENTER)
+                self.assertEqual(self.text(".tooltip strong"), "rare")
+                self.browser.open(self.browser.address())
+                self.assertTrue(any(self.hover_frame(0.5, depth) == ["rare"] for depth in range(5, 9)), "it zoomed in")
+                self.browser.press("o")
+                self.assertEqual(self.heading(), "rare")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,10 @@ int report_profile(const ReportArguments& arguments) {
   if (arguments.function) functions = callers_and_callees(profile, rollup, *arguments.function);
   std::vector<std::string> warnings = profile.warnings;
   if (auto warning = missing_detail(profile, rollup.by)) warnings.push_back(*warning);
-  if (arguments.html) arguments.html.write(html::profile_page(profile, rollup_options(arguments, profile)));
+  if (arguments.html) {
+    const Index function = functions.empty() ? no_index : functions.front().row.function;
+    arguments.html.write(html::profile_page(profile, rollup_options(arguments, profile), function));
+  }
 
   if (arguments.json) {
     print_text(stdout, json_report(warnings, [&](JsonWriter& json) {

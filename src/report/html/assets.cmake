@@ -4,8 +4,10 @@ set(web_sources
   web/diff/aligned_file.js
   web/diff/data.js
   web/diff/flame.js
+  web/diff/layout.js
   web/diff/main.css
   web/diff/main.js
+  web/diff/places.js
   web/diff/side_by_side.js
   web/diff/tables.js
   web/history/axes.js
@@ -22,6 +24,7 @@ set(web_sources
   web/profile/machine_code.js
   web/profile/main.css
   web/profile/main.js
+  web/profile/opening.js
   web/profile/source.js
   web/profile/tables.js
   web/ui/address.js
@@ -34,13 +37,22 @@ set(web_sources
   web/ui/facts.js
   web/ui/flame_graph.js
   web/ui/flame_layout.js
+  web/ui/flame_search.js
+  web/ui/flame_tooltip.js
   web/ui/folds.js
   web/ui/highlight.js
+  web/ui/inlining.js
+  web/ui/keyboard.js
   web/ui/listing.css
   web/ui/listing.js
+  web/ui/names.js
+  web/ui/narrow.js
+  web/ui/own_code.js
   web/ui/parts.js
   web/ui/shell.js
+  web/ui/sideways.js
   web/ui/split.js
+  web/ui/stops.js
   web/ui/table.css
   web/ui/table.js
   web/ui/theme.js
@@ -62,4 +74,5 @@ foreach(page profile diff history)
     VERBATIM)
   target_sources(whittle_report PRIVATE ${bundle}/assets.cpp)
 endforeach()
+target_sources(whittle_report PRIVATE ${CMAKE_CURRENT_LIST_DIR}/inlining.cpp ${CMAKE_CURRENT_LIST_DIR}/short_names.cpp)
 target_link_libraries(whittle_report PUBLIC whittle_formats absl::strings ZLIB::ZLIB)

@@ -9,8 +9,10 @@
 #include "analysis/pairing/pair_files.h"
 #include "analysis/rollup/call_graph.h"
 #include "base/text.h"
+#include "output/terminal.h"
 #include "report/diff/diff_report.h"
 #include "report/html/flame_tree.h"
+#include "report/html/inlining.h"
 #include "report/html/run_facts.h"
 
 namespace whittle::html {
@@ -70,7 +72,9 @@ class DiffWriter {
     }
   }
 
-  void write(JsonWriter& json) {
+  /// `benchmark` is the diff's position among those of the page.
+  void write(JsonWriter& json, size_t benchmark) {
+    introduce_names();
     json.field("event", diff_.event);
     json.key("events").objects(diff_.events, [&](const EventChange& event) {
       json.field("name", event.event);
@@ -90,10 +94,20 @@ class DiffWriter {
     });
     write_files(json);
     write_sizes(json);
-    json.field("flame", add_flame());
+    json.field("flame", add_flame(benchmark));
   }
 
  private:
+  void introduce_names() {
+    for (const FunctionChange& function : diff_.functions) {
+      const std::string text = function_name_text(function);
+      const std::string remark = text == function.name ? "" : renaming_text("", own_name(function.old_name));
+      page_.short_names().add(text, function.name, remark);
+    }
+    for (const LineChange& line : diff_.lines) page_.short_names().add(line.function);
+    for (const FileChange& file : diff_.files) page_.classify_source(file.path);
+  }
+
   void write_function(JsonWriter& json, Index row) const {
     const FunctionChange& function = diff_.functions[row];
     const auto definition = [&](Side side, const std::vector<Index>& members) {
@@ -177,12 +191,16 @@ class DiffWriter {
     });
   }
 
-  std::optional<Page::Part> add_flame() {
+  std::optional<Page::Part> add_flame(size_t benchmark) {
     if (!has_call_graph(*profiles_[old_side]) || !has_call_graph(*profiles_[new_side])) return std::nullopt;
     FlameTree tree(both_sides.size());
+    Inlining inlining(both_sides.size());
     for (const Side side : both_sides) {
-      tree.add(*profiles_[side], function_of_[side], std::array{*profiles_[side]->find_event(diff_.event)}, side);
+      const std::array events{*profiles_[side]->find_event(diff_.event)};
+      tree.add(*profiles_[side], function_of_[side], events, side);
+      inlining.add(*profiles_[side], function_of_[side], events, side);
     }
+    page_.add_table("inlining-" + std::to_string(benchmark), [&](JsonWriter& json) { inlining.write(json); });
     tree.measure_change();
     return tree.write(page_);
   }
@@ -198,7 +216,8 @@ class DiffWriter {
 
 void DiffPage::add(const std::string& benchmark, const Profile& before, const Profile& after, const ProfileDiff& diff) {
   DiffWriter writer(page_, {&before, &after}, diff);
-  benchmarks_.push_back({benchmark, diff.total, page_.add_object([&](JsonWriter& json) { writer.write(json); })});
+  const Page::Part part = page_.add_object([&](JsonWriter& json) { writer.write(json, benchmarks_.size()); });
+  benchmarks_.push_back({benchmark, diff.total, part});
 }
 
 std::string DiffPage::render(const std::vector<std::string>& warnings) {

@@ -59,6 +59,9 @@ void write_step(JsonWriter& json, const Step& step) {
 
 Page::Part add_benchmark(Page& page, const History& history, const BenchmarkHistory& benchmark) {
   const std::vector<std::string> events = events_of(history, benchmark);
+  for (const Step& step : benchmark.steps) {
+    for (const StepFunction& function : step.functions) page.short_names().add(function.name);
+  }
   return page.add_object([&](JsonWriter& json) {
     json.field("events", events);
     json.field("baseline", benchmark.baseline);

@@ -17,6 +17,7 @@ class MachineCodeWriter {
       : profile_(profile), function_of_(function_of), file_of_(file_of), symbols_(list_all_instructions(profile)) {}
 
   Page::Part write(Page& page) const {
+    for (const ListedSymbol& symbol : symbols_) page.short_names().add(profile_.functions[symbol.function].name);
     std::vector<std::pair<Page::Part, size_t>> places;
     while (places.size() < symbols_.size()) {
       const std::span<const ListedSymbol> batch = batch_from(places.size());

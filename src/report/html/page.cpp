@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include "analysis/rollup/own_code.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/events.h"
@@ -54,16 +55,18 @@ std::string events_json() {
 
 }  // namespace
 
-Page::Part Page::add_part(std::string_view content) {
+void Page::add_element(std::string_view id, std::string_view content) {
   if (content.size() > largest_part_bytes) {
     throw bad_input("a table or source file of {} MiB is more than a page can hold ({} MiB); use --json instead",
                     content.size() >> 20, largest_part_bytes >> 20);
   }
+  elements_ +=
+      fmt::format("<script type=\"text/plain\" id=\"{}\">{}</script>\n", id, absl::Base64Escape(deflated(content)));
+}
+
+Page::Part Page::add_part(std::string_view content) {
   const auto [entry, added] = part_of_hash_.try_emplace(content_hash(content), part_of_hash_.size());
-  if (added) {
-    elements_ += fmt::format("<script type=\"text/plain\" id=\"part-{}\">{}</script>\n", entry->second,
-                             absl::Base64Escape(deflated(content)));
-  }
+  if (added) add_element(fmt::format("part-{}", entry->second), content);
   return entry->second;
 }
 
@@ -76,7 +79,14 @@ Page::Part Page::add_source(const SourceLines& lines) {
   return add_part(text);
 }
 
-std::string Page::render(const Assets& assets, Part main) const {
+void Page::classify_source(std::string_view path) {
+  if (is_library_source(path)) library_sources_.insert(printable(path));
+}
+
+std::string Page::render(const Assets& assets, Part main) {
+  add_table("names", [&](JsonWriter& json) { short_names_.write(json); });
+  add_table("library-sources",
+            [&](JsonWriter& json) { json.value(std::vector(library_sources_.begin(), library_sources_.end())); });
   return fmt::format(skeleton, fmt::arg("name", assets.name), fmt::arg("styles", assets.styles), fmt::arg("main", main),
                      fmt::arg("events", events_json()), fmt::arg("parts", elements_),
                      fmt::arg("script", assets.script));

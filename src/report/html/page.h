@@ -4,14 +4,17 @@
 //
 // The data is cut into parts, each compressed on its own, so that the browser unpacks only what is looked at. They are
 // written in base64, and the script makes text nodes of them: no byte of a user's ever meets the HTML parser.
+// Most parts are numbered, and reached from the main one. Look-up tables are packed alike, but found by their names.
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "analysis/pairing/source_lines.h"
 #include "output/json_writer.h"
+#include "report/html/short_names.h"
 
 namespace whittle::html {
 
@@ -39,10 +42,26 @@ class Page {
     return add_part(json.take());
   }
 
-  /// The script starts from the part `main`.
-  [[nodiscard]] std::string render(const Assets& assets, Part main) const;
+  /// `name` holds none of the user's text.
+  void add_table(std::string_view name, const auto& write_value) {
+    JsonWriter json;
+    write_value(json);
+    add_element("table-" + std::string(name), json.take());
+  }
+
+  /// Every function that the page names is to be added here.
+  ShortNames& short_names() { return short_names_; }
+  /// Tells the page of a source file that it shows, so that it can tell the user's own code from a library's.
+  void classify_source(std::string_view path);
+
+  /// Finishes the page. The script starts from the part `main`.
+  [[nodiscard]] std::string render(const Assets& assets, Part main);
 
  private:
+  void add_element(std::string_view id, std::string_view content);
+
+  ShortNames short_names_;
+  std::set<std::string> library_sources_;
   std::map<std::string, Part> part_of_hash_;
   std::string elements_;
 };

@@ -12,6 +12,7 @@
 #include "analysis/rollup/miss_rates.h"
 #include "base/text.h"
 #include "report/html/flame_tree.h"
+#include "report/html/inlining.h"
 #include "report/html/machine_code.h"
 #include "report/html/run_facts.h"
 #include "report/profile/profile_text.h"
@@ -30,7 +31,13 @@ class ProfilePage {
     number_functions();
   }
 
-  std::string render() {
+  std::string render(Index start_function) {
+    page_.add_table("request", [&](JsonWriter& json) {
+      json.object([&] {
+        json.field("function", position(start_function == no_index ? no_index : function_of_[start_function]));
+        json.field("inclusive", start_.order_by_inclusive);
+      });
+    });
     const Page::Part main = page_.add_object([&](JsonWriter& json) {
       write_summary(json);
       json.key("functions").objects(functions_.rows, [&](const RollupRow& row) { write_function(json, row); });
@@ -88,11 +95,15 @@ class ProfilePage {
     });
   }
 
-  void write_function(JsonWriter& json, const RollupRow& row) const {
+  void write_function(JsonWriter& json, const RollupRow& row) {
     std::string names(row.name);
+    std::string remark;
     for (const Alias* alias : functions_.aliases_of(row)) {
-      if (!alias->is_indirect) names += " and " + alias->name;
+      if (alias->is_indirect) continue;
+      names += " and " + alias->name;
+      remark += " and " + own_name(alias->name);
     }
+    page_.short_names().add(names, row.name, remark);
     json.field("name", printable(names));
     json.field("file", position(file_of(row.file)));
     json.field("line", profile_.functions[row.function].line);
@@ -105,6 +116,7 @@ class ProfilePage {
   }
 
   void write_file(JsonWriter& json, const AnnotatedFile& file) {
+    page_.classify_source(file.path);
     json.field("path", printable(file.path));
     json.field("stale", file.stale);
     json.field("text", file.text.size() == 0 ? std::nullopt : std::optional(page_.add_source(file.text)));
@@ -181,6 +193,9 @@ class ProfilePage {
   Page::Part add_flame() {
     std::vector<size_t> events(profile_.events.size());
     std::iota(events.begin(), events.end(), 0);
+    Inlining inlining(events.size());
+    inlining.add(profile_, function_of_, events);
+    page_.add_table("inlining", [&](JsonWriter& json) { inlining.write(json); });
     FlameTree tree(events.size());
     tree.add(profile_, function_of_, events);
     return tree.write(page_);
@@ -197,8 +212,8 @@ class ProfilePage {
 
 }  // namespace
 
-std::string profile_page(const Profile& profile, const RollupOptions& start) {
-  return ProfilePage(profile, start).render();
+std::string profile_page(const Profile& profile, const RollupOptions& start, Index start_function) {
+  return ProfilePage(profile, start).render(start_function);
 }
 
 }  // namespace whittle::html

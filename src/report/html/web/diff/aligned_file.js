@@ -74,6 +74,19 @@ export class AlignedFile {
     return this.oldText.has(row) && this.texts(row)[0].trim() !== this.texts(row)[1].trim();
   }
 
+  /**
+   * Whether a row was edited and has both sides.
+   * @param {number} row
+   */
+  isRewritten(row) {
+    return this.oldLine[row] !== 0 && this.newLine[row] !== 0 && this.isEdited(row);
+  }
+
+  /** @param {number} row */
+  place(row) {
+    return { oldLine: this.oldLine[row], newLine: this.newLine[row] };
+  }
+
   /** @param {number} row */
   delta(row) {
     const cost = this.costs.get(row);

@@ -4,8 +4,8 @@ import { countText, deltaOf, deltaText, direction, ratio } from "../ui/counts.js
 import { html } from "../ui/dom.js";
 import { flameGraph } from "../ui/flame_graph.js";
 import { FlameLayout, root } from "../ui/flame_layout.js";
+import { loadInlining } from "../ui/inlining.js";
 import { loadData } from "../ui/parts.js";
-import { tooltipContent } from "../ui/tooltip.js";
 import { notice, slot } from "../ui/view.js";
 import { functionBook } from "./tables.js";
 
@@ -15,8 +15,9 @@ const widths = ["old", "new", "change"];
 /**
  * Both runs' stacks in one graph. Colour, and a sign before the name, tell how each frame's inclusive cost changed.
  * @param {import("./data.js").ProfileDiff} diff
+ * @param {number} benchmark The diff's position among those of the page.
  */
-export async function diffFlame(diff) {
+export async function diffFlame(diff, benchmark) {
   if (diff.flame === null) return notice("A flame graph needs both runs made with whittle run --calls.");
   /** @type {import("../ui/flame_layout.js").FlameData} */
   const data = await loadData(diff.flame);
@@ -39,20 +40,18 @@ export async function diffFlame(diff) {
     return `hsl(${delta > 0n ? 24 : 212}, ${dark ? 25 + 50 * strength : 60 + 35 * strength}%, ${lightness}%)`;
   }
 
-  /** @param {number} frame */
-  function describe(frame) {
-    /** @type {(label: string, change: import("./data.js").Change) => import("../ui/dom.js").Child[]} */
-    const row = (label, change) => [
-      label,
-      html("span", direction(deltaOf(change)), deltaText(deltaOf(change))),
-      `${countText(change.before)} → ${countText(change.after)}`,
-    ];
-    const whole = row(`${event}, inclusive`, inclusive(frame));
-    if (frame === root) return tooltipContent("Whole run", "", [whole]);
-    const { name, file, object } = functions[data.function[frame]];
-    const self = row("Self", { before: data.self[0][frame], after: data.self[1][frame] });
-    return tooltipContent(name, file || object, [whole, self]);
-  }
+  /** @type {import("../ui/flame_tooltip.js").FrameFacts} */
+  const facts = {
+    event,
+    cells([old, current]) {
+      const delta = deltaOf({ before: old, after: current });
+      return [html("span", direction(delta), deltaText(delta)), `${countText(old)} → ${countText(current)}`];
+    },
+    importance: ([old, current]) => Math.abs(Number(deltaOf({ before: old, after: current }))),
+    selfOf: (index) => [String(functions[index].before), String(functions[index].after)],
+    homeOf: (index) => functions[index].file || functions[index].object,
+  };
+  const inlining = await loadInlining(`inlining-${benchmark}`);
 
   const width = () => chosen("width", ["new", ...widths]);
   return slot(width, () =>
@@ -60,7 +59,8 @@ export async function diffFlame(diff) {
       layout: new FlameLayout(data, widths.indexOf(width())),
       names: functions.map((row) => row.name),
       colour,
-      describe,
+      inlining,
+      facts,
       badge: (frame) => ({ more: "▲ ", less: "▼ ", same: "" })[direction(deltaOf(inclusive(frame)))],
       openFunction: (index) => goToView({ view: "function", function: functionBook(diff).key(functions[index]) }),
       tools: [

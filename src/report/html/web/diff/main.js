@@ -1,4 +1,4 @@
-import { AddressBook, goToView } from "../ui/address.js";
+import { AddressBook, goToView, setting } from "../ui/address.js";
 import { figure, menu } from "../ui/controls.js";
 import { countText, deltaOf, deltaText, direction, magnitude, percentChangeText } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
@@ -10,11 +10,19 @@ import { shell, start, tabs } from "../ui/shell.js";
 import { notice } from "../ui/view.js";
 import { totalOf } from "./data.js";
 import { diffFlame } from "./flame.js";
+import { openingSpot } from "./places.js";
 import { changedFunctions, filesView, functionsView, linesView, regionsView, sizeView } from "./tables.js";
 
 /** @typedef {import("./data.js").Change} Change */
 
-const keys = [["1 2 3", "Go to a tab"], ["n p", "Next and previous change"], ["u", "Unfold all"], ...flameKeys];
+const keys = [
+  ["1 2 3", "Go to a tab"],
+  ["m", "List only your own code"],
+  ["n p", "Next and previous change"],
+  ["e E", "Next and previous edit"],
+  ["u", "Unfold all"],
+  ...flameKeys,
+];
 
 /** @param {Change} change */
 const sidesText = (change) => `${countText(change.before)} → ${countText(change.after)}`;
@@ -67,17 +75,19 @@ start(async () => {
   const book = new AddressBook(benchmarks, (each) => each.name);
   const benchmark = book.named("benchmark") ?? benchmarks[0];
   const names = benchmarks.map((each) => `${each.name}: ${percentText(each) || deltaText(deltaOf(each))}`);
-  const choose = (/** @type {number} */ index) => goToView({ benchmark: book.key(benchmarks[index]) });
+  const choose = (/** @type {number} */ index) =>
+    goToView({ benchmark: book.key(benchmarks[index]), view: setting("view") });
   const chooser = benchmark.name !== "" && menu("Benchmark", names, benchmarks.indexOf(benchmark), choose);
 
   /** @type {import("./data.js").ProfileDiff} */
   const diff = await loadData(benchmark.part);
   const { lines, files, regions, oldFacts, newFacts } = diff;
   const changed = changedFunctions(diff).length;
+  const opening = () => ({ ...openingSpot(diff) });
   const views = tabs([
-    { id: "function", title: "Functions", count: changed, create: () => functionsView(diff) },
-    { id: "line", title: "Lines", count: lines.length, create: () => linesView(diff) },
-    { id: "file", title: "Files", count: files.length, create: () => filesView(diff) },
+    { id: "function", title: "Functions", count: changed, create: () => functionsView(diff), opening },
+    { id: "line", title: "Lines", count: lines.length, create: () => linesView(diff), opening },
+    { id: "file", title: "Files", count: files.length, create: () => filesView(diff), opening },
     regions.length > 0 && {
       id: "region",
       title: "Regions",
@@ -85,7 +95,7 @@ start(async () => {
       create: () => regionsView(diff),
     },
     { id: "size", title: "Size", create: () => sizeView(diff) },
-    { id: "flame", title: "Flame graph", create: () => diffFlame(diff) },
+    { id: "flame", title: "Flame graph", create: () => diffFlame(diff, benchmarks.indexOf(benchmark)) },
     { id: "conditions", title: "Conditions", create: () => factsView([oldFacts, newFacts], [oldLabel, newLabel]) },
   ]);
   return shell({ ...page, chooser }, verdict(diff), views);

@@ -1,25 +1,27 @@
-// Old and new source, aligned, with both counts and their difference between them.
+// Old and new source, aligned, with their counts and the difference.
 
-import { adjust, setting } from "../ui/address.js";
-import { countText, deltaText, direction, peak, ratio } from "../ui/counts.js";
+import { adjust, adjustOpening, setting } from "../ui/address.js";
+import { countText, direction, peak, ratio } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
-import { highlighted } from "../ui/highlight.js";
 import { listing } from "../ui/listing.js";
+import { shortName } from "../ui/names.js";
+import { narrowWindow } from "../ui/narrow.js";
 import { notice, slot } from "../ui/view.js";
 import { AlignedFile } from "./aligned_file.js";
 import { lineKey } from "./data.js";
+import { besideEachOther, stacked } from "./layout.js";
+import { editedFiles, stopNames } from "./places.js";
 
 /** @typedef {import("./data.js").ProfileDiff} ProfileDiff */
-/** @typedef {{file: string, line: string}} Spot A line may also be "first" or "last", of the changes. */
 
 /**
  * @param {ProfileDiff} diff
- * @param {() => Spot | undefined} fallback What to show where the address names no file.
+ * @param {() => import("./places.js").Spot | undefined} fallback What to show where the address names no file.
  */
 export function sideBySide(diff, fallback) {
   const spot = () => (setting("file") ? { file: setting("file"), line: setting("line") } : fallback());
   return slot(
-    () => spot()?.file,
+    () => `${narrowWindow.matches} ${spot()?.file}`,
     async () => {
       const path = spot()?.file;
       if (path === undefined) return notice("No source line changed.");
@@ -34,116 +36,99 @@ export function sideBySide(diff, fallback) {
 }
 
 /**
+ * Leads from the last or first stop of one file to the nearest stop of the next among `files`.
+ * @param {string} path
+ * @param {import("./data.js").FileChange[]} files
+ * @param {string[]} names What the address calls a file's first and last stop.
+ * @returns {(step: 1 | -1) => boolean}
+ */
+const toNextFile = (path, files, names) => (step) => {
+  const paths = files.map((each) => each.path).filter(Boolean);
+  const at = paths.indexOf(path);
+  const next = paths[((at < 0 && step < 0 ? 0 : at) + step + paths.length) % paths.length] ?? path;
+  if (next !== path) adjust({ file: next, line: names[step > 0 ? 0 : 1] });
+  return next !== path;
+};
+
+/**
  * @param {ProfileDiff} diff
  * @param {string} path
  * @param {AlignedFile} file
  * @param {import("./data.js").LineChange[]} lines Those of this file whose cost changed.
  * @param {() => string} currentLine
+ * @returns {import("../ui/view.js").View}
  */
 function fileListing(diff, path, file, lines, currentLine) {
+  const layout = (narrowWindow.matches ? stacked : besideEachOther)(file, diff.event);
   const changed = file.changedRows();
-  const starts = changed.filter((row, at) => changed[at - 1] !== row - 1);
+  const startsOf = (/** @type {number[]} */ rows) =>
+    rows.filter((row, at) => rows[at - 1] !== row - 1).map((row) => layout.lineOf(row));
+  const starts = startsOf(changed);
+  const edits = startsOf(changed.filter((row) => file.isEdited(row)));
   const largest = peak(changed, (row) => file.delta(row));
   const strength = (/** @type {number} */ row) => Math.sqrt(Math.abs(ratio(file.delta(row), largest)));
-  const keyOf = (/** @type {number} */ row) => lineKey({ oldLine: file.oldLine[row], newLine: file.newLine[row] });
   const functionAt = new Map(lines.map((line) => [lineKey(line), line.function]));
   const highest = peak([...file.costs.values()], ({ before, after }) => Math.max(Number(before), Number(after)));
   const lastLine = Math.max(...[file.oldLine, file.newLine].map((side) => side.reduce((a, b) => Math.max(a, b))));
-
-  const paths = diff.files.map((each) => each.path).filter(Boolean);
-  /** @param {1 | -1} step */
-  const toNextFile = (step) => {
-    const next = paths[(paths.indexOf(path) + step + paths.length) % paths.length] ?? path;
-    adjust({ file: next, line: step > 0 ? "first" : "last" });
-  };
   const oldPath = diff.files.find((each) => each.path === path)?.oldPath;
+  /** @type {(names: string[], stops: number[]) => [string, number | undefined][]} */
+  const ends = ([first, last], stops) => [
+    [first, stops[0]],
+    [last, stops[stops.length - 1]],
+  ];
+  const namedStops = new Map([...ends(stopNames.change, starts), ...ends(stopNames.edit, edits)]);
+  const settings = (/** @type {number} */ line) => ({ file: path, line: layout.keyOf(line) });
 
-  return listing({
-    className: "side-by-side",
+  const view = listing({
+    className: layout.className,
     label: `Old and new source of ${path}`,
     tools: [
-      html("span", { class: "path", title: path }, oldPath ? `${oldPath} → ${path}` : path),
+      html("span", { class: "path tail", title: path }, html("bdi", { dir: "ltr" }, oldPath && `${oldPath} → `, path)),
       !file.newText && html("span", "tag", "no source to align"),
     ],
-    heading: html(
-      "div",
-      "heading",
-      html("span", "side", "Old source"),
-      ...[`Old ${diff.event}`, "Change", `New ${diff.event}`].map((title) =>
-        html("span", "numeric", title),
-      ),
-      html("span", "side", "New source"),
-    ),
+    heading: layout.heading,
     widths: {
       "--count": Math.max(countText(Math.round(highest)).length, diff.event.length + 4),
       "--delta": Math.max(countText(Math.round(largest)).length + 1, 6),
       "--place": String(lastLine).length,
     },
-    rowCount: file.rowCount,
-    wanted: changed,
+    rowCount: layout.lineCount,
+    wanted: changed.map((row) => layout.lineOf(row)),
     // The few changes that make the difference deserve to be read in their surroundings.
-    context: (row) => (strength(row) > 0.5 ? 12 : 3),
-    render: (row) => alignedRow(file, row, strength(row)),
+    context: (line) => (strength(layout.rowOf(line)) > 0.5 ? 12 : 3),
+    render: (line) => layout.render(line, strength(layout.rowOf(line))),
+    belongsWith: (line, cursor) => layout.rowOf(line) === layout.rowOf(cursor),
     foldNote({ last }) {
       // The function that the next change is in, as a patch names it.
-      for (let row = last + 1; row < Math.min(last + 20, file.rowCount); row++) {
-        if (functionAt.has(keyOf(row))) return functionAt.get(keyOf(row)) ?? "";
+      for (let line = last + 1; line < Math.min(last + 20, layout.lineCount); line++) {
+        const name = functionAt.get(layout.keyOf(line));
+        if (name !== undefined) return shortName(name);
       }
       return "";
     },
-    marks: changed.map((row) => ({ row, className: direction(file.delta(row)), strength: strength(row) })),
-    stops: { noun: "change", rows: starts, beyond: toNextFile },
+    marks: changed.map((row) => ({
+      row: layout.lineOf(row),
+      className: direction(file.delta(row)),
+      strength: strength(row),
+    })),
+    stops: { noun: "change", rows: starts, beyond: toNextFile(path, diff.files, stopNames.change) },
+    edits:
+      edits.length > 0 || editedFiles(diff).length > 0
+        ? { noun: "edit", rows: edits, beyond: toNextFile(path, editedFiles(diff), stopNames.edit) }
+        : undefined,
     cursor() {
       const row = file.rowOf(currentLine());
-      return row >= 0 ? row : (starts[currentLine() === "last" ? starts.length - 1 : 0] ?? -1);
+      if (row >= 0) return layout.lineOf(row, currentLine().startsWith("old") ? 0 : 1);
+      return namedStops.get(currentLine()) ?? starts[0] ?? -1;
     },
-    settings: (row) => ({ file: path, line: keyOf(row) }),
+    settings,
   });
-}
 
-/**
- * What is left of each text between the start and the end that they share, widened to whole words.
- * @param {[string, string]} texts
- * @returns {[number, number][]}
- */
-function editedColumns(texts) {
-  const [before, after] = texts.map((text) => text.trimStart());
-  const shortest = Math.min(before.length, after.length);
-  const inWord = (/** @type {string | undefined} */ character) => /[\w\ud800-\udfff]/.test(character ?? "");
-  let start = 0;
-  while (start < shortest && before[start] === after[start]) start++;
-  while (inWord(before[start - 1]) && (inWord(before[start]) || inWord(after[start]))) start--;
-  let end = 0;
-  const fromEnd = (/** @type {string} */ text, offset = 0) => text[text.length - 1 - end + offset];
-  while (start + end < shortest && fromEnd(before) === fromEnd(after)) end++;
-  while (inWord(fromEnd(before, 1)) && (inWord(fromEnd(before)) || inWord(fromEnd(after)))) end--;
-  return texts.map((text) => [text.length - text.trimStart().length + start, text.length - end]);
-}
-
-/**
- * @param {AlignedFile} file
- * @param {number} row
- * @param {number} strength How large the row's change is, from 0 to 1.
- */
-function alignedRow(file, row, strength) {
-  const texts = file.texts(row);
-  const numbers = [file.oldLine[row], file.newLine[row]];
-  const edited = file.isEdited(row);
-  const columns = edited && !numbers.includes(0) ? editedColumns(texts) : [];
-  const [before, after] = ["old", "new"].map((side, at) => {
-    const state = numbers[at] === 0 ? "absent" : edited ? "edited" : "";
-    const sign = html("span", "sign", state === "edited" && "−+"[at]);
-    const place = html("span", "numeric place", numbers[at] !== 0 && numbers[at]);
-    return html("span", `side ${side} ${state}`, place, sign, highlighted(texts[at], columns[at]));
-  });
-  const cost = file.costs.get(row);
-  const delta = file.delta(row);
-  const count = (/** @type {"before" | "after"} */ side) =>
-    html("span", `numeric ${side}`, cost && Number(cost[side]) !== 0 && countText(cost[side]));
-  const change = html(
-    "span",
-    { class: `numeric delta ${direction(delta)}`, style: `--heat: ${strength.toFixed(3)}` },
-    delta !== 0n && deltaText(delta),
-  );
-  return html("div", delta === 0n ? "" : "changed", before, count("before"), change, count("after"), after);
+  // The tables above follow the address, and know lines only by number.
+  function update() {
+    const stop = namedStops.get(setting("line"));
+    if (stop === undefined) view.update?.();
+    else adjustOpening(settings(stop));
+  }
+  return { element: view.element, update };
 }

@@ -1,13 +1,16 @@
 // What changed, by function, line and file, each above the source; and by region and size.
 
 import { AddressBook, setting } from "../ui/address.js";
-import { changeColumns, countColumn, deltaColumn, pathColumn, percentColumn, textColumn } from "../ui/columns.js";
+import { changeColumns, countColumn, deltaColumn, expendable, nameColumn } from "../ui/columns.js";
+import { pathColumn, percentColumn, textColumn } from "../ui/columns.js";
 import { deltaOf, deltaText, sum } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
+import { searchableName } from "../ui/names.js";
 import { split } from "../ui/split.js";
 import { table, tableRowHeight } from "../ui/table.js";
 import { notice } from "../ui/view.js";
 import { lineKey, totalOf } from "./data.js";
+import { functionAt, ownSources, spotOf, spotOfFunction } from "./places.js";
 import { sideBySide } from "./side_by_side.js";
 
 /** @typedef {import("./data.js").Change} Change */
@@ -20,6 +23,9 @@ export const changedFunctions = (diff) => diff.functions.filter((row) => deltaOf
 
 /** @param {ProfileDiff} diff */
 export const functionBook = (diff) => new AddressBook(diff.functions, (row) => row.name);
+
+/** @param {FunctionChange} row */
+const functionSearchText = (row) => `${searchableName(row.name)} ${row.file} ${row.object}`;
 
 /**
  * @template {Change} Row
@@ -43,9 +49,6 @@ const changeTable = (diff, options) =>
 const above = (rows, list, below) =>
   split("above", `min(${74 + tableRowHeight * Math.max(rows, 2)}px, max(34%, 150px))`, list, below);
 
-/** @param {import("./data.js").Place} place */
-const spotOf = (place) => ({ file: place.file, line: lineKey(place) });
-
 /** @param {ProfileDiff} diff */
 function firstFile(diff) {
   const file = diff.files.find(({ path }) => path);
@@ -56,26 +59,33 @@ function firstFile(diff) {
 export function functionsView(diff) {
   const rows = changedFunctions(diff);
   const book = functionBook(diff);
-  /** @returns {FunctionChange | undefined} */
-  const selected = () => book.named("function") ?? rows[0];
+  const isOwn = ownSources(diff);
+  /**
+   * Once the reader moves in the source, the table follows.
+   * @returns {FunctionChange | undefined}
+   */
+  function selected() {
+    const chosen = book.named("function");
+    if (!setting("file")) return chosen ?? rows[0];
+    return functionAt(diff, { file: setting("file"), line: setting("line") }, chosen);
+  }
   const list = changeTable(diff, {
     noun: "function",
     rows,
     columns: [
-      percentColumn("Of itself", deltaOf, (row) => row.before),
-      textColumn("Function", (row) => row.name, { share: 3, className: "name" }),
-      pathColumn("In", (row) => row.file || row.object, { share: 1.5 }),
-      rows.some((row) => row.why) && textColumn("Why", (row) => row.why.replace(/->/g, "→"), { share: 4 }),
+      expendable(5, percentColumn("Of itself", deltaOf, (row) => row.before)),
+      nameColumn("Function", (row) => row.name, { share: 4 }),
+      expendable(3, pathColumn("In", (row) => row.file || row.object, { share: 2 })),
+      rows.some((row) => row.why) &&
+        expendable(2, textColumn("Why", (row) => row.why.replace(/->/g, "→"), { share: 4 })),
     ],
-    searchText: (row) => `${row.name} ${row.file} ${row.object}`,
+    searchText: functionSearchText,
+    isOwn: (row) => isOwn(row.file),
     selection: { row: selected, settings: (row) => ({ function: book.key(row), file: "", line: "" }) },
   });
-  // A function opens at its line that changed most. Others of its name may be in other files.
   const source = sideBySide(diff, () => {
     const row = selected();
-    if (!row) return firstFile(diff);
-    const named = diff.lines.filter((line) => line.function === row.name);
-    return spotOf(named.find((line) => line.file === row.file) ?? named[0] ?? row);
+    return row ? spotOfFunction(diff, row) : firstFile(diff);
   });
   return above(rows.length, list, source);
 }
@@ -83,9 +93,11 @@ export function functionsView(diff) {
 /** @param {ProfileDiff} diff */
 export function linesView(diff) {
   const rows = diff.lines;
+  const isOwn = ownSources(diff);
   const placeText = (/** @type {LineChange} */ row) =>
     row.file ? `${row.file}:${row.newLine || row.oldLine}` : "(no line information)";
-  const isNamed = (/** @type {LineChange} */ row) => row.file === setting("file") && lineKey(row) === setting("line");
+  const isNamed = (/** @type {LineChange} */ row) =>
+    row.file === setting("file") && [lineKey(row), `old${row.oldLine}`].includes(setting("line"));
   /** @returns {LineChange | undefined} */
   const selected = () => (setting("line") ? rows.find(isNamed) : rows[0]);
   const list = changeTable(diff, {
@@ -93,13 +105,14 @@ export function linesView(diff) {
     rows,
     columns: [
       pathColumn("Line", placeText, { share: 1.5 }),
-      textColumn("Function", (row) => row.function, { share: 2, className: "name" }),
+      expendable(2, nameColumn("Function", (row) => row.function, { share: 2.5 })),
       {
         ...textColumn("Source", (/** @type {LineChange} */ row) => row.text, { share: 5 }),
         cell: (row) => html("span", "name", row.edit && html("span", "tag", row.edit), row.text),
       },
     ],
-    searchText: (row) => `${placeText(row)} ${row.function} ${row.edit} ${row.text}`,
+    searchText: (row) => `${placeText(row)} ${searchableName(row.function)} ${row.edit} ${row.text}`,
+    isOwn: (row) => isOwn(row.file),
     selection: { row: selected, settings: spotOf },
   });
   const source = sideBySide(diff, () => {
@@ -112,6 +125,7 @@ export function linesView(diff) {
 /** @param {ProfileDiff} diff */
 export function filesView(diff) {
   const rows = diff.files;
+  const isOwn = ownSources(diff);
   const selected = () => (setting("line") ? rows.find((row) => row.path === setting("file")) : rows[0]);
   const list = changeTable(diff, {
     noun: "file",
@@ -121,6 +135,7 @@ export function filesView(diff) {
       pathColumn("File", (row) => row.path || "(no file)", { className: "name" }),
     ],
     searchText: (row) => `${row.path} ${row.oldPath}`,
+    isOwn: (row) => isOwn(row.path),
     selection: { row: selected, settings: (row) => ({ file: row.path, line: "first" }) },
   });
   const source = sideBySide(diff, () => {
@@ -151,13 +166,9 @@ export function sizeView({ sizes, functions }) {
     sortSetting: "object-sort",
     columns: [
       deltaColumn("Text change", sizes, (row) => deltaOf(row.text)),
-      percentColumn(
-        "Of itself",
-        (row) => deltaOf(row.text),
-        (row) => row.text.before,
-      ),
-      countColumn("Old text", sizes, (row) => row.text.before),
-      countColumn("New text", sizes, (row) => row.text.after),
+      expendable(1, percentColumn("Of itself", (row) => deltaOf(row.text), (row) => row.text.before)),
+      expendable(2, countColumn("Old text", sizes, (row) => row.text.before)),
+      expendable(2, countColumn("New text", sizes, (row) => row.text.after)),
       deltaColumn("Data change", sizes, (row) => deltaOf(row.data)),
       deltaColumn("Bss change", sizes, (row) => deltaOf(row.bss)),
       textColumn("Object, in bytes", (row) => row.name, { className: "name" }),
@@ -172,12 +183,12 @@ export function sizeView({ sizes, functions }) {
     lead: html("strong", {}, "Bytes of code that ran"),
     columns: [
       deltaColumn("Change", rows, (row) => deltaOf(row.bytesRun)),
-      countColumn("Old", rows, (row) => row.bytesRun.before),
-      countColumn("New", rows, (row) => row.bytesRun.after),
-      textColumn("Function", (row) => row.name, { share: 3, className: "name" }),
-      pathColumn("In", (row) => row.file || row.object, { share: 1.5 }),
+      expendable(1, countColumn("Old", rows, (row) => row.bytesRun.before)),
+      expendable(1, countColumn("New", rows, (row) => row.bytesRun.after)),
+      nameColumn("Function", (row) => row.name),
+      expendable(2, pathColumn("In", (row) => row.file || row.object, { share: 1.5 })),
     ],
-    searchText: (row) => `${row.name} ${row.file} ${row.object}`,
+    searchText: functionSearchText,
     total: (found) => deltaText(sum(found, (row) => deltaOf(row.bytesRun))),
     empty: "In no function did the code that ran change its size.",
   });

@@ -1,7 +1,7 @@
 // The chart's response to pointer and keys. Markers are elements over the drawing, so moving them repaints none of it.
 
 import { adjust, go, setting } from "../ui/address.js";
-import { button, switcher } from "../ui/controls.js";
+import { button, stepButtons, switcher } from "../ui/controls.js";
 import { countText, deltaOf, direction, percentChangeText, plural } from "../ui/counts.js";
 import { clamp, html, onKeys } from "../ui/dom.js";
 import { hideTooltip, showTooltip, tooltipContent } from "../ui/tooltip.js";
@@ -149,8 +149,8 @@ export function chart(history) {
     button("Zoom in", "+", () => go(around(Math.max(Math.ceil(shown.length / 3), 2)))),
     button("Out", "-", () => go(around(shown.length * 3))),
     reset,
-    button("Previous step", "p", () => selectStep(-1)),
-    button("Next", "n", () => selectStep(1)),
+    html("span", "status", "Steps"),
+    stepButtons("step", "pn", selectStep),
   );
   return group("column", tools, { element, update });
 }

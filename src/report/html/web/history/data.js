@@ -89,6 +89,8 @@ export class History {
   /** @param {BenchmarkData} data */
   constructor({ events, baseline, points, steps }) {
     this.events = events;
+    /** The event by which the steps were found and their functions compared. */
+    this.stepEvent = events[0];
     this.points = points;
     this.steps = steps;
     this.book = new AddressBook([...points.keys()], (point) => points[point].label);

@@ -75,7 +75,7 @@ start(async () => {
     () => summary(history),
   );
   totals.element.classList.add("fitted");
-  const content = split("above", "56%", chart(history), historyTables(history));
+  const content = split("above", "56%", chart(history), historyTables(history), "34%");
   content.element.setAttribute("role", "main");
   return shell(page, totals, content);
 });

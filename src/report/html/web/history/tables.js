@@ -1,10 +1,13 @@
 // Under the chart: the steps or all the points, beside what is known of the selected one.
 
 import { go } from "../ui/address.js";
-import { changeColumns, countColumn, deltaColumn, percentColumn, textColumn } from "../ui/columns.js";
+import { changeColumns, countColumn, deltaColumn, expendable } from "../ui/columns.js";
+import { nameColumn, percentColumn, textColumn } from "../ui/columns.js";
 import { button, chosen, figure, switcher } from "../ui/controls.js";
 import { countText, deltaOf, deltaText, direction, percentChangeText, sum } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
+import { eventLabel } from "../ui/events.js";
+import { searchableName } from "../ui/names.js";
 import { split } from "../ui/split.js";
 import { table } from "../ui/table.js";
 import { group, notice, slot } from "../ui/view.js";
@@ -33,7 +36,7 @@ export function historyTables(history) {
     () => history.selected(),
     () => pointDetail(history, history.selected()),
   );
-  return split("beside", "48%", list, detail);
+  return split("beside", "52%", list, detail, "32%");
 }
 
 /**
@@ -55,7 +58,11 @@ const searchText = ({ label, revision, date, subject }) => `${label} ${revision}
 
 /** @type {(history: History, lead: HTMLElement) => import("../ui/view.js").View} */
 function stepTable(history, lead) {
-  const { steps, points, book } = history;
+  const { steps, points, book, cost, stepEvent } = history;
+  const isOtherEvent = cost.name !== stepEvent;
+  const change = (/** @type {Step} */ step) => cost.changeAt(step.to, step.from) ?? { before: 0, after: 0 };
+  const delta = (/** @type {Step} */ step) => deltaOf(change(step));
+  const changedMost = isOtherEvent ? `Changed most in ${stepEvent}` : "Changed most";
   const cause = (/** @type {Step} */ step) => step.changes.join("; ").replace(/->/g, "→");
   const note = (/** @type {Step} */ step) => points[step.to].subject || cause(step);
   return table({
@@ -63,15 +70,20 @@ function stepTable(history, lead) {
     rows: steps,
     lead,
     columns: [
-      deltaColumn(`${history.events[0]} change`, steps, deltaOf),
-      percentColumn("Percent", deltaOf, (step) => step.before),
+      deltaColumn(`${cost.name} change`, steps, delta),
+      expendable(1, percentColumn("Percent", delta, (step) => change(step).before)),
+      isOtherEvent && expendable(3, deltaColumn(`${stepEvent} change`, steps, deltaOf)),
       labelColumn("At", history, (step) => step.to),
-      textColumn("Changed most", (step) => step.functions[0]?.name ?? "", { share: 2.5, className: "name" }),
-      steps.some(note) && textColumn("Note", note, { share: 4 }),
+      {
+        ...nameColumn(changedMost, (/** @type {Step} */ step) => step.functions[0]?.name ?? "", { share: 2.5 }),
+        key: "Changed most",
+        width: "minmax(12em, 2.5fr)",
+      },
+      steps.some(note) && expendable(2, textColumn("Note", note, { share: 3 })),
     ],
     searchText: (step) =>
-      [searchText(points[step.to]), ...step.changes, ...step.functions.map((it) => it.name)].join(" "),
-    total: (found) => deltaText(sum(found, deltaOf)),
+      [searchText(points[step.to]), ...step.changes, ...step.functions.map((it) => searchableName(it.name))].join(" "),
+    total: (found) => deltaText(sum(found, delta)),
     selection: {
       row: () => history.stepTo.get(history.selected()),
       settings: (step) => ({ point: book.key(step.to) }),
@@ -103,7 +115,7 @@ function pointTable(history, lead) {
         width: "calc(10ch + 20px)",
       },
       column(cost),
-      size.last >= 0 && column(size),
+      size.last >= 0 && expendable(1, column(size)),
       textColumn("Subject", (row) => [statusText(points[row]), points[row].subject].filter(Boolean).join(": "), {
         share: 4,
       }),
@@ -143,7 +155,12 @@ function pointDetail(history, index) {
   });
   const rebase = button("Make this 100%", "b", () => go({ base: book.key(index) }));
   const gaps = step && step.to - step.from > 1 && "The points just before it were not measured, and may be the cause.";
-  const remarks = [gaps, ...(step?.changes ?? [])].flatMap((text) =>
+  const otherEvent =
+    step &&
+    cost.name !== history.stepEvent &&
+    `These functions are compared by ${eventLabel(history.stepEvent)}. ` +
+      `To compare them by ${eventLabel(cost.name)}, write the page with --event ${cost.name}.`;
+  const remarks = [otherEvent, gaps, ...(step?.changes ?? [])].flatMap((text) =>
     text ? html("li", {}, text.replace(/->/g, "→")) : [],
   );
   return group(
@@ -152,13 +169,16 @@ function pointDetail(history, index) {
     group("figures", ...figures, html("span", "spacer"), rebase),
     remarks.length > 0 && html("ul", "remarks", ...remarks),
     step
-      ? stepFunctions(step)
-      : notice(cost.previous[index] < 0 ? "The first point measured." : `No step in ${history.events[0]}.`),
+      ? stepFunctions(step, history.stepEvent)
+      : notice(cost.previous[index] < 0 ? "The first point measured." : `No step in ${history.stepEvent}.`),
   );
 }
 
-/** @param {Step} step */
-function stepFunctions(step) {
+/**
+ * @param {Step} step
+ * @param {string} event
+ */
+function stepFunctions(step, event) {
   const rows = step.functions;
   if (rows.length === 0) return notice("The store names no function for this step.");
   const rest = deltaOf(step) - sum(rows, deltaOf);
@@ -166,7 +186,7 @@ function stepFunctions(step) {
     noun: "function",
     rows,
     sortSetting: "function-sort",
-    columns: [...changeColumns(rows, step.before), textColumn("Function", (row) => row.name, { className: "name" })],
+    columns: [...changeColumns(rows, step.before, event), nameColumn("Function", (row) => row.name)],
   });
-  return group("column", list, rest !== 0n && html("p", "rest", `${deltaText(rest)} in all other functions`));
+  return group("column", list, rest !== 0n && html("p", "rest", `${deltaText(rest)} ${event} in all other functions`));
 }

@@ -1,5 +1,5 @@
 import { go } from "../ui/address.js";
-import { countColumn, shareColumn, textColumn } from "../ui/columns.js";
+import { countColumn, expendable, nameColumn, shareColumn, textColumn } from "../ui/columns.js";
 import { loadData } from "../ui/parts.js";
 import { split } from "../ui/split.js";
 import { table, tableRowHeight } from "../ui/table.js";
@@ -33,10 +33,10 @@ export async function callersAndCallees(profile, row) {
       empty,
       columns: [
         countColumn("Inclusive", rows, cost),
-        shareColumn("Share", rows, cost, profile.inclusive(row)),
+        expendable(1, shareColumn("Share", rows, cost, profile.inclusive(row))),
         countColumn("Calls", rows, (edge) => edges.calls[edge]),
-        textColumn(title, (edge) => target(edge).name, { share: 3, className: "name link" }),
-        textColumn("In", (edge) => profile.shortHome(target(edge)), { className: "faint" }),
+        nameColumn(title, (edge) => target(edge).name, { className: "link" }),
+        expendable(2, textColumn("In", (edge) => profile.shortHome(target(edge)), { className: "faint" })),
       ],
       open: (edge) => go({ ...profile.placeOf(target(edge)), q: "" }),
     });

@@ -1,6 +1,7 @@
 // What ../../profile_page.cpp and ../../machine_code.cpp write. Costs have a count for each event, and -1 means none.
 
 import { AddressBook, setting } from "../ui/address.js";
+import { isLibrarySource } from "../ui/own_code.js";
 
 /** @typedef {import("../ui/counts.js").Count} Count */
 /** @typedef {import("../ui/parts.js").Part} Part */
@@ -92,6 +93,16 @@ export class Profile {
   /** @param {FunctionRow} row */
   inclusive(row) {
     return BigInt(row.inclusive?.[this.event] ?? 0);
+  }
+
+  /** @param {{file: number}} row */
+  hasSource(row) {
+    return (this.data.files[row.file]?.text ?? null) !== null;
+  }
+
+  /** @param {{file: number}} row */
+  isOwn(row) {
+    return this.hasSource(row) && !isLibrarySource(this.data.files[row.file].path);
   }
 
   /**

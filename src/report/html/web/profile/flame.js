@@ -2,8 +2,8 @@ import { goToView } from "../ui/address.js";
 import { countText, shareText } from "../ui/counts.js";
 import { flameGraph } from "../ui/flame_graph.js";
 import { FlameLayout, root } from "../ui/flame_layout.js";
+import { loadInlining } from "../ui/inlining.js";
 import { loadData } from "../ui/parts.js";
-import { tooltipContent } from "../ui/tooltip.js";
 import { notice } from "../ui/view.js";
 
 /**
@@ -39,13 +39,13 @@ export async function profileFlame(profile) {
       const hue = warm ? 14 + 32 * spread : 196 + 30 * spread;
       return dark ? `hsl(${hue}, 56%, ${35 - 5 * spread}%)` : `hsl(${hue}, ${warm ? 94 : 70}%, ${77 - 5 * spread}%)`;
     },
-    describe(frame) {
-      /** @type {(label: string, count: import("../ui/counts.js").Count) => string[]} */
-      const row = (label, count) => [label, countText(count), shareText(count, profile.total)];
-      const inclusive = row(`${profile.eventName}, inclusive`, layout.inclusive(frame));
-      if (frame === root) return tooltipContent("Whole run", "", [inclusive]);
-      const self = row("Self", layout.data.self[profile.event][frame]);
-      return tooltipContent(functionAt(frame).name, profile.home(functionAt(frame)), [inclusive, self]);
+    inlining: await loadInlining("inlining"),
+    facts: {
+      event: profile.eventName,
+      cells: (costs) => [countText(costs[profile.event]), shareText(costs[profile.event], profile.total)],
+      importance: (costs) => Number(costs[profile.event]),
+      selfOf: (index) => functions[index].self,
+      homeOf: (index) => profile.home(functions[index]),
     },
     openFunction: (index) => goToView(profile.placeOf(functions[index])),
   });

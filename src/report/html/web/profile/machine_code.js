@@ -3,9 +3,11 @@ import { menu } from "../ui/controls.js";
 import { html } from "../ui/dom.js";
 import { highlighted } from "../ui/highlight.js";
 import { listing } from "../ui/listing.js";
+import { nameLabel, shortName } from "../ui/names.js";
 import { loadData, loadLines } from "../ui/parts.js";
 import { notice, slot } from "../ui/view.js";
 import { HeatMargin, heatHeading } from "./heat.js";
+import { selectedLine } from "./source.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./data.js").Instructions} Instructions */
@@ -26,16 +28,38 @@ export async function machineCode(profile, row) {
   const holders = symbols.holders[index] ?? [];
   if (holders.length === 0) return notice("None of this function's instructions were counted.");
 
+  /** @type {(symbol: number) => Promise<Instructions>} */
+  const codeOf = async (symbol) => (await loadData(symbols.part[symbol])).symbols[symbols.slot[symbol]];
+  const line = await selectedLine(profile, row);
+  /** @type {(code: Instructions, at: number) => boolean} */
+  const isOfLine = (code, at) =>
+    code.function[at] === index && code.file[at] === line?.file && code.line[at] === line.line;
+  // Not every copy of an inlined function has every line of it.
+  async function holderOfLine() {
+    for (const symbol of line ? holders : []) {
+      const code = await codeOf(symbol);
+      if (code.line.some((_, at) => isOfLine(code, at))) return symbol;
+    }
+    return holders[0];
+  }
+  const opening = await holderOfLine();
+
   const book = new AddressBook(holders, (symbol) => symbols.name[symbol]);
-  const current = () => book.named("symbol") ?? holders[0];
+  const current = () => book.named("symbol") ?? (setting("address") ? holders[0] : opening);
   return slot(current, async () => {
     const symbol = current();
-    const names = holders.map((each) => symbols.name[each]);
+    const names = holders.map((each) => shortName(symbols.name[each]));
     const choose = (/** @type {number} */ at) => go({ symbol: book.key(holders[at]), address: "" });
-    const title =
-      holders.length > 1 ? menu("Symbol", names, holders.indexOf(symbol), choose) : html("span", "path", names[0]);
-    const code = (await loadData(symbols.part[symbol])).symbols[symbols.slot[symbol]];
-    return codeListing(profile, code, await sourcesOf(profile, code), index, title);
+    const code = await codeOf(symbol);
+    return codeListing(profile, code, await sourcesOf(profile, code), {
+      own: index,
+      title:
+        holders.length > 1
+          ? menu("Symbol", names, holders.indexOf(symbol), choose)
+          : html("span", "path", nameLabel(symbols.name[symbol])),
+      symbol: symbol === holders[0] ? "" : book.key(symbol),
+      isOfLine: (at) => isOfLine(code, at),
+    });
   });
 }
 
@@ -73,10 +97,13 @@ function rowsOf(code) {
  * @param {Profile} profile
  * @param {Instructions} code
  * @param {Map<number, string[]>} sources
- * @param {number} own The function that was asked for.
- * @param {HTMLElement} title
+ * @param {object} options
+ * @param {number} options.own The function that was asked for.
+ * @param {HTMLElement} options.title
+ * @param {string} options.symbol The symbol's name in an address.
+ * @param {(at: number) => boolean} options.isOfLine Whether an instruction is of the line selected in the source.
  */
-function codeListing(profile, code, sources, own, title) {
+function codeListing(profile, code, sources, { own, title, symbol, isOfLine }) {
   let address = 0n;
   const addresses = code.addressStep.map((step) => (address = BigInt.asUintN(64, address + BigInt(step))).toString(16));
   const rows = rowsOf(code);
@@ -87,6 +114,7 @@ function codeListing(profile, code, sources, own, title) {
   // Inlined into a large symbol, the function is a few of its rows; the others start folded.
   const ownRows = instructionRows.filter(isOwn);
   const hot = ownRows.length > 0 ? margin.ranked.filter(isOwn) : margin.ranked;
+  const opening = [...hot, ...ownRows].find((row) => isOfLine(rows[row].at)) ?? hot[0] ?? -1;
 
   /** @param {number} row */
   function render(row) {
@@ -99,7 +127,7 @@ function codeListing(profile, code, sources, own, title) {
     }
     const name = profile.data.files[code.file[at]].path.replace(/.*\//, "");
     const text = sources.get(code.file[at])?.[code.line[at] - 1] ?? "";
-    const inlined = !isOwn(row) && html("span", "tag", profile.data.functions[code.function[at]].name);
+    const inlined = !isOwn(row) && html("span", "tag", nameLabel(profile.data.functions[code.function[at]].name));
     const place = html("span", "faint", `${name}:${code.line[at]}`);
     return html("div", "aside", html("span", "remark", place, inlined, highlighted(text.trim())));
   }
@@ -113,16 +141,25 @@ function codeListing(profile, code, sources, own, title) {
     rowCount: rows.length,
     wanted: ownRows.length > 0 ? ownRows : instructionRows,
     render,
+    belongsWith(row, cursor) {
+      const [at, other] = [rows[row].at, rows[cursor].at];
+      const isSameLine = code.line[at] === code.line[other] && code.file[at] === code.file[other];
+      return isSameLine && code.line[at] !== 0 && rows[row].kind === "instruction";
+    },
     marks: margin.marks(),
     stops: { noun: "hot instruction", rows: hot, ranked: true },
     cursor() {
       const [digits, above = "0"] = setting("address").split("-");
       const row = instructionRows[addresses.indexOf(digits)];
-      return row === undefined ? (hot[0] ?? -1) : row - (Number.parseInt(above, 10) || 0);
+      return row === undefined ? opening : row - (Number.parseInt(above, 10) || 0);
     },
     settings(row) {
-      const above = instructionRows[rows[row].at] - row;
-      return { address: addresses[rows[row].at] + (above > 0 ? `-${above}` : "") };
+      const { at } = rows[row];
+      const above = instructionRows[at] - row;
+      // The source follows in turn, as far as the instruction is the function's own.
+      const hasLine = isOwn(row) && code.file[at] >= 0 && code.line[at] !== 0;
+      const place = hasLine && { file: profile.data.files[code.file[at]].path, line: code.line[at] };
+      return { ...place, symbol, address: addresses[at] + (above > 0 ? `-${above}` : "") };
     },
   });
 }

@@ -4,12 +4,13 @@ import { html } from "../ui/dom.js";
 import { eventLabel } from "../ui/events.js";
 import { factsView } from "../ui/facts.js";
 import { flameKeys } from "../ui/flame_graph.js";
-import { loadData, mainPart } from "../ui/parts.js";
+import { loadData, loadTable, mainPart } from "../ui/parts.js";
 import { shell, start, tabs } from "../ui/shell.js";
 import { group } from "../ui/view.js";
 import { Profile } from "./data.js";
 import { profileFlame } from "./flame.js";
-import { fileRows, filesView, functionsView, groupNames, groupView } from "./tables.js";
+import { functionsOpening } from "./opening.js";
+import { fileRows, filesOpening, filesView, functionsView, groupNames, groupView } from "./tables.js";
 
 /**
  * The totals, which are the switch for the event too, and the chief conditions.
@@ -44,16 +45,36 @@ const missRates = ({ data }) =>
 start(async () => {
   const profile = new Profile(await loadData(mainPart()));
   const { data } = profile;
+  /** @type {import("./opening.js").Request} */
+  const request = await loadTable("request");
   const incomplete = data.complete ? [] : ["this profile is incomplete, so its counts are too low"];
   const page = {
     kind: "profile",
     title: data.command || "(no command recorded)",
     warnings: [...incomplete, ...data.warnings],
-    keys: [["1 2 3", "Go to a tab"], ["n p", "Next and previous hottest line"], ["u", "Unfold all"], ...flameKeys],
+    keys: [
+      ["1 2 3", "Go to a tab"],
+      ["m", "List only your own code"],
+      ["n p", "Next and previous hottest line"],
+      ["u", "Unfold all"],
+      ...flameKeys,
+    ],
   };
   const views = [
-    { id: "function", title: "Functions", count: data.functions.length, create: () => functionsView(profile) },
-    { id: "file", title: "Files", count: fileRows(profile).length, create: () => filesView(profile) },
+    {
+      id: "function",
+      title: "Functions",
+      count: data.functions.length,
+      create: () => functionsView(profile, request),
+      opening: () => functionsOpening(profile, request),
+    },
+    {
+      id: "file",
+      title: "Files",
+      count: fileRows(profile).length,
+      create: () => filesView(profile),
+      opening: () => filesOpening(profile),
+    },
     ...data.groups.map(({ by, rows }) => ({
       id: by,
       title: groupNames[by].title,

@@ -6,7 +6,9 @@ import { highlighted } from "../ui/highlight.js";
 import { listing } from "../ui/listing.js";
 import { loadData, loadLines } from "../ui/parts.js";
 import { notice, slot } from "../ui/view.js";
+import { noDetail } from "./data.js";
 import { HeatMargin, heatHeading } from "./heat.js";
+import { costliest } from "./opening.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./data.js").LineCosts} LineCosts */
@@ -35,21 +37,46 @@ async function lineCosts(profile, wanted) {
  * @param {Profile} profile
  * @param {import("./data.js").FunctionRow} row
  */
-export async function functionSource(profile, row) {
+async function functionFiles(profile, row) {
   const index = profile.data.functions.indexOf(row);
   const files = [...(await lineCosts(profile, (lines, entry) => lines.function[entry] === index))]
     .map(([file, costs]) => ({ file, costs, total: sum([...costs.values()], (cost) => cost) }))
     .sort((left, right) => Number(right.total - left.total));
+  const pathOf = (/** @type {{file: number}} */ { file }) => profile.data.files[file].path;
+  return { files, pathOf, current: () => files.find((each) => pathOf(each) === setting("file")) ?? files[0] };
+}
+
+/**
+ * The line that is selected in a function's source. If that one has no code, the next that has stands for it.
+ * @param {Profile} profile
+ * @param {import("./data.js").FunctionRow} row
+ * @returns {Promise<{file: number, line: number} | undefined>}
+ */
+export async function selectedLine(profile, row) {
+  const { files, current } = await functionFiles(profile, row);
+  if (files.length === 0) return undefined;
+  const { file, costs } = current();
+  const lines = [...costs.keys()];
+  const line = /^\d+$/.test(setting("line"))
+    ? lines.find((each) => each >= Number(setting("line")))
+    : costliest(lines, (each) => costs.get(each) ?? 0n);
+  return { file, line: line ?? lines[lines.length - 1] };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {import("./data.js").FunctionRow} row
+ */
+export async function functionSource(profile, row) {
+  const { files, pathOf, current } = await functionFiles(profile, row);
   if (files.length === 0) {
     const bare = row.self.some((count) => Number(count) !== 0);
     return notice(bare ? "This function has no line information; build it with -g." : "It has no cost of its own.");
   }
-  const pathOf = (/** @type {{file: number}} */ { file }) => profile.data.files[file].path;
-  const current = () => files.find((each) => pathOf(each) === setting("file")) ?? files[0];
   return slot(current, () => {
     const { file, costs } = current();
     const texts = files.map((each) => `${pathOf(each)}  ${shareText(each.total, profile.self(row))}`);
-    const choose = (/** @type {number} */ at) => go({ file: pathOf(files[at]), line: "" });
+    const choose = (/** @type {number} */ at) => go({ ...noDetail, file: pathOf(files[at]) });
     const chooser = files.length > 1 ? menu("File", texts, files.indexOf(current()), choose) : undefined;
     return sourceListing(profile, file, costs, { definition: file === row.file ? row.line : 0, chooser });
   });
@@ -101,6 +128,7 @@ async function sourceListing(profile, file, costs, { definition = 0, chooser }) 
     marks: margin.marks(),
     stops: { noun: "hot line", rows: margin.ranked, ranked: true },
     cursor: () => (/^\d+$/.test(setting("line")) ? rowOf(Number(setting("line"))) : (margin.ranked[0] ?? -1)),
-    settings: (row) => ({ line: lineOf(row) }),
+    // The machine code follows the line once no instruction is named.
+    settings: (row) => ({ line: lineOf(row), symbol: "", address: "" }),
   });
 }

@@ -1,16 +1,18 @@
 // The cost by function, by file and by the other groupings, each beside the detail of the selected row.
 
 import { AddressBook, goToView } from "../ui/address.js";
-import { countColumn, pathColumn, shareColumn, textColumn } from "../ui/columns.js";
+import { countColumn, expendable, nameColumn, pathColumn, shareColumn, textColumn } from "../ui/columns.js";
 import { chosen, figure, switcher } from "../ui/controls.js";
 import { countText, shareText, sum } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
+import { nameLabel, searchableName, wholeName } from "../ui/names.js";
 import { split } from "../ui/split.js";
 import { table } from "../ui/table.js";
 import { group, notice, slot } from "../ui/view.js";
 import { callersAndCallees } from "./calls.js";
 import { noDetail } from "./data.js";
 import { machineCode } from "./machine_code.js";
+import { costliest, costliestWithSource } from "./opening.js";
 import { fileSource, functionSource } from "./source.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
@@ -29,7 +31,7 @@ import { fileSource, functionSource } from "./source.js";
  */
 const costTable = (rows, cost, whole, title, more) => ({
   rows,
-  columns: [countColumn(title, rows, cost), shareColumn("Share", rows, cost, whole), ...more],
+  columns: [countColumn(title, rows, cost), expendable(1, shareColumn("Share", rows, cost, whole)), ...more],
   total: (/** @type {Row[]} */ found) => `${countText(sum(found, cost))} ${shareText(sum(found, cost), whole)}`,
 });
 
@@ -42,9 +44,9 @@ const costTable = (rows, cost, whole, title, more) => ({
  * @param {string} name The name of the setting that holds the choice.
  */
 function selectionOf(profile, rows, book, name) {
-  const costliest = rows.reduce((best, row) => (profile.self(row) > profile.self(best) ? row : best));
+  const fallback = costliest(rows, (row) => profile.self(row)) ?? rows[0];
   return {
-    row: () => book.named(name) ?? costliest,
+    row: () => book.named(name) ?? fallback,
     settings: (/** @type {Row} */ row) => ({ ...noDetail, [name]: book.key(row) }),
   };
 }
@@ -62,26 +64,36 @@ function functionTable(profile, rows) {
   /** @type {(import("../ui/columns.js").Column<FunctionRow> | false)[]} */
   const columns = [
     hasCalls && countColumn("Inclusive", rows, inclusive, (row) => inclusiveText(profile, row)),
-    textColumn("Function", (row) => row.name, { share: 5, className: "name" }),
-    textColumn("In", (row) => profile.shortHome(row), { share: 0.75, className: "faint" }),
+    nameColumn("Function", (row) => row.name, { share: 5 }),
+    expendable(2, textColumn("In", (row) => profile.shortHome(row), { share: 1.25, className: "faint" })),
   ];
   return {
     ...costTable(rows, (row) => profile.self(row), profile.total, "Self", columns),
     noun: "function",
-    searchText: (/** @type {FunctionRow} */ row) => `${row.name} ${profile.home(row)} ${row.object}`,
+    isOwn: (/** @type {FunctionRow} */ row) => profile.isOwn(row),
+    searchText: (/** @type {FunctionRow} */ row) => `${searchableName(row.name)} ${profile.home(row)} ${row.object}`,
   };
 }
 
-/** @param {Profile} profile */
-export function functionsView(profile) {
+/**
+ * @param {Profile} profile
+ * @param {import("./opening.js").Request} request
+ */
+export function functionsView(profile, request) {
   const rows = profile.data.functions;
   if (rows.length === 0) return notice("Nothing was counted.");
   const selection = selectionOf(profile, rows, profile.functionBook, "function");
-  const detail = slot(selection.row, () => functionDetail(profile, selection.row()));
+  // The page opens at this function while the table shows its top, so a tag says why it was chosen.
+  const costliestOwn = costliest(
+    rows.filter((row) => profile.isOwn(row)),
+    (row) => profile.self(row),
+  );
+  const tagOf = (/** @type {FunctionRow} */ row) => (row === costliestOwn ? "costliest in your code" : "");
+  const detail = slot(selection.row, () => functionDetail(profile, selection.row(), tagOf(selection.row())));
   return split(
     "beside",
-    profile.data.calls === null ? "40%" : "48%",
-    table({ ...functionTable(profile, rows), selection }),
+    profile.data.calls === null ? "46%" : "50%",
+    table({ ...functionTable(profile, rows), selection, revealsOpening: request.function >= 0 }),
     detail,
   );
 }
@@ -89,8 +101,9 @@ export function functionsView(profile) {
 /**
  * @param {Profile} profile
  * @param {FunctionRow} row
+ * @param {string} tag
  */
-function functionDetail(profile, row) {
+function functionDetail(profile, row, tag) {
   const panes = { source: functionSource, code: machineCode, calls: callersAndCallees };
   // Without lines, the machine code is the best there is.
   const fallback = row.file < 0 && profile.data.code !== null ? "code" : "source";
@@ -100,15 +113,16 @@ function functionDetail(profile, row) {
   const heading = html(
     "div",
     "detail-heading",
-    html("h2", { title: row.name }, row.name),
-    html("p", {}, place, row.file >= 0 && row.object && ` · ${row.object}`),
+    html("h2", {}, nameLabel(row.name)),
+    html("p", "tail", html("bdi", { dir: "ltr" }, place, row.file >= 0 && row.object && ` · ${row.object}`)),
+    tag && html("span", "tag", tag),
+    wholeName(row.name),
   );
   const figures = group(
     "figures",
     figure("Self", countText(profile.self(row)), share(profile.self(row))),
     row.inclusive && figure("Inclusive", inclusiveText(profile, row), share(profile.inclusive(row))),
-    row.calls !== undefined && figure("Calls", countText(row.calls)),
-    html("span", "spacer"),
+    row.calls !== undefined && figure("Calls", row.atLeast && !Number(row.calls) ? "inlined" : countText(row.calls)),
     switcher({
       name: "pane",
       label: "Detail",
@@ -144,6 +158,14 @@ export function fileRows({ data }) {
 }
 
 /** @param {Profile} profile */
+export function filesOpening(profile) {
+  const rows = fileRows(profile);
+  const cost = (/** @type {Costly} */ row) => profile.self(row);
+  const row = costliestWithSource(profile, rows, cost);
+  return { file: row && row !== costliest(rows, cost) ? new AddressBook(rows, (each) => each.name).key(row) : "" };
+}
+
+/** @param {Profile} profile */
 export function filesView(profile) {
   const rows = fileRows(profile);
   if (rows.length === 0) return notice("Nothing was counted.");
@@ -154,6 +176,7 @@ export function filesView(profile) {
       rows.some((row) => row.within) && pathColumn("In", (row) => row.within),
     ]),
     noun: "file",
+    isOwn: (row) => profile.isOwn(row),
     searchText: (row) => `${row.name} ${row.within}`,
     selection,
   });
@@ -196,6 +219,7 @@ export function groupView(profile, by, rows) {
     return table({
       ...functionTable(profile, own),
       searchText: undefined,
+      isOwn: undefined,
       sortSetting: "function-sort",
       open: (row) => goToView(profile.placeOf(row)),
     });

@@ -12,6 +12,8 @@ const read = () => new URLSearchParams(location.hash.slice(1));
 let current = read();
 let pendingWrite = 0;
 let listener = () => {};
+/** @type {URLSearchParams | undefined} The last address that the page chose, rather than the reader. */
+let opening;
 
 /** @param {string} key */
 export const setting = (key) => current.get(key) ?? "";
@@ -33,6 +35,11 @@ function write() {
   clearTimeout(pendingWrite);
   pendingWrite = 0;
   history.replaceState(null, "", `#${current}`);
+}
+
+function writeSoon() {
+  clearTimeout(pendingWrite);
+  pendingWrite = setTimeout(write, writeDelayMs);
 }
 
 /** @param {URLSearchParams} next */
@@ -58,8 +65,34 @@ export function go(settings) {
  */
 export function adjust(settings) {
   current = merged(current, settings);
-  clearTimeout(pendingWrite);
-  pendingWrite = setTimeout(write, writeDelayMs);
+  writeSoon();
+  listener();
+}
+
+/**
+ * Completes an address that names no more than a view. The choice is written out, so a link never depends on it.
+ * @param {() => Settings} settings
+ */
+export function openAt(settings) {
+  if ([...current.keys()].some((key) => key !== "view" && !lasting.includes(key))) return;
+  const completed = merged(current, settings());
+  if (String(completed) === String(current)) return;
+  opening = current = completed;
+  write();
+}
+
+/** Whether the reader has yet to move from where `openAt` put them. */
+export const isOpening = () => current === opening;
+
+/**
+ * As `adjust`, for saying the same place more exactly, which is no move of the reader's.
+ * @param {Settings} settings
+ */
+export function adjustOpening(settings) {
+  const wasOpening = isOpening();
+  current = merged(current, settings);
+  if (wasOpening) opening = current;
+  writeSoon();
   listener();
 }
 

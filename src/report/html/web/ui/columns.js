@@ -3,6 +3,7 @@
 import { countText, deltaOf, deltaText, direction, magnitude, peak } from "./counts.js";
 import { percentChangeText, ratio, shareText } from "./counts.js";
 import { html } from "./dom.js";
+import { nameLabel, nameRoom, shortName } from "./names.js";
 
 /** @typedef {import("./counts.js").Count | bigint} Count */
 
@@ -10,10 +11,12 @@ import { html } from "./dom.js";
  * @template Row
  * @typedef {object} Column
  * @property {string} title
+ * @property {string} [key] Its name in an address, if that is not its title.
+ * @property {number} [expendable] A table without room leaves such columns out, those with the highest number first.
  * @property {string} width A track of a CSS grid.
  * @property {boolean} [numeric] Stands to the right, and sorts with the largest first.
  * @property {(row: Row) => string | number | bigint} order
- * @property {(row: Row) => HTMLElement} cell
+ * @property {(row: Row, pixels: number) => HTMLElement} cell Gets the width that its content has.
  */
 
 /** @type {(title: string, characters: number) => string} */
@@ -32,6 +35,29 @@ export const textColumn = (title, text, { share = 1, className = "" } = {}) => (
   order: text,
   cell: (row) => html("span", { class: className, title: text(row) }, text(row)),
 });
+
+/**
+ * Functions, by their short names.
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => string} name
+ * @param {{share?: number, className?: string}} options
+ * @returns {Column<Row>}
+ */
+export const nameColumn = (title, name, { share = 3, className = "" } = {}) => ({
+  title,
+  width: `minmax(17em, ${share}fr)`,
+  order: (row) => shortName(name(row)),
+  cell: (row, pixels) => html("span", `name ${className}`, nameLabel(name(row), nameRoom(pixels))),
+});
+
+/**
+ * @template Row
+ * @param {number} rank Columns go in the order of their ranks, the highest first.
+ * @param {Column<Row>} column
+ * @returns {Column<Row>}
+ */
+export const expendable = (rank, column) => ({ ...column, expendable: rank });
 
 /**
  * A path that is too long loses its start rather than its name.
@@ -132,11 +158,12 @@ export const percentColumn = (title, delta, whole) => ({
  * @template {import("./counts.js").Change} Row
  * @param {Row[]} rows
  * @param {Count} whole
+ * @param {string} [event] Goes into the titles, on a page that shows more than one.
  * @returns {Column<Row>[]}
  */
-export const changeColumns = (rows, whole) => [
-  deltaColumn("Change", rows, deltaOf),
-  percentColumn("Of total", deltaOf, () => whole),
-  countColumn("Old", rows, (row) => row.before),
-  countColumn("New", rows, (row) => row.after),
+export const changeColumns = (rows, whole, event) => [
+  { ...deltaColumn(event ? `${event} change` : "Change", rows, deltaOf), key: "Change" },
+  expendable(1, percentColumn("Of total", deltaOf, () => whole)),
+  { ...expendable(4, countColumn(event ? `Old ${event}` : "Old", rows, (row) => row.before)), key: "Old" },
+  { ...expendable(4, countColumn(event ? `New ${event}` : "New", rows, (row) => row.after)), key: "New" },
 ];

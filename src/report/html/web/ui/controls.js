@@ -1,7 +1,8 @@
 // Small controls. One with a "data-key" attribute is worked by that key from anywhere on the page.
 
 import { adjust, go, goToView, setting, viewAddress } from "./address.js";
-import { html } from "./dom.js";
+import { html, onKeys } from "./dom.js";
+import { oneTabStop } from "./keyboard.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./dom.js").Child} Child */
@@ -10,14 +11,30 @@ import { html } from "./dom.js";
  * @param {string} label
  * @param {string} key
  * @param {() => void} action
+ * @param {string} [title] Says in full what a short label stands for.
  */
-export const button = (label, key, action) =>
+export const button = (label, key, action, title) =>
   html(
     "button",
-    { class: "button", "data-key": key, "aria-keyshortcuts": key, onclick: action },
+    { class: "button", "data-key": key, "aria-keyshortcuts": key, "aria-label": title, title, onclick: action },
     label,
     html("kbd", { "aria-hidden": true }, key),
   );
+
+/**
+ * A pair of buttons that go to the previous and the next of something.
+ * @param {string} noun
+ * @param {string} keys Two characters, for back and forward.
+ * @param {(step: 1 | -1) => void} move
+ */
+export function stepButtons(noun, keys, move) {
+  const buttons = [
+    button("‹", keys[0], () => move(-1), `Previous ${noun}`),
+    button("›", keys[1], () => move(1), `Next ${noun}`),
+  ];
+  oneTabStop(buttons);
+  return html("span", "steps", ...buttons);
+}
 
 /**
  * @param {import("./address.js").Settings} settings
@@ -55,11 +72,13 @@ export function switcher({ name, label, choices, current, className = "switcher"
   const buttons = choices.map(([value, ...content], index) =>
     html("button", { id: `${name}-${index}`, onclick: () => go({ [name]: value }) }, ...content),
   );
+  const arriveAt = oneTabStop(buttons);
   return {
     element: html("div", { class: className, role: "group", "aria-label": label }, ...buttons),
     update() {
       const pressed = values.indexOf(current?.() ?? chosen(name, values));
       buttons.forEach((each, index) => each.setAttribute("aria-pressed", String(index === pressed)));
+      arriveAt(Math.max(pressed, 0));
     },
   };
 }
@@ -80,18 +99,23 @@ export function menu(label, texts, current, choose) {
 
 /**
  * @param {string} label
- * @param {HTMLElement} results Takes the focus on Enter or the down arrow.
+ * @param {HTMLElement} results Takes the focus on Enter or the down arrow, and on Escape, which drops the search.
+ * @param {() => void} [onAccept] Follows Enter or the down arrow.
  * @returns {View}
  */
-export function searchBox(label, results) {
+export function searchBox(label, results, onAccept) {
   const input = html("input", { type: "search", placeholder: label, "aria-label": label, "data-key": "/" });
   input.spellcheck = false;
   input.oninput = () => adjust({ q: input.value });
-  input.onkeydown = (event) => {
-    if (event.key !== "Enter" && event.key !== "ArrowDown") return;
-    event.preventDefault();
+  const accept = () => {
+    results.focus();
+    onAccept?.();
+  };
+  const drop = () => {
+    adjust({ q: "" });
     results.focus();
   };
+  input.onkeydown = onKeys({ Enter: accept, ArrowDown: accept, Escape: drop });
   return {
     element: html("label", "search", input, html("kbd", { "aria-hidden": true }, "/")),
     update() {

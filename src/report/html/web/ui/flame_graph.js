@@ -1,10 +1,13 @@
 // A flame graph on a canvas, callers above callees. Only what is in sight and at least half a pixel wide is drawn.
 
-import { go, setting } from "./address.js";
-import { button, searchBox, searchMatcher } from "./controls.js";
-import { countText, shareText } from "./counts.js";
+import { adjust, go, setting } from "./address.js";
+import { button, searchBox, stepButtons } from "./controls.js";
+import { countText } from "./counts.js";
 import { clamp, html, onKeys } from "./dom.js";
 import { root } from "./flame_layout.js";
+import { FlameSearch } from "./flame_search.js";
+import { frameTooltip } from "./flame_tooltip.js";
+import { fittedName } from "./names.js";
 import { isDark } from "./theme.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 import { group } from "./view.js";
@@ -17,12 +20,16 @@ import { group } from "./view.js";
  * @property {string[]} names By function.
  * @property {(frame: number, dark: boolean) => string} colour
  * @property {(frame: number) => string} [badge] Goes before the name.
- * @property {(frame: number) => HTMLElement} describe
+ * @property {import("./inlining.js").Inlining} inlining
+ * @property {import("./flame_tooltip.js").FrameFacts} facts
  * @property {(index: number) => void} openFunction
  * @property {(import("./view.js").View | HTMLElement)[]} [tools]
  */
 
 const rowHeight = 21;
+/** Going to a match zooms in until it is this wide. */
+const readablePixels = 80;
+const inlinedWord = " · inlines ";
 const estimateCaveat =
   "These stacks are estimated from callers and callees, and so are their counts and any differences between them. " +
   "whittle run --calls records real ones.";
@@ -30,6 +37,7 @@ const estimateCaveat =
 export const flameKeys = [
   ["← ↑ → ↓", "Flame graph: move between frames"],
   ["Enter Esc", "Flame graph: zoom in and out"],
+  ["n p", "Flame graph: next and previous match of the search"],
   ["o", "Flame graph: open the function"],
 ];
 
@@ -53,12 +61,15 @@ export function flameGraph(options) {
   let rows = [];
   let zoomed = root;
   let selected = root;
-  /** @type {boolean[] | undefined} By function, during a search. */
-  let found;
+  /** @type {FlameSearch | undefined} */
+  let search;
+  /** @type {{frame?: string, search?: string}} */
+  let applied = {};
 
-  const draw = () => paint(canvas, element, rows, { ...options, zoomed, selected, found });
+  const draw = () => paint(canvas, element, rows, { ...options, zoomed, selected, search });
+  const describe = (/** @type {number} */ frame) => frameTooltip(options, frame, search?.matchIn(frame));
   const boxOf = (/** @type {number} */ frame) => rows.flat().find((box) => box.frame === frame) ?? rows[0][0];
-  const zoomTo = (/** @type {number} */ frame) => go({ zoom: frame === root ? "" : frame });
+  const zoomTo = (/** @type {number} */ frame) => go({ zoom: frame === root ? "" : frame, frame: "" });
 
   function arrange() {
     if (element.clientWidth === 0) return;
@@ -74,16 +85,35 @@ export function flameGraph(options) {
     element.scrollTop = clamp(element.scrollTop, top + 4 * rowHeight - element.clientHeight, top);
   }
 
+  /** @param {string} name The name of a setting. */
+  function frameIn(name) {
+    const named = /^\d+$/.test(setting(name)) ? Number(setting(name)) : root;
+    return named < layout.data.parent.length && layout.weight(named) > 0 ? named : root;
+  }
+
   function update() {
-    const named = /^\d+$/.test(setting("zoom")) ? Number(setting("zoom")) : root;
-    const frame = named < layout.data.parent.length && layout.weight(named) > 0 ? named : root;
-    if (frame !== zoomed) selected = zoomed = frame;
-    found = setting("q").trim() ? options.names.map(searchMatcher()) : undefined;
-    const share = found && (shareText(layout.weightThrough(found), layout.weight(root)) || "None");
-    status.textContent = share ? `${share} of the width is in matching functions` : omissions(layout.data);
+    if (frameIn("zoom") !== zoomed) selected = zoomed = frameIn("zoom");
+    if (setting("frame") !== applied.frame && frameIn("frame") !== root) selected = frameIn("frame");
+    if (setting("q") !== applied.search) {
+      search = setting("q").trim() ? new FlameSearch(layout, options.names, options.inlining) : undefined;
+      status.title = status.textContent = search?.summary() ?? omissions(layout.data);
+      matchSteps.hidden = !search;
+    }
+    applied = { frame: setting("frame"), search: setting("q") };
     reset.disabled = zoomed === root;
     open.disabled = selected === root;
     arrange();
+  }
+
+  /** @param {1 | -1} step */
+  function goToMatch(step) {
+    const frames = search?.frames() ?? [];
+    if (frames.length === 0) return;
+    const at = frames.indexOf(selected);
+    selected = frames[((at < 0 && step < 0 ? 0 : at) + step + frames.length) % frames.length];
+    const zoom = layout.zoomShowing(selected, readablePixels / element.clientWidth);
+    adjust({ zoom: zoom === root ? "" : zoom, frame: selected });
+    move((box) => box)();
   }
 
   /** @param {MouseEvent} event */
@@ -103,7 +133,7 @@ export function flameGraph(options) {
     draw();
     const corner = element.getBoundingClientRect();
     const top = corner.y + box.depth * rowHeight - element.scrollTop;
-    showTooltip(corner.x + box.x, top + rowHeight / 2, options.describe(box.frame));
+    showTooltip(corner.x + box.x, top + rowHeight / 2, describe(box.frame));
   };
   const beside = (/** @type {number} */ step) => move((box) => rows[box.depth][rows[box.depth].indexOf(box) + step]);
   element.onkeydown = onKeys({
@@ -117,7 +147,7 @@ export function flameGraph(options) {
   canvas.onpointermove = (event) => {
     const box = boxAt(event);
     canvas.style.cursor = box ? "pointer" : "";
-    if (box) showTooltip(event.x, event.y, options.describe(box.frame));
+    if (box) showTooltip(event.x, event.y, describe(box.frame));
     else hideTooltip();
   };
   canvas.onclick = (event) => zoomTo(boxAt(event)?.frame ?? zoomed);
@@ -126,13 +156,16 @@ export function flameGraph(options) {
   new ResizeObserver(arrange).observe(element);
 
   const reset = button("Zoom out", "0", () => zoomTo(root));
-  const open = button("Open function", "o", () => options.openFunction(layout.data.function[selected]));
-  const spacer = html("span", "spacer");
+  const open = button("Open function", "o", () =>
+    options.openFunction(search?.matchIn(selected) ?? layout.data.function[selected]),
+  );
+  const matchSteps = stepButtons("match", "pn", goToMatch);
   const tools = group(
     "tool-bar",
-    searchBox("Highlight", element),
+    searchBox("Highlight", element, () => goToMatch(1)),
+    matchSteps,
     status,
-    spacer,
+    html("span", "spacer"),
     ...(options.tools ?? []),
     open,
     reset,
@@ -150,9 +183,9 @@ const omissions = ({ parent, stacks }) =>
  * @param {HTMLCanvasElement} canvas
  * @param {HTMLElement} scroller
  * @param {Box[][]} rows
- * @param {FlameOptions & {zoomed: number, selected: number, found?: boolean[]}} scene
+ * @param {FlameOptions & {zoomed: number, selected: number, search?: FlameSearch}} scene
  */
-function paint(canvas, scroller, rows, { layout, names, colour, badge, zoomed, selected, found }) {
+function paint(canvas, scroller, rows, { layout, names, colour, badge, zoomed, selected, search }) {
   const { clientWidth: width, scrollTop } = scroller;
   const height = Math.min(scroller.clientHeight, rows.length * rowHeight);
   canvas.width = width * devicePixelRatio;
@@ -174,15 +207,20 @@ function paint(canvas, scroller, rows, { layout, names, colour, badge, zoomed, s
   for (const { frame, depth, x, width: boxWidth } of inSight.flat()) {
     const y = depth * rowHeight - scrollTop;
     const index = layout.data.function[frame];
-    context.globalAlpha = found ? (found[index] ? 1 : 0.25) : depth < zoomedDepth ? 0.55 : 1;
+    const match = search?.matchIn(frame);
+    context.globalAlpha = search ? (match === undefined ? 0.25 : 1) : depth < zoomedDepth ? 0.55 : 1;
     context.fillStyle = colour(frame, dark);
     context.fillRect(x, y, boxWidth > 2 ? boxWidth - 1 : boxWidth, rowHeight - 1);
     const room = Math.floor((boxWidth - 8) / characterWidth);
     if (room >= 3) {
-      const text = (badge?.(frame) ?? "") + (frame === root ? "Whole run" : names[index]);
+      const sign = room >= 6 ? (badge?.(frame) ?? "") : "";
+      const name = fittedName(frame === root ? "Whole run" : names[index], room - sign.length);
+      const left = room - sign.length - name.length - inlinedWord.length;
+      const inlined = match !== undefined && match !== index && left >= 6;
+      const text = sign + name + (inlined ? inlinedWord + fittedName(names[match], left) : "");
       context.globalAlpha = Math.max(context.globalAlpha, 0.55);
       context.fillStyle = ink;
-      context.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x + 4, y + rowHeight / 2);
+      context.fillText(text, x + 4, y + rowHeight / 2);
     }
     context.globalAlpha = 1;
     if (frame === selected && frame !== root)

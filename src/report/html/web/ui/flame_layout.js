@@ -86,6 +86,19 @@ export class FlameLayout {
   }
 
   /**
+   * The outermost zoom at which a frame takes at least a share of the width.
+   * @param {number} frame
+   * @param {number} share
+   */
+  zoomShowing(frame, share) {
+    let zoom = frame;
+    while (zoom !== root && this.weight(frame) >= share * this.weight(this.data.parent[zoom])) {
+      zoom = this.data.parent[zoom];
+    }
+    return zoom;
+  }
+
+  /**
    * The weight of the stacks that pass through any of these functions, each stack counted once.
    * @param {boolean[]} functions
    */

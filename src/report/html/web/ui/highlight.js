@@ -27,8 +27,12 @@ const token = new RegExp(
  * @param {string} whole
  * @param {[number, number]} edited The columns to mark.
  */
-export function highlighted(whole, [from, to] = [0, 0]) {
-  const line = whole.length > longestLine ? `${whole.slice(0, longestLine)}…` : whole;
+export function highlighted(whole, edited = [0, 0]) {
+  // An edit far into such a line is shown at the expense of the line's start.
+  const skipped = whole.length > longestLine && edited[0] > longestLine / 2 ? edited[0] - longestLine / 2 : 0;
+  const rest = skipped > 0 ? `…${whole.slice(skipped + 1)}` : whole;
+  const [from, to] = edited.map((column) => column - skipped);
+  const line = rest.length > longestLine ? `${rest.slice(0, longestLine)}…` : rest;
   const code = html("code");
   let written = 0;
   /** @type {(end: number, className?: string) => void} */

@@ -1,14 +1,17 @@
 // Source, machine code and the two sides of a diff are all listings: long, mostly folded, with a few rows that matter.
 
 import { adjust, go, setting } from "./address.js";
-import { button } from "./controls.js";
+import { button, stepButtons } from "./controls.js";
 import { countText, plural } from "./counts.js";
 import { html, onKeys } from "./dom.js";
 import { Folds } from "./folds.js";
+import { SidewaysScrolling } from "./sideways.js";
+import { goToNextStop, stopAt } from "./stops.js";
 import { group } from "./view.js";
 import { VirtualList } from "./virtual_list.js";
 
 /** @typedef {import("./folds.js").RowRange} RowRange */
+/** @typedef {import("./stops.js").Stops} Stops */
 /** @typedef {{row: number, className: string, strength: number}} Mark Shown in the overview, with strength 0 to 1. */
 
 /**
@@ -24,17 +27,11 @@ import { VirtualList } from "./virtual_list.js";
  * @property {(row: number) => HTMLElement} render
  * @property {(range: RowRange) => string} [foldNote]
  * @property {Mark[]} marks
- * @property {Stops} stops
+ * @property {(row: number, cursor: number) => boolean} [belongsWith] Whether a row is of one line with the cursor's.
+ * @property {Stops} stops Where the keys n and p lead.
+ * @property {Stops} [edits] Where the keys e and E lead.
  * @property {() => number} cursor The row that the address names, or -1.
  * @property {(row: number) => import("./address.js").Settings} settings The settings that name a row in the address.
- */
-
-/**
- * @typedef {object} Stops Where the keys n and p lead.
- * @property {string} noun
- * @property {number[]} rows
- * @property {boolean} [ranked] The rows are in order of importance, rather than from top to bottom.
- * @property {(step: 1 | -1) => void} [beyond] Leads on from the last or first. Without it they wrap around.
  */
 
 const unfoldStep = 25;
@@ -45,7 +42,7 @@ const overviewBins = 200;
  * @returns {import("./view.js").View}
  */
 export function listing(options) {
-  const { stops } = options;
+  const { stops, edits } = options;
   const folds = new Folds(options.rowCount, options.wanted, options.context);
   let cursor = -1;
 
@@ -55,6 +52,7 @@ export function listing(options) {
       const entry = folds.entries[index];
       const row = typeof entry === "number" ? options.render(entry) : foldRow(entry, options, unfold);
       row.setAttribute("role", "option");
+      row.classList.toggle("with-cursor", isWithCursor(entry));
       return row;
     },
     onClick: (index) => moveTo(index, true),
@@ -88,23 +86,21 @@ export function listing(options) {
     list.reveal(index);
     if (typeof entry !== "number") return;
     cursor = entry;
+    showCursorsRows(false);
     adjust(options.settings(entry));
   }
 
-  /** The stop that the cursor is at, or failing that the last before it. */
-  function currentStop() {
-    if (stops.ranked) return stops.rows.indexOf(cursor);
-    const next = stops.rows.findIndex((row) => row > cursor);
-    return (next < 0 ? stops.rows.length : next) - 1;
-  }
+  /** @param {number | RowRange} entry */
+  const isWithCursor = (entry) =>
+    entry === cursor || (typeof entry === "number" && cursor >= 0 && Boolean(options.belongsWith?.(entry, cursor)));
 
-  /** @param {1 | -1} step */
-  function jump(step) {
-    const count = stops.rows.length;
-    const at = currentStop();
-    const next = step < 0 && at >= 0 && stops.rows[at] !== cursor ? at : Math.max(at + step, -1);
-    if ((next < 0 || next >= count) && stops.beyond) stops.beyond(step);
-    else if (count > 0) adjust(options.settings(stops.rows[(next + count) % count]));
+  /** @param {boolean} jumped After a small move, the lines keep their sideways position unless it hides an edit. */
+  function showCursorsRows(jumped) {
+    for (const [index, row] of list.existingRows()) {
+      row.classList.toggle("with-cursor", isWithCursor(folds.entries[index]));
+    }
+    const rows = [...body.querySelectorAll(".with-cursor")];
+    if (jumped || rows.some((row) => row.querySelector("mark"))) sideways.revealEdits(rows);
   }
 
   const position = html("span", { class: "status", role: "status" });
@@ -126,8 +122,9 @@ export function listing(options) {
       }
       list.select(folds.entryOf[cursor]);
       list.reveal(list.selected, true);
+      list.whenLaidOut(() => showCursorsRows(true));
     }
-    const at = currentStop();
+    const at = stopAt(stops, cursor);
     position.textContent = (at < 0 ? "" : `${countText(at + 1)} of `) + plural(stops.rows.length, stops.noun);
     unfoldAll.setAttribute("aria-pressed", String(folds.allOpen));
   }
@@ -139,18 +136,21 @@ export function listing(options) {
     html("div", "body", list.element, overview),
   );
   for (const [name, characters] of Object.entries(options.widths)) body.style.setProperty(name, `${characters}ch`);
-  const sideways = sidewaysScrolling(body);
+  const sideways = new SidewaysScrolling(body);
   list.element.setAttribute("role", "listbox");
   list.element.setAttribute("aria-label", options.label);
   list.element.onkeydown = onKeys({
     ...list.movementKeys(moveTo),
-    ArrowLeft: () => sideways(-80),
-    ArrowRight: () => sideways(80),
+    ArrowLeft: () => sideways.scrollBy(-80),
+    ArrowRight: () => sideways.scrollBy(80),
     Enter: () => list.selected >= 0 && moveTo(list.selected, true),
   });
   refold();
 
-  const steps = [button("Previous", "p", () => jump(-1)), button("Next", "n", () => jump(1))];
+  /** @type {(among: Stops, keys: string) => HTMLElement} */
+  const stepper = (among, keys) =>
+    stepButtons(among.noun, keys, (step) => goToNextStop(among, cursor, step, (row) => adjust(options.settings(row))));
+  const steps = [stepper(stops, "pn"), edits && html("span", "status", "Edits"), edits && stepper(edits, "Ee")];
   const tools = group("tool-bar", ...options.tools, html("span", "spacer"), position, ...steps, unfoldAll);
   return group("column", tools, { element: body, update });
 }
@@ -203,32 +203,4 @@ function overviewMarks(marks, folds) {
       style: `top: ${(100 * folds.entryOf[row]) / folds.entries.length}%; --strength: ${strength}`,
     }),
   );
-}
-
-/**
- * Long lines move sideways while the counts stay, under one scroll bar for both sides of a diff.
- * @param {HTMLElement} body
- * @returns {(pixels: number) => void}
- */
-function sidewaysScrolling(body) {
-  const extent = html("div");
-  const bar = html("div", { class: "sideways", tabindex: -1, "aria-hidden": true }, extent);
-  bar.onscroll = () => body.style.setProperty("--shift", `${-bar.scrollLeft}px`);
-  body.append(bar);
-
-  // Only the rows in sight exist, so the bar's range is that of the lines which the reader has come to.
-  const measure = () => {
-    let hidden = 0;
-    for (const code of body.querySelectorAll("code")) hidden = Math.max(hidden, code.scrollWidth - code.clientWidth);
-    extent.style.width = `calc(100% + ${hidden + bar.scrollLeft}px)`;
-  };
-  /** @param {number} pixels */
-  const scroll = (pixels) => {
-    measure();
-    bar.scrollLeft += pixels;
-  };
-  body.addEventListener("pointerenter", measure);
-  body.addEventListener("scrollend", measure, true);
-  body.addEventListener("wheel", (event) => event.deltaX !== 0 && scroll(event.deltaX), { passive: true });
-  return scroll;
 }

@@ -5,21 +5,21 @@
 /**
  * @template Value
  * @param {(text: string) => Value} parse
- * @returns {(part: Part) => Promise<Value>}
+ * @returns {(id: string) => Promise<Value>}
  */
 function loader(parse) {
-  /** @type {Map<Part, Promise<Value>>} */
+  /** @type {Map<string, Promise<Value>>} */
   const loaded = new Map();
-  return (part) => {
-    const value = loaded.get(part) ?? unpack(part).then(parse);
-    loaded.set(part, value);
+  return (id) => {
+    const value = loaded.get(id) ?? unpack(id).then(parse);
+    loaded.set(id, value);
     return value;
   };
 }
 
-/** @param {Part} part */
-async function unpack(part) {
-  const binary = atob(document.getElementById(`part-${part}`)?.textContent ?? "");
+/** @param {string} id */
+async function unpack(id) {
+  const binary = atob(document.getElementById(id)?.textContent ?? "");
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
   // Debian's TypeScript is older than this class.
@@ -27,9 +27,16 @@ async function unpack(part) {
   return new Response(new Response(bytes).body?.pipeThrough(inflate)).text();
 }
 
-/** @type {(part: Part) => Promise<any>} */
-export const loadData = loader(JSON.parse);
+const loadJson = loader(JSON.parse);
+const loadText = loader((text) => text.split("\n"));
 
-export const loadLines = loader((text) => text.split("\n"));
+/** @type {(part: Part) => Promise<any>} */
+export const loadData = (part) => loadJson(`part-${part}`);
+
+/** @param {Part} part */
+export const loadLines = (part) => loadText(`part-${part}`);
+
+/** @type {(name: string) => Promise<any>} */
+export const loadTable = (name) => loadJson(`table-${name}`);
 
 export const mainPart = () => Number(document.body.dataset.main);

@@ -1,46 +1,48 @@
 // What every page has: the title bar, warnings, tabs, keys and help.
 
-import { fullAddress, setting, watchAddress } from "./address.js";
+import { fullAddress, openAt, setting, watchAddress } from "./address.js";
 import { viewLink } from "./controls.js";
 import { countText } from "./counts.js";
 import { html } from "./dom.js";
+import { focusContent, oneTabStop, workControlByKey } from "./keyboard.js";
+import { loadNames } from "./names.js";
+import { narrowWindow } from "./narrow.js";
+import { loadLibrarySources } from "./own_code.js";
 import { toggleTheme, watchTheme } from "./theme.js";
 import { hideTooltip } from "./tooltip.js";
 import { group, slot } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
-/** @typedef {{id: string, title: string, count?: number, create: () => View | Promise<View>}} Tab */
+
+/**
+ * @typedef {object} Tab
+ * @property {string} id
+ * @property {string} title
+ * @property {number} [count]
+ * @property {() => View | Promise<View>} create
+ * @property {() => import("./address.js").Settings} [opening] Where it opens if the address does not say.
+ */
 
 /**
  * Shows a page, and makes it anew for each benchmark and event.
  * @param {() => Promise<View>} create
  */
 export function start(create) {
-  const page = slot(() => `${setting("benchmark")}\n${setting("event")}`, create);
+  const page = slot(
+    () => `${setting("benchmark")}\n${setting("event")}`,
+    () => Promise.all([loadNames(), loadLibrarySources()]).then(create),
+  );
   const update = () => {
     hideTooltip();
     page.update?.();
+    focusContent();
   };
   watchTheme(update);
   watchAddress(update);
+  narrowWindow.addEventListener("change", update);
   addEventListener("keydown", workControlByKey);
   document.querySelector(".notice")?.replaceWith(page.element);
   update();
-}
-
-/** @param {KeyboardEvent} event */
-function workControlByKey(event) {
-  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-  const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
-  if (!(control instanceof HTMLElement)) return;
-  event.preventDefault();
-  if (control instanceof HTMLInputElement) {
-    control.focus();
-    control.select();
-  } else {
-    control.click();
-  }
 }
 
 /**
@@ -57,6 +59,12 @@ export function shell({ kind, title, chooser, warnings, keys }, ...content) {
   const help = helpDialog(keys);
   /** @type {(label: string, key: string, onclick: (event: any) => void) => HTMLElement} */
   const tool = (label, key, onclick) => html("button", { "data-key": key, title: `Key: ${key}`, onclick }, label);
+  const tools = [
+    tool("Copy link", "c", (event) => copyLink(event.target)),
+    tool("Theme", "t", toggleTheme),
+    tool("Keys", "?", () => help.showModal()),
+  ];
+  oneTabStop(tools);
   const bar = html(
     "header",
     "title-bar",
@@ -64,9 +72,7 @@ export function shell({ kind, title, chooser, warnings, keys }, ...content) {
     html("h1", { title }, title),
     chooser,
     html("span", "spacer"),
-    tool("Copy link", "c", (event) => copyLink(event.target)),
-    tool("Theme", "t", toggleTheme),
-    tool("Keys", "?", () => (help.open ? help.close() : help.showModal())),
+    ...tools,
   );
   const list = html("ul", { class: "warnings", "aria-label": "Warnings" }, ...warnings.map((it) => html("li", {}, it)));
   return group("page", bar, warnings.length > 0 && list, ...content, help);
@@ -86,8 +92,9 @@ async function copyLink(control) {
 /** @param {string[][]} keys */
 function helpDialog(keys) {
   const all = [
-    ["/", "Search"],
+    ["/", "Search; Enter goes to the results, and Esc drops the search"],
     ["↑ ↓", "Move in a table or listing; Tab moves between them"],
+    ["← →", "Move in a row of tabs, totals or headings"],
     ...keys,
     ["c", "Copy a link to this view"],
     ["t", "Light or dark"],
@@ -96,7 +103,7 @@ function helpDialog(keys) {
     html("tr", {}, html("td", {}, ...names.split(" ").map((name) => html("kbd", {}, name))), html("td", {}, meaning)),
   );
   const dialog = html("dialog", { "aria-label": "Keys" }, html("h2", {}, "Keys"), html("table", {}, ...rows));
-  dialog.append(html("button", { class: "button", onclick: () => dialog.close() }, "Close"));
+  dialog.append(html("button", { class: "button", "data-key": "?", onclick: () => dialog.close() }, "Close"));
   return dialog;
 }
 
@@ -116,9 +123,14 @@ export function tabs(offered, first) {
     link.dataset.key = String(index + 1);
     return link;
   });
+  const arriveAt = oneTabStop(links);
   const bar = {
     element: html("nav", { class: "tabs", "aria-label": "Views" }, ...links),
-    update: () => links.forEach((link, index) => link.setAttribute("aria-current", String(all[index] === current()))),
+    update() {
+      openAt(() => current().opening?.() ?? {});
+      links.forEach((link, index) => link.setAttribute("aria-current", String(all[index] === current())));
+      arriveAt(all.indexOf(current()));
+    },
   };
   const content = slot(current, () => current().create());
   content.element.setAttribute("role", "main");

@@ -58,6 +58,9 @@ export function slot(identity, create) {
   return { element, update: () => (wanted && wanted.identity === identity() ? view?.update?.() : void replace()) };
 }
 
+/** A narrow page scrolls as a whole, and must not jump when a view is replaced. */
+const withoutScrolling = { preventScroll: true };
+
 /**
  * Gives the focus to the successor of the element that had it, once the slots within are filled.
  * @param {HTMLElement} within
@@ -66,5 +69,5 @@ export function slot(identity, create) {
 function restoreFocus(within, id) {
   const heir = document.getElementById(id);
   if (!heir && within.querySelector("[aria-busy]")) requestAnimationFrame(() => restoreFocus(within, id));
-  else (heir ?? /** @type {HTMLElement | null} */ (within.querySelector(".scroller")))?.focus();
+  else (heir ?? /** @type {HTMLElement | null} */ (within.querySelector(".scroller")))?.focus(withoutScrolling);
 }

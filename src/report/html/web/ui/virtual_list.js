@@ -22,18 +22,27 @@ export class VirtualList {
     this.selected = -1;
     /** The first row that exists. */
     this.first = 0;
-    /** @type {(() => void) | undefined} Scrolling has to wait until the list is on screen. */
-    this.whenLaidOut = undefined;
+    /** @type {(() => void)[]} Scrolling has to wait until the list is on screen. */
+    this.waiting = [];
     this.rows = html("div", { class: "rows", role: "presentation" });
     this.extent = html("div", { class: "extent", role: "presentation" }, this.rows);
     this.element = html("div", { class: "scroller", tabindex: 0, onscroll: () => this.fill() }, this.extent);
     this.element.style.setProperty("--row-height", `${rowHeight}px`);
     new ResizeObserver(() => {
-      const waiting = this.whenLaidOut;
-      this.whenLaidOut = undefined;
-      waiting?.();
+      for (const action of this.waiting.splice(0)) this.whenLaidOut(action);
       this.fill();
     }).observe(this.element);
+  }
+
+  /** @param {() => void} action */
+  whenLaidOut(action) {
+    if (this.element.clientHeight === 0) this.waiting.push(action);
+    else action();
+  }
+
+  /** @returns {[index: number, row: Element][]} */
+  existingRows() {
+    return [...this.rows.children].map((row, at) => [this.first + at, row]);
   }
 
   /** @param {number} length */
@@ -99,7 +108,7 @@ export class VirtualList {
   reveal(index, middle = false) {
     const sight = this.element.clientHeight;
     if (sight === 0) {
-      this.whenLaidOut = () => this.reveal(index, middle);
+      this.whenLaidOut(() => this.reveal(index, middle));
       return;
     }
     const top = index * this.rowHeight;
