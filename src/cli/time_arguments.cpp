@@ -51,6 +51,13 @@ Invocation timed_streams(const TimeArguments& arguments) {
       throw bad_input("--output takes null, pipe, inherit or a path; for a file of that name write ./{}",
                       arguments.output);
     }
+    std::error_code error;
+    if (arguments.shared_core && !std::filesystem::is_character_file(arguments.output, error)) {
+      throw bad_input(
+          "with --shared-core the commands would all write {} at once; use `--output pipe`, or redirect "
+          "each to its own file with `--shell sh`",
+          arguments.output);
+    }
     streams.output_file = arguments.output;
   }
   return streams;
@@ -63,6 +70,8 @@ std::vector<Option> TimeArguments::options() {
       {"COMMAND", &lines.commands, "What to time, each in quotes; each later one is compared with the first"},
       {"--against", &against, "Instead, time the benchmarks at REV and in the working tree, or at OLD..NEW", "REV"},
       {"--benchmark", &benchmarks, "With --against, only this benchmark; may be repeated", "NAME"},
+      {"--shared-core", &shared_core,
+       "Run the commands at once on one core and compare CPU time; --runs counts trials"},
       {"-w,--warmup", &warmup, "Run each command N times before timing", "N"},
       {"-r,--runs", &runs, "Time each command exactly N times; by default, until the result is settled", "N"},
       {"-m,--min-runs", &min_runs, "Time each command at least N times (default 10)", "N"},
@@ -109,6 +118,7 @@ stopwatch::CommandLines TimeArguments::command_lines() const {
   stopwatch::CommandLines complete = lines;
   if (!trailing_command.empty()) complete.commands.push_back(shell_quoted(trailing_command));
   complete.streams = timed_streams(*this);
+  complete.at_once = shared_core;
   if (no_shell && shell != "none") throw bad_input("-N means no shell; leave out it or --shell");
   if (shell != "none") complete.shell = split_shell_words(shell == "default" ? "sh" : shell).words;
   for (size_t index = 0; index + 2 <= parameter_lists.size(); index += 2) {
@@ -139,7 +149,8 @@ stopwatch::Invocation TimeArguments::benchmark_streams() const {
 stopwatch::SessionOptions TimeArguments::session_options() const {
   return {.warmup_rounds = checked_run_count(warmup, "--warmup", 0),
           .limits = round_limits(*this),
-          .ignore_failure = ignore_failure};
+          .ignore_failure = ignore_failure,
+          .shared_core = shared_core};
 }
 
 }  // namespace whittle::cli

@@ -22,6 +22,7 @@ struct TimeArguments {
   std::optional<int64_t> max_runs;
   std::optional<double> max_seconds;
   bool ignore_failure = false;
+  bool shared_core = false;
 
   std::vector<std::string> parameter_lists;
   std::vector<std::string> parameter_scans;

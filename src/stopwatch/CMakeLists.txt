@@ -3,15 +3,24 @@ whittle_library(stopwatch
     benchmark_contenders.cpp
     command_lines.cpp
     comparison.cpp
+    core_affinity.cpp
     counters.cpp
+    lane.cpp
     machine_load.cpp
     parameters.cpp
+    process_tree.cpp
     rounds.cpp
+    run_failures.cpp
     run_warnings.cpp
     session.cpp
+    shared_core.cpp
+    shared_files.cpp
+    sharing_warnings.cpp
+    sharing_watch.cpp
     spawner.cpp
     statistics.cpp
     stopwatch.cpp
     time_exports.cpp
     time_text.cpp
-  USES whittle_clock whittle_project Boost::headers)
+    trials.cpp
+  USES whittle_clock whittle_project Boost::headers absl::strings)

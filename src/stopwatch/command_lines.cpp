@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/environment.h"
 #include "base/error.h"
@@ -74,6 +75,35 @@ void refuse_unquoted_arguments(const CommandLines& lines) {
   }
 }
 
+void refuse_unfit_company(size_t commands) {
+  // With more, each would find the caches cold in every time slice, and together they could exhaust the memory.
+  constexpr size_t most_at_once = 16;
+  if (commands < 2) {
+    throw bad_input("--shared-core compares commands that run at once; give a second command, or leave it out");
+  }
+  if (commands > most_at_once) {
+    throw bad_input(
+        "--shared-core runs at most {} commands at once, and these are {}; time them in groups, each with "
+        "the same --reference",
+        most_at_once, commands);
+  }
+}
+
+/// A hook that is typed once for each command is taken to be meant so, even if the lines are equal.
+void refuse_common_hook(const std::vector<std::string>& given, const std::vector<Entry>& entries,
+                        std::string_view flag) {
+  if (given.size() != 1) return;
+  std::set<std::string> seen;
+  for (const Entry& entry : entries) {
+    const std::string line = substituted(given.front(), entry.parameters);
+    if (seen.insert(line).second) continue;
+    throw bad_input(
+        "with --shared-core, {0} `{1}` would run for one command in the middle of another's run; give {0} "
+        "once for each command, so that each has its own files",
+        flag, line);
+  }
+}
+
 }  // namespace
 
 Invocation hook_invocation(const std::string& line, std::vector<std::string> shell, const Invocation& streams) {
@@ -90,6 +120,11 @@ Lineup line_up(const CommandLines& lines) {
   const std::vector<Entry> entries = entries_of(lines);
   if (lines.names.size() > entries.size()) {
     throw bad_input("--command-name is given {} times for {} commands", lines.names.size(), entries.size());
+  }
+  if (lines.at_once) {
+    refuse_unfit_company(entries.size());
+    refuse_common_hook(lines.prepare, entries, "--prepare");
+    refuse_common_hook(lines.conclude, entries, "--conclude");
   }
   Lineup lineup;
   for (size_t index = 0; index < entries.size(); ++index) {
@@ -116,9 +151,9 @@ Lineup line_up(const CommandLines& lines) {
     return one.setup && one.setup->words != other.setup->words;
   };
   if (std::ranges::adjacent_find(lineup.contenders, setups_differ) != lineup.contenders.end()) {
-    lineup.warnings.emplace_back(
-        "commands take turns, so every --setup runs before any is timed; if one setup overwrites another's files, "
-        "use --prepare instead");
+    lineup.warnings.push_back(fmt::format(
+        "commands {}, so every --setup runs before any is timed; if one setup overwrites another's files, {}",
+        lines.at_once ? "run at once" : "take turns", lines.at_once ? "give each its own" : "use --prepare instead"));
   }
   return lineup;
 }

@@ -20,6 +20,7 @@ struct CommandLines {
   std::optional<std::string> reference;  ///< Goes first, and takes no parameters.
   std::vector<std::string> shell;        ///< Its words, without `-c`; empty for none.
   Invocation streams;                    ///< Where every command's input and output go.
+  bool at_once = false;                  ///< The commands will share a core, and not take turns.
 };
 
 struct Lineup {

@@ -51,6 +51,12 @@ SpeedComparison compare_rounds(std::span<const double> baseline, std::span<const
   return comparison;
 }
 
+std::vector<SpeedComparison> compare_with_first(const std::vector<std::vector<double>>& times) {
+  std::vector<SpeedComparison> comparisons;
+  for (size_t index = 1; index < times.size(); ++index) comparisons.push_back(compare_rounds(times[0], times[index]));
+  return comparisons;
+}
+
 bool is_settled(std::span<const double> baseline, std::span<const double> candidate) {
   constexpr size_t fewest_rounds_beyond_luck = 10;
   const std::vector<double> ratios = log_ratios(baseline, candidate);

@@ -11,6 +11,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace whittle::stopwatch {
 
@@ -30,6 +31,9 @@ struct SpeedComparison {
 
 /// Both hold one time for each round.
 SpeedComparison compare_rounds(std::span<const double> baseline, std::span<const double> candidate);
+
+/// Compares each later command's times with those of the first.
+std::vector<SpeedComparison> compare_with_first(const std::vector<std::vector<double>>& times);
 
 /// Whether more rounds would add little to this comparison.
 bool is_settled(std::span<const double> baseline, std::span<const double> candidate);

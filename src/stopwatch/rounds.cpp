@@ -26,8 +26,21 @@ size_t expected_rounds(const RoundLimits& limits, size_t done, double seconds_ea
 
 std::vector<std::vector<double>> run_rounds(size_t commands, const RoundLimits& limits, uint64_t seed,
                                             const RoundRunner& runner) {
+  const auto take_turns = [&](std::span<const size_t> order) -> std::optional<std::vector<double>> {
+    std::vector<double> round(commands);
+    for (const size_t command : order) {
+      const std::optional<double> seconds = runner.run(command);
+      if (!seconds) return std::nullopt;
+      round[command] = *seconds;
+    }
+    return round;
+  };
+  return run_whole_rounds(commands, limits, seed, {take_turns, runner.elapsed_seconds, runner.progress});
+}
+
+std::vector<std::vector<double>> run_whole_rounds(size_t commands, const RoundLimits& limits, uint64_t seed,
+                                                  const WholeRoundRunner& runner) {
   std::vector<std::vector<double>> times(commands);
-  std::vector<double> round(commands);
   std::vector<size_t> order(commands);
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 random(seed);
@@ -35,12 +48,9 @@ std::vector<std::vector<double>> run_rounds(size_t commands, const RoundLimits& 
 
   for (size_t done = 1; done <= limits.max_rounds; ++done) {
     std::ranges::shuffle(order, random);
-    for (const size_t command : order) {
-      const std::optional<double> seconds = runner.run(command);
-      if (!seconds) return times;
-      round[command] = *seconds;
-    }
-    for (size_t command = 0; command < commands; ++command) times[command].push_back(round[command]);
+    const std::optional<std::vector<double>> round = runner.run(order);
+    if (!round) return times;
+    for (size_t command = 0; command < commands; ++command) times[command].push_back((*round)[command]);
 
     const double seconds_each = runner.elapsed_seconds() / static_cast<double>(commands);
     if (runner.progress) runner.progress(done, expected_rounds(limits, done, seconds_each));

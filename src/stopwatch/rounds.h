@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace whittle::stopwatch {
@@ -28,5 +29,16 @@ struct RoundRunner {
 /// Returns the times of each command, a round at each index.
 std::vector<std::vector<double>> run_rounds(size_t commands, const RoundLimits& limits, uint64_t seed,
                                             const RoundRunner& runner);
+
+/// Like `RoundRunner`, for rounds in which the commands do not take turns.
+struct WholeRoundRunner {
+  /// Starts the commands in this order, and returns the time of each by its index; nothing ends the session.
+  std::function<std::optional<std::vector<double>>(std::span<const size_t> order)> run;
+  std::function<double()> elapsed_seconds;
+  std::function<void(size_t done, size_t expected)> progress;
+};
+
+std::vector<std::vector<double>> run_whole_rounds(size_t commands, const RoundLimits& limits, uint64_t seed,
+                                                  const WholeRoundRunner& runner);
 
 }  // namespace whittle::stopwatch

@@ -21,13 +21,6 @@ double outlier_limit(const std::vector<double>& times) {
   return std::max(median(times) + 10 * robust_deviation(times), median(times) * 1.25);
 }
 
-Warning failures_warning(const CommandTimes& command) {
-  const auto failed = std::ranges::count(command.runs, false, &TimedRun::succeeded);
-  if (failed == 0) return std::nullopt;
-  return fmt::format("`{}` failed in {} of {} runs, and those are in its times", command.name, failed,
-                     command.runs.size());
-}
-
 Warning outliers_warning(const CommandTimes& command, bool warmed_up) {
   const std::vector<double> times = command.wall_seconds();
   if (times.size() < 5) return std::nullopt;
@@ -104,6 +97,13 @@ Warning clock_warning(const Session& session, const std::optional<clock::ClockSa
 }
 
 }  // namespace
+
+std::optional<std::string> failures_warning(const CommandTimes& command) {
+  const auto failed = std::ranges::count(command.runs, false, &TimedRun::succeeded);
+  if (failed == 0) return std::nullopt;
+  return fmt::format("`{}` failed in {} of {} runs, and those are in its times", command.name, failed,
+                     command.runs.size());
+}
 
 std::vector<std::string> warnings_about(const Session& session, const Circumstances& circumstances) {
   std::vector<std::string> warnings;

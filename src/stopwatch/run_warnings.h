@@ -17,6 +17,9 @@ struct Circumstances {
   bool warmed_up = false;
 };
 
+/// Says how many runs failed, if any did.
+std::optional<std::string> failures_warning(const CommandTimes& command);
+
 /// The reasons to doubt a session's figures, each with what to do about it.
 std::vector<std::string> warnings_about(const Session& session, const Circumstances& circumstances);
 

@@ -6,22 +6,13 @@
 #include "base/interrupt.h"
 #include "clock/system_clocks.h"
 #include "stopwatch/machine_load.h"
+#include "stopwatch/run_failures.h"
 #include "stopwatch/run_warnings.h"
+#include "stopwatch/shared_core.h"
 #include "stopwatch/spawner.h"
 
 namespace whittle::stopwatch {
 namespace {
-
-Error command_failure(const Contender& contender, const TimedRun& timed) {
-  const std::string cause = failure_text(contender.command, timed);
-  if (timed.obstacle == TimedRun::Obstacle::program) {
-    return could_not_measure("`{}`: {}; check the name, or add `--shell sh` if it needs a shell", contender.name,
-                             cause);
-  }
-  if (!timed.started()) return could_not_measure("`{}`: {}", contender.name, cause);
-  return could_not_measure("`{}` {}; see why with --show-output{}", contender.name, cause,
-                           timed.ending.timed_out() ? "" : ", or time it all the same with --ignore-failure");
-}
 
 /// A quick test of the clock. There is none after Ctrl-C, which would cut the sample short.
 std::optional<clock::ClockSample> glance_at_clock() {
@@ -36,7 +27,7 @@ std::optional<clock::ClockSample> glance_at_clock() {
 class Conductor {
  public:
   Conductor(const std::vector<Contender>& contenders, const SessionOptions& options, const HardwareCounters& counters)
-      : contenders_(contenders), options_(options), spawner_(counters.events) {}
+      : contenders_(contenders), options_(options), events_(counters.events), spawner_(counters.events) {}
 
   /// Sets up, warms up, times and cleans up.
   void conduct(Session& session) {
@@ -58,9 +49,7 @@ class Conductor {
   /// Returns what went wrong, if anything did.
   std::optional<std::string> run_regardless(const std::optional<Invocation>& hook) {
     if (!hook) return std::nullopt;
-    const TimedRun timed = run_counting_cpu(*hook);
-    if (timed.succeeded()) return std::nullopt;
-    return fmt::format("`{}` {}; see why with --show-output", hook->words.back(), failure_text(*hook, timed));
+    return hook_failure(*hook, run_counting_cpu(*hook));
   }
 
   void run_hook(const std::optional<Invocation>& hook, std::string_view role) {
@@ -70,7 +59,7 @@ class Conductor {
 
   TimedRun run_counting_cpu(const Invocation& invocation) {
     const TimedRun timed = spawner_.run(invocation);
-    own_cpu_seconds_ += timed.usage.user_seconds + timed.usage.system_seconds;
+    own_cpu_seconds_ += timed.usage.cpu_seconds();
     return timed;
   }
 
@@ -80,28 +69,32 @@ class Conductor {
     run_hook(contender.prepare, "the preparation");
     if (interrupted()) return std::nullopt;
     const TimedRun timed = run_counting_cpu(contender.command);
-    const bool tolerated = options_.ignore_failure && timed.started() && !timed.ending.timed_out();
-    if (!timed.succeeded() && !tolerated && !interrupted()) {
+    const std::optional<std::string> failure = command_failure(contender, timed, options_.ignore_failure);
+    if (failure && !interrupted()) {
       run_regardless(contender.conclude);
-      throw command_failure(contender, timed);
+      throw could_not_measure("{}", *failure);
     }
     run_hook(contender.conclude, "the conclusion");
     return interrupted() ? std::nullopt : std::optional(timed);
   }
 
-  void report_progress(std::string_view stage, size_t done, size_t expected) const {
-    if (options_.progress) options_.progress(stage, done, expected);
-  }
-
   void warm_up() {
     for (size_t done = 0; done < options_.warmup_rounds && !interrupted(); ++done) {
-      report_progress("warm-up rounds", done, options_.warmup_rounds);
+      options_.report_progress("warm-up rounds", done, options_.warmup_rounds);
       for (const Contender& contender : contenders_) run_once(contender);
     }
   }
 
   void measure(Session& session) {
     for (const Contender& contender : contenders_) session.commands.push_back({contender.name, contender.parameters});
+    if (options_.shared_core) {
+      measure_on_shared_core(contenders_, options_, events_, session);
+    } else {
+      measure_in_turns(session);
+    }
+  }
+
+  void measure_in_turns(Session& session) {
     own_cpu_seconds_ = 0;
     const LoadWatch load;
     const RoundRunner runner{
@@ -112,17 +105,15 @@ class Conductor {
           return timed->usage.wall_seconds;
         },
         .elapsed_seconds = [&] { return load.elapsed_seconds(); },
-        .progress = [&](size_t done, size_t expected) { report_progress("rounds", done, expected); }};
-    report_progress("rounds", 0, options_.limits.min_rounds);
+        .progress = [&](size_t done, size_t expected) { options_.report_progress("rounds", done, expected); }};
+    options_.report_progress("rounds", 0, options_.limits.min_rounds);
     const auto times = run_rounds(contenders_.size(), options_.limits, std::random_device()(), runner);
     if (times.front().empty()) {
       throw Error(ErrorKind::interrupted, "interrupted before the first round was finished");
     }
 
     for (CommandTimes& command : session.commands) command.runs.resize(times.front().size());
-    for (size_t index = 1; index < times.size(); ++index) {
-      session.comparisons.push_back(compare_rounds(times.front(), times[index]));
-    }
+    session.comparisons = compare_with_first(times);
     session.interrupted = interrupted();
     const Circumstances circumstances{
         .load = load.other_load(own_cpu_seconds_), .clock = glance_at_clock(), .warmed_up = options_.warmup_rounds > 0};
@@ -131,6 +122,7 @@ class Conductor {
 
   const std::vector<Contender>& contenders_;
   const SessionOptions& options_;
+  const std::vector<CounterEvent>& events_;
   Spawner spawner_;
   double own_cpu_seconds_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <vector>
 
 #include "base/descriptor.h"
@@ -16,14 +17,24 @@ namespace whittle::stopwatch {
 /// only the few pages that it touches.
 class Spawner {
  public:
-  explicit Spawner(const std::vector<CounterEvent>& events);
+  /// `core` is as for `Stopwatch`.
+  explicit Spawner(const std::vector<CounterEvent>& events, std::optional<int> core = std::nullopt);
   Spawner(const Spawner&) = delete;
   Spawner& operator=(const Spawner&) = delete;
   ~Spawner();
 
   /// The other process reads its own copy of `invocation`, which must be unchanged since before this spawner was made.
   /// Ctrl-C is passed on to the command.
-  TimedRun run(const Invocation& invocation);
+  [[nodiscard]] TimedRun run(const Invocation& invocation) const;
+
+  // These are the steps of `run`, for a caller that waits for several spawners.
+  void start(const Invocation& invocation) const;
+  /// It becomes readable when `finish` would not block.
+  [[nodiscard]] int descriptor() const { return channel_.get(); }
+  void interrupt() const;
+  [[nodiscard]] TimedRun finish() const;
+
+  [[nodiscard]] pid_t process() const { return process_; }
 
  private:
   Descriptor channel_;

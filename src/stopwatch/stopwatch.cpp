@@ -1,12 +1,17 @@
 #include "stopwatch/stopwatch.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
 #include "base/child.h"
 #include "base/error.h"
+#include "stopwatch/core_affinity.h"
 
 namespace whittle::stopwatch {
 namespace {
@@ -38,27 +43,55 @@ OutputEnds open_output(const Invocation& invocation) {
   return {Descriptor(ends[1]), Descriptor(ends[0])};
 }
 
-void record_resources(const rusage& resources, Usage& usage) {
+void add_resources(const rusage& resources, Usage& usage) {
   constexpr double block_bytes = 512;
   const auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
-  usage.user_seconds = seconds(resources.ru_utime);
-  usage.system_seconds = seconds(resources.ru_stime);
-  usage.peak_memory_bytes = resources.ru_maxrss * 1024.0;
-  usage.minor_faults = resources.ru_minflt;
-  usage.major_faults = resources.ru_majflt;
-  usage.voluntary_switches = resources.ru_nvcsw;
-  usage.involuntary_switches = resources.ru_nivcsw;
-  usage.storage_read_bytes = resources.ru_inblock * block_bytes;
-  usage.storage_written_bytes = resources.ru_oublock * block_bytes;
+  usage.user_seconds += seconds(resources.ru_utime);
+  usage.system_seconds += seconds(resources.ru_stime);
+  usage.peak_memory_bytes = std::max(usage.peak_memory_bytes, resources.ru_maxrss * 1024.0);
+  usage.minor_faults += resources.ru_minflt;
+  usage.major_faults += resources.ru_majflt;
+  usage.voluntary_switches += resources.ru_nvcsw;
+  usage.involuntary_switches += resources.ru_nivcsw;
+  usage.storage_read_bytes += resources.ru_inblock * block_bytes;
+  usage.storage_written_bytes += resources.ru_oublock * block_bytes;
 }
 
 TimedRun await_child(Child& child) {
   TimedRun timed{.ending = child.wait()};
   timed.usage.wall_seconds = std::chrono::duration<double>(child.wall_time()).count();
-  record_resources(child.resources(), timed.usage);
+  add_resources(child.resources(), timed.usage);
   rusage own = {};
   getrusage(RUSAGE_SELF, &own);
   timed.memory_below_floor = child.resources().ru_maxrss <= own.ru_maxrss;
+  return timed;
+}
+
+/// Waits for the orphans that this process has adopted, and charges the run with them. Otherwise their work would be
+/// free, and each restart would add more of them to the core.
+void collect_orphans(TimedRun& timed) {
+  constexpr int pause_ms = 2;
+  const auto start = std::chrono::steady_clock::now();
+  const auto waited = [&] { return std::chrono::steady_clock::now() - start; };
+  rusage resources = {};
+  for (pid_t orphan = 0; (orphan = wait4(-1, nullptr, WNOHANG, &resources)) >= 0;) {
+    if (orphan > 0) {
+      add_resources(resources, timed.usage);
+    } else if (timed.ending.was_stopped_from_outside() || waited() > patience_with_orphans ||
+               poll(nullptr, 0, pause_ms) < 0) {  // The pause fails on Ctrl-C.
+      timed.left_processes = true;
+      break;
+    }
+  }
+  timed.usage.wall_seconds += std::chrono::duration<double>(waited()).count();
+}
+
+TimedRun await_child_on_core(Child& child, int core) {
+  child.await_end();
+  const bool left_core = may_leave_core(child.pid(), core);
+  TimedRun timed = await_child(child);
+  timed.left_core = left_core;
+  collect_orphans(timed);
   return timed;
 }
 
@@ -75,6 +108,8 @@ std::string failure_text(const Invocation& invocation, const TimedRun& timed) {
       return fmt::format("cannot write its output {}: {}", invocation.output_file.string(), cause);
     case Obstacle::timer:
       return "cannot make a timer for its timeout; raise `ulimit -i`";
+    case Obstacle::core:
+      return fmt::format("cannot be pinned to a core: {}; leave out --shared-core", cause);
     case Obstacle::program:
       return fmt::format("cannot start {}: {}", invocation.words.front(), cause);
     case Obstacle::none:
@@ -83,13 +118,18 @@ std::string failure_text(const Invocation& invocation, const TimedRun& timed) {
   return timed.ending.text("exited");
 }
 
-Stopwatch::Stopwatch(std::vector<CounterEvent> events)
-    : events_(std::move(events)), home_(open(".", O_PATH | O_CLOEXEC)), null_(open("/dev/null", O_WRONLY | O_CLOEXEC)) {
+Stopwatch::Stopwatch(std::vector<CounterEvent> events, std::optional<int> core)
+    : events_(std::move(events)),
+      core_(core),
+      home_(open(".", O_PATH | O_CLOEXEC)),
+      null_(open("/dev/null", O_WRONLY | O_CLOEXEC)) {
   // These go to the command while one runs. Between runs they must not end us, since the cleanup is still to come.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) {});
+  if (core_) prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 TimedRun Stopwatch::run(const Invocation& invocation) {
+  if (core_ && !pin_to_core(*core_)) return {Obstacle::core, errno};
   if (fchdir(home_.get()) != 0) return {Obstacle::directory, errno};
   const Descriptor input(open(invocation.input.c_str(), O_RDONLY | O_CLOEXEC));
   if (!input) return {Obstacle::input, errno};
@@ -122,7 +162,7 @@ TimedRun Stopwatch::run(const Invocation& invocation) {
     while (splice(output.to_drain.get(), nullptr, null_.get(), nullptr, 1 << 20, 0) > 0) {
     }
   }
-  TimedRun timed = await_child(*child);
+  TimedRun timed = core_ ? await_child_on_core(*child, *core_) : await_child(*child);
   traffic_.read_into(timed.usage);
   counters.read_into(timed.usage);
   return timed;

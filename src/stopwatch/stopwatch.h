@@ -28,16 +28,22 @@ struct Invocation {
   [[nodiscard]] bool shows_output() const { return output == Output::inherit || output == Output::all_to_errors; }
 };
 
+/// On a shared core, a process that outlives its command by more than this is taken for a daemon.
+constexpr std::chrono::seconds patience_with_orphans{5};
+
 /// How one run of an invocation ended, and what it cost. It is plain data, since it crosses a socket.
 struct TimedRun {
   /// What kept the command from starting.
-  enum class Obstacle { none, directory, input, output, timer, program };
+  enum class Obstacle { none, directory, input, output, timer, core, program };
 
   Obstacle obstacle = Obstacle::none;
   int error_number = 0;  ///< The obstacle's cause.
   Ending ending;
   bool memory_below_floor = false;  ///< The peak is that of the starting process; the command needed no more.
   Usage usage;
+  // These two are looked for only on a shared core.
+  bool left_core = false;       ///< Its first process ended with another affinity than it was given.
+  bool left_processes = false;  ///< Some of its descendants outlasted the wait for them.
 
   [[nodiscard]] bool started() const { return obstacle == Obstacle::none; }
   [[nodiscard]] bool succeeded() const { return started() && ending.succeeded(); }
@@ -49,11 +55,13 @@ std::string failure_text(const Invocation& invocation, const TimedRun& timed);
 /// Runs commands and measures them. It takes over the signals and the working directory of its process.
 class Stopwatch {
  public:
-  explicit Stopwatch(std::vector<CounterEvent> events);
+  /// With a `core`, commands are pinned to it, and a run includes the descendants that it does not wait for.
+  Stopwatch(std::vector<CounterEvent> events, std::optional<int> core);
   TimedRun run(const Invocation& invocation);
 
  private:
   std::vector<CounterEvent> events_;
+  std::optional<int> core_;
   ChildTraffic traffic_;
   Descriptor home_;
   Descriptor null_;

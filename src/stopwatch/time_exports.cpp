@@ -12,9 +12,12 @@
 namespace whittle::stopwatch {
 namespace {
 
+/// Tells a program that the times are CPU times, although they have the names of wall times.
+constexpr std::string_view shared_core_method = "shared-core";
+
 /// hyperfine's summary of a command, in its order and in seconds.
 std::vector<std::pair<std::string_view, std::optional<double>>> time_summary(const CommandTimes& command) {
-  const std::vector<double> times = command.wall_seconds();
+  const std::vector<double> times = command.reported_seconds();
   return {{"mean", mean(times)},
           {"stddev", standard_deviation(times)},
           {"median", median(times)},
@@ -27,7 +30,8 @@ std::vector<std::pair<std::string_view, std::optional<double>>> time_summary(con
 void write_timed_command(JsonWriter& json, const CommandTimes& command) {
   json.field("command", command.name);
   for (const auto& [name, seconds] : time_summary(command)) json.field(name, seconds);
-  json.field("times", command.wall_seconds());
+  json.field("times", command.reported_seconds());
+  if (command.shared_core()) json.field("trial_times", command.trial_seconds);
   json.key("exit_codes").array([&] {
     for (const TimedRun& run : command.runs) json.value(run.ending.status);
   });
@@ -98,6 +102,7 @@ std::string time_json(std::span<const Session> sessions, const std::vector<std::
   return json_report(warnings, [&](JsonWriter& json) {
     write_sessions(json, sessions);
     json.field("hardware_counters", sessions.front().counters_note.empty());
+    if (sessions.front().shared_core()) json.field("method", shared_core_method);
     if (sessions.front().benchmark.empty()) return;
     json.key("benchmarks").objects(sessions, [&](const Session& session) {
       json.field("name", session.benchmark);
@@ -112,26 +117,28 @@ std::string time_csv(std::span<const Session> sessions) {
   // A reference command comes first and has no parameters, so the last one names the columns.
   const Parameters& columns = sessions.front().commands.back().parameters;
   for (const auto& [name, value] : columns) text += ',' + csv_field("parameter_" + name);
+  if (sessions.front().shared_core()) text += ",method";
   for (const Session& session : sessions) {
     for (const CommandTimes& command : session.commands) {
       text += '\n' + csv_field(command.name);
       for (const auto& [name, seconds] : time_summary(command)) text += fmt::format(",{}", seconds.value_or(0));
       for (const auto& [name, value] : command.parameters) text += ',' + csv_field(value);
       text.append(columns.size() - command.parameters.size(), ',');
+      if (session.shared_core()) text += fmt::format(",{}", shared_core_method);
     }
   }
   return text + '\n';
 }
 
 std::string time_markdown(std::span<const Session> sessions, std::optional<TimeUnit> unit) {
-  if (!unit) unit = fitting_unit(median(sessions.front().commands.front().wall_seconds()));
+  if (!unit) unit = fitting_unit(median(sessions.front().commands.front().reported_seconds()));
   std::string text = fmt::format(
-      "| Command | Mean [{0}] | Min [{0}] | Max [{0}] | Relative (95% interval) | Verdict |\n"
+      "| Command | Mean {1}[{0}] | Min {1}[{0}] | Max {1}[{0}] | Relative (95% interval) | Verdict |\n"
       "|:---|---:|---:|---:|---:|:---|\n",
-      unit->symbol);
+      unit->symbol, sessions.front().shared_core() ? "CPU " : "");
   for (const Session& session : sessions) {
     for (size_t index = 0; index < session.commands.size(); ++index) {
-      std::vector<double> times = session.commands[index].wall_seconds();
+      std::vector<double> times = session.commands[index].reported_seconds();
       for (double& time : times) time /= unit->seconds;
       text += fmt::format("| {} | {:.3f} ± {:.3f} | {:.3f} | {:.3f} | {} |\n",
                           markdown_code(session.commands[index].name), mean(times),

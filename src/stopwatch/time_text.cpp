@@ -18,7 +18,7 @@ std::string contender_label(size_t index) {
   return index < 26 ? std::string(1, static_cast<char>('A' + index)) : fmt::format("#{}", index + 1);
 }
 
-std::string wall_time_line(const std::vector<double>& times, TimeUnit unit) {
+std::string times_line(const std::vector<double>& times, TimeUnit unit) {
   const auto time = [&](double seconds) { return format_time(seconds, unit); };
   const std::optional<double> deviation = standard_deviation(times);
   if (!deviation) return time(times.front()) + " in 1 run";
@@ -30,14 +30,15 @@ std::string wall_time_line(const std::vector<double>& times, TimeUnit unit) {
 std::string usage_block(const CommandTimes& command, const Terminal& terminal, std::optional<TimeUnit> chosen_unit) {
   const auto average = [&](auto field) { return mean(command.series(field)); };
   const auto count = [&](auto field) { return with_commas(std::llround(average(field))); };
-  const std::vector<double> times = command.wall_seconds();
+  const std::vector<double> times = command.reported_seconds();
   const TimeUnit unit = chosen_unit.value_or(fitting_unit(median(times)));
 
   TextTable table({{}, {}});
   const auto row = [&](const char* title, const std::string& text) { table.add_row({{title, Colour::dim}, text}); };
-  row("wall", wall_time_line(times, unit));
-  row("cpu", fmt::format("{} user, {} system", format_time(average(&Usage::user_seconds), unit),
-                         format_time(average(&Usage::system_seconds), unit)));
+  row(command.shared_core() ? "cpu" : "wall", times_line(times, unit));
+  row(command.shared_core() ? "of which" : "cpu",
+      fmt::format("{} user, {} system", format_time(average(&Usage::user_seconds), unit),
+                  format_time(average(&Usage::system_seconds), unit)));
   const bool memory_is_bound = std::ranges::all_of(command.runs, &TimedRun::memory_below_floor);
   row("memory", fmt::format("{}{} peak; page faults: {} minor, {} major", memory_is_bound ? "at most " : "",
                             format_bytes(std::ranges::max(command.series(&Usage::peak_memory_bytes))),
@@ -65,8 +66,8 @@ std::string distribution_plot(const std::vector<CommandTimes>& commands, std::op
   double left = INFINITY;
   double right = 0;
   for (const CommandTimes& command : commands) {
-    left = std::min(left, std::max(std::ranges::min(command.wall_seconds()), 1e-9));
-    right = std::max(right, quantile(command.wall_seconds(), command.runs.size() < 50 ? 1 : 0.98));
+    left = std::min(left, std::max(std::ranges::min(command.reported_seconds()), 1e-9));
+    right = std::max(right, quantile(command.reported_seconds(), command.runs.size() < 50 ? 1 : 0.98));
   }
   if (right <= left || commands.front().runs.size() < 2) return "";
 
@@ -75,7 +76,7 @@ std::string distribution_plot(const std::vector<CommandTimes>& commands, std::op
   bool overflowed = false;
   for (size_t index = 0; index < commands.size(); ++index) {
     std::vector<uint64_t> bins(width);
-    for (const double time : commands[index].wall_seconds()) {
+    for (const double time : commands[index].reported_seconds()) {
       const double position = std::log(time / left) / std::log(right / left) * width;
       ++bins[static_cast<size_t>(std::clamp<double>(position, 0, width - 1))];
       overflowed |= time > right;
@@ -104,10 +105,17 @@ std::string change_text(const SpeedComparison& comparison) {
   return fmt::format("{} {}", amount, name_of(comparison.verdict));
 }
 
-std::string verdict_lines(const SpeedComparison& comparison, const std::string& label, const Terminal& terminal) {
+std::string shared_core_line(const Session& session) {
+  const auto trials = std::ssize(session.commands.front().trial_seconds);
+  return fmt::format("By CPU time on one shared core, in {} trial{}:\n", with_commas(trials), trials == 1 ? "" : "s");
+}
+
+std::string verdict_lines(const Session& session, size_t index, const Terminal& terminal) {
+  const SpeedComparison& comparison = session.comparisons[index];
+  const std::string label = contender_label(index + 1);
   if (!std::isfinite(comparison.high)) {
-    return fmt::format("{} against A: ratio {:.3f}. A verdict needs more rounds; raise --runs.\n", label,
-                       comparison.ratio);
+    return fmt::format("{} against A: ratio {:.3f}. A verdict needs more {}; raise --runs.\n", label, comparison.ratio,
+                       session.shared_core() ? "trials" : "rounds");
   }
   if (comparison.verdict == SpeedVerdict::no_difference) {
     return fmt::format(
@@ -131,8 +139,9 @@ std::string time_text(const Session& session, const Terminal& terminal, std::opt
   }
   if (!session.counters_note.empty()) text += terminal.paint(Colour::dim, session.counters_note) + "\n\n";
   text += distribution_plot(session.commands, unit);
+  if (session.shared_core()) text += shared_core_line(session);
   for (size_t index = 0; index < session.comparisons.size(); ++index) {
-    text += verdict_lines(session.comparisons[index], contender_label(index + 1), terminal);
+    text += verdict_lines(session, index, terminal);
   }
   if (std::ranges::count(session.comparisons, SpeedVerdict::no_difference, &SpeedComparison::verdict) > 0) {
     text += "  For smaller changes, count instructions: `whittle run -- COMMAND`, then `whittle diff`.\n";

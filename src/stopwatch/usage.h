@@ -24,6 +24,8 @@ struct Usage {
   std::optional<double> instructions;
   std::optional<double> cache_misses;
   std::optional<double> branch_misses;
+
+  [[nodiscard]] double cpu_seconds() const { return user_seconds + system_seconds; }
 };
 
 }  // namespace whittle::stopwatch

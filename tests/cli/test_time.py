@@ -9,6 +9,7 @@ import shutil
 import signal
 import statistics
 import subprocess
+import sys
 import time
 
 from scenario import WHITTLE, Scenario, main
@@ -176,6 +177,150 @@ class Failing(TimeScenario):
                       ["-p", "a", "-p", "b"], ["-P", "n", "1", "x"], ["-P", "n", "1", "999999999999"], ["-L", "n"],
                       ["--output", "nul"], ["--export-json", "absent/out.json"], ["--max-time", "0"]):
             self.assertTrue(self.whittle("time", "touch ran", *words, status=2).stderr)
+        self.assertFalse((self.dir / "ran").exists())
+
+
+def counting_to(limit):
+    """A shell command that only computes, for about a microsecond a step."""
+    return f"i=0; while [ $i -lt {limit} ]; do i=$((i + 1)); done"
+
+
+WORK = counting_to(20_000)
+
+
+class SharedCoreScenario(TimeScenario):
+    def share(self, *arguments, trials=1, **options):
+        return self.whittle("time", "--shared-core", "--runs", trials, "--shell", "sh", *arguments, **options)
+
+    def report(self, *arguments, **options):
+        return json.loads(self.share("--json", *arguments, **options).stdout)
+
+    def warnings(self, *arguments):
+        return "\n".join(self.report(*arguments)["warnings"])
+
+
+class SharingACore(SharedCoreScenario):
+    def test_the_verdict_is_on_cpu_time(self):
+        report = self.report(WORK, "sleep 0.1", counting_to(100_000), trials=6)
+        self.assertEqual([each["verdict"] for each in report["comparisons"]], ["faster", "slower"])
+        self.assertEqual(report["method"], "shared-core")
+        for result in report["results"]:
+            self.assertEqual((len(result["trial_times"]), len(result["exit_codes"])), (6, len(result["times"])))
+            self.assertAlmostEqual(result["mean"], result["user"] + result["system"])
+
+    def test_commands_run_at_once_on_one_core_and_the_shorter_restarts(self):
+        where = "grep Cpus_allowed_list /proc/self/status | cut -f2 >>log"
+        short, long = self.report(f"{where}; echo >>laps",
+                                  f"{where}; until [ $(cat laps | wc -l) -ge 5 ]; do sleep 0.01; done")["results"]
+        self.assertGreaterEqual(len(short["times"]), 5)
+        self.assertEqual(len(self.log()), len(short["times"]) + len(long["times"]))
+        self.assertRegex(" ".join(set(self.log())), r"^\d+$")
+
+    def test_no_run_is_cut_off_and_each_has_its_hooks(self):
+        hooks = [word for hook in ("setup", "prepare", "conclude", "cleanup")
+                 for word in (f"--{hook}", f"echo {hook} >>log{{n}}")]
+        report = self.report("-L", "n", "1,7", "--warmup", "1", *hooks, "sleep 0.0{n}; echo run >>log{n}", trials=2)
+        for result in report["results"]:
+            self.assertEqual((self.dir / ("log" + result["parameters"]["n"])).read_text().split(),
+                             ["setup", *["prepare", "run", "conclude"] * (1 + len(result["times"])), "cleanup"])
+
+    def test_hooks_are_not_pinned(self):
+        self.share("-L", "n", "1,2", "--setup", "nproc >>log", "--prepare", "nproc >>log # {n}", "sleep 0.1")
+        self.assertEqual(set(self.log()), {self.execute("nproc").stdout.strip()})
+
+    def test_children_that_nobody_waits_for_are_counted(self):
+        alone, orphan = self.report("true", "dd if=/dev/zero bs=64M count=1 &")["results"]
+        self.assertGreater(min(orphan["memory_usage_byte"]), 64 << 20)
+        self.assertGreater(orphan["median"], alone["median"])
+
+    def test_every_format_says_that_it_has_cpu_times(self):
+        text = self.share("--export-csv", "csv", "--export-markdown", "md", "true", WORK, trials=2).stdout
+        self.assertIn("By CPU time on one shared core, in 2 trials:", text)
+        self.assertNotIn("wall", text)
+        self.assertIn("Mean CPU [", (self.dir / "md").read_text())
+        rows = csv.DictReader((self.dir / "csv").read_text().splitlines())
+        self.assertEqual([row["method"] for row in rows], ["shared-core"] * 2)
+
+    def test_json_has_no_trace_of_it_unless_asked(self):
+        report = self.whittle_json("time", "--runs", "1", "true")
+        self.assertFalse({"method", "trial_times"} & {*report, *report["results"][0]})
+
+    def test_ctrl_c_ends_every_command_and_reports_the_finished_trials(self):
+        script = "[ -e hang ] || exec sleep 0.3; touch waiting{n}; exec sleep 1000"
+        # Each command runs at most twice in a trial, so a third preparation belongs to a later one.
+        prepare = "echo >>laps{n}; [ $(wc -l <laps{n}) -lt 3 ] || touch hang"
+        command = [WHITTLE, "time", "--shared-core", "--json", "--shell", "sh", "-L", "n", "1,2", "--prepare", prepare,
+                   "--conclude", "rm -f waiting{n}", "--cleanup", "touch clean", script]
+        with subprocess.Popen(command, cwd=self.dir, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            try:
+                while process.poll() is None and not list(self.dir.glob("waiting*")):
+                    time.sleep(0.01)
+                process.send_signal(signal.SIGINT)
+                output, _ = process.communicate(timeout=60)
+            finally:
+                process.kill()
+        self.assertEqual(process.returncode, 130)
+        self.assertIn("interrupted; these are the trials that were finished", json.loads(output)["warnings"])
+        self.assertEqual((list(self.dir.glob("waiting*")), (self.dir / "clean").exists()), ([], True))
+
+
+class DoubtingASharedCore(SharedCoreScenario):
+    def test_commands_that_only_compute_get_no_warning(self):
+        self.write("input", "read by both")
+        with open(self.dir / "errors", "w") as errors:
+            report = self.report("--show-output", "-L", "n", "1,2", WORK + " <input >out{n}", stderr=errors)
+        self.assertEqual(report["warnings"], [])
+
+    def test_a_command_that_sleeps(self):
+        self.assertRegex(self.warnings("sleep 1.5", "sleep 1.5; true"), "`sleep 1.5` waits .*\n`sleep 1.5; true` waits")
+
+    def test_a_command_that_leaves_the_core(self):
+        cores = ",".join(map(str, os.sched_getaffinity(0)))
+        if "," not in cores:
+            self.skipTest("there is only one core")
+        warnings = self.warnings("-n", "itself", "-n", "child", "-n", "stays", f"exec taskset -c {cores} true",
+                                 f"taskset -c {cores} sleep 1; true", "sleep 0.1")
+        self.assertEqual([line.split("`")[1] for line in warnings.splitlines() if "affinity" in line],
+                         ["itself", "child"])
+
+    def test_a_command_that_discards_its_children(self):
+        self.write("discard.py", "import os, signal\nsignal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+                                 "os.system('sleep 1')")
+        self.assertIn("ignores SIGCHLD", self.warnings(f"{sys.executable} discard.py", "sleep 0.1"))
+
+    def test_a_file_that_both_commands_name(self):
+        self.assertIn("/out changed while both", self.warnings("echo a >out", "dd if=/dev/null of=./out"))
+
+    def test_a_file_that_both_commands_hold_open(self):
+        self.write("script", "exec >>hidden; for step in 1 2 3 4; do sleep 0.3; echo $step; done")
+        self.assertIn("/hidden changed while both", self.warnings("sh script a", "sh script b"))
+
+
+class FailingOnASharedCore(SharedCoreScenario):
+    def test_a_failure_lets_the_other_run_end_before_the_cleanup(self):
+        result = self.share("--cleanup", "echo cleanup >>log", "sleep 0.2; echo ended >>log", "exit 3", status=125)
+        self.assertRegex(result.stderr, "`exit 3` exited with status 3.*ran at once")
+        self.assertEqual(self.log(), ["ended", "cleanup", "cleanup"])
+
+    def test_failures_can_be_ignored(self):
+        report = self.report("--ignore-failure", "true", "exit 3")
+        self.assertEqual(set(report["results"][1]["exit_codes"]), {3})
+        self.assertIn("`exit 3` failed in", "".join(report["warnings"]))
+
+    def test_failed_hooks_are_named(self):
+        for flag, role in {"--prepare": "preparation", "--conclude": "conclusion"}.items():
+            self.assertIn(f"{role} `exit 4`", self.share(flag, "true", flag, "exit 4", "true", "true", status=125).stderr)
+
+    def test_a_daemon_is_refused(self):
+        result = self.share("--cleanup", "kill $(cat pid)", "sleep 1000 & echo $! >pid", "sleep 0.5", status=125)
+        self.assertRegex(result.stderr, "left a process running.*--setup")
+
+    def test_what_cannot_be_shared_is_refused_before_anything_runs(self):
+        for remedy, words in {"a second command": [], "in groups": ["-P", "n", "1", "17"],
+                              "--output pipe": ["true", "--output", "./out"],
+                              "--prepare once for each": ["true", "--prepare", "touch ran"],
+                              "--conclude once for each": ["-L", "n", "1,2", "--conclude", "touch ran"]}.items():
+            self.assertIn(remedy, self.share("touch ran", *words, status=2).stderr)
         self.assertFalse((self.dir / "ran").exists())
 
 

@@ -43,6 +43,19 @@ class TimingRevisions(RepositoryScenario):
             errors = self.whittle("time", "--against", "main", status=125).stderr
             self.assertRegex(errors.splitlines()[2], f"at .*working tree.*{cause}")
 
+    def test_revisions_share_a_core_with_their_own_hooks_and_files(self):
+        self.configure('prepare = "touch ready"\ncleanup = "rm ready"')
+        self.write("app.c", source(main="for (int step = 0; step < 30000000; ++step) sink = step;"))
+        report = self.whittle_json("time", "--against", "main", "--shared-core", "--runs", "6")
+        self.assertEqual((report["method"], report["benchmarks"][0]["comparisons"][0]["verdict"]),
+                         ("shared-core", "slower"))
+
+    def test_a_shared_core_doubles_the_timeout(self):
+        self.configure('timeout = "1s"')
+        self.write("app.c", source(main="pause();"))
+        errors = self.whittle("time", "--against", "main", "--shared-core", status=125).stderr
+        self.assertRegex(errors, "timeout of 2 s.*2 times its own")
+
     def test_a_timeout_for_which_there_is_no_timer(self):
         result = self.execute("prlimit", "--sigpending=0", WHITTLE, "time", "--against", "main", status=125)
         self.assertIn("raise `ulimit -i`", result.stderr)

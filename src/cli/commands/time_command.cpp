@@ -130,7 +130,8 @@ Command time_command() {
           .summary = "Time commands in shuffled rounds, and say whether one is really faster",
           .examples = {"whittle time './old input' './new input'",
                        "whittle time --warmup 3 --prepare 'rm -f out.db' './load out.db'",
-                       "whittle time -L level 1,6,9 'gzip -{level} -c big.txt'", "whittle time --against main"},
+                       "whittle time -L level 1,6,9 'gzip -{level} -c big.txt'",
+                       "whittle time --shared-core './old input' './new input'", "whittle time --against main"},
           .options = arguments->options(),
           .trailing_command = &arguments->trailing_command,
           .run = [arguments] { return run_time_command(*arguments); }};

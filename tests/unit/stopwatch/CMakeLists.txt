@@ -1,1 +1,1 @@
-whittle_unit_test(stopwatch comparison_test.cpp counters_test.cpp)
+whittle_unit_test(stopwatch comparison_test.cpp counters_test.cpp sharing_warnings_test.cpp trials_test.cpp)
