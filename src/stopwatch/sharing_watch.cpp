@@ -1,8 +1,10 @@
 #include "stopwatch/sharing_watch.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "stopwatch/process_tree.h"
 
@@ -11,10 +13,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-double largest_cache_bytes() {
+/// This asks the kernel, since `sysconf` can give the sum of caches of which one core reaches only one.
+double largest_cache_bytes(int core) {
   constexpr double typical_bytes = 8 << 20;
-  const auto bytes = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE));
-  return bytes > 0 ? static_cast<double>(bytes) : typical_bytes;
+  double kibibytes = 0;
+  for (int index = 0;; ++index) {
+    const auto size = try_read_file(fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/size", core, index));
+    if (!size) break;
+    kibibytes = std::max(kibibytes, std::strtod(size->c_str(), nullptr));
+  }
+  return kibibytes > 0 ? kibibytes * 1024 : typical_bytes;
 }
 
 }  // namespace
@@ -64,7 +72,7 @@ SharingObservations SharingWatch::conclude() {
   return {.could_look = can_see_descendants(),
           .conduct = conduct_,
           .contested_files = files_.contested(),
-          .cache_bytes = largest_cache_bytes()};
+          .cache_bytes = largest_cache_bytes(core_)};
 }
 
 }  // namespace whittle::stopwatch

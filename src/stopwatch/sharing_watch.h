@@ -26,7 +26,7 @@ struct SharingObservations {
   bool could_look = true;
   std::vector<Conduct> conduct;  ///< Of each command.
   std::vector<ContestedFile> contested_files;
-  double cache_bytes = 0;  ///< The size of the processor's largest cache.
+  double cache_bytes = 0;  ///< The size of the core's largest cache.
 };
 
 /// Watches commands on a shared core for what makes their CPU times misleading.

@@ -18,6 +18,9 @@ namespace {
 
 using Obstacle = TimedRun::Obstacle;
 
+/// Whether Ctrl-C or SIGTERM came while there was no command to pass it to.
+volatile std::sig_atomic_t was_told_to_stop = 0;
+
 /// The program is looked up for each run, since a preparation may have just built it.
 std::optional<Path> locate_program(const Invocation& invocation) {
   const std::string& name = invocation.words.front();
@@ -124,7 +127,7 @@ Stopwatch::Stopwatch(std::vector<CounterEvent> events, std::optional<int> core)
       home_(open(".", O_PATH | O_CLOEXEC)),
       null_(open("/dev/null", O_WRONLY | O_CLOEXEC)) {
   // These go to the command while one runs. Between runs they must not end us, since the cleanup is still to come.
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) {});
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { was_told_to_stop = 1; });
   if (core_) prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -156,6 +159,8 @@ TimedRun Stopwatch::run(const Invocation& invocation) {
     return {Obstacle::timer};
   }
   if (child->start_failure()) return {Obstacle::program, child->start_failure()->error_number};
+  // On a busy core the signal can overtake the start of a command, which the others would then have to wait for.
+  if (core_ && was_told_to_stop != 0) child->kill();
   if (output.to_drain) {
     output.for_command.close();
     // Splicing, unlike reading, adds nothing to the bytes that the command is charged with.

@@ -246,9 +246,9 @@ class SharingACore(SharedCoreScenario):
         self.assertFalse({"method", "trial_times"} & {*report, *report["results"][0]})
 
     def test_ctrl_c_ends_every_command_and_reports_the_finished_trials(self):
-        script = "[ -e hang ] || exec sleep 0.3; touch waiting{n}; exec sleep 1000"
-        # Each command runs at most twice in a trial, so a third preparation belongs to a later one.
-        prepare = "echo >>laps{n}; [ $(wc -l <laps{n}) -lt 3 ] || touch hang"
+        script = "[ -e hang ] || exec sleep 0.3; : >waiting{n}; exec sleep 1000"
+        # The slower command runs once in a trial, so both have been prepared twice only in a later one.
+        prepare = "[ ! -e once{n} ] || touch twice{n}; touch once{n}; [ ! -e twice1 -o ! -e twice2 ] || touch hang"
         command = [WHITTLE, "time", "--shared-core", "--json", "--shell", "sh", "-L", "n", "1,2", "--prepare", prepare,
                    "--conclude", "rm -f waiting{n}", "--cleanup", "touch clean", script]
         with subprocess.Popen(command, cwd=self.dir, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -309,7 +309,8 @@ class FailingOnASharedCore(SharedCoreScenario):
 
     def test_failed_hooks_are_named(self):
         for flag, role in {"--prepare": "preparation", "--conclude": "conclusion"}.items():
-            self.assertIn(f"{role} `exit 4`", self.share(flag, "true", flag, "exit 4", "true", "true", status=125).stderr)
+            result = self.share(flag, "true", flag, "exit 4", "true", "true", status=125)
+            self.assertIn(f"{role} `exit 4`", result.stderr)
 
     def test_a_daemon_is_refused(self):
         result = self.share("--cleanup", "kill $(cat pid)", "sleep 1000 & echo $! >pid", "sleep 0.5", status=125)

@@ -60,25 +60,29 @@ class DriftingCore {
 
   void start(size_t command) {
     const double noise = std::exp(std::normal_distribution(0.0, 0.01)(random_));
-    queue_.push_back({{.command = command, .start_seconds = now_}, work_seconds_[command] * noise});
+    // Like Linux, this puts a new process level with the others, and then always runs the one that has had least.
+    double served_seconds = 0;
+    for (const Process& other : queue_) served_seconds += other.served_seconds / static_cast<double>(queue_.size());
+    queue_.push_back({{.command = command, .start_seconds = now_}, work_seconds_[command] * noise, served_seconds});
     ++runs_;
   }
 
   FinishedRun next_finished() {
-    constexpr double slice_seconds = 0.004;
-    for (;; std::ranges::rotate(queue_, queue_.begin() + 1)) {
-      if (std::bernoulli_distribution(0.012)(random_)) speed_ = 1.5 - speed_;
-      auto& [run, work_left] = queue_.front();
-      const double needed_seconds = work_left / speed_;
+    constexpr double slice_seconds = 0.003;
+    while (true) {
+      const auto process = std::ranges::min_element(queue_, {}, &Process::served_seconds);
+      const double needed_seconds = process->work_left / speed_;
       const double seconds = std::min(slice_seconds, needed_seconds);
-      work_left -= seconds * speed_;
-      run.cpu_seconds += seconds;
-      run.end_seconds = now_ += seconds;
-      if (needed_seconds <= slice_seconds) break;
+      process->work_left -= seconds * speed_;
+      process->served_seconds += seconds;
+      process->run.cpu_seconds += seconds;
+      process->run.end_seconds = now_ += seconds;
+      if (std::bernoulli_distribution(3 * seconds)(random_)) speed_ = 1.5 - speed_;
+      if (needed_seconds > slice_seconds) continue;
+      const FinishedRun run = process->run;
+      queue_.erase(process);
+      return run;
     }
-    const FinishedRun run = queue_.front().first;
-    queue_.erase(queue_.begin());
-    return run;
   }
 
   SpeedComparison compare_at_once(size_t count) {
@@ -104,19 +108,42 @@ class DriftingCore {
   [[nodiscard]] double now() const { return now_; }
 
  private:
+  struct Process {
+    FinishedRun run;
+    double work_left = 0;
+    double served_seconds = 0;
+  };
+
   static RoundLimits exactly(size_t rounds) { return {.min_rounds = rounds, .max_rounds = rounds}; }
 
   std::mt19937_64 random_;
   std::vector<double> work_seconds_;
-  std::vector<std::pair<FinishedRun, double>> queue_;  ///< Each run, with the work that it has left.
+  std::vector<Process> queue_;
   double speed_ = 1;
   double now_ = 0;
   int runs_ = 0;
 };
 
-TEST(SharedCoreSimulation, TheIntervalHoldsTheTrueRatio) {
-  for (const std::vector<double>& work :
-       {std::vector{0.3, 0.3}, {0.01, 0.01}, {0.3, 0.306}, {0.3, 0.2}, {0.02, 0.3}, {0.2, 0.05, 0.21}}) {
+TEST(SharedCoreSimulation, ACommandBeatsItselfAboutOnceInTwenty) {
+  for (const double work : {0.01, 0.3}) {
+    int wins = 0;
+    for (uint64_t seed = 1; seed <= 2000; ++seed) {
+      wins += DriftingCore(seed, {work, work}).compare_at_once(10).verdict != SpeedVerdict::no_difference ? 1 : 0;
+    }
+    EXPECT_LE(wins, 125) << work;
+  }
+}
+
+// A command that restarts often gets a share of the core that varies a little with the core's speed. That shifts
+// ratios far from 1 by a few tenths of a percent, and takes some of the interval's 95%.
+TEST(SharedCoreSimulation, TheIntervalHoldsTheTrueRatioAtLeastNineTimesInTen) {
+  for (const std::vector<double>& work : {std::vector{0.3, 0.306},
+
+                                          {0.3, 0.2},
+                                          {0.02, 0.3},
+                                          {0.021, 0.3},
+                                          {0.002, 0.3},
+                                          {0.2, 0.05, 0.21}}) {
     const double truth = work.back() / work.front();
     int covered = 0;
     for (uint64_t seed = 1; seed <= 500; ++seed) {
@@ -124,7 +151,7 @@ TEST(SharedCoreSimulation, TheIntervalHoldsTheTrueRatio) {
       covered += comparison.low <= truth && truth <= comparison.high ? 1 : 0;
     }
     std::printf("%.3f s against %.3f s: %d of 500\n", work.back(), work.front(), covered);
-    EXPECT_GE(covered, 460) << truth;
+    EXPECT_GE(covered, 450) << truth;
   }
 }
 
