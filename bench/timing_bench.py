@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""whittle clock beside pg_test_timing and EXPLAIN ANALYZE; whittle time beside hyperfine."""
+"""whittle clock beside pg_test_timing and EXPLAIN ANALYZE; whittle time beside hyperfine, and its two methods."""
 
 import json
 import math
@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, median, variance
@@ -99,6 +100,36 @@ def false_wins(scratch: Path) -> None:
                 ["Command", "whittle's verdict", "t-test on hyperfine's times", "outside hyperfine's ±"], rows)
 
 
+def small_difference(scratch: Path, sessions: int = 20) -> None:
+    """Both methods in turn, on a pair that differs by 2% of its input and on an identical pair."""
+    commands = {}
+    for blocks in (100, 102):
+        # A block is longer than gzip's window, so every copy of it costs the same.
+        numbers = scratch / f"numbers-{blocks}"
+        numbers.write_text("".join(f"{number * 7919 % 10007}\n" for number in range(8000)) * blocks)
+        commands[blocks] = f"gzip -1 -c {shlex.quote(str(numbers))}"
+    methods: dict[str, list[str]] = {"wall time": [], "`--shared-core`": ["--shared-core"]}
+    rows = []
+    for pair, second in {"2% more input": commands[102], "identical": commands[100]}.items():
+        comparisons: dict[str, list[Any]] = {method: [] for method in methods}
+        seconds = dict.fromkeys(methods, 0.0)
+        for _ in range(sessions):
+            for method, flags in methods.items():
+                start = time.perf_counter()
+                comparisons[method] += json.loads(run([*TIMERS["whittle"], "--json", *flags, "--max-time", "1.5",
+                                                       commands[100], second]))["comparisons"]
+                seconds[method] += time.perf_counter() - start
+        for method, results in comparisons.items():
+            verdicts = [result["verdict"] for result in results]
+            ratios = [result["ratio"] for result in results]
+            rows.append([pair, method, str(verdicts.count("slower")), str(verdicts.count("faster")),
+                         f"{median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})",
+                         f"±{median((result['high'] - result['low']) / 2 for result in results):.2%}",
+                         f"{seconds[method] / sessions:.1f} s"])
+    print_table(f"Telling 2% apart: `gzip -1`, {sessions} sessions each with `--max-time 1.5`",
+                ["Pair", "Method", "Slower", "Faster", "Median ratio (range)", "Median interval", "A session"], rows)
+
+
 def explain_analyze(installation: postgres.Installation) -> None:
     rows = 100_000
     query = "select count(*) from t"
@@ -126,6 +157,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="whittle-bench-") as scratch:
         overhead_per_run(Path(scratch))
         false_wins(Path(scratch))
+        small_difference(Path(scratch))
 
 
 if __name__ == "__main__":
