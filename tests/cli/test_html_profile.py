@@ -381,6 +381,18 @@ class AtBothWidths(PageChecks, ProgramScenario):
                 self.assert_link_keeps_the_view()
 
     @needs_native_engine
+    def test_a_function_without_source_shows_its_machine_code(self):
+        program = self.build("app", INLINED, "-O1")
+        (self.dir / "app/app.c").unlink()
+        self.whittle("run", "-o", "run", "--", program)
+        self.write_page("report", "run")
+        for width in WIDTHS:
+            with self.window(width, "#function=rare"):
+                self.assertRegex(self.cursor()[3], "^mov ")
+                self.browser.open(self.page, "#function=work&line=9")
+                self.assertEqual(self.cursor()[2], "9", "a link to a line still opens the lines")
+
+    @needs_native_engine
     def test_the_flame_graph_knows_inlined_functions_and_goes_to_matches(self):
         self.whittle("run", "--calls", "-o", "run", "--", self.build("app", INLINED, "-O1"))
         costs = {row["name"]: row["self"]["Ir"] for row in self.whittle_json("report", "run")["rows"]}
@@ -388,7 +400,7 @@ class AtBothWidths(PageChecks, ProgramScenario):
         self.write_page("report", "run")
         for width in WIDTHS:
             with self.window(width, "#view=flame&q=wrapper"):
-                self.assertEqual(self.text(".status"), "Matches are inlined into 1 function")
+                self.assertEqual(self.text(".status"), "Inlined into 1 function")
                 self.browser.press("n")
                 self.assertEqual(self.text(".tooltip strong"), "work")
                 shown = {row[0]: row[1] for row in self.browser.rows(".tooltip tr") if len(row) > 1}

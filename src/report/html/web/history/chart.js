@@ -28,7 +28,7 @@ export function chart(history) {
   const label = "Cost and size over time. The left and right arrows move between points.";
   const attributes = { id: "chart", class: "chart", tabindex: 0, role: "application", "aria-label": label };
   const element = html("div", attributes, drawing, band, selection.element, hover.element);
-  const status = html("span", { class: "status", role: "status" });
+  const status = html("span", { class: "status zoom-status", role: "status" });
 
   let order = [...points.keys()];
   let shown = order;

@@ -36,7 +36,7 @@ export function historyTables(history) {
     () => history.selected(),
     () => pointDetail(history, history.selected()),
   );
-  return split("beside", "52%", list, detail, "32%");
+  return split("beside", "48%", list, detail, "32%");
 }
 
 /**

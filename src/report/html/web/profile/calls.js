@@ -38,7 +38,7 @@ export async function callersAndCallees(profile, row) {
         nameColumn(title, (edge) => target(edge).name, { className: "link" }),
         expendable(2, textColumn("In", (edge) => profile.shortHome(target(edge)), { className: "faint" })),
       ],
-      open: (edge) => go({ ...profile.placeOf(target(edge)), q: "" }),
+      open: (edge) => go({ ...profile.placeOf(target(edge)), q: "", only: "" }),
     });
   }
   const callers = edges.callee.filter((callee) => callee === index).length;

@@ -1,6 +1,6 @@
 // The cost by function, by file and by the other groupings, each beside the detail of the selected row.
 
-import { AddressBook, goToView } from "../ui/address.js";
+import { AddressBook, goToView, setting } from "../ui/address.js";
 import { countColumn, expendable, nameColumn, pathColumn, shareColumn, textColumn } from "../ui/columns.js";
 import { chosen, figure, switcher } from "../ui/controls.js";
 import { countText, shareText, sum } from "../ui/counts.js";
@@ -105,8 +105,9 @@ export function functionsView(profile, request) {
  */
 function functionDetail(profile, row, tag) {
   const panes = { source: functionSource, code: machineCode, calls: callersAndCallees };
-  // Without lines, the machine code is the best there is.
-  const fallback = row.file < 0 && profile.data.code !== null ? "code" : "source";
+  // Without source, the machine code is the best there is, unless the address names a line and no instruction.
+  const namesOnlyLine = row.file >= 0 && setting("line") && !setting("address") && !setting("symbol");
+  const fallback = !profile.hasSource(row) && !namesOnlyLine && profile.data.code !== null ? "code" : "source";
   const current = () => /** @type {keyof panes} */ (chosen("pane", [fallback, ...Object.keys(panes)]));
   const place = profile.home(row) + (row.file >= 0 && row.line > 0 ? `:${row.line}` : "");
   const share = (/** @type {bigint} */ count) => html("small", {}, shareText(count, profile.total));

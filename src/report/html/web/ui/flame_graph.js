@@ -55,7 +55,7 @@ export function flameGraph(options) {
     { class: "scroller flame", tabindex: 0, role: "application", "aria-label": label },
     extent,
   );
-  const status = html("span", { class: "status", role: "status" });
+  const status = html("span", { class: "status flame-status", role: "status" });
 
   /** @type {Box[][]} */
   let rows = [];
@@ -208,7 +208,9 @@ function paint(canvas, scroller, rows, { layout, names, colour, badge, zoomed, s
     const y = depth * rowHeight - scrollTop;
     const index = layout.data.function[frame];
     const match = search?.matchIn(frame);
-    context.globalAlpha = search ? (match === undefined ? 0.25 : 1) : depth < zoomedDepth ? 0.55 : 1;
+    // Only a part of a frame is the function that was inlined into it, so it stands out less.
+    const found = match === undefined ? 0.2 : match === index ? 1 : 0.6;
+    context.globalAlpha = search ? found : depth < zoomedDepth ? 0.55 : 1;
     context.fillStyle = colour(frame, dark);
     context.fillRect(x, y, boxWidth > 2 ? boxWidth - 1 : boxWidth, rowHeight - 1);
     const room = Math.floor((boxWidth - 8) / characterWidth);
@@ -218,7 +220,7 @@ function paint(canvas, scroller, rows, { layout, names, colour, badge, zoomed, s
       const left = room - sign.length - name.length - inlinedWord.length;
       const inlined = match !== undefined && match !== index && left >= 6;
       const text = sign + name + (inlined ? inlinedWord + fittedName(names[match], left) : "");
-      context.globalAlpha = Math.max(context.globalAlpha, 0.55);
+      context.globalAlpha = match === undefined ? Math.max(context.globalAlpha, 0.55) : 1;
       context.fillStyle = ink;
       context.fillText(text, x + 4, y + rowHeight / 2);
     }

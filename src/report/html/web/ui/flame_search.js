@@ -5,6 +5,8 @@ import { plural, shareText } from "./counts.js";
 import { root } from "./flame_layout.js";
 import { searchableName } from "./names.js";
 
+/** @typedef {import("./inlining.js").Copy} Copy */
+
 export class FlameSearch {
   /**
    * Searches for what the address names.
@@ -15,12 +17,12 @@ export class FlameSearch {
   constructor(layout, names, inlining) {
     this.layout = layout;
     this.named = names.map(searchableName).map(searchMatcher());
-    /** @type {Map<number, number>} For a function that holds matches and is none itself, the costliest of them. */
+    /** @type {Map<number, Copy>} For a function that holds matches and is none itself, the costliest of them. */
     this.inlined = new Map();
+    const cost = (/** @type {Copy} */ copy) => this.weightOf(copy);
     for (const [holder, copies] of inlining) {
-      const cost = (/** @type {import("./inlining.js").Copy} */ copy) => Math.max(...copy.self.map(Number));
       const [best] = copies.filter((copy) => this.named[copy.function]).sort((left, right) => cost(right) - cost(left));
-      if (best && !this.named[holder]) this.inlined.set(holder, best.function);
+      if (best && !this.named[holder]) this.inlined.set(holder, best);
     }
     /** @type {number[] | undefined} */
     this.ranked = undefined;
@@ -32,15 +34,29 @@ export class FlameSearch {
    */
   matchIn(frame) {
     const index = this.layout.data.function[frame];
-    return this.named[index] ? index : this.inlined.get(index);
+    return this.named[index] ? index : this.inlined.get(index)?.function;
   }
 
-  /** The frames with a match, the widest first. */
+  /**
+   * A diff's graph has a column more than its copies, for how far the sides are apart.
+   * @param {Copy} copy
+   */
+  weightOf({ self }) {
+    return Number(self[this.layout.column] ?? Math.abs(Number(self[1]) - Number(self[0])));
+  }
+
+  /** The frames with a match, by how much of each the match can account for. */
   frames() {
     const { layout } = this;
+    /** @param {number} frame */
+    const matchWeight = (frame) => {
+      const copy = this.inlined.get(layout.data.function[frame]);
+      if (!copy) return layout.weight(frame);
+      return Math.min(this.weightOf(copy), Number(layout.data.self[layout.column][frame]));
+    };
     this.ranked ??= [...layout.data.parent.keys()]
       .filter((frame) => this.matchIn(frame) !== undefined && layout.weight(frame) > 0)
-      .sort((left, right) => layout.weight(right) - layout.weight(left));
+      .sort((left, right) => matchWeight(right) - matchWeight(left) || layout.weight(right) - layout.weight(left));
     return this.ranked;
   }
 
@@ -49,8 +65,8 @@ export class FlameSearch {
     const { layout } = this;
     const share = shareText(layout.weightThrough(this.named), layout.weight(root));
     const holders = new Set(layout.data.function.filter((it, frame) => this.inlined.has(it) && layout.weight(frame)));
-    const inlined = holders.size > 0 && `Matches are inlined into ${plural(holders.size, "function")}`;
-    const framed = share && `${share} of the width is in matching functions`;
+    const inlined = holders.size > 0 && `Inlined into ${plural(holders.size, "function")}`;
+    const framed = share && `${share} of the width matches`;
     return [framed, inlined].filter(Boolean).join(" · ") || "Nothing matches the search";
   }
 }

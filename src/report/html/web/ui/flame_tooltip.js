@@ -2,7 +2,7 @@
 
 import { html } from "./dom.js";
 import { root } from "./flame_layout.js";
-import { nameLabel, shortName } from "./names.js";
+import { nameLabel, nameRoom, shortName } from "./names.js";
 import { tooltipContent } from "./tooltip.js";
 
 /** @typedef {import("./counts.js").Count} Count */
@@ -36,7 +36,8 @@ export function frameTooltip({ layout, names, inlining, facts }, frame, match) {
   const listed = copies.filter(importance).sort((left, right) => importance(right) - importance(left));
   const unlisted = listed.splice(mostInlined).length;
   const here = data.self.map((column) => column[frame]);
-  const inlinedLabel = (/** @type {number} */ copy) => html("span", "inlined", "Inlined", nameLabel(names[copy]));
+  const inlinedLabel = (/** @type {number} */ copy) =>
+    html("span", "inlined", "Inlined", nameLabel(names[copy], nameRoom(Math.min(0.4 * innerWidth, 300))));
   return tooltipContent(shortName(names[index]), facts.homeOf(index), [
     first,
     [copies.length > 0 ? "Itself and inlined code" : "Itself", ...facts.cells(here)],

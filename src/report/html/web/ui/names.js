@@ -60,9 +60,11 @@ export function nameRoom(pixels) {
  * @param {number} room In characters. Where it is known, outer scopes go whole rather than a letter at a time.
  */
 export function nameLabel(whole, room = Infinity) {
-  const [fullScope, own, ending, mark] = piecesOf(whole);
+  const [fullScope, own, fullEnding, mark] = piecesOf(whole);
   const scopes = innerScopes(fullScope).map((each, dropped) => (dropped > 0 ? `…${each}` : each));
-  const scope = scopes.find((each) => (each + own + ending + mark).length <= room) ?? scopes[scopes.length - 1];
+  const scope = scopes.find((each) => (each + own + fullEnding + mark).length <= room) ?? scopes[scopes.length - 1];
+  const endingRoom = Math.max(room - (scope + own + mark).length, 2);
+  const ending = fullEnding.length <= endingRoom ? fullEnding : `${fullEnding.slice(0, endingRoom - 1)}…`;
   /** @type {(className: string, text: string) => HTMLElement | ""} */
   const piece = (className, text) => text && html("span", className, html("bdi", { dir: "ltr" }, text));
   const pieces = [piece("scope tail", scope), piece("own tail", own), piece("ending", ending), piece("mark", mark)];
