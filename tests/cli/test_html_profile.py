@@ -320,6 +320,16 @@ class AtBothWidths(PageChecks, ProgramScenario):
                 self.assertRegex(self.hover_frame(0.5, 2)[0], r"^[\w:]*Holder::push_back \[short]$")
                 self.assert_no_markup_got_in()
 
+    def test_operators_and_constructors_keep_their_own_names(self):
+        text = "std::__cxx11::basic_string<{}, std::char_traits<char>, std::allocator<char> >".format
+        names = [f"bool __gnu_cxx::operator!=<char const*, {text('char')} >(int)",
+                 *(f"{text(character)}::basic_string({size})" for character in ("char", "wide") for size in "ab")]
+        self.write_report({name: [(1, 9 - at)] for at, name in enumerate(names)})
+        for width in WIDTHS:
+            with self.window(width):
+                self.assertEqual(self.browser.legible(".table .own"), ["operator!=", *["basic_string"] * 4])
+                self.assertEqual(len(set(self.browser.legible(NAMES))), len(names))
+
     def test_it_opens_on_own_source_and_old_links_keep_their_meaning(self):
         self.write_report({"mine": [(7, 10)]}, more="fl=/usr/include/stdio.h\nfn=inlined\n30 500\n"
                                                     "ob=libc.so.6\nfl=malloc/malloc.c\nfn=malloc\n40 800\n41 100\n")

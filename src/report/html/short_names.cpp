@@ -1,6 +1,5 @@
 #include "report/html/short_names.h"
 
-#include <algorithm>
 #include <vector>
 
 #include "base/function_name.h"
@@ -16,25 +15,24 @@ constexpr auto npos = std::string_view::npos;
 /// This is about what a table has room for beside the source.
 constexpr size_t name_columns = 48;
 
-/// Where `keep_distinct` has added " [int]", " #2" or both to a short name.
-size_t start_of_mark(std::string_view shown, std::string_view function) {
-  if (shown == shortened_function(function, name_columns)) return shown.size();
-  const std::string_view unnumbered = shown.substr(0, shown.rfind(" #"));
-  return unnumbered.ends_with(']') ? std::min(unnumbered.rfind(" ["), unnumbered.size()) : unnumbered.size();
+/// What `keep_distinct` has added to a short name: " [int]", or " #2" where a word was not enough. It also shortens the
+/// name further to make room, which a page has no need of.
+std::string_view mark_of(std::string_view distinct, std::string_view shown) {
+  if (distinct == shown) return "";
+  const size_t start = distinct.rfind(distinct.ends_with(']') ? " [" : " #");
+  return start == npos ? "" : distinct.substr(start);
 }
 
-/// The function's own name within its short one. Where shortening has cut into it, all of the short name stands for it.
+/// The function's own name within its short one. Where shortening has cut into it, all up to the parameters will do.
 std::string_view find_own_name(std::string_view shown, std::string_view function) {
-  const std::string own = own_name(without_clone_suffix(function));
-  // An operator's own name comes with its class, which `shown` may spell with template arguments.
-  const size_t keyword = own.rfind("::operator");
-  for (const std::string& wanted : {own, keyword == npos ? own : own.substr(keyword + 2)}) {
-    // A constructor's name is also that of its scope before it, and often that of a parameter after it.
-    const size_t before_parameters = shown.rfind(wanted, shown.find('('));
-    const size_t at = before_parameters != npos ? before_parameters : shown.find(wanted);
-    if (at != npos) return shown.substr(at, wanted.size());
-  }
-  return shown;
+  // An operator's own name would otherwise keep its template arguments and its class.
+  const std::string bare = template_name(function);
+  std::string own = own_name(bare.empty() ? without_clone_suffix(function) : bare);
+  if (const size_t scope = own.rfind("::operator"); scope != npos) own.erase(0, scope + 2);
+  // A constructor's name is also that of its scope before it, and often that of a parameter after it.
+  const size_t before_parameters = shown.rfind(own, shown.find('('));
+  const size_t at = before_parameters != npos ? before_parameters : shown.rfind(own);
+  return at == npos ? shown.substr(0, shown.find('(', 1)) : shown.substr(at, own.size());
 }
 
 }  // namespace
@@ -59,13 +57,13 @@ void ShortNames::write(JsonWriter& json) const {
   json.array([&] {
     auto next = short_names.begin();
     for (const auto& [text, entry] : entry_of_text_) {
-      const std::string_view marked = *next++;
-      const std::string_view shown = marked.substr(0, start_of_mark(marked, entry.function));
+      const std::string shown = shortened_function(entry.function, name_columns);
+      const std::string_view mark = mark_of(*next++, shown);
       const std::string_view own = find_own_name(shown, entry.function);
-      if (own == text) continue;
+      if (own == text && mark.empty()) continue;
       const size_t start = own.data() - shown.data();
-      const std::string ending = std::string(shown.substr(start + own.size())) + entry.remark;
-      json.value(std::vector<std::string_view>{text, shown.substr(0, start), own, ending, marked.substr(shown.size())});
+      const std::string ending = shown.substr(start + own.size()) + entry.remark;
+      json.value(std::vector<std::string_view>{text, std::string_view(shown).substr(0, start), own, ending, mark});
     }
   });
 }

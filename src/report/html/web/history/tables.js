@@ -75,9 +75,8 @@ function stepTable(history, lead) {
       isOtherEvent && expendable(3, deltaColumn(`${stepEvent} change`, steps, deltaOf)),
       labelColumn("At", history, (step) => step.to),
       {
-        ...nameColumn(changedMost, (/** @type {Step} */ step) => step.functions[0]?.name ?? "", { share: 2.5 }),
+        ...nameColumn(changedMost, (/** @type {Step} */ step) => step.functions[0]?.name ?? "", { least: "12em" }),
         key: "Changed most",
-        width: "minmax(12em, 2.5fr)",
       },
       steps.some(note) && expendable(2, textColumn("Note", note, { share: 3 })),
     ],

@@ -64,7 +64,7 @@ function functionTable(profile, rows) {
   /** @type {(import("../ui/columns.js").Column<FunctionRow> | false)[]} */
   const columns = [
     hasCalls && countColumn("Inclusive", rows, inclusive, (row) => inclusiveText(profile, row)),
-    nameColumn("Function", (row) => row.name, { share: 5 }),
+    nameColumn("Function", (row) => row.name, { share: 5, least: "19em" }),
     expendable(2, textColumn("In", (row) => profile.shortHome(row), { share: 1.25, className: "faint" })),
   ];
   return {

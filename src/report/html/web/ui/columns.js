@@ -41,12 +41,12 @@ export const textColumn = (title, text, { share = 1, className = "" } = {}) => (
  * @template Row
  * @param {string} title
  * @param {(row: Row) => string} name
- * @param {{share?: number, className?: string}} options
+ * @param {{share?: number, least?: string, className?: string}} options Other columns go to keep it at `least`.
  * @returns {Column<Row>}
  */
-export const nameColumn = (title, name, { share = 3, className = "" } = {}) => ({
+export const nameColumn = (title, name, { share = 3, least = "17em", className = "" } = {}) => ({
   title,
-  width: `minmax(17em, ${share}fr)`,
+  width: `minmax(${least}, ${share}fr)`,
   order: (row) => shortName(name(row)),
   cell: (row, pixels) => html("span", `name ${className}`, nameLabel(name(row), nameRoom(pixels))),
 });
