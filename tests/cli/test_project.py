@@ -132,6 +132,11 @@ class Init(Scenario):
         self.assertEqual((benchmark["name"], benchmark["status"]), ("tool.js", "ok"))
         self.assertIn("--schedule=eager", benchmark["conditions"]["options"])
 
+    def test_node_with_a_build_script(self):
+        self.write("package.json", '{"scripts": {"build": "make"}}')
+        self.whittle("init")
+        self.assertIn('build = "npm run build"', (self.dir / "whittle.toml").read_text())
+
     def test_java(self):
         self.write("pom.xml", "<project/>")
         self.assertIn("in place of target/app.jar", self.whittle("init").stdout)

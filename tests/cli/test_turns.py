@@ -115,6 +115,25 @@ class Waiting(TurnsScenario):
         before, after = (float(line.split()[0]) for line in printed.splitlines()[-2:])
         self.assertAlmostEqual(after - before, 100, delta=1)
 
+    def test_the_uptime_follows_the_work_and_gives_a_process_its_age(self):
+        script = """if True:
+            import os
+            uptime = lambda: float(open("/proc/uptime").read().split()[0])
+            began = uptime()
+            while uptime() < began + 0.05: pass
+            os.fork() and os._exit(os.wait()[1])
+            print(abs(uptime() - int(open("/proc/self/stat").read().split()[21]) / 100) < 0.03)"""
+        self.assertEqual(self.count(PYTHON, "-I", "-S", "-c", script, options=TURNS, timeout=60).stdout, "True\n")
+
+    def test_clients_of_different_servers_keep_their_ports(self):
+        script = f"""if True:
+            from socket import *
+            ports = {list({free_port() for _ in range(4)})}
+            servers = [create_server(("127.0.0.1", port), backlog=200) for port in ports]
+            clients = [create_connection(server.getsockname()) for _ in range(200) for server in servers]
+            print([client.getsockname()[1] for client in clients] == list(range(32768, 32768 + len(clients))))"""
+        self.assertEqual(self.outcome(PYTHON, "-I", "-S", "-c", script)[0], "True\n")
+
     def test_affinity_is_kept_and_inherited(self):
         script = ("import os, ctypes; os.sched_setaffinity(0, {2, 3, 9}); os.fork() and os.wait(); "
                   "print(os.sched_getaffinity(0), ctypes.CDLL(None).sched_getcpu())")
@@ -184,9 +203,14 @@ class Outside(TurnsScenario):
     def test_figures_are_named_by_whatever_path(self):
         self.assert_ends_because(self.start("sh", "-c", "cd /proc/$$; cat status"), "cat opened /proc/5000000/status")
 
-    def test_a_port_that_the_kernel_picked_is_named(self):
-        script = "import socket; socket.create_server(('127.0.0.1', 0)).getsockname()"
-        self.assert_ends_because(self.start(PYTHON, "-I", "-S", "-c", script), "picked at random, in getsockname")
+    def test_what_the_kernel_decides_for_a_socket_is_named(self):
+        address = ("127.0.0.1", free_port())
+        for script, reason in (
+                ("create_server(('127.0.0.1', 0)).getsockname()", "picked at random, in getsockname"),
+                (f"s = socket(type=SOCK_DGRAM); s.sendto(b'', {address}); s.getsockname()", "picked at random"),
+                (f"s = create_server({address}); create_connection({address}).send(bytes(1 << 20), MSG_DONTWAIT)",
+                 "filled the window")):
+            self.assert_ends_because(self.start(PYTHON, "-I", "-S", "-c", "from socket import *; " + script), reason)
 
     def once_ready(self, source):
         """Starts a C program, and gives it time to begin waiting once it has printed a line."""

@@ -105,8 +105,11 @@ env = { GOMAXPROCS = "1", GOGC = "off", GODEBUG = "asyncpreemptoff=1" })";
 Guess guess_for_node(const Path& file) {
   const auto package = nlohmann::json::parse(try_read_file(file).value_or(""), nullptr, false);
   Guess guess{.kind = "node", .build = "true", .program = "index.js", .runtime = R"("node", )"};
-  if (package.contains("dependencies") || package.contains("devDependencies")) {
-    guess.build = "npm ci && npm run build --if-present";
+  const bool has_dependencies = package.contains("dependencies") || package.contains("devDependencies");
+  if (package.contains(nlohmann::json::json_pointer("/scripts/build"))) {
+    guess.build = has_dependencies ? "npm ci && npm run build" : "npm run build";
+  } else if (has_dependencies) {
+    guess.build = "npm ci";
   }
   for (const char* key : {"main", "bin"}) {
     if (!package.contains(key) || package[key].empty()) continue;
@@ -136,6 +139,9 @@ Guess recognise(const Path& folder) {
   }
   if (fs::exists(folder / "pom.xml")) return guess_for_java("mvn --quiet -DskipTests package", "target/");
   if (fs::exists(folder / "gradlew")) return guess_for_java("./gradlew --no-daemon --quiet jar", "build/libs/");
+  if (fs::exists(folder / "build.gradle") || fs::exists(folder / "build.gradle.kts")) {
+    return guess_for_java("gradle --no-daemon --quiet jar", "build/libs/");
+  }
   if (const Path file = folder / "package.json"; fs::exists(file)) return guess_for_node(file);
   return {.build = "cc -O2 -g -o app *.c", .folder = "./"};
 }

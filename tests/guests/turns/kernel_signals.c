@@ -30,6 +30,24 @@ static void check_death_signal(int signal) {
   CHECK(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 9000) == 1 && status_of(first) != 0);
 }
 
+static void check_death_signal_of_orphan(void) {
+  int ends[2];
+  CHECK(pipe(ends) == 0);
+  const pid_t adopter = fork();
+  if (adopter == 0) {
+    CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+    const pid_t own = getpid();
+    char byte = 0;
+    int ready[2];
+    CHECK(pipe(ready) == 0);
+    if (fork() != 0) _exit(read(ready[0], &byte, 1) != 1);
+    if (fork() != 0) _exit(0);
+    while (getppid() != own) usleep(1000);
+    _exit(prctl(PR_SET_PDEATHSIG, SIGTERM) + write(ready[1], "", 1) + pause());
+  }
+  CHECK(close(ends[1]) == 0 && poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 9000) == 1 && status_of(adopter) == 0);
+}
+
 static void check_io_signal(void) {
   int ends[2];
   on_signal(SIGIO, handle, 0);
@@ -42,5 +60,6 @@ static void check_io_signal(void) {
 int main(int count, char** words) {
   CHECK(count == 2);
   check_death_signal(atoi(words[1]));
+  check_death_signal_of_orphan();
   check_io_signal();
 }

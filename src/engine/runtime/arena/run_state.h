@@ -28,6 +28,7 @@ struct RunState {
 
   struct Task {
     int32_t real_id;
+    int64_t started_at;
     uint64_t barred_processors;  ///< Those that its affinity leaves out.
     std::atomic<int64_t> thread_nanoseconds;
     std::atomic<int64_t> cpu_nanoseconds;  ///< Of the whole process.

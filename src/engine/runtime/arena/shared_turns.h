@@ -41,9 +41,15 @@ class FileSet {
 };
 
 struct Port {
-  uint16_t shown = 0;      ///< What the program is told in its place, if it is a client's.
   bool is_own = false;     ///< One of the run's sockets has listened or connected with it.
-  bool is_random = false;  ///< The kernel picked it.
+  bool is_chosen = false;  ///< The program asked for it by number. Any other is the kernel's random choice.
+};
+
+/// The kernel may give one port to several clients, if their servers differ.
+struct Connection {
+  uint16_t client_port;
+  uint16_t server_port;
+  uint16_t shown_port;  ///< What the program is told in place of the client's; 0 in an unused entry.
 };
 
 struct IpcObject {
@@ -79,8 +85,9 @@ struct SharedTurns {
   std::array<IpcObject, 1U << 16> ipc_objects;  ///< In the order of their virtual IDs.
   FileSet<256> inherited;                       ///< The open files with which the command began.
   FileSet<4096> fifos;                          ///< Those that the run has made. Any other belongs to the outside.
-  uint32_t shown_port_count;
-  std::array<Port, 1U << 16> ports;  ///< By their numbers, in the network's byte order.
+  uint32_t connection_count;
+  std::array<Connection, 1U << 20> connections;  ///< A hash table.
+  std::array<Port, 1U << 16> ports;              ///< By their numbers, in the network's byte order.
   uint32_t shared_timer_count;
   std::array<VirtualTimer, 1U << 16> shared_timers;  ///< Of descriptors that several processes may have.
 

@@ -33,8 +33,9 @@ std::optional<Kind> ask_kernel_about(int descriptor) {
 }
 
 void carry(OpenFile& file, ExecArchive& archive) {
-  auto& [kind, channel, timer, listing, listing_position, kernel_position, original, was_read_to_end] = file;
-  archive.carry(kind, channel, timer, listing_position, kernel_position, was_read_to_end);
+  auto& [kind, channel, server_port, timer, listing, listing_position, kernel_position, original, was_read_to_end] =
+      file;
+  archive.carry(kind, channel, server_port, timer, listing_position, kernel_position, was_read_to_end);
   archive.carry_all(listing);
   std::vector<char> path(original.begin(), original.end());
   archive.carry_all(path);

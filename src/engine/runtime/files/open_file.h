@@ -33,6 +33,7 @@ struct OpenFile {
 
   Kind kind = Kind::ordinary;
   Channel channel = Channel::unknown;
+  uint16_t server_port = 0;  ///< Of a client, where tasks take turns. The kernel forgets it when the connection ends.
   VirtualTimer timer;
   std::vector<char> listing;  ///< The directory's entries in order, as records of `getdents64`.
   size_t listing_position = 0;

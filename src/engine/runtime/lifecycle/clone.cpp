@@ -19,6 +19,7 @@ void give_virtual_identity(Thread& parent, Clone& clone, CloneRequest& request) 
   charge_virtual_time(parent);
   clone.virtual_id = new_virtual_id();
   task_of(clone.virtual_id).barred_processors = task_of(parent.identity.virtual_tid).barred_processors;
+  task_of(clone.virtual_id).started_at = run_state->virtual_nanoseconds;
   clone.random_state = parent.random.next();
   if (clone.has(CLONE_PARENT_SETTID)) write_program(request.parent_tid, clone.virtual_id);
   if (clone.has(CLONE_CHILD_SETTID) && clone.shares_memory()) write_program(request.child_tid, clone.virtual_id);

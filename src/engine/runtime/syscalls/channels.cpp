@@ -1,13 +1,29 @@
 #include "engine/runtime/syscalls/channels.h"
 
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
+#include "engine/runtime/schedule/unrepeatable.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 
 namespace whittle::engine {
 namespace {
+
+/// Turns off what TCP decides by the real clock: holding back small messages, pacing, and tuning its window.
+void steady_connection(int descriptor) {
+  constexpr int on = 1;
+  constexpr std::string_view without_pacing = "reno";
+  constexpr int buffer_bytes = 200 << 10;
+  constexpr int has_set_window = 2;
+  kernel(SYS_setsockopt, descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  kernel(SYS_setsockopt, descriptor, IPPROTO_TCP, TCP_CONGESTION, without_pacing.data(), without_pacing.size());
+  // The buffer for sending stays as it is, as programs rely on it to take megabytes.
+  const bool is_programs_choice = (socket_option<int>(descriptor, SO_BUF_LOCK) & has_set_window) != 0;
+  if (!is_programs_choice)
+    kernel(SYS_setsockopt, descriptor, SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
+}
 
 /// `unknown` for a socket that is not connected yet.
 Channel examine_socket(int descriptor) {
@@ -21,9 +37,7 @@ Channel examine_socket(int descriptor) {
   const std::optional<Endpoint> peer = endpoint_of(descriptor, SYS_getpeername);
   if (!peer) return Channel::unknown;
   if (!peer->is_loopback || !shared_turns().ports[peer->port].is_own) return Channel::outside;
-  // Otherwise a small message could be held back until a real timer goes off.
-  constexpr int on = 1;
-  kernel(SYS_setsockopt, descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  steady_connection(descriptor);
   return Channel::loopback;
 }
 
@@ -65,6 +79,18 @@ Reach reach_of(Channel channel) {
   shared_turns().has_polled_inherited |= channel == Channel::inherited;
   if (channel == Channel::loopback) return Reach::loopback;
   return channel > Channel::loopback ? Reach::outside : Reach::inside;
+}
+
+void acknowledge_at_once(int descriptor) {
+  constexpr int on = 1;
+  kernel(SYS_setsockopt, descriptor, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+}
+
+void note_if_held_back(const Thread& thread, int descriptor) {
+  int unsent = 0;
+  if (header().unrepeatable.times != 0 || kernel(SYS_ioctl, descriptor, SIOCOUTQNSD, &unsent) != 0 || unsent == 0)
+    return;
+  note_unrepeatable(thread, "filled the window of a TCP connection, which the kernel opens by its own clock");
 }
 
 bool is_named_fifo(const struct stat& file) {

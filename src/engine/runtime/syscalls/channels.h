@@ -17,6 +17,11 @@ void set_channel(Thread& thread, int descriptor, Channel channel);
 /// For a wait for the descriptor, which has just been found not to be ready.
 Reach reach_of(Channel channel);
 
+// These two follow a read and a write of a loopback connection. Data that TCP sends at once is there for the next
+// reader, on every run.
+void acknowledge_at_once(int descriptor);
+void note_if_held_back(const Thread& thread, int descriptor);
+
 /// Unlike an unnamed pipe, even one that is reached through /proc, it waits in `open` and may belong to the outside.
 bool is_named_fifo(const struct stat& file);
 

@@ -1,6 +1,5 @@
 #include "engine/runtime/syscalls/machine_figures.h"
 
-#include "engine/runtime/arena/run_state.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/system/settings.h"
 
@@ -46,7 +45,7 @@ std::string load_at_rest(const Thread& thread, std::string_view /*content*/) {
 }
 
 std::string virtual_uptime(const Thread& /*thread*/, std::string_view /*content*/) {
-  const int64_t hundredths = (clock_origin(CLOCK_BOOTTIME) + run_state->virtual_nanoseconds) / 10'000'000;
+  const int64_t hundredths = read_virtual_clock(this_thread(), CLOCK_BOOTTIME) / 10'000'000;
   return text(hundredths / 100, ".", hundredths / 10 % 10, hundredths % 10, " 0.00\n");
 }
 
@@ -83,6 +82,10 @@ bool is_name_of_figures(std::string_view name) {
                          "memory.usage_in_bytes",
                          "numa_maps",
                          "pagemap",
+                         "rx_bytes",
+                         "rx_packets",
+                         "tx_bytes",
+                         "tx_packets",
                          "scaling_cur_freq",
                          "sched",
                          "schedstat",
@@ -100,7 +103,7 @@ bool is_name_of_figures(std::string_view name) {
 
 bool has_changing_figures(std::string_view path) {
   const bool counts_traffic =
-      path.starts_with("/proc/net/") &&
+      path.find("/net/") != std::string_view::npos &&
       is_among(base_name(path), {"dev", "netstat", "snmp", "sockstat", "tcp", "tcp6", "udp", "unix"});
   return counts_traffic || path.starts_with("/proc/pressure/") || is_name_of_figures(base_name(path));
 }

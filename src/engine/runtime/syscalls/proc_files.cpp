@@ -1,5 +1,6 @@
 #include "engine/runtime/syscalls/proc_files.h"
 
+#include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/syscalls/machine_figures.h"
 #include "engine/runtime/syscalls/paths.h"
@@ -78,9 +79,22 @@ std::string programs_limits(const Thread& thread, std::string_view lines) {
   return result;
 }
 
+/// Where the uptime is virtual, so must a task's age be. `figures` are the words of its `stat` from the ninth on.
+std::string with_virtual_start(std::string_view figures, int id) {
+  constexpr int words_before = 13;
+  constexpr int64_t nanoseconds_per_tick = 10'000'000;
+  size_t begin = 0;
+  for (int word = 0; word < words_before; ++word) begin = figures.find(' ', begin) + 1;
+  const int64_t start = is_hosted_id(id) ? clock_origin(CLOCK_BOOTTIME) + task_of(id).started_at : 0;
+  return text(figures.substr(0, begin), start / nanoseconds_per_tick,
+              figures.substr(std::min(figures.find(' ', begin), figures.size())));
+}
+
 // The line is "PID (name) state parent group session terminal group-in-front ...", and the name may hold anything.
 std::string stat_with_virtual_ids(const Thread& /*thread*/, std::string_view line) {
   const size_t name_end = std::min(line.rfind(')'), line.size());
+  std::string_view start = line;
+  const int id = virtual_id(static_cast<int>(take_number(start)));
   std::string result = with_ids(line.substr(0, name_end), ' ', virtual_id, 1);
   line.remove_prefix(name_end);
   int (*const unchanged)(int) = [](int number) { return number; };
@@ -90,7 +104,7 @@ std::string stat_with_virtual_ids(const Thread& /*thread*/, std::string_view lin
     result += with_ids(word, ' ', change);
     line.remove_prefix(word.size());
   }
-  return text(result, line);
+  return text(result, settings().takes_turns() ? with_virtual_start(line, id) : line);
 }
 
 std::string fields_with_virtual_ids(const Thread& /*thread*/, std::string_view lines) {

@@ -85,11 +85,10 @@ long kill_or_stop(Call& call, std::set<int> processes, int signal) {
 /// For a call after which its descriptor may send signals.
 long expect_io_signals(Call& call, Channel channel) {
   const long result = call.run_in_kernel();
-  if (result != 0) return result;
+  if (result != 0 || channel == Channel::file) return result;
   const HeldTurn turns(call.thread);
   turns->tasks.expect_signals_from_changes();
-  // Anybody may change a folder that is watched, or break a lease.
-  turns->io_signals = std::max(turns->io_signals, channel == Channel::file ? Reach::outside : reach_of(channel));
+  turns->io_signals = std::max(turns->io_signals, reach_of(channel));
   return 0;
 }
 
@@ -131,8 +130,9 @@ long send_signal_in_turn(Call& call) {
 }
 
 long control_in_turn(Call& call) {
-  const int command = call.integer(1);
-  const bool asks_for_signals = (command == F_SETFL && (call[2] & O_ASYNC) != 0) || command == F_NOTIFY;
+  // Anybody may change a folder that is watched.
+  if (call.integer(1) == F_NOTIFY) return expect_io_signals(call, Channel::outside);
+  const bool asks_for_signals = call.integer(1) == F_SETFL && (call[2] & O_ASYNC) != 0;
   return asks_for_signals ? expect_io_signals(call, channel_of(call.thread, call.integer(0))) : try_to_lock_file(call);
 }
 
@@ -145,7 +145,12 @@ long ask_for_notice_in_turn(Call& call) { return expect_io_signals(call, Channel
 
 long set_option_in_turn(Call& call) {
   const long result = call.run_in_kernel();
-  if (result == 0 && call.integer(0) == PR_SET_PDEATHSIG) HeldTurn(call.thread).own_task().death_signal = call[1];
+  if (result == 0 && call.integer(0) == PR_SET_PDEATHSIG) {
+    const HeldTurn turns(call.thread);
+    turns.own_task().death_signal = call[1];
+    // An orphan has been adopted since it took its seat.
+    turns.own_task().parent_process = virtual_id(static_cast<int>(kernel(SYS_getppid)));
+  }
   return result;
 }
 

@@ -36,6 +36,7 @@ class Transfer {
   Attempt attempt() {
     for (;;) {
       const long part = done_ == 0 ? try_whole() : try_rest();
+      if (channel_ == Channel::loopback && sends_) note_if_held_back(call_.thread, descriptor_);
       if (part == -EAGAIN && has_waited_for_reader()) continue;
       if (part == -EAGAIN) return std::nullopt;
       if (part <= 0 || !must_be_whole()) return done_ > 0 ? done_ : part;
@@ -149,6 +150,7 @@ long try_to_receive(Call& call) {
     if (const Attempt result = read_to_fill(call)) return *result;
   }
   const long result = take_from(call, channel);
+  if (channel == Channel::loopback && result > 0) acknowledge_at_once(descriptor);
   if (channel >= Channel::outside && result >= 0)
     note_unrepeatable(call.thread, "read from a terminal, or from outside the run");
   return result;
@@ -175,7 +177,10 @@ long try_to_splice(Call& call) {
     CallArguments arguments = call.arguments;
     // It alone ignores O_NONBLOCK.
     if (call.number == SYS_vmsplice && source != Channel::inherited) arguments[3] |= SPLICE_F_NONBLOCK;
-    return unless(-EAGAIN, try_call(call, call.number, arguments));
+    const long result = try_call(call, call.number, arguments);
+    if (channels[0] == Channel::loopback) note_if_held_back(call.thread, first);
+    if (channels[1] == Channel::loopback) note_if_held_back(call.thread, second);
+    return unless(-EAGAIN, result);
   };
   if (const Attempt result = attempt()) return *result;
   const uint64_t flags = call.number == SYS_sendfile ? 0 : call[call.number == SYS_splice ? 5 : 3];
