@@ -24,6 +24,7 @@ FIRST_FOUR = ("sqlite", "gzip", "python", "cc1plus")
 LONG = (*FIRST_FOUR, "postgres", "xz", "perl", "go")
 SHORT = ("sqlite-small", "true", "python-start", "200-programs")
 JITS = ("node", "java")
+ALLOCATING = ("allocating",)
 
 COMPILED = """\
 #include <map>
@@ -168,6 +169,11 @@ def go(_: Suite, home: Path) -> Workload:
     return Workload("Go", [home / "trees"], home, {**os.environ, "GOMAXPROCS": "1"})
 
 
+def allocating(_: Suite, home: Path) -> Workload:
+    run(["g++", "-O2", "-g", "-o", "allocating", PROGRAMS / "allocating.cpp"], home)
+    return Workload("C++ strings in a map", [home / "allocating"], home)
+
+
 def java(_: Suite, home: Path) -> Workload:
     run(["javac", "-d", home / "start", PROGRAMS / "Sorting.java"])
     return Workload("Java", ["java", "Sorting"], home)
@@ -188,4 +194,5 @@ MAKERS: dict[str, Maker] = {
     "200-programs": ready_made("200 small programs", "sh", "-c", MANY_PROGRAMS),
     "node": ready_made("node", "node", PROGRAMS / "sorting.js"),
     "java": java,
+    "allocating": allocating,
 }

@@ -1,22 +1,24 @@
-"""--cache-sim beside Cachegrind's simulation, --calls beside Callgrind, and the memory of extreme call trees."""
+"""--cache-sim beside Cachegrind's simulation, --calls beside Callgrind, --heap beside DHAT, and extreme call trees."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from engine_workloads import FIRST_FOUR, PROGRAMS, Suite, Workload
+from engine_workloads import ALLOCATING, FIRST_FOUR, PROGRAMS, Suite, Workload
 from harness import duration, option_parser, print_table, run
 from shared_core import Cells, share_core
 
 GEOMETRY = ("--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64")
 
 
-def compare(suite: Suite, whittle: Path, option: str, peer: str, *peer_options: str) -> None:
+def compare(suite: Suite, whittle: Path, option: str, peer: str, *peer_options: str,
+            workloads: Sequence[str] = FIRST_FOUR) -> None:
     def measure(workload: Workload) -> Cells:
         counted = workload.counted(whittle, option)
         native, ours = suite.share_core(workload.under(), counted)
         theirs, beside_theirs = share_core(workload.valgrind(peer.lower(), *peer_options), counted, trials=1)
         return [native, ours, ours / native, theirs / beside_theirs]
 
-    suite.print_ratios(f"`{option}`", ["Native", "whittle", "whittle / native", f"{peer} / whittle"], FIRST_FOUR,
+    suite.print_ratios(f"`{option}`", ["Native", "whittle", "whittle / native", f"{peer} / whittle"], workloads,
                        measure)
 
 
@@ -36,6 +38,7 @@ def main() -> None:
         whittle = suite.add_build()
         compare(suite, whittle, "--cache-sim", "Cachegrind", "--cache-sim=yes", *GEOMETRY)
         compare(suite, whittle, "--calls", "Callgrind")
+        compare(suite, whittle, "--heap", "DHAT", workloads=ALLOCATING)
         if not suite.options.workloads:
             extreme_trees(suite, whittle)
 

@@ -23,7 +23,7 @@ LAYERS = """
     symbols/elf  symbols/dwarf  symbols/cache  symbols/naming  symbols/sizes
     formats/callgrind  formats
     measure
-    analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
+    analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
     workspace
     project/config  project/store  project/run  project/gate  project/history
     output

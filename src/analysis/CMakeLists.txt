@@ -3,12 +3,15 @@ whittle_library(analysis
     annotate/amalgamation.cpp
     annotate/annotated_source.cpp
     annotate/annotation.cpp
+    annotate/line_details.cpp
     annotate/listing.cpp
     diff/budget.cpp
     diff/comparability.cpp
     diff/diff.cpp
     diff/side_by_side.cpp
     diff/size_diff.cpp
+    flow/control_flow.cpp
+    flow/frequencies.cpp
     pairing/line_alignment.cpp
     pairing/pair_files.cpp
     pairing/pair_functions.cpp
@@ -18,11 +21,16 @@ whittle_library(analysis
     pairing/patience_diff.cpp
     pairing/source_lines.cpp
     pairing/stable_name.cpp
+    rollup/blame.cpp
     rollup/call_graph.cpp
+    rollup/call_paths.cpp
     rollup/callers.cpp
     rollup/cycles.cpp
+    rollup/derived_events.cpp
+    rollup/heap_rows.cpp
+    rollup/inclusive.cpp
     rollup/miss_rates.cpp
     rollup/own_code.cpp
     rollup/rollup.cpp
     rollup/variation.cpp
-  USES whittle_profile whittle_symbols absl::flat_hash_map absl::flat_hash_set absl::strings)
+  USES whittle_profile whittle_symbols absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings)

@@ -33,8 +33,10 @@ bool names_revisions(const std::optional<std::string>& old_name, const std::opti
 }
 
 RevisionComparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
-                                           const ProjectArguments& arguments) {
-  Measurer measurer(arguments.applied_to(read_project_config()), show_activity());
+                                           const ProjectArguments& arguments, bool needs_calls) {
+  Config config = arguments.applied_to(read_project_config());
+  for (Benchmark& benchmark : config.benchmarks) benchmark.run.settings.calls |= needs_calls;
+  Measurer measurer(std::move(config), show_activity());
   const Repository& repository = measurer.repository();
   return compare_revisions(measurer, named_revision(repository, old_name),
                            new_name ? named_revision(repository, *new_name) : working_tree(repository),

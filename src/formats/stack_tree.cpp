@@ -50,7 +50,7 @@ class TreeBuilder {
 StackTree recorded_stacks(const Profile& profile) {
   TreeBuilder tree(profile.events.size());
   std::vector<Index> placed;
-  for (const auto& [parent, site, function, calls] : profile.call_nodes) {
+  for (const auto& [parent, site, function, calls, call_site] : profile.call_nodes) {
     const Index node = tree.child(parent == no_index ? no_index : placed[parent], function);
     add_costs(tree.self(node), profile.call_node_costs[placed.size()]);
     placed.push_back(node);

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "engine/protocol/heap_functions.h"
+#include "measure/heap_entries.h"
 
 namespace whittle {
 namespace {
@@ -67,6 +69,17 @@ void FunctionStarts::note_gaps(const std::string& name, const FoundFunction& fou
   }
 }
 
+void FunctionStarts::add_heap_functions(const std::string& path,
+                                        std::map<FileAddress, protocol::FunctionStart>& starts) {
+  for (const auto& [address, row] : heap_entries(path)) {
+    protocol::FunctionStart& start = starts[address];
+    start.address = address;
+    start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::heap;
+    start.heap_function = row;
+  }
+  if (std::optional<std::string> warning = hidden_allocator(path)) hidden_allocators_[path] = std::move(*warning);
+}
+
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
   const auto entries = options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>();
@@ -89,6 +102,7 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
       starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
     name_offset += name.size() + 1;
   }
+  if (options_.settings.heap) add_heap_functions(path, starts);
   // Nameless code may follow a region's function, and a jump from there is no loop. A start with no role marks the end.
   for (const FunctionEntry& entry : entries) {
     if ((starts[entry.address].roles & protocol::FunctionStart::region) != 0)
@@ -101,10 +115,10 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
 }
 
 void FunctionStarts::file_is_out_of_sight(const std::string& path) {
-  files_out_of_sight_.insert(
-      fmt::format("{} is gone or out of whittle's sight, so --region and --calls miss its functions; run it from an "
-                  "ordinary file",
-                  path));
+  files_out_of_sight_.insert(fmt::format(
+      "{} is gone or out of whittle's sight, so --region, --calls and --heap miss its functions; run it from an "
+      "ordinary file",
+      path));
 }
 
 std::set<std::string> FunctionStarts::warnings() const {
@@ -114,6 +128,16 @@ std::set<std::string> FunctionStarts::warnings() const {
     if (search.is_in_doubt()) all.insert(search.hidden_copies.begin(), search.hidden_copies.end());
   }
   return all;
+}
+
+std::set<std::string> FunctionStarts::missed_allocators(const Profile& profile) const {
+  std::set<std::string> warnings;
+  if (options_.settings.heap) warnings = files_out_of_sight_;
+  for (const Object& object : profile.objects) {
+    const auto hidden = hidden_allocators_.find(object.path);
+    if (hidden != hidden_allocators_.end()) warnings.insert(hidden->second);
+  }
+  return warnings;
 }
 
 bool FunctionStarts::may_have_missed_a_region() const {

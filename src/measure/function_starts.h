@@ -5,11 +5,12 @@
 
 #include "engine/launcher/job.h"
 #include "measure/run_options.h"
+#include "profile/profile.h"
 #include "symbols/naming/find_function.h"
 
 namespace whittle {
 
-/// Finds, in each file that the program maps, the functions that `--region` and `--calls` need to know of.
+/// Finds, in each file that the program maps, the functions that `--region`, `--calls` and `--heap` need to know of.
 class FunctionStarts : public launcher::FunctionFinder {
  public:
   explicit FunctionStarts(const RunOptions& options) : options_(options) {}
@@ -19,6 +20,8 @@ class FunctionStarts : public launcher::FunctionFinder {
 
   [[nodiscard]] std::set<std::string> warnings() const;
   [[nodiscard]] bool may_have_missed_a_region() const;
+  /// A warning for each object that was counted, and whose allocations `--heap` could not see.
+  [[nodiscard]] std::set<std::string> missed_allocators(const Profile& profile) const;
   /// Why a function of this name may have run unnoticed.
   [[nodiscard]] std::set<std::string> blind_spots(const std::string& name) const;
 
@@ -35,7 +38,10 @@ class FunctionStarts : public launcher::FunctionFinder {
 
   void note_gaps(const std::string& name, const FoundFunction& found, const std::string& path);
 
+  void add_heap_functions(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts);
+
   const RunOptions& options_;
+  std::map<std::string, std::string> hidden_allocators_;  ///< A warning, by path.
   std::set<std::string> warnings_;
   std::set<std::string> files_out_of_sight_;  ///< A warning for each.
   std::map<std::string, Search> searches_;

@@ -76,9 +76,11 @@ Measurement run_native_engine(const RunOptions& options, const Environment& envi
                                 functions);
   Profile& profile = run.profile;
   if (!run.timed_out) check_something_ran(profile, options, functions);
-  const std::set<std::string> warnings = functions.warnings();
+  const std::set<std::string> missed_allocators = functions.missed_allocators(profile);
+  std::set<std::string> warnings = functions.warnings();
+  warnings.insert(missed_allocators.begin(), missed_allocators.end());
   profile.warnings.insert(profile.warnings.begin(), warnings.begin(), warnings.end());
-  if (functions.may_have_missed_a_region()) {
+  if (functions.may_have_missed_a_region() || !missed_allocators.empty()) {
     profile.complete = false;
     profile.mark_unrepeatable("it was not counted completely");
   }

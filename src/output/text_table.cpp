@@ -1,6 +1,7 @@
 #include "output/text_table.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr size_t column_gap = 2;
 constexpr size_t narrowest_column = 16;
+constexpr size_t comfortable_column = 20;
 constexpr size_t widest_padding = 80;
 
 bool holds_function(const Cell& cell) {
@@ -52,6 +54,18 @@ std::vector<size_t> TextTable::widths(const std::vector<Texts>& texts, size_t av
     width = std::max(width, display_width(printable(columns_[column].heading)));
     total += width + (total == 0 ? 0 : column_gap);
   }
+  size_t least = total;
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    if (columns_[column].shrinks) least -= result[column] - std::min(result[column], comfortable_column);
+  }
+  const auto rank = [&](size_t column) { return result[column] == 0 ? 0 : columns_[column].expendable; };
+  while (least > available) {
+    const size_t column = std::ranges::max(std::views::iota(size_t{0}, columns_.size()), {}, rank);
+    if (rank(column) == 0) break;
+    const size_t gained = std::exchange(result[column], 0) + column_gap;
+    least -= gained;
+    total -= gained;
+  }
   // The widest column gives way first, one character at a time.
   for (; total > available; --total) {
     size_t* widest = nullptr;
@@ -71,7 +85,8 @@ std::string TextTable::render(const Terminal& terminal, size_t indent) const {
   const std::vector<size_t> width = widths(texts, available);
   for (size_t column = 0; column < columns_.size() && available != SIZE_MAX; ++column) {
     const auto is_too_wide = [&](const std::string& text) { return display_width(text) > width[column]; };
-    if (std::ranges::any_of(texts[column], is_too_wide)) texts[column] = fitted(column, width[column]);
+    if (width[column] != 0 && std::ranges::any_of(texts[column], is_too_wide))
+      texts[column] = fitted(column, width[column]);
   }
 
   std::string text;

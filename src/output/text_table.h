@@ -15,7 +15,13 @@ struct Column {
   Align align = Align::left;
   bool shrinks = false;      ///< May be shortened so that rows fit the terminal.
   size_t widest = SIZE_MAX;  ///< Longer cells are shortened, whatever room there is.
+  int expendable = 0;        ///< Where rows cannot fit otherwise, the column with the highest of these is left out.
 };
+
+/// A column of numbers that a narrow terminal does without.
+inline Column expendable(int rank, std::string heading) {
+  return {.heading = std::move(heading), .align = Align::right, .expendable = rank};
+}
 
 struct Cell {
   using Shorten = std::function<std::string(std::string_view text, size_t width)>;

@@ -35,7 +35,12 @@ inline constexpr auto event_table = std::to_array<EventRow>({
     {"Bcm", "--branch-sim", "count", "mispredicted conditional branches", "", "conditional mispredicts"},
     {"Bi", "--branch-sim", "count", "indirect branches"},
     {"Bim", "--branch-sim", "count", "mispredicted indirect branches", "", "indirect mispredicts"},
+    {"Allocs", "--heap", "count", "blocks allocated"},
+    {"Bytes", "--heap", "bytes", "bytes allocated"},
 });
+
+/// The most bytes that were allocated at once. It has budgets and a history, as an event does, but does not add up.
+constexpr std::string_view peak_name = "Peak";
 
 /// Null for an event that only another tool counts.
 constexpr const EventRow* find_event_row(std::string_view name) {
@@ -62,6 +67,7 @@ constexpr bool is_always_counted(std::string_view name) {
 
 /// The option that gives an event; empty for one that every run has, or that only another tool counts.
 constexpr std::string_view option_for_event(std::string_view name) {
+  if (name == peak_name) return row_of("Bytes"_event).option;
   const EventRow* const row = find_event_row(name);
   return row == nullptr ? std::string_view() : row->option;
 }

@@ -20,6 +20,7 @@
 #include "base/address.h"
 #include "profile/cost_table.h"
 #include "profile/events.h"
+#include "profile/heap_counts.h"
 #include "profile/kinds.h"
 
 namespace whittle {
@@ -55,10 +56,11 @@ inline std::string_view object_name(const Object& object) {
 }
 
 struct SourceFile {
-  std::string path;                 ///< The path in the debug information, made absolute where it can be.
-  std::string build_directory;      ///< Where the compiler ran. Paths below it pair up between checkouts.
-  std::optional<std::string> text;  ///< The snapshot: a copy of the file, taken at the time of the run.
-  bool stale = false;               ///< The file is newer than the binary, or failed its checksum.
+  std::string path;                     ///< The path in the debug information, made absolute where it can be.
+  std::string build_directory;          ///< Where the compiler ran. Paths below it pair up between checkouts.
+  std::optional<std::string> text;      ///< The snapshot: a copy of the file, taken at the time of the run.
+  bool stale = false;                   ///< The file is newer than the binary, or failed its checksum.
+  std::vector<uint32_t> lines_not_run;  ///< In order. They have code, in a compilation unit of which something ran.
   bool operator==(const SourceFile&) const = default;
 };
 
@@ -87,6 +89,7 @@ struct Frame {
   Index file = no_index;
   uint32_t line = 0;              ///< 0 where unknown. In an outer frame, the line of the inlined call.
   Index inlined_into = no_index;  ///< Always an earlier frame.
+  uint32_t copy = 0;              ///< Tells apart the copies of one function that are inlined at one line.
   bool operator==(const Frame&) const = default;
 };
 
@@ -97,6 +100,13 @@ struct Site {
   uint8_t length = 0;      ///< How many of `bytes` the instruction has; 0 in foreign files.
   std::array<uint8_t, 15> bytes{};
   bool operator==(const Site&) const = default;
+};
+
+/// A conditional branch. The rest of its site's instructions are the times that it was not taken.
+struct Branch {
+  Index site = no_index;
+  Count taken = 0;
+  bool operator==(const Branch&) const = default;
 };
 
 /// One program image: an exec starts a new one with the same `pid`.
@@ -130,13 +140,24 @@ struct SystemCall {
   bool operator==(const SystemCall&) const = default;
 };
 
-/// One real call path, as recorded by `--calls`. Its self cost is its row of `call_node_costs`.
+/// One real call path, as recorded by `--calls`. Its self cost is its row of `call_node_costs`. Several children of one
+/// node may have the same function.
 struct CallNode {
   Index parent = no_index;    ///< Always an earlier node; none for a root.
   Index site = no_index;      ///< The first instruction of the called function.
   Index function = no_index;  ///< The symbol that holds `site`.
   Count calls = 0;
+  Index call_site = no_index;  ///< The instruction that made those calls, but for any that are `OtherCalls`.
   bool operator==(const CallNode&) const = default;
+};
+
+/// The part of a node's calls that another instruction made. Their inclusive cost is its row of `other_call_costs`,
+/// and its row of `inner_run_costs` is the part of that in which their caller ran again, by recursion.
+struct OtherCalls {
+  Index node = no_index;
+  Index call_site = no_index;
+  Count calls = 0;
+  bool operator==(const OtherCalls&) const = default;
 };
 
 /// A caller and callee, from a foreign file that has no whole paths.
@@ -146,6 +167,21 @@ struct CallEdge {
   Count calls = 0;
   Costs inclusive;
   bool operator==(const CallEdge&) const = default;
+};
+
+/// The calls of one kind that came from one place.
+struct HeapUse {
+  HeapAction action = HeapAction::allocate;
+  /// The call's own site. With `--calls`, the sites of the calls that led there follow, from the innermost.
+  std::vector<Index> path;
+  HeapCounts counts;
+  bool operator==(const HeapUse&) const = default;
+};
+
+struct Heap {
+  Count peak = 0;  ///< In bytes. Of several processes, only the one with the highest has counts at the peak.
+  std::vector<HeapUse> uses;
+  bool operator==(const Heap&) const = default;
 };
 
 /// Something that the program consumed which may differ on the next run.
@@ -188,6 +224,7 @@ struct Profile {
   std::vector<Frame> frames;
   std::vector<Site> sites;  ///< The native engine sorts them by object and address.
   CostTable site_costs;
+  std::optional<std::vector<Branch>> branches;  ///< In order of site. Foreign files and older profiles have none.
 
   std::vector<Process> processes;
   std::vector<Thread> threads;
@@ -197,7 +234,12 @@ struct Profile {
 
   std::vector<CallNode> call_nodes;
   CostTable call_node_costs;
+  std::vector<OtherCalls> other_calls;  ///< In order of node.
+  CostTable other_call_costs;
+  CostTable inner_run_costs;
   std::vector<CallEdge> call_edges;
+
+  std::optional<Heap> heap;
 
   /// The column that reports show and sort by unless the user chooses another. Our engines put instructions there,
   /// but in a foreign file it may be anything, so code that needs instructions asks `column_of` for them.

@@ -141,6 +141,47 @@ void transfer_call_edges(auto& io, auto& profile) {
   });
 }
 
+void transfer_frame_copies(auto& io, auto& profile) {
+  for (auto& frame : profile.frames) io(frame.copy);
+}
+
+void transfer_lines_not_run(auto& io, auto& profile) {
+  for (auto& file : profile.files) {
+    io.list(file.lines_not_run, [&io, last = uint32_t{0}](auto& line) mutable { io.delta(line, last); });
+  }
+}
+
+void transfer_branches(auto& io, auto& profile) {
+  io.maybe(profile.branches, [&](auto& branches) {
+    io.list(branches, [&io, last_site = Index{0}](auto& branch) mutable {
+      io.delta(branch.site, last_site);
+      io(branch.taken);
+    });
+  });
+}
+
+void transfer_call_sites(auto& io, auto& profile) {
+  for (auto& node : profile.call_nodes) io.index(node.call_site);
+  io.list(profile.other_calls, [&io, last_node = Index{0}](auto& other) mutable {
+    io.delta(other.node, last_node);
+    io.index(other.call_site);
+    io(other.calls);
+  });
+  io.costs(profile.other_call_costs, profile.events.size(), profile.other_calls.size());
+  io.costs(profile.inner_run_costs, profile.events.size(), profile.other_calls.size());
+}
+
+void transfer_heap(auto& io, auto& profile) {
+  io.maybe(profile.heap, [&](auto& heap) {
+    io(heap.peak);
+    io.list(heap.uses, [&](auto& use) {
+      io(use.action);
+      io.list(use.path, [&](auto& site) { io.index(site); });
+      HeapCounts::for_each([&](auto& count) { io(count); }, use.counts);
+    });
+  });
+}
+
 /// A reader that skipped an essential section would give wrong answers, and not just fewer.
 enum class Importance : uint8_t { skippable, essential };
 
@@ -174,6 +215,11 @@ constexpr auto sections = std::to_array<Section<Io, Model>>({
     {"call_nodes", Importance::skippable, 1, transfer_call_nodes},
     {"call_node_costs", Importance::skippable, 1, transfer_call_node_costs},
     {"call_edges", Importance::skippable, 1, transfer_call_edges},
+    {"frame_copies", Importance::skippable, 2, transfer_frame_copies},
+    {"lines_not_run", Importance::skippable, 2, transfer_lines_not_run},
+    {"branches", Importance::skippable, 2, transfer_branches},
+    {"call_sites", Importance::skippable, 2, transfer_call_sites},
+    {"heap", Importance::skippable, 2, transfer_heap},
 });
 
 /// The text of the source files is not in the list, because it does not pass through the writer.

@@ -115,16 +115,58 @@ void validate_calls(const Profile& profile) {
   for (size_t index = 0; index < profile.call_nodes.size(); ++index) {
     const CallNode& node = profile.call_nodes[index];
     require(none_or_below(node.parent, index) && none_or_below(node.site, profile.sites.size()) &&
-                node.function < functions,
+                node.function < functions && none_or_below(node.call_site, profile.sites.size()),
             "call node");
     calls.add({&node.calls, 1});
   }
   validate_costs(profile.call_node_costs, profile.events.size(), profile.call_nodes.size());
+  Index last_node = 0;
+  for (const OtherCalls& other : profile.other_calls) {
+    require(last_node <= other.node && other.node < profile.call_nodes.size() &&
+                none_or_below(other.call_site, profile.sites.size()),
+            "call site");
+    last_node = other.node;
+    calls.add({&other.calls, 1});
+  }
+  validate_costs(profile.other_call_costs, profile.events.size(), profile.other_calls.size());
+  validate_costs(profile.inner_run_costs, profile.events.size(), profile.other_calls.size());
   MagnitudeCheck edges(profile.events.size());
   for (const CallEdge& edge : profile.call_edges) {
     require(edge.caller < functions && edge.callee < functions, "call edge");
     calls.add({&edge.calls, 1});
     edges.add(edge.inclusive);
+  }
+}
+
+void validate_flow(const Profile& profile) {
+  for (const SourceFile& file : profile.files) {
+    require(std::ranges::adjacent_find(file.lines_not_run, std::greater_equal()) == file.lines_not_run.end(),
+            "order of lines");
+  }
+  if (!profile.branches) return;
+  const std::optional<size_t> instructions = profile.find_event("Ir"_event);
+  require(instructions.has_value(), "branches: there are no instructions");
+  Index first_free = 0;
+  for (const Branch& branch : *profile.branches) {
+    require(first_free <= branch.site && branch.site < profile.sites.size() && branch.taken >= 0 &&
+                branch.taken <= profile.site_costs[branch.site][*instructions],
+            "branch");
+    first_free = branch.site + 1;
+  }
+}
+
+void validate_heap(const Profile& profile, const Heap& heap) {
+  MagnitudeCheck counts(1);
+  const auto add = [&](const Count& count) {
+    require(count >= 0, "count of the heap");
+    counts.add({&count, 1});
+  };
+  add(heap.peak);
+  for (const HeapUse& use : heap.uses) {
+    const auto is_site = [&](Index site) { return none_or_below(site, profile.sites.size()); };
+    require(use.action <= HeapAction::write && !use.path.empty() && std::ranges::all_of(use.path, is_site),
+            "use of the heap");
+    HeapCounts::for_each(add, use.counts);
   }
 }
 
@@ -135,6 +177,8 @@ void validate(const Profile& profile) {
   validate_code(profile);
   validate_execution(profile);
   validate_calls(profile);
+  validate_flow(profile);
+  if (profile.heap) validate_heap(profile, *profile.heap);
 }
 
 }  // namespace whittle

@@ -7,6 +7,7 @@ whittle_library(project
     gate/acceptance.cpp
     gate/check.cpp
     gate/comparison.cpp
+    gate/explanation.cpp
     gate/verdict.cpp
     history/bisect.cpp
     history/culprit_search.cpp

@@ -6,13 +6,20 @@ whittle_library(report
     html/diff_page.cpp
     html/flame_tree.cpp
     html/history_page.cpp
+    html/inlining.cpp
     html/machine_code.cpp
     html/page.cpp
+    html/profile_details.cpp
     html/profile_page.cpp
     html/run_facts.cpp
+    html/short_names.cpp
     profile/annotation_report.cpp
+    profile/branch_report.cpp
+    profile/heap_report.cpp
+    profile/lcov.cpp
     profile/profile_json.cpp
     profile/profile_text.cpp
+    profile/quickfix.cpp
     profile/run_summary.cpp
     profile/tracker_json.cpp
     profile/variation_text.cpp

@@ -23,6 +23,7 @@ whittle_library(symbols
     elf/symbol_table.cpp
     elf/unwind_table.cpp
     naming/build_warnings.cpp
+    naming/code_inventory.cpp
     naming/code_namer.cpp
     naming/find_function.cpp
     naming/folded_functions.cpp

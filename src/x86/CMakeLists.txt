@@ -1,5 +1,6 @@
 whittle_library(x86
   SOURCES
+    control.cpp
     disassemble.cpp
     linkage.cpp
     time_stamp_counter.cpp

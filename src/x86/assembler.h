@@ -81,6 +81,8 @@ class Assembler {
       data(static_cast<uint32_t>(constant));
     }
   }
+  void mov32(Reg to, Mem from) { with_memory(0x8b, narrow, number(to), from); }
+  void mov32(Mem to, Reg from) { with_memory(0x89, narrow, number(from), to); }
   void mov32(Mem to, uint32_t constant) { with_memory_and_constant(0xc7, narrow, 0, to, constant); }
   void mov8(Reg to, Mem from) { with_memory(0x8a, narrow, number(to), from); }
   void movzx8(Reg to, Reg from) { with_register(0x0fb6, narrow, number(to), from); }

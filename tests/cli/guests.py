@@ -12,6 +12,7 @@ OPTIMISATIONS = ("speculation", "linking", "spanning-tree", "dead-flags", "dead-
                  "short-jumps", "huge-pages", "near-counters", "lasting-code", "all")
 CACHE_OPTIMISATIONS = ("inline-hits", "sure-hits", "dead-flags", "spanning-tree", "lasting-code", "all")
 SIMULATIONS = ("--calls", "--cache-sim", "--branch-sim")
+EVERYTHING = (*SIMULATIONS, "--heap")
 WRITABLE = ("-Wl,-N,--no-warn-rwx-segments",)  # So its code is checked each time that it runs.
 SEEDS = int(os.environ.get("WHITTLE_SEEDS", 40))
 FAR = ("-Wl,-Ttext-segment=0x123400000000",)  # Out of reach of the code cache's 32-bit operands.
@@ -60,12 +61,23 @@ class GuestScenario(Scenario):
                 counts.update({(address, event): int(cost) for event, cost in zip(recorded, costs) if event in events})
         return dict(+counts)
 
+    def assert_ways_as_stepped(self):
+        unknown = {address for address, way in self.ways if way == "either"}
+        ways = Counter()
+        for row in self.report("branch")["rows"]:
+            for way in ("taken", "not_taken"):
+                ways[row["address"], "either" if row["address"] in unknown else way] += row[way]
+        self.assertEqual(+ways, self.ways)
+
     def single_step(self, program, **arguments):
-        """The program's output, and what `by_address` must give."""
+        """The program's output, and what `by_address` must give. It leaves the branches' ways in `self.ways`."""
         stepper = self.dir / "stepper"
         result = self.execute(stepper if stepper.exists() else self.build("tools/stepper.c"), program, **arguments)
         counts = Counter()
+        self.ways = Counter()
         for line in result.stderr.splitlines():
-            address, instructions, repeats = line.split()
+            address, instructions, repeats, way = line.split()
+            if way != "-":
+                self.ways["0x" + address, way] += 1
             counts.update({("0x" + address, "Ir"): int(instructions), ("0x" + address, "Rep"): int(repeats)})
         return result.stdout, dict(+counts)

@@ -79,7 +79,7 @@ class Folding(AliasScenario):
                     self.build("p", sources, "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all")
                     self.assertIn("calls of unpack", self.refusal("pack"))
                     self.assertEqual(self.names_in_row("pack"), {"pack": "pack.c", "unpack": "unpack.c"})
-        self.assertRegex(self.whittle("report", "p.whittle").stdout, r"% +pack +pack.c\n +and +unpack +unpack.c\n")
+        self.assertRegex(self.whittle("report", "p.whittle").stdout, r"% +2 +pack +pack.c\n +and +unpack +unpack.c\n")
 
     def test_a_declared_alias_and_a_wrapper_are_ways_to_call_one_function(self):
         for unpack in ('void unpack(int) __attribute__((alias("pack")));\n',

@@ -17,7 +17,7 @@ class Annotate(ProgramScenario):
         profile = self.profile("one", PROGRAM)
         self.write("one/main.c", "gone\n")
         report = self.whittle("annotate", profile)
-        self.assertRegex(report.stdout, r"700 +\d\.\d+% +15 +result = from;")
+        self.assertRegex(report.stdout, r"700 +\d\.\d+% +700 +15 +result = from;")
         self.assertEqual(report.stderr, "")
 
     def test_lines_add_up_to_the_total(self):
@@ -50,7 +50,7 @@ class Annotate(ProgramScenario):
         self.assertEqual(self.lines(profile, "count_down", event="Dw")["result = from;"], 700)
         self.assertRegex(self.whittle("annotate", profile, "--event", "Dw,Dr").stdout, r"700 +0 .* result = from;")
         heading = self.whittle("annotate", profile, "--event", "all").stdout.splitlines()[0]
-        self.assertEqual(heading.split(), self.whittle_json("report", profile)["events"])
+        self.assertEqual(heading.split(), self.whittle_json("report", profile)["events"] + ["runs"])
 
     def test_an_amalgamation_rolls_up_by_its_markers(self):
         def part(name, text):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from guests import FAR, GUESTS, OPTIMISATIONS, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
+from guests import EVERYTHING, FAR, GUESTS, OPTIMISATIONS, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
 from random_program import Generator
 from scenario import BUILD, ROOT, WHITTLE, main
 
@@ -17,9 +17,10 @@ class Exactness(GuestScenario):
                 counted = self.count(program, options=options, disabled=disabled, encoding="latin-1")
                 self.assertEqual(counted.stdout, output)
                 self.assertEqual(self.by_address(), expected)
+                self.assert_ways_as_stepped()
 
     def test_guests_with_each_optimisation_off(self):
-        variants = [((), ""), (SIMULATIONS, ""), *(((), name) for name in OPTIMISATIONS)]
+        variants = [((), ""), (SIMULATIONS, ""), (("--heap",), ""), *(((), name) for name in OPTIMISATIONS)]
         for source in sorted(GUESTS.glob("stepped/*.S")):
             self.assert_exact(self.build(source), variants)
 
@@ -34,7 +35,7 @@ class Exactness(GuestScenario):
             source = self.write(f"random_{seed}.S", Generator(seed).program())
             program = self.build(source, *((), FAR, WRITABLE)[seed % 3])
             disabled = OPTIMISATIONS[seed // 3 % len(OPTIMISATIONS)]
-            self.assert_exact(program, [((), ""), (SIMULATIONS, ""), ((), disabled)])
+            self.assert_exact(program, [((), ""), (EVERYTHING, ""), ((), disabled)])
 
     def test_millions_of_counters(self):
         self.count(self.build("many_branches.S"))
@@ -46,17 +47,21 @@ class Exactness(GuestScenario):
         for flags in ((), FAR):
             self.assert_exact(self.build("avx512.S", *flags), [((), ""), (SIMULATIONS, "")])
 
+    def branches(self):
+        return [{**row, "self": None} for row in self.report("branch")["rows"] if row["name"] != "handler"]
+
     def test_a_signal_at_every_position(self):
         interrupter = self.build("tools/interrupter.c")
-        for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS),
+        for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS), ((), EVERYTHING),
                                ((), ("--cache-sim", "--D1=128,2,16"))):
             with self.subTest(flags=flags, options=options):
                 program = self.build("interrupted.S", *flags)
                 printed = self.execute(interrupter, WHITTLE, "run", "-q", "-o", self.profile, *options, "--", program)
                 rounds, signals = map(int, printed.stdout.split())
                 self.assertGreater(signals, 200)
-                counts = self.by_address()
+                counts, branches = self.by_address(), self.branches()
                 self.count(program, input="x" * rounds)
+                self.assertEqual(self.branches(), branches)
                 undisturbed = self.by_address()
                 self.assertEqual({place: counts[place] for place in undisturbed}, undisturbed)
                 self.assertEqual({counts[place] for place in counts.keys() - undisturbed.keys()}, {signals})

@@ -88,7 +88,7 @@ class HistoryPage(PageChecks, RepositoryScenario):
 
     def test_a_steps_functions_have_room_and_name_their_event_at_both_widths(self):
         self.commit("Plant a store", {"app.c": source(mix=PLANTED)})
-        self.write_page("history", "HEAD")
+        self.write_page("history", "HEAD", "--explain", "0")
         for width in (*WIDTHS, 640):
             with self.window(width):
                 self.assertEqual(self.browser.legible("[aria-label=function] .row .name"), ["mix"])

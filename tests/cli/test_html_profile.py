@@ -384,7 +384,7 @@ class AtBothWidths(PageChecks, ProgramScenario):
                 self.browser.click(".listing .row", "cmp")
                 self.assertGreater(len(self.browser.texts(".with-cursor")), 2, "the line's other instructions")
                 self.browser.click("button", "Source")
-                self.assertEqual(self.cursor()[2], "8")
+                self.assertEqual(self.cursor()[-2], "8")
                 self.browser.click(".listing .row", "sink = 77")
                 self.browser.click("button", "Machine code")
                 self.assertRegex(self.cursor()[3], "^mov .*0x4d$")
@@ -400,7 +400,7 @@ class AtBothWidths(PageChecks, ProgramScenario):
             with self.window(width, "#function=rare"):
                 self.assertRegex(self.cursor()[3], "^mov ")
                 self.browser.open(self.page, "#function=work&line=9")
-                self.assertEqual(self.cursor()[2], "9", "a link to a line still opens the lines")
+                self.assertEqual(self.cursor()[-2], "9", "a link to a line still opens the lines")
 
     @needs_native_engine
     def test_the_flame_graph_knows_inlined_functions_and_goes_to_matches(self):

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from behaviours import KNOWN_COUNTS, BehaviourScenario
-from guests import GUESTS, PYTHON, SIMULATIONS
+from guests import EVERYTHING, GUESTS, PYTHON, SIMULATIONS
 from scenario import main
 
 REGION = ("--region", "spin")
@@ -13,8 +13,9 @@ MODES = {
     "turns": ("--schedule", "turns"),
     "calls": ("--calls",),
     "cache_sim": ("--cache-sim",),
+    "heap": ("--heap",),
     "region": REGION,
-    "all_at_once": ("--hermetic", *SIMULATIONS, *REGION, "--region", "main"),
+    "all_at_once": ("--hermetic", *EVERYTHING, *REGION, "--region", "main"),
 }
 
 
@@ -38,6 +39,11 @@ class Sums(BehaviourScenario):
             self.assertEqual(self.sum_of_rows(by), totals, by)
         if "--calls" in options:
             self.assertEqual({event: self.sum_of_paths(event) for event in totals}, totals)
+            self.assert_no_call_site_is_negative()
+
+    def assert_no_call_site_is_negative(self):
+        lines = self.whittle("export", self.profile, "--format", "callgrind").stdout.splitlines()
+        self.assertEqual([line for line in lines if line.startswith(("calls=-", "0x")) and "-" in line], [])
 
 
 class Guests(Sums):

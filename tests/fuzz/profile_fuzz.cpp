@@ -3,7 +3,10 @@
 // An input is a byte that chooses the report, a byte that chooses the format, and the content of a profile as it is
 // before compression. The content of a second profile may follow, for `diff`.
 
+#include "analysis/rollup/blame.h"
 #include "analysis/rollup/call_graph.h"
+#include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/inclusive.h"
 #include "analysis/rollup/own_code.h"
 #include "base/bytes.h"
 #include "base/error.h"
@@ -17,8 +20,12 @@
 #include "report/html/diff_page.h"
 #include "report/html/profile_page.h"
 #include "report/profile/annotation_report.h"
+#include "report/profile/branch_report.h"
+#include "report/profile/heap_report.h"
+#include "report/profile/lcov.h"
 #include "report/profile/profile_json.h"
 #include "report/profile/profile_text.h"
+#include "report/profile/quickfix.h"
 #include "report/profile/tracker_json.h"
 
 namespace whittle::fuzz {
@@ -45,6 +52,41 @@ void report_callers(const Profile& profile) {
   json_report({}, [&](JsonWriter& json) { write_callers_field(json, profile, rollup, functions); });
 }
 
+void print_table(const auto& table) {
+  require(!table.text(3, screen).empty(), "a table has a heading, or says that it is empty");
+  std::ignore = table.quickfix(3);
+  json_report({}, [&](JsonWriter& json) { table.write_rows(json.key("rows")); });
+}
+
+void report_frequencies(const Profile& profile) {
+  const std::optional<Frequencies> frequencies = frequencies_of(profile);
+  if (!frequencies) return;
+  for (const bool only_own : {false, true}) print_table(BranchReport(profile, frequencies->branches, only_own));
+  for (const GroupBy by : {GroupBy::function, GroupBy::line}) {
+    Rollup rollup = roll_up(profile, {by});
+    add_frequencies(rollup, profile, *frequencies);
+    rollup_text(profile, rollup, 3, screen);
+    rollup_quickfix(profile, rollup, 3);
+  }
+  lcov_coverage(profile);
+}
+
+void report_heap(const Profile& profile) {
+  for (const auto what : {HeapReport::Of::allocations, HeapReport::Of::copies}) {
+    print_table(HeapReport(profile, what, "Bytes"));
+  }
+  Profile with_peak = profile;
+  apply_view(with_peak, {.event = "Peak"});
+  report(with_peak);
+}
+
+void report_blame(const Profile& profile) {
+  Profile blamed = profile;
+  blame_own_code(blamed);
+  require(blamed.totals() == profile.totals(), "blame moves cost and loses none");
+  report(blamed);
+}
+
 void report_as_page(const Profile& profile) { html::profile_page(profile, {}); }
 
 void annotate_lines_and_instructions(const Profile& profile) {
@@ -64,6 +106,7 @@ void annotate_lines_and_instructions(const Profile& profile) {
 void export_in_every_format(const Profile& profile) {
   cachegrind_text(profile);
   callgrind_text(profile, call_graph(profile).edges);
+  if (has_call_sites(profile)) calls_by_site(profile, Recursion::to_outermost_call);
   bencher_json(profile, "name");
   github_benchmark_json(profile, "name");
   const StackTree stacks = stack_tree(profile, last_event(profile));
@@ -89,8 +132,14 @@ void compare_as_page(Profile& before, Profile& after) {
   page.render({});
 }
 
-constexpr std::array reports{report, report_callers, report_as_page, annotate_lines_and_instructions,
-                             export_in_every_format};
+constexpr std::array reports{report,
+                             report_callers,
+                             report_as_page,
+                             annotate_lines_and_instructions,
+                             export_in_every_format,
+                             report_frequencies,
+                             report_heap,
+                             report_blame};
 constexpr std::array comparisons{compare, compare_own_code, compare_as_page};
 constexpr size_t uses = reports.size() + comparisons.size();
 

@@ -19,7 +19,7 @@ inline std::string content_of(const Profile& profile, int format) {
     const std::string_view name = reader.take(reader.leb128());
     reader.leb128();
     const std::string_view body = reader.take(reader.fixed<uint64_t>());
-    if (name != "architecture" && name != "aliases" && name != "repeatable") bodies += body;
+    if (std::ranges::count(sections_since_format_1, name) == 0) bodies += body;
   }
   return bodies;
 }
@@ -60,6 +60,7 @@ inline Profile with_huge_counts(Profile profile, Count sign) {
 inline std::vector<Profile> seed_profiles() {
   RandomProfiles random(1);
   return {sample_profile(),
+          detailed_sample_profile(),
           edited_sample(),
           with_huge_counts(sample_profile(), 1),
           with_huge_counts(edited_sample(), 1),

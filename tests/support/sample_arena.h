@@ -90,7 +90,7 @@ inline std::vector<ArenaPiece> sample_arena() {
   parent.append(ThreadRecord{.process = 0, .number = 1}, "main");
   parent.append(LeaseRecord{.bank = 0, .process = 0, .thread = 1, .region = no_number, .phase = 0});
   parent.append(ObjectRecord{.kind = ObjectKind::program}, "[sample]");
-  parent.append(FunctionRecord{.start = FileAddress{0x1000}});
+  parent.append(PlaceRecord{.address = FileAddress{0x1000}});
   parent.append(FragmentRecord{.base = FileAddress{0x1000},
                                .first_counter = first,
                                .counters = 3,

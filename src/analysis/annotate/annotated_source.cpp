@@ -23,11 +23,24 @@ void roll_up_originals(AnnotatedFile& file, size_t event) {
   std::ranges::stable_sort(file.originals, std::greater(), [&](const OriginalFile& part) { return part.costs[event]; });
 }
 
+/// Two spellings of one path may both have the line.
+void add_detail(LineDetail& sum, LineDetail more) {
+  if (more.runs) sum.runs = sum.runs.value_or(0) + *more.runs;
+  std::ranges::move(more.branches, std::back_inserter(sum.branches));
+  std::ranges::move(more.callees, std::back_inserter(sum.callees));
+}
+
 }  // namespace
 
 std::span<const Count> AnnotatedFile::costs_of(uint32_t line) const {
   const auto found = std::ranges::lower_bound(lines, line);
   return found == lines.end() || *found != line ? std::span<const Count>() : line_costs[found - lines.begin()];
+}
+
+const LineDetail& AnnotatedFile::detail_of(uint32_t line) const {
+  static const LineDetail none;
+  const auto found = details.find(line);
+  return found == details.end() ? none : found->second;
 }
 
 std::vector<uint32_t> AnnotatedFile::shown_lines() const {
@@ -40,7 +53,7 @@ std::vector<uint32_t> AnnotatedFile::shown_lines() const {
   return result;
 }
 
-AnnotatedSource annotate_source(const Profile& profile, size_t event) {
+AnnotatedSource annotate_source(const Profile& profile, size_t event, LineDetails details) {
   const size_t events = profile.events.size();
   AnnotatedSource source{.file_of = std::vector<Index>(profile.files.size()), .without_file = Costs(events)};
   const std::vector<std::string> paths = checkout_paths(profile);
@@ -76,6 +89,8 @@ AnnotatedSource annotate_source(const Profile& profile, size_t event) {
     add_costs(file.line_costs[file.lines.size() - 1], profile.site_costs[site]);
   }
   for (AnnotatedFile& file : source.files) roll_up_originals(file, event);
+  for (auto& [place, detail] : details)
+    add_detail(source.files[source.file_of[place.file]].details[place.line], std::move(detail));
   return source;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/annotate/amalgamation.h"
+#include "analysis/annotate/line_details.h"
 #include "analysis/pairing/source_lines.h"
 #include "profile/profile.h"
 
@@ -43,7 +44,9 @@ struct AnnotatedFile {
   std::vector<LineRange> shown;         ///< The lines to show, in order and without overlaps.
   /// If the file is shown only for some of its functions, their parts of line 0.
   std::optional<std::vector<LinelessCost>> shown_without_line;
+  std::map<uint32_t, LineDetail> details;  ///< By line.
 
+  [[nodiscard]] const LineDetail& detail_of(uint32_t line) const;
   /// The costs of a line; empty if it did not run.
   [[nodiscard]] std::span<const Count> costs_of(uint32_t line) const;
   /// The lines of `shown` that have text or cost.
@@ -59,6 +62,6 @@ struct AnnotatedSource {
 };
 
 /// `event` orders the originals of an amalgamation.
-AnnotatedSource annotate_source(const Profile& profile, size_t event);
+AnnotatedSource annotate_source(const Profile& profile, size_t event, LineDetails details = {});
 
 }  // namespace whittle

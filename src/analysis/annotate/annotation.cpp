@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/rollup/own_code.h"
 #include "analysis/rollup/rollup.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -22,6 +23,18 @@ LineRange with_context(LineRange range, uint32_t context) {
   return {range.first - std::min(context, range.first - 1), range.last + std::min(context, UINT32_MAX - range.last)};
 }
 
+/// A line is hot by its own cost and that of the library code which it calls.
+std::map<uint32_t, Count> heat_by_line(const AnnotatedFile& file, size_t event) {
+  std::map<uint32_t, Count> heat;
+  for (size_t row = 0; row < file.lines.size(); ++row)
+    heat.emplace_hint(heat.end(), file.lines[row], file.line_costs[row][event]);
+  if (is_library_source(file.full_path)) return heat;
+  for (const auto& [line, detail] : file.details) {
+    for (const LineCallee& callee : detail.callees) heat[line] += callee.is_library ? callee.cost[event] : 0;
+  }
+  return heat;
+}
+
 void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& request) {
   struct HotLine {
     bool has_text;
@@ -39,10 +52,8 @@ void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& 
     hot.resize(std::min(hot.size(), request.limit));
   };
   for (AnnotatedFile& file : files) {
-    for (size_t row = 0; row < file.lines.size(); ++row) {
-      const Count cost = std::abs(file.line_costs[row][request.event]);
-      if (file.lines[row] == 0 || cost == 0) continue;
-      hot.push_back({file.text.has(file.lines[row]), cost, &file, file.lines[row]});
+    for (const auto& [line, cost] : heat_by_line(file, request.event)) {
+      if (line != 0 && cost != 0) hot.push_back({file.text.has(line), std::abs(cost), &file, line});
     }
     if (request.limit != 0 && hot.size() > 2 * request.limit) keep_hottest();
   }
@@ -178,8 +189,8 @@ void fail_on_unknown_name(const std::string& typed) {
       typed);
 }
 
-Annotation annotate(const Profile& profile, const AnnotationRequest& request) {
-  AnnotatedSource source = annotate_source(profile, request.event);
+Annotation annotate(const Profile& profile, const AnnotationRequest& request, LineDetails details) {
+  AnnotatedSource source = annotate_source(profile, request.event, std::move(details));
   Annotation annotation{.without_file = source.without_file};
   if (!request.names.empty()) {
     show_named(profile, source, request, annotation.warnings);

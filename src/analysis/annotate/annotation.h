@@ -25,7 +25,7 @@ struct Annotation {
 };
 
 /// Throws `bad_input` for a name that matches nothing.
-Annotation annotate(const Profile& profile, const AnnotationRequest& request);
+Annotation annotate(const Profile& profile, const AnnotationRequest& request, LineDetails details = {});
 
 /// For each of the profile's functions, whether a user who typed this name means it.
 std::vector<bool> functions_named(std::string_view typed, const Profile& profile);

@@ -9,6 +9,9 @@
 #include "analysis/pairing/pair_lines.h"
 #include "analysis/pairing/stable_name.h"
 #include "analysis/rollup/call_graph.h"
+#include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/derived_events.h"
+#include "analysis/rollup/inclusive.h"
 #include "analysis/rollup/rollup.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -122,26 +125,38 @@ class Differ {
       std::optional<Count>& cost = frame_costs[profile.sites[site].frame];
       cost = cost.value_or(0) + profile.site_costs[site][event];
     }
+    const CostTable inclusive = result_.is_inclusive ? inclusive_by_frame(profile) : CostTable();
     std::vector<RanLine> entries;
     for (Index index = 0; index < profile.frames.size(); ++index) {
-      if (!frame_costs[index]) continue;
+      if (!frame_costs[index] && !result_.is_inclusive) continue;
       const Frame& frame = profile.frames[index];
-      const RanLine ran{files_.find(side, frame.file), frame.line, functions_.pair_of[side][frame.function],
-                        *frame_costs[index]};
+      RanLine ran{files_.find(side, frame.file), frame.line, functions_.pair_of[side][frame.function],
+                  frame_costs[index].value_or(0)};
       on_side(result_.functions[ran.function].cost, side) += ran.cost;
       if (frame.inlined_into != no_index) result_.functions[ran.function].inlined = true;
       on_side(ran.file == no_index ? without_file_ : result_.files[ran.file].cost, side) += ran.cost;
       if (ran.file == no_index || ran.line == 0) {
         on_side(without_line_, side) += ran.cost;
       } else {
+        if (result_.is_inclusive) ran.cost = inclusive[index][event];
         entries.push_back(ran);
       }
     }
+    if (result_.is_inclusive) make_functions_inclusive(side, event);
     lines_[side] = merge_lines(std::move(entries));
     for (const RanLine& ran : lines_[side]) {
       FileChange& file = result_.files[ran.file];
       std::vector<LineCost>& costs = side == old_side ? file.old_costs : file.new_costs;
       costs.push_back({ran.line, ran.cost});
+    }
+  }
+
+  void make_functions_inclusive(Side side, size_t event) {
+    const Rollup rollup = roll_up(*profiles_[side]);
+    for (FunctionChange& function : result_.functions) on_side(function.cost, side) = 0;
+    for (const RollupRow& row : rollup.rows) {
+      on_side(result_.functions[functions_.pair_of[side][row.function]].cost, side) +=
+          (*rollup.inclusive)[row.costs][event];
     }
   }
 
@@ -208,13 +223,15 @@ class Differ {
 };
 
 std::vector<EventChange> shared_events(const Profile& before, const Profile& after) {
-  const Costs old_totals = before.totals();
-  const Costs new_totals = after.totals();
+  const std::vector<std::string> old_events = events_with_peak(before);
+  const std::vector<std::string> new_events = events_with_peak(after);
+  const Costs old_totals = totals_with_peak(before);
+  const Costs new_totals = totals_with_peak(after);
   std::vector<EventChange> events;
-  for (size_t event = 0; event < after.events.size(); ++event) {
-    if (const auto old_event = before.find_event(after.events[event])) {
-      events.push_back({after.events[event], {old_totals[*old_event], new_totals[event]}});
-    }
+  for (size_t event = 0; event < new_events.size(); ++event) {
+    const size_t old_event = std::ranges::find(old_events, new_events[event]) - old_events.begin();
+    if (old_event < old_events.size())
+      events.push_back({new_events[event], {old_totals[old_event], new_totals[event]}});
   }
   if (events.empty()) {
     throw bad_input("the profiles have no event in common ({} against {}); measure both in the same way",
@@ -281,8 +298,13 @@ CallCause call_cause(const FunctionChange& function) {
 std::span<const FunctionChange> ProfileDiff::changed_functions() const { return changed_rows(functions); }
 std::span<const FileChange> ProfileDiff::changed_files() const { return changed_rows(files); }
 
-ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std::optional<std::string>& event) {
+ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std::optional<std::string>& event,
+                          CostKind kind) {
   ProfileDiff diff;
+  diff.is_inclusive = kind == CostKind::inclusive;
+  if (diff.is_inclusive && !(has_call_sites(before) && has_call_sites(after))) {
+    throw bad_input("--inclusive needs to know which line made each call; make both runs with --calls");
+  }
   diff.events = shared_events(before, after);
   diff.event = event.value_or(diff.events.front().event);
   const Sides<size_t> events{require_event(before, diff.event), require_event(after, diff.event)};

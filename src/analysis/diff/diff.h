@@ -93,6 +93,7 @@ struct ProfileDiff {
   Change total;
   std::vector<EventChange> events;  ///< Every event that both profiles have.
   std::optional<Change> code_size;  ///< Text bytes of the program and of the libraries whose source is known.
+  bool is_inclusive = false;        ///< Functions and lines have what they called too, and so do not add up.
   bool complete = true;
   std::optional<bool> repeatable;  ///< False if either run is not, and otherwise unknown if either does not say.
 
@@ -109,7 +110,10 @@ struct ProfileDiff {
   [[nodiscard]] std::span<const FileChange> changed_files() const;
 };
 
+enum class CostKind : uint8_t { self, inclusive };
+
 /// With no `event`, it compares the first that both profiles have. Throws `bad_input` if either lacks the event.
-ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std::optional<std::string>& event = {});
+ProfileDiff diff_profiles(const Profile& before, const Profile& after, const std::optional<std::string>& event = {},
+                          CostKind kind = CostKind::self);
 
 }  // namespace whittle

@@ -1,5 +1,3 @@
-// Nothing here recurses: a call tree may be a million deep.
-
 #include "analysis/rollup/call_graph.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -7,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/rollup/call_paths.h"
 #include "analysis/rollup/cycles.h"
 #include "base/function_name.h"
 
@@ -54,16 +53,6 @@ class CallGraphBuilder {
   /// once.
   void add_paths() {
     const std::vector<CallNode>& nodes = profile_.call_nodes;
-    std::vector<Index> first_child(nodes.size(), no_index);
-    std::vector<Index> next_sibling(nodes.size(), no_index);
-    Index first_root = no_index;
-    for (Index child = nodes.size(); child-- > 0;) {
-      const Index parent = nodes[child].parent;
-      Index& first = parent == no_index ? first_root : first_child[parent];
-      next_sibling[child] = first;
-      first = child;
-    }
-
     std::vector<uint32_t> function_depth(profile_.functions.size());
     std::vector<uint32_t> edge_depth;
     std::vector<Index> open_edges;
@@ -72,7 +61,7 @@ class CallGraphBuilder {
       std::ranges::transform(costs, so_far, costs.begin(), std::minus());
     };
     const auto enter = [&](Index node) {
-      const auto& [parent, site, function, calls] = nodes[node];
+      const auto& [parent, site, function, calls, call_site] = nodes[node];
       if (function_depth[merged(function)]++ == 0) start(graph_.inclusive[merged(function)]);
       const Index edge = count_calls(parent == no_index ? no_index : nodes[parent].function, function, calls);
       edge_depth.resize(graph_.edges.size());
@@ -87,20 +76,7 @@ class CallGraphBuilder {
       if (edge != no_index && --edge_depth[edge] == 0) add_costs(graph_.edges[edge].inclusive, so_far);
       open_edges.pop_back();
     };
-    Index node = first_root;
-    while (node != no_index) {
-      enter(node);
-      if (first_child[node] != no_index) {
-        node = first_child[node];
-        continue;
-      }
-      leave(node);
-      while (next_sibling[node] == no_index && nodes[node].parent != no_index) {
-        node = nodes[node].parent;
-        leave(node);
-      }
-      node = next_sibling[node];
-    }
+    walk_call_paths(profile_, enter, leave);
     std::ranges::sort(graph_.edges, {}, [](const CallEdge& edge) { return std::pair(edge.caller, edge.callee); });
   }
 

@@ -17,7 +17,9 @@ bool is_library_source(std::string_view path) {
          std::ranges::any_of(folders, [&](const char* folder) { return normal.find(folder) != normal.npos; });
 }
 
-void charge_to_own_code(Profile& profile) {
+namespace {
+
+std::vector<Index> innermost_frames_with_own_source(const Profile& profile) {
   std::vector<bool> is_own;
   is_own.reserve(profile.files.size());
   for (const SourceFile& file : profile.files) is_own.push_back(!is_library_source(file.path));
@@ -32,6 +34,25 @@ void charge_to_own_code(Profile& profile) {
       own_frame[index] = own_frame[frame.inlined_into];
     }
   }
+  return own_frame;
+}
+
+}  // namespace
+
+std::vector<Index> own_frames(const Profile& profile) {
+  std::vector<Index> own_frame = innermost_frames_with_own_source(profile);
+  for (Index frame = 0; frame < own_frame.size(); ++frame) {
+    const Index index = profile.functions[profile.frames[frame].function].object;
+    if (index == no_index) continue;
+    const Object& object = profile.objects[index];
+    const bool is_systems = object.kind == ObjectKind::system || (index != 0 && is_packaged(object.path));
+    if (is_systems) own_frame[frame] = no_index;
+  }
+  return own_frame;
+}
+
+void charge_to_own_code(Profile& profile) {
+  const std::vector<Index> own_frame = innermost_frames_with_own_source(profile);
   for (Site& site : profile.sites) {
     if (own_frame[site.frame] != no_index) site.frame = own_frame[site.frame];
   }

@@ -8,6 +8,9 @@
 #include <utility>
 
 #include "analysis/rollup/call_graph.h"
+#include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/inclusive.h"
+#include "analysis/rollup/own_code.h"
 #include "base/error.h"
 #include "base/function_name.h"
 #include "profile/events.h"
@@ -23,8 +26,9 @@ std::span<Count> add_rollup_row(Rollup& rollup, RollupRow row) {
   return rollup.self.add_row();
 }
 
-/// Groups the sites by `key_of(site)`, which may depend only on a site's frame and object.
-void group_sites(const Profile& profile, Rollup& rollup, const auto& key_of, const auto& row_of) {
+/// Groups the sites by `key_of(site)`, which may depend only on a site's frame and object. Returns each key's row.
+absl::flat_hash_map<uint64_t, Index> group_sites(const Profile& profile, Rollup& rollup, const auto& key_of,
+                                                 const auto& row_of) {
   absl::flat_hash_map<uint64_t, Index> row_of_key;
   Index row = no_index;
   for (size_t index = 0; index < profile.sites.size(); ++index) {
@@ -36,14 +40,12 @@ void group_sites(const Profile& profile, Rollup& rollup, const auto& key_of, con
     }
     add_costs(rollup.self[row], profile.site_costs[index]);
   }
+  return row_of_key;
 }
 
 /// For each function, what ran in its own code and in code inlined into it.
 CostTable costs_with_inlined_callees(const Profile& profile, std::span<const Index> merged_into) {
-  CostTable by_frame(profile.events.size(), profile.frames.size());
-  for (size_t site = 0; site < profile.sites.size(); ++site) {
-    add_costs(by_frame[profile.sites[site].frame], profile.site_costs[site]);
-  }
+  const CostTable by_frame = costs_by_frame(profile);
   CostTable by_function(profile.events.size(), profile.functions.size());
   std::vector<Index> last_charged(profile.functions.size(), no_index);
   for (Index frame = 0; frame < profile.frames.size(); ++frame) {
@@ -75,13 +77,16 @@ void add_inclusive_costs(const Profile& profile, Rollup& rollup, std::span<const
   }
 
   const CostTable own_code = by_source ? costs_with_inlined_callees(profile, merged_into) : CostTable();
+  const auto exact =
+      by_source && has_call_sites(profile) ? std::optional(inclusive_by_function(profile, merged_into)) : std::nullopt;
   CostTable& inclusive = rollup.inclusive.emplace(profile.events.size());
   for (RollupRow& row : rollup.rows) {
     row.calls = graph.calls[row.function];
     const std::span<Count> costs = inclusive.add_row();
-    add_costs(costs, graph.inclusive[row.function]);
+    add_costs(costs, exact ? exact->costs[row.function] : graph.inclusive[row.function]);
     const std::span<const Count> least = by_source ? own_code[row.function] : std::as_const(rollup.self)[row.costs];
-    row.inclusive_at_least = inlined[row.function] || costs[Profile::default_event] < least[Profile::default_event];
+    const bool is_in_doubt = exact ? exact->is_at_least[row.function] : inlined[row.function];
+    row.inclusive_at_least = is_in_doubt || costs[Profile::default_event] < least[Profile::default_event];
     if (row.inclusive_at_least) std::ranges::transform(costs, least, costs.begin(), std::ranges::max);
   }
 }
@@ -124,14 +129,31 @@ void group_by_line(const Profile& profile, Rollup& rollup) {
     auto& best = costliest.try_emplace(key.first, cost, key.second).first->second;
     best = std::max(best, {cost, key.second});
   }
-  group_sites(
+  const auto row_of = [&](const Frame& frame) {
+    const Index function = costliest.try_emplace(line_of(frame), 0, frame.function).first->second.second;
+    return RollupRow{source_name(profile, function), function, frame.file, profile.functions[function].object,
+                     frame.line};
+  };
+  auto rows = group_sites(
       profile, rollup, [&](const Site& site) { return line_of(profile.frames[site.frame]); },
-      [&](const Site& site) {
-        const Frame& frame = profile.frames[site.frame];
-        const Index function = costliest[line_of(frame)].second;
-        return RollupRow{source_name(profile, function), function, frame.file, profile.functions[function].object,
-                         frame.line};
-      });
+      [&](const Site& site) { return row_of(profile.frames[site.frame]); });
+  if (!has_call_sites(profile)) return;
+
+  const CostTable by_frame = inclusive_by_frame(profile);
+  CostTable& inclusive = rollup.inclusive.emplace(profile.events.size(), rollup.rows.size());
+  for (Index index = 0; index < by_frame.size(); ++index) {
+    const auto [row, is_new] = rows.try_emplace(line_of(profile.frames[index]), rollup.rows.size());
+    if (is_new) {
+      add_rollup_row(rollup, row_of(profile.frames[index]));
+      inclusive.add_row();
+    }
+    add_costs(inclusive[row->second], by_frame[index]);
+  }
+  // One inlined copy of a line may have called another.
+  const Costs totals = profile.totals();
+  for (size_t row = 0; row < inclusive.size(); ++row) {
+    std::ranges::transform(inclusive[row], totals, inclusive[row].begin(), std::ranges::min);
+  }
 }
 
 void group_by_file(const Profile& profile, Rollup& rollup) {
@@ -207,6 +229,16 @@ void add_rows(const Profile& profile, Rollup& rollup) {
   }
 }
 
+void put_own_code_first(const Profile& profile, std::vector<RollupRow>& rows) {
+  const std::vector<Index> own = own_frames(profile);
+  std::vector<bool> is_own_file(profile.files.size());
+  for (Index frame = 0; frame < own.size(); ++frame) {
+    if (own[frame] == frame && profile.frames[frame].file != no_index) is_own_file[profile.frames[frame].file] = true;
+  }
+  std::ranges::stable_partition(rows,
+                                [&](const RollupRow& row) { return row.file != no_index && is_own_file[row.file]; });
+}
+
 }  // namespace
 
 std::span<const Alias* const> Rollup::aliases_of(const RollupRow& row) const {
@@ -226,7 +258,43 @@ Rollup roll_up(const Profile& profile, const RollupOptions& options) {
     return std::tie(order[right.costs][event], left.name, left.costs) <
            std::tie(order[left.costs][event], right.name, right.costs);
   });
+  if (options.own_code_first) put_own_code_first(profile, rollup.rows);
   return rollup;
+}
+
+void add_frequencies(Rollup& rollup, const Profile& profile, const Frequencies& frequencies) {
+  std::vector<Count> entries = frequencies.entries;
+  entries.resize(profile.functions.size());
+  std::vector<bool> is_inferred(entries.size());
+  if (rollup.by == GroupBy::function) {
+    const std::vector<Index> merged_into = source_functions(profile);
+    for (Index function = 0; function < frequencies.entries.size(); ++function) {
+      entries[merged_into[function]] +=
+          frequencies.inlined_entries[function] + (merged_into[function] == function ? 0 : entries[function]);
+      if (frequencies.inlined_entries[function] != 0) is_inferred[merged_into[function]] = true;
+    }
+  }
+  for (RollupRow& row : rollup.rows) {
+    if (rollup.by == GroupBy::function || rollup.by == GroupBy::symbol) row.runs = entries[row.function];
+    row.runs_are_inferred = rollup.by == GroupBy::function && is_inferred[row.function];
+    const auto line = frequencies.runs.find({row.file, row.line});
+    if (rollup.by == GroupBy::line && line != frequencies.runs.end()) row.runs = line->second;
+  }
+}
+
+Rollup roll_up_with_frequencies(const Profile& profile) {
+  Rollup rollup = roll_up(profile);
+  if (const std::optional<Frequencies> frequencies = frequencies_of(profile))
+    add_frequencies(rollup, profile, *frequencies);
+  return rollup;
+}
+
+CostTable costs_by_frame(const Profile& profile) {
+  CostTable by_frame(profile.events.size(), profile.frames.size());
+  for (size_t site = 0; site < profile.sites.size(); ++site) {
+    add_costs(by_frame[profile.sites[site].frame], profile.site_costs[site]);
+  }
+  return by_frame;
 }
 
 std::string_view source_name(const Profile& profile, Index function) {

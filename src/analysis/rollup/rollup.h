@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profile/profile.h"
+#include "analysis/flow/frequencies.h"
 
 namespace whittle {
 
@@ -28,7 +28,9 @@ struct RollupRow {
   std::optional<Count> calls;  ///< How often a function was called, or a region entered, if that is known.
   /// Some of the function ran without being called, as inlined copies do, so `inclusive` is a lower bound.
   bool inclusive_at_least = false;
-  Index costs = 0;  ///< Its row of `self` and `inclusive`.
+  Index costs = 0;                 ///< Its row of `self` and `inclusive`.
+  std::optional<Count> runs;       ///< How often a line ran, or a function was entered. See `add_frequencies`.
+  bool runs_are_inferred = false;  ///< Some are of inlined copies, which have no entry that could be counted.
 };
 
 /// The whole cost, divided one way.
@@ -38,7 +40,8 @@ struct Rollup {
   size_t order_event = Profile::default_event;
   std::vector<RollupRow> rows;  ///< Costliest first.
   CostTable self;
-  std::optional<CostTable> inclusive;  ///< Present if the rows are functions or symbols and there is a call graph.
+  std::optional<CostTable>
+      inclusive;  ///< Present for functions and symbols with a call graph, and for lines with call sites.
   /// The other names of the rows that are functions or symbols, by `RollupRow::function`. They point into the profile.
   std::map<Index, std::vector<const Alias*>> aliases;
 
@@ -49,9 +52,18 @@ struct RollupOptions {
   GroupBy by = GroupBy::function;
   size_t event = Profile::default_event;  ///< The event that orders the rows.
   bool order_by_inclusive = false;
+  bool own_code_first = false;
 };
 
 Rollup roll_up(const Profile& profile, const RollupOptions& options = {});
+
+/// For rows that are lines, functions or symbols. `frequencies` may be from before the costs were moved by `--blame`.
+void add_frequencies(Rollup& rollup, const Profile& profile, const Frequencies& frequencies);
+/// By function, with entries.
+Rollup roll_up_with_frequencies(const Profile& profile);
+
+/// The cost of each frame's own instructions.
+CostTable costs_by_frame(const Profile& profile);
 
 /// A function's name without the suffix of a clone.
 std::string_view source_name(const Profile& profile, Index function);

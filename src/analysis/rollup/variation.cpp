@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/rollup.h"
 
 namespace whittle {
@@ -60,8 +61,8 @@ bool Variation::identical() const {
 }
 
 void VariationTally::add(const Profile& profile) {
-  const Costs totals = profile.totals();
-  variation_.events = profile.events;
+  const Costs totals = totals_with_peak(profile);
+  variation_.events = events_with_peak(profile);
   variation_.totals.resize(totals.size());
   for (size_t event = 0; event < totals.size(); ++event) {
     widen(variation_.totals[event], totals[event], variation_.runs == 0);

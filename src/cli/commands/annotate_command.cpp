@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <memory>
-#include <sstream>
 
 #include "analysis/annotate/listing.h"
-#include "analysis/rollup/own_code.h"
+#include "analysis/rollup/blame.h"
+#include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/rollup.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/cost_view_options.h"
 #include "cli/print_report.h"
 #include "cli/source_map_option.h"
 #include "formats/any_profile.h"
@@ -27,21 +29,24 @@ struct AnnotateArguments {
   bool all = false;
   bool assembly = false;
   bool plain = false;
-  bool own_code = false;
+  CostView view;
   bool json = false;
 };
+
+std::vector<std::string> event_names(const AnnotateArguments& arguments) {
+  std::vector<std::string> names;
+  for (const std::string& list : arguments.events) std::ranges::move(pieces(list, ','), std::back_inserter(names));
+  return names;
+}
 
 /// By default the first event, with `Rep` beside it where that is large enough to matter.
 std::vector<size_t> chosen_events(const Profile& profile, const AnnotateArguments& arguments) {
   std::vector<size_t> events;
-  for (const std::string& list : arguments.events) {
-    std::istringstream names(list);
-    for (std::string name; std::getline(names, name, ',');) {
-      if (name == "all") {
-        for (size_t event = 0; event < profile.events.size(); ++event) events.push_back(event);
-      } else {
-        events.push_back(require_event(profile, name));
-      }
+  for (const std::string& name : event_names(arguments)) {
+    if (name == "all") {
+      for (size_t event = 0; event < profile.events.size(); ++event) events.push_back(event);
+    } else {
+      events.push_back(require_event(profile, name));
     }
   }
   if (!events.empty()) return events;
@@ -76,10 +81,20 @@ int run_annotate(const AnnotateArguments& arguments) {
   Profile profile = load_profile(
       named_or_last_run(take_profile_name(request.names)),
       {.source = true, .addresses = arguments.assembly, .calls = false, .source_map = arguments.source_map});
-  if (arguments.own_code) charge_to_own_code(profile);
+  if (arguments.assembly && arguments.view.blame)
+    throw bad_input("--blame is for lines of source; leave it out, or --asm");
+  const bool has_details = !arguments.assembly && (!arguments.plain || arguments.json);
+  LineDetails details = has_details ? frequencies_by_line(profile, frequencies_of(profile)) : LineDetails();
+  CostView view = arguments.view;
+  for (const std::string& name : event_names(arguments)) {
+    add_derived_event(profile, name);
+    if (name == peak_name) view.event = name;
+  }
+  apply_view(profile, view);
   const AnnotationStyle style{chosen_events(profile, arguments), arguments.plain,
                               arguments.plain ? Terminal() : Terminal::of(stdout)};
   request.event = style.events.front();
+  if (has_details) add_callees(details, profile, request.event);
 
   std::vector<std::string> warnings = profile.warnings;
   const auto print = [&](const auto& result, const auto& text, const auto& write_fields) {
@@ -90,7 +105,7 @@ int run_annotate(const AnnotateArguments& arguments) {
   if (arguments.assembly) {
     print(list_instructions(profile, request), listing_text, write_listing_fields);
   } else {
-    const Annotation annotation = annotate(profile, request);
+    const Annotation annotation = annotate(profile, request, std::move(details));
     warnings.insert(warnings.end(), annotation.warnings.begin(), annotation.warnings.end());
     print(annotation, annotation_text, write_annotation_fields);
   }
@@ -112,7 +127,8 @@ Command annotate_command() {
                "A profile, by default the last run; then files and functions, by default the hot lines"},
               {"--asm", &arguments->assembly, "Show machine instructions"},
               {"--plain", &arguments->plain, "Print every line, without numbers or shares, for a text diff tool"},
-              {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
+              own_code_option(arguments->view.own_code),
+              blame_option(arguments->view.blame),
               {"--event", &arguments->events, "The columns, such as D1mr,Dr or all; the first decides what is hot",
                "NAME"},
               {"-n,--limit", &arguments->limit, "Hot lines to show (default 20)", "N"},

@@ -3,8 +3,10 @@
 #include <memory>
 
 #include "analysis/diff/diff.h"
+#include "analysis/rollup/blame.h"
 #include "analysis/rollup/own_code.h"
 #include "cli/commands/commands.h"
+#include "cli/cost_view_options.h"
 #include "cli/diff_revisions.h"
 #include "cli/html_option.h"
 #include "cli/print_report.h"
@@ -13,6 +15,7 @@
 #include "project/store/recent_runs.h"
 #include "report/diff/diff_report.h"
 #include "report/html/diff_page.h"
+#include "report/profile/quickfix.h"
 #include "report/project/comparison_report.h"
 
 namespace whittle::cli {
@@ -25,6 +28,9 @@ struct DiffArguments {
   int64_t limit = default_diff_rows;
   bool all = false;
   bool own_code = false;
+  bool blame = false;
+  bool inclusive = false;
+  bool quickfix = false;
   std::vector<std::string> source_map;
   HtmlOption html;
 
@@ -76,53 +82,75 @@ std::string revisions_page(const RevisionComparison& comparison) {
   return page.render(warnings);
 }
 
-ProfileDiff diff_own_code(Profile& before, Profile& after, const DiffArguments& arguments) {
-  charge_to_own_code(before);
-  charge_to_own_code(after);
-  return diff_profiles(before, after, arguments.project.event);
+ProfileDiff diff_in_view(Profile& before, Profile& after, const DiffArguments& arguments) {
+  for (Profile* profile : {&before, &after})
+    apply_view(*profile, {arguments.project.event, arguments.own_code, arguments.blame});
+  return diff_profiles(before, after, arguments.project.event,
+                       arguments.inclusive ? CostKind::inclusive : CostKind::self);
 }
 
 std::string own_code_hint(const ProfileDiff& diff, const DiffArguments& arguments) {
+  if (arguments.blame || arguments.inclusive) return "";
   const auto changed = diff.changed_functions();
   const auto is_inlined_library = [](const FunctionChange& row) { return row.inlined && is_library_source(row.file); };
   const bool helps = std::ranges::any_of(changed.first(std::min<size_t>(changed.size(), 3)), is_inlined_library);
   return helps && !arguments.own_code ? "\n--own-code charges inlined library code to the line that called it.\n" : "";
 }
 
-void print_diff(const ProfileDiff& diff, const DiffArguments& arguments) {
+std::string quickfix_text(const Profile& before, const Profile& after, const ProfileDiff& diff,
+                          const DiffArguments& arguments) {
+  return diff_quickfix(before, after, diff, arguments.most_rows() == 0 ? SIZE_MAX : arguments.most_rows());
+}
+
+void print_diff(const Profile& before, const Profile& after, const ProfileDiff& diff, const DiffArguments& arguments) {
   print_report(
       arguments.project.json, diff.warnings,
-      [&] { return diff_text(diff, Terminal::of(stdout), arguments.most_rows()) + own_code_hint(diff, arguments); },
+      [&] {
+        if (arguments.quickfix) return quickfix_text(before, after, diff, arguments);
+        return diff_text(diff, Terminal::of(stdout), arguments.most_rows()) + own_code_hint(diff, arguments);
+      },
       [&](JsonWriter& json) { write_diff_fields(json, diff); });
 }
 
 void print_comparison(const RevisionComparison& comparison, const DiffArguments& arguments) {
   print_report(
       arguments.project.json, comparison.warnings,
-      [&] { return comparison_text(comparison, Terminal::of(stdout), arguments.most_rows()); },
+      [&] {
+        if (!arguments.quickfix) return comparison_text(comparison, Terminal::of(stdout), arguments.most_rows());
+        std::string text;
+        for (const BenchmarkComparison& benchmark : comparison.benchmarks) {
+          text += quickfix_text(benchmark.old_profile, benchmark.new_profile, benchmark.diff, arguments);
+        }
+        return text;
+      },
       [&](JsonWriter& json) { write_comparison_fields(json, comparison); });
   if (const std::string failures = comparison.failures(); !failures.empty()) throw could_not_measure("{}", failures);
 }
 
 int run_diff(const DiffArguments& arguments) {
   if (arguments.limit < 0) throw bad_input("--limit is negative; give a number of rows, or 0 for all");
+  if (arguments.blame && arguments.inclusive)
+    throw bad_input("--blame and --inclusive are two views of a line; choose one");
+  if (arguments.quickfix && arguments.project.json) throw bad_input("--quickfix does not go with --json; choose one");
+  if (arguments.inclusive && arguments.html) throw bad_input("a page of changes has no inclusive view; try --blame");
   arguments.html.check();
   if (names_revisions(arguments.old_name, arguments.new_name)) {
     if (!arguments.source_map.empty()) throw bad_input("--source-map is for profiles; set source_map in whittle.toml");
-    RevisionComparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project);
+    const bool needs_calls = arguments.blame || arguments.inclusive;
+    RevisionComparison comparison =
+        compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project, needs_calls);
     for (BenchmarkComparison& benchmark : comparison.benchmarks) {
-      if (!arguments.own_code || !benchmark.failure.empty()) continue;
-      benchmark.diff = diff_own_code(benchmark.old_profile, benchmark.new_profile, arguments);
+      if (!(arguments.own_code || needs_calls) || !benchmark.failure.empty()) continue;
+      benchmark.diff = diff_in_view(benchmark.old_profile, benchmark.new_profile, arguments);
     }
     if (arguments.html) arguments.html.write(revisions_page(comparison));
     print_comparison(comparison, arguments);
     return 0;
   }
   auto [before, after] = load_both(arguments);
-  const ProfileDiff diff = arguments.own_code ? diff_own_code(before, after, arguments)
-                                              : diff_profiles(before, after, arguments.project.event);
+  const ProfileDiff diff = diff_in_view(before, after, arguments);
   if (arguments.html) arguments.html.write(profiles_page(before, after, diff, arguments));
-  print_diff(diff, arguments);
+  print_diff(before, after, diff, arguments);
   return 0;
 }
 
@@ -140,7 +168,10 @@ Command diff_command() {
           {"NEW", &arguments->new_name, "Likewise; by default the last run, or after a revision the working tree"},
           {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
           {"--all", &arguments->all, "Show every row"},
-          {"--own-code", &arguments->own_code, "Charge inlined library code to the line that called it"},
+          own_code_option(arguments->own_code),
+          blame_option(arguments->blame),
+          {"--inclusive", &arguments->inclusive, "Compare functions and lines with all that they call; needs --calls"},
+          quickfix_option(arguments->quickfix),
           arguments->html.option(),
           source_map_option(arguments->source_map),
       }),

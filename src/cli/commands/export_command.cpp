@@ -3,6 +3,9 @@
 #include <memory>
 
 #include "analysis/rollup/call_graph.h"
+#include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/derived_events.h"
+#include "analysis/rollup/inclusive.h"
 #include "analysis/rollup/rollup.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -13,6 +16,7 @@
 #include "formats/pprof_writer.h"
 #include "output/terminal.h"
 #include "project/store/recent_runs.h"
+#include "report/profile/lcov.h"
 #include "report/profile/tracker_json.h"
 
 namespace whittle::cli {
@@ -35,11 +39,27 @@ std::string benchmark_name(const Profile& profile, const ExportArguments& argume
   return shell_quoted(words);
 }
 
+std::string as_callgrind(const Profile& profile) {
+  if (!has_call_sites(profile)) return callgrind_text(profile, call_graph(profile).edges);
+  std::vector<WrittenCalls> all;
+  for (SiteCalls& calls : calls_by_site(profile, Recursion::to_outermost_call)) {
+    all.push_back({{calls.caller, calls.callee, calls.calls, std::move(calls.cost)}, calls.site});
+  }
+  return callgrind_text_with_sites(profile, all);
+}
+
+void write_lcov(const Profile& profile, const TextSink& write) {
+  const Coverage coverage = lcov_coverage(profile);
+  print_warnings(coverage.warnings);
+  write(coverage.text);
+}
+
 void write_export(const Profile& profile, const ExportArguments& arguments, const TextSink& write) {
   const std::string& format = arguments.format;
   const size_t event = arguments.event ? require_event(profile, *arguments.event) : Profile::default_event;
   if (format == "cachegrind") return write(cachegrind_text(profile));
-  if (format == "callgrind") return write(callgrind_text(profile, call_graph(profile).edges));
+  if (format == "callgrind") return write(as_callgrind(profile));
+  if (format == "lcov") return write_lcov(profile, write);
   if (format == "bencher") return write(bencher_json(profile, benchmark_name(profile, arguments)));
   if (format == "github-benchmark") return write(github_benchmark_json(profile, benchmark_name(profile, arguments)));
   if (format == "pprof" && !has_call_graph(profile)) return write(pprof_bytes(profile, nullptr, event));
@@ -58,8 +78,8 @@ int run_export(const ExportArguments& arguments) {
   if (to_file && arguments.profile && std::filesystem::equivalent(*arguments.profile, *arguments.output, error)) {
     throw bad_input("{} is the profile itself, which would be lost; choose another output", *arguments.output);
   }
-  const Profile profile =
-      load_profile(named_or_last_run(arguments.profile), {.addresses = arguments.format == "callgrind"});
+  Profile profile = load_profile(named_or_last_run(arguments.profile), {.addresses = arguments.format == "callgrind"});
+  if (arguments.event) add_derived_event(profile, *arguments.event);
   print_warnings(profile.warnings);
   if (!profile.complete) print_warnings({{"the profile is incomplete, so its counts are too low; run it again"}});
   if (to_file) {
@@ -86,7 +106,7 @@ Command export_command() {
                .destination = &arguments->format,
                .help = "The format to write",
                .value_name = "FORMAT",
-               .choices = {"cachegrind", "callgrind", "folded", "pprof", "bencher", "github-benchmark"},
+               .choices = {"cachegrind", "callgrind", "folded", "pprof", "lcov", "bencher", "github-benchmark"},
                .required = true},
               {"-o,--output", &arguments->output, "Where to write; by default standard output", "FILE"},
               {"--event", &arguments->event, "What folded counts and pprof shows first; by default instructions",

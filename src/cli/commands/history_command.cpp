@@ -23,6 +23,7 @@ struct HistoryArguments {
   std::optional<std::string> tags;
   std::optional<int64_t> steps;
   std::optional<int64_t> jobs;
+  std::optional<int64_t> explain;
   std::optional<std::string> shard;
   std::optional<std::string> baseline;
   std::optional<std::string> min_step;
@@ -98,6 +99,8 @@ History measure_history(const HistoryArguments& arguments) {
   HistoryOptions options{.reuse = arguments.retry ? Reuse::successes : Reuse::all, .baseline = arguments.baseline};
   options.event = arguments.project.event.value_or(options.event);
   if (arguments.html) options.explained_steps = SIZE_MAX;  // On the page, any step can be clicked.
+  const bool shows_steps = !arguments.shard && arguments.csv != "" && arguments.svg != "";
+  options.steps_with_lines = shows_steps ? arguments.explain.value_or(options.steps_with_lines) : 0;
   if (arguments.min_step) options.min_step = limit_argument(*arguments.min_step, "--min-step");
   Measurer measurer(
       arguments.project.applied_to(arguments.series ? read_series_config(*arguments.series) : read_project_config()));
@@ -122,6 +125,7 @@ void validate(HistoryArguments& arguments) {
     arguments.range = std::exchange(*taken, "");
   }
   if (arguments.steps.value_or(1) < 1) throw bad_input("--steps takes a number from 1 up");
+  if (arguments.explain.value_or(0) < 0) throw bad_input("--explain takes a number from 0 up");
   if (arguments.jobs.value_or(1) < 1) throw bad_input("--jobs takes a number from 1 up");
 }
 
@@ -164,6 +168,7 @@ Command history_command() {
           {"--shard", &arguments->shard, "Only every Nth point, starting with the Ith", "I/N"},
           {"--baseline", &arguments->baseline, "The point that is 100% (default the first)", "POINT"},
           {"--min-step", &arguments->min_step, "List only larger changes as steps (default 0.01%)", "LIMIT"},
+          {"--explain", &arguments->explain, "Trace the N largest steps to your own lines (default 3)", "N"},
           {"--retry", &arguments->retry, "Try again the commits that are on record as broken"},
           {.names = "--csv",
            .destination = &arguments->csv,

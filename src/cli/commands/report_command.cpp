@@ -1,14 +1,21 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/rollup/blame.h"
+#include "analysis/rollup/derived_events.h"
 #include "cli/commands/commands.h"
+#include "cli/cost_view_options.h"
 #include "cli/html_option.h"
+#include "cli/print_report.h"
 #include "cli/source_map_option.h"
 #include "formats/any_profile.h"
 #include "project/store/recent_runs.h"
 #include "report/html/profile_page.h"
+#include "report/profile/branch_report.h"
+#include "report/profile/heap_report.h"
 #include "report/profile/profile_json.h"
 #include "report/profile/profile_text.h"
+#include "report/profile/quickfix.h"
 
 namespace whittle::cli {
 namespace {
@@ -16,20 +23,33 @@ namespace {
 struct ReportArguments {
   std::optional<std::string> profile;
   std::string by = "function";
-  std::optional<std::string> event;
+  CostView view;
   std::optional<std::string> function;
   std::vector<std::string> source_map;
   bool inclusive = false;
   int64_t limit = 30;
   bool all = false;
   bool json = false;
+  bool quickfix = false;
   HtmlOption html;
+
+  [[nodiscard]] size_t most_rows() const { return all ? SIZE_MAX : limit; }
 };
+
+/// These have tables of their own, as their rows do not divide the cost.
+constexpr std::array<std::string_view, 3> other_tables{"branch", "allocation", "copy"};
+
+std::vector<std::string> choices_of_rows() {
+  std::vector<std::string> names(group_names.begin(), group_names.end());
+  names.insert(names.end(), other_tables.begin(), other_tables.end());
+  return names;
+}
 
 RollupOptions rollup_options(const ReportArguments& arguments, const Profile& profile) {
   return {.by = static_cast<GroupBy>(std::ranges::find(group_names, arguments.by) - group_names.begin()),
-          .event = arguments.event ? require_event(profile, *arguments.event) : Profile::default_event,
-          .order_by_inclusive = arguments.inclusive};
+          .event = arguments.view.event ? require_event(profile, *arguments.view.event) : Profile::default_event,
+          .order_by_inclusive = arguments.inclusive,
+          .own_code_first = arguments.inclusive && arguments.view.own_code};
 }
 
 /// Why a grouping has nothing to show.
@@ -44,15 +64,67 @@ std::optional<std::string> missing_detail(const Profile& profile, GroupBy by) {
   return std::nullopt;
 }
 
-int report_profile(const ReportArguments& arguments) {
-  if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
-  arguments.html.check();
-  const Profile profile =
-      load_profile(named_or_last_run(arguments.profile),
-                   arguments.html ? ProfileNeeds{.source = true, .addresses = true, .source_map = arguments.source_map}
-                                  : ProfileNeeds{.lines = arguments.by == "line"});
-  const Rollup rollup = roll_up(profile, rollup_options(arguments, profile));
+/// `table` has the members of a `BranchReport`.
+void print_other_table(const ReportArguments& arguments, const Profile& profile, const auto& table) {
+  if (arguments.inclusive || arguments.function) {
+    throw bad_input("--inclusive and --function do not go with --by {}; leave them out", arguments.by);
+  }
+  if (arguments.html) arguments.html.write(html::profile_page(profile, {.view = arguments.by}));
+  const Terminal terminal = Terminal::of(stdout);
+  print_report(
+      arguments.json, profile.warnings,
+      [&] {
+        return arguments.quickfix ? table.quickfix(arguments.most_rows())
+                                  : totals_text(profile, terminal) + '\n' + table.text(arguments.most_rows(), terminal);
+      },
+      [&](JsonWriter& json) {
+        write_run_fields(json, profile);
+        json.field("by", arguments.by);
+        table.write_rows(json.key("rows"));
+      });
+}
+
+void report_branches(const ReportArguments& arguments, const Profile& profile) {
+  std::optional<Frequencies> frequencies = frequencies_of(profile);
+  if (!frequencies) throw bad_input("the profile has no branches; run again with this version's native engine");
+  const bool only_own = arguments.view.own_code || arguments.view.blame;
+  const size_t event = arguments.view.event ? require_event(profile, *arguments.view.event) : Profile::default_event;
+  print_other_table(arguments, profile, BranchReport(profile, std::move(frequencies->branches), only_own, event));
+}
+
+void report_heap(const ReportArguments& arguments, const Profile& profile) {
+  const std::string event = arguments.view.event.value_or(std::string(name_of("Allocs"_event)));
+  if (option_for_event(event) != "--heap")
+    throw bad_input("--by {} sorts by Allocs, Bytes or Peak, not by {}", arguments.by, event);
+  const auto what = arguments.by == "copy" ? HeapReport::Of::copies : HeapReport::Of::allocations;
+  print_other_table(arguments, profile, HeapReport(profile, what, event));
+}
+
+void check_peak_is_known(const ReportArguments& arguments) {
+  if (arguments.inclusive || arguments.function) {
+    throw bad_input("the peak is not known by call path; try --by allocation or --by line");
+  }
+  constexpr std::array<std::string_view, 3> not_code{"process", "thread", "region"};
+  if (std::ranges::count(not_code, arguments.by) != 0) {
+    throw bad_input("the peak is not known by {}; try --by allocation or --by line", arguments.by);
+  }
+}
+
+void report_costs(const ReportArguments& arguments, Profile& profile) {
+  if (arguments.view.event == peak_name) check_peak_is_known(arguments);
+  const bool has_lines = arguments.by == "function" || arguments.by == "symbol" || arguments.by == "line";
+  if (arguments.quickfix && !has_lines) throw bad_input("--quickfix needs rows that have lines; try --by line");
+  const std::optional<Frequencies> frequencies = has_lines ? frequencies_of(profile) : std::nullopt;
+  const std::optional<Profile> measured =
+      arguments.html && arguments.view.moves_cost() ? std::optional(profile) : std::nullopt;
+  apply_view(profile, arguments.view);
+  const RollupOptions options = rollup_options(arguments, profile);
+  Rollup rollup = roll_up(profile, options);
+  if (frequencies) add_frequencies(rollup, profile, *frequencies);
   if (arguments.inclusive && !rollup.inclusive) {
+    if (arguments.view.blame && has_lines)
+      throw bad_input("--blame and --inclusive are two views of a line; choose one");
+    if (arguments.by == "line") throw bad_input("--by line --inclusive needs call sites; run again with --calls");
     throw bad_input("--inclusive needs a profile made with --calls, and --by function or --by symbol");
   }
   std::vector<CallersAndCallees> functions;
@@ -60,24 +132,45 @@ int report_profile(const ReportArguments& arguments) {
   std::vector<std::string> warnings = profile.warnings;
   if (auto warning = missing_detail(profile, rollup.by)) warnings.push_back(*warning);
   if (arguments.html) {
-    const Index function = functions.empty() ? no_index : functions.front().row.function;
-    arguments.html.write(html::profile_page(profile, rollup_options(arguments, profile), function));
-  }
-
-  if (arguments.json) {
-    print_text(stdout, json_report(warnings, [&](JsonWriter& json) {
-                 write_report_fields(json, profile, rollup);
-                 if (arguments.function) write_callers_field(json, profile, rollup, functions);
-               }));
-    return 0;
+    arguments.html.write(
+        html::profile_page(profile, {.view = arguments.by,
+                                     .event = options.event,
+                                     .is_inclusive = arguments.inclusive,
+                                     .function = functions.empty() ? no_index : functions.front().row.function,
+                                     .measured = measured ? &*measured : nullptr}));
   }
   const Terminal terminal = Terminal::of(stdout);
-  print_text(stdout, totals_text(profile, terminal));
-  print_text(stdout, arguments.function
-                         ? callers_text(profile, rollup, functions, terminal)
-                         : '\n' + rollup_text(profile, rollup, arguments.all ? SIZE_MAX : arguments.limit, terminal));
-  flush_standard_output();
-  print_warnings(warnings);
+  print_report(
+      arguments.json, warnings,
+      [&] {
+        if (arguments.quickfix) return rollup_quickfix(profile, rollup, arguments.most_rows());
+        return totals_text(profile, terminal) +
+               (arguments.function ? callers_text(profile, rollup, functions, terminal)
+                                   : '\n' + rollup_text(profile, rollup, arguments.most_rows(), terminal));
+      },
+      [&](JsonWriter& json) {
+        write_report_fields(json, profile, rollup);
+        if (arguments.function) write_callers_field(json, profile, rollup, functions);
+      });
+}
+
+int report_profile(const ReportArguments& arguments) {
+  if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
+  if (arguments.quickfix && (arguments.json || arguments.function)) {
+    throw bad_input("--quickfix does not go with --json or --function; choose one");
+  }
+  arguments.html.check();
+  Profile profile =
+      load_profile(named_or_last_run(arguments.profile),
+                   arguments.html ? ProfileNeeds{.source = true, .addresses = true, .source_map = arguments.source_map}
+                                  : ProfileNeeds{.lines = arguments.by == "line"});
+  if (arguments.by == "branch") {
+    report_branches(arguments, profile);
+  } else if (std::ranges::count(other_tables, arguments.by) != 0) {
+    report_heap(arguments, profile);
+  } else {
+    report_costs(arguments, profile);
+  }
   return 0;
 }
 
@@ -89,21 +182,21 @@ Command report_command() {
       .name = "report",
       .summary = "Show where the instructions went",
       .examples = {"whittle report", "whittle report --by line --limit 10", "whittle report --function parse",
+                   "whittle report --by line --blame", "whittle report --by allocation --event Peak",
                    "whittle report callgrind.out.1234 --inclusive --json"},
       .options =
           {
               {"PROFILE", &arguments->profile, "Ours, or a Cachegrind or Callgrind file; by default the last run"},
-              {"--by",
-               &arguments->by,
-               "What a row is (default function)",
-               "WHAT",
-               {group_names.begin(), group_names.end()}},
-              {"--event", &arguments->event, "The event to show and sort by (default the first, Ir)", "NAME"},
+              {"--by", &arguments->by, "What a row is (default function)", "WHAT", choices_of_rows()},
+              {"--event", &arguments->view.event, "The event to sort by (default Ir), Peak, or Estimate", "NAME"},
               {"--inclusive", &arguments->inclusive, "Sort by inclusive cost; needs a call graph"},
               {"--function", &arguments->function, "Show its callers and callees; needs a call graph", "NAME"},
+              own_code_option(arguments->view.own_code),
+              blame_option(arguments->view.blame),
               {"-n,--limit", &arguments->limit, "Rows to show (default 30)", "N"},
               {"--all", &arguments->all, "Show every row"},
               {"--json", &arguments->json, "Print JSON, with every row and event"},
+              quickfix_option(arguments->quickfix),
               arguments->html.option(),
               source_map_option(arguments->source_map),
           },

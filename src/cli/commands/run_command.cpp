@@ -58,7 +58,7 @@ int run_program(const RunArguments& arguments) {
   const bool summarised = arguments.json || !arguments.quiet;
   // The summary is worked out while the profile is being compressed and written.
   auto rolling_up = std::async(summarised ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                               [&] { return roll_up(profile); });
+                               [&] { return arguments.json ? roll_up_with_frequencies(profile) : roll_up(profile); });
   destinations.save(runs.last);
 
   if (arguments.json) {

@@ -41,25 +41,28 @@ std::span<const int64_t> FlowSolver::solve(std::span<const BlockRecord> blocks, 
                                            std::span<const int64_t> counters, std::span<ExtraFlow> extra) {
   nodes_.assign(node_count(blocks.size()), {});
   counts_.assign(blocks.size(), 0);
+  falls_.assign(blocks.size(), 0);
   unknown_edges_.clear();
   const int64_t* counter = counters.data();
   for (uint32_t index = 0; index < blocks.size(); ++index) {
     const BlockRecord& block = blocks[index];
     const auto take_counter = [&](BlockRecord::Flags flag) { return (block.flags & flag) != 0 ? counter++ : nullptr; };
-    const auto add_branch = [&](uint32_t target, const int64_t* count) {
+    const auto add_branch = [&](uint32_t target, const int64_t* count, int64_t* result) {
       if (target == protocol::no_edge) return;
       const bool is_local = target != protocol::outside && target >= first;
-      int64_t* const result = target < first ? &extra[target].into_start : nullptr;
       add_edge({end_node(index), is_local ? start_node(target - first) : outside_node, result}, count);
     };
     nodes_[start_node(index)].surplus += extra[first + index].into_start;
     nodes_[end_node(index)].surplus += extra[first + index].into_end;
     if ((block.flags & BlockRecord::open) != 0) add_edge({outside_node, start_node(index), nullptr}, nullptr);
     add_edge({start_node(index), end_node(index), &counts_[index]}, take_counter(BlockRecord::counts_block));
-    add_branch(block.taken, nullptr);
-    add_branch(block.fall, take_counter(BlockRecord::counts_fall));
+    add_branch(block.taken, nullptr, block.taken < first ? &extra[block.taken].into_start : nullptr);
+    add_branch(block.fall, take_counter(BlockRecord::counts_fall), &falls_[index]);
   }
   for (uint32_t node = 1; node < nodes_.size(); ++node) solve_from_leaf(node);
+  for (uint32_t index = 0; index < blocks.size(); ++index) {
+    if (blocks[index].fall < first) extra[blocks[index].fall].into_start += falls_[index];
+  }
   return counts_;
 }
 

@@ -25,6 +25,8 @@ class FlowSolver {
   /// element for each block of the space, and gains what flows on into earlier fragments. So solve the newest first.
   std::span<const int64_t> solve(std::span<const protocol::BlockRecord> blocks, uint32_t first,
                                  std::span<const int64_t> counters, std::span<ExtraFlow> extra);
+  /// For the same blocks, the times that each went on to the instruction after its last.
+  [[nodiscard]] std::span<const int64_t> falls() const { return falls_; }
 
  private:
   struct Node {
@@ -46,6 +48,7 @@ class FlowSolver {
   std::vector<Node> nodes_;
   std::vector<Edge> unknown_edges_;
   std::vector<int64_t> counts_;
+  std::vector<int64_t> falls_;
 };
 
 }  // namespace whittle::flow

@@ -9,6 +9,7 @@ whittle_library(launcher
     function_answers.cpp
     generation.cpp
     harvester.cpp
+    heap_uses.cpp
     host_cpu.cpp
     hosted_command.cpp
     launcher.cpp

@@ -4,30 +4,42 @@
 
 namespace whittle::launcher {
 
-/// The call trees of all threads and processes, merged by path.
+/// The call trees of all threads and processes, merged by path. Functions and call sites are numbered by `Places`, and
+/// costs are in the order of the table of events.
 class CallPaths {
  public:
-  explicit CallPaths(std::vector<Event> events) : events_(std::move(events)), costs_(events_.size()) {}
+  explicit CallPaths(std::vector<Event> events)
+      : events_(std::move(events)),
+        costs_(events_.size()),
+        other_costs_(events_.size()),
+        inner_run_costs_(events_.size()) {}
 
-  /// The number of the function that starts there. No address stands for what a thread runs before its first function.
-  uint32_t function_at(ObjectAddress start);
-  /// `costs` is in the order of the table of events. Returns the merged node.
-  Index add(Index parent, uint32_t function, Count calls, std::span<const int64_t> costs);
+  /// Returns the merged node.
+  Index add(const CallNode& node, std::span<const int64_t> costs);
+  void add(const OtherCalls& other, std::span<const int64_t> costs);
+  void add_inner_runs(const OtherCalls& other, std::span<const int64_t> costs);
 
-  /// Leaves out the paths in which nothing was counted. The profile must have its sites.
-  void move_to(Profile& profile, std::span<const Index> final_objects);
+  /// Leaves out the paths in which nothing was counted. `sites` has the site of each place.
+  void move_to(Profile& profile, std::span<const Index> sites);
 
  private:
+  Index row_of(const OtherCalls& other);
+  void add_in_columns(std::span<Count> sum, std::span<const int64_t> costs) const;
   [[nodiscard]] bool has_cost(size_t node) const;
   /// The nodes with a call or a cost, and their ancestors.
   [[nodiscard]] std::vector<bool> needed_nodes() const;
+  /// `kept` has the final number of each node, or no_index.
+  void move_other_calls_to(Profile& profile, std::span<const Index> sites, std::span<const Index> kept);
 
   std::vector<Event> events_;
-  std::vector<ObjectAddress> function_starts_;
-  absl::flat_hash_map<ObjectAddress, uint32_t> functions_;
-  absl::flat_hash_map<std::pair<Index, uint32_t>, Index> children_;
-  std::vector<CallNode> nodes_;  ///< Until the end, they have no sites, and their functions are numbered as here.
+  /// Two nodes that have different sites stay apart, since neither says how much of its cost is its own site's.
+  absl::flat_hash_map<std::tuple<Index, Index, Index>, Index> children_;
+  std::vector<CallNode> nodes_;
   CostTable costs_;
+  absl::flat_hash_map<std::pair<Index, Index>, Index> other_rows_;
+  std::vector<OtherCalls> others_;
+  CostTable other_costs_;
+  CostTable inner_run_costs_;
 };
 
 }  // namespace whittle::launcher

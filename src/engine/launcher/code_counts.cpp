@@ -28,9 +28,9 @@ void CodeCounts::spread_early_exit(SiteCounts& sites, const protocol::EarlyExitR
 
   const bool block_counted = early_exit.block_counted != 0;
   if (block_counted) {
-    sites.add(address(early_exit.offset), not_run, -times);
+    sites.add(address(early_exit.offset), not_run, {-times});
   } else {
-    sites.add(address(block.offset), run, times);
+    sites.add(address(block.offset), run, {times});
   }
   for (const protocol::Probe& probe : fragment.probes) {
     const bool has_run = probe.offset < early_exit.offset;
@@ -48,7 +48,7 @@ void CodeCounts::spread_fragment(SiteCounts& sites, const Generation::Fragment& 
   InstructionRun code = fragment.code;
   for (size_t position = 0; position < fragment.blocks.size(); ++position) {
     const protocol::BlockRecord& block = fragment.blocks[position];
-    sites.add({object, record.base + block.offset}, code.take(block), passages[position]);
+    sites.add({object, record.base + block.offset}, code.take(block), {passages[position], solver_.falls()[position]});
   }
 
   // The probes' counters are the fragment's last.

@@ -38,6 +38,9 @@ void check_magnitudes(const Profile& profile) {
   check(profile.site_costs.counts());
   check(profile.call_node_costs.counts());
   for (const CallNode& node : profile.call_nodes) check({&node.calls, 1});
+  check(profile.other_call_costs.counts());
+  check(profile.inner_run_costs.counts());
+  for (const OtherCalls& other : profile.other_calls) check({&other.calls, 1});
   for (const Thread& thread : profile.threads) check(thread.costs);
   for (const Region& region : profile.regions) {
     check(region.costs);
@@ -67,6 +70,14 @@ void cross_check(const Profile& profile, const RunTotals& totals) {
   const Costs outside = totals.settings.selects_regions() ? Costs(events) : totals.costs_of(totals.outside_regions);
   expect_same(sum_of(profile.regions, outside), "region");
   if (totals.settings.calls) expect_same(sum_of(profile.call_node_costs, events), "call path");
+  if (!profile.heap) return;
+  HeapCounts allocated;
+  for (const HeapUse& use : profile.heap->uses)
+    allocated += use.action == HeapAction::allocate ? use.counts : HeapCounts();
+  Costs by_use = by_weight;
+  by_use[profile.column_of("Allocs"_event)] = allocated.calls;
+  by_use[profile.column_of("Bytes"_event)] = allocated.bytes;
+  expect_same(by_use, "use of the heap");
 }
 
 }  // namespace whittle::launcher

@@ -6,7 +6,8 @@
 #include "engine/launcher/call_paths.h"
 #include "engine/launcher/engine_run.h"
 #include "engine/launcher/file_versions.h"
-#include "engine/launcher/site_counts.h"
+#include "engine/launcher/heap_uses.h"
+#include "engine/launcher/places.h"
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
 
@@ -46,7 +47,9 @@ class RunTotals {
   protocol::Totals all{};
   protocol::Totals outside_regions{};
   SiteCounts sites;
+  Places places;
   CallPaths calls;
+  HeapUses heap;
   std::map<uint32_t, LoggedProcess> processes;             ///< By ID.
   std::map<std::pair<uint32_t, uint32_t>, Share> threads;  ///< By their process's ID, and their number in it.
   std::map<std::string, Share> regions;

@@ -14,13 +14,21 @@ constexpr uint64_t granule_bytes = 256;
 
 ObjectAddress address_of(const Site& site) { return {site.object, site.address}; }
 
-bool is_system_call(std::span<const uint8_t> instruction) {
-  const std::string_view bytes(reinterpret_cast<const char*>(instruction.data()), instruction.size());
-  constexpr std::string_view opcode = "\x0f\x05";
-  constexpr std::string_view prefixes =
-      "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3"
-      "\x40\x41\x42\x43\x44\x45\x46\x47\x48\x49\x4a\x4b\x4c\x4d\x4e\x4f";
-  return bytes.ends_with(opcode) && bytes.find_first_not_of(prefixes) == bytes.size() - opcode.size();
+InstructionKind kind_of(std::span<const uint8_t> instruction) {
+  static constexpr auto is_prefix = [] {
+    std::array<bool, 256> table{};
+    for (const int byte : {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3}) table[byte] = true;
+    std::fill_n(&table[0x40], 16, true);
+    return table;
+  }();
+  while (!instruction.empty() && is_prefix[instruction.front()]) instruction = instruction.subspan(1);
+  if (instruction.size() < 2) return InstructionKind::other;
+  const bool is_escaped = instruction[0] == 0x0f;
+  if (is_escaped && instruction[1] == 0x05) return InstructionKind::system_call;
+  // The last four are `loop` and its kin.
+  const bool is_branch =
+      is_escaped ? instruction[1] >> 4 == 8 : instruction[0] >> 4 == 7 || instruction[0] >> 2 == 0xe0 >> 2;
+  return is_branch ? InstructionKind::conditional_branch : InstructionKind::other;
 }
 
 Index site_at_or_before(const Profile& profile, ObjectAddress where) {
@@ -58,8 +66,8 @@ void SiteCounts::add_to_footprint(const CountedRun& run) {
 void SiteCounts::start_batch() {
   for (; indexed_ < runs_.size(); ++indexed_) {
     CountedRun& run = runs_[indexed_];
-    if (merge(run.start, code_of(run), run.times)) {
-      run.times = 0;
+    if (merge(run.start, code_of(run), run.passages)) {
+      run.passages = {};
       continue;
     }
     run.same_start = std::exchange(latest_by_start_.try_emplace(run.start, no_index).first->second, indexed_);
@@ -67,37 +75,37 @@ void SiteCounts::start_batch() {
   }
 }
 
-void SiteCounts::add_to_shared_sites(ObjectAddress start, InstructionRun code, Count times) {
+void SiteCounts::add_to_shared_sites(ObjectAddress start, InstructionRun code, Passages passages) {
   while (!code.lengths.empty()) {
     const uint8_t length = code.lengths.front();
     const InstructionRun instruction = code.take_bytes(length);
     const auto [site, is_new] =
-        shared_sites_.try_emplace({start.address, start.object, length, is_system_call(instruction.bytes)});
+        shared_sites_.try_emplace({start.address, start.object, length, kind_of(instruction.bytes)});
     if (is_new) std::ranges::copy(instruction.bytes, site->second.bytes.begin());
-    site->second.times += times;
+    site->second.passages += {passages.times, code.lengths.empty() ? passages.falls : 0};
     start.address += length;
   }
 }
 
-bool SiteCounts::merge(ObjectAddress start, const InstructionRun& code, Count times) {
+bool SiteCounts::merge(ObjectAddress start, const InstructionRun& code, Passages passages) {
   const auto latest = latest_by_start_.find(start);
   size_t versions = 0;
   for (uint32_t known = latest == latest_by_start_.end() ? no_index : latest->second; known != no_index; ++versions) {
     CountedRun& run = runs_[known];
     if (std::ranges::equal(code.bytes, code_of(run).bytes)) {
-      run.times += times;
+      run.passages += passages;
       return true;
     }
     known = run.same_start;
   }
   if (versions < most_versions && !folded_objects_.contains(start.object)) return false;
-  add_to_shared_sites(start, code, times);
+  add_to_shared_sites(start, code, passages);
   return true;
 }
 
-void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Count times) {
-  if (times == 0 || code.lengths.empty() || merge(start, code, times)) return;
-  runs_.push_back({start, times, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
+void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Passages passages) {
+  if (passages.is_none() || code.lengths.empty() || merge(start, code, passages)) return;
+  runs_.push_back({start, passages, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
                    static_cast<uint16_t>(code.bytes.size()), no_index});
   pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
   pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
@@ -112,9 +120,9 @@ void SiteCounts::add_all(const SiteCounts& other) {
   start_batch();
   folded_objects_.insert(other.folded_objects_.begin(), other.folded_objects_.end());
   for (const auto& [likeness, site] : other.shared_sites_) {
-    shared_sites_.try_emplace(likeness, SharedSite{.bytes = site.bytes}).first->second.times += site.times;
+    shared_sites_.try_emplace(likeness, SharedSite{.bytes = site.bytes}).first->second.passages += site.passages;
   }
-  for (const CountedRun& run : other.runs_) add(run.start, other.code_of(run), run.times);
+  for (const CountedRun& run : other.runs_) add(run.start, other.code_of(run), run.passages);
   for (const auto& [key, count] : other.probes_) probes_[key] += count;
 }
 
@@ -127,7 +135,7 @@ std::vector<bool> SiteCounts::objects_used(size_t objects) const {
 
 std::vector<SiteCounts::CountedRun> SiteCounts::ordered_runs(std::span<const Index> final_objects) const {
   std::vector<CountedRun> ordered = runs_;
-  std::erase_if(ordered, [](const CountedRun& run) { return run.times == 0; });
+  std::erase_if(ordered, [](const CountedRun& run) { return run.passages.is_none(); });
   std::ranges::sort(ordered, {}, [&](const CountedRun& run) {
     return std::pair(final_objects[run.start.object], run.start.address);
   });
@@ -158,7 +166,7 @@ std::vector<SiteCounts::CountedRun> SiteCounts::unfolded_runs(std::span<const In
   }
   const auto is_folded = [&](const CountedRun& run) { return folded_objects_.contains(run.start.object); };
   for (const CountedRun& run : ordered) {
-    if (is_folded(run)) add_to_shared_sites(run.start, code_of(run), run.times);
+    if (is_folded(run)) add_to_shared_sites(run.start, code_of(run), run.passages);
   }
   std::erase_if(ordered, is_folded);
   return ordered;
@@ -179,7 +187,7 @@ class SiteCounts::Expansion {
     });
   }
 
-  void add(ObjectAddress start, const InstructionRun& code, Count times) {
+  void add(ObjectAddress start, const InstructionRun& code, Passages of_run) {
     const Index object = final_objects_[start.object];
     if (ObjectAddress{object, start.address} >= held_end_) release_held();
     held_end_ = std::max(held_end_, {object, start.address + code.bytes.size()});
@@ -189,13 +197,14 @@ class SiteCounts::Expansion {
       const FileAddress address = start.address + offset;
       const std::span<const uint8_t> bytes = code.bytes.subspan(offset, length);
       offset += length;
+      const Passages passages{of_run.times, offset == code.bytes.size() ? of_run.falls : 0};
       const auto shared =
-          shared_.empty() ? shared_.end() : shared_.find({address, start.object, length, is_system_call(bytes)});
+          shared_.empty() ? shared_.end() : shared_.find({address, start.object, length, kind_of(bytes)});
       if (shared != shared_.end()) {
-        shared->second.times += times;
+        shared->second.passages += passages;
         continue;
       }
-      held_.push_back({{.address = address, .object = object, .length = length}, times});
+      held_.push_back({{.address = address, .object = object, .length = length}, passages});
       std::ranges::copy(bytes, held_.back().site.bytes.begin());
     }
   }
@@ -208,15 +217,24 @@ class SiteCounts::Expansion {
 
   std::vector<Site> sites;
   std::vector<Count> counts;  ///< How often each site ran, which is at least once.
+  std::vector<Branch> branches;
+  std::vector<Index> system_calls;
 
  private:
   struct CountedSite {
     Site site;
-    Count times;
+    Passages passages;
   };
 
-  void append(const Site& site, Count times) {
+  void append(const Site& site, Passages passages) {
+    const auto [times, falls] = passages;
     if (times <= 0) return;
+    const auto number = static_cast<Index>(sites.size());
+    const InstructionKind kind = kind_of(std::span(site.bytes).first(site.length));
+    if (kind == InstructionKind::system_call) system_calls.push_back(number);
+    // After SIGKILL, the flow may not add up.
+    if (kind == InstructionKind::conditional_branch)
+      branches.push_back({number, times - std::clamp<Count>(falls, 0, times)});
     sites.push_back(site);
     counts.push_back(times);
   }
@@ -224,10 +242,10 @@ class SiteCounts::Expansion {
   void release_shared_up_to(ObjectAddress limit) {
     for (; !shared_left_.empty(); shared_left_.pop_back()) {
       const auto& [likeness, shared] = *shared_left_.back();
-      const auto [address, object, length, system_call] = likeness;
+      const auto [address, object, length, kind] = likeness;
       const Site site{.address = address, .object = final_objects_[object], .length = length, .bytes = shared.bytes};
       if (address_of(site) > limit) return;
-      append(site, shared.times);
+      append(site, shared.passages);
     }
   }
 
@@ -238,10 +256,10 @@ class SiteCounts::Expansion {
     }
     for (auto next = held_.begin(); next != held_.end();) {
       const Site& site = next->site;
-      Count times = 0;
-      for (; next != held_.end() && next->site == site; ++next) times += next->times;
+      Passages passages;
+      for (; next != held_.end() && next->site == site; ++next) passages += next->passages;
       release_shared_up_to(address_of(site));
-      append(site, times);
+      append(site, passages);
     }
     held_.clear();
   }
@@ -262,7 +280,7 @@ SiteCounts::Expansion SiteCounts::expand(std::span<const Index> final_objects) {
   size_t instructions = 0;
   for (const CountedRun& run : ordered) instructions += run.instructions;
   Expansion expansion(std::move(shared_sites_), final_objects, instructions);
-  for (const CountedRun& run : ordered) expansion.add(run.start, code_of(run), run.times);
+  for (const CountedRun& run : ordered) expansion.add(run.start, code_of(run), run.passages);
   expansion.finish();
   pool_ = std::vector<uint8_t>();
   return expansion;
@@ -279,14 +297,11 @@ void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects
     columns[find_event_row(profile.events[column]) - event_table.data()] = column;
   }
   profile.site_costs = CostTable(profile.events.size(), kept);
-  for (size_t site = 0; site < kept; ++site) {
-    const std::span<Count> costs = profile.site_costs[site];
-    costs[columns[index("Ir"_event)]] = counts[site];
-    if (is_system_call(std::span(profile.sites[site].bytes).first(profile.sites[site].length)) &&
-        profile.sites[site].object != vdso) {
-      costs[columns[index("Sys"_event)]] = counts[site];
-    }
+  for (size_t site = 0; site < kept; ++site) profile.site_costs[site][columns[index("Ir"_event)]] = counts[site];
+  for (const Index site : expansion.system_calls) {
+    if (profile.sites[site].object != vdso) profile.site_costs[site][columns[index("Sys"_event)]] = counts[site];
   }
+  profile.branches = std::move(expansion.branches);
   // An instruction that died half way may have iterations or misses but no site. A neighbour takes them.
   for (const auto& [key, count] : probes_) {
     const auto& [where, event] = key;
@@ -294,11 +309,6 @@ void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects
     const Index site = site_near(profile, {final_objects[where.object], where.address});
     profile.site_costs[site][columns[index(event)]] += count;
   }
-}
-
-Index site_at(const Profile& profile, ObjectAddress where) {
-  const Index site = site_at_or_before(profile, where);
-  return site != no_index && profile.sites[site].address == where.address ? site : no_index;
 }
 
 Index site_holding(const Profile& profile, ObjectAddress where) {

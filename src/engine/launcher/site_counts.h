@@ -30,6 +30,18 @@ struct ObjectAddress {
   }
 };
 
+enum class InstructionKind : uint8_t { other, system_call, conditional_branch };
+
+/// How often some instructions ran.
+struct Passages {
+  Count times = 0;
+  Count falls = 0;  ///< If the last of them is a conditional branch: the times that it was not taken.
+
+  Passages& operator+=(Passages more) { return *this = {times + more.times, falls + more.falls}; }
+  /// A branch that was left by a signal in one translation and decided in another sums to no times, but to a fall.
+  [[nodiscard]] bool is_none() const { return times == 0 && falls == 0; }
+};
+
 class SiteCounts {
  public:
   /// When a block is merged with earlier ones of the same code. A run of one batch need never pay for the index.
@@ -39,29 +51,28 @@ class SiteCounts {
   void merge_at_once() { merging_ = Merging::at_once; }
 
   void start_batch();
-  /// Each of the instructions ran so many times.
-  void add(ObjectAddress start, const InstructionRun& code, Count times);
+  void add(ObjectAddress start, const InstructionRun& code, Passages passages);
   void add(ObjectAddress where, Event event, Count count);
   void add_all(const SiteCounts& other);
 
   [[nodiscard]] std::vector<bool> objects_used(size_t objects) const;
-  /// Fills in the sites and their costs, with each object renumbered by `final_objects`. `Sys` goes to each `syscall`
-  /// instruction outside the vDSO. A count below zero is left out.
+  /// Fills in the sites, their costs and the branches, with each object renumbered by `final_objects`. `Sys` goes to
+  /// each `syscall` instruction outside the vDSO. A count below zero is left out.
   void write_to(Profile& profile, std::span<const Index> final_objects, Index vdso) &&;
 
  private:
   struct CountedRun {
     ObjectAddress start;
-    Count times;
+    Passages passages;
     uint32_t pool_offset;  ///< Of the lengths, and then the bytes.
     uint16_t instructions;
     uint16_t size;
     uint32_t same_start;  ///< An earlier one of these, or no_index.
   };
-  /// The versions of an instruction that may share a site: by address, object, length, and whether it is a system call.
-  using Likeness = std::tuple<FileAddress, Index, uint8_t, bool>;
+  /// The versions of an instruction that may share a site: by address, object, length and kind.
+  using Likeness = std::tuple<FileAddress, Index, uint8_t, InstructionKind>;
   struct SharedSite {
-    Count times = 0;
+    Passages passages;
     decltype(Site::bytes) bytes{};
   };
   using SharedSites = absl::flat_hash_map<Likeness, SharedSite>;
@@ -74,8 +85,8 @@ class SiteCounts {
 
   [[nodiscard]] InstructionRun code_of(const CountedRun& run) const;
   /// Adds to an indexed run or to shared sites. False if the code needs a run of its own.
-  bool merge(ObjectAddress start, const InstructionRun& code, Count times);
-  void add_to_shared_sites(ObjectAddress start, InstructionRun code, Count times);
+  bool merge(ObjectAddress start, const InstructionRun& code, Passages passages);
+  void add_to_shared_sites(ObjectAddress start, InstructionRun code, Passages passages);
   void add_to_footprint(const CountedRun& run);
   [[nodiscard]] std::vector<CountedRun> ordered_runs(std::span<const Index> final_objects) const;
   [[nodiscard]] static bool is_crowded(std::span<const CountedRun> ordered);
@@ -93,8 +104,7 @@ class SiteCounts {
   absl::flat_hash_map<std::pair<ObjectAddress, Event>, Count> probes_;
 };
 
-/// The site that starts at an address, and the one that has it among its bytes; no_index where none ran.
-Index site_at(const Profile& profile, ObjectAddress where);
+/// The site that has an address among its bytes; no_index where none ran.
 Index site_holding(const Profile& profile, ObjectAddress where);
 
 }  // namespace whittle::launcher

@@ -18,7 +18,7 @@ SpaceLog::SpaceLog(const SharedArena& arena, uint32_t number, RunTotals& totals)
 
 SpaceLog::Sizes SpaceLog::sizes() const {
   return {.objects = static_cast<uint32_t>(inherited_.objects + objects_.size()),
-          .functions = static_cast<uint32_t>(inherited_.functions + functions_.size()),
+          .places = static_cast<uint32_t>(inherited_.places + places_.size()),
           .regions = static_cast<uint32_t>(inherited_.regions + regions_.size())};
 }
 
@@ -36,9 +36,7 @@ const Thing& SpaceLog::look_up(std::vector<Thing> SpaceLog::* things, uint32_t S
 
 Index SpaceLog::object(uint32_t number) const { return look_up(&SpaceLog::objects_, &Sizes::objects, number); }
 
-ObjectAddress SpaceLog::function_start(uint32_t number) const {
-  return look_up(&SpaceLog::functions_, &Sizes::functions, number);
-}
+ObjectAddress SpaceLog::place(uint32_t number) const { return look_up(&SpaceLog::places_, &Sizes::places, number); }
 
 // ---- Reading ----
 
@@ -70,8 +68,8 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return;
     case RecordType::object:
       return read_object(bytes);
-    case RecordType::function:
-      return read_function(bytes);
+    case RecordType::place:
+      return read_place(bytes);
     case RecordType::fragment:
       return read_fragment(bytes);
     case RecordType::early_exit:
@@ -99,9 +97,9 @@ void SpaceLog::read_object(ByteReader bytes) {
   objects_.push_back(totals_.object(std::string(bytes.until_nul()), record.kind, number_));
 }
 
-void SpaceLog::read_function(ByteReader bytes) {
-  const auto record = bytes.fixed<protocol::FunctionRecord>();
-  functions_.push_back({object(record.object), record.start});
+void SpaceLog::read_place(ByteReader bytes) {
+  const auto record = bytes.fixed<protocol::PlaceRecord>();
+  places_.push_back({object(record.object), record.address});
 }
 
 void SpaceLog::read_fragment(ByteReader bytes) {

@@ -10,7 +10,7 @@ namespace whittle::launcher {
 /// What one address space's log has said so far. Each record is checked against those before it, so the numbers that
 /// one holds are safe to look up. A number from anywhere else is checked by the function that takes it.
 ///
-/// A forked space numbers its objects, functions and regions on from its parent's, which must outlive it.
+/// A forked space numbers its objects, places and regions on from its parent's, which must outlive it.
 class SpaceLog {
  public:
   struct Phase {
@@ -31,7 +31,7 @@ class SpaceLog {
 
   /// The object's number in the run.
   [[nodiscard]] Index object(uint32_t number) const;
-  [[nodiscard]] ObjectAddress function_start(uint32_t number) const;
+  [[nodiscard]] ObjectAddress place(uint32_t number) const;
 
   // ---- Its own ----
 
@@ -49,7 +49,7 @@ class SpaceLog {
   /// How many there are of each thing that lasts through the generations.
   struct Sizes {
     uint32_t objects = 0;
-    uint32_t functions = 1;
+    uint32_t places = 1;
     uint32_t regions = 0;
   };
   /// What a child inherits if it is forked when the log has this length.
@@ -62,7 +62,7 @@ class SpaceLog {
 
   void read_record(protocol::RecordType type, ByteReader bytes);
   void read_object(ByteReader bytes);
-  void read_function(ByteReader bytes);
+  void read_place(ByteReader bytes);
   void read_fragment(ByteReader bytes);
   void read_process(ByteReader bytes);
   void read_thread(ByteReader bytes);
@@ -85,7 +85,7 @@ class SpaceLog {
   std::vector<Legacy> legacies_;  ///< At the start, and at the end of each record.
 
   std::vector<Index> objects_;
-  std::vector<ObjectAddress> functions_;
+  std::vector<ObjectAddress> places_;
   std::vector<std::string> regions_;
   std::list<Generation> generations_;
   std::map<uint32_t, Phase> ended_phases_;

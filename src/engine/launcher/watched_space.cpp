@@ -27,6 +27,7 @@ WatchedSpace::Status WatchedSpace::look() const {
                       .parent = shared.parent,
                       .parent_log_bytes = shared.parent_log_bytes,
                       .call_nodes = std::min(shared.call_nodes.load(), protocol::max_call_nodes),
+                      .heap_rows = std::min(shared.heap.rows.load(), protocol::max_heap_rows),
                       .input_count = shared.input_count,
                       .log_bytes = shared.log_bytes};
   require_intact(status.parent == no_number || status.parent < number_, "the parent of a process");
@@ -93,10 +94,39 @@ void WatchedSpace::harvest_inputs() {
   }
 }
 
+uint32_t WatchedSpace::place(uint32_t number) {
+  const auto [known, is_new] = places_.try_emplace(number);
+  if (is_new) known->second = totals_.places.number_of(number == 0 ? ObjectAddress() : log_.place(number));
+  return known->second;
+}
+
+void WatchedSpace::harvest_heap() {
+  constexpr Count most = Count{1} << 58;
+  const protocol::HeapHeader& shared = header().heap;
+  const Count peak = shared.peak;
+  require_intact(peak >= 0 && peak < most, "the heap's peak");
+  std::vector<HeapUse> uses;
+  for (uint32_t number = 0; number < status_.heap_rows; ++number) {
+    protocol::HeapRow row{};
+    arena_.read(protocol::space_offset(number_) + protocol::heap_rows_offset + (number * sizeof row),
+                std::as_writable_bytes(std::span(&row, 1)));
+    require_intact(row.action <= HeapAction::write && row.path.front() != 0, "a use of the heap");
+    HeapCounts::for_each([](Count count) { require_intact(count >= 0 && count < most, "a count of the heap"); },
+                         row.counts);
+    if (row.peak_number != shared.peak_number) {
+      row.counts.blocks_at_peak = row.counts.blocks_left;
+      row.counts.bytes_at_peak = row.counts.bytes_left;
+    }
+    HeapUse& use = uses.emplace_back(HeapUse{.action = row.action, .counts = row.counts});
+    for (const uint32_t each : std::span(row.path.begin(), std::ranges::find(row.path, 0)))
+      use.path.push_back(place(each));
+  }
+  totals_.heap.add_space(number_, peak, uses);
+}
+
 void WatchedSpace::harvest_calls() {
   const size_t node_words = protocol::call_node_bytes(totals_.settings) / sizeof(int64_t);
   const uint64_t start = protocol::space_offset(number_) + protocol::call_nodes_offset;
-  absl::flat_hash_map<uint32_t, uint32_t> functions;
   std::vector<Index> merged;
   uint32_t roots = 0;
 
@@ -107,12 +137,22 @@ void WatchedSpace::harvest_calls() {
     const bool is_root = node.parent == no_number || node.function == 0;
     roots += is_root ? 1 : 0;
     require_intact(is_root ? roots <= 2 * protocol::max_banks : node.parent < merged.size(), "a call path");
-    const auto [function, is_new] = functions.try_emplace(is_root ? no_number : node.function);
-    if (is_new) {
-      function->second = totals_.calls.function_at(is_root ? ObjectAddress() : log_.function_start(node.function));
+    const std::span<const int64_t> costs = words.subspan(sizeof node / sizeof(int64_t));
+    const Index parent = is_root ? no_index : merged[node.parent];
+    const uint32_t call_site = place(is_root ? 0 : node.call_site);
+    if (!is_root && node.function == protocol::CallNode::other_calls) {
+      totals_.calls.add(OtherCalls{parent, call_site, node.calls}, costs);
+      merged.push_back(parent);
+    } else if (!is_root && node.function == protocol::CallNode::inner_runs) {
+      totals_.calls.add_inner_runs(OtherCalls{parent, call_site}, costs);
+      merged.push_back(parent);
+    } else {
+      const CallNode path{.parent = parent,
+                          .function = place(is_root ? 0 : node.function),
+                          .calls = node.calls,
+                          .call_site = call_site};
+      merged.push_back(totals_.calls.add(path, costs));
     }
-    merged.push_back(totals_.calls.add(is_root ? no_index : merged[node.parent], function->second, node.calls,
-                                       words.subspan(sizeof node / sizeof(int64_t))));
   };
 
   // A piece at a time, so that the nodes are not in memory twice.
@@ -135,6 +175,7 @@ void WatchedSpace::harvest() {
   }
   harvest_inputs();
   harvest_calls();
+  if (totals_.settings.heap) harvest_heap();
   for (const Index object : log_.objects()) totals_.read_perf_map(object, status_.pid, log_.visible_pid());
   if (status_.state == State::finished) arena_.discard(protocol::space_offset(number_), protocol::space_bytes);
 }

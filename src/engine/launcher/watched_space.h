@@ -18,6 +18,7 @@ class WatchedSpace {
     uint32_t parent = protocol::no_number;
     uint64_t parent_log_bytes = 0;
     uint32_t call_nodes = 0;
+    uint32_t heap_rows = 0;
     uint32_t input_count = 0;
     uint64_t log_bytes = 0;
   };
@@ -51,7 +52,10 @@ class WatchedSpace {
   CodeCounts& counts_of(const Generation& generation);
   void harvest_generation(const Generation& generation, bool is_over);
   void harvest_inputs();
+  /// The run's number for one of the log's places, of which 0 is the unknown one.
+  uint32_t place(uint32_t number);
   void harvest_calls();
+  void harvest_heap();
 
   const SharedArena& arena_;
   const uint32_t number_;
@@ -62,6 +66,7 @@ class WatchedSpace {
   SpaceLog log_{arena_, number_, totals_};
   PhaseCounts phases_{arena_, log_, totals_};
   size_t ended_generations_ = 0;
+  absl::flat_hash_map<uint32_t, uint32_t> places_;
   std::map<const Generation*, CodeCounts> counts_;  ///< With what children have passed on.
 };
 

@@ -24,13 +24,6 @@ uint64_t distance(Address one, Address other) { return one > other ? one - other
 
 // ---- Nodes ----
 
-uint32_t CallNodeStore::add(uint32_t parent, uint32_t function) const {
-  const uint32_t node = (*count)++;
-  if (node >= capacity) on_full();
-  (*this)[node] = {parent, function, no_number, no_number, 0};
-  return node;
-}
-
 void CallNodeStore::forget_costs() const {
   for (uint32_t node = 0; node < *count; ++node) {
     (*this)[node].calls = 0;
@@ -41,8 +34,8 @@ void CallNodeStore::forget_costs() const {
 CallTree::CallTree(const CallNodeStore& nodes) : nodes_(nodes) { plant_root(); }
 
 void CallTree::plant_root() {
-  root_ = nodes_.add(no_number, no_number);
-  recent_.fill({no_number, no_number, no_number});
+  root_ = add_node({no_number, no_number, no_number}, 0);
+  recent_.fill({{no_number}});
   overflow_.clear();
   overflow_count_ = 0;
   resize_overflow(256);
@@ -53,29 +46,62 @@ void CallTree::move_to(const CallNodeStore& nodes) {
   const std::vector<Frame> open(frames_.data() + 1, top_ + 1);
   nodes_ = nodes;
   plant_root();
-  for (const Frame& frame : open) enter(frame.stack_pointer, frame.function, frame.is_plt_stub, false);
+  for (const Frame& frame : open) enter({frame.stack_pointer, frame.function, frame.site, frame.is_plt_stub}, false);
+}
+
+uint32_t CallTree::add_node(const ChildKey& key, uint32_t call_site) {
+  const uint32_t node = (*nodes_.count)++;
+  if (node >= nodes_.capacity) nodes_.on_full();
+  nodes_[node] = {key.parent, key.function, no_number, no_number, 0, call_site, 0, key.site};
+  if (key.function < protocol::CallNode::other_calls) nodes_[node].cycle_length = cycle_length_of(key.function);
+  return node;
+}
+
+CallTree::ChildKey CallTree::key_of(uint32_t node) const {
+  return {nodes_[node].parent, nodes_[node].function, nodes_[node].only_site};
+}
+
+/// Recursion by way of a library could double the paths at each level, so it is left out.
+bool CallTree::needs_own_node(const ChildKey& call) const {
+  constexpr ptrdiff_t longest_cycle = 64;
+  if (call.site == 0 || nodes_.objects[call.site] == nodes_.objects[call.function]) return false;
+  const Frame* const end = top_ + 1;
+  return std::none_of(end - std::min(longest_cycle, top_ - frames_.data()), end,
+                      [&](const Frame& frame) { return frame.function == call.function; });
+}
+
+CallTree::Callee CallTree::find_callee(const ChildKey& call) {
+  const uint32_t node = find_child({call.parent, call.function, no_number}, call.site);
+  const uint32_t cycle_length = nodes_[node].cycle_length;
+  if (nodes_[node].call_site == call.site) return {node, no_number, cycle_length};
+  if (needs_own_node(call)) return {find_child(call, call.site), no_number, cycle_length};
+  return {node, find_child({node, protocol::CallNode::other_calls, call.site}, call.site), cycle_length};
+}
+
+void CallTree::remember_call(RecentCall& recent, uint32_t parent, uint32_t function, uint32_t site) {
+  const ChildKey key{parent, function, site};
+  recent = {key, find_callee(key)};
 }
 
 // In a large tree, every step through a hash table misses the processor's caches. A node's first children were made
 // soon after it, and so lie near it: those are found through a list.
-uint32_t CallTree::find_child(uint32_t parent, uint32_t function) {
+uint32_t CallTree::find_child(const ChildKey& key, uint32_t call_site) {
   constexpr int longest_list = 12;
-  uint32_t* link = &nodes_[parent].first_child;
+  uint32_t* link = &nodes_[key.parent].first_child;
   for (int length = 0; length < longest_list; ++length) {
-    if (*link == no_number) *link = nodes_.add(parent, function);
-    if (nodes_[*link].function == function) return *link;
+    if (*link == no_number) *link = add_node(key, call_site);
+    if (key_of(*link) == key) return *link;
     link = &nodes_[*link].next_sibling;
   }
-  return find_among_many(parent, function);
+  return find_among_many(key, call_site);
 }
 
-uint32_t CallTree::find_among_many(uint32_t parent, uint32_t function) {
-  size_t position = hash(parent, function) >> overflow_shift_;
+uint32_t CallTree::find_among_many(const ChildKey& key, uint32_t call_site) {
+  size_t position = key.hash() >> overflow_shift_;
   for (; overflow_[position] != no_number; position = (position + 1) & (overflow_.size() - 1)) {
-    const protocol::CallNode& node = nodes_[overflow_[position]];
-    if (node.parent == parent && node.function == function) return overflow_[position];
+    if (key_of(overflow_[position]) == key) return overflow_[position];
   }
-  const uint32_t node = nodes_.add(parent, function);
+  const uint32_t node = add_node(key, call_site);
   overflow_[position] = node;
   ++overflow_count_;
   if (overflow_count_ * 2 > overflow_.size()) resize_overflow(overflow_.size() * 2);
@@ -87,28 +113,112 @@ void CallTree::resize_overflow(size_t size) {
   overflow_shift_ = 64 - std::countr_zero(size);
   for (const uint32_t node : old) {
     if (node == no_number) continue;
-    size_t position = hash(nodes_[node].parent, nodes_[node].function) >> overflow_shift_;
+    size_t position = key_of(node).hash() >> overflow_shift_;
     while (overflow_[position] != no_number) position = (position + 1) & (size - 1);
     overflow_[position] = node;
   }
 }
 
+// ---- The inclusive cost of other sites ----
+
+/// For a function that is about to be entered.
+uint32_t CallTree::cycle_length_of(uint32_t function) const {
+  constexpr ptrdiff_t longest = 255;
+  const ptrdiff_t frames = std::min(longest + 1, top_ - frames_.data());
+  for (ptrdiff_t between = 0; between < frames; ++between) {
+    if ((top_ - between)->function == function) return between;
+  }
+  return 0;
+}
+
+void CallTree::start_sum(uint32_t node) {
+  ++top_->open_sums;
+  open_calls_.push_back(node);
+  for (const int64_t sum : std::span(sums_).first(nodes_.events())) open_calls_.push_back(sum);
+}
+
+/// The innermost function is running further out too, and the call that it made there has led here.
+void CallTree::start_inner_run() {
+  if (top_->callee.cycle_length >= top_ - frames_.data()) return;
+  const Frame& call = *(top_ - top_->callee.cycle_length);
+  if (call.callee.other_calls == no_number) return;
+  start_sum(find_child({call.callee.other_calls, protocol::CallNode::inner_runs, call.site}, call.site));
+}
+
+void CallTree::end_sums() {
+  const size_t words = top_->open_sums * (1 + nodes_.events());
+  settle(std::span(open_calls_).last(words));
+  open_calls_.resize(open_calls_.size() - words);
+}
+
+void CallTree::settle(std::span<int64_t> open_calls) const {
+  const size_t events = nodes_.events();
+  for (size_t at = 0; at < open_calls.size(); at += 1 + events) {
+    int64_t* const costs = nodes_.costs(static_cast<uint32_t>(open_calls[at]));
+    for (size_t event = 0; event < events; ++event) {
+      costs[event] += sums_[event] - std::exchange(open_calls[at + 1 + event], sums_[event]);
+    }
+  }
+}
+
+void CallTree::settle() {
+  settle(open_calls_);
+  for (auto& [left_at, stack] : suspended_) {
+    if (stack.is_interrupted) settle(stack.open_calls);
+  }
+}
+
+void CallTree::forget_costs() {
+  settle();
+  nodes_.forget_costs();
+}
+
 // ---- Frames ----
+
+uint32_t CallTree::tail_call_site(Address stack_pointer) const {
+  return top_->stack_pointer == stack_pointer && top_[-1].stack_pointer == stack_pointer ? top_->site : 0;
+}
+
+void CallTree::keep_tail_callers(Address stack_pointer) {
+  for (Frame* frame = top_ - 1; frame->stack_pointer == stack_pointer; --frame) frame->stack_pointer += 1;
+}
+
+void CallTree::list_call_sites(Address stack_pointer, std::span<uint32_t> sites) const {
+  constexpr ptrdiff_t most_frames = 256;
+  const Frame* const end = top_ - std::min(most_frames, top_ - frames_.data());
+  auto next = sites.begin();
+  bool has_recursed = false;
+  for (const Frame* frame = top_; frame != end && next != sites.end(); --frame) {
+    const bool is_callee = frame == top_ && frame->stack_pointer <= stack_pointer;
+    if (!is_callee && frame->site != 0 && (!has_recursed || std::find(sites.begin(), next, frame->site) == next)) {
+      *next++ = frame->site;
+    }
+    has_recursed |= frame->callee.cycle_length != 0 || frame->function == frame[-1].function;
+  }
+}
 
 void CallTree::close_all_frames() {
   suspended_.clear();
-  frames_.assign(64, {above_all, root_});
+  open_calls_.clear();
+  frames_.assign(64, {above_all, {root_}});
   top_ = frames_.data();
   highest_ = Address::null;
 }
 
 /// Frames with the same stack pointer reached each other by jumps. A stub's frame ends when it jumps on. And where
 /// `function` is in the chain already, the chain is cut back to before it, so that a cycle of tail calls adds no depth.
-void CallTree::shorten_jump_chain(Address stack_pointer, uint32_t function) {
-  while (top_->stack_pointer == stack_pointer && top_->is_plt_stub) --top_;
-  for (Frame* frame = top_; frame->stack_pointer == stack_pointer; --frame) {
-    if (frame->function == function) top_ = frame - 1;
+/// Either way, the call is then from the site of the frame that it replaces. Returns the call's site.
+uint32_t CallTree::shorten_jump_chain(Address stack_pointer, uint32_t function, uint32_t site) {
+  const Frame* kept = top_;
+  while (kept->stack_pointer == stack_pointer && kept->is_plt_stub) --kept;
+  for (const Frame* frame = kept; frame->stack_pointer == stack_pointer; --frame) {
+    if (frame->function == function) kept = frame - 1;
   }
+  while (top_ != kept) {
+    site = top_->site;
+    pop();
+  }
+  return site;
 }
 
 void CallTree::grow() {
@@ -119,16 +229,22 @@ void CallTree::grow() {
 
 // ---- Stacks ----
 
-void CallTree::switch_to(Stack stack, Address left_at) {
+void CallTree::switch_to(Stack stack, Address left_at, bool interrupts) {
+  if (!interrupts) settle(open_calls_);
   frames_.resize(top_ + 1 - frames_.data());
   if (frames_.size() > 1) {
     if (suspended_.size() == most_suspended) suspended_.erase(suspended_.begin());
     const Address highest = std::max(highest_, frames_[1].stack_pointer);
-    suspended_[left_at] = {std::move(frames_), highest};
+    suspended_[left_at] = {std::move(frames_), highest, std::move(open_calls_), interrupts};
   }
   frames_ = std::move(stack.frames);
   top_ = &frames_.back();
   highest_ = stack.highest;
+  open_calls_ = std::move(stack.open_calls);
+  // What other coroutines have done meanwhile is no part of these calls.
+  for (size_t at = 0; !stack.is_interrupted && at < open_calls_.size(); at += 1 + nodes_.events()) {
+    std::copy_n(sums_.begin(), nodes_.events(), &open_calls_[at + 1]);
+  }
 }
 
 /// Nothing says where a stack begins or ends, so this judges by the frames that are known. The surest signs come first.
@@ -160,15 +276,15 @@ void CallTree::load_stack_pointer(Address stack_pointer) {
   if (suspended != suspended_.end()) {
     switch_to(std::move(suspended_.extract(suspended).mapped()), innermost);
   } else if (!is_within_present && !is_in_innermost_frame) {
-    const Frame sentinel{above_all, root_};
+    const Frame sentinel{above_all, {root_}};
     switch_to({{sentinel}, stack_pointer}, innermost);
   }
   leave(stack_pointer - 1);
 }
 
 void CallTree::enter_signal_stack(Address stack_pointer) {
-  const Frame sentinel{above_all, top_->node};
-  switch_to({{sentinel}, stack_pointer}, top_->stack_pointer);
+  const Frame sentinel{above_all, {top_->callee.node}};
+  switch_to({{sentinel}, stack_pointer}, top_->stack_pointer, true);
 }
 
 }  // namespace whittle::models

@@ -7,8 +7,13 @@
 //     chain of jumps.
 //   - A PLT stub is a function, and what it jumps to is called by the stub's caller.
 //   - A stack that the thread leaves is put aside, and taken up again when the stack pointer comes back to it.
+//
+// Paths are told apart by function, since by call site a function that calls itself twice would need a node for each
+// call. A node's other sites get their inclusive cost instead, as the difference between running sums. Only a call into
+// another object has a node for each site, so that what a library calls back is known by the line that led there.
 
 #include <map>
+#include <span>
 #include <vector>
 
 #include "engine/protocol/arena.h"
@@ -21,17 +26,25 @@ struct CallNodeStore {
   size_t node_bytes;
   std::atomic<uint32_t>* count;
   uint32_t capacity;
-  void (*on_full)();  ///< Must not return.
+  void (*on_full)();        ///< Must not return.
+  const uint32_t* objects;  ///< For each place, the object that it is in.
 
+  [[nodiscard]] size_t events() const { return (node_bytes - sizeof(protocol::CallNode)) / sizeof(int64_t); }
   [[nodiscard]] protocol::CallNode& operator[](uint32_t node) const {
     return *reinterpret_cast<protocol::CallNode*>(bytes + (node * node_bytes));
   }
   /// One for each recorded event.
   [[nodiscard]] int64_t* costs(uint32_t node) const { return reinterpret_cast<int64_t*>(&(*this)[node] + 1); }
 
-  [[nodiscard]] uint32_t add(uint32_t parent, uint32_t function) const;
   /// Zeroes the calls and costs of every node, and keeps the paths.
   void forget_costs() const;
+};
+
+struct Call {
+  Address stack_pointer;  ///< At the function's entry.
+  uint32_t function;
+  uint32_t site = 0;
+  bool is_plt_stub = false;
 };
 
 class CallTree {
@@ -43,68 +56,133 @@ class CallTree {
   /// Goes on in an empty store, in which it opens the present path again without counting any call.
   void move_to(const CallNodeStore& nodes);
 
-  void enter(Address stack_pointer, uint32_t function, bool is_plt_stub, bool counted) {
-    while (top_->stack_pointer < stack_pointer) --top_;
-    if (top_->stack_pointer == stack_pointer) shorten_jump_chain(stack_pointer, function);
-    const uint32_t node = child(top_->node, function);
+  /// This runs for every call. A struct that is written in parts and then copied whole stalls the processor, and that
+  /// would double the time of `--calls`; so all of it stays in registers.
+  [[gnu::always_inline]] void enter(const Call& call, bool counted) {
+    const auto [stack_pointer, function, called_from, is_plt_stub] = call;
+    leave(stack_pointer - 1);
+    const uint32_t site =
+        top_->stack_pointer == stack_pointer ? shorten_jump_chain(stack_pointer, function, called_from) : called_from;
+    const Callee& callee = recent_callee(top_->callee.node, function, site);
     if (top_ + 1 == frames_.data() + frames_.size()) grow();
-    *++top_ = {stack_pointer, node, function, is_plt_stub};
-    nodes_[node].calls += counted ? 1 : 0;
+    Frame& frame = *++top_;
+    frame.stack_pointer = stack_pointer;
+    frame.callee = callee;
+    frame.function = function;
+    frame.site = site;
+    frame.is_plt_stub = is_plt_stub;
+    frame.open_sums = 0;
+    count_call(callee, counted ? 1 : 0);
+    if (callee.other_calls != protocol::no_number) start_sum(callee.other_calls);
+    if (callee.cycle_length != 0) start_inner_run();
   }
   [[nodiscard]] bool is_innermost(Address stack_pointer, uint32_t function) const {
     return top_->stack_pointer == stack_pointer && top_->function == function;
   }
   /// The innermost function is about to be entered again, by the same call.
-  void take_back_call() { --nodes_[top_->node].calls; }
+  void take_back_call() { count_call(top_->callee, -1); }
   /// The thread is about to return, with its return address at `stack_pointer`.
   void leave(Address stack_pointer) {
-    while (top_->stack_pointer <= stack_pointer) --top_;
+    while (top_->stack_pointer <= stack_pointer) pop();
   }
   /// The stack pointer was set from elsewhere: by `longjmp`, an exception, or a switch to another stack.
   void load_stack_pointer(Address stack_pointer);
   /// A handler starts on its own stack, but is called by the function that it interrupts.
   void enter_signal_stack(Address stack_pointer);
 
-  /// The open path's costs, one for each recorded event.
-  [[nodiscard]] int64_t* costs() const { return nodes_.costs(top_->node); }
-  void forget_costs() const { nodes_.forget_costs(); }
+  /// Adds to the open path's cost.
+  void charge(Event event, int64_t cost) {
+    nodes_.costs(top_->callee.node)[index(event)] += cost;
+    sums_[index(event)] += cost;
+  }
+  /// Brings up to date the inclusive costs of calls that have not returned.
+  void settle();
+  void forget_costs();
+
+  /// The site of the innermost call, if that was a jump from a function that was entered at `stack_pointer`; else 0.
+  [[nodiscard]] uint32_t tail_call_site(Address stack_pointer) const;
+  /// Makes the functions that jumped to the innermost one outlast its return, so that they can still be charged. They
+  /// end with `leave(stack_pointer + 1)`.
+  void keep_tail_callers(Address stack_pointer);
+
+  /// Fills `sites`, as far as they go, with the calls that led to the one made at `stack_pointer`. Each comes
+  /// once, or a recursive program would have another list for each call.
+  void list_call_sites(Address stack_pointer, std::span<uint32_t> sites) const;
 
  private:
+  struct Callee {
+    uint32_t node;
+    uint32_t other_calls = protocol::no_number;  ///< Unless the call came from the node's own site.
+    uint32_t cycle_length = 0;
+  };
   struct Frame {
     Address stack_pointer;  ///< At the function's entry. A stack's first frame is a sentinel, above all others.
-    uint32_t node;
-    uint32_t function : 31;
-    bool is_plt_stub : 1;
+    Callee callee;
+    uint32_t function;
+    uint32_t site;
+    bool is_plt_stub;
+    uint8_t open_sums = 0;  ///< Its entries in `OpenCalls`.
   };
+  /// For each node that is taking an open call's inclusive cost: its number, and the sums as far as it has been given
+  /// them.
+  using OpenCalls = std::vector<int64_t>;
   struct Stack {
     std::vector<Frame> frames;
     Address highest;  ///< The highest stack pointer that is known to be on it.
+    OpenCalls open_calls;
+    bool is_interrupted = false;  ///< By a handler, whose cost is part of its calls'.
   };
   using SuspendedStacks = std::map<Address, Stack>;
+  struct ChildKey {
+    uint32_t parent, function, site;
+
+    bool operator==(const ChildKey&) const = default;
+    [[nodiscard]] uint64_t hash() const {
+      return ((uint64_t{parent} << 32 | function) + (uint64_t{site} << 16)) * 0x9e37'79b9'7f4a'7c15;
+    }
+  };
   struct RecentCall {
-    uint32_t parent, function, node;
+    ChildKey key;
+    Callee callee;
   };
   static constexpr unsigned recent_bits = 12;
 
-  static uint64_t hash(uint32_t parent, uint32_t function) {
-    return (uint64_t{parent} << 32 | function) * 0x9e37'79b9'7f4a'7c15;
-  }
-  uint32_t child(uint32_t parent, uint32_t function) {
-    RecentCall& recent = recent_[hash(parent, function) >> (64 - recent_bits)];
-    if (recent.parent != parent || recent.function != function) {
-      recent = {parent, function, find_child(parent, function)};
+  [[gnu::always_inline]] const Callee& recent_callee(uint32_t parent, uint32_t function, uint32_t site) {
+    RecentCall& recent = recent_[ChildKey{parent, function, site}.hash() >> (64 - recent_bits)];
+    if (recent.key.parent != parent || recent.key.function != function || recent.key.site != site) {
+      remember_call(recent, parent, function, site);
     }
-    return recent.node;
+    return recent.callee;
   }
-  uint32_t find_child(uint32_t parent, uint32_t function);
-  uint32_t find_among_many(uint32_t parent, uint32_t function);
+  void remember_call(RecentCall& recent, uint32_t parent, uint32_t function, uint32_t site);
+  void count_call(const Callee& callee, int64_t calls) {
+    nodes_[callee.node].calls += calls;
+    if (callee.other_calls != protocol::no_number) nodes_[callee.other_calls].calls += calls;
+  }
+  void pop() {
+    if (top_->open_sums != 0) end_sums();
+    --top_;
+  }
+
+  [[nodiscard]] ChildKey key_of(uint32_t node) const;
+  [[nodiscard]] bool needs_own_node(const ChildKey& call) const;
+  Callee find_callee(const ChildKey& call);
+  uint32_t add_node(const ChildKey& key, uint32_t call_site);
+  uint32_t find_child(const ChildKey& key, uint32_t call_site);
+  uint32_t find_among_many(const ChildKey& key, uint32_t call_site);
   void resize_overflow(size_t size);
   void plant_root();
 
-  void shorten_jump_chain(Address stack_pointer, uint32_t function);
+  [[nodiscard]] uint32_t cycle_length_of(uint32_t function) const;
+  void start_sum(uint32_t node);
+  void start_inner_run();
+  void end_sums();
+  void settle(std::span<int64_t> open_calls) const;
+
+  uint32_t shorten_jump_chain(Address stack_pointer, uint32_t function, uint32_t site);
   void grow();
   SuspendedStacks::iterator suspended_stack_at(Address stack_pointer, Address innermost, bool is_within_present);
-  void switch_to(Stack stack, Address left_at);
+  void switch_to(Stack stack, Address left_at, bool interrupts = false);
 
   CallNodeStore nodes_;
   uint32_t root_ = protocol::no_number;
@@ -112,6 +190,8 @@ class CallTree {
   std::vector<Frame> frames_;
   Frame* top_ = nullptr;
   Address highest_ = Address::null;
+  OpenCalls open_calls_;
+  protocol::Totals sums_{};    ///< All that has been charged.
   SuspendedStacks suspended_;  ///< By the stack pointers of their innermost frames.
 
   std::array<RecentCall, 1U << recent_bits> recent_{};

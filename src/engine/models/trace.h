@@ -34,8 +34,9 @@ enum class Kind : uint8_t {
   string_start,      ///< word: rsi. Then an entry with rdi and a StringTag.
   string_end,        ///< word: rsi. Then an entry with rdi.
   lanes,             ///< word: the base address. Then an entry with a LanesWord, 64 bytes of indices and 32 of mask.
-  function_entered,  ///< Its "counter" is the function. word: rsp. Then the running totals, the first with a tag of 1
-                     ///< for a PLT stub.
+  function_entered,  ///< Its "counter" is the function. word: rsp. Then the running totals, the first with the call's
+                     ///< site for a tag.
+  stub_entered,      ///< The same, for a PLT stub.
   returned,          ///< word: rsp at the return. Then the running totals.
   stack_loaded,      ///< word: the new rsp. Then the running totals.
 };

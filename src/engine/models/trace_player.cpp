@@ -38,7 +38,7 @@ void TracePlayer::reset() {
 
 inline void TracePlayer::add(uint32_t counter, int64_t steps) {
   ledger_.counters[counter] += steps;
-  if (calls_ && ledger_.is_counted) calls_->costs()[index(ledger_.meanings[counter].event)] += steps;
+  if (calls_ && ledger_.is_counted) calls_->charge(ledger_.meanings[counter].event, steps);
 }
 
 /// The counter of last-level misses follows that of the first level's.
@@ -60,7 +60,7 @@ inline void TracePlayer::branch(uint32_t counter, bool mispredicted) {
 inline void TracePlayer::charge(Event event, uint64_t total, uint64_t& charged) {
   const auto gained = static_cast<int64_t>(total - charged);
   charged = total;
-  calls_->costs()[index(event)] += ledger_.is_counted ? gained : 0;
+  calls_->charge(event, ledger_.is_counted ? gained : 0);
 }
 
 inline void TracePlayer::charge(const RunningTotals& totals) {
@@ -82,7 +82,7 @@ void TracePlayer::finish_string(Address source, Address destination) {
   const auto moved =
       static_cast<int64_t>(source != string_.source ? source - string_.source : destination - string_.destination);
   const int64_t step = moved < 0 ? -tag.element_size : tag.element_size;
-  if (calls_ && ledger_.is_counted) calls_->costs()[index("Rep"_event)] += moved / step;
+  if (calls_ && ledger_.is_counted) calls_->charge("Rep"_event, moved / step);
   if (!caches_) return;
 
   const std::array uses = {tag.first, tag.second};
@@ -131,8 +131,9 @@ const Entry* TracePlayer::play_lanes(const Entry* entry) {
 [[gnu::always_inline]] inline const Entry* TracePlayer::play_stack_event(Kind kind, const Entry* entry) {
   const Entry* const totals = entry + 1;
   charge(caches_ ? RunningTotals{totals[0].word, totals[1].word, totals[2].word} : RunningTotals{totals[0].word});
-  if (kind == Kind::function_entered) {
-    calls_->enter(address_in(*entry), trace::counter_in(entry->tag), totals->tag != 0, ledger_.is_counted);
+  if (kind <= Kind::stub_entered) {
+    calls_->enter({address_in(*entry), trace::counter_in(entry->tag), totals->tag, kind == Kind::stub_entered},
+                  ledger_.is_counted);
   } else if (kind == Kind::returned) {
     calls_->leave(address_in(*entry));
   } else {

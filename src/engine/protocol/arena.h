@@ -10,6 +10,7 @@
 //   space_offset(n)        SpaceHeader     one for each address space, which an exec or a fork makes
 //     + exec_state_offset                  what the runtime before an exec leaves for the one after it
 //     + call_nodes_offset  CallNode        the call paths of `--calls`
+//     + heap_rows_offset   HeapRow         the call sites of `--heap`
 //     + log_offset         Record          append-only: what each counter means, and who used each bank
 //   bank_offset(b)         int64_t         a bank of counters; a thread counts into one bank at a time
 //
@@ -25,18 +26,20 @@
 #include "base/address.h"
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
+#include "profile/heap_counts.h"
 #include "profile/kinds.h"
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 5;
+constexpr uint32_t version = 6;
 
 // ---- Layout ----
 
 constexpr uint32_t max_spaces = (1U << 20) - 2;
 constexpr uint32_t max_banks = 30'000;  ///< In one space at a time.
-constexpr uint32_t max_functions = 1U << 24;
-constexpr uint32_t max_call_nodes = 1U << 24;
+constexpr uint32_t max_places = 1U << 24;
+constexpr uint32_t max_call_nodes = 1U << 25;
+constexpr uint32_t max_heap_rows = 1U << 23;
 
 constexpr uint64_t arena_bytes = uint64_t{1} << 62;
 constexpr uint64_t run_state_offset = uint64_t{1} << 32;
@@ -48,6 +51,7 @@ constexpr uint64_t space_offset(uint32_t space) { return (uint64_t{space} + 1) *
 
 constexpr uint64_t exec_state_offset = uint64_t{1} << 33;
 constexpr uint64_t call_nodes_offset = uint64_t{1} << 34;
+constexpr uint64_t heap_rows_offset = uint64_t{1} << 35;
 constexpr uint64_t log_offset = uint64_t{1} << 36;
 constexpr uint64_t log_chunk_bytes = 1U << 19;  ///< No record crosses a multiple of this.
 
@@ -68,13 +72,14 @@ struct Notice {
   std::array<char, 1024> text;
 };
 
-/// The first instruction of a function that `--region` or `--calls` cares about.
+/// The first instruction of a function that `--region`, `--calls` or `--heap` cares about.
 struct FunctionStart {
-  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4 };
+  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8 };
 
   FileAddress address;
   uint8_t roles;
-  uint16_t region_name;  ///< An offset in `Settings::regions`.
+  uint16_t region_name;   ///< An offset in `Settings::regions`.
+  uint8_t heap_function;  ///< A row of `heap_functions`.
 };
 
 /// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.
@@ -142,6 +147,25 @@ struct InputNote {
   std::array<char, 19> what;
 };
 
+/// The calls of one kind that came from one place.
+struct HeapRow {
+  /// Places, as in a profile's HeapUse. Zeros follow the last.
+  using Path = std::array<uint32_t, 64>;
+
+  Path path;
+  HeapAction action;
+  /// Copying what is live to every row at each new peak would take too long. A row does that just before it next
+  /// changes, so unless this is the number of the latest peak, what is left is also what was live then.
+  uint64_t peak_number;
+  HeapCounts counts;
+};
+
+struct HeapHeader {
+  std::atomic<uint32_t> rows;
+  int64_t peak;
+  uint64_t peak_number;
+};
+
 struct SpaceHeader {
   /// A space that is `leaving` has stopped counting for an exec, which may yet fail.
   enum State : uint32_t { unborn, running, leaving, finished };
@@ -153,17 +177,29 @@ struct SpaceHeader {
   std::atomic<uint64_t> log_bytes;
   std::atomic<uint32_t> call_nodes;
   std::atomic<uint32_t> input_count;
+  HeapHeader heap;
   std::array<InputNote, 96> inputs;
 };
 static_assert(sizeof(SpaceHeader) <= 4096);
 
 /// One call path of one thread. Its costs follow it, as `call_node_events` numbers of 64 bits.
+///
+/// A node has the first site that called it. Calls from each other site are also in a child that is no path, whose
+/// function is `other_calls` and whose costs are inclusive. Where those calls lead back into their caller, that child
+/// has one of its own, `inner_runs`, with the part of the cost that the caller's inner runs had.
 struct CallNode {
+  static constexpr uint32_t other_calls = max_places;
+  static constexpr uint32_t inner_runs = max_places + 1;
+
   uint32_t parent;    ///< An earlier node of this space, or no_number.
-  uint32_t function;  ///< Its number in the log; no_number for a root.
+  uint32_t function;  ///< A place in the log; no_number for a root.
   uint32_t first_child;
   uint32_t next_sibling;
   int64_t calls;
+  uint32_t call_site : 24;  ///< A place too, or 0 where it is unknown.
+  /// How many other functions lie between this one and its run further up the path. 0 if there is no such run.
+  uint32_t cycle_length : 8;
+  uint32_t only_site;  ///< The same again if the node is for no other site, and else no_number.
 };
 
 /// A node has a cost for each row of the table of events, up to the last that the run records.

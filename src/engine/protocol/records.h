@@ -3,7 +3,7 @@
 // The log of an address space. It says what the runtime translated and who counted into which bank, which is all that
 // the launcher needs to turn counters into costs by address, thread and region.
 //
-// Objects, functions, regions, blocks and counters are numbered in the order in which the log introduces them. A truth
+// Objects, places, regions, blocks and counters are numbered in the order in which the log introduces them. A truth
 // is a `uint8_t`, because reading a `bool` that a stray store has hit would be undefined.
 
 #include <cstdint>
@@ -17,7 +17,7 @@ namespace whittle::protocol {
 enum class RecordType : uint32_t {
   padding,
   object,
-  function,
+  place,
   fragment,
   early_exit,
   clearing,
@@ -40,10 +40,11 @@ struct ObjectRecord : Record {
   ObjectKind kind;
 };
 
-/// A function that call paths may name. They are numbered from 1, so that a call node of zeros names none.
-struct FunctionRecord : Record {
-  static constexpr RecordType tag = RecordType::function;
-  FileAddress start;
+/// The start of a function, or a byte of an instruction that calls one. They are numbered from 1, so that a call node
+/// of zeros names none.
+struct PlaceRecord : Record {
+  static constexpr RecordType tag = RecordType::place;
+  FileAddress address;
   uint32_t object;
 };
 

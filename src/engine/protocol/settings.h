@@ -58,6 +58,7 @@ struct Settings {
   bool logs_switches = false;
   bool wait_for_start = false;
   bool calls = false;
+  bool heap = false;
   bool cache_sim = false;
   bool branch_sim = false;
   std::array<bool, event_table.size()> recorded_events{};

@@ -3,8 +3,8 @@ whittle_runtime_library(runtime
     arena/arena_file.cpp
     arena/counter_table.cpp
     arena/function_query.cpp
-    arena/function_table.cpp
     arena/log_writer.cpp
+    arena/place_table.cpp
     arena/shared_lock.cpp
     cache/cache_memory.cpp
     cache/code_cache.cpp
@@ -13,6 +13,7 @@ whittle_runtime_library(runtime
     counting/banks.cpp
     counting/first_level_access.cpp
     counting/first_level_miss.S
+    counting/heap_state.cpp
     counting/meter.cpp
     counting/region_state.cpp
     counting/simulation.cpp
@@ -35,6 +36,7 @@ whittle_runtime_library(runtime
     metering/clearing.cpp
     metering/early_exits.cpp
     metering/function_regions.cpp
+    metering/heap_calls.cpp
     metering/regions.cpp
     metering/requests.cpp
     metering/running_total.cpp

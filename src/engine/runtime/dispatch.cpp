@@ -9,6 +9,7 @@
 #include "engine/runtime/metering/clearing.h"
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/function_regions.h"
+#include "engine/runtime/metering/heap_calls.h"
 #include "engine/runtime/metering/requests.h"
 #include "engine/runtime/services.h"
 #include "engine/runtime/signals/delivery.h"
@@ -48,7 +49,7 @@ void learn_hooks(Thread& thread, Address address) {
   Image* image = waiting_image(*space);
   if (image == nullptr || image->object != asked.object || image->inode != asked.inode) return;
   for (const protocol::FunctionStart& start : starts) {
-    image->hooks.push_back({image->bias.in_memory(start.address), start.roles, start.region_name});
+    image->hooks.push_back({image->bias.in_memory(start.address), start.roles, start.region_name, start.heap_function});
   }
   image->hooks_known = true;
 }
@@ -105,6 +106,7 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
     }
     position.reentry = {};
     if (repeats_call) thread.meter.take_back_call();
+    if (repeats_call && settings().heap) expect_repeated_call(thread);
     if (destination.region) enter_function_region(thread, *destination.region);
     return destination.code;
   }
@@ -127,9 +129,13 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
   return go_on(thread, exit.arrival, exit.origin);
 }
 
+/// For a thread that has not left its block.
+CacheAddress go_back(Thread& thread, const CacheExit& exit) { return thread.position.paused_at = exit.origin; }
+
 CacheAddress dispatch(Thread& thread) {
   const CacheExit exit = current_exit();
-  thread.position = {.pc = exit.target};
+  thread.position = {};
+  thread.position.pc = exit.target;
   switch (exit.kind) {
     case CacheExit::Kind::missed:
     case CacheExit::Kind::stack_switched:
@@ -147,8 +153,16 @@ CacheAddress dispatch(Thread& thread) {
       break;
     case CacheExit::Kind::trace_due:
       thread.meter.catch_up();
-      thread.position.paused_at = exit.origin;
-      return exit.origin;
+      return go_back(thread, exit);
+    case CacheExit::Kind::heap_function_entered:
+      enter_heap_function(thread, exit);
+      return go_back(thread, exit);
+    case CacheExit::Kind::allocator_returns:
+      leave_allocator(thread, exit);
+      return go_back(thread, exit);
+    case CacheExit::Kind::stack_loaded_in_allocator:
+      notice_jump_out_of_allocator(thread);
+      return go_back(thread, exit);
     case CacheExit::Kind::out_of_fuel:
     case CacheExit::Kind::out_of_fuel_in_function:
       leave_block_at_tick(thread, exit);

@@ -9,6 +9,7 @@ whittle_runtime_library(translate
     instruments/call_trace.cpp
     instruments/check_plan.cpp
     instruments/code_check.cpp
+    instruments/heap_hooks.cpp
     instruments/lane_trace.cpp
     instruments/repeat_count.cpp
     instruments/string_trace.cpp

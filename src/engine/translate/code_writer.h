@@ -85,6 +85,14 @@ struct CodeWriter {
     return record;
   }
 
+  /// Enters the runtime, which comes straight back to the code that follows.
+  void visit_runtime(CacheExit exit, bool stoppable = true) {
+    const CacheAddress record = leave(emit, exit, fragment.options.glue.enter_runtime);
+    exit.origin = emit.here();
+    cold.patch_before(record + sizeof exit, exit);
+    mark_boundary(stoppable);
+  }
+
   // ---- Operands ----
 
   /// The instruction's own memory operand. A far address goes through `scratch`.

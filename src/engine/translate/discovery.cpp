@@ -103,10 +103,11 @@ void Discovery::consider(Address target) {
 
 // A loop back to the function's first instruction is no call. So a fragment that starts in the midst of a function
 // needs a copy of that place, without what the hook adds. A function ends at the next hook. That is too weak a proof on
-// which to miss the start of a region, except under `--calls`, where a hook marks the end of the region's symbol.
+// which to miss a call, except under `--calls`, where every function has a hook and another marks the end of a
+// region's.
 bool Discovery::starts_own_function(const Hook& hook) const {
   const TranslationRequest& request = fragment_.request;
-  if ((hook.roles & protocol::FunctionStart::region) != 0 && !fragment_.options.calls) return false;
+  if (!fragment_.options.calls) return false;
   const Hook* next = next_hook(request.code.hooks, hook.address + 1);
   return hook.address < request.address && (next == nullptr || next->address > request.address);
 }

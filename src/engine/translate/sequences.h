@@ -25,6 +25,8 @@ constexpr x86::Mem tables = thread_slot(SLOT_TABLES);
 constexpr x86::Mem program_r11 = thread_slot(SLOT_PROGRAM_R11);
 constexpr x86::Mem fs_base = thread_slot(SLOT_FS_BASE);
 constexpr x86::Mem fuel = thread_slot(SLOT_FUEL);
+constexpr x86::Mem call_site = thread_slot(SLOT_CALL_SITE);
+constexpr x86::Mem allocator_exit = thread_slot(SLOT_ALLOCATOR_EXIT);
 constexpr x86::Mem exit = thread_slot(SLOT_EXIT);
 constexpr x86::Mem partial_total(uint32_t counter) {
   return thread_slot(SLOT_PARTIAL_TOTALS + static_cast<int32_t>(counter % PARTIAL_TOTAL_COUNT * sizeof(int64_t)));

@@ -26,8 +26,10 @@
 #define SLOT_SHARED_LOCK (-160)      // The last SharedLock that it took and still holds.
 #define SLOT_PARTIAL_TOTALS (-224)   // Without --calls, translated code spreads the running total over these.
 #define PARTIAL_TOTAL_COUNT 8
-#define SLOT_FUEL (-232)  // Under turns: the ticks that are left of the grain. Translated code counts it down.
-#define SLOT_BYTES 240
+#define SLOT_FUEL (-232)       // Under turns: the ticks that are left of the grain. Translated code counts it down.
+#define SLOT_CALL_SITE (-240)  // Under --calls: the place of the last instruction that may have entered a function.
+#define SLOT_ALLOCATOR_EXIT (-248)  // Under --heap: minus the stack pointer at which an allocator will return, or 0.
+#define SLOT_BYTES 256
 
 // The code index has one chain of entry points for each 32 bytes of program address.
 #define INDEX_SHIFT 5

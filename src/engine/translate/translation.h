@@ -72,8 +72,8 @@ struct TranslatorOptions : protocol::Settings {
   [[nodiscard]] bool watches_stack_switches() const { return selects_regions(); }
 
   Glue glue;
-  bool keeps_running_total = calls;  ///< It changes only when the cache is cleared.
-  bool ticks = false;                ///< Loops burn fuel, as transfers.h describes.
+  bool keeps_running_total = calls || heap;  ///< It changes only when the cache is cleared.
+  bool ticks = false;                        ///< Loops burn fuel, as transfers.h describes.
   bool host_has_bmi2 = host.can_be(protocol::CpuModel::v3);
   models::CellTable data_cells = models::CellTable::for_data(*this);
   models::CellTable code_cells = models::CellTable::for_code(*this);
@@ -84,6 +84,7 @@ struct Hook {
   Address address;
   uint8_t roles;  ///< With none, this only marks where the function of a region ends.
   uint16_t region_name;
+  uint8_t heap_function;
 };
 
 /// Executable memory around the address to translate.
@@ -112,28 +113,40 @@ inline const Hook* hook_at(std::span<const Hook> hooks, Address address) {
   return hook != nullptr && hook->address == address && hook->roles != 0 ? hook : nullptr;
 }
 
+/// Gives the numbers by which call paths name the program's instructions.
+class PlaceNumbers {
+ public:
+  virtual uint32_t number_of(Address address) = 0;
+
+ protected:
+  ~PlaceNumbers() = default;
+};
+
 struct TranslationRequest {
   Address address{};
   Arrival arrival = Arrival::by_jump;
   CodeView code;
   uint32_t first_block = 0;
   uint32_t first_counter = 0;
-  uint32_t function = 0;  ///< Under `--calls`, the number of the function that starts here.
+  PlaceNumbers* places = nullptr;  ///< Needed under `--calls`.
 };
 
 /// Why translated code entered the runtime. The translator writes these into the cache, as constants.
 struct CacheExit {
   enum class Kind : uint8_t {
-    missed,                   ///< An indirect branch's target has no landing yet.
-    unlinked,                 ///< A direct branch's target had no translation when the branch was translated.
-    service,                  ///< An instruction that the runtime does for the program, such as `syscall`.
-    request,                  ///< A request made through whittle.h or Valgrind's headers.
-    code_changed,             ///< The program's bytes no longer match their translation.
-    stack_switched,           ///< The stack pointer was loaded, which may have ended a region.
-    trace_due,                ///< The trace must be played before the next instruction.
-    out_of_fuel,              ///< A backward branch has burnt the last tick.
-    out_of_fuel_in_function,  ///< The same, where it loops back to a function's start without calling it.
-    interrupted,              ///< A signal's handler sent the thread here.
+    missed,                     ///< An indirect branch's target has no landing yet.
+    unlinked,                   ///< A direct branch's target had no translation when the branch was translated.
+    service,                    ///< An instruction that the runtime does for the program, such as `syscall`.
+    request,                    ///< A request made through whittle.h or Valgrind's headers.
+    code_changed,               ///< The program's bytes no longer match their translation.
+    stack_switched,             ///< The stack pointer was loaded, which may have ended a region.
+    trace_due,                  ///< The trace must be played before the next instruction.
+    out_of_fuel,                ///< A backward branch has burnt the last tick.
+    out_of_fuel_in_function,    ///< The same, where it loops back to a function's start without calling it.
+    heap_function_entered,      ///< `length` is its row of `heap_functions`.
+    allocator_returns,          ///< `target` is the number of instructions that the running total lacks.
+    stack_loaded_in_allocator,  ///< An exception or `longjmp` may be leaving it.
+    interrupted,                ///< A signal's handler sent the thread here.
   };
   Kind kind = Kind::missed;
   Arrival arrival = Arrival::by_jump;

@@ -35,7 +35,7 @@ std::string path_of(const auto& table, Index index) { return on_one_line(index =
 
 class CallgrindWriter {
  public:
-  CallgrindWriter(const Profile& profile, std::span<const CallEdge> calls)
+  CallgrindWriter(const Profile& profile, std::span<const WrittenCalls> calls)
       : profile_(profile), calls_(calls), by_symbol_(!calls.empty()), has_addresses_(profile.has_addresses()) {}
 
   std::string write() && {
@@ -48,12 +48,12 @@ class CallgrindWriter {
     auto call = calls_.begin();
     for (Index function = 0; function < profile_.functions.size(); ++function) {
       const auto has_site = [&] { return site != sites.end() && owner(*site) == function; };
-      const auto has_call = [&] { return call != calls_.end() && call->caller == function; };
+      const auto has_call = [&] { return call != calls_.end() && call->edge.caller == function; };
       if (!has_site() && !has_call()) continue;
       start_function(function, has_site() ? profile_.sites[*site].address : FileAddress::unknown);
       while (has_site()) write_site(*site++);
-      switch_file(function_file_);
       while (has_call()) write_call(*call++);
+      switch_file(function_file_);
     }
     text_ += "\ntotals:";
     append_counts(text_, profile_.totals());
@@ -108,16 +108,20 @@ class CallgrindWriter {
     append_counts(text_, profile_.site_costs[site]);
   }
 
-  /// The profile does not know which line made a call, so all stand at the start of their caller.
-  void write_call(const CallEdge& call) {
+  /// Calls whose site is unknown stand at the start of their caller.
+  void write_call(const WrittenCalls& calls) {
+    const auto& [call, site] = calls;
+    const Frame* const frame = site == no_index ? nullptr : &profile_.frames[profile_.sites[site].frame];
+    switch_file(frame != nullptr ? frame->file : function_file_);
     write_function({"cob", "cfi", "cfn"}, call.callee);
-    text_ += fmt::format("calls={} {}\n{}", call.calls,
-                         position(FileAddress::unknown, profile_.functions[call.callee].line), function_position_);
+    text_ +=
+        fmt::format("calls={} {}\n{}", call.calls, position(FileAddress::unknown, profile_.functions[call.callee].line),
+                    frame != nullptr ? position(profile_.sites[site].address, frame->line) : function_position_);
     append_counts(text_, call.inclusive);
   }
 
   const Profile& profile_;
-  std::span<const CallEdge> calls_;
+  std::span<const WrittenCalls> calls_;
   bool by_symbol_;
   bool has_addresses_;
   std::string text_;
@@ -161,6 +165,12 @@ std::string cachegrind_text(const Profile& profile) {
 }
 
 std::string callgrind_text(const Profile& profile, std::span<const CallEdge> calls) {
+  std::vector<WrittenCalls> without_sites;
+  for (const CallEdge& edge : calls) without_sites.push_back({edge});
+  return callgrind_text_with_sites(profile, without_sites);
+}
+
+std::string callgrind_text_with_sites(const Profile& profile, std::span<const WrittenCalls> calls) {
   return CallgrindWriter(profile, calls).write();
 }
 

@@ -14,4 +14,13 @@ std::string cachegrind_text(const Profile& profile);
 /// so where there are any, inlined code counts for its symbol; otherwise for its source function.
 std::string callgrind_text(const Profile& profile, std::span<const CallEdge> calls);
 
+/// `site` is the instruction that made the calls, or no_index where the profile does not say.
+struct WrittenCalls {
+  CallEdge edge;
+  Index site = no_index;
+};
+
+/// The same, with each call on the line that made it.
+std::string callgrind_text_with_sites(const Profile& profile, std::span<const WrittenCalls> calls);
+
 }  // namespace whittle

@@ -188,8 +188,9 @@ Config read_config(const Path& file, bool is_series) {
 const std::vector<std::string>& event_names() {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> all;
-    all.reserve(event_table.size());
+    all.reserve(event_table.size() + 1);
     for (const EventRow& event : event_table) all.emplace_back(event.name);
+    all.emplace_back(peak_name);
     return all;
   }();
   return names;

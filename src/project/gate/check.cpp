@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/rollup/derived_events.h"
+
 namespace whittle {
 namespace {
 
@@ -14,13 +16,14 @@ std::optional<std::string> event_to_blame(const std::vector<Judgement>& judgemen
   return failed->quantity == Quantity::instructions_with_repeats ? std::string(name_of("Rep"_event)) : failed->name;
 }
 
-BenchmarkVerdict judge_benchmark(const Benchmark& benchmark, const BenchmarkComparison& compared,
+BenchmarkVerdict judge_benchmark(const Benchmark& benchmark, BenchmarkComparison& compared,
                                  const std::vector<Acceptance>& acceptances) {
   if (!compared.failure.empty()) return {Verdict::could_not_measure};
   const EventChange main{compared.diff.event, compared.diff.total};
   BenchmarkVerdict result{.judgements = judge_budgets(benchmark, compared.before, compared.after, main, acceptances)};
   for (const Judgement& judgement : result.judgements) result.verdict = std::max(result.verdict, judgement.verdict);
   if (const auto event = event_to_blame(result.judgements); event && *event != main.event) {
+    for (Profile* profile : {&compared.old_profile, &compared.new_profile}) add_derived_event(*profile, *event);
     result.blame = diff_profiles(compared.old_profile, compared.new_profile, event);
   }
   return result;
@@ -40,8 +43,15 @@ Check check_working_tree(Measurer& measurer, const std::string& against, const s
   const std::vector<Acceptance> acceptances = parse_acceptances(
       repository.trailers(base.commit + "..HEAD", accept_trailer), config.benchmark_names, check.comparison.warnings);
   for (size_t index = 0; index < config.benchmarks.size(); ++index) {
-    check.verdicts.push_back(
-        judge_benchmark(config.benchmarks[index], check.comparison.benchmarks[index], acceptances));
+    BenchmarkComparison& compared = check.comparison.benchmarks[index];
+    const BenchmarkVerdict& verdict =
+        check.verdicts.emplace_back(judge_benchmark(config.benchmarks[index], compared, acceptances));
+    // Only what is over its budget is worth more runs.
+    const auto is_over = [](const Judgement& each) {
+      return each.quantity != Quantity::size && each.verdict != Verdict::pass;
+    };
+    if (std::ranges::any_of(verdict.judgements, is_over))
+      explain(check.comparison, measurer, index, verdict.blame ? *verdict.blame : compared.diff);
   }
   return check;
 }

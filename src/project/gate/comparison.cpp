@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/rollup/derived_events.h"
 #include "base/error.h"
+#include "project/gate/explanation.h"
 #include "project/store/compilation_changes.h"
 
 namespace whittle {
@@ -86,6 +88,13 @@ std::string RevisionComparison::failures() const {
   return text.append(advice);
 }
 
+void explain(RevisionComparison& comparison, const Measurer& measurer, size_t benchmark, const ProfileDiff& diff) {
+  BenchmarkComparison& compared = comparison.benchmarks[benchmark];
+  if (!compared.failure.empty() || diff.total.delta() == 0) return;
+  compared.explanation = explain_by_own_lines(measurer, benchmark, {comparison.before, compared.old_profile},
+                                              {comparison.after, compared.new_profile}, diff, comparison.warnings);
+}
+
 RevisionComparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,
                                      const std::optional<std::string>& event) {
   // The new side is measured first: it is the likelier to fail, and the user may go on editing it.
@@ -112,6 +121,8 @@ RevisionComparison compare_revisions(Measurer& measurer, const Revision& before,
     if (!benchmark.failure.empty()) continue;
     benchmark.old_profile = std::move(*then.profiles[index]);
     benchmark.new_profile = std::move(*now.profiles[index]);
+    for (Profile* profile : {&benchmark.old_profile, &benchmark.new_profile})
+      add_derived_event(*profile, event.value_or(""));
     benchmark.diff = diff_profiles(benchmark.old_profile, benchmark.new_profile, event);
     warn_about(benchmark, benchmarks.size() > 1 ? benchmark.name + ": " : "", comparison.warnings);
   }

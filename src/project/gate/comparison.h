@@ -19,6 +19,8 @@ struct BenchmarkComparison {
   Profile old_profile;
   Profile new_profile;
   ProfileDiff diff;
+  /// The change by the user's own lines, where a command has asked for that and `diff` is not.
+  std::optional<ProfileDiff> explanation;
 
   [[nodiscard]] bool output_changed() const { return before.output_hash != after.output_hash; }
 };
@@ -32,6 +34,9 @@ struct RevisionComparison {
   /// Each distinct failure once, as an error's message; empty where there is none.
   [[nodiscard]] std::string failures() const;
 };
+
+/// Fills in a benchmark's `explanation`, for `diff` or for another diff of its profiles.
+void explain(RevisionComparison& comparison, const Measurer& measurer, size_t benchmark, const ProfileDiff& diff);
 
 /// Measures what the store lacks. A benchmark that fails is no error here.
 RevisionComparison compare_revisions(Measurer& measurer, const Revision& before, const Revision& after,

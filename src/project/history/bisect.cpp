@@ -82,6 +82,7 @@ Bisection bisect(Config config, const BisectOptions& options, const ActivityObse
   bisection.probes = found.probes;
   bisection.comparison = compare_revisions(measurer, Revision::of_commit(step.front().id),
                                            Revision::of_commit(step.back().id), options.event);
+  explain(*bisection.comparison, measurer, 0, bisection.comparison->benchmarks.front().diff);
   return bisection;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/diff/diff.h"
 #include "project/store/result.h"
 
 namespace whittle {
@@ -33,6 +34,8 @@ struct Step {
   Count after = 0;
   std::vector<StepFunction> functions;  ///< The largest changes first. Only the largest steps have them.
   std::vector<std::string> changes;     ///< "compiler: GNU C17 12.2.0 -> GNU C17 13.3.0", "flags: -O2 -> -Os".
+  /// The user's own lines, with the library code that they led to. Only the very largest steps have them.
+  std::vector<LineChange> lines;
   [[nodiscard]] Count delta() const { return after - before; }
 };
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "analysis/rollup/derived_events.h"
 #include "base/error.h"
+#include "project/gate/explanation.h"
 #include "project/history/steps.h"
 
 namespace whittle {
@@ -97,6 +99,25 @@ void choose_baseline(BenchmarkHistory& benchmark, std::optional<size_t> wanted, 
   }
 }
 
+void give_lines_to_steps(const Measurer& measurer, const HistoryPlan& plan, std::span<const StoreKey> keys,
+                         size_t most_steps, History& history) {
+  constexpr size_t most_lines = 10;
+  const size_t benchmark = history.benchmarks.size() - 1;
+  for (Step* step : largest_steps(history.benchmarks.back(), most_steps)) {
+    std::optional<Profile> before = measurer.store().profile(keys[step->from]);
+    std::optional<Profile> after = measurer.store().profile(keys[step->to]);
+    if (!before || !after) continue;
+    for (Profile* profile : {&*before, &*after}) add_derived_event(*profile, history.event);
+    ProfileDiff diff = diff_profiles(*before, *after, history.event);
+    std::optional<ProfileDiff> explanation =
+        explain_by_own_lines(measurer, benchmark, {plan.points[step->from].subject, *before},
+                             {plan.points[step->to].subject, *after}, diff, history.warnings);
+    step->lines = std::move(explanation ? explanation->lines : diff.lines);
+    std::erase_if(step->lines, [](const LineChange& line) { return line.old_line == 0 && line.new_line == 0; });
+    step->lines.resize(std::min(step->lines.size(), most_lines));
+  }
+}
+
 }  // namespace
 
 size_t default_jobs(const Config& config) {
@@ -132,6 +153,7 @@ History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& 
     explain_steps(benchmark, options.event, options.explained_steps,
                   [&](size_t point) { return measurer.store().function_costs(keys[point]); });
     history.benchmarks.push_back(std::move(benchmark));
+    give_lines_to_steps(measurer, plan, keys, options.steps_with_lines, history);
   }
   return history;
 }

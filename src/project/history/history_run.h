@@ -25,6 +25,7 @@ struct HistoryOptions {
   std::optional<std::string> baseline;  ///< A point's label or commit; by default the first that was measured.
   Limit min_step = Limit::percent(0.01);
   size_t explained_steps = 100;  ///< Only this many get their functions, since each takes reading two files.
+  size_t steps_with_lines = 3;   ///< Each of these may take building and measuring both of its points again.
   /// Called by one thread at a time.
   std::function<void(const HistoryProgress&)> on_progress;
 };

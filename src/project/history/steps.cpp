@@ -98,23 +98,26 @@ std::vector<Step> find_steps(const std::vector<HistoryPoint>& points, const std:
   return steps;
 }
 
-void explain_steps(BenchmarkHistory& history, const std::string& event, size_t most_steps,
-                   const std::function<std::optional<FunctionCosts>(size_t)>& functions_at) {
+std::vector<Step*> largest_steps(BenchmarkHistory& history, size_t most_steps) {
   std::vector<Step*> largest;
   largest.reserve(history.steps.size());
   for (Step& step : history.steps) largest.push_back(&step);
   std::ranges::stable_sort(largest, std::greater(), [](const Step* step) { return std::abs(step->delta()); });
   largest.resize(std::min(largest.size(), most_steps));
+  std::ranges::sort(largest);
+  return largest;
+}
 
+void explain_steps(BenchmarkHistory& history, const std::string& event, size_t most_steps,
+                   const std::function<std::optional<FunctionCosts>(size_t)>& functions_at) {
   const auto event_at = [&](size_t point) {
     const std::vector<std::string>& events = history.points[point].result.events;
     return std::ranges::find(events, event) - events.begin();
   };
   // In order of time, a step mostly starts where the last ended, which saves reading that file again.
-  std::ranges::sort(largest);
   std::optional<FunctionCosts> after;
   std::optional<size_t> last_end;
-  for (Step* step : largest) {
+  for (Step* step : largest_steps(history, most_steps)) {
     const auto before = last_end == step->from ? std::move(after) : functions_at(step->from);
     after = functions_at(step->to);
     last_end = step->to;

@@ -13,6 +13,9 @@ namespace whittle {
 /// The changes of more than `min_step`, and of any size where the compiler, its flags or the output changed.
 std::vector<Step> find_steps(const std::vector<HistoryPoint>& points, const std::string& event, const Limit& min_step);
 
+/// In order of time.
+std::vector<Step*> largest_steps(BenchmarkHistory& history, size_t most_steps);
+
 /// Gives the largest steps their functions.
 void explain_steps(BenchmarkHistory& history, const std::string& event, size_t most_steps,
                    const std::function<std::optional<FunctionCosts>(size_t point)>& functions_at);

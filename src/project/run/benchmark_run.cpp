@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/rollup/derived_events.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "measure/measure.h"
@@ -94,8 +95,8 @@ BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& p
     for (const std::string& warning : profile.warnings) *reason += "\n  " + warning;
     return failed_because(Status::run_failed, std::move(*reason));
   }
-  Result result{.events = profile.events,
-                .totals = profile.totals(),
+  Result result{.events = events_with_peak(profile),
+                .totals = totals_with_peak(profile),
                 .output_hash = output.hash_ignoring(place.built.empty() ? place.root : place.built)};
   describe_objects(profile, place, result);
   return {std::move(result), std::move(profile)};

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "measure/measure.h"
+
 namespace whittle {
 
 Measurer::Measurer(Config config, ActivityObserver observer)
-    : config_(std::move(config)), store_(Store::of_project(config_.root())) {
+    : config_(std::move(config)), observer_(observer), store_(Store::of_project(config_.root())) {
   if (config_.is_series()) {
     runner_ = make_series_runner(config_, std::move(observer));
   } else {
@@ -70,6 +72,15 @@ void Measurer::measure_missing(const Subject& subject, Lookup& lookup) {
   const std::vector<std::string> warnings = runner_->run(subject, lookup.missing, record);
   const std::scoped_lock lock(mutex_);
   warnings_.insert(warnings.begin(), warnings.end());
+}
+
+std::unique_ptr<Measurer> Measurer::with_call_graph(size_t benchmark) const {
+  if (resolve_engine(config_.benchmarks[benchmark].run.engine) != Engine::native) return nullptr;
+  Config config = config_;
+  config.benchmarks = {config_.benchmarks[benchmark]};
+  config.benchmarks.front().run.settings.calls = true;
+  config.benchmarks.front().run.repeat = RunOptions().repeat;
+  return std::make_unique<Measurer>(std::move(config), observer_);
 }
 
 std::vector<std::string> Measurer::warnings() const {

@@ -43,6 +43,9 @@ class Measurer {
 
   [[nodiscard]] std::vector<std::string> warnings() const;
 
+  /// A measurer of one benchmark alone, with `--calls`. Null where its engine has no such thing.
+  [[nodiscard]] std::unique_ptr<Measurer> with_call_graph(size_t benchmark) const;
+
  private:
   /// Each of `results` has its key. Those whose positions are in `missing` have nothing else yet.
   struct Lookup {
@@ -55,6 +58,7 @@ class Measurer {
   void measure_missing(const Subject& subject, Lookup& lookup);
 
   Config config_;
+  ActivityObserver observer_;
   Store store_;
   std::optional<Repository> repository_;
   std::unique_ptr<Runner> runner_;

@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "analysis/pairing/stable_name.h"
+#include "analysis/rollup/derived_events.h"
+#include "analysis/rollup/heap_rows.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/profile_file.h"
@@ -18,9 +20,14 @@ constexpr std::string_view profile_extension = ".whittle";
 constexpr std::string_view functions_extension = ".functions";
 
 FunctionCosts costs_by_function(const Profile& profile) {
-  CostTable costs(profile.events.size(), profile.functions.size());
+  CostTable costs(events_with_peak(profile).size(), profile.functions.size());
   for (size_t site = 0; site < profile.sites.size(); ++site) {
     add_costs(costs[profile.frames[profile.sites[site].frame].function], profile.site_costs[site]);
+  }
+  if (profile.heap) {
+    for (const HeapRow& row : allocations_by_line(profile, &HeapCounts::bytes_at_peak)) {
+      if (row.frame != no_index) costs[profile.frames[row.frame].function].back() += row.counts.bytes_at_peak;
+    }
   }
   FunctionCosts functions;
   for (size_t function = 0; function < costs.size(); ++function) {

@@ -74,7 +74,7 @@ std::string ChangeTable::render(const Terminal& terminal) && {
   if (rows_ == 0) return "";
   const auto left_out = static_cast<Count>(rows_ - std::min(rows_, most_rows_));
   if (left_out == 1) show(rest_, first_of_rest_);
-  if (left_out > 1) show(rest_, {{fmt::format("({} more)", with_commas(left_out)), Colour::dim}});
+  if (left_out > 1 && shows_rest_) show(rest_, {{fmt::format("({} more)", with_commas(left_out)), Colour::dim}});
   return '\n' + table_.render(terminal);
 }
 

@@ -28,6 +28,9 @@ class ChangeTable {
 
   void add_row(const Change& change, std::vector<Cell> description);
 
+  /// For rows that overlap, whose sum would mean nothing.
+  void leave_out_rest() { shows_rest_ = false; }
+
   /// The table after an empty line; nothing if it has no rows.
   [[nodiscard]] std::string render(const Terminal& terminal) &&;
 
@@ -38,6 +41,7 @@ class ChangeTable {
   Count whole_;
   size_t most_rows_;
   size_t rows_ = 0;
+  bool shows_rest_ = true;
   Change rest_;
   std::vector<Cell> first_of_rest_;
 };

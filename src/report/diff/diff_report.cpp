@@ -46,9 +46,12 @@ std::string folding_text(const FunctionChange& function) {
                      names.size() == 1 ? "" : fmt::format(" and {} more", names.size() - 1));
 }
 
+std::string unit_of(const ProfileDiff& diff) { return diff.is_inclusive ? "inclusive " + diff.event : diff.event; }
+
 std::string changed_functions_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
-  ChangeTable table(diff.event, diff.total.before, {{"function", Align::left, true}, {"", Align::left, true}, {}, {}},
-                    most_rows);
+  ChangeTable table(unit_of(diff), diff.total.before,
+                    {{"function", Align::left, true}, {"", Align::left, true}, {}, {}}, most_rows);
+  if (diff.is_inclusive) table.leave_out_rest();
   for (const FunctionChange& function : diff.changed_functions()) {
     const std::string& place = function.file.empty() ? function.object : function.file;
     table.add_row(function.cost, {name_cell(function),
@@ -60,8 +63,9 @@ std::string changed_functions_text(const ProfileDiff& diff, const Terminal& term
 }
 
 std::string changed_lines_text(const ProfileDiff& diff, const Terminal& terminal, size_t most_rows) {
-  ChangeTable table(diff.event, diff.total.before, {{"line", Align::left, true}, {}, {"", Align::left, true}},
+  ChangeTable table(unit_of(diff), diff.total.before, {{"line", Align::left, true}, {}, {"", Align::left, true}},
                     most_rows);
+  if (diff.is_inclusive) table.leave_out_rest();
   for (const LineChange& line : diff.lines) {
     std::string text = line.text.empty() && !line.function.empty() ? "in " + line.function : line.text;
     std::ranges::replace(text, '\t', ' ');
@@ -116,7 +120,9 @@ void write_function(JsonWriter& json, const FunctionChange& function) {
   json.field("cause", cause_name(call_cause(function)));
 }
 
-void write_line(JsonWriter& json, const LineChange& line) {
+}  // namespace
+
+void write_line_change(JsonWriter& json, const LineChange& line) {
   const bool has_line = line.old_line != 0 || line.new_line != 0;
   json.field("file", has_line ? line.file : "???");
   if (!line.old_file.empty()) json.field("old_file", line.old_file);
@@ -127,8 +133,6 @@ void write_line(JsonWriter& json, const LineChange& line) {
   if (!line.old_text.empty()) json.field("old_text", line.old_text);
   write_change(json, line.cost);
 }
-
-}  // namespace
 
 std::string function_name_text(const FunctionChange& function) {
   return was_renamed(function) ? renaming_text(function.name, function.old_name) : function.name;
@@ -181,6 +185,7 @@ std::string diff_text(const ProfileDiff& diff, const Terminal& terminal, size_t 
 void write_diff_fields(JsonWriter& json, const ProfileDiff& diff) {
   json.field("event", diff.event);
   write_change(json, diff.total);
+  if (diff.is_inclusive) json.field("inclusive", true);
   json.field("complete", diff.complete);
   if (diff.repeatable) json.field("repeatable", diff.repeatable);
   json.key("totals").object([&] {
@@ -200,7 +205,7 @@ void write_diff_fields(JsonWriter& json, const ProfileDiff& diff) {
     if (!file.old_path.empty()) json.field("old_name", file.old_path);
     write_change(json, file.cost);
   });
-  json.key("lines").objects(diff.lines, [&](const LineChange& row) { write_line(json, row); });
+  json.key("lines").objects(diff.lines, [&](const LineChange& row) { write_line_change(json, row); });
   json.key("regions").objects(diff.regions, [&](const RegionChange& region) {
     json.field("name", region.name);
     write_change(json, region.cost);

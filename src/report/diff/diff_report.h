@@ -15,6 +15,7 @@ std::string diff_text(const ProfileDiff& diff, const Terminal& terminal, size_t 
 
 /// Writes the fields of a diff object, except "schema" and "warnings".
 void write_diff_fields(JsonWriter& json, const ProfileDiff& diff);
+void write_line_change(JsonWriter& json, const LineChange& line);
 
 // The words of the text report, for other renderers.
 

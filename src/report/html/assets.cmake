@@ -19,12 +19,15 @@ set(web_sources
   web/history/tables.js
   web/profile/calls.js
   web/profile/data.js
+  web/profile/details.js
   web/profile/flame.js
   web/profile/heat.js
+  web/profile/line_margin.js
   web/profile/machine_code.js
   web/profile/main.css
   web/profile/main.js
   web/profile/opening.js
+  web/profile/places.js
   web/profile/source.js
   web/profile/tables.js
   web/ui/address.js
@@ -74,5 +77,4 @@ foreach(page profile diff history)
     VERBATIM)
   target_sources(whittle_report PRIVATE ${bundle}/assets.cpp)
 endforeach()
-target_sources(whittle_report PRIVATE ${CMAKE_CURRENT_LIST_DIR}/inlining.cpp ${CMAKE_CURRENT_LIST_DIR}/short_names.cpp)
 target_link_libraries(whittle_report PUBLIC whittle_formats absl::strings ZLIB::ZLIB)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/diff/diff_report.h"
 #include "report/html/page.h"
 
 namespace whittle::html {
@@ -54,6 +55,13 @@ void write_step(JsonWriter& json, const Step& step) {
     json.field("name", printable(function.name));
     write_count(json.key("before"), function.before);
     write_count(json.key("after"), function.after);
+  });
+  if (step.lines.empty()) return;
+  json.key("lines").objects(step.lines, [&](const LineChange& line) {
+    json.field("place", printable(line_place_text(line)));
+    json.field("text", printable(line.text));
+    write_count(json.key("before"), line.cost.before);
+    write_count(json.key("after"), line.cost.after);
   });
 }
 

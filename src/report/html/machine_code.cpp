@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/annotate/listing.h"
+#include "report/profile/branch_report.h"
 
 namespace whittle::html {
 namespace {
@@ -58,7 +59,10 @@ class MachineCodeWriter {
         address = site(listed).address;
       }
     });
-    write_column(json, "text", all, [](const auto& listed) { return std::string_view(listed.text); });
+    write_column(json, "text", all, [&](const auto& listed) {
+      const std::optional<BranchCounts> branch = branch_at(profile_, listed.site);
+      return branch ? listed.text + "  ; " + branch_words(*branch) : listed.text;
+    });
     write_column(json, "afterGap", all, [](const auto& listed) { return listed.after_gap ? 1 : 0; });
     write_column(json, "function", all, [&](const auto& listed) { return function_of_[frame(listed).function]; });
     write_column(json, "file", all, [&](const auto& listed) {

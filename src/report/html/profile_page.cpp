@@ -14,6 +14,7 @@
 #include "report/html/flame_tree.h"
 #include "report/html/inlining.h"
 #include "report/html/machine_code.h"
+#include "report/html/profile_details.h"
 #include "report/html/run_facts.h"
 #include "report/profile/profile_text.h"
 
@@ -22,20 +23,23 @@ namespace {
 
 class ProfilePage {
  public:
-  ProfilePage(const Profile& profile, const RollupOptions& start)
+  ProfilePage(const Profile& profile, const ProfilePageStart& start)
       : profile_(profile),
         start_(start),
-        source_(annotate_source(profile, Profile::default_event)),
+        measured_(start.measured != nullptr ? *start.measured : profile),
+        frequencies_(frequencies_of(measured_)),
+        source_(annotate_source(profile, Profile::default_event, line_details())),
         functions_(roll_up(profile)),
         merged_into_(source_functions(profile)) {
     number_functions();
+    if (frequencies_) add_frequencies(functions_, profile, *frequencies_);
   }
 
-  std::string render(Index start_function) {
+  std::string render() {
     page_.add_table("request", [&](JsonWriter& json) {
       json.object([&] {
-        json.field("function", position(start_function == no_index ? no_index : function_of_[start_function]));
-        json.field("inclusive", start_.order_by_inclusive);
+        json.field("function", position(start_.function == no_index ? no_index : function_of_[start_.function]));
+        json.field("inclusive", start_.is_inclusive);
       });
     });
     const Page::Part main = page_.add_object([&](JsonWriter& json) {
@@ -49,10 +53,17 @@ class ProfilePage {
       json.field("calls", has_call_graph(profile_) ? std::optional(add_calls()) : std::nullopt);
       json.field("flame", has_call_graph(profile_) ? std::optional(add_flame()) : std::nullopt);
     });
+    add_profile_details(page_, measured_, frequencies_, source_, functions_);
     return page_.render(profile_assets, main);
   }
 
  private:
+  [[nodiscard]] LineDetails line_details() const {
+    LineDetails details = frequencies_by_line(measured_, frequencies_);
+    add_callees(details, profile_, start_.event);
+    return details;
+  }
+
   /// The page numbers functions by their rows in the rollup. One that has no cost and only appears on stacks gets an
   /// empty row.
   void number_functions() {
@@ -78,7 +89,7 @@ class ProfilePage {
     json.field("command", shell_quoted(profile_.command));
     json.field("events", profile_.events);
     json.field("startEvent", start_.event);
-    json.field("startView", group_names.at(static_cast<size_t>(start_.by)));
+    json.field("startView", start_.view);
     json.field("complete", profile_.complete);
     std::vector<std::string> warnings = profile_.warnings;
     if (const std::optional<std::string> problem = disassembly_problem(profile_)) {
@@ -202,7 +213,9 @@ class ProfilePage {
   }
 
   const Profile& profile_;
-  RollupOptions start_;
+  ProfilePageStart start_;
+  const Profile& measured_;
+  std::optional<Frequencies> frequencies_;
   AnnotatedSource source_;
   Rollup functions_;
   std::vector<Index> merged_into_;
@@ -212,8 +225,8 @@ class ProfilePage {
 
 }  // namespace
 
-std::string profile_page(const Profile& profile, const RollupOptions& start, Index start_function) {
-  return ProfilePage(profile, start).render(start_function);
+std::string profile_page(const Profile& profile, const ProfilePageStart& start) {
+  return ProfilePage(profile, start).render();
 }
 
 }  // namespace whittle::html

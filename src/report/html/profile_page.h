@@ -2,12 +2,20 @@
 
 #include <string>
 
-#include "analysis/rollup/rollup.h"
+#include "profile/profile.h"
 
 namespace whittle::html {
 
-/// The page of `whittle report --html`. It holds every grouping and event, and opens at those of `start`, in its order.
-/// Given one of the profile's functions, it opens at the callers and callees of that one.
-std::string profile_page(const Profile& profile, const RollupOptions& start, Index start_function = no_index);
+/// What the page shows first.
+struct ProfilePageStart {
+  std::string_view view = "function";  ///< As for `--by`.
+  size_t event = Profile::default_event;
+  bool is_inclusive = false;
+  Index function = no_index;
+  /// If the profile's cost has been moved to the user's lines: the profile as it was, which says how often code ran.
+  const Profile* measured = nullptr;
+};
+
+std::string profile_page(const Profile& profile, const ProfilePageStart& start = {});
 
 }  // namespace whittle::html

@@ -1,6 +1,7 @@
 #include "report/profile/profile_json.h"
 
 #include "analysis/rollup/miss_rates.h"
+#include "report/profile/heap_report.h"
 
 namespace whittle {
 namespace {
@@ -31,6 +32,8 @@ void write_rollup_row(JsonWriter& json, const Profile& profile, const Rollup& ro
   if (rollup.inclusive) json.key("inclusive").costs(rollup.events, (*rollup.inclusive)[row.costs]);
   if (row.inclusive_at_least) json.field("inclusive_at_least", true);
   if (row.calls) json.field(rollup.by == GroupBy::region ? "entries" : "calls", *row.calls);
+  if (row.runs) json.field(rollup.by == GroupBy::line ? "runs" : "entries", *row.runs);
+  if (row.runs_are_inferred) json.field("entries_inferred", true);
 }
 
 void write_objects(JsonWriter& json, const Profile& profile) {
@@ -91,7 +94,15 @@ void write_variation(JsonWriter& json, const Variation& variation) {
 
 }  // namespace
 
-void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup) {
+void write_frame_fields(JsonWriter& json, const Profile& profile, Index frame) {
+  const bool is_known = frame != no_index;
+  const Frame place = is_known ? profile.frames[frame] : Frame();
+  json.field("name", is_known ? std::optional(source_name(profile, place.function)) : std::nullopt);
+  write_place(json, profile, place.file, is_known ? profile.functions[place.function].object : no_index);
+  json.field("line", place.line == 0 ? std::nullopt : std::optional(place.line));
+}
+
+void write_run_fields(JsonWriter& json, const Profile& profile) {
   const Costs totals = profile.totals();
   json.field("command", profile.command);
   json.field("directory", profile.directory);
@@ -106,7 +117,12 @@ void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup&
     json.field("references", rate.references);
     json.field("misses", rate.misses);
   });
+  write_heap_field(json, profile);
   write_circumstances(json, profile);
+}
+
+void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup) {
+  write_run_fields(json, profile);
   json.field("by", group_names.at(static_cast<size_t>(rollup.by)));
   json.key("rows").objects(rollup.rows, [&](const RollupRow& row) { write_rollup_row(json, profile, rollup, row); });
 }
@@ -121,10 +137,21 @@ void write_callers_field(JsonWriter& json, const Profile& profile, const Rollup&
       json.key("inclusive").costs(profile.events, edge.inclusive);
     });
   };
+  const auto write_lines = [&](const char* key, const std::vector<LineCalls>& lines) {
+    if (lines.empty()) return;
+    json.key(key).objects(lines, [&](const LineCalls& line) {
+      write_frame_fields(json, profile, line.frame);
+      json.field("callee", edge_name(profile, rollup, line.callee));
+      json.field("calls", line.calls);
+      json.key("inclusive").costs(profile.events, line.inclusive);
+    });
+  };
   json.key("functions").objects(functions, [&](const CallersAndCallees& function) {
     write_rollup_row(json, profile, rollup, function.row);
     write_edges("callers", function.callers, &CallEdge::caller);
     write_edges("callees", function.callees, &CallEdge::callee);
+    write_lines("calls_in", function.calls_in);
+    write_lines("calls_out", function.calls_out);
   });
 }
 

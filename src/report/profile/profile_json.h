@@ -11,6 +11,11 @@ namespace whittle {
 /// The fields of a report: the run, its conditions, its totals and every row.
 void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup);
 
+/// The same without "by" and "rows".
+void write_run_fields(JsonWriter& json, const Profile& profile);
+/// The "name" of a frame's function, its "file", "object" and "line". All are null for no frame.
+void write_frame_fields(JsonWriter& json, const Profile& profile, Index frame);
+
 /// Writes the field "functions", which lists the callers and callees of each.
 void write_callers_field(JsonWriter& json, const Profile& profile, const Rollup& rollup,
                          std::span<const CallersAndCallees> functions);

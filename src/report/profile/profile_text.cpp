@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/miss_rates.h"
 #include "base/text.h"
 #include "output/text_table.h"
@@ -14,6 +15,8 @@ namespace whittle {
 namespace {
 
 std::string_view event_label(std::string_view event) {
+  if (event == peak_name) return "bytes allocated at once";
+  if (event == estimate_name) return "an estimate of time, in instructions";
   const EventRow* const row = find_event_row(event);
   return row == nullptr || is_shown_as_miss_rate(event) ? "" : row->label;
 }
@@ -72,11 +75,11 @@ void add_folded_rows(TextTable& table, const Profile& profile, const Rollup& rol
     if (count > limit) continue;
     const Cell name{alias->name, Colour::cyan, shortened_function};
     const Cell place{whereabouts(profile, alias->file, row.object), Colour::dim, shortened_path};
-    table.add_row({"", {"and", Colour::dim}, "", "", "", "", name, place});
+    table.add_row({"", {"and", Colour::dim}, "", "", "", "", "", name, place});
   }
   if (count <= limit) return;
   const Cell rest{fmt::format("{} more with this code", count - limit), Colour::dim};
-  table.add_row({"", {"and", Colour::dim}, "", "", "", "", rest});
+  table.add_row({"", {"and", Colour::dim}, "", "", "", "", "", rest});
 }
 
 }  // namespace
@@ -102,19 +105,33 @@ std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy b
           fmt::format("{} ({})", process.name, process.pid)};
 }
 
+std::pair<Cell, Cell> frame_cells(const Profile& profile, Index frame) {
+  if (frame == no_index) return {"(outside what was counted)", ""};
+  const auto& [function, file, line, inlined_into, copy] = profile.frames[frame];
+  const RollupRow row{source_name(profile, function), function, file, profile.functions[function].object, line};
+  const auto [place, name] = row_labels(profile, GroupBy::line, row);
+  return {{place, Colour::cyan, shortened_path}, {name, Colour::dim, shortened_function}};
+}
+
+Cell more_cell(size_t rows) { return {fmt::format("{} more", with_commas(static_cast<Count>(rows))), Colour::dim}; }
+
 std::string totals_text(const Profile& profile, const Terminal& terminal) {
-  const Costs totals = profile.totals();
+  const std::vector<std::string> events = events_with_peak(profile);
+  const Costs totals = totals_with_peak(profile);
   const std::vector<MissRate> rates = miss_rates(profile, totals);
   TextTable table({{"", Align::right}, {}, {}});
   for (size_t event = 0; event < totals.size(); ++event) {
-    const std::string& name = profile.events[event];
+    const std::string& name = events[event];
     if (!rates.empty() && is_shown_as_miss_rate(name)) continue;
     table.add_row({{with_commas(totals[event]), event == Profile::default_event ? Colour::bold : Colour::plain},
                    name,
                    {std::string(event_label(name)), Colour::dim}});
   }
-  const std::string text = heading_line(profile, terminal) + table.render(terminal, 2);
-  return rates.empty() ? text : text + '\n' + miss_rates_text(rates, terminal);
+  std::string text = heading_line(profile, terminal) + table.render(terminal, 2);
+  if (rates.empty()) return text;
+  const std::string estimate = fmt::format("\n  {} = {}.\n  It ranks code by likely time, and is no measurement.\n",
+                                           estimate_name, estimate_formula(profile));
+  return text + '\n' + miss_rates_text(rates, terminal) + (profile.find_event(estimate_name) ? estimate : "");
 }
 
 std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t limit, const Terminal& terminal) {
@@ -129,6 +146,7 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
                    {"inclusive", Align::right},
                    {"share", Align::right},
                    {rollup.by == GroupBy::region ? "entries" : "calls", Align::right},
+                   expendable(1, rollup.by == GroupBy::line ? "runs" : "entries"),
                    {std::string(group_names.at(static_cast<size_t>(rollup.by))), Align::left, true},
                    {std::string(second_heading(rollup.by)), Align::left, true}});
   Count total = 0;
@@ -154,14 +172,16 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
                    rollup.inclusive ? (row.inclusive_at_least ? ">=" : "") + with_commas(inclusive) : "",
                    rollup.inclusive ? share_text(inclusive, total) : "",
                    row.calls.value_or(0) != 0 ? with_commas(*row.calls) : "",
+                   row.runs.value_or(0) != 0 ? (row.runs_are_inferred ? "~" : "") + with_commas(*row.runs) : "",
                    {name, Colour::cyan, shorten_name},
                    {place, Colour::dim, shorten_place}});
     constexpr size_t folded_rows = 3;
     add_folded_rows(table, profile, rollup, row, limit == SIZE_MAX ? limit : folded_rows);
   }
   if (hidden != 0) {
-    const Cell label{fmt::format("{} more", with_commas(static_cast<Count>(hidden))), Colour::dim};
-    table.add_row({{with_commas(rest), Colour::dim}, {share_text(rest, total), Colour::dim}, "", "", "", "", label});
+    const Cell label = more_cell(hidden);
+    table.add_row(
+        {{with_commas(rest), Colour::dim}, {share_text(rest, total), Colour::dim}, "", "", "", "", "", label});
   }
   return table.render(terminal, 2);
 }
@@ -170,7 +190,7 @@ std::string callers_text(const Profile& profile, const Rollup& rollup, std::span
                          const Terminal& terminal) {
   const size_t event = rollup.order_event;
   std::string text;
-  for (const auto& [row, callers, callees] : functions) {
+  for (const auto& [row, callers, callees, calls_in, calls_out] : functions) {
     const Count inclusive = (*rollup.inclusive)[row.costs][event];
     text += fmt::format("\n{}  {}\n", terminal.paint(Colour::bold, printable(row.name)),
                         terminal.paint(Colour::dim, printable(whereabouts(profile, row.file, row.object))));
@@ -182,7 +202,9 @@ std::string callers_text(const Profile& profile, const Rollup& rollup, std::span
       text += fmt::format("  {} {}.\n", alias->is_indirect ? "Chosen at load time for" : "Includes the calls of",
                           printable(alias->name));
     }
-    if (row.inclusive_at_least)
+    if (row.runs > row.calls)
+      text += fmt::format("  Entries, with those of its inlined copies: about {}.\n", with_commas(*row.runs));
+    if (row.inclusive_at_least && calls_out.empty())
       text += "  Calls from its inlined copies are listed under the functions that hold them.\n";
     const auto add_edges = [&](const char* heading, const std::vector<CallEdge>& edges, Index CallEdge::* other) {
       TextTable table({{"inclusive", Align::right},
@@ -200,8 +222,24 @@ std::string callers_text(const Profile& profile, const Rollup& rollup, std::span
       }
       if (!edges.empty()) text += '\n' + table.render(terminal, 2);
     };
-    add_edges("caller", callers, &CallEdge::caller);
-    add_edges("callee", callees, &CallEdge::callee);
+    const auto add_lines = [&](const char* heading, const std::vector<LineCalls>& lines, bool names_callee) {
+      TextTable table({{"inclusive", Align::right},
+                       {"share", Align::right},
+                       {"calls", Align::right},
+                       {heading, Align::left, true},
+                       {"at", Align::left, true}});
+      for (const LineCalls& line : lines) {
+        const Index other = names_callee ? line.callee : profile.frames[line.frame].function;
+        table.add_row({with_commas(line.inclusive[event]),
+                       share_text(line.inclusive[event], inclusive),
+                       with_commas(line.calls),
+                       {std::string(edge_name(profile, rollup, other)), Colour::cyan, shortened_function},
+                       {frame_cells(profile, line.frame).first.text, Colour::dim, shortened_path}});
+      }
+      text += '\n' + table.render(terminal, 2);
+    };
+    calls_in.empty() ? add_edges("caller", callers, &CallEdge::caller) : add_lines("caller", calls_in, false);
+    calls_out.empty() ? add_edges("callee", callees, &CallEdge::callee) : add_lines("callee", calls_out, true);
   }
   return text;
 }

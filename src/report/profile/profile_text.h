@@ -7,7 +7,7 @@
 
 #include "analysis/rollup/callers.h"
 #include "analysis/rollup/rollup.h"
-#include "output/terminal.h"
+#include "output/text_table.h"
 
 namespace whittle {
 
@@ -16,6 +16,11 @@ std::string_view shown_path(const Profile& profile, std::string_view path);
 
 /// What a row is called, and where it is.
 std::pair<std::string, std::string> row_labels(const Profile& profile, GroupBy by, const RollupRow& row);
+
+/// A frame's line and its function. It may be no_index.
+std::pair<Cell, Cell> frame_cells(const Profile& profile, Index frame);
+/// For the rows that a table leaves out.
+Cell more_cell(size_t rows);
 
 /// The command, how it ended, the totals, and the miss rates of whatever was simulated.
 std::string totals_text(const Profile& profile, const Terminal& terminal);

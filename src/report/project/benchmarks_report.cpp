@@ -20,7 +20,7 @@ void write_measured(JsonWriter& json, const MeasuredBenchmark& benchmark) {
     return;
   }
   write_size_field(json, result.size);
-  write_report_fields(json, *profile, roll_up(*profile));
+  write_report_fields(json, *profile, roll_up_with_frequencies(*profile));
   if (benchmark.variation) write_variation_field(json, *benchmark.variation);
   if (benchmark.run.seeds) write_seeds_field(json, *benchmark.run.seeds);
 }

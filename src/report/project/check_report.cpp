@@ -90,7 +90,9 @@ std::vector<BudgetRow> budget_rows(const Check& check) {
 const ProfileDiff* diff_to_show(const Check& check, size_t index) {
   const BenchmarkVerdict& verdict = check.verdicts[index];
   if (verdict.verdict == Verdict::could_not_measure) return nullptr;
-  const ProfileDiff& diff = verdict.blame ? *verdict.blame : check.comparison.benchmarks[index].diff;
+  const BenchmarkComparison& benchmark = check.comparison.benchmarks[index];
+  if (benchmark.explanation) return &*benchmark.explanation;
+  const ProfileDiff& diff = verdict.blame ? *verdict.blame : benchmark.diff;
   return diff.total.delta() == 0 ? nullptr : &diff;
 }
 
@@ -134,11 +136,11 @@ std::string markdown_budgets(const Check& check) {
   return text;
 }
 
-std::string markdown_blame(const std::string& benchmark, const ProfileDiff& diff, bool open) {
+std::string markdown_blame(const BenchmarkComparison& benchmark, const ProfileDiff& diff, bool open) {
   constexpr size_t most_rows = 10;
   const auto code = [](const std::string& text) { return markdown_code(shortened(printable(text), 120)); };
   std::string text = fmt::format("\n<details{}><summary>Functions and lines</summary>\n\n", open ? " open" : "");
-  text += fmt::format("| {} | Function in {} |\n| ---: | --- |\n", diff.event, code(benchmark));
+  text += fmt::format("| {} | Function in {} |\n| ---: | --- |\n", diff.event, code(benchmark.name));
   for (const FunctionChange& function : diff.changed_functions() | std::views::take(most_rows)) {
     text += markdown_row(std::array{delta_text(function.cost.delta()), code(function.name)});
   }
@@ -147,6 +149,7 @@ std::string markdown_blame(const std::string& benchmark, const ProfileDiff& diff
     text += markdown_row(
         std::array{delta_text(line.cost.delta()), code(line_place_text(line)), line_edit_text(line), code(line.text)});
   }
+  if (benchmark.explanation) text += explanation_remark;
   return text + "\n</details>\n";
 }
 
@@ -172,6 +175,7 @@ std::string check_text(const Check& check, const Terminal& terminal) {
     if (diff == nullptr || check.verdicts[index].verdict == Verdict::pass) continue;
     text += fmt::format("\n{}\n{}", terminal.paint(Colour::bold, printable(comparison.benchmarks[index].name)),
                         diff_text(*diff, terminal));
+    if (comparison.benchmarks[index].explanation) text += explanation_remark;
   }
   if (const std::string trailers = accepting_lines(check); !trailers.empty()) {
     text += fmt::format("\n{}\n  {}\n", accepting_advice, with_replaced(trailers, "\n", "\n  "));
@@ -196,7 +200,7 @@ std::string check_markdown(const Check& check) {
     for (size_t index = 0; index < check.verdicts.size() && text.size() < enough_bytes; ++index) {
       const ProfileDiff* diff = diff_to_show(check, index);
       if (diff == nullptr || (check.verdicts[index].verdict == Verdict::fail) != over_budget) continue;
-      text += markdown_blame(comparison.benchmarks[index].name, *diff, over_budget);
+      text += markdown_blame(comparison.benchmarks[index], *diff, over_budget);
     }
   }
   return text;

@@ -21,6 +21,7 @@ void write_benchmark_comparison(JsonWriter& json, const BenchmarkComparison& ben
   if (const auto size = size_change(benchmark.before, benchmark.after))
     json.key("size").object([&] { write_change(json, *size); });
   write_diff_fields(json, benchmark.diff);
+  if (benchmark.explanation) json.key("explanation").object([&] { write_diff_fields(json, *benchmark.explanation); });
 }
 
 std::string culprits_text(const Bisection& bisection, const Terminal& terminal) {
@@ -72,8 +73,10 @@ std::string bisection_text(const Bisection& bisection, const Terminal& terminal)
   }
   std::string text = fmt::format("{}: {} {} {} over {} commits\n\n", name, bisection.event, delta_text(whole.delta()),
                                  percent_change_text(whole.delta(), whole.before), bisection.commits);
-  const ProfileDiff& diff = bisection.comparison->benchmarks.front().diff;
-  text += culprits_text(bisection, terminal) + '\n' + diff_text(diff, terminal);
+  const BenchmarkComparison& step = bisection.comparison->benchmarks.front();
+  const ProfileDiff& diff = step.diff;
+  text += culprits_text(bisection, terminal) + '\n' + diff_text(step.explanation ? *step.explanation : diff, terminal);
+  if (step.explanation) text += explanation_remark;
   if (const Count rest = whole.delta() - diff.total.delta(); rest != 0) {
     text += fmt::format("\nOther commits add up to {}; `whittle history` lists them.\n", delta_text(rest));
   }

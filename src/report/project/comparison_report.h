@@ -12,6 +12,9 @@
 
 namespace whittle {
 
+/// Follows a benchmark's `explanation`.
+constexpr std::string_view explanation_remark = "\nThe cost of library code is shown at your lines that led there.\n";
+
 /// Leaves out the benchmarks that failed.
 std::string comparison_text(const RevisionComparison& comparison, const Terminal& terminal, size_t most_rows);
 

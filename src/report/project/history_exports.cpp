@@ -43,6 +43,8 @@ void write_step(JsonWriter& json, const BenchmarkHistory& benchmark, const Step&
     json.field("name", function.name);
     write_change(json, {function.before, function.after});
   });
+  if (step.lines.empty()) return;
+  json.key("lines").objects(step.lines, [&](const LineChange& line) { write_line_change(json, line); });
 }
 
 /// A spreadsheet would run a commit subject that starts like a formula.

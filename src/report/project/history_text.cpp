@@ -85,7 +85,14 @@ std::string step_text(const BenchmarkHistory& benchmark, const Step& step, const
   for (const StepFunction& function : step.functions | std::views::take(functions_in_a_step)) {
     table.add_row({delta_text(function.delta()), shortened_function(function.name, 2 * widest_subject)});
   }
-  return text + table.render(terminal, 4);
+  TextTable lines({{"", Align::right}, {"", Align::left, true}, {"", Align::left, true}});
+  for (const LineChange& line : step.lines | std::views::take(functions_in_a_step)) {
+    lines.add_row({delta_text(line.cost.delta()),
+                   {line_place_text(line), Colour::cyan, shortened_path},
+                   shortened(with_replaced(line.text, "\t", " "), 2 * widest_subject)});
+  }
+  return text + (step.lines.empty() ? "" : "    by line:\n" + lines.render(terminal, 6) + "    by function:\n") +
+         table.render(terminal, step.lines.empty() ? 4 : 6);
 }
 
 std::string gaps_text(const BenchmarkHistory& benchmark, const Terminal& terminal) {

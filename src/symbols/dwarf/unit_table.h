@@ -55,4 +55,20 @@ struct UnitTable {
   std::span<const char> strings;
 };
 
+/// Calls `visit` with a row of `files` and a line, at least once for each line that has instructions or an inlined
+/// call.
+void for_each_line_with_code(const UnitTable& unit, auto visit) {
+  for (const AddressSpan& span : unit.lines) {
+    if (span.row != no_row && span.line != 0) visit(span.row, span.line);
+  }
+  std::vector<bool> is_seen(unit.scopes.size());
+  for (const AddressSpan& span : unit.scope_spans) {
+    for (uint32_t row = span.row; row != no_row && !is_seen[row]; row = unit.scopes[row].inlined_into) {
+      is_seen[row] = true;
+      const UnitScope& scope = unit.scopes[row];
+      if (scope.call_file != no_row && scope.call_line != 0) visit(scope.call_file, scope.call_line);
+    }
+  }
+}
+
 }  // namespace whittle

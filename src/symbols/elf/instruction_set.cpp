@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "x86/control.h"
 #include "x86/disassemble.h"
 #include "x86/frame_variables.h"
 #include "x86/linkage.h"
@@ -19,6 +20,11 @@ constexpr std::array instruction_sets{
             [](std::span<const uint8_t> bytes, FileAddress address) {
               auto [text, target] = x86::disassemble(bytes, address);
               return DecodedInstruction{std::move(text), target};
+            },
+        .successors =
+            [](std::span<const uint8_t> bytes, FileAddress address) {
+              const auto [goes_on, jumps_anywhere, target] = x86::control_of(bytes, address);
+              return Successors{goes_on, jumps_anywhere, target};
             },
         .uses_frame_variable = x86::uses_frame_variable,
         .sole_jump_target = x86::sole_jump_target,

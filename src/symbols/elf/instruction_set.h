@@ -18,11 +18,19 @@ struct DecodedInstruction {
   std::optional<FileAddress> target;  ///< Where it goes, if it is a direct call, jump or branch.
 };
 
+/// Where an instruction can go within its function. A call goes on with the next instruction.
+struct Successors {
+  bool goes_on = true;
+  bool jumps_anywhere = false;
+  std::optional<FileAddress> target;  ///< Of a direct jump or branch.
+};
+
 struct InstructionSet {
   Architecture architecture;
 
   /// Decodes the instruction that starts `bytes` and stands at `address`.
   DecodedInstruction (*decode)(std::span<const uint8_t> bytes, FileAddress address);
+  Successors (*successors)(std::span<const uint8_t> bytes, FileAddress address);
   /// Whether the instruction uses a variable in its stack frame, as most instructions of unoptimised code do.
   bool (*uses_frame_variable)(std::span<const uint8_t> bytes);
   /// Where the code at `address` goes, if it does nothing but jump there.

@@ -6,9 +6,8 @@
 #include "symbols/naming/folded_functions.h"
 
 namespace whittle {
-namespace {
 
-/// Removes "." and "..". Only the file system knows where ".." leads, since a folder on the way may be a link.
+// Only the file system knows where ".." leads, since a folder on the way may be a link.
 std::string tidy_path(const Path& path) {
   if (path.is_absolute() && path.native().find("/../") != std::string::npos) {
     std::error_code error;
@@ -17,8 +16,6 @@ std::string tidy_path(const Path& path) {
   }
   return path.lexically_normal();
 }
-
-}  // namespace
 
 /// One pass over the sites of one ELF file. It remembers what each row of the file's tables became in the profile.
 class CodeNamer::FileWalk {
@@ -30,13 +27,29 @@ class CodeNamer::FileWalk {
     address_ = address;
     if (at.unit != unit_) enter_unit(at.unit);
     if (at.scope != scope_ || at.symbol != symbol_ || enclosing_.function == no_index) enter_scope(at);
-    return namer_.frame({enclosing_.function, file(at.file), at.line, enclosing_.inlined_into});
+    return namer_.frame({enclosing_.function, file(at.file), at.line, enclosing_.inlined_into, enclosing_.copy});
+  }
+
+  /// For the units of which something ran, and the files that the profile has.
+  void note_lines_with_code() {
+    for (const auto& [unit, rows] : units_) {
+      std::vector<Index> files;
+      for (const UnitFile& source : unit->files) {
+        const auto known = namer_.files_.find(std::string(unit->text(source.path)));
+        files.push_back(known == namer_.files_.end() ? no_index : known->second);
+      }
+      for_each_line_with_code(*unit, [&](uint32_t file, uint32_t line) {
+        if (files[file] != no_index) namer_.mark_line(files[file], line, true);
+      });
+    }
   }
 
  private:
   struct UnitRows {
     std::vector<Index> files;
     std::vector<Index> functions;
+    std::vector<uint32_t> copy_numbers;  ///< By scope.
+    absl::flat_hash_map<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> copies_by_call;
   };
 
   void enter_unit(const UnitTable* unit) {
@@ -46,7 +59,8 @@ class CodeNamer::FileWalk {
     const auto [entry, added] = units_.try_emplace(unit);
     rows_ = &entry->second;
     if (!added) return;
-    *rows_ = {std::vector(unit->files.size(), no_index), std::vector(unit->functions.size(), no_index)};
+    *rows_ = {std::vector(unit->files.size(), no_index), std::vector(unit->functions.size(), no_index),
+              std::vector(unit->scopes.size(), no_row)};
     std::vector<std::string>& producers = profile_.objects[object_].producers;
     const std::string_view producer = unit->text(unit->facts[0].producer);
     if (!producer.empty() && std::ranges::find(producers, producer) == producers.end())
@@ -65,10 +79,16 @@ class CodeNamer::FileWalk {
     enclosing_ = {symbol_function(at, root == no_row ? no_row : unit_->scopes[root].function)};
     for (size_t level = chain_.size(); level-- > 0;) {
       const UnitScope& scope = *chain_[level];
-      const Index call =
-          namer_.frame({enclosing_.function, file(scope.call_file), scope.call_line, enclosing_.inlined_into});
-      enclosing_ = {.function = source_function(scope.function, at), .inlined_into = call};
+      const Index call = namer_.frame(
+          {enclosing_.function, file(scope.call_file), scope.call_line, enclosing_.inlined_into, enclosing_.copy});
+      enclosing_ = {.function = source_function(scope.function, at), .inlined_into = call, .copy = copy_number(scope)};
     }
+  }
+
+  uint32_t copy_number(const UnitScope& scope) {
+    uint32_t& number = rows_->copy_numbers[&scope - unit_->scopes.data()];
+    if (number == no_row) number = rows_->copies_by_call[{scope.inlined_into, scope.function, scope.call_line}]++;
+    return number;
   }
 
   /// The function for the symbol at `at`. `described_as` is its row in the debug information, if it has one.
@@ -205,6 +225,8 @@ CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, Object
     if (at.file != no_row) shares.with_lines += cost;
     if (at.unit != nullptr && at.unit->facts[0].optimised == Optimised::no) shares.unoptimised += cost;
   }
+  const Object& described = profile_.objects[object];
+  if (described.kind == ObjectKind::program || !is_packaged(described.path)) walk.note_lines_with_code();
   std::ranges::sort(profile_.objects[object].producers);
   // No function is shared between objects, so the aliases of earlier ones stay in front.
   const auto aliases = std::ranges::subrange(profile_.aliases.begin() + earlier_aliases, profile_.aliases.end());
@@ -236,6 +258,26 @@ void CodeNamer::name_from_list(std::span<Site> sites, Index object, std::span<co
   }
 }
 
+void CodeNamer::mark_line(Index file, uint32_t line, bool is_idle) {
+  constexpr uint32_t most_lines = 1U << 24;  // Damaged debug information may give any number.
+  if (line >= most_lines) return;
+  idle_lines_.resize(std::max<size_t>(idle_lines_.size(), file + 1));
+  std::vector<bool>& lines = idle_lines_[file];
+  if (line >= lines.size() && is_idle) lines.resize(size_t{line} * 2);
+  if (line < lines.size()) lines[line] = is_idle;
+}
+
+void CodeNamer::list_lines_not_run() {
+  for (const Frame& frame : profile_.frames) {
+    if (frame.file != no_index) mark_line(frame.file, frame.line, false);
+  }
+  for (Index file = 0; file < idle_lines_.size(); ++file) {
+    for (uint32_t line = 1; line < idle_lines_[file].size(); ++line) {
+      if (idle_lines_[file][line]) profile_.files[file].lines_not_run.push_back(line);
+    }
+  }
+}
+
 Index CodeNamer::function(Function function) {
   const auto [entry, added] =
       functions_.try_emplace({function.name, function.file, function.object}, profile_.functions.size());
@@ -246,7 +288,7 @@ Index CodeNamer::function(Function function) {
 Index CodeNamer::frame(const Frame& frame) {
   const auto both = [](uint32_t high, uint32_t low) { return (uint64_t{high} << 32) | low; };
   const auto [entry, added] = frames_.try_emplace(
-      {both(frame.function, frame.line), both(frame.file, frame.inlined_into)}, profile_.frames.size());
+      {both(frame.function, frame.line), both(frame.file, frame.inlined_into), frame.copy}, profile_.frames.size());
   if (added) profile_.frames.push_back(frame);
   return entry->second;
 }

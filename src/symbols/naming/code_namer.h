@@ -10,6 +10,9 @@
 
 namespace whittle {
 
+/// A path from the debug information as profiles have it, without "." and "..".
+std::string tidy_path(const Path& path);
+
 /// How many of the instructions that ran in an object were of each kind. The warnings about its build rest on these.
 struct CodeShares {
   Count total = 0;
@@ -33,6 +36,9 @@ class CodeNamer {
   /// A function for code that is known by no more than a name.
   Index plain_function(std::string name, Index object) { return function({std::move(name), no_index, 0, object}); }
 
+  /// Comes once all code has been named.
+  void list_lines_not_run();
+
   /// The origin of each of the profile's files.
   [[nodiscard]] std::span<const SourceOrigin> origins() const { return origins_; }
 
@@ -41,12 +47,14 @@ class CodeNamer {
 
   Index function(Function function);
   Index frame(const Frame& frame);
+  void mark_line(Index file, uint32_t line, bool is_idle);
 
   Profile& profile_;
   std::vector<SourceOrigin> origins_;
+  std::vector<std::vector<bool>> idle_lines_;  ///< By file and line: it has code, and no frame is known to be there.
   absl::flat_hash_map<std::string, Index> files_;  ///< A file is here under each spelling of its path.
   absl::flat_hash_map<std::tuple<std::string, Index, Index>, Index> functions_;
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Index> frames_;
+  absl::flat_hash_map<std::tuple<uint64_t, uint64_t, uint32_t>, Index> frames_;
 };
 
 }  // namespace whittle

@@ -134,6 +134,23 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
   return found;
 }
 
+std::vector<NamedEntry> entries_named(const Path& elf_path, const std::function<bool(std::string_view)>& is_wanted) {
+  std::optional<ElfFile> file = ElfFile::open(elf_path);
+  if (!file) return {};
+  ObjectSymbols object(std::move(*file));
+  std::vector<NamedEntry> entries;
+  for (const ElfSymbol& symbol : best_elf_symbols(object.file(), object.debug_file())) {
+    if (!symbol.defined || symbol.type != STT_FUNC || !is_wanted(symbol.name)) continue;
+    entries.push_back({symbol.address, std::string(symbol.name), symbol.binding == STB_LOCAL});
+  }
+  for (const SymbolAlias& alias : object.symbols().aliases) {
+    const std::string_view name = object.symbols().text(alias.name);
+    if (alias.kind == AliasKind::indirect && is_wanted(name)) entries.push_back({alias.address, std::string(name)});
+  }
+  object.save();
+  return entries;
+}
+
 std::vector<FunctionEntry> function_entries(const Path& elf_path) {
   std::optional<ElfFile> file = ElfFile::open(elf_path);
   if (!file) return {};

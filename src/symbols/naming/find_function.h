@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,5 +52,14 @@ struct FunctionEntry {
 /// unwind table where no symbol covers the code. `.cold` pieces and the local labels of assembly start no function.
 /// A file that cannot be read has none.
 std::vector<FunctionEntry> function_entries(const Path& elf_path);
+
+struct NamedEntry {
+  FileAddress address{};
+  std::string name;       ///< Not demangled.
+  bool is_local = false;  ///< No other file could call it by that name.
+};
+
+/// The functions of an ELF file whose names are wanted. An indirect function gives each of its candidates.
+std::vector<NamedEntry> entries_named(const Path& elf_path, const std::function<bool(std::string_view)>& is_wanted);
 
 }  // namespace whittle

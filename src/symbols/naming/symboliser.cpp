@@ -188,6 +188,7 @@ CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSy
   warn_of_lost_objects(profile, jobs);
   if (const std::optional<std::string> warning = debuginfod_warning()) profile.warnings.push_back(*warning);
   namer.name_from_list(std::ranges::equal_range(profile.sites, no_index, {}, &Site::object), no_index, {}, "(unknown)");
+  namer.list_lines_not_run();
 
   for (CallNode& node : profile.call_nodes) {
     node.function = node.site == no_index

@@ -1,4 +1,5 @@
-// The truth: single-steps a program, and prints "ADDRESS Ir Rep" on standard error for each instruction that it ran.
+// The truth: single-steps a program, and prints "ADDRESS Ir Rep WAY" on standard error for each instruction that it
+// ran. WAY is taken or not_taken for a conditional branch, and else a dash.
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -21,6 +22,17 @@ static bool is_repeated(unsigned long code) {
 
 static bool is_breakpoint(unsigned long code) { return (code & 0xff) == 0xcc || (code & 0xffff) == 0x03cd; }
 
+/// Where a branch to the next instruction goes, single steps cannot show.
+static const char* way_of(unsigned long code, unsigned long moved) {
+  unsigned length = 0;
+  for (; (code & 0xff) == 0x2e || (code & 0xff) == 0x3e || (code & 0xff) == 0x67 || (code & 0xff) == 0xf2; code >>= 8)
+    ++length;
+  const bool is_long = (code & 0xf0ff) == 0x800f;
+  if (!is_long && (code & 0xf0) != 0x70 && (code & 0xfc) != 0xe0) return "-";
+  if ((is_long ? code >> 16 & 0xffffffff : code >> 8 & 0xff) == 0) return "either";
+  return moved == length + (is_long ? 6 : 2) ? "not_taken" : "taken";
+}
+
 int main(int count, char** words) {
   if (count < 2) return 2;
   const pid_t child = fork();
@@ -41,7 +53,7 @@ int main(int count, char** words) {
     waitpid(child, &status, 0);
     if (WIFSIGNALED(status)) return 128 + WTERMSIG(status);
     if (WIFEXITED(status)) {
-      fprintf(stderr, "%llx 1 0\n", before.rip);
+      fprintf(stderr, "%llx 1 0 -\n", before.rip);
       return WEXITSTATUS(status);
     }
     // A step that delivers a signal stops at the handler's first instruction, and one that faults has run nothing.
@@ -50,7 +62,7 @@ int main(int count, char** words) {
     ptrace(PTRACE_GETREGS, child, 0, &after);
     const bool repeated = is_repeated(code);
     if (ran)
-      fprintf(stderr, "%llx %d %llu\n", before.rip, !repeated || after.rip != before.rip,
-              repeated ? before.rcx - after.rcx : 0);
+      fprintf(stderr, "%llx %d %llu %s\n", before.rip, !repeated || after.rip != before.rip,
+              repeated ? before.rcx - after.rcx : 0, way_of(code, after.rip - before.rip));
   }
 }

@@ -29,8 +29,8 @@ class Rewriting : public testing::TestWithParam<SiteCounts::Merging> {
       bytes.push_back(is_system_call ? 0x05 : random_());
     }
     counts.add({start.object, start.address + (bytes.size() - 2)},
-               {std::span(lengths).last(1), std::span(bytes).last(2)}, -1);
-    counts.add(start, {lengths, bytes}, times);
+               {std::span(lengths).last(1), std::span(bytes).last(2)}, {-1});
+    counts.add(start, {lengths, bytes}, {times});
   }
 
   void add_moving_blocks(SiteCounts& counts, Index object, uint32_t blocks) {

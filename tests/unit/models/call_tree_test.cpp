@@ -22,6 +22,10 @@ PathCosts paths_in(const HeapNodes& nodes) {
   PathCosts costs;
   for (uint32_t number = 0; number < nodes.count; ++number) {
     const protocol::CallNode& node = nodes.store[number];
+    if (node.function >= protocol::CallNode::other_calls && node.parent != protocol::no_number) {
+      paths.emplace_back();
+      continue;
+    }
     CallPath path = node.parent == protocol::no_number ? CallPath() : paths.at(node.parent);
     if (node.parent != protocol::no_number) path.push_back(node.function);
     paths.push_back(path);
@@ -45,7 +49,7 @@ TEST(CallTree, FollowsCallsJumpsOutAndSwitchesOfStack) {
       CallPath& path = stacks[running];
       // Near the root there are more children than a node's list holds.
       path.push_back(random() % (path.size() < 2 ? 40 : 3));
-      tree.enter(entry_at(path.size()), path.back(), false, true);
+      tree.enter({entry_at(path.size()), path.back()}, true);
       ++expected[path].calls;
     };
     call();
@@ -65,10 +69,64 @@ TEST(CallTree, FollowsCallsJumpsOutAndSwitchesOfStack) {
         tree.load_stack_pointer(entry_at(stacks[running].size()) - 16);
         if (stacks[running].empty()) call();
       }
-      ++*tree.costs();
+      tree.charge("Ir"_event, 1);
       ++expected[stacks[running]].cost;
     }
     EXPECT_TRUE(paths_in(nodes) == expected) << seed;
+  }
+}
+
+/// By site: the calls, and what ran while each was open. A call within another from the same site counts again.
+std::map<uint32_t, PathCost> sites_in(const HeapNodes& nodes) {
+  std::map<uint32_t, PathCost> sites;
+  std::vector<PathCost> own(nodes.count);
+  std::vector<int64_t> below(nodes.count);
+  for (uint32_t number = nodes.count; number-- > 1;) {
+    const protocol::CallNode& node = nodes.store[number];
+    if (node.function == protocol::CallNode::inner_runs) continue;
+    const int64_t cost = *nodes.store.costs(number) + below[number];
+    sites[node.call_site].calls += node.calls + own[number].calls;
+    sites[node.call_site].cost += cost + own[number].cost;
+    if (node.function == protocol::CallNode::other_calls) {
+      own[node.parent].calls -= node.calls;
+      own[node.parent].cost -= cost;
+    } else {
+      below[node.parent] += cost;
+    }
+  }
+  return sites;
+}
+
+TEST(CallTree, GivesEachSiteWhatRanWhileItsCallsWereOpen) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
+    HeapNodes nodes;
+    nodes.objects[2] = 1;
+    CallTree tree(nodes.store);
+    std::array<std::vector<uint32_t>, 3> stacks;
+    size_t running = 0;
+    std::map<uint32_t, PathCost> expected;
+    const auto entry_at = [&](size_t depth) { return Address{((running + 1) << 30) - (depth * 64)}; };
+    for (int step = 0; step < 3000; ++step) {
+      const unsigned choice = random() % 20;
+      if (choice == 0) {
+        running = random() % stacks.size();
+        tree.load_stack_pointer(entry_at(stacks[running].size()) - 16);
+      }
+      std::vector<uint32_t>& sites = stacks[running];
+      if (sites.empty() || (choice > 10 && sites.size() < 12)) {
+        sites.push_back(10 + (random() % 4));
+        tree.enter({entry_at(sites.size()), static_cast<uint32_t>(1 + (random() % 2)), sites.back()}, true);
+        ++expected[sites.back()].calls;
+      } else if (choice > 0 && sites.size() > 1) {
+        tree.leave(entry_at(sites.size()));
+        sites.pop_back();
+      }
+      tree.charge("Ir"_event, 1);
+      for (const uint32_t site : sites) ++expected[site].cost;
+    }
+    tree.settle();
+    EXPECT_TRUE(sites_in(nodes) == expected) << seed;
   }
 }
 
@@ -76,11 +134,11 @@ TEST(CallTree, AStubStandsBesideItsTargetAndACycleOfTailCallsAddsNoDepth) {
   enum : uint8_t { main, stub, target, other };
   HeapNodes nodes;
   CallTree tree(nodes.store);
-  tree.enter(Address{0x9000}, main, false, true);
-  tree.enter(Address{0x8000}, stub, true, true);
+  tree.enter({Address{0x9000}, main}, true);
+  tree.enter({Address{0x8000}, stub, 0, true}, true);
   for (int round = 0; round < 3; ++round) {
-    tree.enter(Address{0x8000}, target, false, true);
-    tree.enter(Address{0x8000}, other, false, true);
+    tree.enter({Address{0x8000}, target}, true);
+    tree.enter({Address{0x8000}, other}, true);
   }
   const PathCosts expected = {
       {{}, {}}, {{main}, {1}}, {{main, stub}, {1}}, {{main, target}, {3}}, {{main, target, other}, {3}}};
@@ -91,16 +149,16 @@ TEST(CallTree, AForkedChildGoesOnInItsPathAndKeepsNoNumberOfItsParents) {
   HeapNodes parents;
   CallTree tree(parents.store);
   for (uint32_t function = 0; function < 30; ++function) {
-    tree.enter(Address{0x9000}, function, false, true);
+    tree.enter({Address{0x9000}, function}, true);
     tree.leave(Address{0x9000});
   }
-  tree.enter(Address{0x9000}, 29, false, true);
+  tree.enter({Address{0x9000}, 29}, true);
 
   HeapNodes childs;
   tree.move_to(childs.store);
-  ++*tree.costs();
+  tree.charge("Ir"_event, 1);
   tree.leave(Address{0x9000});
-  tree.enter(Address{0x9000}, 20, false, true);
+  tree.enter({Address{0x9000}, 20}, true);
   const PathCosts expected = {{{}, {}}, {{29}, {0, 1}}, {{20}, {1}}};
   EXPECT_TRUE(paths_in(childs) == expected);
 }

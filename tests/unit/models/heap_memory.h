@@ -30,7 +30,8 @@ struct HeapNodes {
 
   std::vector<std::byte> bytes{capacity * node_bytes};
   std::atomic<uint32_t> count = 0;
-  const CallNodeStore store{bytes.data(), node_bytes, &count, capacity, &std::abort};
+  std::array<uint32_t, 100> objects{};
+  const CallNodeStore store{bytes.data(), node_bytes, &count, capacity, &std::abort, objects.data()};
 };
 
 }  // namespace whittle::models

@@ -51,6 +51,10 @@ TEST(ProfileFile, ReadsFormat1) { EXPECT_TRUE(read_profile("tests/samples/profil
 
 TEST(ProfileFile, ReadsFormat2) { EXPECT_TRUE(read_profile("tests/samples/profile-v2.whittle") == sample_profile()); }
 
+TEST(ProfileFile, ReadsBranchesCallSitesAndTheHeap) {
+  EXPECT_TRUE(read_profile("tests/samples/profile-v2-details.whittle") == detailed_sample_profile());
+}
+
 TEST(ProfileFile, RealProfilesOfFormat1LoseNothingInFormat2) {
   for (const char* name : {"simulated.whittle", "edited.whittle", "cachegrind.whittle"}) {
     const Profile profile = read_profile(Path("tests/samples/format-1") / name);

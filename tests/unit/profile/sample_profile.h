@@ -4,7 +4,10 @@
 
 namespace whittle {
 
-/// A profile with something in every field. tests/samples has it in each format, so it must not change.
+constexpr std::array<std::string_view, 8> sections_since_format_1{
+    "architecture", "aliases", "repeatable", "frame_copies", "lines_not_run", "branches", "call_sites", "heap"};
+
+/// A profile with something in every field of format 1. tests/samples has it in each format, so it must not change.
 inline Profile sample_profile() {
   Profile profile{
       .command = {"./app", "two words"},
@@ -40,6 +43,21 @@ inline Profile sample_profile() {
   profile.site_costs[2][0] = profile.site_costs[2][1] = 2;
   profile.call_node_costs[0][0] = 5000000001;
   profile.call_node_costs[1][0] = profile.call_node_costs[1][1] = 2;
+  return profile;
+}
+
+/// The same with what later sections hold. tests/samples has it too.
+inline Profile detailed_sample_profile() {
+  Profile profile = sample_profile();
+  profile.files[0].lines_not_run = {3, 9};
+  profile.frames[1].copy = 1;
+  profile.branches = {{{1, 7}}};
+  profile.call_nodes[1].call_site = 0;
+  profile.other_calls = {{1, 1, 1}};
+  profile.other_call_costs = profile.inner_run_costs = CostTable(2, 1);
+  profile.other_call_costs[0][0] = 2;
+  profile.inner_run_costs[0][0] = 1;
+  profile.heap = Heap{24, {{HeapAction::allocate, {1, 0}, {.calls = 2, .bytes = 48, .bytes_at_peak = 24}}}};
   return profile;
 }
 

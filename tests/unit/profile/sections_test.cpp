@@ -111,8 +111,8 @@ TEST(Sections, AnyOtherThatIsMissingIsEmpty) {
   expected.regions.clear();
   expected.call_nodes.clear();
   expected.call_node_costs = {};
-  EXPECT_TRUE(decode_sections(joined(sample_without({"architecture", "regions", "call_nodes", "call_node_costs"}))) ==
-              expected);
+  EXPECT_TRUE(decode_sections(joined(sample_without(
+                  {"architecture", "regions", "call_nodes", "call_node_costs", "call_sites"}))) == expected);
 }
 
 TEST(Sections, NoneMayBeMissingThatAnotherDependsOn) {
@@ -157,8 +157,7 @@ TEST(Sections, LongTablesOfExtremeValuesAreKept) {
 std::string as_format_1(const Profile& profile) {
   std::string content;
   for (const RawSection& section : sections_of(profile)) {
-    if (section.name != "architecture" && section.name != "aliases" && section.name != "repeatable")
-      content += section.body;
+    if (std::ranges::count(sections_since_format_1, section.name) == 0) content += section.body;
   }
   return content;
 }

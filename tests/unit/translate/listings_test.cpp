@@ -39,10 +39,10 @@ std::string listing(const Translating& translating) {
       {R"(gs:\[0xf+e0\])", "[target]"},        {R"(gs:\[0xf+d8\])", "[trace_spill]"},
       {R"(gs:\[0xf+d0\])", "[trace_spill_2]"}, {R"(gs:\[0xf+c8\])", "[trace_cursor]"},
       {R"(gs:\[0xf+c0\])", "[running_total]"}, {R"(gs:\[0x0\])", "[counter_0]"},
-      {R"(gs:\[0x8\])", "[counter_1]"},        {R"(gs:\[0x10\])", "[counter_2]"},
-      {R"(gs:\[0x18\])", "[counter_3]"},       {"0x40000040", "missed_return"},
-      {"0x41000000", "return_landings"},       {"0x60000[0-9a-f]{3}", "stub"},
-      {"0x50000([0-9a-f]{3})", "+$1"},
+      {R"(gs:\[0xf+10\])", "[call_site]"},     {R"(gs:\[0x8\])", "[counter_1]"},
+      {R"(gs:\[0x10\])", "[counter_2]"},       {R"(gs:\[0x18\])", "[counter_3]"},
+      {"0x40000040", "missed_return"},         {"0x41000000", "return_landings"},
+      {"0x60000[0-9a-f]{3}", "stub"},          {"0x50000([0-9a-f]{3})", "+$1"},
   };
   std::string text;
   for (const ListedInstruction& each : list_with_zydis(translating.hot_code(), value(Translating::hot_start))) {

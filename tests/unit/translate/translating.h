@@ -39,7 +39,7 @@ class Translating {
   /// Translates and publishes, as the runtime does. Valid until the next call.
   const Translation& translate(Address address, Arrival arrival, bool stable = true, std::span<const Hook> hooks = {}) {
     const CodeView code{program_start, program_start + program_.size(), program_.data(), stable, hooks};
-    const Translation& translation = *translator_->translate({address, arrival, code, blocks_, counters_});
+    const Translation& translation = *translator_->translate({address, arrival, code, blocks_, counters_, &places_});
     blocks_ += translation.blocks.size();
     counters_ += translation.counters.size();
     for (const EntryPoint& entry : translation.entries) index_.add(entry);
@@ -54,6 +54,10 @@ class Translating {
   }
 
  private:
+  struct : PlaceNumbers {
+    uint32_t number_of(Address address) override { return value(address) & 0xff; }
+  } places_;
+
   template <typename Element>
   using Zeros = std::unique_ptr<Element, void (*)(void*)>;
 

@@ -46,10 +46,10 @@ class CodeCache::Decoding {
   uint64_t program_fs_base_ = fs_base();
 };
 
-CodeCache::CodeCache(LogWriter& log, CounterTable& counters, FunctionTable& functions, Images& images, Memory& memory)
+CodeCache::CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places, Images& images, Memory& memory)
     : log_(log),
       counters_(counters),
-      functions_(functions),
+      places_(places),
       images_(images),
       memory_(memory),
       options_(settings(), {}),
@@ -114,7 +114,8 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
     return {.status = Status::cannot_fetch, .fault_address = address};
   if (is_due_for_clearing()) return {.status = Status::needs_clearing};
   const Image& image = images_.of(*mapping);
-  if (!image.hooks_known && (options_.calls || options_.selects_regions())) return {.status = Status::needs_hooks};
+  if (!image.hooks_known && (options_.calls || options_.heap || options_.selects_regions()))
+    return {.status = Status::needs_hooks};
 
   // The start of a region gets no entry point that translated code can find, so that every arrival comes here.
   const Hook* hook = hook_at(image.hooks, address);
@@ -168,9 +169,7 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   if (first_instruction_ == Address::null) first_instruction_ = address;
   const bool is_unnamed_start = address == first_instruction_ && hook_at(image.hooks, address) == nullptr;
   if (options_.calls && (is_generated_function || is_unnamed_start)) request.code.hooks = {&unnamed_function, 1};
-  if (options_.calls && hook_at(request.code.hooks, address) != nullptr) {
-    request.function = functions_.number_for(image.object, image.bias.in_file(address));
-  }
+  request.places = this;
 
   const CacheAddress begin = translator_.code_end();
   const Translation* translation = translator_.translate(request);
@@ -209,12 +208,14 @@ void CodeCache::record(const Translation& translation, const TranslationRequest&
               translation.blocks, translation.counters, translation.probes, translation.lengths, translation.bytes);
   counters_.add(translation.counters);
   block_count_ += translation.blocks.size();
+  const bool announces_call =
+      (options_.calls || options_.heap) && hook_at(request.code.hooks, request.address) != nullptr;
   published_.fragments.add({.begin = begin,
                             .end = translator_.code_end(),
                             .first_block = request.first_block,
                             .first_counter = request.first_counter,
                             .stable = request.code.stable,
-                            .function = request.function != 0 ? request.address : Address::null,
+                            .function = announces_call ? request.address : Address::null,
                             .base = translation.base,
                             .lowest = translation.lowest,
                             .highest = translation.highest},
@@ -314,10 +315,38 @@ uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint
   return known->second;
 }
 
+const Image& CodeCache::image_at(Address address) {
+  const Mapping* mapping = memory_.find(address);
+  return images_.of(mapping != nullptr ? *mapping : Mapping());
+}
+
+uint32_t CodeCache::number_of(Address address) {
+  const Image& image = image_at(address);
+  return places_.number_for(image.object, image.bias, address);
+}
+
+uint32_t CodeCache::add_probe(Address address, std::initializer_list<Event> events) {
+  const Image& image = image_at(address);
+  std::vector<CounterMeaning> meanings;
+  for (const Event event : events) meanings.push_back({1, event});
+  const uint32_t first = counters_.add(meanings);
+  const protocol::BlockRecord no_code{
+      .flags = protocol::BlockRecord::open, .taken = protocol::no_edge, .fall = protocol::no_edge};
+  log_.append(protocol::FragmentRecord{.base = image.bias.in_file(address),
+                                       .object = image.object,
+                                       .first_block = block_count_++,
+                                       .first_counter = first,
+                                       .counters = static_cast<uint32_t>(events.size()),
+                                       .blocks = 1,
+                                       .probes = 1},
+              std::array{no_code}, meanings,
+              std::array{protocol::Probe{.counters = static_cast<uint8_t>(events.size())}});
+  return first;
+}
+
 uint32_t CodeCache::add_instruction_counter(Address address, uint8_t length) {
   using protocol::BlockRecord;
-  const Mapping* mapping = memory_.find(address);
-  const Image& image = images_.of(mapping != nullptr ? *mapping : Mapping());
+  const Image& image = image_at(address);
   std::vector<uint8_t> bytes(length);
   read_program_bytes(address, bytes.data(), length);
   const std::array meanings = {CounterMeaning::of({.instructions = 1})};
@@ -344,7 +373,7 @@ uint32_t CodeCache::function_at(Address address) {
   const Image& image = images_.of(*mapping);
   const bool is_unnamed = address == first_instruction_ || generated_functions_.contains(address);
   if (!is_unnamed && hook_at(image.hooks, address) == nullptr) return 0;
-  return functions_.number_for(image.object, image.bias.in_file(address));
+  return places_.number_for(image.object, image.bias, address);
 }
 
 const x86::Shape& CodeCache::shape_at(Address address) {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "engine/runtime/arena/counter_table.h"
-#include "engine/runtime/arena/function_table.h"
+#include "engine/runtime/arena/place_table.h"
 #include "engine/runtime/cache/cache_memory.h"
 #include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/memory/memory.h"
@@ -45,9 +45,9 @@ struct Destination {
   std::optional<Hook> region;  ///< Set where a function that `--region` names starts.
 };
 
-class CodeCache : public KeptByFork, public EndedByExec {
+class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByExec {
  public:
-  CodeCache(LogWriter& log, CounterTable& counters, FunctionTable& functions, Images& images, Memory& memory);
+  CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places, Images& images, Memory& memory);
 
   /// Starts with an empty cache at `place`. No thread may be in the old one, or mean to go back there.
   void start_at(AddressRange place, bool has_near_counters);
@@ -80,6 +80,9 @@ class CodeCache : public KeptByFork, public EndedByExec {
 
   /// A new counter whose steps stand for the one instruction at `address`. No code steps it.
   uint32_t add_instruction_counter(Address address, uint8_t length);
+  /// New counters for these events of the instruction that has the byte at `address`. Returns the first.
+  uint32_t add_probe(Address address, std::initializer_list<Event> events);
+  uint32_t number_of(Address address) override;
   /// Under `--calls`, the number of the function that starts at `address`, or 0.
   uint32_t function_at(Address address);
 
@@ -89,6 +92,7 @@ class CodeCache : public KeptByFork, public EndedByExec {
  private:
   class Decoding;
 
+  const Image& image_at(Address address);
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool is_due_for_clearing() const;
   [[nodiscard]] const EntryPoint* reusable_block(const Mapping& mapping, Address address, Arrival arrival) const;
@@ -107,7 +111,7 @@ class CodeCache : public KeptByFork, public EndedByExec {
 
   LogWriter& log_;
   CounterTable& counters_;
-  FunctionTable& functions_;
+  PlaceTable& places_;
   Images& images_;
   Memory& memory_;
   TranslatorOptions options_;

@@ -18,7 +18,7 @@ struct PlacedFragment {
   uint32_t first_counter;
   bool stable;
   bool is_dead = false;
-  Address function;  ///< Where it starts, if it tells the call tree of a call there; else null.
+  Address function;  ///< Where it starts, if it tells the call tree or the heap of a call there; else null.
   Address base;
   Address lowest;
   Address highest;

@@ -95,7 +95,7 @@ void Meter::count(uint32_t counter, int64_t steps) {
     slot(SLOT_RUNNING_READS) += steps * meaning.reads;
     slot(SLOT_RUNNING_WRITES) += steps * meaning.writes;
   } else if (settings().calls && meaning.event != Event::none && is_counted_) {
-    current_call_tree()->costs()[index(meaning.event)] += steps * meaning.weight;
+    current_call_tree()->charge(meaning.event, steps * meaning.weight);
   }
 }
 
@@ -186,7 +186,7 @@ void Meter::release_registers(Registers& registers) {
 }
 
 void Meter::take_back_call() {
-  if (is_counted_) current_call_tree()->take_back_call();
+  if (is_counted_ && settings().calls) current_call_tree()->take_back_call();
 }
 
 models::CallTree* Meter::current_call_tree() {

@@ -42,6 +42,8 @@ class Meter : public NotInherited, public EndedByExec {
 
   // ---- Counts ----
 
+  /// Whether the current bank's counts are kept.
+  [[nodiscard]] bool is_counted() const { return is_counted_; }
   /// Steps a counter on the program's behalf.
   void count(uint32_t counter, int64_t steps);
   /// A signal has cut short a `rep` instruction, whose counter was charged for `left` iterations too many.
@@ -90,7 +92,7 @@ class Meter : public NotInherited, public EndedByExec {
   std::vector<Lease> leases_;
   std::map<std::pair<uint32_t, uint32_t>, size_t> lease_numbers_;  ///< By region and phase.
   size_t current_lease_ = 0;
-  bool is_counted_ = false;   ///< The current bank's counts are kept.
+  bool is_counted_ = false;
   int64_t instructions_ = 0;  ///< At the last recount.
   RecountDebt recount_debt_;
   std::optional<int64_t> total_origin_;  ///< The running total less the instructions executed.

@@ -25,7 +25,7 @@ std::span<std::byte> new_huge_page() {
 }
 
 [[noreturn]] void refuse_for_call_paths() {
-  refuse("the program has over 16 million call paths; measure less of it, or without --calls");
+  refuse("the program has over 33 million call paths; measure less of it, or without --calls");
 }
 
 size_t lines_in(protocol::CacheGeometry cache) { return cache.size_bytes / cache.line_bytes; }
@@ -57,7 +57,7 @@ void* Simulation::take_pages(size_t bytes) {
 
 void Simulation::zero_pages(void* pages, size_t bytes) { kernel(SYS_madvise, pages, bytes, MADV_DONTNEED); }
 
-Simulations::Simulations(LogWriter& log) : log_(log) {
+Simulations::Simulations(LogWriter& log, const PlaceTable& places) : log_(log), places_(places) {
   if (settings().cache_sim && lines_in(settings().i1) + lines_in(settings().d1) > models::FirstLevel::most_lines) {
     refuse("--I1 and --D1 have over two million lines between them; choose smaller caches");
   }
@@ -74,8 +74,9 @@ void Simulations::map_call_nodes() {
   const size_t node_bytes = protocol::call_node_bytes(settings());
   const uint64_t offset = protocol::space_offset(log_.space_number()) + protocol::call_nodes_offset;
   void* const bytes = map_arena(offset, protocol::max_call_nodes * node_bytes, call_nodes_.bytes);
-  call_nodes_ = {static_cast<std::byte*>(bytes), node_bytes, &log_.space_header().call_nodes, protocol::max_call_nodes,
-                 refuse_for_call_paths};
+  call_nodes_ = {static_cast<std::byte*>(bytes),  node_bytes,
+                 &log_.space_header().call_nodes, protocol::max_call_nodes,
+                 refuse_for_call_paths,           places_.objects()};
 }
 
 Simulation* Simulations::take() {

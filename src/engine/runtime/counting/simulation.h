@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/models/trace_player.h"
-#include "engine/runtime/arena/log_writer.h"
+#include "engine/runtime/arena/place_table.h"
 
 namespace whittle::engine {
 
@@ -36,7 +36,7 @@ class Simulation final : models::ModelMemory {
 /// The simulations of an address space. One whose thread has ended serves the next, and keeps its call paths.
 class Simulations : public EndedByExec {
  public:
-  explicit Simulations(LogWriter& log);
+  Simulations(LogWriter& log, const PlaceTable& places);
   /// The idle ones have call trees that are numbered in the parent's nodes, so the child forgets them.
   void after_fork(const Clone& clone);
 
@@ -48,6 +48,7 @@ class Simulations : public EndedByExec {
   void map_call_nodes();
 
   LogWriter& log_;
+  const PlaceTable& places_;
   models::CallNodeStore call_nodes_{};
   std::vector<Simulation*> idle_;
   unsigned created_ = 0;

@@ -30,7 +30,7 @@ std::optional<std::string> name_in_kernel(const Thread& thread) {
 
 /// A thread can be renamed in several ways, so its name is not followed but read at the end.
 void settle_thread(Thread& thread) {
-  thread.meter.catch_up();
+  if (models::CallTree* calls = thread.meter.current_call_tree()) calls->settle();
   if (settings().hermetic) charge_virtual_time(thread);
   const std::optional<std::string> name = name_in_kernel(thread);
   if (!name || thread.identity.name.starts_with(*name)) return;

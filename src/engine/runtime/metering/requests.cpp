@@ -46,8 +46,10 @@ void set_started(Thread& thread, bool started) {
 void end_phase(Space& space, ProcessCounting& process, const std::string& name, bool discarded) {
   if (process.borrows_phase) refuse("a child of vfork asked to dump or zero its parent's counts; use fork");
   const bool chosen = !discarded && choice_named(name) != protocol::no_number;
-  if (chosen && settings().calls) {
-    refuse("--calls cannot pick out a dump, which gets its name only when it ends; drop --calls or --region");
+  if (chosen && (settings().calls || settings().heap)) {
+    const std::string_view option = settings().calls ? "--calls" : "--heap";
+    refuse(
+        text(option, " cannot pick out a dump, which gets its name only when it ends; drop ", option, " or --region"));
   }
   space.log.append(protocol::PhaseRecord{.phase = process.phase, .discarded = discarded, .chosen = chosen},
                    with_nul(name));
@@ -69,7 +71,13 @@ void zero(Thread& thread) {
     }
     calls->forget_costs();
   }
-  change_process(thread, [](Space& space, ProcessCounting& process) { end_phase(space, process, "", true); });
+  if (settings().heap && (thread.process().counting.dumps != 0 || thread.process().identity.threads_started > 1)) {
+    refuse("--heap cannot follow CALLGRIND_ZERO_STATS after a dump or with threads; use --region or drop --heap");
+  }
+  change_process(thread, [](Space& space, ProcessCounting& process) {
+    space.heap.start_again();
+    end_phase(space, process, "", true);
+  });
 }
 
 /// Under --wait-for-start, the first toggle shows that the program expects to start with collection off in every

@@ -90,7 +90,9 @@ bool enter_handler(Thread& thread, const Signal& signal, const SignalAction& act
   if (write_program(vectors_at, vectors) != 0) return false;
 
   if ((alternate.flags & AlternateStack::auto_disarm) != 0) alternate = {};
-  interruption_for(thread, frame_at) = {frame_at, thread.position.pc, std::exchange(thread.position.reentry, {})};
+  interruption_for(thread, frame_at) = {frame_at, thread.position.pc, std::exchange(thread.position.reentry, {}),
+                                        Slot<SLOT_CALL_SITE>::get(), thread.heap.replace_allocation(std::nullopt)};
+  Slot<SLOT_CALL_SITE>::set(0);
   if (switches) {
     if (models::CallTree* calls = thread.meter.current_call_tree()) calls->enter_signal_stack(frame_at);
   }
@@ -133,6 +135,8 @@ bool leave_handler(Thread& thread) {
   // Unless the handler has changed where to go on, the thread can go back into the block that it left.
   if (Interruption& interruption = interruption_for(thread, frame_at); interruption.frame == frame_at) {
     interruption.frame = Address::null;
+    Slot<SLOT_CALL_SITE>::set(interruption.call_site);
+    thread.heap.replace_allocation(interruption.allocation);
     if (interruption.pc == thread.position.pc) thread.position.reentry = interruption.reentry;
   }
   if (models::CallTree* calls = thread.meter.current_call_tree()) calls->load_stack_pointer(registers.stack_pointer());

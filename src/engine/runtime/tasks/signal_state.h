@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/runtime/counting/heap_state.h"
 #include "engine/runtime/tasks/position.h"
 
 namespace whittle::engine {
@@ -131,6 +132,8 @@ struct ThreadSignals {
     Address frame{};
     Address pc{};
     Reentry reentry;
+    uint64_t call_site = 0;  ///< The signal may have come between a call and the function's start.
+    std::optional<ThreadHeap::Allocation> allocation;  ///< The handler's calls are not the allocator's.
   };
   std::array<Interruption, 4> interruptions;  ///< Of the innermost handlers.
 

@@ -12,21 +12,22 @@ struct Space {
 
   LogWriter log;
   CounterTable counters;
-  FunctionTable functions{log};
+  PlaceTable places{log};
   Images images{log};
   Memory memory{images};
   StartData start_data;
   RunningFile running_file;
-  CodeCache cache{log, counters, functions, images, memory};
+  CodeCache cache{log, counters, places, images, memory};
   Banks banks{log, counters};
   NearBank near_bank{counters};
-  Simulations simulations{log};
+  Simulations simulations{log, places};
+  SpaceHeap heap{log};
   RegionTable regions{log};
   CallsInDoubt calls_in_doubt;
   TaskList tasks;
 
-  WHITTLE_PARTS(log, counters, functions, images, memory, start_data, running_file, cache, banks, near_bank,
-                simulations, regions, calls_in_doubt, tasks)
+  WHITTLE_PARTS(log, counters, places, images, memory, start_data, running_file, cache, banks, near_bank, simulations,
+                heap, regions, calls_in_doubt, tasks)
 
   /// Gives the space an empty code cache.
   void start_cache_at(AddressRange place);

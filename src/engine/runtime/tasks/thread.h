@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/runtime/counting/heap_state.h"
 #include "engine/runtime/counting/meter.h"
 #include "engine/runtime/files/descriptor_table.h"
 #include "engine/runtime/tasks/call_filters.h"
@@ -76,6 +77,7 @@ struct alignas(64) Thread {
   ThreadSignals signals;
   Meter meter;
   ThreadRegions regions;
+  ThreadHeap heap;
   ThreadFiles files;
   CallFilters filters;
   RandomStream random;
@@ -83,8 +85,8 @@ struct alignas(64) Thread {
   ThreadTurn turn;
   ExecWords exec;
 
-  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, files, filters, random, clock, turn,
-                exec)
+  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, heap, files, filters, random, clock,
+                turn, exec)
 
   [[nodiscard]] Process& process() const { return *identity.process; }
 

@@ -5,11 +5,11 @@ namespace whittle::engine {
 using trace::Kind;
 using x86::Flow;
 
-void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted, uint32_t second_tag) {
+void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted) {
   const auto put_total = [&](x86::Mem total, int32_t ahead) {
     emit.mov(scratch_, total);
     if (ahead != 0) emit.lea(scratch_, {scratch_, ahead});
-    put(scratch_, second_tag);
+    put(scratch_, 0);
   };
   put(x86::Reg::rsp, tag);
   put_total(slot::running_total, not_yet_counted.instructions);
@@ -20,13 +20,28 @@ void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted, uint32_t sec
 
 void CallTrace::at_function_start(const Hook& hook) {
   const bool is_plt_stub = (hook.roles & protocol::FunctionStart::plt_stub) != 0;
+  const uint32_t function = fragment_.request.places->number_of(hook.address);
   open(0);
-  put_stack_event(trace::tag(Kind::function_entered, fragment_.request.function), {}, is_plt_stub ? 1 : 0);
+  const x86::Mem second_tag = word(sizeof(trace::Entry) + offsetof(trace::Entry, tag));
+  put_stack_event(trace::tag(is_plt_stub ? Kind::stub_entered : Kind::function_entered, function), {});
+  emit.mov32(scratch_, slot::call_site);
+  emit.mov32(second_tag, scratch_);
   close();
 }
 
+bool CallTrace::may_enter_function(const Edge& edge) const {
+  if (edge.kind == Edge::Kind::none || edge.kind == Edge::Kind::local) return false;
+  return edge.kind == Edge::Kind::dynamic || edge.kind == Edge::Kind::lookup ||
+         hook_at(fragment_.request.code.hooks, edge.target) != nullptr;
+}
+
 void CallTrace::before(const Block& block, size_t index) {
-  const Instruction& instruction = fragment_.body(block)[index];
+  if (index + 1 != block.count) return;
+  const Instruction& instruction = fragment_.last(block);
+  const bool goes_back = block.flow == Flow::ret || block.flow == Flow::service;
+  if (!goes_back && (may_enter_function(block.taken) || may_enter_function(block.fall))) {
+    emit.mov32(slot::call_site, fragment_.request.places->number_of(fragment_.address(instruction)));
+  }
   const bool returns = instruction.flow == Flow::ret;
   if (!returns && instruction.flow != Flow::indirect_jump) return;
   const bool loads_stack_pointer = fragment_.loads_stack_pointer(block);
@@ -35,8 +50,8 @@ void CallTrace::before(const Block& block, size_t index) {
   // The instruction that leaves a function is still that function's cost.
   const Work not_yet_counted = writer_.position.potential + work_of(fragment_.options, *instruction.shape);
   open_before(instruction);
-  if (loads_stack_pointer) put_stack_event(trace::tag(Kind::stack_loaded), not_yet_counted, 0);
-  if (returns) put_stack_event(trace::tag(Kind::returned), not_yet_counted, 0);
+  if (loads_stack_pointer) put_stack_event(trace::tag(Kind::stack_loaded), not_yet_counted);
+  if (returns) put_stack_event(trace::tag(Kind::returned), not_yet_counted);
   close();
 }
 

@@ -4,7 +4,8 @@
 
 namespace whittle::engine {
 
-/// Traces the stack pointer and the running totals wherever a function starts or ends, for the call tree.
+/// Traces the stack pointer and the running totals wherever a function starts or ends, for the call tree. A tail call
+/// leaves no return address, so each instruction that may lead to a function's start puts its own place in a slot.
 class CallTrace : public TraceWriter {
  public:
   using TraceWriter::TraceWriter;
@@ -14,7 +15,8 @@ class CallTrace : public TraceWriter {
   void before(const Block& block, size_t index);
 
  private:
-  void put_stack_event(uint32_t tag, Work not_yet_counted, uint32_t second_tag);
+  [[nodiscard]] bool may_enter_function(const Edge& edge) const;
+  void put_stack_event(uint32_t tag, Work not_yet_counted);
 };
 
 }  // namespace whittle::engine

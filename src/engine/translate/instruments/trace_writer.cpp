@@ -34,14 +34,6 @@ void TraceWriter::close() {
   writer_.position.flags &= ~Mark::tracing;
 }
 
-void TraceWriter::play_now() {
-  CacheExit exit{.kind = CacheExit::Kind::trace_due};
-  const CacheAddress record = writer_.leave(emit, exit, fragment_.options.glue.enter_runtime);
-  exit.origin = emit.here();
-  writer_.cold.patch_before(record + sizeof exit, exit);
-  writer_.mark_boundary(true);
-}
-
 Mem TraceWriter::word(int32_t offset) const {
   return {cursor_, static_cast<int32_t>(entries_ * sizeof(trace::Entry)) + offset};
 }

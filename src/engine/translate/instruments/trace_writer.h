@@ -17,7 +17,7 @@ class TraceWriter : public Instrument {
   void open(x86::RegSet in_use);
   void close();
   /// Enters the runtime to play the trace, for accesses that the next test of the cache must see.
-  void play_now();
+  void play_now() { writer_.visit_runtime({.kind = CacheExit::Kind::trace_due}); }
 
   /// The word of the entry that is being written.
   [[nodiscard]] x86::Mem word(int32_t offset = 0) const;

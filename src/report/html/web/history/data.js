@@ -29,7 +29,8 @@ import { deltaOf, magnitude, shareText } from "../ui/counts.js";
 
 /**
  * A change of the first event between two points with nothing but gaps between them.
- * @typedef {Change & {from: number, to: number, changes: string[], functions: (Change & {name: string})[]}} Step
+ * @typedef {Change & {from: number, to: number, changes: string[], functions: (Change & {name: string})[],
+ *   lines?: (Change & {place: string, text: string})[]}} Step
  */
 
 /** One quantity along the points. */

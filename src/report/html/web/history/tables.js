@@ -2,14 +2,14 @@
 
 import { go } from "../ui/address.js";
 import { changeColumns, countColumn, deltaColumn, expendable } from "../ui/columns.js";
-import { nameColumn, percentColumn, textColumn } from "../ui/columns.js";
+import { nameColumn, pathColumn, percentColumn, textColumn } from "../ui/columns.js";
 import { button, chosen, figure, switcher } from "../ui/controls.js";
 import { countText, deltaOf, deltaText, direction, percentChangeText, sum } from "../ui/counts.js";
 import { html } from "../ui/dom.js";
 import { eventLabel } from "../ui/events.js";
 import { searchableName } from "../ui/names.js";
 import { split } from "../ui/split.js";
-import { table } from "../ui/table.js";
+import { table, tableRowHeight } from "../ui/table.js";
 import { group, notice, slot } from "../ui/view.js";
 import { statusText } from "./data.js";
 
@@ -168,9 +168,31 @@ function pointDetail(history, index) {
     group("figures", ...figures, html("span", "spacer"), rebase),
     remarks.length > 0 && html("ul", "remarks", ...remarks),
     step
-      ? stepFunctions(step, history.stepEvent)
+      ? stepCauses(step, history.stepEvent)
       : notice(cost.previous[index] < 0 ? "The first point measured." : `No step in ${history.stepEvent}.`),
   );
+}
+
+/**
+ * The largest steps have the user's own lines too, with the cost of the library code that they led to.
+ * @param {Step} step
+ * @param {string} event
+ */
+function stepCauses(step, event) {
+  const rows = step.lines;
+  if (!rows) return stepFunctions(step, event);
+  const lines = table({
+    noun: "line",
+    rows,
+    sortSetting: "line-sort",
+    columns: [
+      ...changeColumns(rows, step.before, event),
+      pathColumn("Line", (row) => row.place, { className: "name" }),
+      expendable(2, textColumn("Source", (row) => row.text, { share: 2 })),
+    ],
+  });
+  const height = `min(${32 + tableRowHeight * rows.length}px, 50%)`;
+  return split("above", height, lines, stepFunctions(step, event));
 }
 
 /**

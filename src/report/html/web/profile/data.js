@@ -76,9 +76,13 @@ export const noDetail = { file: "", line: "", symbol: "", address: "" };
 
 /** A profile, seen through the event that the address names. */
 export class Profile {
-  /** @param {ProfileData} data */
-  constructor(data) {
+  /**
+   * @param {ProfileData} data
+   * @param {import("./details.js").Details} details
+   */
+  constructor(data, details) {
     this.data = data;
+    this.details = details;
     this.event = data.events.includes(setting("event")) ? data.events.indexOf(setting("event")) : data.startEvent;
     this.eventName = data.events[this.event];
     this.total = BigInt(data.totals[this.event]);

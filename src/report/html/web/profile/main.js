@@ -10,26 +10,30 @@ import { group } from "../ui/view.js";
 import { Profile } from "./data.js";
 import { profileFlame } from "./flame.js";
 import { functionsOpening } from "./opening.js";
+import { allocationsView, branchesView, copiesView } from "./places.js";
 import { fileRows, filesOpening, filesView, functionsView, groupNames, groupView } from "./tables.js";
 
 /**
  * The totals, which are the switch for the event too, and the chief conditions.
  * @param {Profile} profile
  */
-function summary({ data, eventName }) {
+function summary({ data, details, eventName }) {
   const events = switcher({
     name: "event",
     label: "Event",
     className: "tiles",
     current: () => eventName,
     choices: data.events.map((event, index) => {
-      const label = eventLabel(event) === event ? event : `${event} · ${eventLabel(event)}`;
+      const meaning = eventLabel(event) !== event && html("span", "meaning", ` · ${eventLabel(event)}`);
+      const label = html("span", {}, event, meaning);
       return [event, figure(label, countText(data.totals[index]))];
     }),
   });
   const chief = data.facts.filter(([name, text]) => text && ["Engine", "CPU model", "Options"].includes(name));
   const conditions = html("div", "conditions", ...chief.map(([name, text]) => figure(name, text)));
-  return group("summary", events, data.events.length <= 4 && conditions);
+  const showsPeak = details.peak !== undefined && !data.events.includes("Peak");
+  const peak = showsPeak && html("div", "peak", figure("Peak · bytes at once", countText(details.peak ?? 0)));
+  return group("summary", events, peak, data.events.length <= 4 && conditions);
 }
 
 /**
@@ -43,8 +47,9 @@ const missRates = ({ data }) =>
   ]);
 
 start(async () => {
-  const profile = new Profile(await loadData(mainPart()));
+  const profile = new Profile(await loadData(mainPart()), await loadTable("details"));
   const { data } = profile;
+  const { branches, allocations, copies } = profile.details;
   /** @type {import("./opening.js").Request} */
   const request = await loadTable("request");
   const incomplete = data.complete ? [] : ["this profile is incomplete, so its counts are too low"];
@@ -82,6 +87,19 @@ start(async () => {
       create: () => groupView(profile, by, rows),
     })),
     { id: "flame", title: "Flame graph", create: () => profileFlame(profile) },
+    branches !== undefined && { id: "branch", title: "Branches", create: () => branchesView(profile, branches) },
+    allocations !== undefined && {
+      id: "allocation",
+      title: "Allocations",
+      count: allocations.count,
+      create: () => allocationsView(profile, allocations),
+    },
+    copies !== undefined && {
+      id: "copy",
+      title: "Copies",
+      count: copies.count,
+      create: () => copiesView(profile, copies),
+    },
     { id: "conditions", title: "Conditions", create: () => factsView([[...data.facts, ...missRates(profile)]]) },
   ];
   return shell(page, summary(profile), tabs(views, data.startView === "line" ? "file" : data.startView));

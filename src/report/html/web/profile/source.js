@@ -5,9 +5,10 @@ import { html } from "../ui/dom.js";
 import { highlighted } from "../ui/highlight.js";
 import { listing } from "../ui/listing.js";
 import { loadData, loadLines } from "../ui/parts.js";
-import { notice, slot } from "../ui/view.js";
+import { group, notice, slot } from "../ui/view.js";
 import { noDetail } from "./data.js";
 import { HeatMargin, heatHeading } from "./heat.js";
+import { LineMargin } from "./line_margin.js";
 import { costliest } from "./opening.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
@@ -86,21 +87,23 @@ export async function functionSource(profile, row) {
  * @param {Profile} profile
  * @param {number} file
  * @param {number[][]} [ranges] The lines to show, for one of the originals of an amalgamation.
+ * @param {number} [opening] The line to open at, if not the hottest.
  */
-export async function fileSource(profile, file, ranges) {
+export async function fileSource(profile, file, ranges, opening) {
   const within = (/** @type {number} */ line) => ranges?.some(([first, last]) => first <= line && line <= last) ?? true;
   const files = await lineCosts(profile, (lines, entry) => lines.file[entry] === file && within(lines.line[entry]));
-  const costs = files.get(file);
-  return costs ? sourceListing(profile, file, costs, {}) : notice("This cost has no line information; build with -g.");
+  const costs = files.get(file) ?? (opening && new Map());
+  if (!costs) return notice("This cost has no line information; build with -g.");
+  return sourceListing(profile, file, costs, { opening });
 }
 
 /**
  * @param {Profile} profile
  * @param {number} file
  * @param {CostByLine} costs
- * @param {{definition?: number, chooser?: HTMLElement}} options
+ * @param {{definition?: number, chooser?: HTMLElement, opening?: number}} options
  */
-async function sourceListing(profile, file, costs, { definition = 0, chooser }) {
+async function sourceListing(profile, file, costs, { definition = 0, chooser, opening = 0 }) {
   const { path, text: part, stale } = profile.data.files[file];
   const text = part === null ? [] : await loadLines(part);
   // Past the end of the text, or with none, only the lines that ran get a row.
@@ -109,26 +112,47 @@ async function sourceListing(profile, file, costs, { definition = 0, chooser }) 
   const lineOf = (/** @type {number} */ row) => (row < text.length ? row + 1 : beyond[row - text.length]);
   const rowOf = (/** @type {number} */ line) => (line <= text.length ? line - 1 : (rowsBeyond.get(line) ?? -1));
 
-  const margin = new HeatMargin(new Map([...costs].map(([line, cost]) => [rowOf(line), cost])), profile.total);
   const rowCount = text.length + beyond.length;
   const caveat = part === null ? "no source in the profile" : stale && "may not be what was compiled";
-  return listing({
-    className: "source",
+  const detailsPart = profile.details.files[file];
+  const details = new LineMargin(profile, detailsPart === null ? {} : await loadData(detailsPart));
+  const calling = details.callingLines([...costs.keys()]);
+  const inCalls = new Map(calling.map((line) => [rowOf(line), details.inCalls(line) ?? 0n]));
+  inCalls.delete(-1);
+  const margin = new HeatMargin(new Map([...costs].map(([line, cost]) => [rowOf(line), cost])), profile.total, inCalls);
+  const first = opening > 0 ? rowOf(opening) : (margin.ranked[0] ?? -1);
+  const cursor = () => (/^\d+$/.test(setting("line")) ? rowOf(Number(setting("line"))) : first);
+  /** @param {number} row */
+  function render(row) {
+    const code = highlighted(text[row] ?? "");
+    code.append(details.remark(lineOf(row)) || "");
+    const place = html("span", "numeric place", lineOf(row));
+    return html("div", {}, ...margin.cells(row), ...details.cells(lineOf(row), margin), place, code);
+  }
+  const lines = listing({
+    className: `source ${details.className}`,
     label: `Source of ${path}`,
     tools: [
       chooser ?? html("span", { class: "path", title: path }, path.replace(/.*\//, "")),
       caveat && html("span", "tag", caveat),
     ],
-    heading: heatHeading(profile.eventName, "Line", "Source"),
-    widths: { "--count": margin.width, "--place": Math.max(String(lineOf(rowCount - 1)).length, 4) },
+    heading: heatHeading(profile.eventName, "Line", "Source", details.headings()),
+    widths: {
+      ...details.widths,
+      "--count": margin.width,
+      "--place": Math.max(String(lineOf(rowCount - 1)).length, 4),
+    },
     rowCount,
-    wanted: [...margin.costs.keys(), rowOf(definition)].filter((row) => row >= 0),
-    render: (row) =>
-      html("div", {}, ...margin.cells(row), html("span", "numeric place", lineOf(row)), highlighted(text[row] ?? "")),
+    wanted: [...margin.inclusive.keys(), rowOf(definition), first].filter((row) => row >= 0),
+    render,
     marks: margin.marks(),
     stops: { noun: "hot line", rows: margin.ranked, ranked: true },
-    cursor: () => (/^\d+$/.test(setting("line")) ? rowOf(Number(setting("line"))) : (margin.ranked[0] ?? -1)),
+    cursor,
     // The machine code follows the line once no instruction is named.
     settings: (row) => ({ line: lineOf(row), symbol: "", address: "" }),
   });
+  if (!details.hasRuns) return lines;
+  const panel = html("div", "below-listing");
+  const update = () => panel.replaceChildren(details.panel(lineOf(cursor())));
+  return group("column", lines, { element: panel, update });
 }

@@ -110,6 +110,8 @@ function functionDetail(profile, row, tag) {
   const fallback = !profile.hasSource(row) && !namesOnlyLine && profile.data.code !== null ? "code" : "source";
   const current = () => /** @type {keyof panes} */ (chosen("pane", [fallback, ...Object.keys(panes)]));
   const place = profile.home(row) + (row.file >= 0 && row.line > 0 ? `:${row.line}` : "");
+  const [entries, isInlined] = profile.details.entries?.[profile.data.functions.indexOf(row)] ?? [];
+  const isOnlyInlined = (row.atLeast || isInlined) && !Number(row.calls);
   const share = (/** @type {bigint} */ count) => html("small", {}, shareText(count, profile.total));
   const heading = html(
     "div",
@@ -123,7 +125,10 @@ function functionDetail(profile, row, tag) {
     "figures",
     figure("Self", countText(profile.self(row)), share(profile.self(row))),
     row.inclusive && figure("Inclusive", inclusiveText(profile, row), share(profile.inclusive(row))),
-    row.calls !== undefined && figure("Calls", row.atLeast && !Number(row.calls) ? "inlined" : countText(row.calls)),
+    row.calls !== undefined && figure("Calls", isOnlyInlined ? "inlined" : countText(row.calls)),
+    entries !== undefined &&
+      Number(entries) !== Number(row.calls) &&
+      figure("Entries", (isInlined ? "~" : "") + countText(entries)),
     switcher({
       name: "pane",
       label: "Detail",

@@ -138,7 +138,7 @@ export function searchMatcher() {
 
 /**
  * A figure under its label.
- * @param {string} label
+ * @param {Child} label
  * @param {...Child} value
  */
 export const figure = (label, ...value) =>

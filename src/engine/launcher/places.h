@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/launcher/site_counts.h"
+
+namespace whittle::launcher {
+
+/// One numbering of the places that the logs of all address spaces name.
+class Places {
+ public:
+  /// No address stands for an unknown place.
+  uint32_t number_of(ObjectAddress place) {
+    const auto [known, is_new] = numbers_.try_emplace(place, places_.size());
+    if (is_new) places_.push_back(place);
+    return known->second;
+  }
+
+  /// For each place, the site that holds it; no_index where that was not counted.
+  [[nodiscard]] std::vector<Index> sites_in(const Profile& profile, std::span<const Index> final_objects) const {
+    std::vector<Index> sites;
+    sites.reserve(places_.size());
+    for (ObjectAddress place : places_) {
+      if (place.object != no_index) place.object = final_objects[place.object];
+      sites.push_back(site_holding(profile, place));
+    }
+    return sites;
+  }
+
+ private:
+  std::vector<ObjectAddress> places_;
+  absl::flat_hash_map<ObjectAddress, uint32_t> numbers_;
+};
+
+}  // namespace whittle::launcher

@@ -1,0 +1,25 @@
+#include "x86/control.h"
+
+#include <Zydis/Zydis.h>
+
+namespace whittle::x86 {
+
+Control control_of(std::span<const uint8_t> bytes, FileAddress address) {
+  static const ZydisDecoder decoder = [] {
+    ZydisDecoder made;
+    ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return made;
+  }();
+  ZydisDecodedInstruction instruction;
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes.data(), bytes.size(), &instruction)))
+    return {};
+  const ZydisInstructionCategory category = instruction.meta.category;
+  if (category == ZYDIS_CATEGORY_RET) return {.goes_on = false};
+  if (category != ZYDIS_CATEGORY_COND_BR && category != ZYDIS_CATEGORY_UNCOND_BR) return {};
+  const bool goes_on = category == ZYDIS_CATEGORY_COND_BR;
+  const auto& distance = instruction.raw.imm[0];
+  if (distance.is_relative == 0) return {.goes_on = goes_on, .jumps_anywhere = !goes_on};
+  return {.goes_on = goes_on, .target = address + instruction.length + distance.value.s};
+}
+
+}  // namespace whittle::x86
