@@ -15,14 +15,15 @@ LAYERS = """
     base
     x86
     profile
-    engine/protocol  engine/flow  engine/models  engine/turns  engine/translate  engine/translate/instruments
+    engine/protocol  engine/flow  engine/models  engine/turns  engine/harnesses
+    engine/translate  engine/translate/instruments
     engine/runtime/system  engine/runtime/arena  engine/runtime/memory  engine/runtime/cache  engine/runtime/counting
     engine/runtime/files  engine/runtime/tasks  engine/runtime/metering  engine/runtime/schedule
     engine/runtime/signals  engine/runtime/turns  engine/runtime/lifecycle  engine/runtime/syscalls  engine/runtime
     engine/launcher
     symbols/elf  symbols/dwarf  symbols/cache  symbols/naming  symbols/sizes
     formats/callgrind  formats
-    measure
+    measure/harnesses  measure
     analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
     workspace
     project/config  project/store  project/run  project/gate  project/history
@@ -34,7 +35,7 @@ LAYERS = """
 """.split()
 
 # Files that stand above their own folder's layer.
-PLACED = {"cli/main.cpp": "cli/commands",
+PLACED = {"cli/main.cpp": "cli/commands", "measure/run_options.h": "measure/harnesses",
           **{f"engine/translate/{name}.{suffix}": "engine/translate/instruments"
              for name in ("block_emitter", "translator") for suffix in ("h", "cpp")}}
 

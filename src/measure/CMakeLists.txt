@@ -10,8 +10,11 @@ whittle_library(measure
 
 if(WHITTLE_ENGINE)
   target_sources(whittle_measure PRIVATE engine_settings.cpp function_starts.cpp heap_entries.cpp native_engine.cpp
-    string_entries.cpp)
-  target_link_libraries(whittle_measure PUBLIC whittle_launcher)
+    string_entries.cpp
+    harnesses/harness_command.cpp
+    harnesses/harness_entries.cpp
+    harnesses/harness_results.cpp)
+  target_link_libraries(whittle_measure PUBLIC whittle_launcher whittle_harnesses)
 else()
   target_sources(whittle_measure PRIVATE without_native_engine.cpp)
 endif()

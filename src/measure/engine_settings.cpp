@@ -49,6 +49,7 @@ protocol::Settings settings_for(const RunOptions& options) {
     throw bad_input("--region needs a function's name");
   }
   copy_names({&options.process, 1}, settings.process, "--process");
+  copy_names({&options.only_case, 1}, settings.only_case, "--only-case");
   copy_names(options.region_functions, settings.regions, "--region");
   for (size_t event = 0; event < event_table.size(); ++event) {
     const std::string_view option = event_table[event].option;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "engine/protocol/heap_functions.h"
+#include "measure/harnesses/harness_entries.h"
 #include "measure/heap_entries.h"
 #include "measure/string_entries.h"
 
@@ -52,6 +53,16 @@ void add_string_routines(const std::string& path, std::map<FileAddress, protocol
     start.address = address;
     start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::string;
     start.string_code = code;
+  }
+}
+
+void add_harness_hooks(const std::string& path, protocol::Harness harness,
+                       std::map<FileAddress, protocol::FunctionStart>& starts) {
+  for (const auto& [address, row] : harness_entries(path, harnesses::description_of(harness))) {
+    protocol::FunctionStart& start = starts[address];
+    start.address = address;
+    start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::harness;
+    start.harness_hook = row;
   }
 }
 
@@ -114,6 +125,7 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   }
   if (options_.settings.heap) add_heap_functions(path, starts);
   if (options_.settings.string_work) add_string_routines(path, starts);
+  if (options_.settings.follows_timer()) add_harness_hooks(path, options_.settings.harness, starts);
   // Nameless code may follow a region's function, and a jump from there is no loop. A start with no role marks the end.
   for (const FunctionEntry& entry : entries) {
     if ((starts[entry.address].roles & protocol::FunctionStart::region) != 0)

@@ -9,6 +9,8 @@
 #include "engine/launcher/launcher.h"
 #include "measure/engine_settings.h"
 #include "measure/function_starts.h"
+#include "measure/harnesses/harness_command.h"
+#include "measure/harnesses/harness_results.h"
 #include "symbols/naming/symboliser.h"
 
 namespace whittle {
@@ -59,7 +61,9 @@ std::optional<Path> wanted_switch_log() {
 
 const bool has_native_engine = true;
 
-Measurement run_native_engine(const RunOptions& options, const Environment& environment) {
+Measurement run_native_engine(RunOptions options, Environment environment) {
+  prepare_for_harness(options, environment);
+  const bool has_harness = options.settings.harness != protocol::Harness::none;
   Symboliser symboliser(options.directory, options.executable, !options.no_source, options.source_map);
   FunctionStarts functions(options);
   EngineRun run = launcher::run({.settings = settings_for(options),
@@ -75,6 +79,7 @@ Measurement run_native_engine(const RunOptions& options, const Environment& envi
                                  .switch_log = wanted_switch_log()},
                                 functions);
   Profile& profile = run.profile;
+  if (!run.timed_out && has_harness) check_benchmarks(run, options);
   if (!run.timed_out) check_something_ran(profile, options, functions);
   const std::set<std::string> missed_allocators = functions.missed_allocators(profile);
   std::set<std::string> warnings = functions.warnings();
@@ -86,6 +91,7 @@ Measurement run_native_engine(const RunOptions& options, const Environment& envi
   }
 
   CompressedTexts texts = symboliser.finish(profile, run.generated_symbols, std::move(run.held_files));
+  if (!has_harness) warn_of_unfollowed_harness(profile);
   return {std::move(profile), run.timed_out, std::move(texts)};
 }
 

@@ -18,6 +18,8 @@ using protocol::Settings;
 constexpr uint32_t max_cpus = 64;
 /// Half of their profiles are in memory at once.
 constexpr uint32_t max_seeds = 100;
+/// Catch2 counts them in an `int`.
+constexpr uint32_t max_iterations = 1'000'000'000;
 
 std::vector<std::string> cpu_model_names() {
   std::vector<std::string> names;
@@ -42,6 +44,27 @@ OptionBinding bind_source_map() {
   binding.write = [write = binding.write](RunOptions& options, const OptionValue& value, std::string_view name) {
     check_source_map(std::get<std::vector<std::string>>(value), name);
     write(options, value, name);
+  };
+  return binding;
+}
+
+OptionBinding bind_schedule() {
+  OptionBinding binding = bind_choice<Schedule, Schedule>(&Settings::schedule, {"free", "turns", "eager"});
+  binding.write = [write = binding.write](RunOptions& options, const OptionValue& value, std::string_view name) {
+    write(options, value, name);
+    options.has_schedule = true;
+  };
+  return binding;
+}
+
+OptionBinding bind_harness() {
+  using protocol::Harness;
+  using protocol::harness_names;
+  OptionBinding binding =
+      bind_choice<Harness, Harness>(&Settings::harness, {harness_names.begin(), harness_names.end()});
+  binding.write = [write = binding.write](RunOptions& options, const OptionValue& value, std::string_view name) {
+    write(options, value, name);
+    if (options.settings.harness != Harness::none && !options.has_schedule) options.settings.schedule = Schedule::turns;
   };
   return binding;
 }
@@ -73,7 +96,7 @@ std::vector<RunOption> make_table() {
        .key = "schedule",
        .value_name = "SCHEDULE",
        .help = "How threads share time (default free); the others imply --hermetic",
-       .binding = bind_choice<Schedule, Schedule>(&Settings::schedule, {"free", "turns", "eager"}),
+       .binding = bind_schedule(),
        .implies = "--hermetic",
        .default_implies_nothing = true},
       {.flag = "--scatter",
@@ -100,6 +123,25 @@ std::vector<RunOption> make_table() {
        .help = fmt::format("The CPU that the program sees (default {})", row_of(protocol::default_cpu_model).name),
        .binding = bind_choice<protocol::CpuModel>(&RunOptions::cpu, cpu_model_names()),
        .shaping = Shaping::own_field},
+      {.flag = "--harness",
+       .key = "harness",
+       .value_name = "HARNESS",
+       .help = "The command is a benchmark suite; count each of its benchmarks",
+       .binding = bind_harness(),
+       .implies = "--hermetic",
+       .default_implies_nothing = true},
+      {.flag = "--iterations",
+       .key = "iterations",
+       .value_name = "N",
+       .help = fmt::format("Iterations of each benchmark of a harness (default {})", Settings().iterations),
+       .binding = bind_number_in_range(&Settings::iterations, 1, max_iterations),
+       .needs = "--harness"},
+      {.flag = "--only-case",
+       .key = "only_case",
+       .value_name = "NAME",
+       .help = "Run the whole suite, but count only this benchmark",
+       .binding = bind_text(&RunOptions::only_case),
+       .needs = "--harness"},
       {.flag = "--region",
        .key = "region",
        .value_name = "FUNCTION",

@@ -28,8 +28,10 @@ struct RunOptions {
   std::vector<std::string> environment;   ///< NAME=VALUE, laid over the caller's or the clean one.
   std::vector<std::string> region_functions;
   std::string process;  ///< Count only processes of this name.
-  uint64_t repeat = 1;  ///< For `whittle run` alone; `measure` runs the command once.
-  uint32_t seeds = 1;   ///< How many seeds to run under, from `settings.seed` on. `measure` uses only the first.
+  std::string only_case;
+  bool has_schedule = false;  ///< The user has named one, so a harness implies none.
+  uint64_t repeat = 1;        ///< For `whittle run` alone; `measure` runs the command once.
+  uint32_t seeds = 1;         ///< How many seeds to run under, from `settings.seed` on. `measure` uses only the first.
   bool no_source = false;
   std::vector<std::string> source_map;  ///< OLD=NEW: the source that was compiled in OLD is now in NEW.
 

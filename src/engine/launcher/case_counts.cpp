@@ -124,20 +124,25 @@ class CaseMaker {
 
 }  // namespace
 
-void CaseCounts::add(const std::string& name, SiteCounts sites) {
+void CaseCounts::add(const std::string& name, const std::string& dump, SiteCounts sites) {
   if (const auto known = by_name_.find(name); known != by_name_.end()) {
-    known->second.add_all(sites);
+    known->second.sites.add_all(sites);
   } else {
-    by_name_.emplace(name, std::move(sites));
+    by_name_.emplace(name, Counts{dump, std::move(sites)});
   }
 }
 
-void CaseCounts::write_to(Profile& profile, std::span<const Index> final_objects) && {
+void CaseCounts::write_to(Profile& profile, std::span<const Index> final_objects,
+                          const std::map<std::string, BenchmarkFate>& benchmarks) && {
   if (by_name_.empty() || profile.sites.empty()) return;
   CaseMaker maker(profile, final_objects);
   for (; !by_name_.empty(); by_name_.erase(by_name_.begin())) {
     const auto& [name, counts] = *by_name_.begin();
-    if (Case made = maker.make(name, counts); !made.sites.empty()) profile.cases.push_back(std::move(made));
+    Case made = maker.make(name, counts.sites);
+    // Where a benchmark was never finished, what its children have counted is of no iteration.
+    if (const auto benchmark = benchmarks.find(counts.dump); benchmark != benchmarks.end())
+      made.iterations = benchmark->second.iterations;
+    if (!made.sites.empty() && made.iterations != 0) profile.cases.push_back(std::move(made));
   }
 }
 

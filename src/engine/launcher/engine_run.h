@@ -22,12 +22,21 @@ struct GeneratedSymbol {
 /// By object, files that were opened as they ran: a script may delete or rebuild a program before the command ends.
 using HeldFiles = std::map<Index, Descriptor>;
 
+/// What a harness did with the benchmarks of one name. Several processes may each have had one.
+struct BenchmarkFate {
+  Count times_begun = 0;
+  Count times_counted = 0;
+  Count iterations = 0;        ///< Of all those times.
+  std::string reason_to_skip;  ///< A clause; empty unless it was skipped.
+};
+
 struct EngineRun {
   /// It has no names yet: its objects have only a path and a kind, its sites no frame, its call nodes no function.
   Profile profile;
   bool timed_out = false;
   std::vector<GeneratedSymbol> generated_symbols;  ///< Later entries replace earlier ones. Includes the vDSO's.
   HeldFiles held_files;
+  std::map<std::string, BenchmarkFate> benchmarks;  ///< By name.
 };
 
 }  // namespace whittle

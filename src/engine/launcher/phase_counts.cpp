@@ -41,7 +41,8 @@ void PhaseCounts::credit(uint32_t phase, Gains gains) {
     return dump + (dump.empty() || region.empty() ? "" : "/") + region;
   };
   for (auto& [region, sites] : gains.sites_by_region) {
-    if (const std::string name = full_name(region); !name.empty()) totals_.cases.add(name, std::move(sites));
+    if (const std::string name = full_name(region); !name.empty())
+      totals_.cases.add(name, ending_of(phase)->dump_name, std::move(sites));
   }
   for (const auto& [earner, gain] : gains.by_earner) {
     const std::string name = full_name(earner.region);
@@ -72,7 +73,12 @@ void PhaseCounts::settle_ended() {
 void PhaseCounts::end_all() {
   have_all_ended_ = true;
   for (const SpaceLog::Phase& phase : log_.ended_phases() | std::views::values) {
-    if (!phase.dump_name.empty()) ++totals_.regions[phase.dump_name].entries;
+    if (phase.dump_name.empty() || phase.iterations == 0) continue;
+    ++totals_.regions[phase.dump_name].entries;
+    if (totals_.settings.harness == protocol::Harness::none) continue;
+    BenchmarkFate& benchmark = totals_.benchmarks[phase.dump_name];
+    ++benchmark.times_counted;
+    benchmark.iterations += phase.iterations;
   }
 }
 

@@ -140,7 +140,8 @@ void RunTotals::write_to(EngineRun& run) {
   const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);
   const Index final_vdso = vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()];
   std::move(sites).write_to(profile, final_objects, final_vdso);
-  std::move(cases).write_to(profile, final_objects);
+  std::move(cases).write_to(profile, final_objects, benchmarks);
+  run.benchmarks = std::move(benchmarks);
   const std::vector<Index> sites_of_places = places.sites_in(profile, final_objects);
   calls.move_to(profile, sites_of_places);
   if (settings.heap) profile.heap = heap.merged(sites_of_places);

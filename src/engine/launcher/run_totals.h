@@ -55,6 +55,7 @@ class RunTotals {
   std::map<uint32_t, LoggedProcess> processes;             ///< By ID.
   std::map<std::pair<uint32_t, uint32_t>, Share> threads;  ///< By their process's ID, and their number in it.
   std::map<std::string, Share> regions;
+  std::map<std::string, BenchmarkFate> benchmarks;
   std::array<Count, protocol::system_call_counters> system_calls{};
   std::map<std::tuple<InputKind, std::string, ObjectAddress>, Count> inputs;
 

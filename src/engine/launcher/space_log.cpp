@@ -87,6 +87,8 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_region(bytes);
     case RecordType::phase:
       return read_phase(bytes);
+    case RecordType::benchmark:
+      return read_benchmark(bytes);
   }
   throw MalformedBytes("the type of a record");
 }
@@ -138,7 +140,19 @@ void SpaceLog::read_region(ByteReader bytes) {
 
 void SpaceLog::read_phase(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PhaseRecord>();
-  ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0};
+  require_intact(record.iterations >= 0 && record.iterations < Count{1} << 48, "the iterations of a benchmark");
+  ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0,
+                                 record.iterations};
+}
+
+void SpaceLog::read_benchmark(ByteReader bytes) {
+  bytes.fixed<protocol::BenchmarkRecord>();
+  BenchmarkFate& benchmark = totals_.benchmarks[std::string(bytes.until_nul())];
+  if (const std::string_view reason = bytes.until_nul(); reason.empty()) {
+    ++benchmark.times_begun;
+  } else {
+    benchmark.reason_to_skip = reason;
+  }
 }
 
 }  // namespace whittle::launcher

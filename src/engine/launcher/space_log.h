@@ -17,6 +17,7 @@ class SpaceLog {
     std::string dump_name;  ///< Empty unless a dump ended it.
     bool discarded = false;
     bool chosen = false;
+    Count iterations = 1;
   };
 
   /// The objects, processes and threads that the log names go straight to `totals`.
@@ -69,6 +70,7 @@ class SpaceLog {
   void read_lease(ByteReader bytes);
   void read_region(ByteReader bytes);
   void read_phase(ByteReader bytes);
+  void read_benchmark(ByteReader bytes);
 
   [[nodiscard]] Sizes sizes() const;
   [[nodiscard]] Legacy legacy() const;

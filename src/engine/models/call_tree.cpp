@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 namespace whittle::models {
@@ -24,10 +23,20 @@ uint64_t distance(Address one, Address other) { return one > other ? one - other
 
 // ---- Nodes ----
 
-void CallNodeStore::forget_costs() const {
+void CallNodeStore::save_costs(std::vector<int64_t>& saved) const {
+  saved.resize(*count * (1 + events()));
+  auto next = saved.begin();
+  for (uint32_t node = 0; next != saved.end(); ++node) {
+    *next++ = (*this)[node].calls;
+    next = std::copy_n(costs(node), events(), next);
+  }
+}
+
+void CallNodeStore::restore_costs(std::span<const int64_t> saved) const {
+  const auto take = [&saved] { return saved.empty() ? 0 : std::exchange(saved, saved.subspan(1)).front(); };
   for (uint32_t node = 0; node < *count; ++node) {
-    (*this)[node].calls = 0;
-    std::memset(costs(node), 0, node_bytes - sizeof(protocol::CallNode));
+    (*this)[node].calls = take();
+    std::generate_n(costs(node), events(), take);
   }
 }
 
@@ -166,11 +175,6 @@ void CallTree::settle() {
   for (auto& [left_at, stack] : suspended_) {
     if (stack.is_interrupted) settle(stack.open_calls);
   }
-}
-
-void CallTree::forget_costs() {
-  settle();
-  nodes_.forget_costs();
 }
 
 // ---- Frames ----

@@ -36,8 +36,10 @@ struct CallNodeStore {
   /// One for each recorded event.
   [[nodiscard]] int64_t* costs(uint32_t node) const { return reinterpret_cast<int64_t*>(&(*this)[node] + 1); }
 
-  /// Zeroes the calls and costs of every node, and keeps the paths.
-  void forget_costs() const;
+  /// The calls and costs of every node. Every tree must be settled for these two.
+  void save_costs(std::vector<int64_t>& saved) const;
+  /// Nodes that are newer than `saved` keep their paths, with no calls or costs.
+  void restore_costs(std::span<const int64_t> saved) const;
 };
 
 struct Call {
@@ -97,7 +99,6 @@ class CallTree {
   }
   /// Brings up to date the inclusive costs of calls that have not returned.
   void settle();
-  void forget_costs();
 
   /// The site of the innermost call, if that was a jump from a function that was entered at `stack_pointer`; else 0.
   [[nodiscard]] uint32_t tail_call_site(Address stack_pointer) const;

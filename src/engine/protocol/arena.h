@@ -32,7 +32,7 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 6;
+constexpr uint32_t version = 7;
 
 // ---- Layout ----
 
@@ -73,15 +73,18 @@ struct Notice {
   std::array<char, 1024> text;
 };
 
-/// The first instruction of a function that `--region`, `--calls`, `--heap` or `--string-work` cares about.
+/// The first instruction of a function that one of the run's options cares about.
 struct FunctionStart {
-  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8, string = 16 };
+  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8, string = 16, harness = 32 };
+  /// Every arrival at such a function goes by way of the runtime, which may then change where the thread counts.
+  static constexpr uint8_t stops_thread = region | harness;
 
   FileAddress address;
   uint8_t roles;
   uint16_t region_name;   ///< An offset in `Settings::regions`.
   uint8_t heap_function;  ///< A row of `heap_functions`.
   StringCode string_code;
+  uint8_t harness_hook;  ///< A row of the harness's hooks.
 };
 
 /// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.

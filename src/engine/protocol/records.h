@@ -25,7 +25,8 @@ enum class RecordType : uint32_t {
   thread,
   lease,
   region,
-  phase
+  phase,
+  benchmark
 };
 
 /// Starts every record. `bytes` includes it and any trailing arrays or text, and is a multiple of 8.
@@ -148,6 +149,14 @@ struct PhaseRecord : Record {
   uint32_t phase;
   uint8_t discarded;
   uint8_t chosen;  ///< `--region` names its dump.
+  /// Of a harness's benchmark. 0 for a child that it started, whose phase is named before it has counted anything.
+  int64_t iterations = 1;
+};
+
+/// A harness has begun a benchmark, so a case of that name is due. The name follows, ending with a NUL. A later record
+/// for the same one has a second text, which says why it will have no case after all.
+struct BenchmarkRecord : Record {
+  static constexpr RecordType tag = RecordType::benchmark;
 };
 
 }  // namespace whittle::protocol

@@ -37,7 +37,9 @@ whittle_runtime_library(runtime
     metering/clearing.cpp
     metering/early_exits.cpp
     metering/function_regions.cpp
+    metering/harness_hooks.cpp
     metering/heap_calls.cpp
+    metering/phases.cpp
     metering/regions.cpp
     metering/requests.cpp
     metering/running_total.cpp
@@ -113,7 +115,7 @@ whittle_runtime_library(runtime
     turns/standstill.cpp
     turns/turns.cpp
     turns/watchdog.cpp
-  USES whittle_translate whittle_models whittle_turns)
+  USES whittle_translate whittle_models whittle_turns whittle_harnesses)
 set_source_files_properties(counting/first_level_access.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
 
 # The executable adds what takes the place of libc, which the unit tests do not want.

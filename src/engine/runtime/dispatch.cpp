@@ -9,6 +9,7 @@
 #include "engine/runtime/metering/clearing.h"
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/function_regions.h"
+#include "engine/runtime/metering/harness_hooks.h"
 #include "engine/runtime/metering/heap_calls.h"
 #include "engine/runtime/metering/requests.h"
 #include "engine/runtime/metering/watched_calls.h"
@@ -50,8 +51,8 @@ void learn_hooks(Thread& thread, Address address) {
   Image* image = waiting_image(*space);
   if (image == nullptr || image->object != asked.object || image->inode != asked.inode) return;
   for (const protocol::FunctionStart& start : starts) {
-    image->hooks.push_back(
-        {image->bias.in_memory(start.address), start.roles, start.region_name, start.heap_function, start.string_code});
+    image->hooks.push_back({image->bias.in_memory(start.address), start.roles, start.region_name, start.heap_function,
+                            start.string_code, start.harness_hook});
   }
   image->hooks_known = true;
 }
@@ -73,9 +74,18 @@ void remove_obstacle(Thread& thread, const Destination& destination) {
     clear_cache(thread);
   } else if (destination.status == Status::invalid_opcode) {
     raise_invalid_opcode(thread);
-  } else if (!emulate_vsyscall(thread)) {
+  } else if (!emulate_vsyscall(thread) && !take_detour(thread)) {
     raise_fetch_fault(thread, destination.fault_address);
   }
+}
+
+/// Returns whether the thread's destination still holds. Ending a phase may let another thread clear the cache.
+bool stop_at(Thread& thread, const Hook& hook) {
+  const uint32_t version = published_code().version;
+  if ((hook.roles & protocol::FunctionStart::harness) != 0) enter_harness_hook(thread, hook.harness_hook);
+  if (version != published_code().version) return false;
+  if ((hook.roles & protocol::FunctionStart::region) != 0) enter_function_region(thread, hook);
+  return true;
 }
 
 /// Returns where in the cache the thread goes on from its `pc`, or from a handler's start if a signal comes first.
@@ -109,8 +119,7 @@ CacheAddress go_on(Thread& thread, Arrival arrival = Arrival::by_jump, CacheAddr
     position.reentry = {};
     if (repeats_call) thread.meter.take_back_call();
     if (repeats_call && (settings().heap || settings().string_work)) expect_repeated_call(thread);
-    if (destination.region) enter_function_region(thread, *destination.region);
-    return destination.code;
+    if (!destination.stop || stop_at(thread, *destination.stop)) return destination.code;
   }
 }
 
@@ -127,6 +136,7 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
     thread.registers[x86::Reg::rsp] += sizeof(Address);
   } else if (!is_direct) {
     close_finished_regions(thread, transfer_of(exit));
+    notice_awaited_returns(thread);
   }
   return go_on(thread, exit.arrival, exit.origin);
 }

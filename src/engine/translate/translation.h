@@ -72,6 +72,7 @@ struct TranslatorOptions : protocol::Settings {
   [[nodiscard]] bool watches_stack_switches() const { return selects_regions(); }
   /// The runtime must see each call of some functions.
   [[nodiscard]] bool watches_calls() const { return heap || string_work; }
+  [[nodiscard]] bool has_hooks() const { return calls || watches_calls() || selects_regions() || follows_timer(); }
 
   Glue glue;
   bool keeps_running_total = calls || heap;  ///< It changes only when the cache is cleared.
@@ -88,6 +89,7 @@ struct Hook {
   uint16_t region_name;
   uint8_t heap_function;
   protocol::StringCode string_code;
+  uint8_t harness_hook;
 };
 
 /// The translator writes one of these into the cache for each routine that `--string-work` charges.

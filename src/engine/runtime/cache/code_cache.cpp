@@ -114,16 +114,16 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
     return {.status = Status::cannot_fetch, .fault_address = address};
   if (is_due_for_clearing()) return {.status = Status::needs_clearing};
   const Image& image = images_.of(*mapping);
-  if (!image.hooks_known && (options_.calls || options_.watches_calls() || options_.selects_regions()))
-    return {.status = Status::needs_hooks};
+  if (!image.hooks_known && options_.has_hooks()) return {.status = Status::needs_hooks};
 
-  // The start of a region gets no entry point that translated code can find, so that every arrival comes here.
+  // A function that stops its thread gets no entry point that translated code can find, so that every arrival comes
+  // here.
   const Hook* hook = hook_at(image.hooks, address);
-  if (hook != nullptr && (hook->roles & protocol::FunctionStart::region) != 0) {
+  if (hook != nullptr && (hook->roles & protocol::FunctionStart::stops_thread) != 0) {
     const EntryPoint* block = published_.open_block(address, Kind::watched_block);
     Destination destination =
         block != nullptr ? Destination{.code = block->code} : translate(*mapping, address, Arrival::by_jump, hook);
-    destination.region = *hook;
+    destination.stop = *hook;
     return destination;
   }
 
@@ -151,7 +151,7 @@ const EntryPoint* CodeCache::reusable_block(const Mapping& mapping, Address addr
   return published_.fragments.fragment_at(block->code).function == address ? block : nullptr;
 }
 
-Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arrival, const Hook* region) {
+Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arrival, const Hook* stop) {
   const Decoding decoding(*this);
   const Image& image = images_.of(mapping);
   TranslationRequest request{address, arrival, {}, block_count_, counters_.size()};
@@ -177,7 +177,7 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   mapping.translated = true;
   if (options_.calls && is_generated_function) generated_functions_.insert(address);
   record(*translation, request, image, begin);
-  publish(*translation, region);
+  publish(*translation, stop);
   return {.code = translation->start};
 }
 
@@ -222,9 +222,9 @@ void CodeCache::record(const Translation& translation, const TranslationRequest&
                            translation.marks);
 }
 
-void CodeCache::publish(const Translation& translation, const Hook* region) {
+void CodeCache::publish(const Translation& translation, const Hook* stop) {
   for (EntryPoint entry : translation.entries) {
-    if (region != nullptr && entry.address == region->address) {
+    if (stop != nullptr && entry.address == stop->address) {
       if (entry.kind != Kind::block) continue;
       entry.kind = Kind::watched_block;
     }

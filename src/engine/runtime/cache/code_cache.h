@@ -42,7 +42,7 @@ struct Destination {
   Status status = Status::ready;
   CacheAddress code = CacheAddress::none;
   Address fault_address{};
-  std::optional<Hook> region;  ///< Set where a function that `--region` names starts.
+  std::optional<Hook> stop;  ///< Set at the start of a function that `FunctionStart::stops_thread`.
 };
 
 class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByExec {
@@ -96,11 +96,11 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool is_due_for_clearing() const;
   [[nodiscard]] const EntryPoint* reusable_block(const Mapping& mapping, Address address, Arrival arrival) const;
-  Destination translate(Mapping& mapping, Address address, Arrival arrival, const Hook* region);
+  Destination translate(Mapping& mapping, Address address, Arrival arrival, const Hook* stop);
   CodeView snapshot(const Mapping& mapping, Address address);
   void record(const Translation& translation, const TranslationRequest& request, const Image& image,
               CacheAddress begin);
-  void publish(const Translation& translation, const Hook* region);
+  void publish(const Translation& translation, const Hook* stop);
   template <typename Predicate>
   void withdraw(Address begin, Address end, Predicate is_doomed);
   void watch_generated_functions();

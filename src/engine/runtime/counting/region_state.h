@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/protocol/settings.h"
 #include "engine/runtime/arena/log_writer.h"
 #include "engine/runtime/memory/layout.h"
 
@@ -67,6 +68,7 @@ struct ThreadRegions : KeptByFork {
   std::vector<OpenRegion> open;  ///< The outermost first.
   bool collecting = true;        ///< What Callgrind's request toggles.
   bool new_threads_collect = true;
+  bool has_own_timer = false;  ///< Under a harness. It runs while the thread is `collecting`.
   uint32_t choice_before_exec = protocol::no_number;
   Address stack_top = layout::stack_top;  ///< Of the stack on which the thread began.
 
@@ -83,11 +85,14 @@ struct ProcessCounting {
   uint32_t phase = 0;
   bool borrows_phase = false;  ///< A child that shares its parent's memory counts in its parent's phase.
   uint32_t dumps = 0;
+  bool has_counted = false;  ///< Some thread may have, in this phase.
+  /// The benchmark that a harness is counting. A child that starts meanwhile belongs to it.
+  protocol::CaseName case_name{};
   bool malloc_has_key = false;  ///< glibc has drawn the one random word that no count depends on.
 
   /// A phase's banks must all be in one space, so a child with a space of its own starts a new one.
   void after_fork(const Clone& clone);
-  void carry_over(ExecArchive& archive) { archive.carry(started); }
+  void carry_over(ExecArchive& archive) { archive.carry(started, case_name); }
 };
 
 }  // namespace whittle::engine

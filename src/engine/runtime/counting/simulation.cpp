@@ -66,6 +66,7 @@ Simulations::Simulations(LogWriter& log, const PlaceTable& places) : log_(log), 
 
 void Simulations::after_fork(const Clone& /*clone*/) {
   idle_.clear();
+  saved_call_costs_.clear();
   map_call_nodes();
 }
 

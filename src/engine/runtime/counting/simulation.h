@@ -44,12 +44,17 @@ class Simulations : public EndedByExec {
   Simulation* take();
   void give_back(Simulation* simulation);
 
+  void save_call_costs() { call_nodes_.save_costs(saved_call_costs_); }
+  /// As they were last saved, or else to zero.
+  void restore_call_costs() const { call_nodes_.restore_costs(saved_call_costs_); }
+
  private:
   void map_call_nodes();
 
   LogWriter& log_;
   const PlaceTable& places_;
   models::CallNodeStore call_nodes_{};
+  std::vector<int64_t> saved_call_costs_;
   std::vector<Simulation*> idle_;
   unsigned created_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/phases.h"
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
@@ -31,7 +32,10 @@ void begin_task(Thread& thread, bool is_new_process) {
   thread.identity.tid = static_cast<int>(kernel(SYS_gettid));
   if (settings().hermetic) pair_ids(thread.identity.virtual_tid, thread.identity.tid);
   if (settings().takes_turns()) await_turn(thread);
-  if (is_new_process) LockedSpace()->announce_process(thread);
+  if (is_new_process) {
+    LockedSpace()->announce_process(thread);
+    join_parents_case(thread);
+  }
   choose_bank(thread);
   set_program_mask(thread, thread.signals.mask);
 }

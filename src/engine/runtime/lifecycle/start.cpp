@@ -6,6 +6,7 @@
 #include "engine/runtime/lifecycle/executable.h"
 #include "engine/runtime/lifecycle/loader.h"
 #include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/phases.h"
 #include "engine/runtime/metering/regions.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/host_signals.h"
@@ -51,7 +52,7 @@ long open_command(const std::string& path, std::vector<std::string>& arguments) 
 
 /// Gives the first runtime of a run the state that later ones are handed.
 void begin_run(Thread& thread) {
-  thread.process().counting.started = !settings().wait_for_start;
+  thread.process().counting.started = !settings().wait_for_start && settings().harness == protocol::Harness::none;
   kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &thread.signals.mask, sizeof(SignalSet));
   for (const int stream : {0, 1, 2}) {
     const LockedFiles files(thread.files);
@@ -104,6 +105,7 @@ void announce(Thread& thread, const Program& program) {
   thread.identity.virtual_tid = identity.virtual_pid;
   kernel(SYS_prctl, PR_SET_NAME, identity.name.c_str());
   LockedSpace()->announce_process(thread);
+  join_parents_case(thread);
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ void choose_bank(Thread& thread) {
   if (!thread.meter.has_lease(region, phase)) {
     const uint32_t process = thread.process().identity.id;
     const LockedSpace space;
+    if (phase < protocol::outside_choice) thread.process().counting.has_counted = true;
     thread.meter.retire_ended_phases(thread.process().counting.phase, space->banks);
     thread.meter.add_lease(space->banks.lease({process, thread.identity.number, region}, phase));
     // A recount would read all of this bank, and so fill pages that the thread never touched.

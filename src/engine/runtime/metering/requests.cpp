@@ -1,16 +1,17 @@
 #include "engine/runtime/metering/requests.h"
 
 #include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/phases.h"
 #include "engine/runtime/metering/regions.h"
 #include "engine/runtime/metering/running_total.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
-#include "engine/runtime/tasks/stopping.h"
 
 namespace whittle::engine {
 namespace {
 
 enum RequestCode : uint32_t {
+  running_on_valgrind = 0x1001,
   cachegrind_start = 0x43470000,
   cachegrind_stop = 0x43470001,
   callgrind_dump = 0x43540000,
@@ -24,9 +25,11 @@ enum RequestCode : uint32_t {
 };
 
 std::string name_at(Address address) {
-  const std::optional<std::string> name = read_program_text(address, RegionTable::max_name_bytes);
+  const size_t most =
+      settings().harness == protocol::Harness::codspeed ? protocol::max_case_name_bytes : RegionTable::max_name_bytes;
+  const std::optional<std::string> name = read_program_text(address, most);
   if (!name) refuse("the program named a region with a bad pointer; pass a C string");
-  return name->substr(0, RegionTable::max_name_bytes);
+  return name->substr(0, most);
 }
 
 /// Makes a change after which every thread of the process must choose its bank again.
@@ -44,48 +47,18 @@ void set_started(Thread& thread, bool started) {
   change_process(thread, [started](Space& /*space*/, ProcessCounting& process) { process.started = started; });
 }
 
-void end_phase(Space& space, ProcessCounting& process, const std::string& name, bool discarded) {
-  if (process.borrows_phase) refuse("a child of vfork asked to dump or zero its parent's counts; use fork");
-  const bool chosen = !discarded && choice_named(name) != protocol::no_number;
-  if (chosen && (settings().calls || settings().heap)) {
-    const std::string_view option = settings().calls ? "--calls" : "--heap";
-    refuse(
-        text(option, " cannot pick out a dump, which gets its name only when it ends; drop ", option, " or --region"));
-  }
-  space.log.append(protocol::PhaseRecord{.phase = process.phase, .discarded = discarded, .chosen = chosen},
-                   with_nul(name));
-  process.phase = header().phases++;
-}
-
 void dump(Thread& thread, const std::string& name) {
-  change_process(thread, [&](Space& space, ProcessCounting& process) {
-    ++process.dumps;
-    end_phase(space, process, name.empty() ? text("dump ", process.dumps) : name, false);
-  });
-}
-
-void zero(Thread& thread) {
-  // Call paths are not kept by phase, so they can forget only if there is nothing that they must remember.
-  if (models::CallTree* calls = thread.meter.current_call_tree()) {
-    if (thread.process().counting.dumps != 0 || thread.process().identity.threads_started > 1) {
-      refuse("--calls cannot follow CALLGRIND_ZERO_STATS after a dump or with threads; use --region or drop --calls");
-    }
-    calls->forget_costs();
-  }
-  if (settings().heap && (thread.process().counting.dumps != 0 || thread.process().identity.threads_started > 1)) {
-    refuse("--heap cannot follow CALLGRIND_ZERO_STATS after a dump or with threads; use --region or drop --heap");
-  }
-  change_process(thread, [](Space& space, ProcessCounting& process) {
-    space.heap.start_again();
-    end_phase(space, process, "", true);
-  });
+  const std::string_view only_case = settings().only_case.data();
+  const bool describes_run = settings().harness == protocol::Harness::codspeed && name.starts_with("Metadata: ");
+  if (describes_run || (!only_case.empty() && name != only_case)) return discard_phase(thread);
+  keep_phase(thread, name.empty() ? text("dump ", thread.process().counting.dumps + 1) : name);
 }
 
 /// Under --wait-for-start, the first toggle shows that the program expects to start with collection off in every
 /// thread.
 void toggle(Thread& thread) {
   if (settings().wait_for_start && thread.regions.new_threads_collect) {
-    if (thread.process().counting.started) zero(thread);
+    if (thread.process().counting.started) discard_phase(thread);
     change_process(thread, [&](Space& space, ProcessCounting& process) {
       process.started = true;
       for (Thread* each : space.tasks.threads_of(thread.process())) {
@@ -109,7 +82,12 @@ void serve_request(Thread& thread) {
   const std::optional<Words> words = read_program<Words>(thread.registers.address(x86::Reg::rax));
   if (!words) return;
   start_running_total_if_due(thread);
+  // A harness's timer decides what is counted, whatever else the program has been prepared for.
+  if (settings().follows_timer() && words->code != region_begin && words->code != region_end) return;
   switch (words->code) {
+    case running_on_valgrind:
+      if (settings().poses_as_valgrind) thread.registers[x86::Reg::rdx] = 1;
+      return;
     case cachegrind_start:
     case callgrind_start:
       return set_started(thread, true);
@@ -119,7 +97,7 @@ void serve_request(Thread& thread) {
     case callgrind_toggle:
       return toggle(thread);
     case callgrind_zero:
-      return zero(thread);
+      return discard_phase(thread);
     case callgrind_dump:
       return dump(thread, "");
     case callgrind_dump_at:

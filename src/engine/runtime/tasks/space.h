@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/runtime/cache/code_cache.h"
+#include "engine/runtime/counting/harness_state.h"
 #include "engine/runtime/memory/running_file.h"
 #include "engine/runtime/tasks/task_list.h"
 
@@ -24,10 +25,11 @@ struct Space {
   SpaceHeap heap{log};
   RegionTable regions{log};
   CallsInDoubt calls_in_doubt;
+  HarnessState harness;
   TaskList tasks;
 
   WHITTLE_PARTS(log, counters, places, images, memory, start_data, running_file, cache, banks, near_bank, simulations,
-                heap, regions, calls_in_doubt, tasks)
+                heap, regions, calls_in_doubt, harness, tasks)
 
   /// Gives the space an empty code cache.
   void start_cache_at(AddressRange place);

@@ -1,0 +1,106 @@
+// Catch2 2 and 3. A pass is one call of the benchmark's function with a `Chronometer`, which has the iterations and a
+// pointer to the timer. The timer's `start` and `finish` are virtual, but the compiler may guess them and inline them
+// behind a test of the table, and a shared library does not export them. So the timer is given another table, of
+// detours. That table lies in the timer itself, in the two words that those functions are about to fill with the time.
+
+#include <algorithm>
+
+#include "engine/harnesses/cpp_strings.h"
+
+namespace whittle::harnesses {
+namespace {
+
+using enum x86::Reg;
+
+enum Hook : uint8_t { prepare, prepare_in_2, begin_test, call, fail, start, finish };
+constexpr auto hooks = std::to_array<HookedFunction>({
+    {"18benchmarkPreparing", "Catch::RunContext::benchmarkPreparing(Catch::StringRef)"},
+    {"18benchmarkPreparing", "Catch::RunContext::benchmarkPreparing(std::*)"},
+    {"10RunContext7runTest", "Catch::RunContext::runTest(Catch::TestCaseHandle const&)"},
+    {"17BenchmarkFunction5model",
+     "Catch::Benchmark::Detail::BenchmarkFunction::model<*>::call(Catch::Benchmark::Chronometer) const"},
+    {"15benchmarkFailed", "Catch::RunContext::benchmarkFailed(*)"},
+});
+
+struct Timer {
+  Address table;
+  Address started;
+  Address finished;
+};
+struct TimerTable {
+  Address start;
+  Address finish;
+};
+
+class Catch2 final : public Driver {
+ public:
+  void enter(uint8_t hook, Guest& guest, Suite& suite) override {
+    switch (hook) {
+      case begin_test:
+        test_ = read_cpp_string(guest, guest.read<Address>(guest.address_in(rsi))) + '/';
+        return;
+      case prepare:
+        return suite.select(test_ + guest.read_text(guest.address_in(rsi), guest[rdx]));
+      case prepare_in_2:
+        return suite.select(read_cpp_string(guest, guest.address_in(rsi)));
+      case call:
+        return begin_pass(guest, suite);
+      case start:
+        guest.await_return();
+        return guest.go_to(guest.read<TimerTable>(real_table_).start);
+      case finish:
+        guest.set_timer(false);
+        guest.write(guest.address_in(rdi), real_table_);
+        suite.end_pass(suite.iterations_for(0));
+        return guest.go_to(guest.read<TimerTable>(real_table_).finish);
+      default:
+        return suite.skip("it failed");
+    }
+  }
+
+  void leave(uint8_t hook, Guest& guest, Suite& suite) override {
+    if (hook == start) return guest.set_timer(true);
+    if (suite.is_in_pass()) suite.skip("it never called `measure`");
+  }
+
+ private:
+  void begin_pass(Guest& guest, Suite& suite) {
+    if (suite.is_in_pass() || suite.pass() == Pass::surplus) return;
+    suite.begin_pass();
+    guest[rdx] = suite.iterations_for(0);
+    const Address timer = guest.address_in(rsi);
+    real_table_ = guest.read<Address>(timer);
+    guest.write(timer, Timer{timer + offsetof(Timer, started), Guest::detour(start), Guest::detour(finish)});
+    guest.await_return();
+  }
+
+  std::string test_;  ///< The test case's name, and a slash.
+  Address real_table_{};
+};
+
+std::vector<std::string> arguments(std::span<const std::string> given, uint32_t /*iterations*/) {
+  std::vector<std::string> added;
+  for (const std::string_view wanted :
+       {"--benchmark-samples=1", "--benchmark-warmup-time=0", "--benchmark-no-analysis"}) {
+    const std::string_view flag = wanted.substr(0, wanted.find('='));
+    if (std::ranges::none_of(given, [&](const std::string& word) { return word.starts_with(flag); }))
+      added.emplace_back(wanted);
+  }
+  return added;
+}
+
+constexpr auto signs = std::to_array<std::string_view>({"5Catch9Benchmark6Detail17BenchmarkFunction"});
+constexpr auto environment = std::to_array<std::string_view>({"LD_BIND_NOW=1"});
+
+}  // namespace
+
+constexpr Description catch2{.harness = protocol::Harness::catch2,
+                             .title = "Catch2",
+                             .signs = signs,
+                             .runs_benchmark = "Catch::RunContext::benchmarkPreparing",
+                             .hooks = hooks,
+                             .environment = environment,
+                             .arguments = arguments,
+                             .make_driver = make<Catch2>};
+
+}  // namespace whittle::harnesses

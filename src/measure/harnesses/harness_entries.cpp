@@ -1,0 +1,48 @@
+#include "measure/harnesses/harness_entries.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/glob.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/naming/find_function.h"
+
+namespace whittle {
+namespace {
+
+using harnesses::Description;
+using harnesses::HookedFunction;
+
+bool is_symbol_of(const HookedFunction& hook, std::string_view symbol) {
+  return symbol.find(hook.word) != std::string_view::npos && matches_glob(hook.name, demangled(symbol));
+}
+
+/// Only optimisation at link time can take a function from the harness's library into a benchmark.
+void check_nothing_is_inlined(const Path& path, const Description& harness) {
+  for (const HookedFunction& hook : harness.hooks) {
+    if (!hook.must_be_called) continue;
+    const std::string_view name = hook.name.substr(0, hook.name.find('('));
+    for (const std::string& host : find_function(path, name).inlined_into) {
+      if (host.starts_with(harness.own_code)) continue;
+      throw uncountable("{} is inlined into {}, so its timer cannot be followed; build {} itself without -flto", name,
+                        host, harness.title);
+    }
+  }
+}
+
+}  // namespace
+
+std::map<FileAddress, uint8_t> harness_entries(const Path& path, const Description& harness) {
+  const auto row_of = [&](std::string_view symbol) {
+    return std::ranges::find_if(harness.hooks, [&](const HookedFunction& hook) { return is_symbol_of(hook, symbol); });
+  };
+  std::map<FileAddress, uint8_t> entries;
+  const auto is_hooked = [&](std::string_view symbol) { return row_of(symbol) != harness.hooks.end(); };
+  for (const NamedEntry& entry : entries_named(path, is_hooked)) {
+    entries.emplace(entry.address, row_of(entry.name) - harness.hooks.begin());
+  }
+  if (!entries.empty() && !is_packaged(path)) check_nothing_is_inlined(path, harness);
+  return entries;
+}
+
+}  // namespace whittle
