@@ -41,7 +41,7 @@ std::map<FileAddress, uint8_t> harness_entries(const Path& path, const Descripti
   for (const NamedEntry& entry : entries_named(path, is_hooked)) {
     entries.emplace(entry.address, row_of(entry.name) - harness.hooks.begin());
   }
-  if (!entries.empty() && !is_packaged(path)) check_nothing_is_inlined(path, harness);
+  if (!entries.empty() && !is_packaged(path.native())) check_nothing_is_inlined(path, harness);
   return entries;
 }
 
