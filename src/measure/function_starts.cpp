@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "engine/protocol/heap_functions.h"
+#include "measure/go_entries.h"
 #include "measure/harnesses/harness_entries.h"
 #include "measure/heap_entries.h"
 #include "measure/string_entries.h"
@@ -12,12 +13,9 @@
 namespace whittle {
 namespace {
 
-bool is_go(const std::string& path) { return !find_function(path, "runtime.newstack").entries.empty(); }
+constexpr std::string_view cure_for_go = "build it with Go 1.18 or later, and keep its symbols";
 
 void check_countable(const std::string& name, const FoundFunction& found, const std::string& path) {
-  if ((!found.entries.empty() || !found.inlined_into.empty()) && is_go(path)) {
-    throw uncountable("--region {} is Go, whose stacks move and change threads; count the whole program", name);
-  }
   if (!found.inlined_into.empty()) {
     throw uncountable(
         "--region {} would miss its copy inlined into {}; if that is another function of the name, give the "
@@ -101,6 +99,25 @@ void FunctionStarts::add_heap_functions(const std::string& path,
   if (std::optional<std::string> warning = hidden_allocator(path)) hidden_allocators_[path] = std::move(*warning);
 }
 
+bool FunctionStarts::add_go_runtime(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts) {
+  const protocol::Settings& settings = options_.settings;
+  if (!settings.calls && options_.region_functions.empty() && settings.harness != protocol::Harness::go) return true;
+  const GoRuntime runtime = find_go_runtime(path);
+  for (const GoEntry& entry : runtime.entries) {
+    protocol::FunctionStart& start = starts[entry.address];
+    start.address = entry.address;
+    start.roles |= protocol::FunctionStart::function | (stops_thread(entry.role) ? protocol::FunctionStart::go : 0);
+    start.go_role = entry.role;
+    starts.insert({entry.end, {entry.end}});
+  }
+  if (!runtime.is_present || !runtime.entries.empty()) return true;
+  if (settings.calls) {
+    warnings_.insert(fmt::format("the call paths in {} are wrong, because its goroutines cannot be followed; {}",
+                                 Path(path).filename().native(), cure_for_go));
+  }
+  return false;
+}
+
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
   const auto entries = options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>();
@@ -126,6 +143,12 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   if (options_.settings.heap) add_heap_functions(path, starts);
   if (options_.settings.string_work) add_string_routines(path, starts);
   if (options_.settings.follows_timer()) add_harness_hooks(path, options_.settings.harness, starts);
+  const auto stops_thread = [](const auto& start) {
+    return (start.roles & protocol::FunctionStart::stops_thread) != 0;
+  };
+  if (!add_go_runtime(path, starts) && std::ranges::any_of(starts | std::views::values, stops_thread)) {
+    throw uncountable("the goroutines of {} cannot be followed; {}", path, cure_for_go);
+  }
   // Nameless code may follow a region's function, and a jump from there is no loop. A start with no role marks the end.
   for (const FunctionEntry& entry : entries) {
     if ((starts[entry.address].roles & protocol::FunctionStart::region) != 0)

@@ -39,6 +39,8 @@ class FunctionStarts : public launcher::FunctionFinder {
   void note_gaps(const std::string& name, const FoundFunction& found, const std::string& path);
 
   void add_heap_functions(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts);
+  /// Returns false for a file with goroutines that cannot be followed.
+  bool add_go_runtime(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts);
 
   const RunOptions& options_;
   std::map<std::string, std::string> hidden_allocators_;  ///< A warning, by path.

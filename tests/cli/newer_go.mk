@@ -11,6 +11,7 @@ test-newer-go: $(newer_go)/bin/go
 	$(with_newer_go) go version
 	$(with_newer_go) build/tests/unit/symbols/symbols_test --gtest_filter='Symbols.*Go:Symbols.*GoStarts*'
 	cd tests/cli && $(with_newer_go) $(PYTHON) -B test_go.py
+	cd tests/cli && $(with_newer_go) $(PYTHON) -B test_harness_go.py
 	cd tests/cli && $(with_newer_go) $(PYTHON) -B test_compatibility.py -k test_go
 
 $(newer_go)/bin/go:

@@ -50,10 +50,6 @@ class Regions(GuestScenario):
         result = self.count(self.build("regions/setup.c"), 1, options=["--region", "inlined"], status=125)
         self.assertIn("inlined into main", result.stderr)
 
-    def test_go_is_refused(self):
-        result = self.count(self.build("compatibility/collect.go"), options=["--region", "main.main"], status=125)
-        self.assertIn("is Go", result.stderr)
-
     def test_without_debug_information_it_warns_of_inlined_copies(self):
         self.write("plain.c", "int f(void) { return 0; }\nint main(void) { return f(); }\n")
         for flags, warns in (("-g0", True), ("-g", False)):

@@ -3,6 +3,7 @@ whittle_runtime_library(harnesses
     catch2.cpp
     codspeed.cpp
     cpp_strings.cpp
+    go.cpp
     google_benchmark.cpp
     harness.cpp
     suite.cpp

@@ -18,6 +18,7 @@ std::span<const Description* const> descriptions() {
       &codspeed,
       &google_benchmark,
       &catch2,
+      &go,
   };
   return all;
 }

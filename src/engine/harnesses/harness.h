@@ -49,7 +49,7 @@ class Guest {
   std::string read_text(Address from, uint64_t size);
 
   /// At a function's entry: has `Driver::leave` called when this call has returned. With `Stack::may_move`, as in Go,
-  /// that is the next return to the same place, on any thread.
+  /// that is the same goroutine's next return to the same place, on any thread.
   enum class Stack : uint8_t { stays, may_move };
   virtual void await_return(Stack stack = Stack::stays) = 0;
   /// Whether this thread is in a call of that hook whose return is awaited.
@@ -59,6 +59,8 @@ class Guest {
   static Address detour(uint8_t hook) { return first_detour + hook; }
   static constexpr Address first_detour{0xffff'ffff'ff70'0000};
   virtual void go_to(Address function) = 0;
+  /// From now on, a call of this function through a pointer enters `hook`, which need not be a row.
+  virtual void hook_indirect_calls(Address function, uint8_t hook) = 0;
 
   /// From now on this thread counts only while its own timer runs. Other threads count while any timer does.
   virtual void use_own_timer() = 0;
@@ -111,6 +113,7 @@ std::unique_ptr<Driver> make() {
 
 extern const Description catch2;
 extern const Description codspeed;
+extern const Description go;
 extern const Description google_benchmark;
 
 /// In the order in which `auto` tries them.

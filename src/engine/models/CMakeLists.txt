@@ -2,6 +2,6 @@ whittle_runtime_library(models
   SOURCES
     call_tree.cpp
     first_level.cpp
-    heap_model.cpp
+    goroutine_paths.cpp heap_model.cpp
     trace_player.cpp
   USES whittle_base)

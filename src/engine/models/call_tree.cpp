@@ -9,7 +9,6 @@ namespace {
 
 using protocol::no_number;
 
-constexpr Address above_all{UINT64_MAX};
 constexpr uint64_t endless = UINT64_MAX;
 /// How far below a function's entry its stack pointer may be, for a stack to be known as that function's.
 constexpr uint64_t largest_frame = 1U << 20;
@@ -52,10 +51,11 @@ void CallTree::plant_root() {
 }
 
 void CallTree::move_to(const CallNodeStore& nodes) {
-  const std::vector<Frame> open(frames_.data() + 1, top_ + 1);
+  const std::vector<Frame> open(frames_.data(), top_ + 1);
+  const std::vector<Pin> pins = pins_;
   nodes_ = nodes;
   plant_root();
-  for (const Frame& frame : open) enter({frame.stack_pointer, frame.function, frame.site, frame.is_plt_stub}, false);
+  open_again(open, pins);
 }
 
 uint32_t CallTree::add_node(const ChildKey& key, uint32_t call_site) {
@@ -204,6 +204,8 @@ void CallTree::list_call_sites(Address stack_pointer, std::span<uint32_t> sites)
 void CallTree::close_all_frames() {
   suspended_.clear();
   open_calls_.clear();
+  pins_.clear();
+  is_in_go_ = false;
   frames_.assign(64, {above_all, {root_}});
   top_ = frames_.data();
   highest_ = Address::null;
@@ -226,9 +228,9 @@ uint32_t CallTree::shorten_jump_chain(Address stack_pointer, uint32_t function, 
 }
 
 void CallTree::grow() {
-  const size_t depth = top_ - frames_.data();
+  const size_t open = depth();
   frames_.resize(frames_.size() * 2);
-  top_ = &frames_[depth];
+  top_ = &frames_[open];
 }
 
 // ---- Stacks ----
@@ -239,14 +241,21 @@ void CallTree::switch_to(Stack stack, Address left_at, bool interrupts) {
   if (frames_.size() > 1) {
     if (suspended_.size() == most_suspended) suspended_.erase(suspended_.begin());
     const Address highest = std::max(highest_, frames_[1].stack_pointer);
-    suspended_[left_at] = {std::move(frames_), highest, std::move(open_calls_), interrupts};
+    suspended_[left_at] = {std::move(frames_), highest,          std::move(open_calls_),
+                           interrupts,         std::move(pins_), is_in_go_};
   }
   frames_ = std::move(stack.frames);
   top_ = &frames_.back();
   highest_ = stack.highest;
   open_calls_ = std::move(stack.open_calls);
-  // What other coroutines have done meanwhile is no part of these calls.
-  for (size_t at = 0; !stack.is_interrupted && at < open_calls_.size(); at += 1 + nodes_.events()) {
+  pins_ = std::move(stack.pins);
+  is_in_go_ = stack.is_in_go;
+  if (!stack.is_interrupted) restart_sums();
+}
+
+/// What other coroutines have done meanwhile is no part of the open calls.
+void CallTree::restart_sums() {
+  for (size_t at = 0; at < open_calls_.size(); at += 1 + nodes_.events()) {
     std::copy_n(sums_.begin(), nodes_.events(), &open_calls_[at + 1]);
   }
 }
@@ -270,6 +279,7 @@ CallTree::SuspendedStacks::iterator CallTree::suspended_stack_at(Address stack_p
 }
 
 void CallTree::load_stack_pointer(Address stack_pointer) {
+  if (is_in_go_ || !pins_.empty()) return leave(stack_pointer - 1);
   const bool is_empty = top_ == frames_.data();
   const Address innermost = is_empty ? highest_ : top_->stack_pointer;
   const Address outermost = is_empty ? highest_ : std::max(highest_, frames_[1].stack_pointer);
@@ -288,7 +298,7 @@ void CallTree::load_stack_pointer(Address stack_pointer) {
 
 void CallTree::enter_signal_stack(Address stack_pointer) {
   const Frame sentinel{above_all, {top_->callee.node}};
-  switch_to({{sentinel}, stack_pointer}, top_->stack_pointer, true);
+  switch_to({{sentinel}, stack_pointer}, innermost_stack_pointer(), true);
 }
 
 }  // namespace whittle::models

@@ -6,7 +6,9 @@
 //   - A jump to a function's start is a call from the function that jumps, unless the target is already in the same
 //     chain of jumps.
 //   - A PLT stub is a function, and what it jumps to is called by the stub's caller.
-//   - A stack that the thread leaves is put aside, and taken up again when the stack pointer comes back to it.
+//   - A stack that the thread leaves is put aside, and taken up again when the stack pointer comes back to it. In Go
+//   the
+//     runtime says when; see goroutine_paths.cpp.
 //
 // Paths are told apart by function, since by call site a function that calls itself twice would need a node for each
 // call. A node's other sites get their inclusive cost instead, as the difference between running sums. Only a call into
@@ -110,7 +112,23 @@ class CallTree {
   /// once, or a recursive program would have another list for each call.
   void list_call_sites(Address stack_pointer, std::span<uint32_t> sites) const;
 
+  /// These two go around a call of a function of Go's runtime that calls others on another stack.
+  void enter_stack_changer(const Call& call, bool counted);
+  void leave_stack_changer(Address stack_pointer);
+
+  /// The open calls of a goroutine that is not running. A new one has none.
+  class Path;
+  /// The thread goes on from the root.
+  Path set_path_aside();
+  /// Ends the open path. The other may come from any thread's tree.
+  void take_path_up(Path path);
+  /// Ends the calls that a goroutine has unwound, even those that went by way of C.
+  void unwind_goroutine(Address stack_bottom, Address stack_pointer);
+
  private:
+  static constexpr Address above_all{UINT64_MAX};
+  static constexpr size_t first_frames = 16;
+
   struct Callee {
     uint32_t node;
     uint32_t other_calls = protocol::no_number;  ///< Unless the call came from the node's own site.
@@ -127,11 +145,17 @@ class CallTree {
   /// For each node that is taking an open call's inclusive cost: its number, and the sums as far as it has been given
   /// them.
   using OpenCalls = std::vector<int64_t>;
+  struct Pin {
+    size_t depth;
+    Address stack_pointer;  ///< The frame's real one.
+  };
   struct Stack {
     std::vector<Frame> frames;
     Address highest;  ///< The highest stack pointer that is known to be on it.
     OpenCalls open_calls;
     bool is_interrupted = false;  ///< By a handler, whose cost is part of its calls'.
+    std::vector<Pin> pins;
+    bool is_in_go = false;
   };
   using SuspendedStacks = std::map<Address, Stack>;
   struct ChildKey {
@@ -178,12 +202,21 @@ class CallTree {
   void start_sum(uint32_t node);
   void start_inner_run();
   void end_sums();
+  void restart_sums();
   void settle(std::span<int64_t> open_calls) const;
 
   uint32_t shorten_jump_chain(Address stack_pointer, uint32_t function, uint32_t site);
   void grow();
   SuspendedStacks::iterator suspended_stack_at(Address stack_pointer, Address innermost, bool is_within_present);
   void switch_to(Stack stack, Address left_at, bool interrupts = false);
+
+  [[nodiscard]] size_t depth() const { return top_ - frames_.data(); }
+  [[nodiscard]] Address innermost_stack_pointer() const;
+  void pin();
+  void unpin();
+  void start_empty_path();
+  /// Counts no call. `frames` start with their sentinel.
+  void open_again(std::span<const Frame> frames, std::span<const Pin> pins);
 
   CallNodeStore nodes_;
   uint32_t root_ = protocol::no_number;
@@ -194,11 +227,29 @@ class CallTree {
   OpenCalls open_calls_;
   protocol::Totals sums_{};    ///< All that has been charged.
   SuspendedStacks suspended_;  ///< By the stack pointers of their innermost frames.
+  std::vector<Pin> pins_;
+  bool is_in_go_ = false;
+  std::vector<Frame> spare_frames_;
 
   std::array<RecentCall, 1U << recent_bits> recent_{};
   std::vector<uint32_t> overflow_;  ///< A hash table of the children for which their parents' lists had no room.
   size_t overflow_count_ = 0;
   unsigned overflow_shift_ = 0;
+};
+
+class CallTree::Path {
+ public:
+  void move_stack(Address old_bottom, Address old_top, Address new_top);
+
+ private:
+  friend CallTree;
+
+  std::vector<Frame> frames_;
+  size_t depth_ = 0;
+  OpenCalls open_calls_;
+  std::vector<Pin> pins_;
+  uint32_t root_ = protocol::no_number;  ///< Of the tree whose nodes the frames have.
+  bool is_in_go_ = true;
 };
 
 }  // namespace whittle::models

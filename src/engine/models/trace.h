@@ -39,6 +39,8 @@ enum class Kind : uint8_t {
   stub_entered,      ///< The same, for a PLT stub.
   returned,          ///< word: rsp at the return. Then the running totals.
   stack_loaded,      ///< word: the new rsp. Then the running totals.
+  changer_entered,   ///< As `function_entered`, for one of Go's that goes on to another stack.
+  changer_left,      ///< As `stack_loaded`, where such a function is back on its own and about to leave.
 };
 
 constexpr uint32_t tag(Kind kind, uint32_t counter = 0) {

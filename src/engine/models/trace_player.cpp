@@ -136,8 +136,12 @@ const Entry* TracePlayer::play_lanes(const Entry* entry) {
                   ledger_.is_counted);
   } else if (kind == Kind::returned) {
     calls_->leave(address_in(*entry));
-  } else {
+  } else if (kind == Kind::stack_loaded) {
     calls_->load_stack_pointer(address_in(*entry));
+  } else if (kind == Kind::changer_entered) {
+    calls_->enter_stack_changer({address_in(*entry), trace::counter_in(entry->tag), totals->tag}, ledger_.is_counted);
+  } else {
+    calls_->leave_stack_changer(address_in(*entry));
   }
   return totals + (caches_ ? 3 : 1);
 }

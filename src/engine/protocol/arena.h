@@ -25,6 +25,7 @@
 
 #include "base/address.h"
 #include "engine/protocol/counters.h"
+#include "engine/protocol/go_runtime.h"
 #include "engine/protocol/settings.h"
 #include "engine/protocol/string_routines.h"
 #include "profile/heap_counts.h"
@@ -75,9 +76,9 @@ struct Notice {
 
 /// The first instruction of a function that one of the run's options cares about.
 struct FunctionStart {
-  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8, string = 16, harness = 32 };
+  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8, string = 16, harness = 32, go = 128 };
   /// Every arrival at such a function goes by way of the runtime, which may then change where the thread counts.
-  static constexpr uint8_t stops_thread = region | harness;
+  static constexpr uint8_t stops_thread = region | harness | go;
 
   FileAddress address;
   uint8_t roles;
@@ -85,6 +86,7 @@ struct FunctionStart {
   uint8_t heap_function;  ///< A row of `heap_functions`.
   StringCode string_code;
   uint8_t harness_hook;  ///< A row of the harness's hooks.
+  GoRole go_role;        ///< It has the role `go` only if this stops the thread.
 };
 
 /// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.

@@ -37,6 +37,7 @@ whittle_runtime_library(runtime
     metering/clearing.cpp
     metering/early_exits.cpp
     metering/function_regions.cpp
+    metering/goroutines.cpp
     metering/harness_hooks.cpp
     metering/heap_calls.cpp
     metering/phases.cpp

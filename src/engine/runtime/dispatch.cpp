@@ -9,6 +9,7 @@
 #include "engine/runtime/metering/clearing.h"
 #include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/metering/function_regions.h"
+#include "engine/runtime/metering/goroutines.h"
 #include "engine/runtime/metering/harness_hooks.h"
 #include "engine/runtime/metering/heap_calls.h"
 #include "engine/runtime/metering/requests.h"
@@ -52,7 +53,7 @@ void learn_hooks(Thread& thread, Address address) {
   if (image == nullptr || image->object != asked.object || image->inode != asked.inode) return;
   for (const protocol::FunctionStart& start : starts) {
     image->hooks.push_back({image->bias.in_memory(start.address), start.roles, start.region_name, start.heap_function,
-                            start.string_code, start.harness_hook});
+                            start.string_code, start.harness_hook, start.go_role});
   }
   image->hooks_known = true;
 }
@@ -79,11 +80,13 @@ void remove_obstacle(Thread& thread, const Destination& destination) {
   }
 }
 
-/// Returns whether the thread's destination still holds. Ending a phase may let another thread clear the cache.
+/// Returns whether the thread's destination still holds. A driver may send it elsewhere, and ending a phase may let
+/// another thread clear the cache.
 bool stop_at(Thread& thread, const Hook& hook) {
   const uint32_t version = published_code().version;
+  if ((hook.roles & protocol::FunctionStart::go) != 0) enter_go_function(thread, hook.go_role);
   if ((hook.roles & protocol::FunctionStart::harness) != 0) enter_harness_hook(thread, hook.harness_hook);
-  if (version != published_code().version) return false;
+  if (version != published_code().version || thread.position.pc != hook.address) return false;
   if ((hook.roles & protocol::FunctionStart::region) != 0) enter_function_region(thread, hook);
   return true;
 }
@@ -153,6 +156,11 @@ CacheAddress dispatch(Thread& thread) {
     case CacheExit::Kind::stack_switched:
     case CacheExit::Kind::unlinked:
       return take_branch(thread, exit);
+    case CacheExit::Kind::left_go_function:
+      thread.position.pc = Address{Slot<SLOT_TARGET>::get()};
+      close_finished_regions(thread, Transfer::other);
+      leave_go_function(thread, static_cast<protocol::GoRole>(exit.length));
+      break;
     case CacheExit::Kind::service:
       serve(thread, exit);
       break;

@@ -146,6 +146,11 @@ struct Fragment {
   [[nodiscard]] bool loads_stack_pointer(const Block& block) const {
     return std::ranges::any_of(body(block), [](const Instruction& each) { return each.shape->loads_stack_pointer; });
   }
+  /// Of the function in which the block ends. One that has such a role has a hook at its end too.
+  [[nodiscard]] protocol::GoRole go_role(const Block& block) const {
+    const auto next = std::ranges::upper_bound(request.code.hooks, address(last(block)), {}, &Hook::address);
+    return next == request.code.hooks.begin() ? protocol::GoRole::none : std::prev(next)->go_role;
+  }
   /// True if taking the block's direct branch is a tick.
   [[nodiscard]] bool ticks(const Block& block) const {
     using enum x86::Flow;

@@ -221,11 +221,25 @@ void Transfers::call(const Block& block) {
   go_on(block, block.after_call);
 }
 
+bool Transfers::goes_into_goroutine(const Block& block) const {
+  const protocol::GoRole role = fragment_.go_role(block);
+  return role == protocol::GoRole::resumes || role == protocol::GoRole::preempts;
+}
+
 bool Transfers::is_watched_stack_switch(const Block& block) const {
-  return fragment_.options.watches_stack_switches() && fragment_.loads_stack_pointer(block);
+  return (fragment_.options.watches_stack_switches() && fragment_.loads_stack_pointer(block)) ||
+         goes_into_goroutine(block);
 }
 
 void Transfers::jump_to_target(const Block& block, Reg holder) {
+  if (goes_into_goroutine(block)) {
+    emit.jump(always, writer_.cold.here());
+    writer_.cold.mov(rcx, slot::spill);
+    const CacheExit exit{.kind = CacheExit::Kind::left_go_function,
+                         .length = static_cast<uint8_t>(fragment_.go_role(block))};
+    writer_.leave(writer_.cold, exit, glue_.enter_runtime);
+    return;
+  }
   if (is_watched_stack_switch(block)) {
     emit.jump(always, glue_.stack_switched);
     return;

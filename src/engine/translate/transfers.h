@@ -66,6 +66,7 @@ class Transfers {
   x86::Reg load_target(const Instruction& instruction);
   void set_target(Address target);
   void jump_to_target(const Block& block, x86::Reg holder);
+  [[nodiscard]] bool goes_into_goroutine(const Block& block) const;
   [[nodiscard]] bool is_watched_stack_switch(const Block& block) const;
   [[nodiscard]] x86::Mem guess_for(EntryPoint::Kind kind, Address target) const;
 

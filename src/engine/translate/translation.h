@@ -85,11 +85,12 @@ struct TranslatorOptions : protocol::Settings {
 /// A `protocol::FunctionStart`, where it has been loaded. Each starts a fragment of its own.
 struct Hook {
   Address address;
-  uint8_t roles;  ///< With none, this only marks where the function of a region ends.
+  uint8_t roles;  ///< With none, this only marks where the function before it ends.
   uint16_t region_name;
   uint8_t heap_function;
   protocol::StringCode string_code;
   uint8_t harness_hook;
+  protocol::GoRole go_role;
 };
 
 /// The translator writes one of these into the cache for each routine that `--string-work` charges.
@@ -151,6 +152,7 @@ struct CacheExit {
     request,                    ///< A request made through whittle.h or Valgrind's headers.
     code_changed,               ///< The program's bytes no longer match their translation.
     stack_switched,             ///< The stack pointer was loaded, which may have ended a region.
+    left_go_function,           ///< By an indirect branch. `length` is the function's `GoRole`.
     trace_due,                  ///< The trace must be played before the next instruction.
     out_of_fuel,                ///< A backward branch has burnt the last tick.
     out_of_fuel_in_function,    ///< The same, where it loops back to a function's start without calling it.

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "engine/harnesses/harness.h"
+#include "measure/harnesses/go_test_command.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/naming/object_symbols.h"
 
@@ -47,6 +48,7 @@ void prepare_for_harness(RunOptions& options, Environment& environment) {
   protocol::Settings& settings = options.settings;
   if (settings.harness == Harness::none) return;
   if (settings.wait_for_start) throw bad_input("--harness decides when to count; drop --wait-for-start");
+  refuse_go_test(options.command);
   const std::vector<Harness> found = harnesses_in(options.directory / options.executable);
   if (settings.harness == Harness::automatic) {
     if (found.empty()) {

@@ -17,15 +17,18 @@ bool is_symbol_of(const HookedFunction& hook, std::string_view symbol) {
   return symbol.find(hook.word) != std::string_view::npos && matches_glob(hook.name, demangled(symbol));
 }
 
-/// Only optimisation at link time can take a function from the harness's library into a benchmark.
+/// Only optimisation at link time, or by a profile in Go, can take a function from the harness's library into a
+/// benchmark.
 void check_nothing_is_inlined(const Path& path, const Description& harness) {
   for (const HookedFunction& hook : harness.hooks) {
     if (!hook.must_be_called) continue;
-    const std::string_view name = hook.name.substr(0, hook.name.find('('));
+    const std::string_view name = hook.name.ends_with(')') ? hook.name.substr(0, hook.name.find('(')) : hook.name;
     for (const std::string& host : find_function(path, name).inlined_into) {
       if (host.starts_with(harness.own_code)) continue;
-      throw uncountable("{} is inlined into {}, so its timer cannot be followed; build {} itself without -flto", name,
-                        host, harness.title);
+      throw uncountable("{} is inlined into {}, so its timer cannot be followed; {}", name, host,
+                        harness.harness == protocol::Harness::go
+                            ? "build with -pgo=off"
+                            : fmt::format("build {} itself without -flto", harness.title));
     }
   }
 }

@@ -16,8 +16,8 @@ struct PathCost {
 };
 using PathCosts = std::map<CallPath, PathCost>;
 
-/// Fails where two nodes have one path.
-PathCosts paths_in(const HeapNodes& nodes) {
+/// With one tree, it fails where two nodes have one path.
+PathCosts paths_in(const HeapNodes& nodes, size_t trees = 1) {
   std::vector<CallPath> paths;
   PathCosts costs;
   for (uint32_t number = 0; number < nodes.count; ++number) {
@@ -29,7 +29,9 @@ PathCosts paths_in(const HeapNodes& nodes) {
     CallPath path = node.parent == protocol::no_number ? CallPath() : paths.at(node.parent);
     if (node.parent != protocol::no_number) path.push_back(node.function);
     paths.push_back(path);
-    EXPECT_TRUE(costs.try_emplace(path, PathCost{node.calls, *nodes.store.costs(number)}).second);
+    EXPECT_TRUE(trees > 1 || !costs.contains(path));
+    costs[path].calls += node.calls;
+    costs[path].cost += *nodes.store.costs(number);
   }
   return costs;
 }
@@ -161,6 +163,76 @@ TEST(CallTree, AForkedChildGoesOnInItsPathAndKeepsNoNumberOfItsParents) {
   tree.enter({Address{0x9000}, 20}, true);
   const PathCosts expected = {{{}, {}}, {{29}, {0, 1}}, {{20}, {1}}};
   EXPECT_TRUE(paths_in(childs) == expected);
+}
+
+// Goroutines run on either of two threads, and their stacks move while they are stopped or on the system stack. That
+// lies among theirs.
+TEST(CallTree, FollowsGoroutines) {
+  constexpr uint64_t frame_bytes = 64;
+  constexpr uint64_t stack_bytes = 1U << 16;
+  constexpr uint32_t changer = 7;
+  struct Goroutine {
+    CallPath functions;
+    Address top{};
+    CallTree::Path path;
+
+    [[nodiscard]] Address entry() const { return top - (functions.size() * frame_bytes); }
+  };
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
+    HeapNodes nodes;
+    std::array trees = {CallTree(nodes.store), CallTree(nodes.store)};
+    PathCosts expected{{{}, {}}};
+    std::array<Goroutine, 3> goroutines;
+    const auto some_stack = [&] { return Address{(1 + (random() % 1000)) * stack_bytes}; };
+    for (Goroutine& each : goroutines) each.top = some_stack();
+
+    for (int turn = 0; turn < 200; ++turn) {
+      Goroutine& running = goroutines[random() % goroutines.size()];
+      CallPath& functions = running.functions;
+      CallTree& tree = trees[random() % trees.size()];
+      const auto work = [&](int64_t calls) {
+        tree.charge("Ir"_event, 1);
+        ++expected[functions].cost;
+        expected[functions].calls += calls;
+      };
+      const Address before = std::exchange(running.top, some_stack());
+      running.path.move_stack(before - stack_bytes, before, running.top);
+      tree.take_path_up(std::move(running.path));
+      if (random() % 10 == 0) functions.resize(functions.size() / 2);
+      tree.unwind_goroutine(running.top - stack_bytes, running.entry() - 16);
+      work(0);
+
+      for (int step = 0; step < 8; ++step) {
+        const unsigned choice = random() % 10;
+        if (choice < 5) {
+          functions.push_back(random() % 3);
+          tree.enter({running.entry(), functions.back()}, true);
+          work(1);
+        } else if (choice < 9 && !functions.empty()) {
+          tree.leave(running.entry());
+          functions.pop_back();
+          work(0);
+        } else {
+          functions.push_back(changer);
+          tree.enter_stack_changer({running.entry(), changer}, true);
+          work(1);
+          const Address system_stack = some_stack();
+          functions.push_back(0);
+          tree.enter({system_stack, 0}, true);
+          work(1);
+          tree.leave(system_stack);
+          functions.pop_back();
+          running.top = some_stack();
+          tree.leave_stack_changer(running.entry());
+          tree.leave(running.entry());
+          functions.pop_back();
+        }
+      }
+      running.path = tree.set_path_aside();
+    }
+    EXPECT_TRUE(paths_in(nodes, trees.size()) == expected) << seed;
+  }
 }
 
 }  // namespace

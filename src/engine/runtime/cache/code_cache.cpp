@@ -287,6 +287,10 @@ void CodeCache::watch_returns_to(Address address) {
   withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.may_take_returns(); });
 }
 
+void CodeCache::forget_landings(Address address) {
+  withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.is_landing(); });
+}
+
 // ---- Looking at code again ----
 
 /// For a stretch of the cache that holds the program's own instructions.

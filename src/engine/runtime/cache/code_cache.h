@@ -73,6 +73,8 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   void forget_near_counters();
   /// Makes every return to `address` enter the runtime.
   void watch_returns_to(Address address);
+  /// Makes the next indirect call or jump to `address` enter the runtime.
+  void forget_landings(Address address);
 
   /// The counter of the times that threads left their block at `code`, which has `mark`, before the program's
   /// instruction at `offset`. It is made when that first happens, so that the common path pays nothing for it.

@@ -11,7 +11,8 @@ namespace whittle::engine {
 struct HarnessState : KeptByFork, EndedByExec {
   struct AwaitedReturn {
     Address to;
-    Address stack_pointer;  ///< After the return; null where any will do.
+    Address stack_pointer;  ///< After the return; null where the stack may move.
+    Address goroutine;      ///< Only where it may.
     uint32_t thread;        ///< Its number in the process.
     uint8_t hook;
     bool operator==(const AwaitedReturn&) const = default;

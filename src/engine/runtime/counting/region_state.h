@@ -50,8 +50,10 @@ struct OpenRegion {
   Address return_address{};
   Address lowest_call{};      ///< The lowest stack pointer at which the function is known to have called itself.
   bool is_suspended = false;  ///< The thread was last seen to switch to another stack.
+  uint64_t depth = 0;         ///< Only on a goroutine's stack, which moves: how far below its top the call is.
 
   [[nodiscard]] bool is_call() const { return stack_pointer != ends_by_request && stack_pointer != never_ends; }
+  [[nodiscard]] bool is_goroutines_call() const { return is_call() && depth != 0; }
 };
 
 /// Calls of functions that `--region` names, whose return would prove a guess wrong: they were taken to have been

@@ -11,6 +11,7 @@ using protocol::no_number;
 uint32_t phase_to_count_in(const Thread& thread) {
   const ProcessCounting& process = thread.process().counting;
   if (!process.selected || !process.started || !thread.regions.collecting) return no_number;
+  if (settings().harness == protocol::Harness::go && thread.goroutine.does_housekeeping()) return no_number;
   const bool is_in_choice = thread.regions.innermost().choice != no_number || !settings().selects_regions();
   return is_in_choice ? process.phase : process.phase | protocol::outside_choice;
 }

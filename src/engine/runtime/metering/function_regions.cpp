@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/goroutines.h"
 #include "engine/runtime/metering/regions.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
@@ -45,7 +46,7 @@ bool is_direct_call_of(Address function, Address return_address) {
 /// For a thread that is entering the function of an open call again.
 bool seems_to_be_within(Space& space, const Thread& thread, const OpenRegion& outer) {
   const Address now = thread.registers.stack_pointer();
-  if (!outer.is_call() || thread.signals.alternate_stack.holds(now)) return true;
+  if (!outer.is_call() || outer.is_goroutines_call() || thread.signals.alternate_stack.holds(now)) return true;
   if (!may_share_stack(space, thread, now, outer.stack_pointer)) return false;
   return !is_in_coroutine(space, thread, now) || now + small_stack_bytes > outer.lowest_call;
 }
@@ -53,6 +54,10 @@ bool seems_to_be_within(Space& space, const Thread& thread, const OpenRegion& ou
 enum class Fate : uint8_t { goes_on, returned, unwound, lost };
 
 Fate fate_of(Space& space, const Thread& thread, OpenRegion& call, bool has_loaded_stack_pointer) {
+  if (call.is_goroutines_call()) {
+    const uint64_t depth = depth_in_goroutine(thread);
+    return depth != 0 && depth < call.depth ? Fate::returned : Fate::goes_on;
+  }
   const Address entry = call.stack_pointer;
   const Address now = thread.registers.stack_pointer();
   // A handler on the stack for signals runs within whatever it interrupted, and ends when that stack is left.
@@ -107,6 +112,7 @@ void enter_function_region(Thread& thread, const Hook& hook) {
   const std::string name = &settings().regions[hook.region_name];
   const Address now = thread.registers.stack_pointer();
   const Address return_address = read_program<Address>(now).value_or(Address::null);
+  const uint64_t depth = depth_in_goroutine(thread);
   {
     const LockedSpace space;
     const auto is_outer_call = [&](const OpenRegion& open) {
@@ -116,7 +122,7 @@ void enter_function_region(Thread& thread, const Hook& hook) {
     const auto outer = std::ranges::find_if(thread.regions.open, is_outer_call);
     const bool is_recursion = outer != thread.regions.open.end();
     // A tail call of the function to itself is still the same call.
-    if (is_recursion && now == outer->stack_pointer) return;
+    if (is_recursion && (now == outer->stack_pointer || outer->is_goroutines_call())) return;
     auto& in_doubt = space->calls_in_doubt.by_stack_pointer;
     in_doubt.erase(now);
     if (is_recursion && now + small_frame_bytes >= outer->lowest_call) {
@@ -124,7 +130,7 @@ void enter_function_region(Thread& thread, const Hook& hook) {
       return;
     }
     space->cache.watch_returns_to(return_address);
-    if (is_direct_call_of(hook.address, return_address) || is_in_coroutine(*space, thread, now)) {
+    if (depth == 0 && (is_direct_call_of(hook.address, return_address) || is_in_coroutine(*space, thread, now))) {
       in_doubt[now] = {return_address, is_recursion ? outer->region : protocol::no_number};
     }
     if (is_recursion) return;
@@ -132,6 +138,7 @@ void enter_function_region(Thread& thread, const Hook& hook) {
   open_region(thread, name, now);
   thread.regions.open.back().return_address = return_address;
   thread.regions.open.back().lowest_call = now;
+  thread.regions.open.back().depth = depth;
   thread.meter.count(protocol::entries_counter, 1);
 }
 

@@ -6,10 +6,11 @@
 //
 // - On the stack that the thread began with, any move above the call is taken for unwinding.
 // - On a coroutine's stack, only a load of the stack pointer is, which stays within the same mapping, and which does
-// not
-//   come while the coroutine is known to be suspended.
+//   not come while the coroutine is known to be suspended.
 // - A call below an open one is recursion, unless it is far below and on a coroutine's stack.
 // - Where a guess turns out wrong, the profile is incomplete.
+//
+// A goroutine's calls need no guesses; see goroutines.h.
 
 #include "engine/runtime/tasks/thread.h"
 #include "engine/translate/translation.h"

@@ -30,10 +30,10 @@ class StoppedThread final : public Guest {
   void await_return(Stack stack) override {
     const Address now = thread_.registers.stack_pointer();
     const AwaitedReturn call{read<Address>(now), stack == Stack::stays ? now + sizeof(Address) : Address::null,
-                             thread_.identity.number, hook_};
+                             thread_.goroutine.running.g, thread_.identity.number, hook_};
     // The same call may have been seen already, or an earlier one at this depth or below may have been unwound.
     std::erase_if(space_.harness.awaited, [&](const AwaitedReturn& other) {
-      if (stack == Stack::may_move) return other.to == call.to && other.hook == hook_;
+      if (stack == Stack::may_move) return other.goroutine == call.goroutine && other.hook == hook_;
       return other.thread == call.thread && other.hook == hook_ && other.stack_pointer <= call.stack_pointer;
     });
     space_.harness.awaited.push_back(call);
@@ -46,6 +46,18 @@ class StoppedThread final : public Guest {
   }
 
   void go_to(Address function) override { thread_.position.pc = function; }
+
+  void hook_indirect_calls(Address function, uint8_t hook) override {
+    const Mapping* const mapping = space_.memory.find(function);
+    if (mapping == nullptr || mapping->image == nullptr) refuse_unknown_layout();
+    std::vector<Hook>& hooks = mapping->image->hooks;
+    auto place = std::ranges::lower_bound(hooks, function, {}, &Hook::address);
+    if (place == hooks.end() || place->address != function) place = hooks.insert(place, {.address = function});
+    if ((place->roles & protocol::FunctionStart::harness) != 0) return;
+    place->roles |= protocol::FunctionStart::function | protocol::FunctionStart::harness;
+    place->harness_hook = hook;
+    space_.cache.forget_landings(function);
+  }
 
   void use_own_timer() override {
     if (!std::exchange(thread_.regions.has_own_timer, true)) thread_.regions.collecting = false;
@@ -111,8 +123,9 @@ std::optional<uint8_t> take_awaited_return(const Thread& thread) {
   std::vector<AwaitedReturn>& awaited = space->harness.awaited;
   for (auto call = awaited.end(); call != awaited.begin();) {
     --call;
-    const bool is_on_its_stack =
-        call->stack_pointer == Address::null || call->stack_pointer == thread.registers.stack_pointer();
+    const bool is_on_its_stack = call->stack_pointer == Address::null
+                                     ? call->goroutine == thread.goroutine.running.g
+                                     : call->stack_pointer == thread.registers.stack_pointer();
     if (call->to != thread.position.pc || !is_on_its_stack) continue;
     const uint8_t hook = call->hook;
     awaited.erase(call);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/runtime/metering/goroutines.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/signals/vector_state.h"
 #include "engine/runtime/system/program_memory.h"
@@ -93,7 +94,7 @@ bool enter_handler(Thread& thread, const Signal& signal, const SignalAction& act
   interruption_for(thread, frame_at) = {frame_at, thread.position.pc, std::exchange(thread.position.reentry, {}),
                                         Slot<SLOT_CALL_SITE>::get(), thread.heap.replace_allocation(std::nullopt)};
   Slot<SLOT_CALL_SITE>::set(0);
-  if (switches) {
+  if (!enter_go_handler(thread, action.handler, frame_at) && switches) {
     if (models::CallTree* calls = thread.meter.current_call_tree()) calls->enter_signal_stack(frame_at);
   }
   registers[rsp] = value(frame_at);
@@ -139,7 +140,10 @@ bool leave_handler(Thread& thread) {
     thread.heap.replace_allocation(interruption.allocation);
     if (interruption.pc == thread.position.pc) thread.position.reentry = interruption.reentry;
   }
-  if (models::CallTree* calls = thread.meter.current_call_tree()) calls->load_stack_pointer(registers.stack_pointer());
+  if (!leave_go_handler(thread, frame_at)) {
+    if (models::CallTree* calls = thread.meter.current_call_tree())
+      calls->load_stack_pointer(registers.stack_pointer());
+  }
   set_program_mask(thread, context->mask);
   return true;
 }

@@ -25,11 +25,12 @@ struct Space {
   SpaceHeap heap{log};
   RegionTable regions{log};
   CallsInDoubt calls_in_doubt;
+  StoppedGoroutines goroutines;
   HarnessState harness;
   TaskList tasks;
 
   WHITTLE_PARTS(log, counters, places, images, memory, start_data, running_file, cache, banks, near_bank, simulations,
-                heap, regions, calls_in_doubt, harness, tasks)
+                heap, regions, calls_in_doubt, goroutines, harness, tasks)
 
   /// Gives the space an empty code cache.
   void start_cache_at(AddressRange place);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/runtime/counting/goroutine_state.h"
 #include "engine/runtime/counting/heap_state.h"
 #include "engine/runtime/counting/meter.h"
 #include "engine/runtime/files/descriptor_table.h"
@@ -77,6 +78,7 @@ struct alignas(64) Thread {
   ThreadSignals signals;
   Meter meter;
   ThreadRegions regions;
+  ThreadGoroutine goroutine;
   ThreadHeap heap;
   RepeatedCall repeated_call;
   ThreadFiles files;
@@ -86,8 +88,8 @@ struct alignas(64) Thread {
   ThreadTurn turn;
   ExecWords exec;
 
-  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, heap, repeated_call, files, filters,
-                random, clock, turn, exec)
+  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, goroutine, heap, repeated_call,
+                files, filters, random, clock, turn, exec)
 
   [[nodiscard]] Process& process() const { return *identity.process; }
 

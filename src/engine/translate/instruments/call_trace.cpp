@@ -21,9 +21,10 @@ void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted) {
 void CallTrace::at_function_start(const Hook& hook) {
   const bool is_plt_stub = (hook.roles & protocol::FunctionStart::plt_stub) != 0;
   const uint32_t function = fragment_.request.places->number_of(hook.address);
+  const Kind usual = is_plt_stub ? Kind::stub_entered : Kind::function_entered;
   open(0);
   const x86::Mem second_tag = word(sizeof(trace::Entry) + offsetof(trace::Entry, tag));
-  put_stack_event(trace::tag(is_plt_stub ? Kind::stub_entered : Kind::function_entered, function), {});
+  put_stack_event(trace::tag(changes_stack(hook.go_role) ? Kind::changer_entered : usual, function), {});
   emit.mov32(scratch_, slot::call_site);
   emit.mov32(second_tag, scratch_);
   close();
@@ -44,13 +45,15 @@ void CallTrace::before(const Block& block, size_t index) {
   }
   const bool returns = instruction.flow == Flow::ret;
   if (!returns && instruction.flow != Flow::indirect_jump) return;
-  const bool loads_stack_pointer = fragment_.loads_stack_pointer(block);
+  const bool leaves_changer = changes_stack(fragment_.go_role(block));
+  const bool loads_stack_pointer = leaves_changer || fragment_.loads_stack_pointer(block);
   if (!returns && !loads_stack_pointer) return;
 
   // The instruction that leaves a function is still that function's cost.
   const Work not_yet_counted = writer_.position.potential + work_of(fragment_.options, *instruction.shape);
   open_before(instruction);
-  if (loads_stack_pointer) put_stack_event(trace::tag(Kind::stack_loaded), not_yet_counted);
+  if (loads_stack_pointer)
+    put_stack_event(trace::tag(leaves_changer ? Kind::changer_left : Kind::stack_loaded), not_yet_counted);
   if (returns) put_stack_event(trace::tag(Kind::returned), not_yet_counted);
   close();
 }

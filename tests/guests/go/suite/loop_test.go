@@ -1,0 +1,32 @@
+//go:build go1.24
+
+package suite
+
+import (
+	"guests/known"
+	"testing"
+)
+
+func BenchmarkLoop(b *testing.B) {
+	prepare()
+	iterations := 0
+	for b.Loop() {
+		if iterations++; iterations == 1 {
+			known.Other(1000)
+		}
+		known.Work(499)
+	}
+	prepare()
+	if iterations != b.N {
+		b.Fatal("b.N is", b.N, "after", iterations)
+	}
+}
+
+func BenchmarkLoopPaused(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		prepare()
+		b.StartTimer()
+		known.Work(499)
+	}
+}
