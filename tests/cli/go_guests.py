@@ -9,7 +9,7 @@ import tempfile
 from guests import GUESTS
 from scenario import BUILD
 
-GO_VARIABLES = {"GOCACHE": str(BUILD / "test-cache/go"), "GOFLAGS": "-buildvcs=false", "CGO_ENABLED": "1", "CC": "gcc"}
+os.environ.update(GOCACHE=str(BUILD / "test-cache/go"), GOFLAGS="-buildvcs=false", CGO_ENABLED="1", CC="gcc")
 programs = tempfile.TemporaryDirectory(prefix="whittle-test-")
 
 
@@ -17,8 +17,7 @@ programs = tempfile.TemporaryDirectory(prefix="whittle-test-")
 def go_program(package, *flags):
     program = os.path.join(tempfile.mkdtemp(dir=programs.name), package)
     verb = ["test", "-c", "-vet=off"] if package == "suite" else ["build"]
-    subprocess.run(["go", *verb, *flags, "-o", program, f"./{package}"], cwd=GUESTS / "go", check=True,
-                   env={**os.environ, **GO_VARIABLES})
+    subprocess.run(["go", *verb, *flags, "-o", program, f"./{package}"], cwd=GUESTS / "go", check=True)
     return program
 
 

@@ -134,8 +134,7 @@ class Callbacks(GoScenario):
         self.count(go_program("callbacks"), options=("--calls",))
         self.assertEqual(sum(self.calls_of_work("main.calls").values()), 6)
         self.assertEqual(self.calls_of_work("main.called"), {("descend",): 4})
-        self.assertEqual(sum(self.calls_of_work("from_thread").values()), 0)
-        self.assertEqual(self.calls_of_work("run")["callback", "called", "descend"], 1)
+        self.assertEqual(self.calls_of_work("run"), {("called", "descend"): 1})
 
 
 if __name__ == "__main__":

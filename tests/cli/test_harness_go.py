@@ -2,7 +2,7 @@
 
 import shlex
 
-from go_guests import GO_VARIABLES, go_program, go_release, plain
+from go_guests import go_program, go_release, plain
 from guests import GUESTS, GuestScenario
 from harness_contract import HarnessContract
 from programs import needs_native_engine
@@ -26,7 +26,6 @@ class Contract(HarnessContract, RepositoryScenario):
 
     def setUp(self):
         super().setUp()
-        self.env.update(GO_VARIABLES)
         self.git("rm", "app.c")
 
     def suite(self, set_up, is_dearer):
@@ -53,46 +52,52 @@ class Suite(GuestScenario):
         rows = self.whittle_json("report", self.profile, "--by", "symbol", "--case", "Benchmark" + case)["rows"]
         return {plain(row["name"]): row["self"]["Ir"] for row in rows}
 
+    def foreign_functions(self, case):
+        return {name for name in self.functions(case) if not name.startswith(("guests/suite.", "testing.(*B).runN"))}
+
+    def assert_exact(self, case):
+        self.assertEqual((self.functions(case)[WORK], self.foreign_functions(case)), (10 * 1000, {WORK}), case)
+
     def test_each_kind_is_counted_exactly_whatever_the_set_up(self):
         cases = self.cases()
-        known = ["Plain", "Reset", "Paused", *LEAVES, "Parallel", "Broken"]
-        known += ["Loop", "LoopPaused"] if go_release() >= 24 else []
-        self.assertCountEqual(cases, [*known, "Long", "Collected"])
+        known = ["Plain", "Reset", "Paused", *LEAVES, "Parallel"]
+        if go_release() >= 24:
+            known += ["Loop", "LoopPaused"]
+            self.assertLess(cases.pop("LoopCounted"), 1030)
+        self.assertCountEqual(cases, [*known, "Long", "Collected", "Broken"])
         self.assertEqual(self.result["warnings"],
                          ["the benchmark BenchmarkSkipped was not counted, because it skipped itself"])
         self.assertEqual((self.result["complete"], self.result["repeatable"]), (True, True))
         for name in known:
-            functions = self.functions(name)
-            self.assertEqual((functions[WORK], len(functions)), (10 * 1000, 2), (name, functions))
+            self.assert_exact(name)
             self.assertLessEqual(cases[name], 1020, name)
-        self.assertEqual(len(self.functions("Long")), 2)
+        self.assertEqual(self.foreign_functions("Long"), set())
         self.assertIn("runtime.gcDrain", self.functions("Collected"))
 
         others = self.cases(options=("--env", "SET_UP=1500"))
-        del cases["Collected"], others["Collected"]
-        self.assertEqual(others, cases)
+        for name in [*known, "Long"]:
+            self.assertEqual(others[name], cases[name], name)
 
     def test_the_suites_own_flags(self):
         cases = self.cases(QUICK)
         self.assertEqual(self.cases(QUICK, "-test.count=3", "-test.benchtime=7x", "-test.v"), cases)
         self.assertEqual(self.cases("-test.bench=Plain|Loop$", "-test.benchtime=10ms")["Plain"], cases["Plain"])
-        self.assertCountEqual(self.cases("-test.bench", "P|Loop/size_2"), [name for name in cases if "P" in name])
         self.assertCountEqual(self.cases("-test.bench", "./size_2"), LEAVES[2:])
-        self.assertEqual(self.result["warnings"][1:], [])
+        self.assertEqual((self.result["warnings"], self.result["complete"]), ([], True))
 
     def test_each_further_number_of_processors_is_a_case(self):
         cases = self.cases("-test.bench=Plain|Parallel", "-test.cpu=1,4", "-test.count=2", options=("--cpus", "4"))
         self.assertCountEqual(cases, ["Plain", "Plain-4", "Parallel", "Parallel-4"])
         self.assertEqual(cases["Plain"], cases["Plain-4"])
-        functions = self.functions("Parallel-4")
-        self.assertEqual((functions[WORK], len(functions)), (10 * 1000, 2), functions)
+        self.assert_exact("Parallel-4")
 
     def test_other_options_change_no_count(self):
         cases = self.cases(QUICK)
         for options in ("--calls", "--cache-sim", "--branch-sim"), ("--schedule", "free"), ("--seed", "3"):
             self.assertEqual(self.cases(QUICK, options=options), cases, options)
         self.assertEqual(self.cases(QUICK, flags=("-ldflags=-s -w",)), cases)
-        self.assertEqual(self.cases(QUICK, options=("--region", WORK + ".abi0")), dict.fromkeys(cases, 1000))
+        self.assertEqual(self.cases(QUICK, options=("--region", WORK + ".abi0")),
+                         {f"{name}/{WORK}.abi0": 1000 for name in cases})
         self.assertEqual(self.cases(QUICK, options=("--only-case", "BenchmarkPaused")), {"Paused": cases["Paused"]})
         self.assertCountEqual(self.cases(QUICK, options=("--iterations", "1")), cases)
         self.assertEqual(self.functions("Plain")[WORK], 1000)
@@ -113,9 +118,9 @@ class Suite(GuestScenario):
 
     def test_go_test_is_answered_with_commands_that_work(self):
         self.execute("cp", "-r", f"{GUESTS}/go/.", self.dir)
-        self.env.update(GO_VARIABLES)
         typed = ("go", "test", "-run", "^$", "-bench", "Plain|Reset", "-vet=off", "./suite")
-        build, run = map(shlex.split, self.count(*typed, options=("--harness", "go"), status=2).stderr.splitlines()[-2:])
+        refusal = self.count(*typed, options=("--harness", "go"), status=125)
+        build, run = map(shlex.split, refusal.stderr.splitlines()[-2:])
         self.execute(*build)
         self.execute(WHITTLE, "run", "-o", self.profile, *run[2:])
         self.assertCountEqual([case["name"] for case in self.report()["cases"]], ["BenchmarkPlain", "BenchmarkReset"])

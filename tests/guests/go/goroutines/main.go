@@ -92,10 +92,9 @@ func moves() {
 //go:noinline
 func leaf(x int) int { return x*3 + 1 }
 
-// It has no stack check, so only a signal can preempt it.
+// Its loop never checks the stack, so only a signal can preempt it.
 //
 //go:noinline
-//go:nosplit
 func spins(n int) (x int) {
 	for i := 0; i < n; i++ {
 		x = leaf(x)

@@ -9,6 +9,13 @@ import (
 
 func BenchmarkLoop(b *testing.B) {
 	prepare()
+	for b.Loop() {
+		known.Work(499)
+	}
+	prepare()
+}
+
+func BenchmarkLoopCounted(b *testing.B) {
 	iterations := 0
 	for b.Loop() {
 		if iterations++; iterations == 1 {
@@ -16,7 +23,6 @@ func BenchmarkLoop(b *testing.B) {
 		}
 		known.Work(499)
 	}
-	prepare()
 	if iterations != b.N {
 		b.Fatal("b.N is", b.N, "after", iterations)
 	}
