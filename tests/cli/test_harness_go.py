@@ -103,7 +103,7 @@ class Suite(GuestScenario):
         self.assertEqual(self.functions("Plain")[WORK], 1000)
 
     def test_a_benchmark_that_fails_has_no_case(self):
-        cases = self.cases("-test.bench=Plain|Broken", options=("--env", "BREAK=1"), status=1)
+        cases = self.cases("-test.bench=Plain|Broken|LoopCounted", options=("--env", "BREAK=1"), status=1)
         self.assertEqual(list(cases), ["Plain"])
         self.assertIn("the benchmark BenchmarkBroken was not counted, because it failed", self.result["warnings"])
 

@@ -98,7 +98,7 @@ class Go final : public Driver {
         break;
       case reset_timer:
         run_.is_resetting = false;
-        suite.reset_timer();
+        if (run_.loop != Loop::over) suite.reset_timer();
         break;
       case loop:
         return leave_loop(guest, suite);
@@ -156,7 +156,8 @@ class Go final : public Driver {
   }
 
   void set_timer(Guest& guest) const {
-    guest.set_timer(run_.timer_runs && !run_.is_resetting && (!run_.is_parallel || !run_.parallel_bodies.empty()));
+    const bool is_between_bodies = run_.is_parallel && run_.parallel_bodies.empty();
+    guest.set_timer(run_.timer_runs && !run_.is_resetting && !is_between_bodies && run_.loop != Loop::over);
   }
 
   /// A benchmark that matches only the start of a filter with slashes is run just to find its children.
@@ -207,8 +208,9 @@ class Go final : public Driver {
         --run_.iterations_left;
         return return_true(guest);
       }
-      suite.end_pass(suite.iterations());
+      // The pass stays open, since what follows the loop may find the results wrong.
       run_.loop = Loop::over;
+      set_timer(guest);
     }
     guest.await_return(Guest::Stack::may_move);
   }

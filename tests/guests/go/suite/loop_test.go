@@ -4,6 +4,7 @@ package suite
 
 import (
 	"guests/known"
+	"os"
 	"testing"
 )
 
@@ -23,7 +24,7 @@ func BenchmarkLoopCounted(b *testing.B) {
 		}
 		known.Work(499)
 	}
-	if iterations != b.N {
+	if iterations != b.N || os.Getenv("BREAK") != "" {
 		b.Fatal("b.N is", b.N, "after", iterations)
 	}
 }
