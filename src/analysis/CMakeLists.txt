@@ -9,6 +9,7 @@ whittle_library(analysis
     diff/comparability.cpp
     diff/diff.cpp
     diff/layout_noise.cpp
+    diff/per_iteration.cpp
     diff/side_by_side.cpp
     diff/size_diff.cpp
     diff/string_sites.cpp

@@ -1,8 +1,10 @@
 whittle_library(project
   SOURCES
+    config/build_files.cpp
     config/config.cpp
     config/init.cpp
     config/project_folder.cpp
+    config/suite_search.cpp
     config/toml_value.cpp
     gate/acceptance.cpp
     gate/base_project.cpp

@@ -16,6 +16,7 @@ class HarnessContract:
     command = ()
     keys = ""             # Any further lines of the [[benchmark]].
     ignored = ""          # For .gitignore.
+    iterations = 10
     known_case = ""       # One iteration of its body takes `known_cost` instructions.
     known_cost = 0
     most_overhead = 20    # Of the harness's own loop, in each iteration.
@@ -39,9 +40,9 @@ class HarnessContract:
         self.assertEqual((report["warnings"], report["complete"], report["repeatable"]), ([], True, True))
         self.assertEqual((report["repeat"]["runs"], report["repeat"]["identical"]), (10, True))
         cases = {case["name"]: case for case in report["cases"]}
-        self.assertEqual([case["iterations"] for case in cases.values()], [10] * 20)
+        self.assertEqual([case["iterations"] for case in cases.values()], [self.iterations] * 20)
         self.assertEqual(sum(case["totals"]["Ir"] for case in cases.values()), report["totals"]["Ir"])
-        overhead = cases[self.known_case]["totals"]["Ir"] / 10 - self.known_cost
+        overhead = cases[self.known_case]["totals"]["Ir"] / self.iterations - self.known_cost
         self.assertTrue(0 <= overhead <= self.most_overhead, overhead)
 
         for name, content in self.suite(10, False).items():

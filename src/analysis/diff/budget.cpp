@@ -41,9 +41,9 @@ std::optional<Limit> Limit::parse(std::string_view text) {
   return number && !decimal_comma ? std::optional(amount(*number)) : std::nullopt;
 }
 
-Count Limit::allowance(Count before) const {
-  if (!relative_) return value_;
-  const __int128 exact = static_cast<__int128>(before) * value_ / (100 * parts_per_percent);
+Count Limit::allowance(Count before, Count iterations) const {
+  const __int128 exact = relative_ ? static_cast<__int128>(before) * value_ / (100 * parts_per_percent)
+                                   : static_cast<__int128>(value_) * iterations;
   return static_cast<Count>(std::min<__int128>(exact, INT64_MAX));
 }
 

@@ -17,7 +17,9 @@ class Limit {
   static std::optional<Limit> parse(std::string_view text);
 
   /// The largest rise from `before` that is within the limit.
-  [[nodiscard]] Count allowance(Count before) const;
+  [[nodiscard]] Count allowance(Count before) const { return allowance(before, 1); }
+  /// The same for the cost of several iterations, where an amount is for each of them.
+  [[nodiscard]] Count allowance(Count before, Count iterations) const;
   [[nodiscard]] std::string text() const;
 
  private:

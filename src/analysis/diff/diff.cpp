@@ -10,6 +10,7 @@
 #include "analysis/pairing/stable_name.h"
 #include "analysis/rollup/call_graph.h"
 #include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/inclusive.h"
 #include "analysis/rollup/rollup.h"
@@ -268,6 +269,14 @@ void collect_warnings(const Profile& before, const Profile& after, ProfileDiff& 
     for (const std::string& warning : profile->warnings) {
       if (std::ranges::count(diff.warnings, warning) == 0) diff.warnings.push_back(warning);
     }
+  }
+  for (const Case& then : before.cases) {
+    const Case* const now = find_case(after, then.name);
+    if (now == nullptr || now->iterations == then.iterations) continue;
+    diff.warnings.push_back(
+        fmt::format("the iterations of {} went from {} to {}, so only its cost per iteration can be compared",
+                    then.name, then.iterations, now->iterations));
+    break;
   }
   if (before.exit_status != after.exit_status) {
     diff.warnings.push_back(fmt::format("the runs ended with status {} and {}; check that they did the same work",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/suggestion.h"
@@ -107,6 +108,12 @@ Case as_case(const CostTable& by_site) {
   return made;
 }
 
+void keep_as_only_case(Profile& part, std::string name, Count iterations) {
+  Case only{std::move(name), iterations, std::vector<Index>(part.sites.size()), part.site_costs};
+  std::iota(only.sites.begin(), only.sites.end(), 0);
+  part.cases = {std::move(only)};
+}
+
 }  // namespace
 
 const Case* find_case(const Profile& profile, std::string_view name) {
@@ -121,6 +128,29 @@ Costs totals_of(const Case& each) {
   Costs totals(each.costs.events());
   for (size_t row = 0; row < each.costs.size(); ++row) add_costs(totals, each.costs[row]);
   return totals;
+}
+
+Count for_iterations(Count cost, Count from, Count to) {
+  if (from == to) return cost;
+  const __int128 nearest = ((static_cast<__int128>(std::abs(cost)) * to) + (from / 2)) / from;
+  return static_cast<Count>(std::min<__int128>(nearest, INT64_MAX)) * (cost < 0 ? -1 : 1);
+}
+
+bool is_of_harness(const Profile& profile) {
+  return std::ranges::any_of(profile.conditions.options,
+                             [](const std::string& option) { return option.starts_with("--harness="); });
+}
+
+Count iterations_of(const Profile& part) {
+  return part.cases.size() == 1 && part.cases[0].costs == part.site_costs ? part.cases[0].iterations : 1;
+}
+
+void scale_to_iterations(Profile& part, Count iterations) {
+  const Count from = iterations_of(part);
+  if (from == iterations) return;
+  for (Count& cost : part.site_costs.counts()) cost = for_iterations(cost, from, iterations);
+  part.branches.reset();
+  keep_as_only_case(part, part.cases.empty() ? "" : part.cases[0].name, iterations);
 }
 
 Profile case_profile(const Profile& whole, const Case& each, SourceText source) {
@@ -145,6 +175,7 @@ Profile case_profile(const Profile& whole, const Case& each, SourceText source) 
   if (!each.branches.empty()) part.branches.emplace();
   for (const Branch& branch : each.branches) part.branches->push_back({row_of_site(each, branch.site), branch.taken});
   if (source == SourceText::kept) copier.list_lines_not_run();
+  if (each.iterations != 1) keep_as_only_case(part, each.name, each.iterations);
   return part;
 }
 
@@ -155,8 +186,9 @@ Profile case_profile(const Profile& whole, const std::string& name) {
     return part;
   }
   if (whole.cases.empty()) {
-    throw bad_input("the profile has no cases; {}", whole.regions.empty() ? "mark regions with whittle.h, or make dumps"
-                                                                          : "run again with this version of whittle");
+    throw bad_input("the profile has no cases; {}",
+                    whole.regions.empty() ? "run a suite with --harness, mark regions with whittle.h, or make dumps"
+                                          : "run again with this version of whittle");
   }
   std::vector<std::string> names(whole.cases.size());
   std::ranges::transform(whole.cases, names.begin(), &Case::name);

@@ -14,6 +14,13 @@ int run_init() {
   const StarterConfig starter = starter_config(std::filesystem::current_path());
   write_file_atomically(file, starter.text);
 
+  if (starter.suites != 0) {
+    print_text(stdout,
+               fmt::format("Wrote whittle.toml for the {} of this {} project.\nTry `whittle run`.\n",
+                           starter.suites == 1 ? "benchmark suite" : fmt::format("{} benchmark suites", starter.suites),
+                           starter.kind));
+    return 0;
+  }
   const std::string program = printable(starter.program);
   const std::string found = starter.kind.empty()
                                 ? ". No project of a kind that whittle knows is here, so set its `build`"
@@ -29,7 +36,7 @@ int run_init() {
 
 Command init_command() {
   return {.name = "init",
-          .summary = "Start a whittle.toml for the Make, CMake, Cargo, Go, Java or node project in this folder",
+          .summary = "Start a whittle.toml for the benchmark suites or the program of the project in this folder",
           .examples = {"whittle init"},
           .run = run_init};
 }

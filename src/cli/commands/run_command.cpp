@@ -72,8 +72,8 @@ int run_program(const RunArguments& arguments) {
     print_text(stderr, run_summary(profile, rolling_up.get(), runs.variation, runs.seeds, destinations.name_to_give(),
                                    Terminal::of(stderr)));
     print_warnings(profile.warnings);
-  } else if (!profile.complete && !options.region_functions.empty()) {
-    print_warnings(profile.warnings);  // Nothing else would show that a part of the region may be missing.
+  } else if (!profile.complete && (!options.region_functions.empty() || options.settings.follows_timer())) {
+    print_warnings(profile.warnings);  // Nothing else would show that a part of the region or suite may be missing.
   }
   return profile.exit_status;
 }

@@ -12,7 +12,7 @@ namespace {
 
 using enum x86::Reg;
 
-enum Hook : uint8_t { prepare, prepare_in_2, begin_test, call, fail, start, finish };
+enum Hook : uint8_t { prepare, prepare_in_2, begin_test, call, fail, test_clock, start, finish };
 constexpr auto hooks = std::to_array<HookedFunction>({
     {"18benchmarkPreparing", "Catch::RunContext::benchmarkPreparing(Catch::StringRef)"},
     {"18benchmarkPreparing", "Catch::RunContext::benchmarkPreparing(std::*)"},
@@ -20,6 +20,7 @@ constexpr auto hooks = std::to_array<HookedFunction>({
     {"17BenchmarkFunction5model",
      "Catch::Benchmark::Detail::BenchmarkFunction::model<*>::call(Catch::Benchmark::Chronometer) const"},
     {"15benchmarkFailed", "Catch::RunContext::benchmarkFailed(*)"},
+    {"6Detail10resolution", "*Catch::Benchmark::Detail::resolution<*>(int)"},
 });
 
 struct Timer {
@@ -43,6 +44,9 @@ class Catch2 final : public Driver {
         return suite.select(test_ + guest.read_text(guest.address_in(rsi), guest[rdx]));
       case prepare_in_2:
         return suite.select(read_cpp_string(guest, guest.address_in(rsi)));
+      case test_clock:
+        // It would read the clock ever more often until half a second had passed.
+        return guest.skip_time(500'000'000);
       case call:
         return begin_pass(guest, suite);
       case start:

@@ -65,11 +65,13 @@ class GoogleBenchmark final : public Driver {
   }
 
  private:
-  /// A benchmark that has chosen its own number may depend on it.
   void fix_iterations(uint64_t& iterations, Suite& suite) {
     if (identity_ == 0) return;
     suite.select(name_, identity_);
-    if (name_.find("/iterations:") == std::string::npos) iterations = suite.iterations_for(iterations);
+    // A benchmark that has chosen its own number may depend on it.
+    if (name_.find("/iterations:") != std::string::npos) return;
+    // Repetitions ask for one, as the counted pass did, and the library insists that they all ran as many.
+    iterations = suite.iterations_for(iterations == 1 ? suite.iterations() : iterations);
   }
 
   void join_pass(Guest& guest, Suite& suite) {

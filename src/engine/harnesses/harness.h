@@ -65,6 +65,9 @@ class Guest {
   /// The thread's own timer, if it has one, or else the process's.
   virtual void set_timer(bool runs) = 0;
 
+  /// Moves the virtual clock on, to end a wait in which the harness does nothing but read it.
+  virtual void skip_time(int64_t nanoseconds) = 0;
+
   [[noreturn]] virtual void refuse(std::string_view reason) = 0;
 
  protected:

@@ -141,7 +141,7 @@ const TomlValue* member_named(const std::vector<TomlValue>& members, std::string
   return found == members.end() ? nullptr : &*found;
 }
 
-constexpr std::array<std::string_view, 4> hermetic_flags{"--seeds", "--schedule", "--cpus", "--scatter"};
+constexpr std::array<std::string_view, 5> hermetic_flags{"--harness", "--seeds", "--schedule", "--cpus", "--scatter"};
 
 /// Such a benchmark would otherwise be hermetic or not by the order of its keys.
 void refuse_hermetic_keys_in_plain_benchmark(const std::vector<TomlValue>& members, const RunOptions& run) {
@@ -173,6 +173,12 @@ Benchmark read_benchmark(const std::vector<TomlValue>& members) {
   const Keys keys = benchmark_keys(benchmark);
   for (Value member : members) member.read_as_key(keys, proper_place);
   refuse_hermetic_keys_in_plain_benchmark(members, benchmark.run);
+  if (benchmark.run.settings.harness == protocol::Harness::none) return benchmark;
+  benchmark.has_cases = true;
+  if (benchmark.same_output == true) {
+    throw member_named(members, "same_output")
+        ->mistake("a harness prints times, which differ after any change; set same_output = false for it");
+  }
   return benchmark;
 }
 

@@ -1,16 +1,15 @@
 #include "project/config/init.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 
 #include "base/text.h"
 #include "measure/native_engine.h"
+#include "project/config/build_files.h"
+#include "project/config/suite_search.h"
 
 namespace whittle {
 namespace {
@@ -27,28 +26,11 @@ struct Guess {
   std::string runtime;  ///< The words before the program, as TOML, where a JIT compiler runs it.
 };
 
-/// The words of a build file's lines, without its comments and punctuation.
-std::vector<std::vector<std::string>> lines_of_words(const Path& file, std::string_view punctuation) {
-  std::vector<std::vector<std::string>> lines;
-  for (std::string line : pieces(try_read_file(file).value_or(""), '\n')) {
-    line.erase(std::min(line.find('#'), line.size()));
-    const auto is_gap = [&](char letter) {
-      return absl::ascii_isspace(letter) || punctuation.find(letter) != std::string::npos;
-    };
-    std::ranges::replace_if(line, is_gap, ' ');
-    if (auto words = pieces(line, ' '); !words.empty()) lines.push_back(std::move(words));
-  }
-  return lines;
-}
-
 std::string cmake_program(const Path& file) {
-  std::vector<std::string> words;
-  for (const auto& line : lines_of_words(file, "()\"")) words.insert(words.end(), line.begin(), line.end());
-  const auto argument_of = [&](const char* command) {
-    const auto found = std::ranges::find_if(words, [&](auto& word) { return absl::EqualsIgnoreCase(word, command); });
-    return words.end() - found < 2 ? "" : *std::next(found);
-  };
-  return with_replaced(argument_of("add_executable"), "${PROJECT_NAME}", argument_of("project"));
+  const std::vector<Words> commands = cmake_commands(file);
+  const auto found =
+      std::ranges::find_if(commands, [](const Words& command) { return command[0] == "add_executable"; });
+  return found == commands.end() ? "" : (*found)[1];
 }
 
 std::string cargo_program(const Path& file) {
@@ -65,17 +47,10 @@ std::string cargo_program(const Path& file) {
 
 /// The first rule's target, or what a phony first rule builds.
 std::string make_program(const Path& file) {
-  std::map<std::string, std::string> variables;
-  const auto expanded = [&](const std::string& word) { return variables.contains(word) ? variables[word] : word; };
-  for (const auto& words : lines_of_words(file, "")) {
-    if (words.size() == 3 && words[1].ends_with('=')) variables["$(" + words[0] + ")"] = words[2];
-    const bool spaced = words.size() > 1 && words[1] == ":";
-    if ((!spaced && !words[0].ends_with(':')) || words[0].starts_with('.') || words[0].starts_with('%')) continue;
-    const std::string target = words[0].substr(0, words[0].find(':'));
-    const bool is_phony = target == "all" || target == "default" || target == "build";
-    const size_t first_prerequisite = spaced ? 2 : 1;
-    if (!is_phony) return expanded(target);
-    if (words.size() > first_prerequisite) return expanded(words[first_prerequisite]);
+  for (const Words& rule : make_rules(file)) {
+    const bool is_phony = rule[0] == "all" || rule[0] == "default" || rule[0] == "build";
+    if (!is_phony) return rule[0];
+    if (rule.size() > 1) return rule[1];
   }
   return {};
 }
@@ -142,9 +117,8 @@ Guess recognise(const Path& folder) {
             "cmake -B build/whittle -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build/whittle -j $(nproc)",
             "build/whittle/", cmake_program(file)};
   }
-  for (const char* name : {"GNUmakefile", "makefile", "Makefile"}) {
-    if (fs::exists(folder / name)) return {"Make", "make -j $(nproc)", "./", make_program(folder / name)};
-  }
+  if (const Path file = makefile_in(folder); !file.empty())
+    return {"Make", "make -j $(nproc)", "./", make_program(file)};
   if (fs::exists(folder / "pom.xml")) return guess_for_java("mvn --quiet -DskipTests package", "target/");
   if (fs::exists(folder / "gradlew")) return guess_for_java("./gradlew --no-daemon --quiet jar", "build/libs/");
   if (fs::exists(folder / "build.gradle") || fs::exists(folder / "build.gradle.kts")) {
@@ -158,9 +132,33 @@ std::string toml_string(const std::string& text) {
   return '"' + with_replaced(with_replaced(printable(text), "\\", "\\\\"), "\"", "\\\"") + '"';
 }
 
+StarterConfig config_for_suites(const FoundSuites& found) {
+  std::string text =
+      fmt::format(R"(# Build what you ship, optimised, and with debug information so that results name lines.
+build = {}
+
+[defaults]
+timeout = "10m"
+max_increase = "0.1%"  # `whittle check` fails if any one benchmark of a suite rises beyond this.
+# iterations = 10
+)",
+                  toml_string(found.build));
+  for (const FoundSuite& suite : found.suites) {
+    Words words(suite.command.size());
+    std::ranges::transform(suite.command, words.begin(), toml_string);
+    text += fmt::format(
+        "\n[[benchmark]]\nname = {}\ncommand = [{}]  # The harness's own filter works here.\nharness = \"{}\"\n",
+        toml_string(suite.name), fmt::join(words, ", "),
+        protocol::harness_names.at(static_cast<size_t>(suite.harness)));
+  }
+  return {.kind = found.kind, .text = text, .suites = found.suites.size()};
+}
+
 }  // namespace
 
 StarterConfig starter_config(const Path& folder) {
+  if (const FoundSuites found = has_native_engine ? find_suites(folder) : FoundSuites(); !found.suites.empty())
+    return config_for_suites(found);
   const Guess guess = recognise(folder);
   const bool is_known = !guess.program.empty() && guess.program.find('$') == std::string::npos;
   const std::string name = is_known ? guess.program : guess.kind == "Java" ? "app.jar" : "app";

@@ -11,6 +11,7 @@ struct StarterConfig {
   std::string program;  ///< What the benchmark runs: a guess from the build files.
   bool program_is_known = false;
   std::string text;
+  size_t suites = 0;  ///< Where the project has benchmark suites, the file runs those and no program.
 };
 
 /// A first whittle.toml for the project in `folder`. It only reads files: nothing is built.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/diff/per_iteration.h"
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/own_code.h"
 #include "project/gate/code_changes.h"
@@ -132,7 +133,7 @@ class CauseFinder {
   static std::vector<Cause> causes_in(const Evidence& evidence, const Judgement& judgement) {
     std::vector<Cause> causes;
     for (LineChange& line : lines_behind(evidence, judgement)) causes.push_back({evidence.diff.event, std::move(line)});
-    causes.front().diff = evidence.by_own_lines.value_or(evidence.diff);
+    causes.front().diff = per_iteration(evidence.by_own_lines.value_or(evidence.diff), judgement.iterations);
     causes.front().diff_is_explanation = evidence.by_own_lines.has_value();
     return causes;
   }

@@ -174,13 +174,14 @@ std::string reason_to_refuse(const BenchmarkComparison& compared) {
   const auto scope_of = [](std::vector<std::string> options) {
     std::erase_if(options, [](const std::string& option) {
       return !option.starts_with("--region") && !option.starts_with("--process") && option != "--wait-for-start" &&
-             option != "--hermetic";
+             option != "--hermetic" && !option.starts_with("--only-case");
     });
     return options;
   };
   for (const Mismatch& mismatch : compared.diff.mismatches) {
     const bool counts_other_things = mismatch.aspect == "options"
-                                         ? scope_of(before.conditions.options) != scope_of(after.conditions.options)
+                                         ? scope_of(before.conditions.options) != scope_of(after.conditions.options) ||
+                                               is_of_harness(before) != is_of_harness(after)
                                          : mismatch.aspect == "engine" || mismatch.aspect == "architecture";
     if (counts_other_things) {
       return fmt::format("the runs differ in {}: {}; measure both in the same way", mismatch.aspect, mismatch.detail);
@@ -250,8 +251,9 @@ Check check_folders(const Config& config, const Path& base, const std::optional<
       .run(trailers, options.event, std::move(warnings));
 }
 
-Check check_profiles(const Benchmark& benchmark, Sides<NamedProfile> profiles, const CheckOptions& options) {
+Check check_profiles(Benchmark benchmark, Sides<NamedProfile> profiles, const CheckOptions& options) {
   auto& [before, after] = profiles;
+  benchmark.has_cases |= is_of_harness(after.profile);
   Check check{{.before = {.label = before.name}, .after = {.label = after.name}}};
   check.not_run = ChangedLines(before.profile, after.profile).not_run();
 

@@ -24,6 +24,6 @@ struct NamedProfile {
 };
 
 /// Only the budgets and the name of `benchmark` are used.
-Check check_profiles(const Benchmark& benchmark, Sides<NamedProfile> profiles, const CheckOptions& options);
+Check check_profiles(Benchmark benchmark, Sides<NamedProfile> profiles, const CheckOptions& options);
 
 }  // namespace whittle

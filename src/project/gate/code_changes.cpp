@@ -30,8 +30,10 @@ CodeCosts CostsByCode::in(const Part& part, const std::vector<std::string>& even
     };
     const auto add_case = [&](const std::string& name, Count sign) {
       const Case* const each = find_case(profile_, name);
-      for (size_t row = 0; each != nullptr && row < each->sites.size(); ++row) {
-        add(each->sites[row], sign * each->costs[row][column]);
+      if (each == nullptr) return;
+      const Count iterations = part.case_name.empty() ? each->iterations : part.iterations;
+      for (size_t row = 0; row < each->sites.size(); ++row) {
+        add(each->sites[row], sign * for_iterations(each->costs[row][column], each->iterations, iterations));
       }
     };
     if (!part.case_name.empty()) {

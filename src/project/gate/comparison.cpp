@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/diff/per_iteration.h"
 #include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "base/error.h"
@@ -65,6 +66,7 @@ void BenchmarkComparison::subtract(const Benchmark& benchmark, const std::option
 
 void BenchmarkComparison::narrow_to_case(const std::string& case_name) {
   for (Profile* profile : {&new_profile, &old_profile}) *profile = case_profile(*profile, case_name);
+  even_out_iterations(old_profile, new_profile);
   diff = diff_profiles(old_profile, new_profile, diff.event);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/rollup/blame.h"
 #include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/own_code.h"
 #include "base/error.h"
@@ -56,7 +57,11 @@ std::optional<Sides<Profile>> Explainer::with_call_graphs(const std::string& eve
   } else if (reruns_ != nullptr && resolve_engine(benchmark_.run.engine) == Engine::native) {
     Benchmark with_calls = benchmark_;
     with_calls.run.settings.calls = true;
-    if (!case_name_.empty()) with_calls.run.region_functions = {case_name_.substr(case_name_.rfind('/') + 1)};
+    if (is_of_harness(*profiles_[new_side])) {
+      with_calls.run.only_case = case_name_;
+    } else if (!case_name_.empty()) {
+      with_calls.run.region_functions = {case_name_.substr(case_name_.rfind('/') + 1)};
+    }
     try {
       both = reruns_->profiles(with_calls);
     } catch (const Error& error) {

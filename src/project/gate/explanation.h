@@ -10,7 +10,7 @@ namespace whittle {
 class Explainer {
  public:
   /// `reruns` is null where there is nothing but the profiles. With `case_name` those are one case's, whose call graph
-  /// comes from counting that region alone. A dump has none.
+  /// comes from counting that region or benchmark alone. Any other dump has none.
   Explainer(const Reruns* reruns, const Benchmark& benchmark, Sides<const Profile*> profiles,
             std::vector<std::string>& warnings, std::string case_name = {})
       : reruns_(reruns),

@@ -50,10 +50,11 @@ JudgedPart judge_rest(const Benchmark& benchmark, BenchmarkComparison& compared,
   const bool some_went = cases.size() < compared.before.cases.size();
   if (has_moved_out || (outside_paired.verdict == Verdict::fail && (has_moved_in || some_went))) {
     const Change& unpaired = outside_paired.judgements.front().change;
-    compared.warnings.push_back(fmt::format(
-        "cases came or went, which can hide a rise: with what is outside every case, they went from {} to {}; change "
-        "the regions in a commit of their own to have the rest compared",
-        with_commas(unpaired.before), with_commas(unpaired.after)));
+    compared.warnings.push_back(
+        fmt::format("cases came or went, which can hide a rise: with what is outside every case, they went from {} to "
+                    "{}; {} in a commit of their own to have the rest compared",
+                    with_commas(unpaired.before), with_commas(unpaired.after),
+                    is_of_harness(compared.new_profile) ? "rename benchmarks" : "change the regions"));
   }
   return has_moved_out ? outside_paired : outside_all;
 }
@@ -88,16 +89,22 @@ BenchmarkVerdict judge_cases(const Benchmark& benchmark, BenchmarkComparison& co
                              const std::vector<Acceptance>& acceptances) {
   const std::string& event = compared.diff.event;
   const std::set<std::string> names = names_of_cases(compared.before, compared.after);
-  const auto inner_cases = unpaired_inner_cases(compared, names);
+  const auto inner_cases =
+      unpaired_inner_cases(compared, is_of_harness(compared.new_profile) ? std::set<std::string>() : names);
   BenchmarkVerdict verdict{{judge_rest(benchmark, compared, acceptances)}};
   for (const std::string& name : names) {
     Part part{name};
     const auto inner = inner_cases.find(name);
     if (inner != inner_cases.end() && lie_within(compared, name, inner->second)) part.inner_cases = inner->second;
-    const Result before = compared.before.of_case(name, part.inner_cases);
-    const Result after = compared.after.of_case(name, part.inner_cases);
+    if (is_paired(compared, name)) {
+      part.iterations = std::max(compared.before.cases.at(name).iterations, compared.after.cases.at(name).iterations);
+    }
+    const Result before = compared.before.of_case(name, part.inner_cases, part.iterations);
+    const Result after = compared.after.of_case(name, part.inner_cases, part.iterations);
     if (before.ok() && after.ok()) {
-      verdict.parts.push_back(judged(std::move(part), judge_case(benchmark, name, before, after, event, acceptances)));
+      std::vector<Judgement> judgements =
+          judge_case(benchmark, name, part.iterations, before, after, event, acceptances);
+      verdict.parts.push_back(judged(std::move(part), std::move(judgements)));
     } else {
       verdict.parts.push_back({.part = std::move(part),
                                .verdict = after.ok() ? Verdict::added : Verdict::removed,

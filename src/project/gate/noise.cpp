@@ -76,11 +76,12 @@ void settle(Question& question, Weighing weighing, size_t seeds, std::vector<std
   if (weighing.finding == Finding::stands) return;
   if (weighing.finding != Finding::over && weighing.mean > question.most_allowed) {
     const std::string& name = question.part->case_name;
+    const auto each = [&](Count cost) { return with_commas(for_iterations(cost, question.part->iterations)); };
     warnings.push_back(fmt::format(
         "{} varies too much with the seed to be held to a budget of {}: over {} seeds it changes by {} ± {}; give it "
         "more work, or a wider budget",
-        name.empty() ? "the count" : "the case " + name, with_commas(question.most_allowed), seeds,
-        with_commas(weighing.mean), with_commas(weighing.margin)));
+        name.empty() ? "the count" : "the case " + name, each(question.most_allowed), seeds, each(weighing.mean),
+        each(weighing.margin)));
   }
   question.noise = {question.change - weighing.change, fmt::format("the seed (as {} other seeds show)", seeds),
                     std::move(weighing.unsteady_functions)};

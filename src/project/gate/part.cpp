@@ -12,6 +12,7 @@ PartOfProfile::PartOfProfile(const Profile& whole, const Part& part, SourceText 
   std::set<std::string> names = part.inner_cases;
   names.insert(found->name);
   part_ = names.size() == 1 ? case_profile(whole, *found, source) : profile_of_cases(whole, names, source);
+  scale_to_iterations(*part_, part.iterations);
 }
 
 }  // namespace whittle

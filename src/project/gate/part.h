@@ -12,6 +12,7 @@ struct Part {
   std::string case_name;
   std::set<std::string> cases_left_out;
   std::set<std::string> inner_cases;  ///< Counted in with `case_name`, in a run that has them.
+  Count iterations = 1;               ///< The case's cost in any run is taken for so many.
 
   [[nodiscard]] bool is_whole() const { return case_name.empty() && cases_left_out.empty(); }
 };

@@ -43,13 +43,15 @@ std::vector<Change> pair_seeds(const Judgement& judgement, const Result& before,
 struct Rise {
   Count amount;
   Count base;
+  Count iterations;
 };
 
 /// The rises that decide the verdict.
 std::vector<Rise> judged_rises(const Judgement& judgement) {
   std::vector<Rise> rises;
   for (const Change& change : judgement.by_seed.empty() ? std::vector{judgement.change} : judgement.by_seed) {
-    rises.push_back({change.delta() - judgement.noise.amount, judgement.whole.value_or(change.before)});
+    rises.push_back(
+        {change.delta() - judgement.noise.amount, judgement.whole.value_or(change.before), judgement.iterations});
   }
   return rises;
 }
@@ -96,14 +98,14 @@ bool covers(const Acceptance& acceptance, const Judgement& judgement, const std:
 
 /// How many of the acceptances it takes, in order, to cover the change: 0 within the budget, and nothing beyond all.
 std::optional<size_t> acceptances_needed(Rise rise, const Limit& limit, const std::vector<Acceptance>& acceptances) {
-  const Count budget = limit.allowance(rise.base);
+  const Count budget = limit.allowance(rise.base, rise.iterations);
   if (rise.amount <= budget) return 0;
   // The limits are taken off the excess, because their sum could overflow.
   Count excess = rise.amount - budget;
   size_t needed = 0;
   for (const Acceptance& acceptance : acceptances) {
     ++needed;
-    excess -= acceptance.limit ? acceptance.limit->allowance(rise.base) : excess;
+    excess -= acceptance.limit ? acceptance.limit->allowance(rise.base, rise.iterations) : excess;
     if (excess <= 0) return needed;
   }
   return std::nullopt;
@@ -135,7 +137,7 @@ std::string accepting_limit(const std::vector<Rise>& rises) {
   Count amount = 0;
   for (const Rise& rise : rises) {
     percent = std::max(percent, 100.0 * static_cast<double>(rise.amount) / static_cast<double>(rise.base));
-    amount = std::max(amount, rise.amount);
+    amount = std::max(amount, ((rise.amount - 1) / rise.iterations) + 1);
   }
   if (std::isfinite(percent)) {
     const int decimals = std::clamp(1 - static_cast<int>(std::floor(std::log10(percent))), 0, 9);
@@ -161,7 +163,8 @@ std::vector<std::string> Judgement::events() const {
 Count Judgement::most_allowed() const {
   Count most = budget();
   for (const Acceptance& each : acceptances) {
-    most = saturated_sum(most, each.limit ? each.limit->allowance(whole.value_or(change.before)) : INT64_MAX);
+    most =
+        saturated_sum(most, each.limit ? each.limit->allowance(whole.value_or(change.before), iterations) : INT64_MAX);
   }
   return most;
 }
@@ -195,13 +198,14 @@ std::vector<Judgement> judge_budgets(const Benchmark& benchmark, const Result& b
                  {benchmark.name});
 }
 
-std::vector<Judgement> judge_case(const Benchmark& benchmark, const std::string& name, const Result& before,
-                                  const Result& after, const std::string& main_event,
+std::vector<Judgement> judge_case(const Benchmark& benchmark, const std::string& name, Count iterations,
+                                  const Result& before, const Result& after, const std::string& main_event,
                                   const std::vector<Acceptance>& acceptances) {
   const EventChange main = change_between(before, after, main_event);
   const Limit limit = main_event == name_of("Ir"_event) ? benchmark.max_increase_of(name) : benchmark.max_increase;
-  return decided(budgets_of(benchmark, before, after, main, limit, Scope::one_case), acceptances,
-                 {benchmark.name, printable(full_case_name(benchmark.name, name))});
+  std::vector<Judgement> judgements = budgets_of(benchmark, before, after, main, limit, Scope::one_case);
+  for (Judgement& judgement : judgements) judgement.iterations = iterations;
+  return decided(std::move(judgements), acceptances, {benchmark.name, printable(full_case_name(benchmark.name, name))});
 }
 
 std::vector<Judgement> judge_outside_cases(const Benchmark& benchmark, const Result& before, const Result& after,

@@ -46,6 +46,7 @@ struct Judgement {
   std::string name;  ///< What a trailer calls it: an event, "size" or "output".
   Change change;     ///< Under several seeds, between the median runs.
   Limit limit;
+  Count iterations = 1;         ///< Of a case. Every amount here is for all of them, but a limit is for each.
   std::vector<Change> by_seed;  ///< Empty for a single seed, and for the size.
   /// For what lies outside a run's cases: the old total of the whole run, of which a limit is then a share.
   std::optional<Count> whole;
@@ -61,7 +62,7 @@ struct Judgement {
   }
   /// The events whose sum it is about; none for the size and the output.
   [[nodiscard]] std::vector<std::string> events() const;
-  [[nodiscard]] Count budget() const { return limit.allowance(whole.value_or(change.before)); }
+  [[nodiscard]] Count budget() const { return limit.allowance(whole.value_or(change.before), iterations); }
   /// The largest rise that does not fail, with the trailers' limits.
   [[nodiscard]] Count most_allowed() const;
 
@@ -80,9 +81,10 @@ std::optional<Change> size_change(const Result& before, const Result& after);
 std::vector<Judgement> judge_budgets(const Benchmark& benchmark, const Result& before, const Result& after,
                                      const EventChange& main, const std::vector<Acceptance>& acceptances);
 
-/// The same for one case, whose own results these are. The size, the output and the peak belong to the benchmark.
-std::vector<Judgement> judge_case(const Benchmark& benchmark, const std::string& name, const Result& before,
-                                  const Result& after, const std::string& main_event,
+/// The same for one case, whose own results over so many iterations these are. The size, the output and the peak belong
+/// to the benchmark.
+std::vector<Judgement> judge_case(const Benchmark& benchmark, const std::string& name, Count iterations,
+                                  const Result& before, const Result& after, const std::string& main_event,
                                   const std::vector<Acceptance>& acceptances);
 
 /// As `judge_budgets`, but the events are those outside `cases`.

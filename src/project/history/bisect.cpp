@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "analysis/diff/per_iteration.h"
 #include "base/error.h"
 #include "project/gate/explanation.h"
 #include "project/history/culprit_search.h"
@@ -140,6 +141,9 @@ Bisection bisect(Config config, const BisectOptions& options, const ActivityObse
       Explainer(&reruns, measurer.config().benchmarks.front(), {&compared.old_profile, &compared.new_profile},
                 bisection.warnings, bisection.case_name)
           .by_own_lines(compared.diff);
+  const Count iterations = bisection.case_name.empty() ? 1 : iterations_of(compared.new_profile);
+  compared.diff = per_iteration(std::move(compared.diff), iterations);
+  if (compared.explanation) compared.explanation = per_iteration(std::move(*compared.explanation), iterations);
   return bisection;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "analysis/diff/per_iteration.h"
 #include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "base/error.h"
@@ -137,12 +138,15 @@ class StepTracer {
     const auto functions_at = [&](size_t point) {
       return options_.case_name ? std::nullopt : measurer_.store().function_costs(keys_[point]);
     };
-    explain_steps(history, options_.event, options_.explained_steps, functions_at, [&](const Step& step) {
-      mend(step.from);
-      mend(step.to);
-      const std::optional<Sides<Profile>> both = profiles_of(step);
-      return both ? std::optional(diff_profiles(both->front(), both->back(), options_.event)) : std::nullopt;
-    });
+    explain_steps(history, options_.event, options_.explained_steps, functions_at,
+                  [&](const Step& step) -> std::optional<ProfileDiff> {
+                    mend(step.from);
+                    mend(step.to);
+                    std::optional<Sides<Profile>> both = profiles_of(step);
+                    if (!both) return std::nullopt;
+                    const Count iterations = options_.case_name ? even_out_iterations(both->front(), both->back()) : 1;
+                    return per_iteration(diff_profiles(both->front(), both->back(), options_.event), iterations);
+                  });
   }
 
   void give_lines(BenchmarkHistory& history, std::vector<std::string>& warnings) const {

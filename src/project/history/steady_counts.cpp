@@ -13,9 +13,11 @@ SteadyChange steady_change(Measurer& measurer, const Sides<std::string>& commits
         {{{&measurer, Revision::of_commit(commits[from])}, {&measurer, Revision::of_commit(commits[opposite(from)])}}});
     const Sides<Profile> profiles = reruns.profiles(benchmark);
     const NoiseFinder finder(benchmark, {&profiles[old_side], &profiles[new_side]});
-    Question question{&part, {event}, sign * observed, threshold};
+    Part whole_pass = part;
+    if (const Case* found = find_case(profiles[new_side], part.case_name)) whole_pass.iterations = found->iterations;
+    Question question{&whole_pass, {event}, sign * observed * whole_pass.iterations, threshold * whole_pass.iterations};
     if (finder.is_in_doubt(question)) finder.answer({&question, 1}, &reruns, warnings);
-    question.noise.amount *= sign;
+    question.noise.amount = sign * for_iterations(question.noise.amount, whole_pass.iterations);
     return SteadyChange{observed - question.noise.amount, question.noise};
   };
   const Count sign = observed < 0 ? -1 : 1;

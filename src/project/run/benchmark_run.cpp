@@ -100,7 +100,9 @@ BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& p
     return failed_because(Status::run_failed, std::move(*reason));
   }
   Result result = result_of(profile);
-  result.output_hash = output.hash_ignoring(place.built.empty() ? place.root : place.built);
+  // A harness prints times, which differ after any change.
+  if (options.settings.harness == protocol::Harness::none)
+    result.output_hash = output.hash_ignoring(place.built.empty() ? place.root : place.built);
   describe_objects(profile, place, result);
   return {std::move(result), std::move(profile)};
 }

@@ -21,7 +21,7 @@ std::optional<Count> Result::total(std::string_view event) const {
 
 std::string_view Result::failure_headline() const { return std::string_view(failure).substr(0, failure.find('\n')); }
 
-Result Result::of_case(const std::string& name, const std::set<std::string>& inner) const {
+Result Result::of_case(const std::string& name, const std::set<std::string>& inner, Count iterations) const {
   if (!ok()) return *this;
   const auto found = cases.find(valid_utf8(name));
   if (found == cases.end()) return {.status = Status::run_failed, .failure = "the benchmark has no case " + name};
@@ -36,9 +36,9 @@ Result Result::of_case(const std::string& name, const std::set<std::string>& inn
       add_costs(part.totals_by_seed[seed], more->second.totals_by_seed[seed]);
     }
   }
-  for (Count& count : part.totals) count /= whole.iterations;
+  for (Count& count : part.totals) count = for_iterations(count, whole.iterations, iterations);
   for (Costs& costs : part.totals_by_seed) {
-    for (Count& count : costs) count /= whole.iterations;
+    for (Count& count : costs) count = for_iterations(count, whole.iterations, iterations);
   }
   return part;
 }

@@ -56,9 +56,10 @@ struct Result {
   [[nodiscard]] std::string_view failure_headline() const;
 
   // These two give only events and totals.
-  /// For one iteration. It is a failure where the run was one, or had no such case. Those of `inner` that it had
+  /// For so many iterations. It is a failure where the run was one, or had no such case. Those of `inner` that it had
   /// are counted in.
-  [[nodiscard]] Result of_case(const std::string& name, const std::set<std::string>& inner = {}) const;
+  [[nodiscard]] Result of_case(const std::string& name, const std::set<std::string>& inner = {},
+                               Count iterations = 1) const;
   [[nodiscard]] Result without_cases(const std::set<std::string>& names) const;
 
   bool operator==(const Result&) const = default;

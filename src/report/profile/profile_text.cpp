@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/miss_rates.h"
 #include "base/text.h"
@@ -63,6 +64,10 @@ std::pair<Cell::Shorten, Cell::Shorten> label_shorteners(GroupBy by) {
   if (by == GroupBy::line) return {shortened_path, shortened_function};
   if (by == GroupBy::file || by == GroupBy::object) return {shortened_path, shortened_path};
   return {shortened, shortened};
+}
+
+std::string runs_text(const RollupRow& row) {
+  return row.runs.value_or(0) != 0 ? (row.runs_are_inferred ? "~" : "") + with_commas(*row.runs) : "";
 }
 
 /// A row for each function that was folded into that of `row`, with its name under the name of that one.
@@ -128,6 +133,9 @@ std::string totals_text(const Profile& profile, const Terminal& terminal) {
                    {std::string(event_label(name)), Colour::dim}});
   }
   std::string text = heading_line(profile, terminal) + table.render(terminal, 2);
+  if (const Count iterations = iterations_of(profile); iterations != 1) {
+    text += terminal.paint(Colour::dim, fmt::format("  in {} iterations", with_commas(iterations))) + '\n';
+  }
   if (rates.empty()) return text;
   const std::string estimate = fmt::format("\n  {} = {}.\n  It ranks code by likely time, and is no measurement.\n",
                                            estimate_name, estimate_formula(profile));
@@ -140,15 +148,17 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
   const std::optional<size_t> rep_column = profile.find_event("Rep"_event);
   const bool has_rep = rep_column && rollup.events[event] == name_of("Ir"_event);
   const size_t rep = rep_column.value_or(0);
-  TextTable table({{rollup.events[event], Align::right},
-                   {"share", Align::right},
-                   {std::string(name_of("Rep"_event)), Align::right},
-                   {"inclusive", Align::right},
-                   {"share", Align::right},
-                   {std::string(calls_heading(rollup.by)), Align::right},
-                   expendable(1, rollup.by == GroupBy::line ? "runs" : "entries"),
-                   {std::string(group_names.at(static_cast<size_t>(rollup.by))), Align::left, true},
-                   {std::string(second_heading(rollup.by)), Align::left, true}});
+  const bool has_iterations = rollup.by == GroupBy::test_case && is_of_harness(profile);
+  TextTable table(
+      {{rollup.events[event], Align::right},
+       {"share", Align::right},
+       {std::string(name_of("Rep"_event)), Align::right},
+       {"inclusive", Align::right},
+       {"share", Align::right},
+       {std::string(calls_heading(rollup.by)), Align::right},
+       has_iterations ? Column{"each", Align::right} : expendable(1, rollup.by == GroupBy::line ? "runs" : "entries"),
+       {std::string(group_names.at(static_cast<size_t>(rollup.by))), Align::left, true},
+       {std::string(second_heading(rollup.by)), Align::left, true}});
   Count total = 0;
   for (const RollupRow& row : rollup.rows) total += rollup.self[row.costs][event];
 
@@ -172,7 +182,7 @@ std::string rollup_text(const Profile& profile, const Rollup& rollup, size_t lim
                    rollup.inclusive ? (row.inclusive_at_least ? ">=" : "") + with_commas(inclusive) : "",
                    rollup.inclusive ? share_text(inclusive, total) : "",
                    row.calls.value_or(0) != 0 ? with_commas(*row.calls) : "",
-                   row.runs.value_or(0) != 0 ? (row.runs_are_inferred ? "~" : "") + with_commas(*row.runs) : "",
+                   has_iterations ? with_commas(for_iterations(self[event], row.calls.value_or(1))) : runs_text(row),
                    {name, Colour::cyan, shorten_name},
                    {place, Colour::dim, shorten_place}});
     constexpr size_t folded_rows = 3;

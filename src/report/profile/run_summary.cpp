@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/rollup/cases.h"
 #include "analysis/rollup/rollup.h"
 #include "base/text.h"
 #include "output/text_table.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr size_t summary_libraries = 2;
 constexpr size_t summary_functions = 8;
+constexpr size_t summary_benchmarks = 25;
 
 std::string sizes_text(const std::optional<LoadedSizes>& sizes) {
   if (!sizes) return "";
@@ -114,7 +116,12 @@ std::string run_summary(const Profile& profile, Rollup functions, const std::opt
   // A summary is for reading even in a log, and C++ names can be pages long, so it always has a width.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
   std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
-  if (!variation || variation->identical()) {
+  if (is_of_harness(profile)) {
+    const Rollup benchmarks = roll_up(profile, {GroupBy::test_case, profile.column_of("Ir"_event)});
+    text += rollup_text(profile, benchmarks, summary_benchmarks, screen) + '\n';
+    text += screen.paint(Colour::dim, "`whittle report --by case` lists them all, and `--case NAME` looks into one.") +
+            '\n';
+  } else if (!variation || variation->identical()) {
     text += rollup_text(profile, with_loader_as_one_row(profile, std::move(functions)), summary_functions, screen);
     text += '\n' + inlining_line(profile, screen);
   }

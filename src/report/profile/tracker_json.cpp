@@ -1,5 +1,6 @@
 #include "report/profile/tracker_json.h"
 
+#include "analysis/rollup/cases.h"
 #include "output/json_writer.h"
 
 namespace whittle {
@@ -27,7 +28,12 @@ std::vector<TrackedBenchmark> tracked_benchmarks(const Profile& profile, const s
     benchmarks.front().measures.push_back({"code-bytes", profile.objects.front().sizes->text});
   }
   for (const Region& region : profile.regions) {
-    if (region.entries > 0) add(name + '/' + region.name, region.costs);
+    if (region.entries == 0) continue;
+    Costs costs = region.costs;
+    if (const Case* each = find_case(profile, region.name)) {
+      for (Count& cost : costs) cost = for_iterations(cost, each->iterations);
+    }
+    add(name + '/' + region.name, costs);
   }
   return benchmarks;
 }

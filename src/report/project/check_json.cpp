@@ -1,3 +1,4 @@
+#include "analysis/diff/per_iteration.h"
 #include "report/diff/diff_report.h"
 #include "report/project/check_report.h"
 #include "report/project/comparison_report.h"
@@ -9,6 +10,8 @@ void write_budgets(JsonWriter& json, const JudgedPart& part) {
   json.key("budgets").objects(part.judgements, [&](const Judgement& judgement) {
     json.field("what", judgement.label());
     if (judgement.whole) json.field("outside_cases", true);
+    // These are the exact counts that were judged.
+    if (judgement.iterations != 1) json.field("iterations", judgement.iterations);
     write_change(json, judgement.change);
     json.field("allowed", judgement.budget());
     json.field("verdict", verdict_name(judgement.verdict));
@@ -30,7 +33,7 @@ void write_case(JsonWriter& json, const JudgedPart& part) {
   if (part.judgements.empty()) {
     write_lone_count(json, part);
   } else {
-    write_change(json, part.judgements.front().change);
+    write_change(json, per_iteration(part.judgements.front().change, part.part.iterations));
   }
   write_budgets(json, part);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/diff/per_iteration.h"
 #include "base/text.h"
 #include "report/diff/diff_report.h"
 #include "report/project/comparison_report.h"
@@ -14,12 +15,14 @@ namespace {
 
 using Cells = decltype(BudgetRow::cells);
 
-Cells cells_of(const std::string& name, const std::string& what, const Change& change) {
+/// The share is that of the exact counts.
+Cells cells_of(const std::string& name, const std::string& what, const Change& change, Count iterations = 1) {
+  const Change shown = per_iteration(change, iterations);
   return {name,
           what,
-          with_commas(change.before),
-          with_commas(change.after),
-          delta_text(change.delta()),
+          with_commas(shown.before),
+          with_commas(shown.after),
+          delta_text(shown.delta()),
           percent_change_text(change.delta(), change.before)};
 }
 
@@ -41,10 +44,15 @@ bool adds_nothing(const Judgement& judgement, const JudgedPart& part) {
 }
 
 void add_rows(std::vector<BudgetRow>& rows, const std::string& name, const Judgement& judgement) {
-  const std::string what = judgement.label() + (judgement.whole ? " outside cases" : "");
+  std::string what = judgement.label();
+  if (judgement.whole) what += " outside cases";
+  if (judgement.iterations != 1) what += " each";
+  const auto cells = [&](const std::string& remark, const Change& change) {
+    return cells_of(name, what + remark, change, judgement.iterations);
+  };
   const bool is_output = judgement.quantity == Quantity::output;
   const bool is_notable = judgement.verdict != Verdict::pass || has_telling_noise(judgement);
-  BudgetRow row{is_output ? Cells{name, what} : cells_of(name, what, judgement.change), judgement.verdict, is_notable};
+  BudgetRow row{is_output ? Cells{name, what} : cells("", judgement.change), judgement.verdict, is_notable};
   std::string& budget = row.cells[budget_headings.size() - 2];
   std::string& words = row.cells.back();
   words = verdict_words(judgement.verdict);
@@ -56,7 +64,7 @@ void add_rows(std::vector<BudgetRow>& rows, const std::string& name, const Judge
     rows.push_back(std::move(row));
   } else {
     const Change steady{judgement.change.before, judgement.change.after - judgement.noise.amount};
-    BudgetRow without{cells_of(name, what + ", less noise", steady), judgement.verdict, true};
+    BudgetRow without{cells(", less noise", steady), judgement.verdict, true};
     without.cells.back() = std::exchange(words, "");
     without.cells[budget_headings.size() - 2] = std::exchange(budget, "");
     row.verdict = Verdict::pass;
@@ -66,8 +74,8 @@ void add_rows(std::vector<BudgetRow>& rows, const std::string& name, const Judge
   if (judgement.by_seed.empty()) return;
   const auto [best, worst] = std::ranges::minmax(judgement.by_seed, {}, &Change::delta);
   if (best.delta() == worst.delta()) return;
-  rows.push_back({cells_of(name, what + ", best seed", best), Verdict::pass, is_notable});
-  rows.push_back({cells_of(name, what + ", worst seed", worst), Verdict::pass, is_notable});
+  rows.push_back({cells(", best seed", best), Verdict::pass, is_notable});
+  rows.push_back({cells(", worst seed", worst), Verdict::pass, is_notable});
 }
 
 BudgetRow row_without_judgement(const std::string& name, const JudgedPart& part) {
@@ -110,7 +118,8 @@ std::vector<BudgetRow> budget_rows(const Check& check) {
       const std::string name = check.name_of(index, part);
       if (part.judgements.empty()) rows.push_back(row_without_judgement(name, part));
       for (const Judgement& judgement : part.judgements) {
-        if (!adds_nothing(judgement, part)) add_rows(rows, name, judgement);
+        const bool is_empty_rest = judgement.whole && judgement.change == Change();
+        if (!adds_nothing(judgement, part) && !is_empty_rest) add_rows(rows, name, judgement);
       }
     }
     // The size is shown even where it has no budget.
@@ -173,9 +182,10 @@ std::vector<std::string> noise_sentences(const Check& check, const Quote& quote)
     for (const Judgement& judgement : part.judgements) {
       if (!has_telling_noise(judgement) || adds_nothing(judgement, part)) continue;
       const Noise& noise = judgement.noise;
+      const auto each = [&](Count cost) { return delta_text(for_iterations(cost, judgement.iterations)); };
       by_size.emplace(std::abs(noise.amount),
-                      fmt::format("In {}, {} of the {} {} is noise from {}.", quote(name), delta_text(noise.amount),
-                                  delta_text(judgement.change.delta()), judgement.label(), noise_words(noise, quote)));
+                      fmt::format("In {}, {} of the {} {} is noise from {}.", quote(name), each(noise.amount),
+                                  each(judgement.change.delta()), judgement.label(), noise_words(noise, quote)));
     }
   });
   const auto sentences = by_size | std::views::values;

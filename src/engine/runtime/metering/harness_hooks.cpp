@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/runtime/arena/run_state.h"
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/metering/phases.h"
 #include "engine/runtime/system/program_memory.h"
@@ -53,6 +54,8 @@ class StoppedThread final : public Guest {
   void set_timer(bool runs) override {
     (thread_.regions.has_own_timer ? thread_.regions.collecting : space_.harness.shared_timer_runs) = runs;
   }
+
+  void skip_time(int64_t nanoseconds) override { run_state->virtual_nanoseconds += nanoseconds; }
 
   [[noreturn]] void refuse(std::string_view reason) override { engine::refuse(reason); }
 

@@ -82,8 +82,9 @@ void serve_request(Thread& thread) {
   const std::optional<Words> words = read_program<Words>(thread.registers.address(x86::Reg::rax));
   if (!words) return;
   start_running_total_if_due(thread);
-  // A harness's timer decides what is counted, whatever else the program has been prepared for.
-  if (settings().follows_timer() && words->code != region_begin && words->code != region_end) return;
+  // A harness's timer decides what is counted and under which name, whatever else the program has been prepared for.
+  const bool is_about_region = words->code == region_begin || words->code == region_end;
+  if (settings().follows_timer() && !(is_about_region && settings().selects_regions())) return;
   switch (words->code) {
     case running_on_valgrind:
       if (settings().poses_as_valgrind) thread.registers[x86::Reg::rdx] = 1;

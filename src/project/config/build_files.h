@@ -1,0 +1,26 @@
+#pragma once
+
+// Enough of a reading of other tools' files for `whittle init` to guess from.
+
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace whittle {
+
+using Words = std::vector<std::string>;
+
+/// The words of a build file's lines, without its comments and punctuation.
+std::vector<Words> lines_of_words(const Path& file, std::string_view punctuation);
+
+/// Each is its name, in lower case, and then its arguments, with `${PROJECT_NAME}` filled in where the file says it.
+std::vector<Words> cmake_commands(const Path& file);
+
+/// Each is a target and then its prerequisites, with the variables that the file plainly sets filled in.
+std::vector<Words> make_rules(const Path& file);
+
+/// Empty where the folder has none.
+Path makefile_in(const Path& folder);
+
+}  // namespace whittle

@@ -1,0 +1,199 @@
+#include "project/config/suite_search.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace whittle {
+namespace {
+
+namespace fs = std::filesystem;
+using absl::StrContains;
+using protocol::Harness;
+
+bool holds_other_code(const Path& folder) {
+  static const std::set<std::string> names{"3rdparty",    "_deps",        "deps",       "extern",
+                                           "external",    "node_modules", "target",     "testdata",
+                                           "third-party", "third_party",  "thirdparty", "vendor"};
+  const std::string name = folder.filename();
+  std::error_code error;
+  return name.starts_with('.') || names.contains(name) || fs::exists(folder / ".git", error) ||
+         fs::exists(folder / "CMakeCache.txt", error) || fs::exists(folder / "pyvenv.cfg", error);
+}
+
+/// Relative to `folder`, and in order. Of a huge tree, only a part.
+std::set<Path> own_files(const Path& folder) {
+  constexpr size_t most = 100'000;
+  std::set<Path> files;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+  for (; entry != end(entry) && files.size() < most; entry.increment(error)) {
+    if (entry->is_directory(error) && holds_other_code(entry->path())) entry.disable_recursion_pending();
+    if (entry->is_regular_file(error)) files.insert(entry->path().lexically_relative(folder));
+  }
+  return files;
+}
+
+class Search {
+ public:
+  explicit Search(const Path& folder) : folder_(folder), files_(own_files(folder)) {}
+
+  FoundSuites run() && {
+    if (files_.contains("Cargo.toml")) look_in_cargo();
+    if (found_.suites.empty() && files_.contains("go.mod")) look_in_go();
+    if (found_.suites.empty() && files_.contains("CMakeLists.txt")) look_in_cmake();
+    if (found_.suites.empty()) look_in_makefile();
+    if (found_.suites.empty()) look_in_python();
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] std::string text_of(const Path& file) const {
+    return files_.contains(file) ? try_read_file(folder_ / file).value_or("") : "";
+  }
+
+  void add(FoundSuite suite) {
+    if (std::ranges::count(found_.suites, suite.name, &FoundSuite::name) == 0)
+      found_.suites.push_back(std::move(suite));
+  }
+
+  /// Adds `program` if this source of it has benchmarks, and returns whether it has.
+  bool add_cpp(const std::string& program, const Path& source) {
+    const std::string text = text_of(source.lexically_normal());
+    const std::string name = Path(program).filename();
+    if (!StrContains(text, "BENCHMARK")) return false;
+    if (StrContains(text, "benchmark/benchmark.h") || StrContains(text, "benchmark::State")) {
+      add({name, {program}, Harness::google_benchmark});
+    } else if (StrContains(text, "catch2/") || StrContains(text, "catch.hpp") ||
+               StrContains(text, "catch_amalgamated")) {
+      // Test cases with this tag run only where they are asked for.
+      add({name, StrContains(text, "[!benchmark]") ? Words{program, "[!benchmark]"} : Words{program}, Harness::catch2});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void look_in_cmake() {
+    const std::string programs = "build/whittle/bin/";
+    std::set<std::string> executables;
+    std::set<std::string> targets;
+    std::set<std::string> options;
+    for (const Path& file : files_) {
+      if (file.filename() != "CMakeLists.txt") continue;
+      for (const Words& command : cmake_commands(folder_ / file)) {
+        const std::string& name = command[1];
+        if (StrContains(name, '$')) continue;
+        if (command[0] == "option" && StrContains(name, "BENCH")) options.insert("-D" + name + "=ON");
+        const auto has_benchmarks = [&](const std::string& source) {
+          return add_cpp(programs + name,
+                         file.parent_path() / with_replaced(source, "${CMAKE_CURRENT_SOURCE_DIR}/", ""));
+        };
+        const auto is_library = [](const std::string& word) { return word.starts_with("benchmark::benchmark"); };
+        if (command[0] == "add_executable") {
+          executables.insert(name);
+          if (std::ranges::any_of(command, has_benchmarks)) targets.insert(name);
+        } else if (command[0] == "target_link_libraries" && executables.contains(name) &&
+                   std::ranges::any_of(command, is_library)) {
+          add({name, {programs + name}, Harness::google_benchmark});
+          targets.insert(name);
+        }
+      }
+    }
+    found_.kind = "CMake";
+    found_.build = fmt::format(
+        "cmake -B build/whittle -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=\"$PWD/{}\" {}{}&& "
+        "cmake --build build/whittle -j $(nproc) --target {}",
+        programs, shell_quoted(Words(options.begin(), options.end())), options.empty() ? "" : " ",
+        shell_quoted(Words(targets.begin(), targets.end())));
+  }
+
+  void look_in_makefile() {
+    Words targets;
+    for (const Words& rule : make_rules(makefile_in(folder_))) {
+      const auto has_benchmarks = [&](Path source) {
+        return std::ranges::any_of(std::array{".cpp", ".cc", ".cxx"}, [&](const char* extension) {
+          return source.has_extension() && add_cpp("./" + rule[0], source.replace_extension(extension));
+        });
+      };
+      if (!rule[0].ends_with(".o") && !StrContains(rule[0], '$') &&
+          std::any_of(rule.begin() + 1, rule.end(), has_benchmarks))
+        targets.push_back(rule[0]);
+    }
+    found_.kind = "Make";
+    found_.build = "make -j $(nproc) " + shell_quoted(targets);
+  }
+
+  /// Cargo puts a hash in each program's name, and tells that only in its messages.
+  void look_in_cargo() {
+    Words builds;
+    for (const Path& file : files_) {
+      if (file.filename() != "Cargo.toml" || !StrContains(text_of(file), "criterion")) continue;
+      std::string table;
+      for (const Words& words : lines_of_words(folder_ / file, "=\"'")) {
+        if (words[0].starts_with('[')) table = words[0];
+        if (table != "[[bench]]" || words[0] != "name" || words.size() != 2) continue;
+        const std::string program = "target/whittle-" + words[1];
+        add({words[1], {program}, Harness::criterion});
+        builds.push_back(fmt::format(
+            R"sh(cp "$(cargo bench --no-run --target-dir target --message-format json-render-diagnostics {} | sed -n 's/.*"kind":."bench".*"executable":"\([^"]*\)".*/\1/p')" {})sh",
+            shell_quoted({"--manifest-path", file, "--bench", words[1]}), shell_quoted({program})));
+      }
+    }
+    found_.kind = "Cargo";
+    found_.build = "export CARGO_PROFILE_BENCH_DEBUG=true && " + absl::StrJoin(builds, " && ");
+  }
+
+  /// A package's tests expect to start in its own folder.
+  void look_in_go() {
+    std::set<Path> packages;
+    for (const Path& file : files_) {
+      if (file.native().ends_with("_test.go") && StrContains(text_of(file), "\nfunc Benchmark"))
+        packages.insert(file.parent_path());
+    }
+    Words builds;
+    for (const Path& package : packages) {
+      const std::string name = package.empty() ? folder_.filename() : package;
+      const Path program = "bin/" + with_replaced(name, "/", "-") + ".test";
+      builds.push_back(shell_quoted({"go", "test", "-c", "-o", program, "./" + package.native()}));
+      add({name,
+           package.empty()
+               ? Words{program}
+               : Words{"env", "-C", package, program.lexically_relative(package), "-test.run=^$", "-test.bench=."},
+           Harness::go});
+    }
+    found_.kind = "Go";
+    found_.build = absl::StrJoin(builds, " && ");
+  }
+
+  void look_in_python() {
+    Words command{"python3", "-m", "pytest"};
+    for (const Path& file : files_) {
+      if (file.extension() != ".py" || file.filename() == "conftest.py") continue;
+      const auto takes_fixture = [](const Words& line) {
+        return line.size() > 2 && line[0] == "def" && line[1].starts_with("test") &&
+               std::ranges::count(line, "benchmark") != 0;
+      };
+      if (std::ranges::any_of(lines_of_words(folder_ / file, "(),:"), takes_fixture)) command.push_back(file);
+    }
+    if (command.back() != "pytest") add({"pytest", command, Harness::pytest});
+    found_.kind = "Python";
+    found_.build =
+        StrContains(text_of("setup.py"), "ext_modules") ? "python3 setup.py --quiet build_ext --inplace" : "true";
+  }
+
+  const Path& folder_;
+  const std::set<Path> files_;
+  FoundSuites found_;
+};
+
+}  // namespace
+
+FoundSuites find_suites(const Path& folder) { return Search(folder).run(); }
+
+}  // namespace whittle

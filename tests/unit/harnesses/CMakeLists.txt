@@ -1,0 +1,1 @@
+whittle_unit_test(harnesses suite_test.cpp)
