@@ -112,6 +112,10 @@ class Goroutines(GoScenario):
             costs.add(self.report()["totals"]["Ir"])
         self.assertEqual(len(costs), 1, costs)
 
+    def test_one_preemption_straight_after_another_loses_no_call(self):
+        result = self.count(go_program("goroutines"), "pestered", options=("--calls", "--env", "GOMAXPROCS=3"))
+        self.assertEqual(self.functions()["main.empty"]["calls"], int(result.stdout))
+
     def test_without_the_symbol_table(self):
         self.count(go_program("goroutines", "-ldflags=-s -w"), "grows", options=("--calls", "--region", "main.grows"))
         self.assertEqual(self.calls_of_work("main.grows"), CALLS["grows"][1])

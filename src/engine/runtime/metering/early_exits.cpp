@@ -30,12 +30,13 @@ void restore_registers(Thread& thread, const Mark& mark) {
   }
 }
 
-}  // namespace
-
+/// Whether the thread is at the first instruction of a function that the call tree has open, as after a loop to there.
 bool is_at_start_of_open_call(Thread& thread) {
   const uint32_t function = settings().calls ? LockedSpace()->cache.function_at(thread.position.pc) : 0;
   return function != 0 && thread.meter.current_call_tree()->is_innermost(thread.registers.stack_pointer(), function);
 }
+
+}  // namespace
 
 void leave_block_early(Thread& thread, CacheAddress code) {
   const Mark* mark = published_code().fragments.mark_at(code);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/runtime/metering/bank_choice.h"
-#include "engine/runtime/metering/early_exits.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/tasks/space.h"
 
@@ -73,14 +72,13 @@ void end_preemption(Thread& thread) {
   take_calls_up(thread, std::move(*running.preempted));
   running.preempted.reset();
   Slot<SLOT_CALL_SITE>::set(running.preempted_call_site);
-  thread.position.reentry.is_at_function_start = is_at_start_of_open_call(thread);
 }
 
-bool is_go_handler(Address handler) {
+GoRole role_at(Address function) {
   const LockedSpace space;
-  const Mapping* const mapping = space->memory.find(handler);
-  const Hook* const hook = mapping == nullptr ? nullptr : hook_at(space->images.of(*mapping).hooks, handler);
-  return hook != nullptr && hook->go_role == GoRole::handles_signal;
+  const Mapping* const mapping = space->memory.find(function);
+  const Hook* const hook = mapping == nullptr ? nullptr : hook_at(space->images.of(*mapping).hooks, function);
+  return hook == nullptr ? GoRole::none : hook->go_role;
 }
 
 }  // namespace
@@ -117,23 +115,25 @@ void leave_go_function(Thread& thread, GoRole role) {
 
 bool enter_go_handler(Thread& thread, Address handler, Address signal_frame) {
   ThreadGoroutine& state = thread.goroutine;
-  if (!state.has_run_go() || state.interruption || !is_go_handler(handler)) return false;
+  if (!state.has_run_go() || state.interruption || role_at(handler) != GoRole::handles_signal) return false;
   state.interruption = {signal_frame, thread.position.pc, set_calls_aside(thread)};
   choose_bank(thread);
   return true;
 }
 
-bool leave_go_handler(Thread& thread, Address signal_frame) {
+bool leave_go_handler(Thread& thread, Address signal_frame, bool was_at_function_start) {
   ThreadGoroutine& state = thread.goroutine;
   if (!state.interruption || state.interruption->signal_frame != signal_frame) return false;
   take_calls_up(thread, std::move(state.interruption->calls));
-  // The handler has added a call, to preempt or to panic, which no instruction has made.
-  if (state.interruption->pc != thread.position.pc) {
-    state.running.preempted_call_site = Slot<SLOT_CALL_SITE>::get();
-    Slot<SLOT_CALL_SITE>::set(0);
-  }
+  const bool has_added_call = state.interruption->pc != thread.position.pc;
   state.interruption.reset();
   choose_bank(thread);
+  if (!has_added_call) return true;
+  // The call is to preempt or to panic, and no instruction has made it.
+  state.running.preempted_call_site = Slot<SLOT_CALL_SITE>::get();
+  Slot<SLOT_CALL_SITE>::set(0);
+  // A return to a function's first instruction will count as a call of it.
+  if (was_at_function_start && role_at(thread.position.pc) == GoRole::preempts) thread.meter.take_back_call();
   return true;
 }
 

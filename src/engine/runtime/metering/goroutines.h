@@ -26,7 +26,7 @@ void leave_go_function(Thread& thread, protocol::GoRole role);
 /// These two return false, and do nothing, unless the handler is Go's. The first needs the interrupted `pc`, and the
 /// second the one at which the thread goes on.
 bool enter_go_handler(Thread& thread, Address handler, Address signal_frame);
-bool leave_go_handler(Thread& thread, Address signal_frame);
+bool leave_go_handler(Thread& thread, Address signal_frame, bool was_at_function_start);
 
 /// How far the stack pointer is below the top of the running goroutine's stack; 0 if it is on any other stack.
 uint64_t depth_in_goroutine(const Thread& thread);

@@ -133,14 +133,16 @@ bool leave_handler(Thread& thread) {
   thread.position.pc = Address{context->registers[REG_RIP]};
   set_alternate_stack(thread, context->stack);
 
+  bool was_at_function_start = false;
   // Unless the handler has changed where to go on, the thread can go back into the block that it left.
   if (Interruption& interruption = interruption_for(thread, frame_at); interruption.frame == frame_at) {
     interruption.frame = Address::null;
     Slot<SLOT_CALL_SITE>::set(interruption.call_site);
     thread.heap.replace_allocation(interruption.allocation);
+    was_at_function_start = interruption.reentry.is_at_function_start;
     if (interruption.pc == thread.position.pc) thread.position.reentry = interruption.reentry;
   }
-  if (!leave_go_handler(thread, frame_at)) {
+  if (!leave_go_handler(thread, frame_at, was_at_function_start)) {
     if (models::CallTree* calls = thread.meter.current_call_tree())
       calls->load_stack_pointer(registers.stack_pointer());
   }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -147,6 +148,28 @@ func inGoroutines(count int, body func()) {
 	group.Wait()
 }
 
+//go:noinline
+func empty() {}
+
+// The collector preempts several times in each cycle, so some signals come just as the last has been dealt with.
+func pester() {
+	var done int32
+	go func() {
+		for i := 0; i < 60; i++ {
+			runtime.GC()
+		}
+		atomic.StoreInt32(&done, 1)
+	}()
+	calls := 0
+	for ; atomic.LoadInt32(&done) == 0; calls += 4 {
+		empty()
+		empty()
+		empty()
+		empty()
+	}
+	os.Stdout.WriteString(strconv.Itoa(calls))
+}
+
 func main() {
 	switch os.Args[1] {
 	case "grows":
@@ -180,6 +203,8 @@ func main() {
 		}()
 		inGoroutines(2, func() { spins(12000000) })
 		atomic.StoreInt32(&done, 1)
+	case "pestered":
+		pester()
 	case "panics":
 		inGoroutines(3, catches)
 	case "recovers":
