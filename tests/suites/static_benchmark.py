@@ -9,7 +9,7 @@ from pathlib import Path
 from debian import Archive
 
 with tempfile.TemporaryDirectory() as scratch:
-    source = Archive(Path(scratch)).source("benchmark")
+    source = Archive(Path(scratch)).source("benchmark", patched=False)
     build = source / "static"
     subprocess.run(["cmake", "-S", source, "-B", build, "--log-level=WARNING", "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
                     "-DBENCHMARK_ENABLE_TESTING=OFF", "-DBENCHMARK_ENABLE_WERROR=OFF"], check=True)

@@ -38,7 +38,8 @@ class Catch2 final : public Driver {
   void enter(uint8_t hook, Guest& guest, Suite& suite) override {
     switch (hook) {
       case begin_test:
-        test_ = read_cpp_string(guest, guest.read<Address>(guest.address_in(rsi))) + '/';
+        // The first argument is where the result goes. A handle starts with a pointer to what starts with the name.
+        test_ = read_cpp_string(guest, guest.read<Address>(guest.address_in(rdx))) + '/';
         return;
       case prepare:
         return suite.select(test_ + guest.read_text(guest.address_in(rsi), guest[rdx]));
