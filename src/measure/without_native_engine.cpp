@@ -7,6 +7,7 @@ namespace whittle {
 
 const bool has_native_engine = false;
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one changes them.
 Measurement run_native_engine(RunOptions /*options*/, Environment /*environment*/) {
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
 }

@@ -149,6 +149,8 @@ class Forms(GoogleBenchmark):
                          {"Fixed/body": 3})
         alone = self.count(options=["--only-case", "old_style", "--calls"])
         self.assertEqual(alone["each"], {"old_style": expected["old_style"]})
+        [own] = [row for row in alone["rows"] if row["name"].startswith("old_style")]
+        self.assertEqual(own["inclusive"], alone["totals"])
         self.assertEqual([row["calls"] for row in alone["rows"] if row["name"] == "steps"], [10])
         self.assertEqual(set(self.count("--benchmark_filter=^Fixed", options=["--region", "steps"])["each"].items()),
                          {("Fixed/body/steps", 222)})

@@ -2,6 +2,8 @@
 // pointer to the timer. The timer's `start` and `finish` are virtual, but the compiler may guess them and inline them
 // behind a test of the table, and a shared library does not export them. So the timer is given another table, of
 // detours. That table lies in the timer itself, in the two words that those functions are about to fill with the time.
+//
+// In a file with only one benchmark, the compiler guesses the benchmark's function too. That gets the same treatment.
 
 #include <algorithm>
 
@@ -12,7 +14,7 @@ namespace {
 
 using enum x86::Reg;
 
-enum Hook : uint8_t { prepare, prepare_in_2, begin_test, call, fail, test_clock, start, finish };
+enum Hook : uint8_t { prepare, prepare_in_2, begin_test, call, fail, test_clock, run, start, finish, detoured_call };
 constexpr auto hooks = std::to_array<HookedFunction>({
     {"18benchmarkPreparing", "Catch::RunContext::benchmarkPreparing(Catch::StringRef)"},
     {"18benchmarkPreparing", "Catch::RunContext::benchmarkPreparing(std::*)"},
@@ -21,6 +23,7 @@ constexpr auto hooks = std::to_array<HookedFunction>({
      "Catch::Benchmark::Detail::BenchmarkFunction::model<*>::call(Catch::Benchmark::Chronometer) const"},
     {"15benchmarkFailed", "Catch::RunContext::benchmarkFailed(*)"},
     {"6Detail10resolution", "*Catch::Benchmark::Detail::resolution<*>(int)"},
+    {"9Benchmark9Benchmark3run", "void Catch::Benchmark::Benchmark::run<*>()"},
 });
 
 struct Timer {
@@ -33,6 +36,14 @@ struct TimerTable {
   Address finish;
 };
 
+struct FunctionTable {
+  std::array<Address, 2> type;  ///< What lies before the functions.
+  Address call;
+  std::array<Address, 3> others;
+};
+/// The program reads this, so it must fall in the same set of a simulated cache wherever the runtime is loaded.
+alignas(4096) constinit FunctionTable detoured_table{};
+
 class Catch2 final : public Driver {
  public:
   void enter(uint8_t hook, Guest& guest, Suite& suite) override {
@@ -41,10 +52,16 @@ class Catch2 final : public Driver {
         // The first argument is where the result goes. A handle starts with a pointer to what starts with the name.
         test_ = read_cpp_string(guest, guest.read<Address>(guest.address_in(rdx))) + '/';
         return;
+      case run:
+        return detour_function(guest);
       case prepare:
-        return suite.select(test_ + guest.read_text(guest.address_in(rsi), guest[rdx]));
+        suite.select(test_ + guest.read_text(guest.address_in(rsi), guest[rdx]));
+        return guest.await_return();
       case prepare_in_2:
-        return suite.select(read_cpp_string(guest, guest.address_in(rsi)));
+        suite.select(read_cpp_string(guest, guest.address_in(rsi)));
+        return guest.await_return();
+      case detoured_call:
+        return guest.go_to(real_call_);
       case test_clock:
         // It would read the clock ever more often until half a second had passed.
         return guest.skip_time(500'000'000);
@@ -65,10 +82,22 @@ class Catch2 final : public Driver {
 
   void leave(uint8_t hook, Guest& guest, Suite& suite) override {
     if (hook == start) return guest.set_timer(true);
+    if (hook != call) return suite.announce();
     if (suite.is_in_pass()) suite.skip("it never called `measure`");
   }
 
  private:
+  /// A `Benchmark` starts with a pointer to its function, which is an object.
+  void detour_function(Guest& guest) {
+    const auto function = guest.read<Address>(guest.address_in(rdi));
+    const auto table = guest.read<Address>(function);
+    const Address detoured{reinterpret_cast<uint64_t>(&detoured_table.call)};
+    if (table == detoured) return;
+    detoured_table = guest.read<FunctionTable>(table - offsetof(FunctionTable, call));
+    real_call_ = std::exchange(detoured_table.call, Guest::detour(detoured_call));
+    guest.write(function, detoured);
+  }
+
   void begin_pass(Guest& guest, Suite& suite) {
     if (suite.is_in_pass() || suite.pass() == Pass::surplus) return;
     suite.begin_pass();
@@ -81,6 +110,7 @@ class Catch2 final : public Driver {
 
   std::string test_;  ///< The test case's name, and a slash.
   Address real_table_{};
+  Address real_call_{};
 };
 
 std::vector<std::string> arguments(std::span<const std::string> given, uint32_t /*iterations*/) {

@@ -41,6 +41,8 @@ class Suite {
   [[nodiscard]] uint64_t iterations_for(uint64_t asked) const;
   [[nodiscard]] uint32_t iterations() const { return iterations_; }
 
+  /// The selected benchmark is sure to run, so it is an error if it gets no case. Its first pass says so too.
+  void announce();
   /// Does nothing within a pass.
   void begin_pass();
   /// Does nothing outside one. `iterations` are those of all threads together.
@@ -68,7 +70,6 @@ class Suite {
   Benchmark& selected() { return benchmarks_[identity_]; }
   [[nodiscard]] const Benchmark& selected() const { return benchmarks_.find(identity_)->second; }
   [[nodiscard]] bool is_wanted() const { return only_case_.empty() || only_case_ == name(); }
-  void announce();
 
   uint32_t iterations_;
   std::string only_case_;

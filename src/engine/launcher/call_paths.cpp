@@ -77,7 +77,7 @@ void CallPaths::move_other_calls_to(Profile& profile, std::span<const Index> sit
   }
 }
 
-void CallPaths::move_to(Profile& profile, std::span<const Index> sites) {
+void CallPaths::move_to(Profile& profile, std::span<const Index> sites, std::span<const Index> function_sites) {
   if (nodes_.empty()) return;
   children_ = {};
   other_rows_ = {};
@@ -95,7 +95,7 @@ void CallPaths::move_to(Profile& profile, std::span<const Index> sites) {
     }
     renumbered[node] = own_numbers[node] = kept;
     nodes_[kept] = {
-        .parent = parent, .site = sites[old.function], .calls = old.calls, .call_site = sites[old.call_site]};
+        .parent = parent, .site = function_sites[old.function], .calls = old.calls, .call_site = sites[old.call_site]};
     if (kept != node) std::ranges::copy(costs_[node], costs_[kept].begin());
     ++kept;
   }

@@ -20,7 +20,8 @@ class CallPaths {
   void add_inner_runs(const OtherCalls& other, std::span<const int64_t> costs);
 
   /// Leaves out the paths in which nothing was counted. `sites` has the site of each place.
-  void move_to(Profile& profile, std::span<const Index> sites);
+  /// `function_sites` are the same, or may name a function by a later instruction where its first was not counted.
+  void move_to(Profile& profile, std::span<const Index> sites, std::span<const Index> function_sites);
 
  private:
   Index row_of(const OtherCalls& other);

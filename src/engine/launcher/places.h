@@ -14,13 +14,14 @@ class Places {
     return known->second;
   }
 
-  /// For each place, the site that holds it; no_index where that was not counted.
-  [[nodiscard]] std::vector<Index> sites_in(const Profile& profile, std::span<const Index> final_objects) const {
+  /// For each place, the site that `find` gives. By default that holds it, and is no_index where it was not counted.
+  [[nodiscard]] std::vector<Index> sites_in(const Profile& profile, std::span<const Index> final_objects,
+                                            Index (&find)(const Profile&, ObjectAddress) = site_holding) const {
     std::vector<Index> sites;
     sites.reserve(places_.size());
     for (ObjectAddress place : places_) {
       if (place.object != no_index) place.object = final_objects[place.object];
-      sites.push_back(site_holding(profile, place));
+      sites.push_back(find(profile, place));
     }
     return sites;
   }

@@ -143,7 +143,10 @@ void RunTotals::write_to(EngineRun& run) {
   std::move(cases).write_to(profile, final_objects, benchmarks);
   run.benchmarks = std::move(benchmarks);
   const std::vector<Index> sites_of_places = places.sites_in(profile, final_objects);
-  calls.move_to(profile, sites_of_places);
+  // A benchmark's function is under way when its timer starts.
+  const bool has_harness = settings.harness != protocol::Harness::none;
+  calls.move_to(profile, sites_of_places,
+                has_harness ? places.sites_in(profile, final_objects, site_from) : sites_of_places);
   if (settings.heap) profile.heap = heap.merged(sites_of_places);
   write_tasks(profile);
   for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});

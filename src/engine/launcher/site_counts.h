@@ -111,6 +111,8 @@ class SiteCounts {
 
 /// The site that has an address among its bytes; no_index where none ran.
 Index site_holding(const Profile& profile, ObjectAddress where);
+/// The first of that object at or after `where`, or no_index.
+Index site_from(const Profile& profile, ObjectAddress where);
 /// That site, or else a neighbour. There must be some site.
 Index site_near(const Profile& profile, ObjectAddress where);
 

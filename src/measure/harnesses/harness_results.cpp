@@ -45,7 +45,7 @@ void check_benchmarks(EngineRun& run, const RunOptions& options) {
     } else if (benchmark.times_counted < benchmark.times_begun) {
       lost.push_back(fmt::format(
           "the benchmark {} began, but did not finish a second pass after its warm-up; drop any option of the harness "
-          "that makes it run only once",
+          "that makes it run only once, and build without -flto",
           name));
     }
   }
