@@ -91,7 +91,7 @@ Measurement run_native_engine(RunOptions options, Environment environment) {
   }
 
   CompressedTexts texts = symboliser.finish(profile, run.generated_symbols, std::move(run.held_files));
-  if (!has_harness) warn_of_unfollowed_harness(profile);
+  if (!has_harness) warn_of_unfollowed_harness(profile, options);
   return {std::move(profile), run.timed_out, std::move(texts)};
 }
 

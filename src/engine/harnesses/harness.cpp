@@ -15,9 +15,7 @@ std::string Guest::read_text(Address from, uint64_t size) {
 std::span<const Description* const> descriptions() {
   // CodSpeed comes first, because its programs hold forks of the others.
   static constexpr std::array all{
-      &codspeed,
-      &google_benchmark,
-      &catch2,
+      &codspeed, &google_benchmark, &catch2, &criterion, &pytest,
   };
   return all;
 }

@@ -111,7 +111,9 @@ std::unique_ptr<Driver> make() {
 
 extern const Description catch2;
 extern const Description codspeed;
+extern const Description criterion;
 extern const Description google_benchmark;
+extern const Description pytest;
 
 /// In the order in which `auto` tries them.
 std::span<const Description* const> descriptions();

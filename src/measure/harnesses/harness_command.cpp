@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "engine/harnesses/harness.h"
+#include "measure/harnesses/cargo_bench.h"
+#include "measure/harnesses/pytest_command.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/naming/object_symbols.h"
 
@@ -41,12 +43,34 @@ void add_variables(const Description& harness, const RunOptions& options, Enviro
   environment = with_variables(environment, added);
 }
 
+/// Puts criterion's own programs in the place of `cargo bench`.
+void follow_cargo_bench(RunOptions& options, Environment& environment) {
+  std::optional<CargoBench> bench = build_cargo_bench(options);
+  if (!bench) return;
+  std::erase_if(bench->programs, [](const CargoBench::Program& program) {
+    return std::ranges::count(harnesses_in(program.file), Harness::criterion) == 0;
+  });
+  if (bench->programs.empty()) {
+    throw uncountable(
+        "`cargo bench` builds no program with criterion's symbols; check the targets, and if they are stripped, add "
+        "--config profile.bench.strip=false");
+  }
+  const std::vector<std::string> added = harnesses::criterion.arguments(bench->arguments, options.settings.iterations);
+  bench->arguments.insert(bench->arguments.begin(), added.begin(), added.end());
+  run_in_place_of_cargo(*bench, options, environment);
+  options.settings.harness = Harness::criterion;
+}
+
 }  // namespace
 
 void prepare_for_harness(RunOptions& options, Environment& environment) {
   protocol::Settings& settings = options.settings;
   if (settings.harness == Harness::none) return;
   if (settings.wait_for_start) throw bad_input("--harness decides when to count; drop --wait-for-start");
+  if (settings.harness == Harness::automatic || settings.harness == Harness::criterion)
+    follow_cargo_bench(options, environment);
+  if (settings.harness == Harness::automatic && runs_pytest(options.command)) settings.harness = Harness::pytest;
+  if (settings.harness == Harness::pytest) add_pytest_plug_in(environment);
   const std::vector<Harness> found = harnesses_in(options.directory / options.executable);
   if (settings.harness == Harness::automatic) {
     if (found.empty()) {

@@ -7,6 +7,7 @@
 #include "base/ending.h"
 #include "base/error.h"
 #include "engine/harnesses/harness.h"
+#include "measure/harnesses/pytest_command.h"
 
 namespace whittle {
 namespace {
@@ -68,7 +69,12 @@ void check_benchmarks(EngineRun& run, const RunOptions& options) {
   profile.mark_unrepeatable("it was not counted completely");
 }
 
-void warn_of_unfollowed_harness(Profile& profile) {
+void warn_of_unfollowed_harness(Profile& profile, const RunOptions& options) {
+  if (has_loaded_pytest_benchmark(profile, options.command)) {
+    profile.warnings.emplace_back(
+        "this total means nothing if a test uses pytest-benchmark, which fits its iterations to the clock; add "
+        "--harness pytest, or harness = \"pytest\" in whittle.toml, or give pytest --benchmark-skip");
+  }
   for (const Description* harness : harnesses::descriptions()) {
     const auto is_its_work = [&](const Function& function) {
       return function.name.starts_with(harness->runs_benchmark);

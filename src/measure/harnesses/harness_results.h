@@ -10,6 +10,6 @@ namespace whittle {
 void check_benchmarks(EngineRun& run, const RunOptions& options);
 
 /// For a profile that has its names, of a run without `--harness`.
-void warn_of_unfollowed_harness(Profile& profile);
+void warn_of_unfollowed_harness(Profile& profile, const RunOptions& options);
 
 }  // namespace whittle

@@ -1,0 +1,1 @@
+whittle_unit_test(harnesses clock_readings_test.cpp)
