@@ -11,7 +11,9 @@ namespace {
 
 using enum x86::Reg;
 
-constexpr auto hooks = std::to_array<HookedFunction>({{"sched_get_priority_max", "*sched_get_priority_max"}});
+enum Hook : uint8_t { send, map };
+constexpr auto hooks =
+    std::to_array<HookedFunction>({{"sched_get_priority_max", "*sched_get_priority_max"}, {"mmap", "mmap"}});
 
 /// A policy is `mark`, a message and a byte, from its high end down.
 constexpr uint32_t mark = 0x5768;
@@ -19,7 +21,8 @@ enum Message : uint8_t { add_to_text, select, begin_pass, start_timer, stop_time
 
 class Pytest final : public Driver {
  public:
-  void enter(uint8_t /*hook*/, Guest& guest, Suite& suite) override {
+  void enter(uint8_t hook, Guest& guest, Suite& suite) override {
+    if (hook == map) return align_arena(guest);
     const auto policy = static_cast<uint32_t>(guest[rdi]);
     if (policy >> 16 != mark) return;
     guest[rdi] = SCHED_OTHER;
@@ -54,6 +57,14 @@ class Pytest final : public Driver {
   }
 
  private:
+  /// What it costs Python to free an object depends on where the object's arena lies among the megabytes. So each arena
+  /// is offered a whole one.
+  void align_arena(Guest& guest) {
+    constexpr uint64_t arena_bytes = 1 << 20;
+    if (guest[rdi] == 0 && guest[rsi] == arena_bytes) guest[rdi] = next_arena_ += arena_bytes;
+  }
+
+  uint64_t next_arena_ = 0x2000'0000'0000;  ///< Far from all else. It is only a hint.
   uint8_t message_ = 0;  ///< The last.
   std::string text_;
   uint64_t iterations_ = 0;

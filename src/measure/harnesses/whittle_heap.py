@@ -13,12 +13,13 @@ import os
 import sys
 from array import array
 from functools import partial
+from itertools import repeat
 from typing import Any, Callable
 
 # Python's own allocator keeps objects of up to 512 bytes in pools, each for one size, and the pools in arenas.
 POOL_BITS = 14 if sys.version_info >= (3, 10) else 12
 POOL_HEADER_BYTES = 48
-POOLS_IN_ARENA = 64  # Or one less, if the arena is not aligned.
+POOLS_IN_ARENA = 64
 MOST_PLUGS = 1_000_000  # In case the allocator is another.
 SIZES = range(16, 513, 16)
 MAKERS: list[Callable[[], Any]] = [object, complex, *(partial(bytes, size - sys.getsizeof(b"")) for size in SIZES[2:])]
@@ -46,24 +47,37 @@ class PoolPlugs:
     def fill_arena(self) -> None:
         """Likewise, a whole arena's pools are taken in order only when no older one has any that are free."""
         neighbours = 0
-        while neighbours < POOLS_IN_ARENA and len(self.plugs) < MOST_PLUGS:
+        while len(self.plugs) < MOST_PLUGS:
             self.fill_pool(LARGEST)
             if self.numbers[0] == (id(self.plugs[-1 - CAPACITIES[LARGEST]]) >> POOL_BITS) + 1:
                 neighbours += 1
-            elif neighbours >= POOLS_IN_ARENA - 2:
-                break
+            elif neighbours == POOLS_IN_ARENA - 2:
+                return  # The driver could not align that arena, so it had one pool less.
             else:
                 neighbours = 0
+            if neighbours >= POOLS_IN_ARENA - 1 and (self.numbers[0] + 1) % POOLS_IN_ARENA == 0:
+                return
 
     def fill(self) -> None:
         kind = 0
         while kind <= LARGEST:
             self.fill_pool(kind)
-            if kind == LARGEST:
-                self.fill_arena()
-            # A pool that falls empty is given back, at a cost that a real program seldom pays. So one more is begun.
-            self.plugs.append(MAKERS[kind]())
             kind += 1
+        # The numbers that come and go here would take free pools too, and give them back in another order.
+        self.plugs.append(MAKERS[1]())
+        self.plugs.append(MAKERS[2]())
+        self.fill_arena()
+        self.fill_pool(1)
+        self.fill_pool(2)
+        # A pool that falls empty is given back, at a cost that a real program seldom pays. So each size begins one.
+        while kind > 0:
+            kind -= 1
+            self.plugs.append(MAKERS[kind]())
+
+
+def enlarge_table_of_arenas() -> None:
+    """Python doubles that table when it is full, which would leave a hole in the middle of some benchmark."""
+    list(map(bytes, repeat(400, 65 * POOLS_IN_ARENA * (1 << POOL_BITS) // 400)))
 
 
 class MallocInfo(ctypes.Structure):

@@ -12,7 +12,7 @@ from itertools import repeat
 from typing import Any, Callable
 
 import pytest
-from whittle_heap import SettledHeap
+from whittle_heap import SettledHeap, enlarge_table_of_arenas
 
 ADD_TO_TEXT, SELECT, BEGIN_PASS, START_TIMER, STOP_TIMER, ADD_ITERATIONS, END_PASS, SKIP = (
     0x5768_0000 + (number << 8) for number in range(8))
@@ -172,6 +172,7 @@ def pytest_configure(config: Any) -> None:
         send(STOP_TIMER)
     except OSError:
         raise pytest.UsageError("whittle cannot follow this Python; use one that is linked with a shared C library")
+    enlarge_table_of_arenas()
     from pytest_benchmark.fixture import BenchmarkFixture
     BenchmarkFixture._raw = run_plainly
     BenchmarkFixture._raw_pedantic = run_pedantically
