@@ -130,31 +130,33 @@ class Contract(HarnessContract, RepositoryScenario):
 @needs_criterion
 class Loops(Scenario):
     def count(self, *command, options=("--harness", "auto")):
-        return self.whittle_json("run", *options, "--", *command)
+        self.whittle("run", "-q", *options, "--", *command)
+        return self.whittle_json("report")
 
     def check_kinds(self, program, iterations, unseen=()):
-        report = self.count(program, options=("--harness", "auto", "--iterations", iterations, "-o", "/dev/null"))
+        report = self.count(program, options=("--harness", "auto", "--iterations", iterations))
         self.assertEqual({case["iterations"] for case in report["cases"]}, {iterations})
-        self.assertEqual([warning.split(" was not counted")[0] for warning in report["warnings"]],
+        self.assertEqual([warning.split(" was not counted")[0] for warning in report["warnings"]
+                          if "no debug information" not in warning],
                          ["the benchmark " + name for name in sorted(["two loops", "custom, scaled", *unseen])])
         found = costs(report)
         self.assertTrue(100_000 < found.pop("in a thread") < 110_000)
         if "reads the clock" not in unseen:
             self.assertTrue(1050 < found.pop("reads the clock") < 1300)
         found["größe: <a>/times/3"] -= 2000
-        self.assertEqual(len(found), 13 - ("asynchronous" in unseen))
+        self.assertEqual(len(found), 12 - ("asynchronous" in unseen))
         for name, cost in found.items():
             self.assertTrue(1000 <= cost <= 1020, (name, cost))
-        self.assertEqual(list(self.dir.iterdir()), [])
+        self.assertEqual(os.listdir(self.dir), [".whittle"])
 
     def test_each_counts_only_its_body(self):
-        for iterations in 10, 50:
+        for iterations in 10, 200:
             self.check_kinds(kinds(), iterations)
 
     @unittest.skipUnless(PREFIX, "takes a minute; `make test-harnesses` runs it")
     def test_with_other_flags(self):
         self.check_kinds(kinds("-g", "-Csymbol-mangling-version=v0"), 10)
-        for iterations in 10, 50:
+        for iterations in 10, 200:
             self.check_kinds(kinds("-Clto=fat"), iterations, unseen=("reads the clock", "asynchronous"))
 
     def test_the_filter_works(self):

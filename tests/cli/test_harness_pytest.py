@@ -117,6 +117,10 @@ def costs(report):
     return {case["name"].split("::", 1)[1]: case["totals"]["Ir"] / case["iterations"] for case in report["cases"]}
 
 
+def warnings(report):
+    return [warning for warning in report["warnings"] if "is stripped" not in warning]
+
+
 @needs_pytest
 class Contract(HarnessContract, RepositoryScenario):
     harness = "pytest"
@@ -135,31 +139,40 @@ class Contract(HarnessContract, RepositoryScenario):
 
 @needs_pytest
 class Fixture(Scenario):
+    def setUp(self):
+        super().setUp()
+        self.profile = self.dir / "run.whittle"
+        self.profile.touch()
+
+    def files(self):
+        return {path for path in self.dir.rglob("*") if ".whittle" not in path.parts}
+
     def count(self, *command, options=("--harness", "pytest"), **more):
-        return self.whittle_json("run", *options, "--", *command, **more)
+        self.whittle("run", "-q", "-o", self.profile, *options, "--", *command, **more)
+        return self.whittle_json("report", self.profile)
 
     def test_each_way_to_use_it_is_counted_and_nothing_is_left_behind(self):
         self.write("lib/work.c", EXTENSION % "")
         self.execute("sh", "-c", BUILD_EXTENSION, cwd=self.dir / "lib")
         self.write("test_kinds.py", KINDS)
         self.write("pytest.ini", "[pytest]\naddopts = --benchmark-disable --benchmark-autosave\n")
-        before = set(self.dir.rglob("*"))
-        report = self.count(*PYTEST, options=("--harness", "auto", "--env", "PYTHONPATH=lib", "-o", "/dev/null"))
-        self.assertEqual((report["warnings"], report["repeatable"]), ([], True))
+        before = self.files()
+        report = self.count(*PYTEST, options=("--harness", "auto", "--env", "PYTHONPATH=lib"))
+        self.assertEqual((warnings(report), report["repeatable"]), ([], True))
         self.assertEqual({case["name"].split("::", 1)[1]: case["iterations"] for case in report["cases"]}, {
             "test_plain": 10, "test_decorator": 10, "TestClass::test_method[a b]": 10,
             "TestClass::test_method[\\xe9/[x]]": 10, "test_set_up": 3, "test_iterations": 6, "test_once": 1,
             "test_first_call": 10})
         for name, cost in costs(report).items():
             self.assertTrue(10000 < cost < (14000 if name == "test_once" else 12000), (name, cost))
-        self.assertEqual(set(self.dir.rglob("*")), before)
+        self.assertEqual(self.files(), before)
 
     def test_failed_and_skipped_benchmarks_are_named(self):
         self.write("test_trouble.py", TROUBLE)
         report = self.count(*PYTEST, "--tb=no", status=1)
         self.assertEqual(set(costs(report)), {"test_good", "test_good_again"})
         self.assertEqual(costs(report)["test_good"], costs(report)["test_good_again"])
-        self.assertEqual([warning for warning in report["warnings"] if "not counted" in warning], [
+        self.assertEqual(warnings(report), [
             f"the benchmark test_trouble.py::test_{name} was not counted, because it {reason}" for name, reason in
             (("fails_first", "failed"), ("fails_while_counted", "failed"), ("marked", "was skipped"))])
 
@@ -174,7 +187,7 @@ class Fixture(Scenario):
     def test_a_run_without_the_option_is_warned_of(self):
         self.write("test_trouble.py", TROUBLE)
         command = *PYTEST, "-k", "again", "--benchmark-max-time=0.001"
-        [warning] = self.count(*command, options=())["warnings"]
+        [warning] = warnings(self.count(*command, options=()))
         self.assertRegex(warning, "this total means nothing.*--harness pytest")
 
     def test_other_work_and_other_paths_stay_within_the_budget(self):

@@ -64,7 +64,7 @@ class Pytest final : public Driver {
     if (guest[rdi] == 0 && guest[rsi] == arena_bytes) guest[rdi] = next_arena_ += arena_bytes;
   }
 
-  uint64_t next_arena_ = 0x2000'0000'0000;  ///< Far from all else. It is only a hint.
+  uint64_t next_arena_ = 0x5520'0000'0000;  ///< Between the heap and the other mappings. It is only a hint.
   uint8_t message_ = 0;  ///< The last.
   std::string text_;
   uint64_t iterations_ = 0;
