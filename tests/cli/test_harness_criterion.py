@@ -173,7 +173,7 @@ class Loops(Scenario):
         options = "--hermetic", "--env", "CRITERION_HOME=results"
         brief = "--bench", "--noplot", "--nresamples=10", "--warm-up-time=1", "--measurement-time=1"
         report = self.count(kinds(), "^custom without", *brief, options=options)
-        self.assertRegex(report["warnings"][0], "this total means nothing.*--harness criterion")
+        self.assertRegex("\n".join(report["warnings"]), "this total means nothing.*--harness criterion")
         report = self.count(kinds(), "^iter$", "--test", options=options)
         self.assertEqual([warning for warning in report["warnings"] if "means nothing" in warning], [])
 

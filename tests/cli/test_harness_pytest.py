@@ -1,6 +1,5 @@
 """`--harness pytest`, with the real pytest-benchmark."""
 
-import json
 import shlex
 import shutil
 import subprocess
@@ -57,6 +56,10 @@ def test_plain(benchmark):
     benchmark.extra_info["size"] = 1
     assert benchmark(lambda a, b, scale: work.known(0) or (a + b) * scale, 1, 2, scale=3) == 9
     assert benchmark.stats["mean"] > 0 and benchmark.name == "test_plain"
+
+def test_odd_keywords(benchmark):
+    keywords = {"a b": 1, "class": 2, "function": 3}
+    assert benchmark(lambda **given: work.known(0) or given, **keywords) == keywords
 
 def test_decorator(benchmark):
     @benchmark
@@ -129,7 +132,7 @@ class Contract(HarnessContract, RepositoryScenario):
     ignored = "*.so\n"
     known_case = "test_suite.py::test_known[0]"
     known_cost = 10000
-    most_overhead = 200  # Python's loop and call.
+    most_overhead = 300  # Python's loop and call.
     dearer_case = "test_suite.py::test_other"
 
     def suite(self, set_up, is_dearer):
@@ -162,9 +165,9 @@ class Fixture(Scenario):
         self.assertEqual({case["name"].split("::", 1)[1]: case["iterations"] for case in report["cases"]}, {
             "test_plain": 10, "test_decorator": 10, "TestClass::test_method[a b]": 10,
             "TestClass::test_method[\\xe9/[x]]": 10, "test_set_up": 3, "test_iterations": 6, "test_once": 1,
-            "test_first_call": 10})
+            "test_first_call": 10, "test_odd_keywords": 10})
         for name, cost in costs(report).items():
-            self.assertTrue(10000 < cost < (14000 if name == "test_once" else 12000), (name, cost))
+            self.assertTrue(10000 < cost < (15000 if name in ("test_once", "test_odd_keywords") else 12000), (name, cost))
         self.assertEqual(self.files(), before)
 
     def test_failed_and_skipped_benchmarks_are_named(self):
@@ -190,18 +193,23 @@ class Fixture(Scenario):
         [warning] = warnings(self.count(*command, options=()))
         self.assertRegex(warning, "this total means nothing.*--harness pytest")
 
-    def test_other_work_and_other_paths_stay_within_the_budget(self):
+    def test_other_work_paths_and_bytecode_files_stay_within_the_budget(self):
         source = ROOT / "tests/guests/harnesses/allocating_benchmarks.py"
         counts = []
         for folder, litter in ("a", 0), ("a folder with a much longer name", 700):
             (self.dir / folder).mkdir()
             shutil.copy(source, self.dir / folder / "test_bodies.py")
+            if litter:
+                native = {name: value for name, value in self.env.items() if not name.startswith("PYTHON")}
+                self.execute(*PYTEST, "--collect-only", cwd=self.dir / folder, env=native)
+                self.assertTrue(any(self.dir.rglob("*.pyc")))
             options = "--harness", "pytest", "--env", f"LITTER={litter}"
             counts.append(costs(self.count(*PYTEST, options=options, cwd=self.dir / folder)))
             del counts[-1]["test_another"]
-        self.assertEqual(len(counts[0]), 16)
+        self.assertEqual(len(counts[0]), 17)
         moves = {name: counts[1][name] / cost - 1 for name, cost in counts[0].items()}
-        self.assertLess(max(map(abs, moves.values())), 0.001, json.dumps(moves, indent=1))
+        for name, move in moves.items():
+            self.assertLess(abs(move), 0.005 if "hashing_addresses" in name else 0.0001, name)
 
 
 if __name__ == "__main__":

@@ -123,6 +123,7 @@ class Criterion final : public Driver {
     reader_ = hook;
     guest.await_return();
     has_wall_time_ |= hook == start;
+    if (hook == end && is_async() && suite.pass() == Pass::surplus) guest.skip_time(1'000'000'000);
     readings_.push_back({guest.read<Address>(guest.address_in(rsp)), loop_entry_ - guest.address_in(rsp)});
     if (suite.pass() != Pass::counted || readings_.size() == 1) return;
     if (timer_) timer_->follow(readings_.back());
@@ -133,7 +134,7 @@ class Criterion final : public Driver {
     if (!reader_ || static_cast<int>(guest[rax]) != 0) return;
     auto time = guest.read<timespec>(time_);
     readings_.back().nanoseconds = time.tv_sec * 1'000'000'000 + time.tv_nsec;
-    // An executor may read the clock before criterion does, so an asynchronous benchmark has to use up its second.
+    // An executor may read the clock before criterion does, so there a third pass uses up the second.
     if (readings_.size() != 1 || is_async()) return;
     time.tv_sec += suite.pass() == Pass::warm_up ? 1'000'000 : -2;
     guest.write(time_, time);

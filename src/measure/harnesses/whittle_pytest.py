@@ -9,6 +9,8 @@ import gc
 import os
 import sys
 from itertools import repeat
+from keyword import iskeyword
+from types import CodeType
 from typing import Any, Callable
 
 import pytest
@@ -23,13 +25,13 @@ WARM_UP_ROUNDS = 10
 MOST_CALLS_IN_WARM_UP_ROUND = 10
 
 # These are compiled for each benchmark, so that the call has no arguments to unpack, and no history.
-LOOP = """def timed(send, turns, function, keywords, {names}):
+LOOP = """def timed(send, turns, function, {names}):
     send({start})
     for _ in turns:
         function({arguments})
     send({stop})
 """
-SINGLE_CALL = """def timed(send, turns, function, keywords, {names}):
+SINGLE_CALL = """def timed(send, turns, function, {names}):
     send({start})
     result = function({arguments})
     send({stop})
@@ -38,6 +40,10 @@ SINGLE_CALL = """def timed(send, turns, function, keywords, {names}):
 # Python keeps frames in chunks of 16 KB, and a call that crosses into a new one is dear. A larger frame starts a chunk,
 # so the benchmark meets those edges in the same places however deep pytest's own calls are.
 FRAME_SLOTS = 2100
+
+# Code that is loaded from a .pyc file shares other constants than code that is compiled, and so has another cost. No
+# such file can be found under this path.
+sys.pycache_prefix = os.devnull
 
 begun: set[str] = set()
 
@@ -60,29 +66,36 @@ def end_pass(iterations: int) -> None:
     send(END_PASS)
 
 
+def compile_timer(template: str, positional: int, keywords: tuple[str, ...]) -> Callable[..., Any]:
+    names = [f"a{index}" for index in range(positional + len(keywords))]
+    named = [f"{key}={name}" if key.isidentifier() and key.isascii() and not iskeyword(key) else f"**{{{key!r}: {name}}}"
+             for key, name in zip(keywords, names[positional:])]
+    source = template.format(names=", ".join(names), arguments=", ".join(names[:positional] + named),
+                             start=START_TIMER, stop=STOP_TIMER)
+    module = compile(source, "<whittle>", "exec")
+    constants = tuple(each.replace(co_stacksize=each.co_stacksize + FRAME_SLOTS) if isinstance(each, CodeType) else each
+                      for each in module.co_consts)
+    scope: dict[str, Callable[..., Any]] = {}
+    exec(module.replace(co_consts=constants), scope)
+    return scope["timed"]
+
+
 class Timer:
     """Calls a function between the messages that start and stop the count."""
 
     def __init__(self, template: str, function: Callable[..., Any]) -> None:
         self.template = template
         self.function = function
-        self.compiled: dict[tuple[int, bool], Callable[..., Any]] = {}
+        self.compiled: dict[tuple[int, tuple[str, ...]], Callable[..., Any]] = {}
 
-    def prepare(self, count: int, has_keywords: bool) -> Callable[..., Any]:
-        if (count, has_keywords) not in self.compiled:
-            names = "".join(f"a{index}, " for index in range(count))
-            source = self.template.format(names=names, arguments=names + "**keywords" * has_keywords,
-                                          start=START_TIMER, stop=STOP_TIMER)
-            scope: dict[str, Any] = {}
-            module = compile(source, "<whittle>", "exec")
-            constants = tuple(each.replace(co_stacksize=each.co_stacksize + FRAME_SLOTS)
-                              if isinstance(each, type(module)) else each for each in module.co_consts)
-            exec(module.replace(co_consts=constants), scope)
-            self.compiled[count, has_keywords] = scope["timed"]
-        return self.compiled[count, has_keywords]
+    def prepare(self, args: Any, kwargs: Any) -> Callable[..., Any]:
+        shape = len(args), tuple(kwargs)
+        if shape not in self.compiled:
+            self.compiled[shape] = compile_timer(self.template, *shape)
+        return self.compiled[shape]
 
     def run(self, calls: int, args: Any, kwargs: Any) -> Any:
-        return self.prepare(len(args), bool(kwargs))(send, repeat(None, calls), self.function, kwargs, *args)
+        return self.prepare(args, kwargs)(send, repeat(None, calls), self.function, *args, *kwargs.values())
 
 
 def measure(fixture: Any, run: Callable[[int], Any], most_calls: int = sys.maxsize, warms_up: bool = True) -> Any:
@@ -123,7 +136,7 @@ def measure(fixture: Any, run: Callable[[int], Any], most_calls: int = sys.maxsi
 
 def run_plainly(self: Any, function_to_benchmark: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     timer = Timer(LOOP, function_to_benchmark)
-    timer.prepare(len(args), bool(kwargs))
+    timer.prepare(args, kwargs)
     measure(self, lambda calls: timer.run(calls, args, kwargs))
     return function_to_benchmark(*args, **kwargs)
 
@@ -134,7 +147,7 @@ def run_pedantically(fixture: Any, target: Callable[..., Any], args: Any = (), k
     if not all(isinstance(count, int) and count >= least for count, least in counts) or (setup and iterations > 1):
         raise ValueError("`rounds` and `iterations` must be positive, and `setup` allows only one iteration")
     single, loop = Timer(SINGLE_CALL, target), Timer(LOOP, target)
-    kwargs = kwargs or {}
+    args, kwargs = tuple(args), kwargs or {}
 
     def run_rounds(calls: int) -> Any:
         for _ in range(calls):
@@ -143,7 +156,7 @@ def run_pedantically(fixture: Any, target: Callable[..., Any], args: Any = (), k
             if made and (args or kwargs):
                 raise TypeError("`setup` returns the arguments, so `args` and `kwargs` cannot be given too")
             round_args, round_kwargs = made or (args, kwargs)
-            result = single.run(1, round_args, round_kwargs)
+            result = single.run(1, tuple(round_args), round_kwargs)
             if teardown:
                 teardown(*round_args, **round_kwargs)
         return result
@@ -156,10 +169,30 @@ def run_pedantically(fixture: Any, target: Callable[..., Any], args: Any = (), k
     return target(*args, **kwargs)
 
 
+def is_benchmark(item: Any) -> bool:
+    return "benchmark" in getattr(item, "fixturenames", ())
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtest_setup(item: Any) -> Any:
+    """What a test prepares gets the same addresses too, since `json`, `pickle` and `copy` hash them."""
+    if is_benchmark(item):
+        item.whittle_heap = SettledHeap()
+        item.whittle_heap.settle()
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_teardown(item: Any) -> Any:
+    if heap := vars(item).pop("whittle_heap", None):
+        heap.release()
+    yield
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: Any) -> Any:
     report = (yield).get_result()
-    if not report.passed and "benchmark" in getattr(item, "fixturenames", ()) and item.nodeid not in begun:
+    if not report.passed and is_benchmark(item) and item.nodeid not in begun:
         select(item.nodeid)
         send_text(SKIP, "it was skipped" if report.skipped else "it failed")
 

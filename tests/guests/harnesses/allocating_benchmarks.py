@@ -1,5 +1,6 @@
 """Bodies whose cost depends on the state of Python's allocators, collector and specialiser, unless whittle settles it."""
 
+import copy
 import json
 import os
 import random
@@ -21,8 +22,10 @@ def litter():
 
 
 @pytest.fixture(autouse=True)
-def set_up():
-    litter()
+def leave_litter(request):
+    """`document` is hashed by address, so only other tests' litter can be harmless to it."""
+    if "document" not in request.fixturenames:
+        litter()
 
 
 class Node:
@@ -50,8 +53,12 @@ def deep(n):
     return n and deep(n - 1)
 
 
-DOCUMENT = {f"key{index}": [index, str(index), {"x": index / 3}] for index in range(60)}
-TEXT = json.dumps(DOCUMENT)
+@pytest.fixture
+def document():
+    return json.loads(TEXT)
+
+
+TEXT = json.dumps({f"key{index}": [index, str(index), {"x": index / 3}] for index in range(60)})
 BODIES = {
     "nothing": lambda: None,
     "one object": lambda: bytes(300),
@@ -64,7 +71,6 @@ BODIES = {
     "dict": lambda: {n: (n, n) for n in range(500)},
     "cycles": cycles,
     "loads": lambda: json.loads(TEXT),
-    "dumps": lambda: json.dumps(DOCUMENT),
     "regex": lambda: re.findall(r"\d+", TEXT[:600]),
     "large blocks": lambda: [bytes(5000 + n) for n in range(40)],
     "several arenas": lambda: [b"x" * (400 + n % 2) for n in range(5000)],
@@ -78,6 +84,11 @@ def test_another(benchmark):
 @pytest.mark.parametrize("name", BODIES)
 def test_body(benchmark, name):
     benchmark(BODIES[name])
+
+
+@pytest.mark.parametrize("function", [json.dumps, copy.deepcopy])
+def test_hashing_addresses(benchmark, document, function):
+    benchmark(function, document)
 
 
 def test_with_set_up(benchmark):
