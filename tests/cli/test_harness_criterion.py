@@ -138,13 +138,14 @@ class Loops(Scenario):
         self.assertEqual({case["iterations"] for case in report["cases"]}, {iterations})
         self.assertEqual([warning.split(" was not counted")[0] for warning in report["warnings"]
                           if "no debug information" not in warning],
-                         ["the benchmark " + name for name in sorted(["two loops", "custom, scaled", *unseen])])
+                         ["the benchmark " + name for name in sorted(["two loops", "custom, scaled", "custom without a clock",
+                                                                      *unseen])])
         found = costs(report)
         self.assertTrue(100_000 < found.pop("in a thread") < 110_000)
         if "reads the clock" not in unseen:
             self.assertTrue(1050 < found.pop("reads the clock") < 1300)
         found["größe: <a>/times/3"] -= 2000
-        self.assertEqual(len(found), 12 - ("asynchronous" in unseen))
+        self.assertEqual(len(found), 11 - ("asynchronous" in unseen))
         for name, cost in found.items():
             self.assertTrue(1000 <= cost <= 1020, (name, cost))
         self.assertEqual(os.listdir(self.dir), [".whittle"])

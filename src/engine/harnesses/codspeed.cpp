@@ -8,8 +8,9 @@ namespace {
 
 constexpr auto signs = std::to_array<std::string_view>({"instrument_hooks_", "8codspeed"});
 // Their libraries measure nothing unless they find the variables that CodSpeed's own runner sets.
-constexpr auto environment = std::to_array<std::string_view>(
-    {"CODSPEED_ENV=runner", "CODSPEED_RUNNER_MODE=instrumentation", "LD_BIND_NOW=1", "PYTHONHASHSEED=0"});
+constexpr auto environment =
+    std::to_array<std::string_view>({"CODSPEED_ENV=runner", "CODSPEED_RUNNER_MODE=instrumentation", "LD_BIND_NOW=1",
+                                     "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"});
 
 }  // namespace
 

@@ -72,8 +72,7 @@ class Criterion final : public Driver {
     if (hook != reader_) return;
     reader_.reset();
     if (suite.pass() != Pass::counted) return;
-    if (hook == start || (timer_ && timer_->runs()) || (is_timed_whole_ && readings_.size() == 1))
-      guest.set_timer(true);
+    if (hook == start || (timer_ && timer_->runs())) guest.set_timer(true);
   }
 
  private:
@@ -86,7 +85,7 @@ class Criterion final : public Driver {
     if (to == std::string::npos || from == std::string::npos || from + before.size() > to) return;
     suite.select(line.substr(from + before.size(), to - from - before.size()));
     has_name_ = true;
-    has_wall_time_ = is_timed_whole_ = false;
+    has_wall_time_ = false;
     timer_.reset();
   }
 
@@ -127,7 +126,7 @@ class Criterion final : public Driver {
     readings_.push_back({guest.read<Address>(guest.address_in(rsp)), loop_entry_ - guest.address_in(rsp)});
     if (suite.pass() != Pass::counted || readings_.size() == 1) return;
     if (timer_) timer_->follow(readings_.back());
-    if (hook == end || (timer_ && !timer_->runs()) || is_timed_whole_) guest.set_timer(false);
+    if (hook == end || (timer_ && !timer_->runs())) guest.set_timer(false);
   }
 
   void take_time(Guest& guest, const Suite& suite) {
@@ -143,12 +142,12 @@ class Criterion final : public Driver {
   void end_loop(Guest& guest, Suite& suite) {
     guest.set_timer(false);
     if (suite.pass() == Pass::surplus) return;
-    const bool is_timed = suite.pass() == Pass::warm_up ? find_timer(guest)
-                          : timer_                      ? timer_->was_regular()
-                                                        : has_wall_time_ || readings_.size() == 2;
+    const bool is_timed = suite.pass() == Pass::warm_up ? find_timer(guest) : !timer_ || timer_->was_regular();
     if (is_timed) return suite.end_pass(suite.iterations_for(0));
-    suite.skip(loop_ < loop ? "its `iter_custom` does not return the time between two readings of the clock"
-                            : "its timer was not found; measure wall time, and build it with lto = false");
+    suite.skip(
+        loop_ < loop
+            ? "its `iter_custom` does not return the time between two readings of the clock"
+            : "its timer was not found; it must measure wall time, without LTO or an asynchronous `iter_custom`");
   }
 
   /// After the warm-up, which also shows the words that may be the iterations.
@@ -160,16 +159,14 @@ class Criterion final : public Driver {
       }
     }
     if (has_wall_time_ || is_async()) return has_wall_time_;
-    is_timed_whole_ = loop_ < loop && readings_.size() == 2;
     timer_ = TimerOfReadings::find(readings_, guest.read<Bencher>(*benchers_.begin()));
-    return timer_ || is_timed_whole_;
+    return timer_.has_value();
   }
 
   [[nodiscard]] bool is_async() const { return loop_ >= async_loop; }
 
   bool has_name_ = false;
   bool has_wall_time_ = false;
-  bool is_timed_whole_ = false;  ///< An `iter_custom` that reads no clock.
   std::optional<TimerOfReadings> timer_;
   std::set<Address> ones_;
 

@@ -69,7 +69,8 @@ void prepare_for_harness(RunOptions& options, Environment& environment) {
   if (settings.wait_for_start) throw bad_input("--harness decides when to count; drop --wait-for-start");
   if (settings.harness == Harness::automatic || settings.harness == Harness::criterion)
     follow_cargo_bench(options, environment);
-  if (settings.harness == Harness::automatic && runs_pytest(options.command)) settings.harness = Harness::pytest;
+  if (settings.harness == Harness::automatic && runs_pytest(options.command))
+    settings.harness = std::ranges::count(options.command, "--codspeed") != 0 ? Harness::codspeed : Harness::pytest;
   if (settings.harness == Harness::pytest) add_pytest_plug_in(environment);
   const std::vector<Harness> found = harnesses_in(options.directory / options.executable);
   if (settings.harness == Harness::automatic) {

@@ -51,8 +51,8 @@ class PoolPlugs:
             self.fill_pool(LARGEST)
             if self.numbers[0] == (id(self.plugs[-1 - CAPACITIES[LARGEST]]) >> POOL_BITS) + 1:
                 neighbours += 1
-            elif neighbours == POOLS_IN_ARENA - 2:
-                return  # The driver could not align that arena, so it had one pool less.
+            elif neighbours >= POOLS_IN_ARENA - 2:
+                return  # That was a whole arena, but one that the driver had not aligned.
             else:
                 neighbours = 0
             if neighbours >= POOLS_IN_ARENA - 1 and (self.numbers[0] + 1) % POOLS_IN_ARENA == 0:
