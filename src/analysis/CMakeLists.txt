@@ -35,5 +35,6 @@ whittle_library(analysis
     rollup/miss_rates.cpp
     rollup/own_code.cpp
     rollup/rollup.cpp
+    rollup/script_view.cpp
     rollup/variation.cpp
   USES whittle_profile whittle_symbols absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings)

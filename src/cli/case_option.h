@@ -14,6 +14,13 @@ struct CaseOption {
     return name ? case_profile(profile, *name) : std::move(profile);
   }
 
+  void refuse_beside_scripts(bool is_given) const {
+    if (!name || !is_given) return;
+    throw bad_input(
+        "--by script needs the call graph, which a case lacks; leave out --case, and count that part alone "
+        "with `run --only-case` or `run --region`");
+  }
+
   /// For the options that need what only a whole run has.
   void refuse_beside(bool is_given, std::string_view what) const {
     if (!name || !is_given) return;

@@ -12,6 +12,10 @@ inline Option blame_option(bool& blame) {
   return {"--blame", &blame, "Charge all library code to your line that led there; needs --calls"};
 }
 
+inline Option by_script_option(std::string& by) {
+  return {"--by", &by, "With script, charge all cost to the functions of scripts", "WHAT", {"function", "script"}};
+}
+
 inline Option quickfix_option(bool& quickfix) {
   return {"--quickfix", &quickfix, "Print only FILE:LINE: rows, for an editor"};
 }

@@ -33,9 +33,12 @@ bool names_revisions(const std::optional<std::string>& old_name, const std::opti
 }
 
 RevisionComparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
-                                           const ProjectArguments& arguments, bool needs_calls) {
+                                           const ProjectArguments& arguments, bool needs_calls, bool needs_scripts) {
   Config config = arguments.applied_to(read_project_config());
-  for (Benchmark& benchmark : config.benchmarks) benchmark.run.settings.calls |= needs_calls;
+  for (Benchmark& benchmark : config.benchmarks) {
+    benchmark.run.settings.calls |= needs_calls;
+    benchmark.run.settings.script_functions |= needs_scripts;
+  }
   Measurer measurer(std::move(config), show_activity());
   const Repository& repository = measurer.repository();
   return compare_revisions(measurer, named_revision(repository, old_name),

@@ -14,6 +14,6 @@ bool names_revisions(const std::optional<std::string>& old_name, const std::opti
 
 /// With no `new_name`, the new side is the working tree.
 RevisionComparison compare_named_revisions(const std::string& old_name, const std::optional<std::string>& new_name,
-                                           const ProjectArguments& arguments, bool needs_calls);
+                                           const ProjectArguments& arguments, bool needs_calls, bool needs_scripts);
 
 }  // namespace whittle::cli

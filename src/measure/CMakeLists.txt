@@ -10,6 +10,7 @@ whittle_library(measure
 
 if(WHITTLE_ENGINE)
   target_sources(whittle_measure PRIVATE engine_settings.cpp function_starts.cpp heap_entries.cpp native_engine.cpp
+    script_runs.cpp
     string_entries.cpp
     harnesses/harness_command.cpp
     harnesses/harness_entries.cpp

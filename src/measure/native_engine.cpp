@@ -11,14 +11,17 @@
 #include "measure/function_starts.h"
 #include "measure/harnesses/harness_command.h"
 #include "measure/harnesses/harness_results.h"
+#include "measure/script_runs.h"
+#include "symbols/naming/script_functions.h"
 #include "symbols/naming/symboliser.h"
 
 namespace whittle {
 namespace {
 
 /// The complaint about a process, region or start that the options name and the run never reached.
-std::optional<std::string> what_never_ran(const Profile& profile, const RunOptions& options,
+std::optional<std::string> what_never_ran(const EngineRun& run, const RunOptions& options,
                                           const FunctionStarts& functions) {
+  const Profile& profile = run.profile;
   if (!options.process.empty() && profile.processes.empty()) {
     return fmt::format("no process named {} ran; `whittle report --by process` lists a whole run's", options.process);
   }
@@ -30,8 +33,8 @@ std::optional<std::string> what_never_ran(const Profile& profile, const RunOptio
       if (const std::set<std::string> reasons = functions.blind_spots(name); !reasons.empty()) {
         return fmt::format("the region {} was not seen to run: {}", name, fmt::join(reasons, "\n"));
       }
-      return fmt::format("the region {} never ran; check the name with `whittle report --by symbol` on a whole run",
-                         name);
+      return fmt::format("the region {} never ran; check the name with `whittle report --by symbol` on a whole run{}",
+                         name, why_script_region_was_missed(run, options, name));
     }
   }
   if (profile.sites.empty() && options.settings.wait_for_start) {
@@ -41,8 +44,9 @@ std::optional<std::string> what_never_ran(const Profile& profile, const RunOptio
 }
 
 /// A run in which nothing was counted must not pass for a fast program.
-void check_something_ran(const Profile& profile, const RunOptions& options, const FunctionStarts& functions) {
-  std::optional<std::string> complaint = what_never_ran(profile, options, functions);
+void check_something_ran(const EngineRun& run, const RunOptions& options, const FunctionStarts& functions) {
+  const Profile& profile = run.profile;
+  std::optional<std::string> complaint = what_never_ran(run, options, functions);
   if (!complaint) return;
   if (!profile.complete && !profile.warnings.empty()) {
     *complaint += fmt::format("\nIt may be in what was not counted: {}", fmt::join(profile.warnings, "\n"));
@@ -63,6 +67,7 @@ const bool has_native_engine = true;
 
 Measurement run_native_engine(RunOptions options, Environment environment) {
   prepare_for_harness(options, environment);
+  if (options.settings.script_functions) ask_for_script_functions(environment);
   const bool has_harness = options.settings.harness != protocol::Harness::none;
   Symboliser symboliser(options.directory, options.executable, !options.no_source, options.source_map);
   FunctionStarts functions(options);
@@ -80,7 +85,7 @@ Measurement run_native_engine(RunOptions options, Environment environment) {
                                 functions);
   Profile& profile = run.profile;
   if (!run.timed_out && has_harness) check_benchmarks(run, options);
-  if (!run.timed_out) check_something_ran(profile, options, functions);
+  if (!run.timed_out) check_something_ran(run, options, functions);
   const std::set<std::string> missed_allocators = functions.missed_allocators(profile);
   std::set<std::string> warnings = functions.warnings();
   warnings.insert(missed_allocators.begin(), missed_allocators.end());
@@ -90,7 +95,9 @@ Measurement run_native_engine(RunOptions options, Environment environment) {
     profile.mark_unrepeatable("it was not counted completely");
   }
 
+  number_namesakes(run.generated_symbols);
   CompressedTexts texts = symboliser.finish(profile, run.generated_symbols, std::move(run.held_files));
+  check_script_functions(run, options);
   if (!has_harness) warn_of_unfollowed_harness(profile);
   return {std::move(profile), run.timed_out, std::move(texts)};
 }

@@ -29,6 +29,7 @@ whittle_library(symbols
     naming/folded_functions.cpp
     naming/object_symbols.cpp
     naming/rust_twins.cpp
+    naming/script_functions.cpp
     naming/snapshot.cpp
     naming/symboliser.cpp
     sizes/byte_owners.cpp

@@ -13,9 +13,14 @@ std::vector<std::string> seeds() {
 
 bool try_input(std::string_view input) {
   const std::vector<GeneratedSymbol> symbols = parse_perf_map(input, 0);
-  for (const auto& [object, start, size, name] : symbols) {
+  for (const auto& [object, start, size, name, script] : symbols) {
     require(start + size >= start, "a function does not wrap round");
     require(!name.empty() && name.find('\n') == std::string::npos, "a name is one line");
+    if (const auto function = protocol::script_function_of(name)) {
+      require(function->name.starts_with(prefix_of(function->language)),
+              "a script's function has its language's prefix");
+      require(!is_named_by(*function, ""), "nothing is named by nothing");
+    }
   }
   return !symbols.empty();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/function_name.h"
+#include "profile/scripts.h"
 
 namespace whittle {
 namespace {
@@ -45,6 +46,7 @@ std::string without_lambda_numbers(std::string_view name) {
 }
 
 std::string stable_name(const Profile& profile, Index function) {
+  if (is_script_function(profile, function)) return profile.functions[function].name;
   const Index file = profile.functions[function].file;
   std::string_view name = without_number(profile.functions[function].name, "'", "0123456789", 1);
   // Go has no clone suffixes.

@@ -4,6 +4,7 @@
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/own_code.h"
 #include "analysis/rollup/rollup.h"
+#include "analysis/rollup/script_view.h"
 #include "base/error.h"
 
 namespace whittle {
@@ -174,7 +175,9 @@ void blame_own_code(Profile& profile) {
 }
 
 void apply_view(Profile& profile, const CostView& view) {
+  if (view.scripts && view.event == peak_name) throw bad_input("the peak is not known by script function; try Bytes");
   if (view.event) add_derived_event(profile, *view.event);
+  if (view.scripts) return charge_to_scripts(profile, view.own_code || view.blame);
   // The peak is at the user's lines from the start.
   if (view.blame && view.event != peak_name) {
     blame_own_code(profile);

@@ -16,8 +16,9 @@ struct CostView {
   std::optional<std::string> event;
   bool own_code = false;
   bool blame = false;
+  bool scripts = false;  ///< Only the functions of scripts have cost. With either of the above, only the user's own.
 
-  [[nodiscard]] bool moves_cost() const { return own_code || blame || event == peak_name; }
+  [[nodiscard]] bool moves_cost() const { return own_code || blame || scripts || event == peak_name; }
 };
 
 /// Also adds the event, if it is a derived one.

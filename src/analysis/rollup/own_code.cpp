@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/rollup/script_view.h"
 #include "base/files.h"
+#include "profile/scripts.h"
 
 namespace whittle {
 
@@ -28,7 +30,9 @@ std::vector<Index> innermost_frames_with_own_source(const Profile& profile) {
   for (Index index = 0; index < profile.frames.size(); ++index) {
     const Frame& frame = profile.frames[index];
     const Index file = frame.file != no_index ? frame.file : profile.functions[frame.function].file;
-    if (file != no_index && is_own[file]) {
+    const bool is_foreign_script = file != no_index && is_script_function(profile, frame.function) &&
+                                   is_library_script(profile.functions[frame.function].name, profile.files[file].path);
+    if (file != no_index && is_own[file] && !is_foreign_script) {
       own_frame[index] = index;
     } else if (frame.inlined_into != no_index) {
       own_frame[index] = own_frame[frame.inlined_into];

@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/function_name.h"
 #include "profile/events.h"
+#include "profile/scripts.h"
 
 namespace whittle {
 namespace {
@@ -306,7 +307,7 @@ CostTable costs_by_frame(const Profile& profile) {
 std::string_view source_name(const Profile& profile, Index function) {
   const auto& [name, file, line, object] = profile.functions[function];
   const bool dots_are_scopes = file != no_index && profile.files[file].path.ends_with(".go");
-  return dots_are_scopes ? name : without_clone_suffix(name);
+  return dots_are_scopes || is_script_function(profile, function) ? name : without_clone_suffix(name);
 }
 
 std::vector<Index> source_functions(const Profile& profile) {

@@ -27,6 +27,7 @@ struct DiffArguments {
   std::optional<std::string> new_name;
   ProjectArguments project;
   CaseOption chosen_case;
+  std::string by = "function";
   int64_t limit = default_diff_rows;
   bool all = false;
   bool own_code = false;
@@ -36,6 +37,7 @@ struct DiffArguments {
   std::vector<std::string> source_map;
   HtmlOption html;
 
+  [[nodiscard]] bool by_script() const { return by == "script"; }
   [[nodiscard]] size_t most_rows() const { return all ? 0 : limit; }
 };
 
@@ -86,7 +88,7 @@ std::string revisions_page(const RevisionComparison& comparison) {
 
 ProfileDiff diff_in_view(Profile& before, Profile& after, const DiffArguments& arguments) {
   for (Profile* profile : {&before, &after})
-    apply_view(*profile, {arguments.project.event, arguments.own_code, arguments.blame});
+    apply_view(*profile, {arguments.project.event, arguments.own_code, arguments.blame, arguments.by_script()});
   return diff_profiles(before, after, arguments.project.event,
                        arguments.inclusive ? CostKind::inclusive : CostKind::self);
 }
@@ -148,12 +150,13 @@ int run_diff(const DiffArguments& arguments) {
   if (arguments.inclusive && arguments.html) throw bad_input("a page of changes has no inclusive view; try --blame");
   arguments.chosen_case.refuse_beside(arguments.blame || arguments.inclusive, "the call graph");
   arguments.chosen_case.refuse_beside(arguments.project.event == peak_name, "the peak");
+  arguments.chosen_case.refuse_beside_scripts(arguments.by_script());
   arguments.html.check();
   if (names_revisions(arguments.old_name, arguments.new_name)) {
     if (!arguments.source_map.empty()) throw bad_input("--source-map is for profiles; set source_map in whittle.toml");
-    const bool needs_calls = arguments.blame || arguments.inclusive;
-    RevisionComparison comparison =
-        compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project, needs_calls);
+    const bool needs_calls = arguments.blame || arguments.inclusive || arguments.by_script();
+    RevisionComparison comparison = compare_named_revisions(*arguments.old_name, arguments.new_name, arguments.project,
+                                                            needs_calls, arguments.by_script());
     if (arguments.chosen_case.name) keep_case(comparison, *arguments.chosen_case.name);
     for (BenchmarkComparison& benchmark : comparison.benchmarks) {
       if (!(arguments.own_code || needs_calls) || !benchmark.failure.empty()) continue;
@@ -184,6 +187,7 @@ Command diff_command() {
           {"NEW", &arguments->new_name, "Likewise; by default the last run, or after a revision the working tree"},
           {"-n,--limit", &arguments->limit, "Rows in each table (default 7)", "N"},
           {"--all", &arguments->all, "Show every row"},
+          by_script_option(arguments->by),
           arguments->chosen_case.option(),
           own_code_option(arguments->own_code),
           blame_option(arguments->blame),

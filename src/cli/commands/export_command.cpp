@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "analysis/rollup/blame.h"
 #include "analysis/rollup/call_graph.h"
 #include "analysis/rollup/call_paths.h"
 #include "analysis/rollup/derived_events.h"
@@ -12,6 +13,7 @@
 #include "base/text.h"
 #include "cli/case_option.h"
 #include "cli/commands/commands.h"
+#include "cli/cost_view_options.h"
 #include "formats/any_profile.h"
 #include "formats/callgrind/callgrind_writer.h"
 #include "formats/folded_writer.h"
@@ -32,6 +34,7 @@ struct ExportArguments {
   std::optional<std::string> event;
   std::optional<std::string> name;
   CaseOption chosen_case;
+  std::string by = "function";
   bool all = false;
 
   [[nodiscard]] bool is_for_tracker() const { return format == "bencher" || format == "github-benchmark"; }
@@ -82,9 +85,12 @@ void write_export(const Profile& profile, const ExportArguments& arguments, cons
 
 void export_one(const ExportArguments& arguments, const TextSink& write) {
   arguments.chosen_case.refuse_beside(arguments.event == peak_name, "the peak");
+  if (arguments.by == "script" && arguments.format == "lcov")
+    throw bad_input("lcov needs lines, which scripts lack; leave out --by");
+  arguments.chosen_case.refuse_beside_scripts(arguments.by == "script");
   Profile profile = arguments.chosen_case.applied_to(
       load_profile(named_or_last_run(arguments.profile), {.addresses = arguments.format == "callgrind"}));
-  if (arguments.event) add_derived_event(profile, *arguments.event);
+  apply_view(profile, {.event = arguments.event, .scripts = arguments.by == "script"});
   print_warnings(profile.warnings);
   if (!profile.complete) print_warnings({{"the profile is incomplete, so its counts are too low; run it again"}});
   write_export(profile, arguments, write);
@@ -94,6 +100,7 @@ void export_all(const ExportArguments& arguments, const TextSink& write) {
   if (arguments.profile || arguments.name || arguments.chosen_case.name) {
     throw bad_input("--all takes the project's benchmarks under their own names; leave out PROFILE, --name and --case");
   }
+  if (arguments.by == "script") throw bad_input("--by script is for one profile; leave out --all");
   if (!arguments.is_for_tracker() && arguments.format != "lcov") {
     throw bad_input("{} holds one run; use --all with bencher, github-benchmark or lcov", arguments.format);
   }
@@ -153,6 +160,7 @@ Command export_command() {
                "NAME"},
               {"--name", &arguments->name, "The benchmark's name for a tracker; by default the command", "NAME"},
               arguments->chosen_case.option(),
+              by_script_option(arguments->by),
               {"--all", &arguments->all, "Build and measure every benchmark, as `whittle run` does, and export them"},
           },
       .run = [arguments] { return run_export(*arguments); },

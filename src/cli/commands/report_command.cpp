@@ -43,6 +43,7 @@ constexpr std::array<std::string_view, 3> other_tables{"branch", "allocation", "
 
 std::vector<std::string> choices_of_rows() {
   std::vector<std::string> names(group_names.begin(), group_names.end());
+  names.emplace_back("script");
   names.insert(names.end(), other_tables.begin(), other_tables.end());
   return names;
 }
@@ -124,9 +125,10 @@ void report_costs(const ReportArguments& arguments, Profile& profile) {
   if (arguments.view.event == peak_name) check_peak_is_known(arguments);
   const bool has_lines = arguments.by == "function" || arguments.by == "symbol" || arguments.by == "line";
   if (arguments.quickfix && !has_lines) throw bad_input("--quickfix needs rows that have lines; try --by line");
-  const std::optional<Frequencies> frequencies = has_lines ? frequencies_of(profile) : std::nullopt;
+  const std::optional<Frequencies> frequencies =
+      has_lines && !arguments.view.scripts ? frequencies_of(profile) : std::nullopt;
   const std::optional<Profile> measured =
-      arguments.html && arguments.view.moves_cost() ? std::optional(profile) : std::nullopt;
+      arguments.html && arguments.view.moves_cost() && !arguments.view.scripts ? std::optional(profile) : std::nullopt;
   apply_view(profile, arguments.view);
   const RollupOptions options = rollup_options(arguments, profile);
   Rollup rollup = roll_up(profile, options);
@@ -159,7 +161,7 @@ void report_costs(const ReportArguments& arguments, Profile& profile) {
                                    : '\n' + rollup_text(profile, rollup, arguments.most_rows(), terminal));
       },
       [&](JsonWriter& json) {
-        write_report_fields(json, profile, rollup);
+        write_report_fields(json, profile, rollup, arguments.view.scripts ? "script" : arguments.by);
         if (arguments.function) write_callers_field(json, profile, rollup, functions);
       });
 }
@@ -172,7 +174,10 @@ void check_case_has_it(const ReportArguments& arguments) {
   chosen.refuse_beside(std::ranges::count(of_code, arguments.by) == 0, "cost by " + arguments.by);
 }
 
-int report_profile(const ReportArguments& arguments) {
+int report_profile(ReportArguments arguments) {
+  arguments.view.scripts = arguments.by == "script";
+  if (arguments.view.scripts) arguments.by = "function";
+  arguments.chosen_case.refuse_beside_scripts(arguments.view.scripts);
   if (arguments.limit < 0) throw bad_input("--limit takes a number from 0 up");
   if (arguments.quickfix && (arguments.json || arguments.function)) {
     throw bad_input("--quickfix does not go with --json or --function; choose one");

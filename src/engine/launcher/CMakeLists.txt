@@ -13,6 +13,7 @@ whittle_library(launcher
     heap_uses.cpp
     host_cpu.cpp
     hosted_command.cpp
+    interpreters.cpp
     launcher.cpp
     log_reader.cpp
     logged_fragment.cpp

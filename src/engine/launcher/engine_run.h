@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "engine/protocol/script_names.h"
 #include "profile/profile.h"
 
 namespace whittle {
@@ -17,6 +18,15 @@ struct GeneratedSymbol {
   FileAddress address = FileAddress::unknown;
   uint64_t size = 0;
   std::string name;
+  std::optional<protocol::ScriptFunction> script;  ///< What the name means, under `--script-functions`.
+};
+
+/// Python, node or a JVM, in one process.
+struct Interpreter {
+  protocol::Language language = protocol::Language::python;
+  std::string path;  ///< Of its executable or library. Empty in a forked child, and where that has an unusual name.
+  std::string command;
+  std::vector<protocol::ScriptFunction> functions;  ///< Each time that it named one, in order.
 };
 
 /// By object, files that were opened as they ran: a script may delete or rebuild a program before the command ends.
@@ -36,6 +46,7 @@ struct EngineRun {
   bool timed_out = false;
   std::vector<GeneratedSymbol> generated_symbols;  ///< Later entries replace earlier ones. Includes the vDSO's.
   HeldFiles held_files;
+  std::vector<Interpreter> interpreters;
   std::map<std::string, BenchmarkFate> benchmarks;  ///< By name.
 };
 

@@ -3,27 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/files.h"
 
 namespace whittle {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
 constexpr uintmax_t max_map_size = uintmax_t{1} << 30;
 /// File times come from a clock that lags by up to a scheduler tick.
 constexpr std::chrono::milliseconds file_time_lag(20);
-
-void skip_blanks(std::string_view& text) { text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size())); }
-
-bool take_hexadecimal(std::string_view& text, uint64_t& value) {
-  skip_blanks(text);
-  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
-  text.remove_prefix(end - text.data());
-  return error == std::errc() && !text.empty() && blanks.find(text.front()) != std::string_view::npos;
-}
 
 }  // namespace
 
@@ -31,14 +19,11 @@ std::vector<GeneratedSymbol> parse_perf_map(std::string_view text, Index object)
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<GeneratedSymbol> symbols;
   while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    line = line.substr(0, line.find_last_not_of(blanks) + 1);
-    uint64_t start = 0;
-    uint64_t size = 0;
-    if (!take_hexadecimal(line, start) || !take_hexadecimal(line, size) || size > UINT64_MAX - start) continue;
-    skip_blanks(line);
-    symbols.push_back({object, FileAddress{start}, size, std::string(line)});
+    const std::string_view next = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(next.size() + 1, text.size()));
+    if (const auto line = protocol::parse_perf_map_line(next)) {
+      symbols.push_back({object, FileAddress{line->start}, line->size, std::string(line->name)});
+    }
   }
   return symbols;
 }

@@ -56,6 +56,7 @@ Index RunTotals::object(const std::string& path, ObjectKind kind, uint32_t space
   const auto next = static_cast<Index>(objects_.size());
   const Index index = kind == ObjectKind::generated ? next : files_.number(path, next);
   if (index == next) objects_.push_back({.path = path, .kind = kind});
+  interpreters_.note_file(space, path);
   if (kind == ObjectKind::program) {
     objects_[index].kind = ObjectKind::program;
     programs_.try_emplace(space, index);
@@ -64,10 +65,24 @@ Index RunTotals::object(const std::string& path, ObjectKind kind, uint32_t space
 }
 
 void RunTotals::read_perf_map(Index object, int64_t real_pid, int64_t visible_pid) {
-  if (objects_[object].kind != ObjectKind::generated) return;
+  if (objects_[object].kind != ObjectKind::generated || settings.script_functions) return;
   std::vector<GeneratedSymbol>& symbols = generated_symbols_[object];
   symbols = whittle::read_perf_map(visible_pid, object, started_);
   if (symbols.empty() && real_pid != visible_pid) symbols = whittle::read_perf_map(real_pid, object, started_);
+}
+
+void RunTotals::add_code_name(GeneratedSymbol symbol, uint32_t space) {
+  symbol.script = protocol::script_function_of(symbol.name);
+  if (symbol.script) interpreters_.note_function(space, *symbol.script);
+  generated_symbols_[symbol.object].push_back(std::move(symbol));
+}
+
+void RunTotals::write_interpreters(EngineRun& run) {
+  std::map<uint32_t, std::string> commands;
+  for (const auto& [id, logged] : processes) {
+    if (logged.selected) commands.try_emplace(logged.space, logged.process.command);
+  }
+  run.interpreters = std::move(interpreters_).list(commands);
 }
 
 /// The executable of the first process that counts.
@@ -146,6 +161,7 @@ void RunTotals::write_to(EngineRun& run) {
   calls.move_to(profile, sites_of_places);
   if (settings.heap) profile.heap = heap.merged(sites_of_places);
   write_tasks(profile);
+  write_interpreters(run);
   for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});
   for (size_t number = 0; number < system_calls.size(); ++number) {
     if (system_calls[number] > 0) profile.system_calls.push_back({system_call_name(number), system_calls[number]});

@@ -8,6 +8,7 @@
 #include "engine/launcher/engine_run.h"
 #include "engine/launcher/file_versions.h"
 #include "engine/launcher/heap_uses.h"
+#include "engine/launcher/interpreters.h"
 #include "engine/launcher/places.h"
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
@@ -37,6 +38,8 @@ class RunTotals {
   Index object(const std::string& path, ObjectKind kind, uint32_t space);
   /// Takes the names of generated code, if the process left any.
   void read_perf_map(Index object, int64_t real_pid, int64_t visible_pid);
+  /// Takes a name from the log of a space, where `--script-functions` puts them.
+  void add_code_name(GeneratedSymbol symbol, uint32_t space);
 
   void write_to(EngineRun& run);
   /// Those of the events that the run records.
@@ -63,11 +66,13 @@ class RunTotals {
   [[nodiscard]] Index command_object() const;
   std::vector<Index> write_objects(EngineRun& run);
   void write_tasks(Profile& profile) const;
+  void write_interpreters(EngineRun& run);
 
   std::vector<Event> events_;
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   std::vector<Object> objects_;
   FileVersions files_;
+  Interpreters interpreters_;
   std::map<uint32_t, Index> programs_;  ///< By space.
   std::map<Index, std::vector<GeneratedSymbol>> generated_symbols_;
 };

@@ -70,6 +70,8 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_object(bytes);
     case RecordType::place:
       return read_place(bytes);
+    case RecordType::code_name:
+      return read_code_name(bytes);
     case RecordType::fragment:
       return read_fragment(bytes);
     case RecordType::early_exit:
@@ -102,6 +104,12 @@ void SpaceLog::read_object(ByteReader bytes) {
 void SpaceLog::read_place(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PlaceRecord>();
   places_.push_back({object(record.object), record.address});
+}
+
+void SpaceLog::read_code_name(ByteReader bytes) {
+  const auto record = bytes.fixed<protocol::CodeNameRecord>();
+  require_intact(record.size <= UINT64_MAX - value(record.address), "the size of generated code");
+  totals_.add_code_name({object(record.object), record.address, record.size, std::string(bytes.until_nul())}, number_);
 }
 
 void SpaceLog::read_fragment(ByteReader bytes) {

@@ -64,6 +64,7 @@ class SpaceLog {
   void read_record(protocol::RecordType type, ByteReader bytes);
   void read_object(ByteReader bytes);
   void read_place(ByteReader bytes);
+  void read_code_name(ByteReader bytes);
   void read_fragment(ByteReader bytes);
   void read_process(ByteReader bytes);
   void read_thread(ByteReader bytes);

@@ -26,6 +26,7 @@ enum class RecordType : uint32_t {
   lease,
   region,
   phase,
+  code_name,
   benchmark
 };
 
@@ -46,6 +47,14 @@ struct ObjectRecord : Record {
 struct PlaceRecord : Record {
   static constexpr RecordType tag = RecordType::place;
   FileAddress address;
+  uint32_t object;
+};
+
+/// A line of the program's perf map, under `--script-functions`. The name follows, ending with a NUL.
+struct CodeNameRecord : Record {
+  static constexpr RecordType tag = RecordType::code_name;
+  FileAddress address;
+  uint64_t size;
   uint32_t object;
 };
 

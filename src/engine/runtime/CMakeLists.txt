@@ -8,6 +8,7 @@ whittle_runtime_library(runtime
     arena/shared_lock.cpp
     cache/cache_memory.cpp
     cache/code_cache.cpp
+    cache/named_code.cpp
     cache/fragment_map.cpp
     cache/glue.S
     counting/banks.cpp
@@ -77,6 +78,7 @@ whittle_runtime_library(runtime
     syscalls/namespace_calls.cpp
     syscalls/option_calls.cpp
     syscalls/paths.cpp
+    syscalls/perf_maps.cpp
     syscalls/proc_files.cpp
     syscalls/process_calls.cpp
     syscalls/range_calls.cpp

@@ -6,6 +6,7 @@
 #include "analysis/rollup/call_paths.h"
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/own_code.h"
+#include "analysis/rollup/script_view.h"
 #include "base/error.h"
 #include "measure/measure.h"
 
@@ -85,6 +86,12 @@ const ProfileDiff* Explainer::inclusive(const std::string& event) {
 
 std::optional<ProfileDiff> Explainer::by_own_lines(const ProfileDiff& diff) {
   if (diff.total.delta() == 0) return std::nullopt;
+  if (benchmark_.run.settings.script_functions && diff.event != peak_name) {
+    if (auto both = with_call_graphs(diff.event); both && std::ranges::all_of(*both, has_script_calls)) {
+      return diff_in_view(std::move(both->front()), std::move(both->back()),
+                          {.event = diff.event, .own_code = true, .scripts = true});
+    }
+  }
   const Origins before = origins_of(*profiles_[old_side], diff.event);
   const Origins after = origins_of(*profiles_[new_side], diff.event);
   if (!before.has_own_code || !after.has_own_code) return std::nullopt;

@@ -132,9 +132,9 @@ void write_run_fields(JsonWriter& json, const Profile& profile) {
   write_circumstances(json, profile);
 }
 
-void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup) {
+void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup, std::string_view by) {
   write_run_fields(json, profile);
-  json.field("by", group_names.at(static_cast<size_t>(rollup.by)));
+  json.field("by", by.empty() ? group_names.at(static_cast<size_t>(rollup.by)) : by);
   json.key("rows").objects(rollup.rows, [&](const RollupRow& row) { write_rollup_row(json, profile, rollup, row); });
 }
 

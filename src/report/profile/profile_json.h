@@ -8,8 +8,9 @@
 
 namespace whittle {
 
-/// The fields of a report: the run, its conditions, its totals and every row.
-void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup);
+/// The fields of a report: the run, its conditions, its totals and every row. `by` is what the user called the
+/// rows, if not by the name of their grouping.
+void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup& rollup, std::string_view by = "");
 
 /// The same without "by" and "rows".
 void write_run_fields(JsonWriter& json, const Profile& profile);

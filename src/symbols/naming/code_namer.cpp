@@ -252,10 +252,27 @@ void CodeNamer::name_from_list(std::span<Site> sites, Index object, std::span<co
       start = site.address;
       end = highest_address;
       const uint32_t row = span_at(spans, start, end).row;
-      current = frame({plain_function(std::string(row == no_row ? otherwise : symbols[row].name), object)});
+      current = row != no_row && symbols[row].script
+                    ? script_frame(*symbols[row].script, object)
+                    : frame({plain_function(std::string(row == no_row ? otherwise : symbols[row].name), object)});
     }
     site.frame = current;
   }
+}
+
+Index CodeNamer::script_frame(const protocol::ScriptFunction& script, Index object) {
+  if (script_object_ == no_index) script_object_ = object;
+  Index file = no_index;
+  if (!script.file.empty()) {
+    const std::string path = script.file.starts_with('/') ? tidy_path(script.file) : script.file;
+    file = files_.try_emplace(path, profile_.files.size()).first->second;
+    if (file == profile_.files.size()) {
+      profile_.files.push_back({path});
+      // A script is not built, so it cannot be stale. What is no absolute path is a label, as "<string>" is.
+      origins_.push_back({.built = std::filesystem::file_time_type::max(), .packaged = true});
+    }
+  }
+  return frame({function({script.name, file, script.line, script_object_}), file, script.line});
 }
 
 void CodeNamer::mark_line(Index file, uint32_t line, bool is_idle) {

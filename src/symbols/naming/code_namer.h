@@ -47,9 +47,12 @@ class CodeNamer {
 
   Index function(Function function);
   Index frame(const Frame& frame);
+  Index script_frame(const protocol::ScriptFunction& script, Index object);
   void mark_line(Index file, uint32_t line, bool is_idle);
 
   Profile& profile_;
+  /// All functions of scripts are said to be in one object, so that one which several processes ran is one function.
+  Index script_object_ = no_index;
   std::vector<SourceOrigin> origins_;
   std::vector<std::vector<bool>> idle_lines_;  ///< By file and line: it has code, and no frame is known to be there.
   absl::flat_hash_map<std::string, Index> files_;  ///< A file is here under each spelling of its path.

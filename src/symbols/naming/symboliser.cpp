@@ -13,6 +13,7 @@
 #include "symbols/elf/debuginfod.h"
 #include "symbols/naming/build_warnings.h"
 #include "symbols/naming/code_namer.h"
+#include "symbols/naming/script_functions.h"
 
 namespace whittle {
 namespace {
@@ -195,7 +196,9 @@ CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSy
                         ? namer.plain_function(node.parent == no_index ? "(root)" : "(unknown)", no_index)
                         : profile.outermost(profile.sites[node.site].frame).function;
   }
-  return keep_source_ ? snapshot_.take(profile, namer.origins()) : CompressedTexts();
+  CompressedTexts texts = keep_source_ ? snapshot_.take(profile, namer.origins()) : CompressedTexts();
+  find_python_lines(profile);
+  return texts;
 }
 
 }  // namespace whittle

@@ -1,1 +1,1 @@
-whittle_unit_test(launcher harvest_test.cpp perf_map_test.cpp site_counts_test.cpp turns_test.cpp)
+whittle_unit_test(launcher harvest_test.cpp perf_map_test.cpp script_names_test.cpp site_counts_test.cpp turns_test.cpp)

@@ -9,6 +9,7 @@
 namespace whittle {
 namespace {
 
+using testing::_;
 using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::IsEmpty;
@@ -20,9 +21,9 @@ TEST(PerfMap, ReadsWhatNodeJavaAndPeopleWrite) {
                              "0x00007F01 0x0000000000000020 int Main.fib(int)\r\n"
                              "  10\t2   last one ",
                              7),
-              ElementsAre(FieldsAre(7, FileAddress{0x7f00a0}, 0x1c, "JS:*fib /app/fib.js:1:13"),
-                          FieldsAre(7, FileAddress{0x7f01}, 0x20, "int Main.fib(int)"),
-                          FieldsAre(7, FileAddress{0x10}, 2, "last one")));
+              ElementsAre(FieldsAre(7, FileAddress{0x7f00a0}, 0x1c, "JS:*fib /app/fib.js:1:13", _),
+                          FieldsAre(7, FileAddress{0x7f01}, 0x20, "int Main.fib(int)", _),
+                          FieldsAre(7, FileAddress{0x10}, 2, "last one", _)));
 }
 
 TEST(PerfMap, SkipsOtherLines) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/protocol/script_names.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/runtime/system/settings.h"
@@ -113,7 +114,7 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   if (mapping == nullptr || !mapping->is_executable())
     return {.status = Status::cannot_fetch, .fault_address = address};
   if (is_due_for_clearing()) return {.status = Status::needs_clearing};
-  const Image& image = images_.of(*mapping);
+  const Image& image = image_at(*mapping, address);
   if (!image.hooks_known && options_.has_hooks()) return {.status = Status::needs_hooks};
 
   // A function that stops its thread gets no entry point that translated code can find, so that every arrival comes
@@ -153,7 +154,7 @@ const EntryPoint* CodeCache::reusable_block(const Mapping& mapping, Address addr
 
 Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arrival, const Hook* stop) {
   const Decoding decoding(*this);
-  const Image& image = images_.of(mapping);
+  const Image& image = image_at(mapping, address);
   TranslationRequest request{address, arrival, {}, block_count_, counters_.size()};
   request.code = {mapping.begin, mapping.end, pointer_to<const uint8_t>(mapping.begin)};
   // An instruction that does not decode may only be running on into the next mapping, which a snapshot includes.
@@ -164,8 +165,11 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
 
   // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
   const Hook unnamed_function{address, protocol::FunctionStart::function, 0};
+  const bool is_unnamed_generated = mapping.image == nullptr && hook_at(image.hooks, address) == nullptr;
+  const bool may_enter_jvm_method = options_.script_functions && image.hooks.empty() && arrival != Arrival::by_return;
   const bool is_generated_function =
-      mapping.image == nullptr && (is_call(arrival) || generated_functions_.contains(address));
+      is_unnamed_generated && (is_call(arrival) || generated_functions_.contains(address) ||
+                               (may_enter_jvm_method && looks_like_jvm_entry(address)));
   if (first_instruction_ == Address::null) first_instruction_ = address;
   const bool is_unnamed_start = address == first_instruction_ && hook_at(image.hooks, address) == nullptr;
   if (options_.calls && (is_generated_function || is_unnamed_start)) request.code.hooks = {&unnamed_function, 1};
@@ -191,6 +195,12 @@ CodeView CodeCache::snapshot(const Mapping& mapping, Address address) {
     if (next != nullptr && next->is_executable()) end = address + x86::longest_instruction;
   }
   if (!read_program<uint8_t>(begin)) begin = align_down(address);
+  if (mapping.image == nullptr) {
+    // All of a fragment is counted under one name.
+    const AddressRange extent = named_code_.extent_at(address);
+    begin = std::max(begin, extent.begin);
+    end = std::min(end, std::max(extent.end, address + x86::longest_instruction));
+  }
   end = begin + read_program_bytes(begin, snapshot_.data(), end - begin);
   return {.begin = begin, .end = std::max(end, address), .bytes = snapshot_.data(), .stable = false};
 }
@@ -266,6 +276,17 @@ void CodeCache::forget_fragment(CacheAddress code) {
   });
 }
 
+void CodeCache::name_code(const protocol::PerfMapLine& line) {
+  const Address begin{line.start};
+  const Address end = begin + line.size;
+  const Mapping* mapping = memory_.find(begin);
+  // node also lists code that has symbols in its own file.
+  if (line.size == 0 || end > layout::user_end || (mapping != nullptr && mapping->image != nullptr)) return;
+  named_code_.add(line);
+  generated_functions_.erase(generated_functions_.lower_bound(begin), generated_functions_.lower_bound(end));
+  withdraw(begin, end, [](const EntryPoint&) { return true; });
+}
+
 void CodeCache::forget_near_counters() {
   std::set<Address> unchanged = std::exchange(generated_functions_, {});
   memory_.picture().drop_all_code();
@@ -317,7 +338,12 @@ uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint
 
 const Image& CodeCache::image_at(Address address) {
   const Mapping* mapping = memory_.find(address);
-  return images_.of(mapping != nullptr ? *mapping : Mapping());
+  return image_at(mapping != nullptr ? *mapping : Mapping(), address);
+}
+
+const Image& CodeCache::image_at(const Mapping& mapping, Address address) {
+  const Image* named = mapping.image == nullptr ? named_code_.image_at(address) : nullptr;
+  return named != nullptr ? *named : images_.of(mapping);
 }
 
 uint32_t CodeCache::number_of(Address address) {
@@ -370,7 +396,7 @@ uint32_t CodeCache::add_instruction_counter(Address address, uint8_t length) {
 uint32_t CodeCache::function_at(Address address) {
   const Mapping* mapping = memory_.find(address);
   if (mapping == nullptr) return 0;
-  const Image& image = images_.of(*mapping);
+  const Image& image = image_at(*mapping, address);
   const bool is_unnamed = address == first_instruction_ || generated_functions_.contains(address);
   if (!is_unnamed && hook_at(image.hooks, address) == nullptr) return 0;
   return places_.number_for(image.object, image.bias, address);

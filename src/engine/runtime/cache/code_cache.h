@@ -10,6 +10,7 @@
 #include "engine/runtime/arena/place_table.h"
 #include "engine/runtime/cache/cache_memory.h"
 #include "engine/runtime/cache/fragment_map.h"
+#include "engine/runtime/cache/named_code.h"
 #include "engine/runtime/memory/memory.h"
 
 namespace whittle::engine {
@@ -69,6 +70,8 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   void forget_dropped_code();
   /// The fragment that has this place no longer matches the program's code.
   void forget_fragment(CacheAddress code);
+  /// The program has written a line to its perf map.
+  void name_code(const protocol::PerfMapLine& line);
   /// Drops all translations. Those to come find their counters through the GS base alone.
   void forget_near_counters();
   /// Makes every return to `address` enter the runtime.
@@ -93,6 +96,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   class Decoding;
 
   const Image& image_at(Address address);
+  const Image& image_at(const Mapping& mapping, Address address);
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool is_due_for_clearing() const;
   [[nodiscard]] const EntryPoint* reusable_block(const Mapping& mapping, Address address, Arrival arrival) const;
@@ -114,6 +118,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   PlaceTable& places_;
   Images& images_;
   Memory& memory_;
+  NamedCode named_code_{log_, images_};
   TranslatorOptions options_;
   PublishedCode published_;
   Translator& translator_ = *new (reserve_memory(sizeof(Translator))) Translator(options_, published_.index);

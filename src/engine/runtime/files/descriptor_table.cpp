@@ -33,8 +33,8 @@ std::optional<Kind> ask_kernel_about(int descriptor) {
 }
 
 void carry(OpenFile& file, ExecArchive& archive) {
-  auto& [kind, channel, server_port, timer, listing, listing_position, kernel_position, original, was_read_to_end] =
-      file;
+  auto& [kind, channel, server_port, timer, listing, listing_position, kernel_position, original, was_read_to_end,
+         is_perf_map, unfinished_line] = file;
   archive.carry(kind, channel, server_port, timer, listing_position, kernel_position, was_read_to_end);
   archive.carry_all(listing);
   std::vector<char> path(original.begin(), original.end());

@@ -41,6 +41,8 @@ struct OpenFile {
   int64_t kernel_position = 0;
   std::string original;
   bool was_read_to_end = false;  ///< Of a copy.
+  bool is_perf_map = false;
+  std::string unfinished_line;  ///< Of a perf map.
 };
 
 }  // namespace whittle::engine

@@ -11,6 +11,8 @@
 namespace whittle::engine {
 namespace {
 
+constexpr std::string_view generated_path = "[jit]";
+
 /// A copy may have been patched, or may lack what followed the code in its last page. Zeros prove nothing.
 bool mostly_equal(std::span<const char> original, std::span<const char> copy) {
   long lead = 0;
@@ -76,10 +78,18 @@ Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor,
 Image& Images::of(const Mapping& mapping) {
   if (mapping.image != nullptr) return *mapping.image;
   if (generated_ == nullptr) {
-    generated_ = add("[jit]", ObjectKind::generated, {});
+    generated_ = add(std::string(generated_path), ObjectKind::generated, {});
     generated_->hooks_known = true;
   }
   return *generated_;
+}
+
+uint32_t Images::add_generated_object() {
+  const auto number = static_cast<uint32_t>(objects_.size());
+  objects_.emplace(text(generated_path, " ", number), number);
+  const std::string path(generated_path);
+  log_.append(protocol::ObjectRecord{{}, ObjectKind::generated}, with_nul(path));
+  return number;
 }
 
 bool still_holds_its_code(const Mapping& former) {

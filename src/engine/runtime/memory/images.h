@@ -30,6 +30,8 @@ class Images : public KeptByFork, public EndedByExec {
   Shared<Image> add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset, ObjectKind kind);
   /// The mapping's own image, or else the one for generated code.
   Image& of(const Mapping& mapping);
+  /// Logs one more object for generated code, and returns its number.
+  uint32_t add_generated_object();
 
  private:
   LogWriter& log_;

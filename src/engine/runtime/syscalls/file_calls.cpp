@@ -10,6 +10,7 @@
 #include "engine/runtime/syscalls/copied_files.h"
 #include "engine/runtime/syscalls/machine_figures.h"
 #include "engine/runtime/syscalls/paths.h"
+#include "engine/runtime/syscalls/perf_maps.h"
 #include "engine/runtime/syscalls/stream_calls.h"
 
 namespace whittle::engine {
@@ -67,6 +68,7 @@ long set_times_precisely(Call& call, std::array<timespec, 2> times) {
 }  // namespace
 
 long open_file(Call& call) {
+  if (const auto map = settings().script_functions ? open_perf_map(call) : std::nullopt) return *map;
   const int flags = flags_of_open(call);
   if (writes_to_existing_file(flags) && would_write_to_running_program(call)) return -ETXTBSY;
   const std::string& path = call.system_paths[0].whole;

@@ -9,6 +9,7 @@
 #include "engine/runtime/syscalls/descriptor_timeouts.h"
 #include "engine/runtime/syscalls/filter_calls.h"
 #include "engine/runtime/syscalls/paths.h"
+#include "engine/runtime/syscalls/perf_maps.h"
 #include "engine/runtime/syscalls/turn_waits.h"
 
 namespace whittle::engine {
@@ -67,6 +68,7 @@ long finish(Call& call, long result) {
   }
   if (call.description.name.empty() || (call.description.leaks && !failed(result))) note_unrepeatable_call(call.number);
   if (failed(result)) return result;
+  if (settings().script_functions) follow_perf_map(call, result);
   if (call.description.gives == ResultKind::new_fd) note_new_descriptor(call, static_cast<int>(result));
   if (const auto position = call.description.find(Argument::fd_pair_out)) {
     const auto pair = read_program<std::array<int, 2>>(call.address(*position));
