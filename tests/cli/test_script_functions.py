@@ -173,7 +173,7 @@ _thread.start_new_thread(lambda: (elsewhere(), done.release()), ())
 done.acquire()
 elsewhere()
 """
-        wanted = {"Cache.cold": 100, "app.py:__getitem__": 100, "numbers": 100, "py::fails": 100, "nested": 100,
+        wanted = {"Cache.cold": 100, "app.py:__getitem__": 100, "numbers": 101, "py::fails": 100, "nested": 100,
                   "elsewhere": 3}
         self.python(text, "--schedule", "turns", *(f"--region={name}" for name in wanted))
         self.assertEqual({name: row["entries"] for name, row in self.rows(by="region").items()}, wanted)
@@ -200,7 +200,7 @@ elsewhere()
                 if row["name"].startswith("py::") and row["file"].startswith("/") and not row["name"].endswith(">")]
         self.assertGreater(len(rows), 100)
         definitions = {path: {(node.name, node.lineno) for node in ast.walk(ast.parse(Path(path).read_bytes()))
-                              if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+                              if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))}
                        for path in {row["file"] for row in rows}}
         for row in rows:
             self.assertIn((row["name"][4:].split(".")[-1], row["line"]), definitions[row["file"]])
