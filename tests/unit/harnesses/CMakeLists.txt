@@ -1,1 +1,1 @@
-whittle_unit_test(harnesses suite_test.cpp)
+whittle_unit_test(harnesses clock_readings_test.cpp suite_test.cpp)
