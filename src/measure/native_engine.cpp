@@ -31,7 +31,8 @@ std::optional<std::string> what_never_ran(const EngineRun& run, const RunOptions
     };
     if (std::ranges::none_of(profile.regions, names_it)) {
       if (const std::set<std::string> reasons = functions.blind_spots(name); !reasons.empty()) {
-        return fmt::format("the region {} was not seen to run: {}", name, fmt::join(reasons, "\n"));
+        return fmt::format("the region {} was not seen to run: {}{}", name, fmt::join(reasons, "\n"),
+                           why_script_region_was_missed(run, options, name));
       }
       return fmt::format("the region {} never ran; check the name with `whittle report --by symbol` on a whole run{}",
                          name, why_script_region_was_missed(run, options, name));

@@ -78,11 +78,12 @@ std::optional<std::string> inlining_doubt(const Interpreter& node, const std::st
     const bool is_region = is_named_by(function, name);
     has_run |= is_region;
     if (!has_run || is_region || function.optimiser == Optimiser::none) continue;
-    const std::string_view option =
-        function.optimiser == Optimiser::maglev ? "--no-maglev-inlining" : "--no-turbo-inlining";
-    if (has_node_option(node.command, option)) continue;
-    return fmt::format("--region {} misses any calls that node inlined when it optimised {}; give node {} first", name,
-                       function.name, option);
+    // A node that has used Maglev has TurboFan too, but one without Maglev may not know its option.
+    const bool is_maglev = function.optimiser == Optimiser::maglev;
+    if (has_node_option(node.command, is_maglev ? "--no-maglev-inlining" : "--no-turbo-inlining")) continue;
+    return fmt::format("--region {} misses any calls that node inlined when it optimised {}; start with `node {}`",
+                       name, function.name,
+                       is_maglev ? "--no-turbo-inlining --no-maglev-inlining" : "--no-turbo-inlining");
   }
   return std::nullopt;
 }

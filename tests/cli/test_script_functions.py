@@ -89,6 +89,7 @@ class AnyJit(Scripts):
     def test_what_the_view_cannot_show_is_refused(self):
         self.measure("--heap", "--", "./jit", 1)
         self.assertIn("--only-case", self.whittle("report", "--by", "script", "--case", "x", status=2).stderr)
+        self.assertNotIn("<jit>", self.whittle("export", "--format", "lcov").stdout)
         self.assertIn("Bytes", self.whittle("report", "--by", "script", "--event", "Peak", status=2).stderr)
 
 
@@ -212,6 +213,17 @@ elsewhere()
         self.write("app.py", NINEFOLD.format(light=20_000, heavy=30_000))
         shutil.copy(self.dir / "whittle.toml", self.dir / "base")
         self.assertRegex(self.whittle("check", "--base-dir", "base", "--jobs", 2, status=1).stdout, r"app.py:7\b")
+
+    def test_one_benchmark_of_pytest_is_divided_among_its_functions(self):
+        if self.execute(PYTHON, "-c", "import pytest_benchmark", status=None).returncode:
+            self.skipTest("the python3 on PATH has no pytest-benchmark")
+        self.write("test_app.py", NINEFOLD.format(light=2000, heavy=18_000) +
+                   "def test_both(benchmark): benchmark(main)\ndef test_light(benchmark): benchmark(light)\n")
+        self.measure("--harness", "pytest", "--only-case", "test_app.py::test_both", "--", PYTHON, "-m", "pytest", "-q")
+        rows = self.rows()
+        self.assertEqual([rows[f"py::{name}"]["calls"] for name in ("main", "light", "heavy")], [10, 10, 10])
+        self.assert_near(rows["py::main"]["inclusive"]["Ir"], self.report()["totals"]["Ir"], 0.001)
+        self.assert_near(rows["py::heavy"]["self"]["Ir"], 9 * rows["py::light"]["self"]["Ir"], 0.05)
 
 
 class SilentPython(Scripts):

@@ -75,9 +75,10 @@ void warn_of_hidden_constructors(Profile& profile) {
   const std::vector<bool> is_own = chosen_functions(profile, true);
   for (Index function = 0; function < is_own.size() && hides_constructors(profile); ++function) {
     const std::string& name = profile.functions[function].name;
-    if (!is_own[function] || !name.ends_with(".__init__")) continue;
-    profile.warnings.push_back(fmt::format(
-        "Python 3.13 runs a busy __init__, such as {} may be, within its caller, which then has the cost", name));
+    // The constructors that `dataclasses` writes for libraries have no path that would show them to be a library's.
+    if (!is_own[function] || !name.ends_with(".__init__") || name.starts_with("py::__create_fn__")) continue;
+    profile.warnings.push_back(
+        fmt::format("Python 3.13 hides most calls of an __init__, such as {}, so their cost is the caller's", name));
     return;
   }
 }

@@ -9,6 +9,7 @@
 #include "analysis/rollup/rollup.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/scripts.h"
 #include "symbols/naming/code_inventory.h"
 
 namespace whittle {
@@ -29,7 +30,8 @@ std::set<Index> add_what_ran(CoveredFiles& files, const Profile& profile, const 
   std::vector<bool> is_own_function(profile.functions.size());
   for (Index index = 0; index < own.size(); ++index) {
     const Frame& frame = profile.frames[index];
-    if (own[index] != index || frame.file == no_index) continue;
+    // Nothing says which lines of a script ran.
+    if (own[index] != index || frame.file == no_index || is_script_function(profile, frame.function)) continue;
     covered[frame.file] = &files[profile.files[frame.file].path];
     is_own_function[frame.function] = true;
     objects.insert(profile.functions[frame.function].object);

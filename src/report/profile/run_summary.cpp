@@ -6,6 +6,7 @@
 
 #include "analysis/rollup/cases.h"
 #include "analysis/rollup/rollup.h"
+#include "analysis/rollup/script_view.h"
 #include "base/text.h"
 #include "output/text_table.h"
 #include "report/profile/profile_text.h"
@@ -101,9 +102,13 @@ std::string inlining_line(const Profile& profile, const Terminal& terminal) {
   return terminal.paint(Colour::dim, "Most of this is inlined code; `whittle report --by symbol` shows where.") + '\n';
 }
 
-std::string next_commands(const std::optional<Path>& saved_as, const Terminal& terminal) {
+std::string next_commands(const Profile& profile, const std::optional<Path>& saved_as, const Terminal& terminal) {
   const std::string file = saved_as ? ' ' + printable(shell_quoted({saved_as->string()})) : "";
   const auto command = [&](const std::string& words) { return terminal.paint(Colour::bold, "whittle " + words); };
+  if (has_script_calls(profile)) {
+    return fmt::format("Next: {}, or edit, run again and {}\n", command("report --by script" + file),
+                       command("diff --by script"));
+  }
   return fmt::format("Next: {}, {}, or edit, run again and {}\n", command("report" + file), command("annotate" + file),
                      command("diff"));
 }
@@ -128,7 +133,7 @@ std::string run_summary(const Profile& profile, Rollup functions, const std::opt
   if (seeds) text += seeds_summary(*seeds, summary_functions, screen);
   text +=
       variation ? variation_summary(profile, *variation, summary_functions, screen) : could_vary_line(profile, screen);
-  return text + next_commands(saved_as, screen);
+  return text + next_commands(profile, saved_as, screen);
 }
 
 }  // namespace whittle
