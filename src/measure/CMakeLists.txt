@@ -11,6 +11,7 @@ whittle_library(measure
 if(WHITTLE_ENGINE)
   target_sources(whittle_measure PRIVATE engine_settings.cpp function_starts.cpp heap_entries.cpp native_engine.cpp
     go_entries.cpp string_entries.cpp
+    script_runs.cpp
     harnesses/cargo_bench.cpp
     harnesses/go_test_command.cpp
     harnesses/harness_command.cpp
