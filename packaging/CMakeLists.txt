@@ -13,6 +13,11 @@ add_dependencies(product manual)
 install(TARGETS whittle DESTINATION bin)
 if(WHITTLE_ENGINE)
   install(TARGETS whittle-runtime DESTINATION libexec/whittle)
+  # The link has a folder to itself, so that it hides Valgrind only from those who put that folder in PATH.
+  set(link_folder ${CMAKE_CURRENT_BINARY_DIR}/as-valgrind)
+  file(MAKE_DIRECTORY ${link_folder})
+  file(CREATE_LINK ../../../bin/whittle ${link_folder}/valgrind SYMBOLIC)
+  install(DIRECTORY ${link_folder} DESTINATION libexec/whittle)
 endif()
 if(WHITTLE_DEVELOPER)
   # The line tables are several times the size of the programs, and of no use away from the checkout.

@@ -9,7 +9,7 @@ if(WHITTLE_DEVELOPER)
 endif()
 
 # Lowest first. scripts/layers.py has the layers within them, and checks that includes run one way.
-foreach(folder base x86 engine profile symbols formats measure analysis workspace project output report clock
-    stopwatch cli)
+foreach(folder base x86 engine profile symbols formats measure analysis valgrind workspace project output report
+    clock stopwatch cli)
   add_subdirectory(${folder})
 endforeach()

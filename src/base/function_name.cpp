@@ -7,6 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "base/function_glob.h"
+#include "base/glob.h"
+
 namespace whittle {
 
 bool is_word_character(char character) { return absl::ascii_isalnum(character) || character == '_'; }
@@ -199,6 +202,33 @@ bool names_function(std::string_view typed, std::string_view name) {
   return std::ranges::any_of(forms, [&](std::string_view form) {
     return is_tail_of(typed, form) || (form.find_first_of("<[") != npos && is_tail_of(typed, without_arguments(form)));
   });
+}
+
+bool glob_names_function(std::string_view glob, std::string_view name) {
+  const auto without_spaces = [](std::string_view text) {
+    std::string kept(text);
+    std::erase(kept, ' ');
+    return kept;
+  };
+  const std::string wanted = without_spaces(glob);
+  const auto matches_tail = [&](std::string_view form) {
+    for (size_t scope = 0; scope != npos; scope = find_outermost(form, "::")) {
+      if (form.substr(scope).starts_with("::")) form.remove_prefix(scope + 2);
+      if (matches_glob(wanted, without_spaces(form))) return true;
+    }
+    return false;
+  };
+  const std::string_view whole = without_clone_suffix(name);
+  const std::string_view signature = without_qualifiers(whole);
+  const std::string_view typed_path = without_parameters(signature);
+  const std::string_view path = signature.ends_with(')') ? without_return_type(typed_path) : typed_path;
+  const auto matches_with = [&](std::string_view ending) {
+    if (glob.find_first_of("<[") != npos && matches_tail(std::string(path).append(ending))) return true;
+    return matches_tail(without_arguments(path).append(ending));
+  };
+  if (matches_with("")) return true;
+  return glob.find('(') != npos &&
+         (matches_with(signature.substr(typed_path.size())) || matches_with(whole.substr(typed_path.size())));
 }
 
 std::string template_name(std::string_view name) {

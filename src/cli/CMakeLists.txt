@@ -15,6 +15,7 @@ whittle_library(cli
     commands/size_command.cpp
     commands/store_command.cpp
     commands/time_command.cpp
+    commands/valgrind_command.cpp
     completion.cpp
     diff_revisions.cpp
     html_option.cpp
@@ -23,7 +24,7 @@ whittle_library(cli
     project_arguments.cpp
     run_arguments.cpp
     time_arguments.cpp
-  USES whittle_report whittle_stopwatch CLI11::CLI11)
+  USES whittle_report whittle_stopwatch whittle_valgrind CLI11::CLI11)
 set_source_files_properties(commands/clock_command.cpp parser.cpp
   PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 
@@ -31,3 +32,7 @@ add_executable(whittle main.cpp)
 target_link_libraries(whittle PRIVATE whittle_cli)
 set_target_properties(whittle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(product whittle)
+
+# With this folder first in PATH, scripts that call Valgrind get whittle.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/as-valgrind)
+file(CREATE_LINK ../whittle ${PROJECT_BINARY_DIR}/as-valgrind/valgrind SYMBOLIC)

@@ -10,7 +10,7 @@ whittle_library(measure
 
 if(WHITTLE_ENGINE)
   target_sources(whittle_measure PRIVATE engine_settings.cpp function_starts.cpp heap_entries.cpp native_engine.cpp
-    string_entries.cpp
+    region_search.cpp stretches_engine.cpp string_entries.cpp
     harnesses/harness_command.cpp
     harnesses/harness_entries.cpp
     harnesses/harness_results.cpp)

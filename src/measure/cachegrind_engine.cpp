@@ -1,5 +1,6 @@
 #include "measure/cachegrind_engine.h"
 
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/inotify.h>
 
@@ -28,9 +29,23 @@ void refuse_what_cachegrind_lacks(const RunOptions& options) {
   }
 }
 
+/// The first in PATH that is no link to a whittle.
+std::optional<Path> find_real_valgrind() {
+  const Environment environment = current_environment();
+  const std::optional<std::string_view> search_path = search_path_in(environment);
+  if (!search_path) return find_program("valgrind");
+  for (const std::string& folder : std::vector<std::string>(absl::StrSplit(std::string(*search_path), ':'))) {
+    const std::optional<Path> found = find_program("valgrind", folder.empty() ? "." : folder);
+    std::error_code error;
+    if (!found || fs::equivalent(*found, "/proc/self/exe", error)) continue;
+    if (fs::canonical(*found, error).filename() != "whittle") return found;
+  }
+  return std::nullopt;
+}
+
 Path find_valgrind() {
   // Debian's `valgrind` is a script that adds variables to the program's environment, and then runs valgrind.bin.
-  const std::optional<Path> valgrind = find_program("valgrind");
+  const std::optional<Path> valgrind = find_real_valgrind();
   if (!valgrind) throw could_not_measure("the Cachegrind engine needs Valgrind; install the package valgrind");
   const Path direct = valgrind->string() + ".bin";
   return access(direct.c_str(), X_OK) == 0 ? direct : *valgrind;

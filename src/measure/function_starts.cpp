@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/function_glob.h"
 #include "engine/protocol/heap_functions.h"
 #include "measure/harnesses/harness_entries.h"
 #include "measure/heap_entries.h"
@@ -110,7 +111,7 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   }
   uint16_t name_offset = 0;
   for (const std::string& name : options_.region_functions) {
-    const FoundFunction found = find_function(path, name);
+    const FoundFunction found = regions_.find(path, name, options_.directory / options_.executable);
     check_countable(name, found, path);
     note_gaps(name, found, path);
     if (!found.perhaps_folded_with.empty()) {
@@ -119,8 +120,11 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
                       "its own; check the entries in `whittle report --by region`",
                       name, found.perhaps_folded_with));
     }
-    for (const FileAddress address : found.entries)
+    for (const FileAddress address : found.entries) {
+      // A glob leaves a function to any other `--region` that names it.
+      if (has_wildcard(name) && (starts[address].roles & protocol::FunctionStart::region) != 0) continue;
       starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
+    }
     name_offset += name.size() + 1;
   }
   if (options_.settings.heap) add_heap_functions(path, starts);

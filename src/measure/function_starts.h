@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/launcher/job.h"
+#include "measure/region_search.h"
 #include "measure/run_options.h"
 #include "profile/profile.h"
 #include "symbols/naming/find_function.h"
@@ -41,6 +42,7 @@ class FunctionStarts : public launcher::FunctionFinder {
   void add_heap_functions(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts);
 
   const RunOptions& options_;
+  RegionSearch regions_;
   std::map<std::string, std::string> hidden_allocators_;  ///< A warning, by path.
   std::set<std::string> warnings_;
   std::set<std::string> files_out_of_sight_;  ///< A warning for each.

@@ -6,6 +6,7 @@
 
 #include "base/ending.h"
 #include "base/error.h"
+#include "base/glob.h"
 #include "engine/launcher/launcher.h"
 #include "measure/engine_settings.h"
 #include "measure/function_starts.h"
@@ -24,7 +25,7 @@ std::optional<std::string> what_never_ran(const Profile& profile, const RunOptio
   }
   for (const std::string& name : options.region_functions) {
     const auto names_it = [&](const Region& region) {
-      return region.name == name || region.name.ends_with("/" + name);
+      return matches_glob(name, region.name) || matches_glob("*/" + name, region.name);
     };
     if (std::ranges::none_of(profile.regions, names_it)) {
       if (const std::set<std::string> reasons = functions.blind_spots(name); !reasons.empty()) {

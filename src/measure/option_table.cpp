@@ -145,7 +145,7 @@ std::vector<RunOption> make_table() {
       {.flag = "--region",
        .key = "region",
        .value_name = "FUNCTION",
-       .help = "Count only inside this function and what it calls",
+       .help = "Count only inside this function and what it calls (* and ? match)",
        .binding = bind_texts(&RunOptions::region_functions)},
       {.flag = "--wait-for-start",
        .key = "wait_for_start",

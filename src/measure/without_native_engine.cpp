@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "measure/native_engine.h"
+#include "measure/stretches_engine.h"
 
 namespace whittle {
 
@@ -9,6 +10,10 @@ const bool has_native_engine = false;
 
 Measurement run_native_engine(RunOptions /*options*/, Environment /*environment*/) {
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
+}
+
+StretchedRun measure_stretches(RunOptions /*options*/, const protocol::ValgrindSettings& /*valgrind*/) {
+  throw bad_input("this whittle was built without its native engine, which needs x86-64; use Valgrind itself");
 }
 
 }  // namespace whittle

@@ -69,6 +69,10 @@ class Installed(Scenario):
         self.compile_program(prefix / "include")
         self.assertGreater(self.spin_count(prefix / "bin/whittle"), 40_000)
         self.assertIn("for (volatile int turn", self.as_user(prefix / "bin/whittle", "annotate", "spin").stdout)
+        self.assertFalse((prefix / "bin/valgrind").exists())
+        if NATIVE:
+            link = prefix / "libexec/whittle/as-valgrind/valgrind"
+            self.assertIn("I   refs:", self.as_user(link, "--tool=cachegrind", "./app").stderr)
         self.assertIn("whittle run", self.as_user("man", "--manpath", prefix / "share/man", "whittle").stdout)
 
 
@@ -83,7 +87,7 @@ class MakeInstall(Installed):
         self.check_prefix(self.prefix)
 
     def test_line_tables_are_not_installed(self):
-        for program in (self.installed, *self.prefix.glob("libexec/whittle/*")):
+        for program in (self.installed, *self.prefix.glob("libexec/whittle/whittle*")):
             sections = self.execute("readelf", "--sections", "--wide", program).stdout
             self.assertIn(".text", sections)
             self.assertNotIn(".debug_line", sections)
@@ -157,7 +161,7 @@ class Package(Installed):
 
         version, depends = (self.execute("dpkg-deb", "--field", package, key).stdout for key in ("Version", "Depends"))
         self.assertEqual(self.execute(WHITTLE, "--version").stdout, f"whittle {version}")
-        programs = [prefix / "bin/whittle", *prefix.glob("libexec/whittle/*")]
+        programs = [prefix / "bin/whittle", *prefix.glob("libexec/whittle/whittle*")]
         # This finds the name of a library that is opened at run time too, which dpkg-shlibdeps would miss.
         names = re.findall(rb"\0(lib[\w+-]+\.so(?:\.\d+)+)(?=\0)", b"".join(map(Path.read_bytes, programs)))
         libraries = set(map(bytes.decode, names))

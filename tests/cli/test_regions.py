@@ -186,6 +186,30 @@ class Regions(GuestScenario):
                 self.count(program, how, options=options)
                 self.assertEqual(self.rows()["work"]["self"]["Ir"], 201 + 2001, (how, options))
 
+    def test_a_glob_picks_functions_named_regions_and_dumps(self):
+        program = self.build("regions/globs.cpp")
+        for glob, spun in (("read_*", [4, 1, 2]), ("json::*", [4, 1, 2]), ("read_w?rd", [1, 2]),
+                           ("read_*(*, int)", [2]), ("step *", [32, 32]), ("last*", [64])):
+            self.assert_spun(spun, program, "--region", glob)
+        self.assertIn("never ran", self.count(program, options=["--region", "absent*"], status=125).stderr)
+
+    def test_the_functions_of_a_glob_share_a_region(self):
+        self.count(self.build("regions/globs.cpp"), options=["--region", "read_*", "--calls", "--cache-sim"])
+        self.assertEqual(self.regions()["all so far/read_*"], (7, 2))
+        for first, second in (("read_list", "read_*"), ("read_*", "read_list")):
+            self.assert_spun([4, 1, 2], self.dir / "globs", "--region", first, "--region", second)
+
+    def test_the_very_name_of_a_function_is_no_glob(self):
+        program = self.build("regions/globs.cpp")
+        self.assert_spun([1], program, "--region", "read_word(char const*)")
+        self.assert_spun([8], program, "--region", "operator*")
+        self.assertNotIn("malloc", self.rows())  # As a glob it would match libstdc++'s `operator new`.
+
+    def test_a_glob_that_would_miss_an_inlined_copy_is_refused(self):
+        program = self.build("regions/globs.cpp", "-DINLINED")
+        for glob in ("read_*", "json::*"):
+            self.assertIn("inlined into main", self.count(program, options=["--region", glob], status=125).stderr)
+
     def test_the_sqlite_workload_marks_its_phases(self):
         self.execute(ROOT / "examples/sqlite/build.sh")
         self.count(ROOT / "build/sqlite/workload", "--size", 1)

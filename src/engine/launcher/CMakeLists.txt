@@ -23,6 +23,7 @@ whittle_library(launcher
     shared_arena.cpp
     site_counts.cpp
     space_log.cpp
+    stretches.cpp
     switch_log.cpp
     watched_space.cpp
   USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "engine/launcher/program_run.h"
 #include "profile/profile.h"
 
 namespace whittle {
@@ -36,6 +37,7 @@ struct EngineRun {
   bool timed_out = false;
   std::vector<GeneratedSymbol> generated_symbols;  ///< Later entries replace earlier ones. Includes the vDSO's.
   HeldFiles held_files;
+  std::vector<ProgramRun> programs;                 ///< Only for `whittle valgrind`.
   std::map<std::string, BenchmarkFate> benchmarks;  ///< By name.
 };
 

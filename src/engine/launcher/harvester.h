@@ -13,6 +13,9 @@ class Harvester {
   /// `settings` are the launcher's own, and not the arena's copy.
   Harvester(const SharedArena& arena, const protocol::Settings& settings) : arena_(arena), totals_(settings) {}
 
+  /// For `whittle valgrind`. Comes before all else.
+  void keep_stretches() { totals_.keep_stretches(); }
+
   void harvest_finished();
   Count instructions_so_far();
   /// Whether a process that has not finished is still there.

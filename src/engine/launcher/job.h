@@ -26,6 +26,7 @@ class FunctionFinder {
 /// One command to count.
 struct Job {
   protocol::Settings settings;
+  protocol::ValgrindSettings valgrind;
   std::vector<std::string> command;
   Path executable;                       ///< The file that `command[0]` means.
   Path directory;                        ///< Empty for the current one.

@@ -43,6 +43,7 @@ class Supervisor {
       : arena_(arena), job_(job), answers_(arena, functions) {}
 
   EngineRun run() {
+    if (job_.valgrind.tool != protocol::ValgrindTool::none) harvester_.keep_stretches();
     HostedCommand command(arena_, job_);
     EngineRun result;
     serve_until([&] { return command.has_ended(); });
@@ -52,6 +53,7 @@ class Supervisor {
     arena_.header().launcher_gone = 1;
     // Each runtime that started after such damage would have counted in another way.
     require_intact(arena_.header().settings == job_.settings, "the settings");
+    require_intact(arena_.header().valgrind == job_.valgrind, "the settings");
     if (job_.switch_log) {
       stream_file_atomically(*job_.switch_log, [&](const TextSink& sink) { write_switch_log(arena_, sink); });
     }
@@ -111,6 +113,7 @@ EngineRun run(Job job, FunctionFinder& functions) {
 
   const SharedArena arena;
   arena.header().settings = settings;
+  arena.header().valgrind = job.valgrind;
   EngineRun run = supervise(arena, job, functions);
   run.profile.conditions.engine = "native";
   run.profile.conditions.cpu = row_of(settings.cpu).name;

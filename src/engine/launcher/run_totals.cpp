@@ -146,6 +146,11 @@ void RunTotals::write_to(EngineRun& run) {
   calls.move_to(profile, sites_of_places);
   if (settings.heap) profile.heap = heap.merged(sites_of_places);
   write_tasks(profile);
+  if (stretches) {
+    std::map<uint32_t, Process> by_id;
+    for (const auto& [id, logged] : processes) by_id[id] = logged.process;
+    run.programs = stretches->take_programs(profile, by_id, sites_of_places);
+  }
   for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});
   for (size_t number = 0; number < system_calls.size(); ++number) {
     if (system_calls[number] > 0) profile.system_calls.push_back({system_call_name(number), system_calls[number]});

@@ -9,6 +9,7 @@
 #include "engine/launcher/file_versions.h"
 #include "engine/launcher/heap_uses.h"
 #include "engine/launcher/places.h"
+#include "engine/launcher/stretches.h"
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
 
@@ -38,6 +39,8 @@ class RunTotals {
   /// Takes the names of generated code, if the process left any.
   void read_perf_map(Index object, int64_t real_pid, int64_t visible_pid);
 
+  void keep_stretches() { stretches.emplace(events_, settings); }
+
   void write_to(EngineRun& run);
   /// Those of the events that the run records.
   [[nodiscard]] Costs columns_of(const protocol::Totals& totals) const;
@@ -52,6 +55,7 @@ class RunTotals {
   Places places;
   CallPaths calls;
   HeapUses heap;
+  std::optional<Stretches> stretches;                      ///< Only for `whittle valgrind`.
   std::map<uint32_t, LoggedProcess> processes;             ///< By ID.
   std::map<std::pair<uint32_t, uint32_t>, Share> threads;  ///< By their process's ID, and their number in it.
   std::map<std::string, Share> regions;

@@ -87,6 +87,11 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_region(bytes);
     case RecordType::phase:
       return read_phase(bytes);
+    case RecordType::call_root:
+    case RecordType::call_costs:
+    case RecordType::native_exec:
+      if (totals_.stretches) return totals_.stretches->read_record(number_, type, bytes);
+      break;
     case RecordType::benchmark:
       return read_benchmark(bytes);
   }
@@ -141,6 +146,11 @@ void SpaceLog::read_region(ByteReader bytes) {
 void SpaceLog::read_phase(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PhaseRecord>();
   require_intact(record.iterations >= 0 && record.iterations < Count{1} << 48, "the iterations of a benchmark");
+  if (totals_.stretches) {
+    totals_.stretches->add(record, std::string(bytes.until_nul()));
+    ended_phases_[record.phase] = {};
+    return;
+  }
   ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0,
                                  record.iterations};
 }

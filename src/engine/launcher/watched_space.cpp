@@ -130,41 +130,47 @@ void WatchedSpace::harvest_calls() {
   std::vector<Index> merged;
   uint32_t roots = 0;
 
+  const auto add_to = [&](CallPaths& paths, const protocol::CallNode& node, Index parent,
+                          std::span<const int64_t> costs) {
+    const bool is_root = parent == no_index;
+    const uint32_t call_site = place(is_root ? 0 : node.call_site);
+    if (!is_root && node.function == protocol::CallNode::other_calls) {
+      paths.add(OtherCalls{parent, call_site, node.calls}, costs);
+      return parent;
+    }
+    if (!is_root && node.function == protocol::CallNode::inner_runs) {
+      paths.add_inner_runs(OtherCalls{parent, call_site}, costs);
+      return parent;
+    }
+    const CallNode path{
+        .parent = parent, .function = place(is_root ? 0 : node.function), .calls = node.calls, .call_site = call_site};
+    return paths.add(path, costs);
+  };
   const auto add_node = [&](std::span<const int64_t> words) {
     protocol::CallNode node{};
     std::memcpy(&node, words.data(), sizeof node);
     // A thread that was killed may have taken a node, and left it as zeros.
     const bool is_root = node.parent == no_number || node.function == 0;
-    roots += is_root ? 1 : 0;
+    // With stretches, every thread that ever ran has a root.
+    roots += is_root && !totals_.stretches ? 1 : 0;
     require_intact(is_root ? roots <= 2 * protocol::max_banks : node.parent < merged.size(), "a call path");
     const std::span<const int64_t> costs = words.subspan(sizeof node / sizeof(int64_t));
-    const Index parent = is_root ? no_index : merged[node.parent];
-    const uint32_t call_site = place(is_root ? 0 : node.call_site);
-    if (!is_root && node.function == protocol::CallNode::other_calls) {
-      totals_.calls.add(OtherCalls{parent, call_site, node.calls}, costs);
-      merged.push_back(parent);
-    } else if (!is_root && node.function == protocol::CallNode::inner_runs) {
-      totals_.calls.add_inner_runs(OtherCalls{parent, call_site}, costs);
-      merged.push_back(parent);
-    } else {
-      const CallNode path{.parent = parent,
-                          .function = place(is_root ? 0 : node.function),
-                          .calls = node.calls,
-                          .call_site = call_site};
-      merged.push_back(totals_.calls.add(path, costs));
-    }
+    merged.push_back(add_to(totals_.calls, node, is_root ? no_index : merged[node.parent], costs));
   };
 
   // A piece at a time, so that the nodes are not in memory twice.
   constexpr size_t at_once = 1U << 12;
   std::vector<int64_t> piece;
+  std::vector<int64_t> all;
   while (merged.size() < status_.call_nodes) {
     piece.resize(std::min(at_once, status_.call_nodes - merged.size()) * node_words);
     const uint64_t offset = start + (merged.size() * node_words * sizeof(int64_t));
     arena_.read(offset, std::as_writable_bytes(std::span(piece)));
     if (status_.state == State::finished) arena_.discard(offset, std::span(piece).size_bytes());
     for (size_t word = 0; word < piece.size(); word += node_words) add_node(std::span(piece).subspan(word, node_words));
+    if (totals_.stretches) all.insert(all.end(), piece.begin(), piece.end());
   }
+  if (totals_.stretches) totals_.stretches->divide_calls(number_, std::move(all), add_to);
 }
 
 void WatchedSpace::harvest() {

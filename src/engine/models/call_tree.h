@@ -57,6 +57,11 @@ class CallTree {
   void close_all_frames();
   /// Goes on in an empty store, in which it opens the present path again without counting any call.
   void move_to(const CallNodeStore& nodes);
+  /// The same in the store that it has, so that it shares no node with what went before. Returns the root.
+  uint32_t move_to_new_root() {
+    move_to(nodes_);
+    return root_;
+  }
 
   /// This runs for every call. A struct that is written in parts and then copied whole stalls the processor, and that
   /// would double the time of `--calls`; so all of it stays in registers.

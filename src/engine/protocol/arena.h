@@ -27,6 +27,7 @@
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
 #include "engine/protocol/string_routines.h"
+#include "engine/protocol/valgrind_settings.h"
 #include "profile/heap_counts.h"
 #include "profile/kinds.h"
 
@@ -139,6 +140,7 @@ struct Header {
   /// By signal, the last that `kill` sent to the command's own process.
   std::array<std::atomic<SentSignal>, 32> sent_signals;
   FunctionQuery query;
+  ValgrindSettings valgrind;
 };
 
 // ---- Each address space ----

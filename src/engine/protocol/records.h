@@ -26,6 +26,9 @@ enum class RecordType : uint32_t {
   lease,
   region,
   phase,
+  call_root,
+  call_costs,
+  native_exec,
   benchmark
 };
 
@@ -151,6 +154,33 @@ struct PhaseRecord : Record {
   uint8_t chosen;  ///< `--region` names its dump.
   /// Of a harness's benchmark. 0 for a child that it started, whose phase is named before it has counted anything.
   int64_t iterations = 1;
+  uint32_t process;
+  uint32_t thread;  ///< The one that ended it.
+};
+
+// Only `whittle valgrind` logs the next three.
+
+/// A root of the call paths, all of which are one thread's.
+struct CallRootRecord : Record {
+  static constexpr RecordType tag = RecordType::call_root;
+  uint32_t node;
+  uint32_t process;
+  uint32_t thread;  ///< As stretches number it.
+};
+
+/// What call paths gained in a phase that has ended. Rows of 64-bit words follow, in order of node: the node, its calls
+/// and its costs.
+struct CallCostsRecord : Record {
+  static constexpr RecordType tag = RecordType::call_costs;
+  uint32_t phase;
+  uint32_t rows;
+};
+
+/// A process is about to become a program that is not counted, or has failed to after all.
+struct NativeExecRecord : Record {
+  static constexpr RecordType tag = RecordType::native_exec;
+  uint32_t process;
+  uint8_t has_failed;
 };
 
 /// A harness has begun a benchmark, so a case of that name is due. The name follows, ending with a NUL. A later record

@@ -44,6 +44,7 @@ whittle_runtime_library(runtime
     metering/requests.cpp
     metering/running_total.cpp
     metering/string_extent.cpp
+    metering/valgrind_rules.cpp
     metering/varying_inputs.cpp
     metering/watched_calls.cpp
     schedule/file_times.cpp

@@ -2,9 +2,12 @@
 
 #include <set>
 
+#include "base/function_glob.h"
 #include "base/function_name.h"
+#include "base/glob.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/naming/find_by_glob.h"
 #include "symbols/naming/folded_functions.h"
 #include "symbols/naming/rust_twins.h"
 
@@ -48,7 +51,36 @@ class WantedName {
   std::string identifier_;
 };
 
-void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const WantedName& wanted,
+/// The same for a glob. Like a name, it passes over what is private to a system library unless it starts with `_`.
+class WantedGlob {
+ public:
+  WantedGlob(std::string_view glob, const ElfFile& file) : glob_(glob) {
+    if (glob.starts_with('_') || !is_system_object(file.path().filename().native())) return;
+    exported_.emplace();
+    for (const ElfSymbol& symbol : read_elf_symbols(file, file.section_of_type(SHT_DYNSYM))) {
+      if (symbol.defined) exported_->emplace(symbol.name);
+    }
+  }
+
+  [[nodiscard]] static bool could_be(std::string_view /*symbol*/) { return true; }
+
+  [[nodiscard]] bool is(std::string_view symbol) const {
+    if (symbol.empty() || (exported_ && !exported_->contains(symbol))) return false;
+    return (is_mangled(glob_) && matches_glob(glob_, symbol)) || glob_names_function(glob_, demangled(symbol));
+  }
+
+  [[nodiscard]] bool is_described_as(std::string_view name) const {
+    const bool lacks_parameters = !is_mangled(name) && !name.ends_with(')') && !exported_;
+    return is(name) || (lacks_parameters && glob_.find('(') != std::string_view::npos &&
+                        glob_names_function(glob_.substr(0, glob_.rfind('(')), name));
+  }
+
+ private:
+  std::string_view glob_;
+  std::optional<std::set<std::string_view>> exported_;
+};
+
+void add_inlining_functions(ObjectSymbols& object, const UnitTable& unit, const auto& wanted,
                             std::span<const FileAddress> entries, std::set<std::string>& hosts) {
   std::vector<bool> matches(unit.functions.size());
   for (size_t row = 0; row < matches.size(); ++row) {
@@ -85,14 +117,7 @@ LostDebugInformation lost_debug_information(ObjectSymbols& object) {
   return is_linked_to_nothing ? LostDebugInformation::separate_file : LostDebugInformation::none;
 }
 
-}  // namespace
-
-FoundFunction find_function(const Path& elf_path, std::string_view name) {
-  std::optional<ElfFile> file = ElfFile::open(elf_path);
-  if (!file || hides(*file, name)) return {};
-  ObjectSymbols object(std::move(*file));
-  const WantedName wanted(name);
-
+FoundFunction find_wanted(ObjectSymbols& object, std::string_view name, const auto& wanted) {
   FoundFunction found;
   std::set<FileAddress> entries;
   FoldedFunctions folded(object);
@@ -100,6 +125,8 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
   for (const ElfSymbol& symbol : best_elf_symbols(object.file(), object.debug_file())) {
     if (!symbol.defined || symbol.type == STT_OBJECT || symbol.type == STT_TLS || !wanted.is(symbol.name)) continue;
     if (!object.file().is_code(symbol.address) || (symbol.name != name && is_split_piece(symbol.name))) continue;
+    // A local label of assembly may lie within a function, so only its very name picks it.
+    if (symbol.type == STT_NOTYPE && symbol.binding == STB_LOCAL && has_wildcard(name)) continue;
     if (symbol.type == STT_GNU_IFUNC) {
       found.indirect = true;
     } else if (entries.insert(symbol.address).second) {
@@ -132,6 +159,22 @@ FoundFunction find_function(const Path& elf_path, std::string_view name) {
   found.lost = lost_debug_information(object);
   object.save();
   return found;
+}
+
+}  // namespace
+
+FoundFunction find_function(const Path& elf_path, std::string_view name) {
+  std::optional<ElfFile> file = ElfFile::open(elf_path);
+  if (!file || hides(*file, name)) return {};
+  ObjectSymbols object(std::move(*file));
+  return find_wanted(object, name, WantedName(name));
+}
+
+FoundFunction find_by_glob(const Path& elf_path, std::string_view glob) {
+  std::optional<ElfFile> file = ElfFile::open(elf_path);
+  if (!file) return {};
+  ObjectSymbols object(std::move(*file));
+  return find_wanted(object, glob, WantedGlob(glob, object.file()));
 }
 
 std::vector<NamedEntry> entries_named(const Path& elf_path, const std::function<bool(std::string_view)>& is_wanted) {

@@ -1,5 +1,7 @@
 #include "engine/runtime/counting/simulation.h"
 
+#include <algorithm>
+
 #include "engine/runtime/arena/arena_file.h"
 #include "engine/runtime/system/settings.h"
 
@@ -78,6 +80,30 @@ void Simulations::map_call_nodes() {
   call_nodes_ = {static_cast<std::byte*>(bytes),  node_bytes,
                  &log_.space_header().call_nodes, protocol::max_call_nodes,
                  refuse_for_call_paths,           places_.objects()};
+}
+
+void Simulations::log_call_costs(uint32_t phase) {
+  constexpr uint32_t rows_in_record = 1024;
+  const size_t width = 1 + call_nodes_.events();
+  std::vector<int64_t> gains;
+  call_nodes_.save_costs(gains);
+  std::ranges::transform(gains, saved_call_costs_, gains.begin(), std::minus());
+
+  protocol::CallCostsRecord record{.phase = phase};
+  std::vector<int64_t> rows;
+  const auto flush = [&] {
+    if (record.rows != 0) log_.append(record, rows);
+    record.rows = 0;
+    rows.clear();
+  };
+  for (size_t node = 0; node < gains.size() / width; ++node) {
+    const std::span<const int64_t> gain = std::span(gains).subspan(node * width, width);
+    if (std::ranges::all_of(gain, std::logical_not())) continue;
+    rows.push_back(static_cast<int64_t>(node));
+    rows.insert(rows.end(), gain.begin(), gain.end());
+    if (++record.rows == rows_in_record) flush();
+  }
+  flush();
 }
 
 Simulation* Simulations::take() {

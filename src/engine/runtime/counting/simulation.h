@@ -44,6 +44,8 @@ class Simulations : public EndedByExec {
   Simulation* take();
   void give_back(Simulation* simulation);
 
+  /// Logs what the paths have gained since their costs were last saved.
+  void log_call_costs(uint32_t phase);
   void save_call_costs() { call_nodes_.save_costs(saved_call_costs_); }
   /// As they were last saved, or else to zero.
   void restore_call_costs() const { call_nodes_.restore_costs(saved_call_costs_); }

@@ -3,6 +3,7 @@
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/metering/phases.h"
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/metering/varying_inputs.h"
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
@@ -36,6 +37,7 @@ void begin_task(Thread& thread, bool is_new_process) {
     LockedSpace()->announce_process(thread);
     join_parents_case(thread);
   }
+  begin_task_as_valgrind(thread);
   choose_bank(thread);
   set_program_mask(thread, thread.signals.mask);
 }

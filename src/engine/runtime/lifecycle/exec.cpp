@@ -7,6 +7,7 @@
 #include "engine/runtime/lifecycle/exec_state.h"
 #include "engine/runtime/lifecycle/executable.h"
 #include "engine/runtime/lifecycle/exit.h"
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
@@ -86,7 +87,14 @@ void arm_filters(Thread& thread) {
   }
 }
 
-/// For a program that the engine cannot host. The launcher is told first, and told otherwise should the exec fail.
+void log_native_exec(Thread& thread, bool has_failed) {
+  if (!stands_in_for_valgrind()) return;
+  LockedSpace()->log.append(
+      protocol::NativeExecRecord{.process = thread.process().identity.id, .has_failed = has_failed});
+}
+
+/// For a program that the engine cannot host or, with no `obstacle`, that the user does not want counted. The launcher
+/// is told first, and told otherwise should the exec fail.
 long exec_natively(Thread& thread, const ExecRequest& request, std::string_view name, std::string_view obstacle) {
   // A filter cannot be taken back from the kernel, so the search of a PATH must fail before that.
   if (thread.filters.has_any && (request.flags & AT_EMPTY_PATH) == 0) {
@@ -105,7 +113,8 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
   const ProcessLimits& limits = thread.process().limits;
   if (limits[RLIMIT_AS]) address_space.emplace(RLIMIT_AS, limits.soft(RLIMIT_AS));
   if (limits[RLIMIT_DATA]) data.emplace(RLIMIT_DATA, limits.soft(RLIMIT_DATA));
-  post_notice(header().uncounted, {name, " ", obstacle});
+  if (!obstacle.empty()) post_notice(header().uncounted, {name, " ", obstacle});
+  log_native_exec(thread, false);
   if (settings().takes_turns()) leave_for_native_program(thread);
   arm_filters(thread);
   // A filter may allow only the call that the program made.
@@ -121,7 +130,8 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
     refuse(text(name, " ", obstacle,
                 " and failed to start, and its seccomp filter would now stop the engine; turn the sandbox off"));
   }
-  --header().uncounted.times;
+  if (!obstacle.empty()) --header().uncounted.times;
+  log_native_exec(thread, true);
   set_flags(0);
   return error;
 }
@@ -190,6 +200,10 @@ long exec_program(Thread& thread, const ExecRequest& request) {
   if (thread.process().identity.traced) return exec_natively(thread, request, name, "runs under a debugger");
   if (thread.process().identity.restricts_files) return exec_natively(thread, request, name, "runs under Landlock");
   const Executable executable = open_executable(request.directory, *path, request.flags, name, words);
+  if (executable.error == 0 && is_left_untraced(name)) {
+    kernel(SYS_close, executable.descriptor);
+    return exec_natively(thread, request, name, "");
+  }
   if (!executable.obstacle.empty()) return exec_natively(thread, request, name, executable.obstacle);
   if (executable.error != 0) return executable.error;
 

@@ -8,6 +8,7 @@
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/metering/phases.h"
 #include "engine/runtime/metering/regions.h"
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/signals/vector_state.h"
@@ -119,6 +120,7 @@ void start_program(const protocol::Handover& handover, const std::string& path, 
   announce(thread, program);
   if (settings().takes_turns()) handover.is_first() ? take_first_turn(thread) : keep_turn_after_exec(thread);
   load_program(thread, program);
+  begin_program_as_valgrind(thread);
   choose_bank(thread);
   resume_region_after_exec(thread);
   start_signals(thread);

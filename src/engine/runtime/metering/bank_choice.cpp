@@ -1,5 +1,6 @@
 #include "engine/runtime/metering/bank_choice.h"
 
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/space.h"
 
@@ -10,16 +11,24 @@ using protocol::no_number;
 
 uint32_t phase_to_count_in(const Thread& thread) {
   const ProcessCounting& process = thread.process().counting;
+  if (settings().regions_toggle) {
+    return process.started && thread.regions.collecting != is_toggled(thread) ? process.phase : no_number;
+  }
   if (!process.selected || !process.started || !thread.regions.collecting) return no_number;
   const bool is_in_choice = thread.regions.innermost().choice != no_number || !settings().selects_regions();
   return is_in_choice ? process.phase : process.phase | protocol::outside_choice;
+}
+
+uint32_t region_to_count_in(Thread& thread, uint32_t phase) {
+  if (phase >= protocol::outside_choice) return no_number;
+  return stands_in_for_valgrind() ? stretch_for(thread, phase) : thread.regions.innermost().region;
 }
 
 }  // namespace
 
 void choose_bank(Thread& thread) {
   const uint32_t phase = phase_to_count_in(thread);
-  const uint32_t region = phase < protocol::outside_choice ? thread.regions.innermost().region : no_number;
+  const uint32_t region = region_to_count_in(thread, phase);
   if (!thread.meter.has_lease(region, phase)) {
     const uint32_t process = thread.process().identity.id;
     const LockedSpace space;

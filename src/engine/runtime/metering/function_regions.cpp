@@ -104,7 +104,9 @@ void check_for_unexpected_return(Space& space, const Thread& thread) {
 
 void enter_function_region(Thread& thread, const Hook& hook) {
   close_finished_regions(thread, Transfer::other);
-  const std::string name = &settings().regions[hook.region_name];
+  // The functions of one glob share a region, but each toggles by itself.
+  const std::string name =
+      settings().regions_toggle ? text(value(hook.address)) : &settings().regions[hook.region_name];
   const Address now = thread.registers.stack_pointer();
   const Address return_address = read_program<Address>(now).value_or(Address::null);
   {

@@ -2,6 +2,7 @@
 
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/metering/regions.h"
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/system/settings.h"
 
 namespace whittle::engine {
@@ -10,8 +11,9 @@ namespace {
 using protocol::PhaseRecord;
 
 /// The other threads must be paused.
-void settle_call_paths(Space& space, bool is_discarded) {
+void settle_call_paths(Space& space, uint32_t phase, bool is_discarded) {
   for (Thread* each : space.tasks.threads()) each->meter.current_call_tree()->settle();
+  if (stands_in_for_valgrind()) space.simulations.log_call_costs(phase);
   is_discarded ? space.simulations.restore_call_costs() : space.simulations.save_call_costs();
 }
 
@@ -28,11 +30,13 @@ bool try_to_end(Thread& thread, PhaseRecord record, const std::string& name) {
   ProcessCounting& process = thread.process().counting;
   if (settings().calls && process.has_counted) {
     if (!thread.attention.is_pausing_others) return false;
-    settle_call_paths(*space, record.discarded != 0);
+    settle_call_paths(*space, process.phase, record.discarded != 0 && !stands_in_for_valgrind());
   }
   if (settings().heap && process.has_counted && record.discarded != 0) forget_heap(*space, thread.process());
   if (record.discarded == 0) ++process.dumps;
   record.phase = std::exchange(process.phase, header().phases++);
+  record.process = thread.process().identity.id;
+  record.thread = thread.identity.number;
   process.has_counted = false;
   space->log.append(record, with_nul(name));
   interrupt_others(space, thread, Attention::counting_changed);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/glob.h"
 #include "engine/runtime/metering/bank_choice.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
@@ -17,9 +18,10 @@ constexpr size_t max_depth = 1'000'000;
 }  // namespace
 
 uint32_t choice_named(std::string_view name) {
+  if (settings().regions_toggle) return no_number;
   const char* const choices = settings().regions.data();
   for (const char* choice = choices; *choice != '\0'; choice += std::strlen(choice) + 1) {
-    if (name == choice) return static_cast<uint32_t>(choice - choices);
+    if (matches_glob(choice, name)) return static_cast<uint32_t>(choice - choices);
   }
   return no_number;
 }
@@ -27,8 +29,11 @@ uint32_t choice_named(std::string_view name) {
 void open_region(Thread& thread, const std::string& name, Address stack_pointer) {
   std::vector<OpenRegion>& open = thread.regions.open;
   if (open.size() == max_depth) refuse("the program's regions nest a million deep; is an end missing?");
-  const OpenRegion outer = thread.regions.innermost();
-  const uint32_t choice = outer.choice != no_number ? outer.choice : choice_named(name);
+  // Toggles do not nest as regions do. One has a choice if it takes effect, which it does only while counting is on.
+  const bool toggles = settings().regions_toggle;
+  const OpenRegion outer = toggles ? OpenRegion{} : thread.regions.innermost();
+  uint32_t choice = outer.choice != no_number ? outer.choice : choice_named(name);
+  if (toggles && thread.process().counting.started) choice = 0;
   open.push_back({LockedSpace()->regions.number_for(outer.region, name), choice, stack_pointer});
   choose_bank(thread);
 }

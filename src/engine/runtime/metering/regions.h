@@ -6,7 +6,7 @@
 
 namespace whittle::engine {
 
-/// The `--region` of this name, as an offset in `Settings::regions`; else no_number.
+/// The first `--region` that matches this name, as an offset in `Settings::regions`; else no_number.
 uint32_t choice_named(std::string_view name);
 
 /// It does not count as an entry.

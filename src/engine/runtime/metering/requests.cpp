@@ -4,6 +4,7 @@
 #include "engine/runtime/metering/phases.h"
 #include "engine/runtime/metering/regions.h"
 #include "engine/runtime/metering/running_total.h"
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
 
@@ -25,8 +26,7 @@ enum RequestCode : uint32_t {
 };
 
 std::string name_at(Address address) {
-  const size_t most =
-      settings().harness == protocol::Harness::codspeed ? protocol::max_case_name_bytes : RegionTable::max_name_bytes;
+  const size_t most = settings().poses_as_valgrind ? protocol::max_case_name_bytes : RegionTable::max_name_bytes;
   const std::optional<std::string> name = read_program_text(address, most);
   if (!name) refuse("the program named a region with a bad pointer; pass a C string");
   return name->substr(0, most);
@@ -44,10 +44,12 @@ void change_process(Thread& thread, Change change) {
 }
 
 void set_started(Thread& thread, bool started) {
+  if (settings().regions_toggle && started != thread.process().counting.started) forget_toggles(thread);
   change_process(thread, [started](Space& /*space*/, ProcessCounting& process) { process.started = started; });
 }
 
 void dump(Thread& thread, const std::string& name) {
+  if (stands_in_for_valgrind()) return keep_phase(thread, name);
   const std::string_view only_case = settings().only_case.data();
   const bool describes_run = settings().harness == protocol::Harness::codspeed && name.starts_with("Metadata: ");
   if (describes_run || (!only_case.empty() && name != only_case)) return discard_phase(thread);
@@ -57,7 +59,7 @@ void dump(Thread& thread, const std::string& name) {
 /// Under --wait-for-start, the first toggle shows that the program expects to start with collection off in every
 /// thread.
 void toggle(Thread& thread) {
-  if (settings().wait_for_start && thread.regions.new_threads_collect) {
+  if (settings().wait_for_start && thread.regions.new_threads_collect && !stands_in_for_valgrind()) {
     if (thread.process().counting.started) discard_phase(thread);
     change_process(thread, [&](Space& space, ProcessCounting& process) {
       process.started = true;
@@ -69,6 +71,13 @@ void toggle(Thread& thread) {
   }
   thread.regions.collecting = !thread.regions.collecting;
   choose_bank(thread);
+}
+
+/// Each of Valgrind's tools passes over the requests of the others.
+bool is_for_another_tool(uint64_t code) {
+  if (!stands_in_for_valgrind() || code == running_on_valgrind) return false;
+  const uint64_t first = valgrind_tool() == protocol::ValgrindTool::callgrind ? callgrind_dump : cachegrind_start;
+  return code >> 16 != first >> 16;
 }
 
 }  // namespace
@@ -84,6 +93,7 @@ void serve_request(Thread& thread) {
   start_running_total_if_due(thread);
   // A harness's timer decides what is counted, whatever else the program has been prepared for.
   if (settings().follows_timer() && words->code != region_begin && words->code != region_end) return;
+  if (is_for_another_tool(words->code)) return;
   switch (words->code) {
     case running_on_valgrind:
       if (settings().poses_as_valgrind) thread.registers[x86::Reg::rdx] = 1;

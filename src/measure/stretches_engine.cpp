@@ -1,0 +1,103 @@
+#include "measure/stretches_engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/glob.h"
+#include "engine/launcher/launcher.h"
+#include "measure/engine_settings.h"
+#include "measure/environment.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/naming/find_function.h"
+#include "symbols/naming/symboliser.h"
+
+namespace whittle {
+namespace {
+
+/// Finds functions as Callgrind does: by the whole demangled name of a symbol, and blind to inlining.
+class ToggleFinder : public launcher::FunctionFinder {
+ public:
+  explicit ToggleFinder(const std::vector<std::string>& globs)
+      : globs_(globs), unmatched_(globs.begin(), globs.end()) {}
+
+  std::vector<protocol::FunctionStart> functions_of(const std::string& path) override {
+    using Start = protocol::FunctionStart;
+    std::map<FileAddress, Start> starts;
+    const std::vector<FunctionEntry> entries = function_entries(path);
+    for (const FunctionEntry& entry : entries) {
+      starts[entry.address] = {entry.address, entry.is_plt_stub ? Start::plt_stub : Start::function};
+    }
+    for (const FileAddress address : toggles_in(path)) starts[address] = {address, Start::function | Start::region};
+    // Nameless code may follow such a function, and a jump from there is no loop. A start with no role marks the end.
+    for (const FunctionEntry& entry : entries) {
+      if ((starts[entry.address].roles & Start::region) != 0) starts.insert({entry.end, {entry.end}});
+    }
+    std::vector<Start> sorted;
+    sorted.reserve(starts.size());
+    for (const auto& [address, start] : starts) sorted.push_back(start);
+    return sorted;
+  }
+
+  void file_is_out_of_sight(const std::string& path) override { out_of_sight_.insert(path); }
+
+  void add_warnings(std::vector<std::string>& warnings) const {
+    for (const std::string& path : out_of_sight_) {
+      warnings.push_back(fmt::format(
+          "{} is gone or out of whittle's sight, so its calls and toggles are missed; run it from an ordinary file",
+          path));
+    }
+    for (const std::string& glob : unmatched_) {
+      warnings.push_back(fmt::format(
+          "--toggle-collect={} matches no function; it must match the whole name, with any parameters, of one that "
+          "is not inlined",
+          glob));
+    }
+  }
+
+ private:
+  bool toggles(std::string_view symbol) {
+    const std::string name = demangled(symbol.substr(0, symbol.find('@')));
+    const auto matches = [&](const std::string& glob) { return matches_glob(glob, name); };
+    std::erase_if(unmatched_, matches);
+    return std::ranges::any_of(globs_, matches);
+  }
+
+  std::vector<FileAddress> toggles_in(const std::string& path) {
+    std::vector<FileAddress> addresses;
+    if (globs_.empty()) return addresses;
+    for (const NamedEntry& entry : entries_named(path, [this](std::string_view symbol) { return toggles(symbol); })) {
+      if (!entry.is_indirect) addresses.push_back(entry.address);
+    }
+    return addresses;
+  }
+
+  std::vector<std::string> globs_;
+  std::set<std::string> unmatched_;
+  std::set<std::string> out_of_sight_;
+};
+
+}  // namespace
+
+StretchedRun measure_stretches(RunOptions options, const protocol::ValgrindSettings& valgrind) {
+  const PreparedCommand prepared = prepare_command(options);
+  ToggleFinder functions(options.region_functions);
+  // The runtime needs only to know that there are such functions, so the globs may be of any length.
+  if (!options.region_functions.empty()) options.region_functions = {"*"};
+  Symboliser symboliser({}, prepared.executable, false);
+  EngineRun run = launcher::run({.settings = settings_for(options),
+                                 .valgrind = valgrind,
+                                 .command = options.command,
+                                 .executable = prepared.executable,
+                                 .environment = prepared.environment},
+                                functions);
+  std::vector<std::string> warnings = run.profile.warnings;
+  functions.add_warnings(warnings);
+  symboliser.finish(run.profile, run.generated_symbols, std::move(run.held_files));
+  run.profile.warnings = std::move(warnings);
+  return {std::move(run.profile), std::move(run.programs)};
+}
+
+}  // namespace whittle
