@@ -43,7 +43,7 @@ def parts_in(path):
             parts.append(Part())
         part = parts[-1]
         if found := re.match(r"(?:desc: (?=Trigger))?(\w+): *(.*)", line):
-            part.header[found[1]] = found[2]
+            part.header[found[1]] = found[2].strip()
         elif found := re.match(r"calls=(\d+)", line):
             times = int(found[1])
         elif found := re.match(r"(\w+)=(.*)", line):
@@ -84,21 +84,21 @@ class StandIn(GuestScenario):
     def spins(self):
         return {name: [part.cost("spin") for part in parts] for name, parts in self.files().items()}
 
-    def outline(self):
-        """What must be the same under whittle and Valgrind."""
+    def outline(self, with_calls):
+        """What must be the same under whittle and Valgrind, which also counts calls while collection is off."""
         def of_guest(edges):
             return {edge: count for edge, count in edges.items() if edge[1] == "spin"}
 
         return {name: [([part.header.get(key) for key in ("part", "thread", "Trigger", "events")], part.cost("spin"),
-                        of_guest(part.calls), of_guest(part.inclusive)) for part in parts]
+                        with_calls and of_guest(part.calls), of_guest(part.inclusive)) for part in parts]
                 for name, parts in self.files().items()}
 
     def assert_as_valgrind(self, options, steps, expected, tool="callgrind"):
         with self.subTest(options=options, steps=steps):
             self.valgrind(REAL, tool, *options.split(), steps=steps)
-            real = self.outline()
+            real = self.outline("collect" not in options)
             self.valgrind(LINK, tool, *options.split(), steps=steps)
-            self.assertEqual(self.outline(), real)
+            self.assertEqual(self.outline("collect" not in options), real)
             self.assertEqual(self.spins(), expected)
             for part in sum(self.files().values(), []):
                 self.assertEqual(part.lines.total(), int(part.header["summary"].split()[0]))
