@@ -210,7 +210,8 @@ Arguments parse_arguments(std::span<const std::string> words, std::span<const st
   std::vector<Given> options = take_options(words);
   for (const Given& option : options) {
     if (option.name == "--version") return {.request = Arguments::Request::version};
-    if (option.name == "--help" || option.name == "-h") return {.request = Arguments::Request::help};
+    if (option.name == "--help" || option.name == "-h" || option.name == "-?")
+      return {.request = Arguments::Request::help};
   }
   if (last_value(options, "--command-line-only") != "yes") {
     std::vector<Given> earlier(standing.size());

@@ -44,13 +44,12 @@ class CallgrindBody {
         if (function != no_index) switch_file(whole_.functions[function].file, function);
         function = position.function;
         text_ += '\n';
-        write_function({"ob", "fl", "fn"}, function);
-        file_ = whole_.functions[function].file;
+        start_function(function);
       }
       switch_file(position.file, function);
       if (!row.own.empty()) text_ += counts_line(place(position), row.own);
       for (const auto& [callee, calls] : row.calls) {
-        write_function({"cob", "cfi", "cfn"}, callee);
+        write_callee(callee, function);
         absl::StrAppend(&text_, "calls=", calls.times, " ", place(calls.target), "\n",
                         counts_line(place(position), calls.inclusive));
       }
@@ -59,7 +58,7 @@ class CallgrindBody {
   }
 
  private:
-  /// Compressed, a name is "(3) name" the first time and "(3)" from then on. The numbers hold for all parts of a file.
+  /// Compressed, a name is "(3) name" the first time and "(3)" from then on. Each part spells its names again.
   void write_name(const char* key, std::set<Index>& written, Index index, const std::string& name) {
     absl::StrAppend(&text_, key, "=");
     if (arguments_.compresses_names) {
@@ -71,11 +70,23 @@ class CallgrindBody {
     text_ += '\n';
   }
 
-  void write_function(const std::array<const char*, 3>& keys, Index index) {
+  void start_function(Index index) {
     const Function& function = whole_.functions[index];
-    write_name(keys[0], objects_, function.object, path_of(whole_.objects, function.object));
-    write_name(keys[1], files_, function.file, path_of(whole_.files, function.file));
-    write_name(keys[2], functions_, index, on_one_line(function.name));
+    file_ = function.file;
+    write_name("ob", objects_, function.object, path_of(whole_.objects, function.object));
+    write_name("fl", files_, function.file, path_of(whole_.files, function.file));
+    write_name("fn", functions_, index, on_one_line(function.name));
+  }
+
+  /// callgrind_annotate shortens the path after `fl` but not after `cfi`, and then takes them for two files. So the
+  /// file is left out wherever it can be.
+  void write_callee(Index index, Index caller) {
+    const Function& callee = whole_.functions[index];
+    if (callee.object != whole_.functions[caller].object) {
+      write_name("cob", objects_, callee.object, path_of(whole_.objects, callee.object));
+    }
+    if (callee.file != file_) write_name("cfi", files_, callee.file, path_of(whole_.files, callee.file));
+    write_name("cfn", functions_, index, on_one_line(callee.name));
   }
 
   void switch_file(Index file, Index function) {

@@ -1,6 +1,6 @@
 #include "valgrind/part_costs.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "analysis/rollup/inclusive.h"
 
@@ -23,12 +23,11 @@ class CostGatherer {
       add_calls(stretch->calls);
     }
     if (arguments_.skips_plt) charge_stubs_to_callers();
-    // A call that began before the last dump has no number here, and callgrind_annotate would take it for own cost.
+    // A call that began before this part is not among its calls, but callgrind_annotate takes the cost of no calls for
+    // the caller's own.
     for (auto& [position, row] : costs_.rows) {
-      std::erase_if(row.calls, [](const auto& entry) { return entry.second.times <= 0; });
+      for (auto& [callee, calls] : row.calls) calls.times = std::max<Count>(calls.times, 1);
     }
-    std::erase_if(costs_.rows,
-                  [](const auto& entry) { return entry.second.own.empty() && entry.second.calls.empty(); });
     return std::move(costs_);
   }
 
@@ -46,13 +45,24 @@ class CostGatherer {
             arguments_.dumps_addresses ? whole_.sites[site].address : FileAddress{}};
   }
 
-  /// A call is known only if both its own instruction and the first of its callee were counted at some time.
+  [[nodiscard]] bool is_stub(Index function) const {
+    if (function == no_index) return false;
+    const std::string& name = whole_.functions[function].name;
+    return name.ends_with("@plt") || name.starts_with("[.plt");
+  }
+
   void add_calls(Profile paths) {
     if (paths.call_nodes.empty()) return;
     std::map<Index, Index> entries;
     for (CallNode& node : paths.call_nodes) {
       node.function = node.site == no_index ? no_index : position_of(node.site).function;
       entries.try_emplace(node.function, node.site);
+      if (node.parent == no_index || !arguments_.skips_plt) continue;
+      // Under lazy binding, the first call of a stub leads to the loader.
+      if (const CallNode& caller = paths.call_nodes[node.parent]; is_stub(caller.function)) {
+        node.call_site = caller.call_site;
+        node.parent = caller.parent;
+      }
     }
     for (const SiteCalls& made : calls_by_site(paths, Recursion::to_outermost_call)) {
       if (made.site == no_index || made.callee == no_index) continue;
@@ -63,27 +73,34 @@ class CostGatherer {
     }
   }
 
-  /// A stub stays a function of its own unless its calls account for all of its cost.
+  /// An object's stubs stay functions of their own unless the calls of them account for all of their cost. They are
+  /// taken together, since under lazy binding each leads to the one at the start of the table.
   void charge_stubs_to_callers() {
     std::map<Index, Costs> own;
     std::map<Index, Costs> called;
-    const auto add_if_stub = [&](std::map<Index, Costs>& sums, Index function, const Costs& costs) {
-      if (!whole_.functions[function].name.ends_with("@plt")) return;
-      add_costs(sums.try_emplace(function, columns_.size()).first->second, costs);
+    const auto add_if_stub = [&](std::map<Index, Costs>& by_object, Index function, const Costs& costs) {
+      if (!is_stub(function)) return;
+      add_costs(by_object.try_emplace(whole_.functions[function].object, columns_.size()).first->second, costs);
     };
     for (const auto& [position, row] : costs_.rows) {
       add_if_stub(own, position.function, row.own);
       for (const auto& [callee, calls] : row.calls) add_if_stub(called, callee, calls.inclusive);
     }
-    std::erase_if(own, [&](const auto& stub) { return called[stub.first] != stub.second; });
+    const auto is_skipped = [&](Index function) {
+      const Index object = whole_.functions[function].object;
+      return is_stub(function) && own[object] == called[object];
+    };
     for (auto& [position, row] : costs_.rows) {
-      if (own.contains(position.function)) row.own.clear();
-      for (auto& [callee, calls] : row.calls) {
-        if (!own.contains(callee)) continue;
+      if (is_skipped(position.function)) row.own.clear();
+      for (const auto& [callee, calls] : row.calls) {
+        if (!is_skipped(callee)) continue;
         row.own.resize(columns_.size());
-        add_costs(row.own, std::exchange(calls, {}).inclusive);
+        add_costs(row.own, calls.inclusive);
       }
+      std::erase_if(row.calls, [&](const auto& entry) { return is_skipped(entry.first); });
     }
+    std::erase_if(costs_.rows,
+                  [](const auto& entry) { return entry.second.own.empty() && entry.second.calls.empty(); });
   }
 
   const Profile& whole_;

@@ -120,6 +120,16 @@ class BesideValgrind(StandIn):
             self.assertGreater(part.cost("clear"), 1000)
         self.assertEqual(part.calls["call_library", "getppid"], 10)
 
+    def test_plt_stubs_are_charged_to_their_callers(self):
+        self.build("regions/as_valgrind.c", "-Wl,-z,lazy")
+        found = []
+        for program, options in ((REAL, []), (LINK, []), (LINK, ["--skip-plt=no"])):
+            self.valgrind(program, "callgrind", "--toggle-collect=call_library", *options, steps="library")
+            [[part]] = self.files().values()
+            found.append((part.cost("call_library"), part.cost("getppid@plt") > 0))
+        self.assertEqual(found[1], found[0])
+        self.assertEqual(found[2], (found[0][0] - 14, True))  # Ten jumps, and four instructions to bind the first.
+
     def test_the_summary_has_valgrinds_layout(self):
         for tool in ("cachegrind", "callgrind"):
             for options in (["--cache-sim=no"], ["--branch-sim=yes", *CACHES]):
@@ -176,7 +186,7 @@ class BesideValgrind(StandIn):
         self.write("change", self.execute("cg_diff", "old", "new").stdout)
         self.assertRegex(self.execute("cg_annotate", "--show=Ir", "change").stdout, rf"{spun(50):,} .*:spin\n")
 
-        for options in ([], ["--dump-instr=yes", "--cache-sim=yes"]):
+        for options in (["--toggle-collect=toggled_inner"], ["--dump-instr=yes", "--cache-sim=yes"]):
             inclusive = []
             for program in (REAL, LINK):
                 self.execute(program, "--tool=callgrind", "--callgrind-out-file=calls", *options, "./as_valgrind", "outer")

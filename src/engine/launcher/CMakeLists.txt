@@ -18,6 +18,7 @@ whittle_library(launcher
     logged_fragment.cpp
     perf_map.cpp
     phase_counts.cpp
+    places.cpp
     repeatability.cpp
     run_totals.cpp
     shared_arena.cpp

@@ -25,6 +25,10 @@ class Places {
     return sites;
   }
 
+  /// Gives each place that was not counted a site of no cost, with one byte of zero, so that it too will get a name.
+  /// Nothing but the branches may refer to the sites yet, and every object must have a final number.
+  void add_missing_sites(Profile& profile, std::span<const Index> final_objects) const;
+
  private:
   std::vector<ObjectAddress> places_;
   absl::flat_hash_map<ObjectAddress, uint32_t> numbers_;

@@ -88,7 +88,7 @@ std::vector<Index> RunTotals::write_objects(EngineRun& run) {
 
   std::vector<Index> final_objects(objects_.size(), no_index);
   for (const Index object : order) {
-    if (!used[object] && object != command) continue;
+    if (!used[object] && object != command && !stretches) continue;
     const auto number = static_cast<Index>(run.profile.objects.size());
     final_objects[object] = number;
     run.profile.objects.push_back(objects_[object]);
@@ -140,6 +140,8 @@ void RunTotals::write_to(EngineRun& run) {
   const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);
   const Index final_vdso = vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()];
   std::move(sites).write_to(profile, final_objects, final_vdso);
+  // Callgrind also names the callers of what it collects.
+  if (stretches) places.add_missing_sites(profile, final_objects);
   std::move(cases).write_to(profile, final_objects, benchmarks);
   run.benchmarks = std::move(benchmarks);
   const std::vector<Index> sites_of_places = places.sites_in(profile, final_objects);
@@ -150,6 +152,10 @@ void RunTotals::write_to(EngineRun& run) {
     std::map<uint32_t, Process> by_id;
     for (const auto& [id, logged] : processes) by_id[id] = logged.process;
     run.programs = stretches->take_programs(profile, by_id, sites_of_places);
+    // The added sites must not look like code that differs from its file.
+    for (size_t site = 0; site < profile.sites.size(); ++site) {
+      if (profile.site_costs[site][profile.column_of("Ir"_event)] == 0) profile.sites[site].length = 0;
+    }
   }
   for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});
   for (size_t number = 0; number < system_calls.size(); ++number) {
