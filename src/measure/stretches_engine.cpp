@@ -1,15 +1,15 @@
 #include "measure/stretches_engine.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "base/error.h"
 #include "base/glob.h"
 #include "engine/launcher/launcher.h"
 #include "measure/engine_settings.h"
 #include "measure/environment.h"
+#include "measure/function_starts.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/naming/find_function.h"
 #include "symbols/naming/symboliser.h"
@@ -20,35 +20,35 @@ namespace {
 /// Finds functions as Callgrind does: by the whole demangled name of a symbol, and blind to inlining.
 class ToggleFinder : public launcher::FunctionFinder {
  public:
-  explicit ToggleFinder(const std::vector<std::string>& globs)
-      : globs_(globs), unmatched_(globs.begin(), globs.end()) {}
+  /// `options` must name no regions, and must outlive this.
+  ToggleFinder(const RunOptions& options, const std::vector<std::string>& globs)
+      : for_calls_(options), globs_(globs), unmatched_(globs.begin(), globs.end()) {}
 
   std::vector<protocol::FunctionStart> functions_of(const std::string& path) override {
     using Start = protocol::FunctionStart;
+    std::vector<Start> sorted = for_calls_.functions_of(path);
+    const std::set<FileAddress> toggles = toggles_in(path);
+    if (toggles.empty()) return sorted;
+    if (!entries_named(path, [](std::string_view symbol) { return symbol == "runtime.newstack"; }).empty()) {
+      throw uncountable("--toggle-collect is for threads, and {} is Go; use `whittle run --region`", path);
+    }
+
     std::map<FileAddress, Start> starts;
-    const std::vector<FunctionEntry> entries = function_entries(path);
-    for (const FunctionEntry& entry : entries) {
-      starts[entry.address] = {entry.address, entry.is_plt_stub ? Start::plt_stub : Start::function};
-    }
-    for (const FileAddress address : toggles_in(path)) starts[address] = {address, Start::function | Start::region};
+    for (const Start& start : sorted) starts[start.address] = start;
+    for (const FileAddress address : toggles) starts[address] = {address, Start::function | Start::region};
     // Nameless code may follow such a function, and a jump from there is no loop. A start with no role marks the end.
-    for (const FunctionEntry& entry : entries) {
-      if ((starts[entry.address].roles & Start::region) != 0) starts.insert({entry.end, {entry.end}});
+    for (const FunctionEntry& entry : function_entries(path)) {
+      if (toggles.contains(entry.address)) starts.insert({entry.end, {entry.end}});
     }
-    std::vector<Start> sorted;
-    sorted.reserve(starts.size());
+    sorted.clear();
     for (const auto& [address, start] : starts) sorted.push_back(start);
     return sorted;
   }
 
-  void file_is_out_of_sight(const std::string& path) override { out_of_sight_.insert(path); }
+  void file_is_out_of_sight(const std::string& path) override { for_calls_.file_is_out_of_sight(path); }
 
   void add_warnings(std::vector<std::string>& warnings) const {
-    for (const std::string& path : out_of_sight_) {
-      warnings.push_back(fmt::format(
-          "{} is gone or out of whittle's sight, so its calls and toggles are missed; run it from an ordinary file",
-          path));
-    }
+    for (const std::string& warning : for_calls_.warnings()) warnings.push_back(warning);
     for (const std::string& glob : unmatched_) {
       warnings.push_back(fmt::format(
           "--toggle-collect={} matches no function; it must match the whole name, with any parameters, of one that "
@@ -65,25 +65,26 @@ class ToggleFinder : public launcher::FunctionFinder {
     return std::ranges::any_of(globs_, matches);
   }
 
-  std::vector<FileAddress> toggles_in(const std::string& path) {
-    std::vector<FileAddress> addresses;
+  std::set<FileAddress> toggles_in(const std::string& path) {
+    std::set<FileAddress> addresses;
     if (globs_.empty()) return addresses;
     for (const NamedEntry& entry : entries_named(path, [this](std::string_view symbol) { return toggles(symbol); })) {
-      if (!entry.is_indirect) addresses.push_back(entry.address);
+      if (!entry.is_indirect) addresses.insert(entry.address);
     }
     return addresses;
   }
 
+  FunctionStarts for_calls_;
   std::vector<std::string> globs_;
   std::set<std::string> unmatched_;
-  std::set<std::string> out_of_sight_;
 };
 
 }  // namespace
 
 StretchedRun measure_stretches(RunOptions options, const protocol::ValgrindSettings& valgrind) {
   const PreparedCommand prepared = prepare_command(options);
-  ToggleFinder functions(options.region_functions);
+  const RunOptions without_toggles{.settings = options.settings};
+  ToggleFinder functions(without_toggles, options.region_functions);
   // The runtime needs only to know that there are such functions, so the globs may be of any length.
   if (!options.region_functions.empty()) options.region_functions = {"*"};
   Symboliser symboliser({}, prepared.executable, false);

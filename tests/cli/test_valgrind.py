@@ -195,6 +195,10 @@ class BesideValgrind(StandIn):
             self.assertEqual(inclusive[1], inclusive[0])
             self.assertNotIn("malformed", annotated.stderr)
 
+    def test_a_toggle_in_go_is_refused(self):
+        program = self.build("compatibility/collect.go")
+        self.assertIn("is Go", self.execute(LINK, "--tool=callgrind", "--toggle-collect=main.*", program, status=125).stderr)
+
     def test_the_cachegrind_engine_passes_over_the_link(self):
         self.env["PATH"] = f"{LINK.parent}:{self.env['PATH']}"
         self.assertIn("vgpreload", self.count("env", options=["--engine", "cachegrind"]).stdout)
