@@ -62,10 +62,9 @@ Command valgrind_command() {
   options.push_back({"--version", &unused->flag, "Print the release of Valgrind whose defaults these are"});
   options.push_back({"PROGRAM", &unused->command, "The program and its arguments"});
   return {.name = "valgrind",
-          .summary = "Stand in for Cachegrind and Callgrind, with their options and files",
+          .summary = "Stand in for Cachegrind and Callgrind, also through a link named valgrind",
           .examples = {"whittle valgrind --tool=cachegrind --cache-sim=no ./app input.txt",
-                       "whittle valgrind --tool=callgrind --toggle-collect='parse_*' ./app",
-                       "PATH=/usr/local/libexec/whittle/as-valgrind:$PATH ./measure.sh"},
+                       "whittle valgrind --tool=callgrind --toggle-collect='parse_*' ./app"},
           .options = std::move(options),
           .run = [unused] { return run_words(unused->command); }};
 }
