@@ -81,14 +81,15 @@ class ToggleFinder : public launcher::FunctionFinder {
 
 }  // namespace
 
-StretchedRun measure_stretches(RunOptions options, const protocol::ValgrindSettings& valgrind) {
+StretchedRun measure_stretches(const RunOptions& options, const protocol::ValgrindSettings& valgrind) {
   const PreparedCommand prepared = prepare_command(options);
   const RunOptions without_toggles{.settings = options.settings};
   ToggleFinder functions(without_toggles, options.region_functions);
   // The runtime needs only to know that there are such functions, so the globs may be of any length.
-  if (!options.region_functions.empty()) options.region_functions = {"*"};
+  RunOptions for_runtime = without_toggles;
+  if (!options.region_functions.empty()) for_runtime.region_functions = {"*"};
   Symboliser symboliser({}, prepared.executable, false);
-  EngineRun run = launcher::run({.settings = settings_for(options),
+  EngineRun run = launcher::run({.settings = settings_for(for_runtime),
                                  .valgrind = valgrind,
                                  .command = options.command,
                                  .executable = prepared.executable,

@@ -14,6 +14,6 @@ struct StretchedRun {
 
 /// Counts the command for `whittle valgrind`. Its `region_functions` are the globs of `--toggle-collect`. Throws as
 /// `measure` does.
-StretchedRun measure_stretches(RunOptions options, const protocol::ValgrindSettings& valgrind);
+StretchedRun measure_stretches(const RunOptions& options, const protocol::ValgrindSettings& valgrind);
 
 }  // namespace whittle

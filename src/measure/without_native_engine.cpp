@@ -12,7 +12,7 @@ Measurement run_native_engine(RunOptions /*options*/, Environment /*environment*
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use --engine cachegrind");
 }
 
-StretchedRun measure_stretches(RunOptions /*options*/, const protocol::ValgrindSettings& /*valgrind*/) {
+StretchedRun measure_stretches(const RunOptions& /*options*/, const protocol::ValgrindSettings& /*valgrind*/) {
   throw bad_input("this whittle was built without its native engine, which needs x86-64; use Valgrind itself");
 }
 

@@ -112,7 +112,8 @@ class OutputFiles {
       } else {
         const std::string dump = part.is_last ? "" : fmt::format(".{}", part.number);
         const std::string thread = part.thread == 0 ? "" : fmt::format("-{:02}", part.thread);
-        save(base + dump + thread, callgrind_output(program, part, costs, whole_, arguments_, true));
+        save(fmt::format("{}{}{}", base, dump, thread),
+             callgrind_output(program, part, costs, whole_, arguments_, true));
       }
     }
     // Callgrind makes this file first, and leaves it empty if each thread has its own.

@@ -189,21 +189,25 @@ class BesideValgrind(StandIn):
         for options in (["--toggle-collect=toggled_inner"], ["--dump-instr=yes", "--cache-sim=yes"]):
             inclusive = []
             for program in (REAL, LINK):
-                self.execute(program, "--tool=callgrind", "--callgrind-out-file=calls", *options, "./as_valgrind", "outer")
-                annotated = self.execute("callgrind_annotate", "--inclusive=yes", "--show=Ir", "--threshold=100", "calls")
+                self.execute(program, "--tool=callgrind", "--callgrind-out-file=calls", *options, "./as_valgrind",
+                             "outer")
+                annotated = self.execute("callgrind_annotate", "--inclusive=yes", "--show=Ir", "--threshold=100",
+                                         "calls")
                 inclusive.append(re.search(r"([\d,]+) \(.*:toggled_outer \[", annotated.stdout)[1])
             self.assertEqual(inclusive[1], inclusive[0])
             self.assertNotIn("malformed", annotated.stderr)
 
     def test_a_toggle_in_go_is_refused(self):
         program = self.build("compatibility/collect.go")
-        self.assertIn("is Go", self.execute(LINK, "--tool=callgrind", "--toggle-collect=main.*", program, status=125).stderr)
+        refused = self.execute(LINK, "--tool=callgrind", "--toggle-collect=main.*", program, status=125)
+        self.assertIn("is Go", refused.stderr)
 
     def test_the_cachegrind_engine_passes_over_the_link(self):
         self.env["PATH"] = f"{LINK.parent}:{self.env['PATH']}"
         self.assertIn("vgpreload", self.count("env", options=["--engine", "cachegrind"]).stdout)
         self.env["PATH"] = str(LINK.parent)
-        self.assertIn("needs Valgrind", self.count("./as_valgrind", options=["--engine", "cachegrind"], status=125).stderr)
+        refused = self.count("./as_valgrind", options=["--engine", "cachegrind"], status=125)
+        self.assertIn("needs Valgrind", refused.stderr)
 
 
 class Link(StandIn):
@@ -286,7 +290,8 @@ class Endings(StandIn):
 
     def test_refusals_come_before_the_program_runs(self):
         for option, saying in (("--tool=massif", "massif"), ("--dump-before=main", "--dump-before"),
-                               ("--callgrind-out-file=absent/out", "absent/out"), ("--log-file=absent/log", "absent/log"),
+                               ("--callgrind-out-file=absent/out", "absent/out"),
+                               ("--log-file=absent/log", "absent/log"),
                                ("--log-file=%q{UNSET}", "UNSET"), ("--log-fd=77", "77")):
             result = self.valgrind(LINK, "callgrind", option, steps="ask", status=1)
             self.assertIn(saying, result.stderr)

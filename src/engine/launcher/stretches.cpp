@@ -138,6 +138,7 @@ std::vector<ProgramRun> Stretches::take_programs(Profile& profile, const std::ma
   }
   require_intact(programs_.size() == processes.size(), "the process of a dump");
   std::vector<ProgramRun> programs;
+  programs.reserve(programs_.size());
   for (auto& [id, program] : programs_) programs.push_back(std::move(program));
   // Under `whittle valgrind` every process is selected, so the profile has them all, in this order.
   for (const Thread& thread : profile.threads) ++programs.at(thread.process).threads;

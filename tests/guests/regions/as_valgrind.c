@@ -55,7 +55,7 @@ static char** after_end(char** step) {
 }
 
 static void* act(void* steps) {
-  for (char** step = steps; *step != NULL && strcmp(*step, "end") != 0; ++step) {
+  for (char** step = (char**)steps; *step != NULL && strcmp(*step, "end") != 0; ++step) {
 #define ON(word) else if (strcmp(*step, word) == 0)
     if (atoi(*step) != 0) spin(atoi(*step));
     ON("outer") toggled_outer();
@@ -76,17 +76,18 @@ static void* act(void* steps) {
     ON("exec") execv("./as_valgrind", step);
     ON("thread") {
       pthread_t thread;
-      pthread_create(&thread, NULL, act, step + 1);
+      pthread_create(&thread, NULL, act, (void*)(step + 1));
       pthread_join(thread, NULL);
       step = after_end(step);
     }
     ON("fork") {
-      if (fork() == 0) act(step + 1), _exit(0);
+      if (fork() == 0) act((void*)(step + 1)), _exit(0);
       wait(NULL);
       step = after_end(step);
     }
     ON("vfork") {
-      if (vfork() == 0) act(step + 1), _exit(0);
+      // NOLINTNEXTLINE(bugprone-unsafe-functions): it is what is being tested.
+      if (vfork() == 0) act((void*)(step + 1)), _exit(0);
       wait(NULL);
       step = after_end(step);
     }
@@ -95,6 +96,6 @@ static void* act(void* steps) {
 }
 
 int main(int count, char** arguments) {
-  act(arguments + 1);
+  if (count > 1) act((void*)(arguments + 1));
   return 0;
 }
