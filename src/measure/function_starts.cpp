@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/function_glob.h"
 #include "engine/protocol/heap_functions.h"
 #include "measure/go_entries.h"
 #include "measure/harnesses/harness_entries.h"
@@ -55,8 +56,8 @@ void add_string_routines(const std::string& path, std::map<FileAddress, protocol
 }
 
 void add_harness_hooks(const std::string& path, protocol::Harness harness,
-                       std::map<FileAddress, protocol::FunctionStart>& starts) {
-  for (const auto& [address, row] : harness_entries(path, harnesses::description_of(harness))) {
+                       std::map<FileAddress, protocol::FunctionStart>& starts, std::set<std::string>& warnings) {
+  for (const auto& [address, row] : harness_entries(path, harnesses::description_of(harness), warnings)) {
     protocol::FunctionStart& start = starts[address];
     start.address = address;
     start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::harness;
@@ -127,7 +128,7 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   }
   uint16_t name_offset = 0;
   for (const std::string& name : options_.region_functions) {
-    const FoundFunction found = find_function(path, name);
+    const FoundFunction found = regions_.find(path, name, options_.directory / options_.executable);
     check_countable(name, found, path);
     note_gaps(name, found, path);
     if (!found.perhaps_folded_with.empty()) {
@@ -136,13 +137,16 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
                       "its own; check the entries in `whittle report --by region`",
                       name, found.perhaps_folded_with));
     }
-    for (const FileAddress address : found.entries)
+    for (const FileAddress address : found.entries) {
+      // A glob leaves a function to any other `--region` that names it.
+      if (has_wildcard(name) && (starts[address].roles & protocol::FunctionStart::region) != 0) continue;
       starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
+    }
     name_offset += name.size() + 1;
   }
   if (options_.settings.heap) add_heap_functions(path, starts);
   if (options_.settings.string_work) add_string_routines(path, starts);
-  if (options_.settings.follows_timer()) add_harness_hooks(path, options_.settings.harness, starts);
+  if (options_.settings.follows_timer()) add_harness_hooks(path, options_.settings.harness, starts, warnings_);
   const auto stops_thread = [](const auto& start) {
     return (start.roles & protocol::FunctionStart::stops_thread) != 0;
   };

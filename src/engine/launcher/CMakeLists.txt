@@ -19,11 +19,13 @@ whittle_library(launcher
     logged_fragment.cpp
     perf_map.cpp
     phase_counts.cpp
+    places.cpp
     repeatability.cpp
     run_totals.cpp
     shared_arena.cpp
     site_counts.cpp
     space_log.cpp
+    stretches.cpp
     switch_log.cpp
     watched_space.cpp
   USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "engine/launcher/program_run.h"
 #include "engine/protocol/script_names.h"
 #include "profile/profile.h"
 
@@ -47,6 +48,7 @@ struct EngineRun {
   std::vector<GeneratedSymbol> generated_symbols;  ///< Later entries replace earlier ones. Includes the vDSO's.
   HeldFiles held_files;
   std::vector<Interpreter> interpreters;
+  std::vector<ProgramRun> programs;                 ///< Only for `whittle valgrind`.
   std::map<std::string, BenchmarkFate> benchmarks;  ///< By name.
 };
 

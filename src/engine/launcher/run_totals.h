@@ -10,6 +10,7 @@
 #include "engine/launcher/heap_uses.h"
 #include "engine/launcher/interpreters.h"
 #include "engine/launcher/places.h"
+#include "engine/launcher/stretches.h"
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
 
@@ -41,6 +42,8 @@ class RunTotals {
   /// Takes a name from the log of a space, where `--script-functions` puts them.
   void add_code_name(GeneratedSymbol symbol, uint32_t space);
 
+  void keep_stretches() { stretches.emplace(events_, settings); }
+
   void write_to(EngineRun& run);
   /// Those of the events that the run records.
   [[nodiscard]] Costs columns_of(const protocol::Totals& totals) const;
@@ -55,6 +58,7 @@ class RunTotals {
   Places places;
   CallPaths calls;
   HeapUses heap;
+  std::optional<Stretches> stretches;                      ///< Only for `whittle valgrind`.
   std::map<uint32_t, LoggedProcess> processes;             ///< By ID.
   std::map<std::pair<uint32_t, uint32_t>, Share> threads;  ///< By their process's ID, and their number in it.
   std::map<std::string, Share> regions;
