@@ -70,6 +70,8 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_object(bytes);
     case RecordType::place:
       return read_place(bytes);
+    case RecordType::code_name:
+      return read_code_name(bytes);
     case RecordType::fragment:
       return read_fragment(bytes);
     case RecordType::early_exit:
@@ -87,6 +89,11 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_region(bytes);
     case RecordType::phase:
       return read_phase(bytes);
+    case RecordType::call_root:
+    case RecordType::call_costs:
+    case RecordType::native_exec:
+      if (totals_.stretches) return totals_.stretches->read_record(number_, type, bytes);
+      break;
     case RecordType::benchmark:
       return read_benchmark(bytes);
   }
@@ -102,6 +109,12 @@ void SpaceLog::read_object(ByteReader bytes) {
 void SpaceLog::read_place(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PlaceRecord>();
   places_.push_back({object(record.object), record.address});
+}
+
+void SpaceLog::read_code_name(ByteReader bytes) {
+  const auto record = bytes.fixed<protocol::CodeNameRecord>();
+  require_intact(record.size <= UINT64_MAX - value(record.address), "the size of generated code");
+  totals_.add_code_name({object(record.object), record.address, record.size, std::string(bytes.until_nul())}, number_);
 }
 
 void SpaceLog::read_fragment(ByteReader bytes) {
@@ -141,6 +154,11 @@ void SpaceLog::read_region(ByteReader bytes) {
 void SpaceLog::read_phase(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PhaseRecord>();
   require_intact(record.iterations >= 0 && record.iterations < Count{1} << 48, "the iterations of a benchmark");
+  if (totals_.stretches) {
+    totals_.stretches->add(record, std::string(bytes.until_nul()));
+    ended_phases_[record.phase] = {};
+    return;
+  }
   ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0,
                                  record.iterations};
 }
