@@ -180,7 +180,8 @@ elsewhere()
         self.assertEqual({name: row["entries"] for name, row in self.rows(by="region").items()}, wanted)
         self.assertTrue(self.report()["complete"])
         rows = self.rows()
-        self.assertEqual([rows[f"py::{name}"]["calls"] for name in ("Cache.cold", "nested", "elsewhere")], [100, 600, 3])
+        calls = [rows[f"py::{name}"]["calls"] for name in ("Cache.cold", "nested", "elsewhere")]
+        self.assertEqual(calls, [100, 600, 3])
 
     def test_a_constructor_is_counted_in_full_or_not_trusted(self):
         result = self.python("class Point:\n  def __init__(self): pass\nfor step in range(100): Point()\n",
@@ -255,7 +256,8 @@ class Node(Scripts):
         self.node("[0].forEach(() => {});\n" + JAVASCRIPT % 50_000, script="b/app.js", name="new")
         lines = {row["name"]: row["line"] for row in self.report("--by", "line", name="old")["rows"]
                  if row["file"] == str(self.dir / "a/app.js")}
-        self.assertEqual([lines[f"js::{name}"] for name in ("mix", "run[#1]", "run[#2]", "(anonymous)[#1]")], [1, 2, 3, 6])
+        self.assertEqual([lines[f"js::{name}"] for name in ("mix", "run[#1]", "run[#2]", "(anonymous)[#1]")],
+                         [1, 2, 3, 6])
         heavy = self.largest_change()[0]
         self.assertEqual(heavy["name"], "js::run[#2]")
         self.assert_near(heavy["new"], 5 * heavy["old"], 0.2)

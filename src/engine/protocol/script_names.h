@@ -155,9 +155,9 @@ inline std::optional<ScriptFunction> java_function(std::string_view text) {
   if (text == "Interpreter") return ScriptFunction{Language::java, std::string(interpreted_methods)};
   const size_t space = text.find(' ');
   const size_t open = text.find('(');
-  if (!text.ends_with(')') || open == npos || space > open) return std::nullopt;
+  if (!text.ends_with(')') || open == npos || space > open || text.find(':') != npos) return std::nullopt;
   const std::string_view method = text.substr(space + 1, open - space - 1);
-  if (method.find('.') == npos || method.find_first_of(" :") != npos) return std::nullopt;
+  if (method.find('.') == npos || method.find(' ') != npos) return std::nullopt;
   return ScriptFunction{Language::java, "java::" + without_class_numbers(text.substr(space + 1))};
 }
 
@@ -199,7 +199,7 @@ inline bool is_named_by(const ScriptFunction& function, std::string_view typed) 
   std::string_view name = std::string_view(function.name).substr(prefix.size());
   take_prefix(typed, prefix);
   if (uint32_t line = 0; take_last_number(typed, line)) {
-    return line == function.line && matches_tail(typed, function.file, '/');
+    return line != 0 && line == function.line && matches_tail(typed, function.file, '/');
   }
   if (const size_t colon = typed.rfind(':'); colon != npos) {
     if (!matches_tail(typed.substr(0, colon), function.file, '/')) return false;
