@@ -154,11 +154,11 @@ class Loops(Scenario):
         for iterations in 10, 200:
             self.check_kinds(kinds(), iterations)
 
-    @unittest.skipUnless(PREFIX, "takes a minute; `make test-harnesses` runs it")
+    @unittest.skipUnless(PREFIX, "takes minutes; `make test-harnesses` runs it")
     def test_with_other_flags(self):
         self.check_kinds(kinds("-g", "-Csymbol-mangling-version=v0"), 10)
-        for iterations in 10, 200:
-            self.check_kinds(kinds("-Clto=fat"), iterations, unseen=("reads the clock", "asynchronous"))
+        for lto, iterations in ("fat", 10), ("fat", 200), ("thin", 10):
+            self.check_kinds(kinds("-Clto=" + lto), iterations, unseen=("reads the clock", "asynchronous"))
 
     def test_the_filter_works(self):
         self.assertEqual(set(costs(self.count(kinds(), "^(iter|custom)$"))), {"iter", "custom"})

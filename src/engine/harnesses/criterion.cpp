@@ -102,6 +102,7 @@ class Criterion final : public Driver {
     benchers_ = places_of_bencher(guest, is_async());
     readings_.clear();
     reader_.reset();
+    open_starts_ = 0;
     guest.await_return();
   }
 
@@ -122,6 +123,8 @@ class Criterion final : public Driver {
     reader_ = hook;
     guest.await_return();
     has_wall_time_ |= hook == start;
+    if (hook == start) ++open_starts_;
+    if (hook == end) --open_starts_;
     if (hook == end && is_async() && suite.pass() == Pass::surplus) guest.skip_time(1'000'000'000);
     readings_.push_back({guest.read<Address>(guest.address_in(rsp)), loop_entry_ - guest.address_in(rsp)});
     if (suite.pass() != Pass::counted || readings_.size() == 1) return;
@@ -143,11 +146,9 @@ class Criterion final : public Driver {
     guest.set_timer(false);
     if (suite.pass() == Pass::surplus) return;
     const bool is_timed = suite.pass() == Pass::warm_up ? find_timer(guest) : !timer_ || timer_->was_regular();
-    if (is_timed) return suite.end_pass(suite.iterations_for(0));
-    suite.skip(
-        loop_ < loop
-            ? "its `iter_custom` does not return the time between two readings of the clock"
-            : "its timer was not found; it must measure wall time, without LTO or an asynchronous `iter_custom`");
+    if (is_timed && open_starts_ <= 0) return suite.end_pass(suite.iterations_for(0));
+    if (loop_ < loop) return suite.skip("its `iter_custom` does not return the time between two readings of the clock");
+    suite.skip("its timer was not found; it must measure wall time, without LTO or an asynchronous `iter_custom`");
   }
 
   /// After the warm-up, which also shows the words that may be the iterations.
@@ -175,6 +176,7 @@ class Criterion final : public Driver {
   Address loop_entry_{};  ///< The stack pointer.
   std::set<Address> benchers_;
   std::vector<ClockReading> readings_;
+  int64_t open_starts_ = 0;        ///< Some remain if `WallTime::end` is inlined and `start` is not.
   std::optional<uint8_t> reader_;  ///< The hook of the reading that is under way.
   Address time_{};                 ///< Where `clock_gettime` is to put it.
 };

@@ -135,7 +135,7 @@ class SettledHeap:
 
     def settle(self) -> None:
         # The cache of attributes keeps names alive, and each that it dropped later would leave a hole.
-        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.collect()
         gc.freeze()
         gc.collect()  # Now it finds that nothing is long-lived.
