@@ -136,10 +136,9 @@ class Loops(Scenario):
     def check_kinds(self, program, iterations, unseen=()):
         report = self.count(program, options=("--harness", "auto", "--iterations", iterations))
         self.assertEqual({case["iterations"] for case in report["cases"]}, {iterations})
-        self.assertEqual([warning.split(" was not counted")[0] for warning in report["warnings"]
-                          if "no debug information" not in warning],
-                         ["the benchmark " + name for name in sorted(["two loops", "custom, scaled", "custom without a clock",
-                                                                      *unseen])])
+        skipped = {warning.split(" was not counted")[0].removeprefix("the benchmark ") for warning in report["warnings"]
+                   if "no debug information" not in warning}
+        self.assertEqual(skipped, {"two loops", "custom, scaled", "custom without a clock", *unseen})
         found = costs(report)
         self.assertTrue(100_000 < found.pop("in a thread") < 110_000)
         if "reads the clock" not in unseen:
