@@ -9,9 +9,18 @@ whittle_library(measure
   USES whittle_symbols whittle_formats)
 
 if(WHITTLE_ENGINE)
-  target_sources(whittle_measure PRIVATE engine_settings.cpp function_starts.cpp heap_entries.cpp native_engine.cpp
+  target_sources(whittle_measure PRIVATE
+    engine_settings.cpp
+    function_starts.cpp
+    go_entries.cpp
+    heap_entries.cpp
+    native_engine.cpp
+    region_search.cpp
+    script_runs.cpp
+    stretches_engine.cpp
     string_entries.cpp
     harnesses/cargo_bench.cpp
+    harnesses/go_test_command.cpp
     harnesses/harness_command.cpp
     harnesses/harness_entries.cpp
     harnesses/harness_results.cpp

@@ -5,6 +5,7 @@ whittle_runtime_library(harnesses
     codspeed.cpp
     cpp_strings.cpp
     criterion.cpp
+    go.cpp
     google_benchmark.cpp
     harness.cpp
     pytest.cpp

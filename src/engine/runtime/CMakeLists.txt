@@ -8,6 +8,7 @@ whittle_runtime_library(runtime
     arena/shared_lock.cpp
     cache/cache_memory.cpp
     cache/code_cache.cpp
+    cache/named_code.cpp
     cache/fragment_map.cpp
     cache/glue.S
     counting/banks.cpp
@@ -37,6 +38,7 @@ whittle_runtime_library(runtime
     metering/clearing.cpp
     metering/early_exits.cpp
     metering/function_regions.cpp
+    metering/goroutines.cpp
     metering/harness_hooks.cpp
     metering/heap_calls.cpp
     metering/phases.cpp
@@ -44,6 +46,7 @@ whittle_runtime_library(runtime
     metering/requests.cpp
     metering/running_total.cpp
     metering/string_extent.cpp
+    metering/valgrind_rules.cpp
     metering/varying_inputs.cpp
     metering/watched_calls.cpp
     schedule/file_times.cpp
@@ -77,6 +80,7 @@ whittle_runtime_library(runtime
     syscalls/namespace_calls.cpp
     syscalls/option_calls.cpp
     syscalls/paths.cpp
+    syscalls/perf_maps.cpp
     syscalls/proc_files.cpp
     syscalls/process_calls.cpp
     syscalls/range_calls.cpp

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "engine/harnesses/harness.h"
 #include "measure/harnesses/cargo_bench.h"
+#include "measure/harnesses/go_test_command.h"
 #include "measure/harnesses/pytest_command.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/naming/object_symbols.h"
@@ -67,6 +68,7 @@ void prepare_for_harness(RunOptions& options, Environment& environment) {
   protocol::Settings& settings = options.settings;
   if (settings.harness == Harness::none) return;
   if (settings.wait_for_start) throw bad_input("--harness decides when to count; drop --wait-for-start");
+  refuse_go_test(options.command);
   if (settings.harness == Harness::automatic || settings.harness == Harness::criterion)
     follow_cargo_bench(options, environment);
   if (settings.harness == Harness::automatic && runs_pytest(options.command))
