@@ -11,8 +11,8 @@ from scenario import ROOT, Scenario, main
 
 PYTHON = str(PREFIX / "bin/python3") if PREFIX else "/usr/bin/python3"
 PYTEST = PYTHON, "-m", "pytest", "-q"
-needs_pytest = unittest.skipIf(subprocess.run([PYTHON, "-c", "import pytest_benchmark"], capture_output=True).returncode,
-                               "needs pytest-benchmark")
+needs_pytest = unittest.skipIf(
+    subprocess.run([PYTHON, "-c", "import pytest_benchmark"], capture_output=True).returncode, "needs pytest-benchmark")
 
 EXTENSION = """#include <Python.h>
 static PyObject *known(PyObject *module, PyObject *argument) {
@@ -167,7 +167,8 @@ class Fixture(Scenario):
             "TestClass::test_method[\\xe9/[x]]": 10, "test_set_up": 3, "test_iterations": 6, "test_once": 1,
             "test_first_call": 10, "test_odd_keywords": 10})
         for name, cost in costs(report).items():
-            self.assertTrue(10000 < cost < (15000 if name in ("test_once", "test_odd_keywords") else 12000), (name, cost))
+            most = 15000 if name in ("test_once", "test_odd_keywords") else 12000
+            self.assertTrue(10000 < cost < most, (name, cost))
         self.assertEqual(self.files(), before)
 
     def test_failed_and_skipped_benchmarks_are_named(self):

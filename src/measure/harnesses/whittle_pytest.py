@@ -45,6 +45,7 @@ FRAME_SLOTS = 2100
 # such file can be found under this path.
 sys.pycache_prefix = os.devnull
 
+hook_wrapper: Callable[[Callable[..., Any]], Callable[..., Any]] = pytest.hookimpl(hookwrapper=True, trylast=True)
 begun: set[str] = set()
 
 
@@ -66,10 +67,14 @@ def end_pass(iterations: int) -> None:
     send(END_PASS)
 
 
+def keyword_argument(key: str, name: str) -> str:
+    is_plain = key.isidentifier() and key.isascii() and not iskeyword(key)
+    return f"{key}={name}" if is_plain else f"**{{{key!r}: {name}}}"
+
+
 def compile_timer(template: str, positional: int, keywords: tuple[str, ...]) -> Callable[..., Any]:
     names = [f"a{index}" for index in range(positional + len(keywords))]
-    named = [f"{key}={name}" if key.isidentifier() and key.isascii() and not iskeyword(key) else f"**{{{key!r}: {name}}}"
-             for key, name in zip(keywords, names[positional:])]
+    named = list(map(keyword_argument, keywords, names[positional:]))
     source = template.format(names=", ".join(names), arguments=", ".join(names[:positional] + named),
                              start=START_TIMER, stop=STOP_TIMER)
     module = compile(source, "<whittle>", "exec")
@@ -173,7 +178,7 @@ def is_benchmark(item: Any) -> bool:
     return "benchmark" in getattr(item, "fixturenames", ())
 
 
-@pytest.hookimpl(hookwrapper=True, trylast=True)
+@hook_wrapper
 def pytest_runtest_setup(item: Any) -> Any:
     """What a test prepares gets the same addresses too, since `json`, `pickle` and `copy` hash them."""
     if is_benchmark(item):
@@ -182,14 +187,14 @@ def pytest_runtest_setup(item: Any) -> Any:
     yield
 
 
-@pytest.hookimpl(hookwrapper=True)
+@hook_wrapper
 def pytest_runtest_teardown(item: Any) -> Any:
     if heap := vars(item).pop("whittle_heap", None):
         heap.release()
     yield
 
 
-@pytest.hookimpl(hookwrapper=True)
+@hook_wrapper
 def pytest_runtest_makereport(item: Any) -> Any:
     report = (yield).get_result()
     if not report.passed and is_benchmark(item) and item.nodeid not in begun:
@@ -206,7 +211,7 @@ def pytest_configure(config: Any) -> None:
     except OSError:
         raise pytest.UsageError("whittle cannot follow this Python; use one that is linked with a shared C library")
     enlarge_table_of_arenas()
-    from pytest_benchmark.fixture import BenchmarkFixture
+    from pytest_benchmark.fixture import BenchmarkFixture  # type: ignore
     BenchmarkFixture._raw = run_plainly
     BenchmarkFixture._raw_pedantic = run_pedantically
 

@@ -1,4 +1,4 @@
-"""Bodies whose cost depends on the state of Python's allocators, collector and specialiser, unless whittle settles it."""
+"""Bodies whose cost would depend on the state of Python's allocators, collector and specialiser."""
 
 import copy
 import json
