@@ -136,10 +136,9 @@ class Loops(Scenario):
     def check_kinds(self, program, iterations, unseen=()):
         report = self.count(program, options=("--harness", "auto", "--iterations", iterations))
         self.assertEqual({case["iterations"] for case in report["cases"]}, {iterations})
-        self.assertEqual([warning.split(" was not counted")[0] for warning in report["warnings"]
-                          if "no debug information" not in warning],
-                         ["the benchmark " + name for name in sorted(["two loops", "custom, scaled", "custom without a clock",
-                                                                      *unseen])])
+        skipped = {warning.split(" was not counted")[0].removeprefix("the benchmark ") for warning in report["warnings"]
+                   if "no debug information" not in warning}
+        self.assertEqual(skipped, {"two loops", "custom, scaled", "custom without a clock", *unseen})
         found = costs(report)
         self.assertTrue(100_000 < found.pop("in a thread") < 110_000)
         if "reads the clock" not in unseen:
@@ -154,11 +153,11 @@ class Loops(Scenario):
         for iterations in 10, 200:
             self.check_kinds(kinds(), iterations)
 
-    @unittest.skipUnless(PREFIX, "takes a minute; `make test-harnesses` runs it")
+    @unittest.skipUnless(PREFIX, "takes minutes; `make test-harnesses` runs it")
     def test_with_other_flags(self):
         self.check_kinds(kinds("-g", "-Csymbol-mangling-version=v0"), 10)
-        for iterations in 10, 200:
-            self.check_kinds(kinds("-Clto=fat"), iterations, unseen=("reads the clock", "asynchronous"))
+        for lto, iterations in ("fat", 10), ("fat", 200), ("thin", 10):
+            self.check_kinds(kinds("-Clto=" + lto), iterations, unseen=("reads the clock", "asynchronous"))
 
     def test_the_filter_works(self):
         self.assertEqual(set(costs(self.count(kinds(), "^(iter|custom)$"))), {"iter", "custom"})
