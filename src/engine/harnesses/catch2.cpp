@@ -5,9 +5,8 @@
 //
 // In a file with only one benchmark, the compiler guesses the benchmark's function too. That gets the same treatment.
 
-#include <algorithm>
-
 #include "engine/harnesses/cpp_strings.h"
+#include "engine/harnesses/flags.h"
 
 namespace whittle::harnesses {
 namespace {
@@ -114,14 +113,7 @@ class Catch2 final : public Driver {
 };
 
 std::vector<std::string> arguments(std::span<const std::string> given, uint32_t /*iterations*/) {
-  std::vector<std::string> added;
-  for (const std::string_view wanted :
-       {"--benchmark-samples=1", "--benchmark-warmup-time=0", "--benchmark-no-analysis"}) {
-    const std::string_view flag = wanted.substr(0, wanted.find('='));
-    if (std::ranges::none_of(given, [&](const std::string& word) { return word.starts_with(flag); }))
-      added.emplace_back(wanted);
-  }
-  return added;
+  return flags_not_given({"--benchmark-samples=1", "--benchmark-warmup-time=0", "--benchmark-no-analysis"}, given);
 }
 
 constexpr auto signs = std::to_array<std::string_view>({"5Catch9Benchmark6Detail17BenchmarkFunction"});

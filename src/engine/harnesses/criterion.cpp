@@ -8,12 +8,12 @@
 //
 // The timer is `WallTime`. Where that is inlined, or the benchmark times itself, clock_readings.h finds it.
 
-#include <algorithm>
 #include <ctime>
 #include <functional>
 #include <set>
 
 #include "engine/harnesses/clock_readings.h"
+#include "engine/harnesses/flags.h"
 #include "engine/harnesses/harness.h"
 
 namespace whittle::harnesses {
@@ -182,13 +182,7 @@ class Criterion final : public Driver {
 };
 
 std::vector<std::string> arguments(std::span<const std::string> given, uint32_t /*iterations*/) {
-  std::vector<std::string> added;
-  for (const std::string_view wanted : {"--bench", "--profile-time=1"}) {
-    const std::string_view flag = wanted.substr(0, wanted.find('='));
-    if (std::ranges::none_of(given, [&](const std::string& word) { return word.starts_with(flag); }))
-      added.emplace_back(wanted);
-  }
-  return added;
+  return flags_not_given({"--bench", "--profile-time=1"}, given);
 }
 
 constexpr auto signs = std::to_array<std::string_view>({"9criterion7bencher"});

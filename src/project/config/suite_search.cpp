@@ -129,24 +129,21 @@ class Search {
     found_.build = "make -j $(nproc) " + shell_quoted(targets);
   }
 
-  /// Cargo puts a hash in each program's name, and tells that only in its messages.
+  /// Cargo's `strip` and `debug` are set here, since a manifest's profile for releases is also that of its benchmarks.
   void look_in_cargo() {
-    Words builds;
+    const Words cargo{"cargo",
+                      "bench",
+                      "--workspace",
+                      "--target-dir=target",
+                      "--config=profile.bench.debug=true",
+                      "--config=profile.bench.strip=false"};
     for (const Path& file : files_) {
-      if (file.filename() != "Cargo.toml" || !StrContains(text_of(file), "criterion")) continue;
-      std::string table;
-      for (const Words& words : lines_of_words(folder_ / file, "=\"'")) {
-        if (words[0].starts_with('[')) table = words[0];
-        if (table != "[[bench]]" || words[0] != "name" || words.size() != 2) continue;
-        const std::string program = "target/whittle-" + words[1];
-        add({words[1], {program}, Harness::criterion});
-        builds.push_back(fmt::format(
-            R"sh(cp "$(cargo bench --no-run --target-dir target --message-format json-render-diagnostics {} | sed -n 's/.*"kind":."bench".*"executable":"\([^"]*\)".*/\1/p')" {})sh",
-            shell_quoted({"--manifest-path", file, "--bench", words[1]}), shell_quoted({program})));
-      }
+      const std::string text = file.filename() == "Cargo.toml" ? text_of(file) : "";
+      if (StrContains(text, "criterion") && StrContains(text, "[[bench]]"))
+        add({"criterion", cargo, Harness::criterion});
     }
     found_.kind = "Cargo";
-    found_.build = "export CARGO_PROFILE_BENCH_DEBUG=true && " + absl::StrJoin(builds, " && ");
+    found_.build = shell_quoted(cargo) + " --no-run";
   }
 
   /// A package's tests expect to start in its own folder.
@@ -161,18 +158,21 @@ class Search {
       const std::string name = package.empty() ? folder_.filename() : package;
       const Path program = "bin/" + with_replaced(name, "/", "-") + ".test";
       builds.push_back(shell_quoted({"go", "test", "-c", "-o", program, "./" + package.native()}));
-      add({name,
-           package.empty()
-               ? Words{program}
-               : Words{"env", "-C", package, program.lexically_relative(package), "-test.run=^$", "-test.bench=."},
-           Harness::go});
+      const Words in_own_folder{"env",
+                                "-C",
+                                package,
+                                program.lexically_relative(package),
+                                "-test.run=^$",
+                                "-test.bench=.",
+                                "-test.benchtime=2x"};
+      add({name, package.empty() ? Words{program} : in_own_folder, Harness::go});
     }
     found_.kind = "Go";
     found_.build = absl::StrJoin(builds, " && ");
   }
 
   void look_in_python() {
-    Words command{"python3", "-m", "pytest"};
+    Words command{"python3", "-m", "pytest", "--benchmark-only"};
     for (const Path& file : files_) {
       if (file.extension() != ".py" || file.filename() == "conftest.py") continue;
       const auto takes_fixture = [](const Words& line) {
@@ -181,7 +181,7 @@ class Search {
       };
       if (std::ranges::any_of(lines_of_words(folder_ / file, "(),:"), takes_fixture)) command.push_back(file);
     }
-    if (command.back() != "pytest") add({"pytest", command, Harness::pytest});
+    if (command.back() != "--benchmark-only") add({"pytest", command, Harness::pytest});
     found_.kind = "Python";
     found_.build =
         StrContains(text_of("setup.py"), "ext_modules") ? "python3 setup.py --quiet build_ext --inplace" : "true";
