@@ -5,7 +5,7 @@ static_benchmark = $(CURDIR)/build/static-benchmark
 .PHONY: test-harnesses
 test-harnesses: test-build $(HARNESS_PREFIX)/bin/pytest $(static_benchmark)/libbenchmark.a
 	cd tests/cli && PATH="$(HARNESS_PREFIX)/bin:$$PATH" WHITTLE_TEST_PREFIX="$(HARNESS_PREFIX)" \
-	  WHITTLE_TEST_STATIC_BENCHMARK="$(static_benchmark)" $(PYTHON) -B -m unittest test_harness_*.py test_script_functions.py
+	  WHITTLE_TEST_STATIC_BENCHMARK="$(static_benchmark)" $(PYTHON) -B -m unittest test_go.py test_harness_*.py test_script_functions.py
 
 $(HARNESS_PREFIX)/bin/pytest:
 	@command -v micromamba >/dev/null || { echo "Install micromamba first: it fetches the harnesses." >&2; exit 1; }

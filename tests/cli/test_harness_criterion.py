@@ -177,6 +177,12 @@ class Loops(Scenario):
         report = self.count(kinds(), "^iter$", "--test", options=options)
         self.assertEqual([warning for warning in report["warnings"] if "means nothing" in warning], [])
 
+    @unittest.skipUnless(PREFIX, "takes minutes; `make test-harnesses` runs it")
+    def test_init(self):
+        write_package(self.dir, {"first": SUITE % ("", 1)})
+        self.assertIn("benchmark suite", self.whittle("init").stdout)
+        self.assertEqual(len(self.whittle_json("run")["cases"]), 20)
+
     def test_cargo_bench(self):
         rustc()
         source = SUITE % ("", 1)

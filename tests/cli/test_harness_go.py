@@ -116,6 +116,17 @@ class Suite(GuestScenario):
         self.count(suite, "-test.run=None", "-test.bench=Plain", "-test.benchtime=5x")
         self.assertIn("add --harness go", " ".join(self.report()["warnings"]))
 
+    def test_init_finds_each_package_and_runs_it_in_its_own_folder(self):
+        benchmark = ('package {0}\n\nimport ("os"; "testing")\n\nfunc BenchmarkIn{0}(b *testing.B) {{\n'
+                     'for i := 0; i < b.N; i++ {{ if _, err := os.Stat("{0}_test.go"); err != nil {{ b.Fatal(err) }} }}\n}}\n')
+        self.write("go.mod", "module example\n")
+        self.write("top_test.go", benchmark.format("top"))
+        self.write("a/deep/deep_test.go", benchmark.format("deep"))
+        self.assertIn("2 benchmark suites", self.whittle("init").stdout)
+        suites = self.whittle_json("run")["benchmarks"]
+        self.assertEqual([[case["name"] for case in suite["cases"]] for suite in suites],
+                         [["BenchmarkIntop"], ["BenchmarkIndeep"]])
+
     def test_go_test_is_answered_with_commands_that_work(self):
         self.execute("cp", "-r", f"{GUESTS}/go/.", self.dir)
         typed = ("go", "test", "-run", "^$", "-bench", "Plain|Reset", "-vet=off", "./suite")

@@ -1,5 +1,6 @@
 """`--harness pytest`, with the real pytest-benchmark."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -211,6 +212,17 @@ class Fixture(Scenario):
         moves = {name: counts[1][name] / cost - 1 for name, cost in counts[0].items()}
         for name, move in moves.items():
             self.assertLess(abs(move), 0.005 if "hashing_addresses" in name else 0.0001, name)
+
+
+@needs_pytest
+class Init(Scenario):
+    def test_the_file_works_as_it_stands(self):
+        self.env["PATH"] = os.path.dirname(PYTHON) + os.pathsep + self.env["PATH"]
+        self.write("tests/test_speed.py", "def test_length(\n    benchmark,\n):\n    benchmark(len, '')\n")
+        self.write("tests/test_other.py", "def test_benchmark_is_a_word():\n    assert False\n")
+        self.assertIn("benchmark suite", self.whittle("init").stdout)
+        self.assertEqual([case["name"] for case in self.whittle_json("run")["cases"]],
+                         ["tests/test_speed.py::test_length"])
 
 
 if __name__ == "__main__":

@@ -175,11 +175,10 @@ class Search {
     Words command{"python3", "-m", "pytest", "--benchmark-only"};
     for (const Path& file : files_) {
       if (file.extension() != ".py" || file.filename() == "conftest.py") continue;
-      const auto takes_fixture = [](const Words& line) {
-        return line.size() > 2 && line[0] == "def" && line[1].starts_with("test") &&
-               std::ranges::count(line, "benchmark") != 0;
-      };
-      if (std::ranges::any_of(lines_of_words(folder_ / file, "(),:"), takes_fixture)) command.push_back(file);
+      const std::string text = text_of(file);
+      const bool calls_fixture = StrContains(text, " benchmark(") || StrContains(text, " benchmark.pedantic(") ||
+                                 StrContains(text, "@benchmark");
+      if (calls_fixture && StrContains(text, "def test")) command.push_back(file);
     }
     if (command.back() != "--benchmark-only") add({"pytest", command, Harness::pytest});
     found_.kind = "Python";
