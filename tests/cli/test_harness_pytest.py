@@ -218,7 +218,8 @@ class Fixture(Scenario):
 class Init(Scenario):
     def test_the_file_works_as_it_stands(self):
         self.env["PATH"] = os.path.dirname(PYTHON) + os.pathsep + self.env["PATH"]
-        self.write("tests/test_speed.py", "def test_length(\n    benchmark,\n):\n    benchmark(len, '')\n")
+        self.write("tests/test_speed.py", "import own\ndef test_length(\n    benchmark,\n):\n    benchmark(len, '')\n")
+        self.write("src/own.py", "")
         self.write("tests/test_other.py", "def test_benchmark_is_a_word():\n    assert False\n")
         self.assertIn("benchmark suite", self.whittle("init").stdout)
         self.assertEqual([case["name"] for case in self.whittle_json("run")["cases"]],

@@ -150,6 +150,7 @@ max_increase = "0.1%"  # `whittle check` fails if any one benchmark of a suite r
         "\n[[benchmark]]\nname = {}\ncommand = [{}]  # The harness's own filter works here.\nharness = \"{}\"\n",
         toml_string(suite.name), fmt::join(words, ", "),
         protocol::harness_names.at(static_cast<size_t>(suite.harness)));
+    text += suite.more_keys;
   }
   return {.kind = found.kind, .text = text, .suites = found.suites.size()};
 }

@@ -148,6 +148,9 @@ class Search {
 
   /// A package's tests expect to start in its own folder.
   void look_in_go() {
+    constexpr const char* wider_budget =
+        "# case_budgets = { \"BenchmarkDecode*\" = \"3%\" }  # For those that allocate, and so depend on what ran "
+        "before.\n";
     std::set<Path> packages;
     for (const Path& file : files_) {
       if (file.native().ends_with("_test.go") && StrContains(text_of(file), "\nfunc Benchmark"))
@@ -165,13 +168,15 @@ class Search {
                                 "-test.run=^$",
                                 "-test.bench=.",
                                 "-test.benchtime=2x"};
-      add({name, package.empty() ? Words{program} : in_own_folder, Harness::go});
+      add({name, package.empty() ? Words{program} : in_own_folder, Harness::go, wider_budget});
     }
     found_.kind = "Go";
     found_.build = absl::StrJoin(builds, " && ");
   }
 
   void look_in_python() {
+    constexpr const char* own_source_first =
+        "env = { PYTHONPATH = \"src\" }  # Each revision must import its own code, and not an installed copy.\n";
     Words command{"python3", "-m", "pytest", "--benchmark-only"};
     for (const Path& file : files_) {
       if (file.extension() != ".py" || file.filename() == "conftest.py") continue;
@@ -180,7 +185,8 @@ class Search {
                                  StrContains(text, "@benchmark");
       if (calls_fixture && StrContains(text, "def test")) command.push_back(file);
     }
-    if (command.back() != "--benchmark-only") add({"pytest", command, Harness::pytest});
+    if (command.back() != "--benchmark-only")
+      add({"pytest", command, Harness::pytest, std::filesystem::is_directory(folder_ / "src") ? own_source_first : ""});
     found_.kind = "Python";
     found_.build =
         StrContains(text_of("setup.py"), "ext_modules") ? "python3 setup.py --quiet build_ext --inplace" : "true";

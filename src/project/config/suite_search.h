@@ -9,6 +9,7 @@ struct FoundSuite {
   std::string name;  ///< No other has it.
   Words command;
   protocol::Harness harness = protocol::Harness::none;
+  std::string more_keys;  ///< Lines of TOML.
 };
 
 struct FoundSuites {
