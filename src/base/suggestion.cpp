@@ -33,7 +33,7 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& c
   const auto nearest = std::ranges::min_element(choices, {}, distance);
   if (nearest == choices.end()) return "";
   if (distance(*nearest) <= 1 + (wrong.size() / 4)) return "did you mean `" + *nearest + "`?";
-  constexpr ptrdiff_t most_listed = 30;
+  constexpr ptrdiff_t most_listed = 50;
   const auto end = choices.begin() + std::min(std::ssize(choices), most_listed);
   return "choose from " + absl::StrJoin(choices.begin(), end, ", ") + (end == choices.end() ? "" : ", ...");
 }

@@ -45,6 +45,20 @@ std::optional<std::string> what_never_ran(const EngineRun& run, const RunOptions
   return std::nullopt;
 }
 
+/// A region's name is known only when it begins, so one that has the very name of a pattern cannot keep others out.
+void warn_of_wider_patterns(Profile& profile, const RunOptions& options) {
+  for (const std::string& pattern : options.region_functions) {
+    const auto is_other_match = [&](const Region& region) {
+      return region.name != pattern && !region.name.starts_with(pattern + '/') && matches_glob(pattern, region.name);
+    };
+    const auto other = std::ranges::find_if(profile.regions, is_other_match);
+    if (other == profile.regions.end() || std::ranges::count(profile.regions, pattern, &Region::name) == 0) continue;
+    profile.warnings.push_back(fmt::format(
+        "--region {0} is a pattern, and also counts {1}; for the region {0} alone, use --case in the report", pattern,
+        other->name));
+  }
+}
+
 /// A run in which nothing was counted must not pass for a fast program.
 void check_something_ran(const EngineRun& run, const RunOptions& options, const FunctionStarts& functions) {
   const Profile& profile = run.profile;
@@ -88,6 +102,7 @@ Measurement run_native_engine(RunOptions options, Environment environment) {
   Profile& profile = run.profile;
   if (!run.timed_out && has_harness) check_benchmarks(run, options);
   if (!run.timed_out) check_something_ran(run, options, functions);
+  warn_of_wider_patterns(profile, options);
   const std::set<std::string> missed_allocators = functions.missed_allocators(profile);
   std::set<std::string> warnings = functions.warnings();
   warnings.insert(missed_allocators.begin(), missed_allocators.end());

@@ -38,6 +38,10 @@ TEST_CASE("all") {
     sink = std::chrono::steady_clock::now().time_since_epoch().count();
     meter.measure([&](int run) { steps(sizes.at(run)); });
   };
+  BENCHMARK_ADVANCED("twice")(Chronometer meter) {
+    meter.measure([] { steps(9000); });
+    meter.measure([] { steps(350); });
+  };
 }
 TEST_CASE("other", "[!benchmark]") { BENCHMARK("hidden") { steps(400); }; }
 TEST_CASE("bad", "[.]") {
@@ -77,10 +81,14 @@ class Contract(HarnessContract, Catch2):
 class Forms(Catch2):
     def test_forms_filters_and_failures(self):
         self.compile(FORMS)
-        expected = {named("all", "sized"): 100, named("all", "sized #2"): 200, named("all", "runs"): 300}
+        expected = {named("all", "sized"): 100, named("all", "sized #2"): 200, named("all", "runs"): 300,
+                    named("all", "twice"): 350}
         self.assert_costs(self.count(), expected)
         self.assert_costs(self.count("all", "--benchmark-samples", "3", options=["--calls", "--cache-sim"]), expected)
-        self.assert_costs(self.count("[!benchmark]"), {named("other", "hidden"): 400})
+        (self.dir / "whittle.toml").unlink()
+        self.write("Makefile", "bench: bench.o\n\ttrue\n")
+        self.whittle("init")
+        self.assertEqual({case["name"] for case in self.whittle_json("run")["cases"]}, {*expected, named("other", "hidden")})
         failed = self.count("bad", options=["--calls"], status=None)
         self.assert_costs(failed, {named("bad", "good"): 500})
         self.assertEqual(failed["totals"], failed["cases"][0]["totals"])

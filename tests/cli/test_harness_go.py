@@ -116,6 +116,14 @@ class Suite(GuestScenario):
         self.count(suite, "-test.run=None", "-test.bench=Plain", "-test.benchtime=5x")
         self.assertIn("add --harness go", " ".join(self.report()["warnings"]))
 
+    def test_a_program_that_the_set_up_runs_is_no_part_of_the_case(self):
+        self.write("go.mod", "module example\n")
+        self.write("a_test.go", 'package a\n\nimport ("os/exec"; "testing")\n\nfunc BenchmarkA(b *testing.B) {\n'
+                                'exec.Command("/bin/true").Run()\nb.ResetTimer()\nfor i := 0; i < b.N; i++ {}\n}\n')
+        self.whittle("init")
+        [case] = self.whittle_json("run")["cases"]
+        self.assertLess(case["totals"]["Ir"], 200)
+
     def test_init_finds_each_package_and_runs_it_in_its_own_folder(self):
         benchmark = ('package {0}\n\nimport ("os"; "testing")\n\nfunc BenchmarkIn{0}(b *testing.B) {{\n'
                      'for i := 0; i < b.N; i++ {{ if _, err := os.Stat("{0}_test.go"); err != nil {{ b.Fatal(err) }} }}\n}}\n')

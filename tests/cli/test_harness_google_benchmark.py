@@ -31,6 +31,7 @@ FORMS = HEAD + """
 static void sized(State& state) { for (auto _ : state) steps(state.range(0)); }
 BENCHMARK(sized)->Arg(100)->Arg(200)->Arg(200);
 BENCHMARK(sized)->Arg(300)->Iterations(7);
+BENCHMARK(sized)->ArgName("iterations")->Arg(350);
 BENCHMARK(sized)->Arg(400)->Repetitions(3);
 BENCHMARK(sized)->Arg(500)->MinTime(0.001);
 BENCHMARK(sized)->Arg(600)->Threads(3);
@@ -54,6 +55,7 @@ BENCHMARK(paused)->Threads(2);
 BENCHMARK_MAIN();
 """
 STEPS_OF_FORMS = {"sized/100": 100, "sized/200": 200, "sized/200 #2": 200, "sized/300/iterations:7": 300,
+                  "sized/iterations:350": 350,
                   "sized/400/repeats:3": 400, "sized/500/min_time:0.001": 500, "sized/600/threads:3": 600,
                   "sized/700": 700, "Fixed/body": 110, "old_style": 120, "batches": 130, "first_call": 140,
                   "paused/threads:2": 160}
@@ -82,6 +84,11 @@ static void broken(State& state) {
   for (auto _ : state) if (++round == 5) { state.SkipWithError("no"); break; }
 }
 BENCHMARK(broken);
+static void late(State& state) {
+  for (auto _ : state) steps(100);
+  if (state.iterations() > 1) state.SkipWithError("wrong");
+}
+BENCHMARK(late);
 BENCHMARK_MAIN();
 """
 SUMS = HEAD + """
@@ -174,7 +181,8 @@ class Forms(GoogleBenchmark):
                       if row["name"] == "sh" and row["self"]["Ir"] != 0]
             self.assertEqual(len(shells), 10)
             self.assertGreater(report["each"]["program"], shells[0]["self"]["Ir"])
-            self.assertIn("the benchmark broken was not counted, because it reported an error", report["warnings"])
+            for name in "broken", "late":
+                self.assertIn(f"the benchmark {name} was not counted, because it reported an error", report["warnings"])
 
     def test_a_suite_that_counts_nothing_is_an_error(self):
         self.compile(FORMS)
@@ -189,8 +197,9 @@ class Forms(GoogleBenchmark):
 
     def test_a_wrapper_may_start_it(self):
         self.compile(FORMS)
-        self.whittle("run", "--harness", self.harness, "--", "sh", "-c", "./bench --benchmark_filter=^Fixed | cat")
-        self.assertEqual([case["name"] for case in self.whittle_json("report")["cases"]], ["Fixed/body"])
+        self.whittle("run", "--harness", self.harness, "--", "sh", "-c", "./bench --benchmark_filter=^Fixed | cat;" * 2)
+        self.assertEqual([(case["name"], case["iterations"]) for case in self.whittle_json("report")["cases"]],
+                         [("Fixed/body", 10), ("Fixed/body #2", 10)])
 
 
 class Gate(GoogleBenchmark):
@@ -225,16 +234,35 @@ class Gate(GoogleBenchmark):
         [cause] = self.check(1)[0]["causes"]
         self.assertEqual((cause["benchmarks"], cause["file"]), (["suite/clears"], "bench.cpp"))
 
-    def test_two_profiles_with_other_iterations(self):
-        for name, iterations, size in (("old", 10, 100), ("same", 1000, 100), ("dearer", 1000, 1000)):
+    def test_two_profiles(self):
+        for name, iterations, size in (("old", 10, 100), ("longer", 1000, 100), ("dearer", 10, 1000)):
             self.compile(sums(size=size))
             self.count(options=["--iterations", iterations, "-o", name])
-        self.assertIn("iterations of clears went from 10 to 1000", self.whittle("diff", "old", "same").stderr)
-        self.whittle("check", "old", "same")
+        self.assertIn("iterations of clears went from 10 to 1000", self.whittle("diff", "old", "longer").stderr)
         cases = self.whittle_json("check", "old", "dearer", status=1)["benchmarks"][0]["cases"]
-        self.assertEqual([(case["name"], case["verdict"]) for case in cases], [("clears", "fail"), ("sum/iterations:10", "pass")])
+        self.assertEqual([case["verdict"] for case in cases], ["fail", "pass"])
         self.whittle("run", "-o", "plain", "--hermetic", "--", "./bench", "--benchmark_filter=sum")
-        self.assertIn("measure both in the same way", self.whittle("check", "old", "plain", status=125).stderr)
+        for other in "longer", "plain":
+            self.assertIn("measure both in the same way", self.whittle("check", "old", other, status=125).stderr)
+
+    def test_a_case_whose_iterations_change_is_judged_for_one(self):
+        def batches(size, steps):
+            return (f"{HEAD}static void all(State& state) {{ while (state.KeepRunningBatch({size})) steps({size * steps}); }}\n"
+                    "BENCHMARK(all);\nBENCHMARK_MAIN();\n")
+        self.start("harness = 'auto'")
+        self.commit("Batches", {"bench.cpp": batches(20, 10_000)})
+        for size, steps, status in (50, 10_000, 0), (12, 10_000, 0), (12, 10_100, 1):
+            self.write("bench.cpp", batches(size, steps))
+            self.assertAlmostEqual(self.check(status)[1]["all"]["new"], 2 * steps, delta=5)
+
+    def test_a_new_benchmark_is_no_culprit(self):
+        self.start("harness = 'auto'")
+        start = self.git("rev-parse", "HEAD")
+        culprit = self.commit("Slower", {"bench.cpp": sums(steps=110)})
+        more = "static void more(State& state) { for (auto _ : state) steps(9000); }\nBENCHMARK(more);\n"
+        self.commit("More", {"bench.cpp": sums(steps=110) + more})
+        self.assertEqual(self.whittle_json("bisect", start, "HEAD")["culprits"], [culprit])
+        self.assertIn("follow one with --case", self.whittle("history", f"{start}..HEAD").stderr)
 
     def test_output_cannot_be_held_the_same(self):
         self.start("harness = 'auto'\nsame_output = true")

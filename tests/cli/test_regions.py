@@ -201,6 +201,12 @@ class Regions(GuestScenario):
         self.assert_spun([8], program, "--region", "operator*")
         self.assertNotIn("malloc", self.rows())  # As a glob it would match libstdc++'s `operator new`.
 
+    def test_a_region_with_the_very_name_of_a_glob_gets_a_warning_of_others(self):
+        source = self.write("two.c", '#include <whittle.h>\nint main(void) { WHITTLE_REGION_BEGIN("a*b"); '
+                                     'WHITTLE_REGION_END(); WHITTLE_REGION_BEGIN("a+b"); WHITTLE_REGION_END(); }')
+        self.count(self.build(source), options=["--region", "a*b"])
+        self.assertIn("also counts a+b", " ".join(self.report()["warnings"]))
+
     def test_a_glob_that_would_miss_an_inlined_copy_is_refused(self):
         program = self.build("regions/globs.cpp", "-DINLINED")
         for glob in ("read_*", "json::*"):

@@ -1,9 +1,7 @@
 // Catch2 2 and 3. A pass is one call of the benchmark's function with a `Chronometer`, which has the iterations and a
 // pointer to the timer. The timer's `start` and `finish` are virtual, but the compiler may guess them and inline them
 // behind a test of the table, and a shared library does not export them. So the timer is given another table, of
-// detours. That table lies in the timer itself, in the two words that those functions are about to fill with the time.
-//
-// In a file with only one benchmark, the compiler guesses the benchmark's function too. That gets the same treatment.
+// detours. In a file with only one benchmark, the compiler guesses the benchmark's function too, which gets the same.
 
 #include "engine/harnesses/cpp_strings.h"
 #include "engine/harnesses/flags.h"
@@ -25,11 +23,6 @@ constexpr auto hooks = std::to_array<HookedFunction>({
     {"9Benchmark9Benchmark3run", "void Catch::Benchmark::Benchmark::run<*>()"},
 });
 
-struct Timer {
-  Address table;
-  Address started;
-  Address finished;
-};
 struct TimerTable {
   Address start;
   Address finish;
@@ -40,8 +33,13 @@ struct FunctionTable {
   Address call;
   std::array<Address, 3> others;
 };
-/// The program reads this, so it must fall in the same set of a simulated cache wherever the runtime is loaded.
-alignas(4096) constinit FunctionTable detoured_table{};
+/// The program reads these, so they must fall in the same set of a simulated cache wherever the runtime is loaded.
+alignas(4096) constinit struct {
+  TimerTable timer;
+  FunctionTable function;
+} detoured{};
+
+Address address_of(const Address& slot) { return Address{reinterpret_cast<uint64_t>(&slot)}; }
 
 class Catch2 final : public Driver {
  public:
@@ -67,12 +65,12 @@ class Catch2 final : public Driver {
       case call:
         return begin_pass(guest, suite);
       case start:
+        // Catch2 reports only the last of several measurements.
+        if (std::exchange(has_measured_, true)) suite.reset_timer();
         guest.await_return();
         return guest.go_to(guest.read<TimerTable>(real_table_).start);
       case finish:
         guest.set_timer(false);
-        guest.write(guest.address_in(rdi), real_table_);
-        suite.end_pass(suite.iterations_for(0));
         return guest.go_to(guest.read<TimerTable>(real_table_).finish);
       default:
         return suite.skip("it failed");
@@ -82,7 +80,9 @@ class Catch2 final : public Driver {
   void leave(uint8_t hook, Guest& guest, Suite& suite) override {
     if (hook == start) return guest.set_timer(true);
     if (hook != call) return suite.announce();
-    if (suite.is_in_pass()) suite.skip("it never called `measure`");
+    guest.write(timer_, real_table_);
+    if (!has_measured_) return suite.skip("it never called `measure`");
+    suite.end_pass(suite.iterations_for(0));
   }
 
  private:
@@ -90,24 +90,27 @@ class Catch2 final : public Driver {
   void detour_function(Guest& guest) {
     const auto function = guest.read<Address>(guest.address_in(rdi));
     const auto table = guest.read<Address>(function);
-    const Address detoured{reinterpret_cast<uint64_t>(&detoured_table.call)};
-    if (table == detoured) return;
-    detoured_table = guest.read<FunctionTable>(table - offsetof(FunctionTable, call));
-    real_call_ = std::exchange(detoured_table.call, Guest::detour(detoured_call));
-    guest.write(function, detoured);
+    if (table == address_of(detoured.function.call)) return;
+    detoured.function = guest.read<FunctionTable>(table - offsetof(FunctionTable, call));
+    real_call_ = std::exchange(detoured.function.call, Guest::detour(detoured_call));
+    guest.write(function, address_of(detoured.function.call));
   }
 
   void begin_pass(Guest& guest, Suite& suite) {
     if (suite.is_in_pass() || suite.pass() == Pass::surplus) return;
     suite.begin_pass();
     guest[rdx] = suite.iterations_for(0);
-    const Address timer = guest.address_in(rsi);
-    real_table_ = guest.read<Address>(timer);
-    guest.write(timer, Timer{timer + offsetof(Timer, started), Guest::detour(start), Guest::detour(finish)});
+    timer_ = guest.address_in(rsi);
+    has_measured_ = false;
+    real_table_ = guest.read<Address>(timer_);
+    detoured.timer = {Guest::detour(start), Guest::detour(finish)};
+    guest.write(timer_, address_of(detoured.timer.start));
     guest.await_return();
   }
 
   std::string test_;  ///< The test case's name, and a slash.
+  Address timer_{};
+  bool has_measured_ = false;
   Address real_table_{};
   Address real_call_{};
 };

@@ -2,7 +2,6 @@
 // library that is stripped exports no function that has the benchmark's name, but the runner builds that name for a
 // line of its log before each pass, whether it logs or not.
 
-#include <charconv>
 #include <set>
 
 #include "engine/harnesses/cpp_strings.h"
@@ -69,13 +68,16 @@ class GoogleBenchmark final : public Driver {
   void fix_iterations(uint64_t& iterations, Suite& suite) {
     if (identity_ == 0) return;
     suite.select(name_, identity_);
-    constexpr std::string_view own_number = "/iterations:";
-    if (const size_t own = name_.rfind(own_number); own == std::string::npos) {
+    // A benchmark that has chosen its own number may depend on it. An argument may be called "iterations" too.
+    if (suite.pass() == Pass::warm_up) {
+      const bool is_own = (name_ + '/').find("/iterations:" + std::to_string(iterations) + '/') != std::string::npos;
+      own_iterations_[identity_] = is_own ? iterations : 0;
+    }
+    if (const uint64_t own = own_iterations_[identity_]; own == 0) {
       // Repetitions ask for one, as the counted pass did, and the library insists that they all ran as many.
       iterations = suite.iterations_for(iterations == 1 ? suite.iterations() : iterations);
     } else if (suite.pass() == Pass::counted) {
-      // A benchmark that has chosen its own number may depend on it.
-      std::from_chars(&name_[own + own_number.size()], name_.data() + name_.size(), iterations);
+      iterations = own;
     }
   }
 
@@ -101,8 +103,9 @@ class GoogleBenchmark final : public Driver {
   uint64_t spelt_ = 0;     ///< The `BenchmarkName` that is being made into text.
   uint64_t identity_ = 0;  ///< The last that was.
   std::string name_;
-  std::set<uint64_t> running_;  ///< The `State`s of the open pass.
-  uint64_t iterations_ = 0;     ///< Those that they have finished.
+  std::map<uint64_t, uint64_t> own_iterations_;  ///< By identity; 0 for a benchmark that has none.
+  std::set<uint64_t> running_;                   ///< The `State`s of the open pass.
+  uint64_t iterations_ = 0;                      ///< Those that they have finished.
 };
 
 constexpr auto signs = std::to_array<std::string_view>({"_ZN9benchmark5State", "_ZN9benchmark10Initialize"});

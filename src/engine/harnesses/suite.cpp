@@ -26,11 +26,9 @@ void Suite::announce() {
   if (std::exchange(benchmark.has_begun, true)) return;
   const std::string given = benchmark.name;
   uint32_t& uses = uses_of_names_[given];
-  // The harness may have another benchmark whose own name ends with such a number.
-  while (++uses > 1) {
-    benchmark.name = given + " #" + std::to_string(uses);
-    if (uses_of_names_.try_emplace(benchmark.name, 1).second) break;
-  }
+  do {
+    if (++uses > 1) benchmark.name = given + " #" + std::to_string(uses);
+  } while (!claim_name_(benchmark.name));
   if (is_wanted()) news_.push_back({Kind::begun, benchmark.name});
 }
 
@@ -55,7 +53,8 @@ void Suite::reset_timer() {
 void Suite::skip(std::string reason) {
   announce();
   reset_timer();
-  if (pass() != Pass::surplus && is_wanted()) news_.push_back({Kind::skipped, name(), std::move(reason)});
+  if (!std::exchange(selected().is_skipped, true) && is_wanted())
+    news_.push_back({Kind::skipped, name(), std::move(reason)});
   selected().pass = Pass::surplus;
   is_in_pass_ = false;
 }

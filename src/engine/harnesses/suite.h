@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -28,8 +29,12 @@ class Suite {
     bool operator==(const News&) const = default;
   };
 
+  /// Returns whether no process of the run has claimed this name before.
+  using ClaimName = bool (*)(std::string_view name);
+
   /// With `only_case`, every other benchmark runs just as it would without, but is not counted.
-  Suite(uint32_t iterations, std::string only_case) : iterations_(iterations), only_case_(std::move(only_case)) {}
+  Suite(uint32_t iterations, std::string only_case, ClaimName claim_name)
+      : iterations_(iterations), only_case_(std::move(only_case)), claim_name_(claim_name) {}
 
   /// The passes that follow are this benchmark's. With an `identity` that has been given before, it is that one again.
   /// Otherwise it is new, and gets " #2" and so on after a name that has been used. Within a pass this does nothing.
@@ -49,7 +54,7 @@ class Suite {
   void end_pass(uint64_t iterations);
   /// Drops what the open pass has counted so far.
   void reset_timer();
-  /// Closes any open pass without a case, and makes the benchmark's later ones surplus.
+  /// Closes any open pass, and makes the benchmark's later ones surplus. It gets no case, even if it has been counted.
   void skip(std::string reason);
 
   [[nodiscard]] bool is_in_pass() const { return is_in_pass_; }
@@ -65,6 +70,7 @@ class Suite {
     std::string name;
     Pass pass = Pass::warm_up;
     bool has_begun = false;
+    bool is_skipped = false;
   };
 
   Benchmark& selected() { return benchmarks_[identity_]; }
@@ -73,7 +79,9 @@ class Suite {
 
   uint32_t iterations_;
   std::string only_case_;
-  std::map<uint64_t, Benchmark> benchmarks_{{0, {.pass = Pass::surplus, .has_begun = true}}};  ///< By identity.
+  ClaimName claim_name_;
+  std::map<uint64_t, Benchmark> benchmarks_{
+      {0, {.pass = Pass::surplus, .has_begun = true, .is_skipped = true}}};  ///< By identity.
   uint64_t identity_ = 0;
   std::map<std::string, uint32_t> uses_of_names_;
   bool is_in_pass_ = false;

@@ -1,6 +1,7 @@
 #include "engine/launcher/case_counts.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace whittle::launcher {
@@ -124,11 +125,12 @@ class CaseMaker {
 
 }  // namespace
 
-void CaseCounts::add(const std::string& name, const std::string& dump, SiteCounts sites) {
-  if (const auto known = by_name_.find(name); known != by_name_.end()) {
-    known->second.sites.add_all(sites);
+void CaseCounts::add(const std::string& name, const std::string& dump, uint32_t started_in, SiteCounts sites) {
+  auto& parts = by_name_.try_emplace(name, dump).first->second.sites;
+  if (const auto known = parts.find(started_in); known != parts.end()) {
+    known->second.add_all(sites);
   } else {
-    by_name_.emplace(name, Counts{dump, std::move(sites)});
+    parts.emplace(started_in, std::move(sites));
   }
 }
 
@@ -137,12 +139,16 @@ void CaseCounts::write_to(Profile& profile, std::span<const Index> final_objects
   if (by_name_.empty() || profile.sites.empty()) return;
   CaseMaker maker(profile, final_objects);
   for (; !by_name_.empty(); by_name_.erase(by_name_.begin())) {
-    const auto& [name, counts] = *by_name_.begin();
-    Case made = maker.make(name, counts.sites);
-    // Where a benchmark was never finished, what its children have counted is of no iteration.
-    if (const auto benchmark = benchmarks.find(counts.dump); benchmark != benchmarks.end())
-      made.iterations = benchmark->second.iterations;
-    if (!made.sites.empty() && made.iterations != 0) profile.cases.push_back(std::move(made));
+    auto& [name, counts] = *by_name_.begin();
+    std::erase_if(counts.sites, [&](const auto& part) { return discarded_.contains(part.first); });
+    const auto benchmark = benchmarks.find(counts.dump);
+    const bool is_of_benchmark = benchmark != benchmarks.end();
+    if (counts.sites.empty() || (is_of_benchmark && !benchmark->second.has_case())) continue;
+    SiteCounts& all = counts.sites.begin()->second;
+    for (const SiteCounts& part : counts.sites | std::views::values | std::views::drop(1)) all.add_all(part);
+    Case made = maker.make(name, all);
+    if (is_of_benchmark) made.iterations = benchmark->second.iterations;
+    if (!made.sites.empty()) profile.cases.push_back(std::move(made));
   }
 }
 

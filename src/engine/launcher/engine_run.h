@@ -33,12 +33,14 @@ struct Interpreter {
 /// By object, files that were opened as they ran: a script may delete or rebuild a program before the command ends.
 using HeldFiles = std::map<Index, Descriptor>;
 
-/// What a harness did with the benchmarks of one name. Several processes may each have had one.
+/// What a harness did with a benchmark. Only CodSpeed's can be counted several times under one name.
 struct BenchmarkFate {
   Count times_begun = 0;
   Count times_counted = 0;
   Count iterations = 0;        ///< Of all those times.
   std::string reason_to_skip;  ///< A clause; empty unless it was skipped.
+
+  [[nodiscard]] bool has_case() const { return times_counted != 0 && reason_to_skip.empty(); }
 };
 
 struct EngineRun {

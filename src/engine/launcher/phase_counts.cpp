@@ -42,7 +42,7 @@ void PhaseCounts::credit(uint32_t phase, Gains gains) {
   };
   for (auto& [region, sites] : gains.sites_by_region) {
     if (const std::string name = full_name(region); !name.empty())
-      totals_.cases.add(name, ending_of(phase)->dump_name, std::move(sites));
+      totals_.cases.add(name, ending_of(phase)->dump_name, ending_of(phase)->started_in, std::move(sites));
   }
   for (const auto& [earner, gain] : gains.by_earner) {
     const std::string name = full_name(earner.region);

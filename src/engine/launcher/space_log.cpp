@@ -160,7 +160,8 @@ void SpaceLog::read_phase(ByteReader bytes) {
     return;
   }
   ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0,
-                                 record.iterations};
+                                 record.iterations, record.started_in};
+  if (record.discarded != 0 && totals_.settings.follows_timer()) totals_.cases.note_discarded(record.phase);
 }
 
 void SpaceLog::read_benchmark(ByteReader bytes) {

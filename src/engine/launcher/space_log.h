@@ -18,6 +18,7 @@ class SpaceLog {
     bool discarded = false;
     bool chosen = false;
     Count iterations = 1;
+    uint32_t started_in = protocol::no_number;
   };
 
   /// The objects, processes and threads that the log names go straight to `totals`.

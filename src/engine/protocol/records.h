@@ -163,6 +163,7 @@ struct PhaseRecord : Record {
   uint8_t chosen;  ///< `--region` names its dump.
   /// Of a harness's benchmark. 0 for a child that it started, whose phase is named before it has counted anything.
   int64_t iterations = 1;
+  uint32_t started_in = no_number;  ///< For such a child: it is no part of the case if that phase is discarded.
   uint32_t process;
   uint32_t thread;  ///< The one that ended it.
 };

@@ -14,6 +14,7 @@ whittle_runtime_library(runtime
     counting/banks.cpp
     counting/first_level_access.cpp
     counting/first_level_miss.S
+    counting/harness_state.cpp
     counting/heap_state.cpp
     counting/meter.cpp
     counting/region_state.cpp

@@ -55,7 +55,7 @@ void check_benchmarks(EngineRun& run, const RunOptions& options) {
   add_some(warnings, skipped);
 
   Profile& profile = run.profile;
-  const auto was_counted = [](const auto& named) { return named.second.times_counted != 0; };
+  const auto was_counted = [](const auto& named) { return named.second.has_case(); };
   if (std::ranges::none_of(run.benchmarks, was_counted)) {
     const bool was_stopped = Ending{profile.exit_status, profile.signal}.was_stopped_from_outside();
     if (warnings.empty() || profile.exit_status != 0)

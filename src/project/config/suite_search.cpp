@@ -62,6 +62,16 @@ class Search {
       found_.suites.push_back(std::move(suite));
   }
 
+  bool has_hidden_benchmarks() {
+    const auto has_tag = [&](const Path& file) {
+      const Path extension = file.extension();
+      return (extension == ".cpp" || extension == ".cc" || extension == ".cxx") &&
+             StrContains(text_of(file), "[!benchmark]");
+    };
+    if (!has_hidden_benchmarks_) has_hidden_benchmarks_ = std::ranges::any_of(files_, has_tag);
+    return *has_hidden_benchmarks_;
+  }
+
   /// Adds `program` if this source of it has benchmarks, and returns whether it has.
   bool add_cpp(const std::string& program, const Path& source) {
     const std::string text = text_of(source.lexically_normal());
@@ -71,8 +81,8 @@ class Search {
       add({name, {program}, Harness::google_benchmark});
     } else if (StrContains(text, "catch2/") || StrContains(text, "catch.hpp") ||
                StrContains(text, "catch_amalgamated")) {
-      // Test cases with this tag run only where they are asked for.
-      add({name, StrContains(text, "[!benchmark]") ? Words{program, "[!benchmark]"} : Words{program}, Harness::catch2});
+      // Test cases with this tag are hidden, and a filter for them alone would leave out all others.
+      add({name, has_hidden_benchmarks() ? Words{program, "~[.],[!benchmark]"} : Words{program}, Harness::catch2});
     } else {
       return false;
     }
@@ -194,6 +204,7 @@ class Search {
 
   const Path& folder_;
   const std::set<Path> files_;
+  std::optional<bool> has_hidden_benchmarks_;
   FoundSuites found_;
 };
 

@@ -174,7 +174,7 @@ std::string reason_to_refuse(const BenchmarkComparison& compared) {
   const auto scope_of = [](std::vector<std::string> options) {
     std::erase_if(options, [](const std::string& option) {
       return !option.starts_with("--region") && !option.starts_with("--process") && option != "--wait-for-start" &&
-             option != "--hermetic" && !option.starts_with("--only-case");
+             option != "--hermetic" && !option.starts_with("--only-case") && !option.starts_with("--iterations");
     });
     return options;
   };

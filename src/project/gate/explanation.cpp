@@ -59,7 +59,9 @@ std::optional<Sides<Profile>> Explainer::with_call_graphs(const std::string& eve
     Benchmark with_calls = benchmark_;
     with_calls.run.settings.calls = true;
     if (is_of_harness(*profiles_[new_side])) {
-      with_calls.run.only_case = case_name_;
+      // A region adds its own name to the benchmark's.
+      const bool has_region = !benchmark_.run.region_functions.empty();
+      with_calls.run.only_case = has_region ? case_name_.substr(0, case_name_.rfind('/')) : case_name_;
     } else if (!case_name_.empty()) {
       with_calls.run.region_functions = {case_name_.substr(case_name_.rfind('/') + 1)};
     }

@@ -85,6 +85,17 @@ bool lie_within(const BenchmarkComparison& compared, const std::string& name, co
   return (some_came && some_went) || (some_came ? change < 0 : change > 0);
 }
 
+/// Outside a harness's cases lies only what it counted and then withdrew. The size and the peak are still judged.
+void excuse_untimed_work(JudgedPart& rest) {
+  for (Judgement& judgement : rest.judgements) {
+    if (!judgement.whole) continue;
+    judgement.change = {};
+    judgement.by_seed.clear();
+    judgement.decide();
+  }
+  rest.verdict = worst_verdict(rest.judgements);
+}
+
 BenchmarkVerdict judge_cases(const Benchmark& benchmark, BenchmarkComparison& compared,
                              const std::vector<Acceptance>& acceptances) {
   const std::string& event = compared.diff.event;
@@ -92,6 +103,7 @@ BenchmarkVerdict judge_cases(const Benchmark& benchmark, BenchmarkComparison& co
   const auto inner_cases =
       unpaired_inner_cases(compared, is_of_harness(compared.new_profile) ? std::set<std::string>() : names);
   BenchmarkVerdict verdict{{judge_rest(benchmark, compared, acceptances)}};
+  if (is_of_harness(compared.new_profile)) excuse_untimed_work(verdict.parts.front());
   for (const std::string& name : names) {
     Part part{name};
     const auto inner = inner_cases.find(name);

@@ -59,8 +59,12 @@ Bisection measure_ends(Measurer& measurer, const Revision& good, const Revision&
     if (benchmark.has_cases && !options.case_name) {
       std::ranges::for_each(after[index].result.cases | std::views::keys, consider);
     }
-    consider(options.case_name.value_or(""));
+    // A suite's total moves with every benchmark that is added.
+    if (options.case_name || benchmark.run.settings.harness == protocol::Harness::none)
+      consider(options.case_name.value_or(""));
   }
+  if (candidates.empty() && !options.case_name)
+    throw bad_input("the two ends have no benchmark in common; choose nearer ones");
   if (candidates.empty()) {
     throw bad_input("no case called {} counts {} at both ends; `whittle report --by case` lists those of a run",
                     *options.case_name, options.event);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
 #include "analysis/diff/per_iteration.h"
 #include "analysis/rollup/cases.h"
@@ -127,6 +128,17 @@ void choose_baseline(BenchmarkHistory& benchmark, std::optional<size_t> wanted, 
   }
 }
 
+void warn_if_suite_changes(const BenchmarkHistory& benchmark, History& history) {
+  auto measured = benchmark.points | std::views::filter([](const HistoryPoint& point) { return point.result.ok(); });
+  const auto change = std::ranges::adjacent_find(measured, [](const HistoryPoint& one, const HistoryPoint& next) {
+    return !std::ranges::equal(one.result.cases | std::views::keys, next.result.cases | std::views::keys);
+  });
+  if (change == measured.end()) return;
+  history.warnings.push_back(
+      fmt::format("the benchmarks of {} change at {}, and its total with them; follow one with --case", benchmark.name,
+                  std::next(change)->label));
+}
+
 /// Finds the functions and lines of one benchmark's steps.
 class StepTracer {
  public:
@@ -230,6 +242,7 @@ History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& 
     const bool never_had_case =
         case_name && !plan.points.empty() && std::ranges::none_of(benchmark.points, &Result::ok, &HistoryPoint::result);
     if (never_had_case) continue;
+    if (benchmarks[index].run.settings.harness != protocol::Harness::none) warn_if_suite_changes(benchmark, history);
     choose_baseline(benchmark, baseline, history);
     benchmark.steps = find_steps(benchmark.points, options.event, options.min_step);
     StepTracer tracer(measurer, benchmarks[index], plan, std::move(keys), options);

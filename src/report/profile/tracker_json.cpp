@@ -30,7 +30,10 @@ std::vector<TrackedBenchmark> tracked_benchmarks(const Profile& profile, const s
   for (const Region& region : profile.regions) {
     if (region.entries == 0) continue;
     Costs costs = region.costs;
-    if (const Case* each = find_case(profile, region.name)) {
+    if (is_of_harness(profile)) {
+      const Case* const each = find_case(profile, region.name);
+      if (each == nullptr) continue;
+      costs = totals_of(*each);
       for (Count& cost : costs) cost = for_iterations(cost, each->iterations);
     }
     add(name + '/' + region.name, costs);

@@ -16,13 +16,19 @@ using testing::IsEmpty;
 using News = Suite::News;
 using enum News::Kind;
 
+Suite new_suite(const std::string& only_case = "") {
+  static std::set<std::string, std::less<>> claimed;
+  claimed.clear();
+  return {10, only_case, [](std::string_view name) { return claimed.emplace(name).second; }};
+}
+
 void run_pass(Suite& suite, uint64_t asked = 500) {
   suite.begin_pass();
   suite.end_pass(suite.iterations_for(asked));
 }
 
 TEST(Suite, OnlyTheSecondPassIsCounted) {
-  Suite suite(10, "");
+  Suite suite = new_suite();
   suite.select("sum");
   EXPECT_EQ(suite.iterations_for(500), 1);
   run_pass(suite);
@@ -33,7 +39,7 @@ TEST(Suite, OnlyTheSecondPassIsCounted) {
 }
 
 TEST(Suite, PassesWithNoBenchmarkAreSurplus) {
-  Suite suite(10, "");
+  Suite suite = new_suite();
   run_pass(suite);
   run_pass(suite);
   suite.skip("it failed");
@@ -41,7 +47,7 @@ TEST(Suite, PassesWithNoBenchmarkAreSurplus) {
 }
 
 TEST(Suite, ASkipDropsWhatWasCounted) {
-  Suite suite(10, "");
+  Suite suite = new_suite();
   suite.select("sum");
   run_pass(suite);
   suite.begin_pass();
@@ -51,7 +57,7 @@ TEST(Suite, ASkipDropsWhatWasCounted) {
 }
 
 TEST(Suite, OtherCasesKeepTheirIterationsButAreNotCounted) {
-  Suite suite(10, "sort");
+  Suite suite = new_suite("sort");
   suite.select("sum");
   run_pass(suite);
   suite.begin_pass();
@@ -71,7 +77,7 @@ TEST(Suite, InAnyOrderAndWithHooksRepeatedEachBenchmarkIsOneCase) {
     const auto once_or_twice = [&](auto step) {
       for (auto times = 1 + (random() % 2); times != 0; --times) step();
     };
-    Suite suite(10, "");
+    Suite suite = new_suite();
     for (const size_t each : passes) {
       once_or_twice([&] { suite.select(names.at(each), each + 1); });
       once_or_twice([&] { suite.begin_pass(); });

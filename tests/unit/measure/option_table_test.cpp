@@ -44,9 +44,8 @@ TEST(OptionTable, RowsAreDistinctAndNameOnlyFlagsOfTheTable) {
   for (const RunOption& row : run_option_table()) {
     EXPECT_TRUE(names.insert(row.flag).second && names.insert(row.key).second) << row.flag;
     EXPECT_EQ(row.value_name.empty(), row.binding.kind == ValueKind::flag) << row.flag;
-    for (const std::string_view other : {row.implies, row.needs}) {
-      EXPECT_TRUE(other.empty() || run_option(other).binding.kind == ValueKind::flag) << row.flag;
-    }
+    EXPECT_TRUE(row.implies.empty() || run_option(row.implies).binding.kind == ValueKind::flag) << row.flag;
+    EXPECT_TRUE(row.needs.empty() || &run_option(row.needs) != &row) << row.flag;
   }
   for (const EventRow& event : event_table) {
     EXPECT_TRUE(event.option.empty() || run_option(event.option).binding.kind == ValueKind::flag) << event.name;
@@ -58,9 +57,19 @@ TEST(OptionTable, EachRowSetsItsOwnValueAndWhatItImplies) {
     const RunOptions options = with({row.flag});
     EXPECT_EQ(row.binding.read(options), unusual_value(row)) << row.flag;
     for (const RunOption& other : run_option_table()) {
-      EXPECT_EQ(other.is_set(options), &other == &row || other.flag == row.implies) << row.flag << ' ' << other.flag;
+      const bool is_implied = other.flag == row.implies || (row.flag == "--harness" && other.flag == "--schedule");
+      EXPECT_EQ(other.is_set(options), &other == &row || is_implied) << row.flag << ' ' << other.flag;
     }
   }
+}
+
+TEST(OptionTable, AHarnessTakesTurnsUnlessAScheduleIsNamedBeforeOrAfterIt) {
+  EXPECT_EQ(with({"--harness"}).settings.schedule, protocol::Schedule::turns);
+  RunOptions before;
+  RunOptions after = with({"--harness"});
+  for (RunOptions* options : {&before, &after}) run_option("--schedule").set(*options, std::string("free"), "schedule");
+  run_option("--harness").set(before, std::string("go"), "harness");
+  for (const RunOptions* options : {&before, &after}) EXPECT_EQ(options->settings.schedule, protocol::Schedule::free);
 }
 
 TEST(OptionTable, EveryOptionThatShapesTheCountGoesOnRecord) {

@@ -19,6 +19,9 @@ struct RunState {
   SharedLock query_lock;
   SharedLock file_times_lock;
 
+  /// The hashes of the names of a harness's benchmarks, as a set with open addressing.
+  std::array<std::atomic<uint64_t>, 1U << 20> benchmark_names;
+
   // The rest is for hermetic runs.
 
   std::atomic<int64_t> virtual_nanoseconds;  ///< Since the run began.

@@ -8,6 +8,9 @@
 
 namespace whittle::engine {
 
+/// As `Suite::ClaimName`.
+bool claim_benchmark_name(std::string_view name);
+
 struct HarnessState : KeptByFork, EndedByExec {
   struct AwaitedReturn {
     Address to;
@@ -18,7 +21,7 @@ struct HarnessState : KeptByFork, EndedByExec {
     bool operator==(const AwaitedReturn&) const = default;
   };
 
-  harnesses::Suite suite{settings().iterations, settings().only_case.data()};
+  harnesses::Suite suite{settings().iterations, settings().only_case.data(), claim_benchmark_name};
   std::unique_ptr<harnesses::Driver> driver =
       settings().follows_timer() ? harnesses::description_of(settings().harness).make_driver() : nullptr;
   std::vector<AwaitedReturn> awaited;  ///< The innermost last.

@@ -33,6 +33,7 @@ void ThreadRegions::carry_over(ExecArchive& archive) {
 }
 
 void ProcessCounting::after_fork(const Clone& clone) {
+  if (started && started_in == protocol::no_number) started_in = phase;
   borrows_phase = clone.shares_memory();
   if (!borrows_phase) phase = header().phases++;
 }

@@ -90,11 +90,12 @@ struct ProcessCounting {
   bool has_counted = false;  ///< Some thread may have, in this phase.
   /// The benchmark that a harness is counting. A child that starts meanwhile belongs to it.
   protocol::CaseName case_name{};
-  bool malloc_has_key = false;  ///< glibc has drawn the one random word that no count depends on.
+  uint32_t started_in = protocol::no_number;  ///< For such a child and its own, the harness's phase at that time.
+  bool malloc_has_key = false;                ///< glibc has drawn the one random word that no count depends on.
 
   /// A phase's banks must all be in one space, so a child with a space of its own starts a new one.
   void after_fork(const Clone& clone);
-  void carry_over(ExecArchive& archive) { archive.carry(started, case_name); }
+  void carry_over(ExecArchive& archive) { archive.carry(started, case_name, started_in); }
 };
 
 }  // namespace whittle::engine

@@ -76,7 +76,9 @@ void join_parents_case(Thread& thread) {
   if (!settings().follows_timer() || !process.started || process.borrows_phase) return;
   const std::string name = process.case_name.data();
   const bool is_chosen = choice_named(name) != protocol::no_number;
-  LockedSpace()->log.append(PhaseRecord{.phase = process.phase, .chosen = is_chosen, .iterations = 0}, with_nul(name));
+  LockedSpace()->log.append(
+      PhaseRecord{.phase = process.phase, .chosen = is_chosen, .iterations = 0, .started_in = process.started_in},
+      with_nul(name));
 }
 
 }  // namespace whittle::engine
