@@ -20,6 +20,7 @@ if(WHITTLE_ENGINE)
     stretches_engine.cpp
     string_entries.cpp
     harnesses/cargo_bench.cpp
+    harnesses/go_sources.cpp
     harnesses/go_test_command.cpp
     harnesses/harness_command.cpp
     harnesses/harness_entries.cpp

@@ -10,6 +10,7 @@
 #include "engine/launcher/launcher.h"
 #include "measure/engine_settings.h"
 #include "measure/function_starts.h"
+#include "measure/harnesses/go_sources.h"
 #include "measure/harnesses/harness_command.h"
 #include "measure/harnesses/harness_results.h"
 #include "measure/script_runs.h"
@@ -115,6 +116,8 @@ Measurement run_native_engine(RunOptions options, Environment environment) {
   number_namesakes(run.generated_symbols);
   CompressedTexts texts = symboliser.finish(profile, run.generated_symbols, std::move(run.held_files));
   check_script_functions(run, options);
+  if (options.settings.harness == protocol::Harness::go)
+    warn_of_divided_iterations(profile, options.settings.iterations);
   if (!has_harness) warn_of_unfollowed_harness(profile, options);
   return {std::move(profile), run.timed_out, std::move(texts)};
 }

@@ -7,6 +7,7 @@ whittle_library(project
     config/suite_search.cpp
     config/toml_value.cpp
     gate/acceptance.cpp
+    gate/allocator_noise.cpp
     gate/base_project.cpp
     gate/causes.cpp
     gate/check.cpp

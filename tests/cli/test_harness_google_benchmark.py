@@ -255,6 +255,29 @@ class Gate(GoogleBenchmark):
             self.write("bench.cpp", batches(size, steps))
             self.assertAlmostEqual(self.check(status)[1]["all"]["new"], 2 * steps, delta=5)
 
+    def test_the_holes_that_a_new_benchmark_leaves_in_the_heap_are_noise(self):
+        def suite(first, size=200):
+            return (f"{HEAD}#include <string>\n{first}\nstatic void many(State& state) {{\n"
+                    f"  for (auto _ : state) benchmark::DoNotOptimize(std::vector({size}, std::string(200, 'a')));\n}}\n"
+                    "BENCHMARK(many);\nBENCHMARK_MAIN();\n")
+        holes = ("static void holes(State& state) {\n  static std::vector<std::string> kept;\n"
+                 "  for (int n = 0; n < 3000; ++n) kept.emplace_back(20 + n % 900, 'a');\n"
+                 "  for (size_t n = 0; n < kept.size(); n += 2) std::string().swap(kept[n]);\n"
+                 "  for (auto _ : state) steps(1);\n}\nBENCHMARK(holes);")
+        self.start("harness = 'auto'")
+        self.commit("Allocate", {"bench.cpp": suite("")})
+        self.write("bench.cpp", suite(holes))
+        budget = self.check(0)[1]["many"]["budgets"][0]
+        self.assertGreater(budget["delta"], budget["allowed"])
+        self.assertIn("the heap", budget["noise"]["source"])
+        self.write("bench.cpp", suite(holes, 202))
+        self.check(1)
+
+    def test_namesakes_that_come_or_go_get_a_warning(self):
+        self.start("harness = 'auto'")
+        self.write("bench.cpp", sums() + "BENCHMARK(sum)->Iterations(10);\n")
+        self.assertIn("are paired by their order", " ".join(self.check(0)[0]["warnings"]))
+
     def test_a_new_benchmark_is_no_culprit(self):
         self.start("harness = 'auto'")
         start = self.git("rev-parse", "HEAD")

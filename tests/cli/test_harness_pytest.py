@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 import unittest
 
 from harness_contract import PREFIX, HarnessContract
@@ -224,6 +225,12 @@ class Init(Scenario):
         self.assertIn("benchmark suite", self.whittle("init").stdout)
         self.assertEqual([case["name"] for case in self.whittle_json("run")["cases"]],
                          ["tests/test_speed.py::test_length"])
+
+        elsewhere = tempfile.TemporaryDirectory()
+        self.addCleanup(elsewhere.cleanup)
+        shutil.copy(self.dir / "src/own.py", elsewhere.name)
+        refusal = self.whittle("run", "--env", f"PYTHONPATH={elsewhere.name}", status=125).stderr
+        self.assertIn("and not the code in this folder", refusal)
 
 
 if __name__ == "__main__":

@@ -202,6 +202,29 @@ def pytest_runtest_makereport(item: Any) -> Any:
         send_text(SKIP, "it was skipped" if report.skipped else "it failed")
 
 
+def foreign_copy() -> str | None:
+    """Where a module of the project was imported from, if that is outside the project, as after `pip install -e`."""
+    here = os.getcwd()
+    for folder in here, os.path.join(here, "src"):
+        for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            name = entry[:-3] if entry.endswith(".py") else entry
+            is_module = name != entry or os.path.exists(os.path.join(folder, entry, "__init__.py"))
+            file = getattr(sys.modules.get(name), "__file__", None) if is_module else None
+            if not file or name in ("__main__", *getattr(sys, "stdlib_module_names", ())):
+                continue
+            if not os.path.realpath(file).startswith(os.path.join(here, "")):
+                return str(file)
+    return None
+
+
+def pytest_sessionfinish(session: Any) -> None:
+    """Every revision would be measured with that one copy, and so no change would ever show."""
+    if begun and "WHITTLE_INSTALLED_COPY" not in os.environ and (file := foreign_copy()):
+        print(f"\nwhittle: the benchmarks ran {file}, and not the code in this folder; put that first, as with "
+              "PYTHONPATH=src in `env`, or set WHITTLE_INSTALLED_COPY=1 there if you mean that copy", file=sys.stderr)
+        session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+
 def pytest_configure(config: Any) -> None:
     """Runs after the cache is made, and before pytest-benchmark makes its storage."""
     if not hasattr(config.option, "benchmark_storage"):

@@ -187,16 +187,24 @@ class Search {
   void look_in_python() {
     constexpr const char* own_source_first =
         "env = { PYTHONPATH = \"src\" }  # Each revision must import its own code, and not an installed copy.\n";
-    Words command{"python3", "-m", "pytest", "--benchmark-only"};
+    constexpr const char* own_functions =
+        "# script_functions = true  # From Python 3.12: a failure then names your function.\n";
+    // A folder is named where pytest would find the file by itself, so that new and renamed files are measured too.
+    std::set<std::string> places;
     for (const Path& file : files_) {
       if (file.extension() != ".py" || file.filename() == "conftest.py") continue;
       const std::string text = text_of(file);
       const bool calls_fixture = StrContains(text, " benchmark(") || StrContains(text, " benchmark.pedantic(") ||
                                  StrContains(text, "@benchmark");
-      if (calls_fixture && StrContains(text, "def test")) command.push_back(file);
+      const std::string stem = file.stem();
+      const Path folder = file.has_parent_path() ? *file.begin() : ".";
+      if (calls_fixture && StrContains(text, "def test"))
+        places.insert(stem.starts_with("test_") || stem.ends_with("_test") ? folder : file);
     }
-    if (command.back() != "--benchmark-only")
-      add({"pytest", command, Harness::pytest, std::filesystem::is_directory(folder_ / "src") ? own_source_first : ""});
+    Words command{"python3", "-m", "pytest", "--benchmark-only"};
+    command.insert(command.end(), places.begin(), places.end());
+    const std::string keys = std::filesystem::is_directory(folder_ / "src") ? own_source_first : "";
+    if (!places.empty()) add({"pytest", command, Harness::pytest, keys + own_functions});
     found_.kind = "Python";
     found_.build =
         StrContains(text_of("setup.py"), "ext_modules") ? "python3 setup.py --quiet build_ext --inplace" : "true";

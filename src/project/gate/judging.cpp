@@ -96,6 +96,18 @@ void excuse_untimed_work(JudgedPart& rest) {
   rest.verdict = worst_verdict(rest.judgements);
 }
 
+void warn_of_renumbering(BenchmarkComparison& compared, const std::set<std::string>& names) {
+  for (const std::string& name : names) {
+    const std::string first = name.substr(0, name.rfind(" #"));
+    if (first == name || is_paired(compared, name) || !is_paired(compared, first)) continue;
+    compared.warnings.push_back(
+        fmt::format("benchmarks called {} came or went, and are paired by their order, so unlike ones may be compared; "
+                    "give each a name of its own",
+                    first));
+    return;
+  }
+}
+
 BenchmarkVerdict judge_cases(const Benchmark& benchmark, BenchmarkComparison& compared,
                              const std::vector<Acceptance>& acceptances) {
   const std::string& event = compared.diff.event;
@@ -103,7 +115,10 @@ BenchmarkVerdict judge_cases(const Benchmark& benchmark, BenchmarkComparison& co
   const auto inner_cases =
       unpaired_inner_cases(compared, is_of_harness(compared.new_profile) ? std::set<std::string>() : names);
   BenchmarkVerdict verdict{{judge_rest(benchmark, compared, acceptances)}};
-  if (is_of_harness(compared.new_profile)) excuse_untimed_work(verdict.parts.front());
+  if (is_of_harness(compared.new_profile)) {
+    excuse_untimed_work(verdict.parts.front());
+    warn_of_renumbering(compared, names);
+  }
   for (const std::string& name : names) {
     Part part{name};
     const auto inner = inner_cases.find(name);

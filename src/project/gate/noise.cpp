@@ -9,6 +9,7 @@
 #include "analysis/diff/layout_noise.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "project/gate/allocator_noise.h"
 #include "project/gate/sampling.h"
 
 namespace whittle {
@@ -18,6 +19,11 @@ namespace {
 bool is_about_instructions(const Question& question) { return question.events.front() == name_of("Ir"_event); }
 
 bool has_string_work(const Profile* profile) { return profile->find_event("StrWork"_event).has_value(); }
+
+bool is_excused_by_heap(const Question& question) {
+  return question.noise.source == allocator_noise_source &&
+         question.change - question.noise.amount <= question.most_allowed;
+}
 
 /// The part that a question is about, in two runs.
 class TwoParts {
@@ -169,11 +175,22 @@ void NoiseFinder::discount_layout(std::span<Question> questions, const Reruns* r
   }
 }
 
+void NoiseFinder::discount_allocator(std::span<Question> questions) const {
+  for (Question& question : questions) {
+    if (question.change - question.noise.amount <= question.most_allowed) continue;
+    Noise noise = allocator_noise(profiles_, question);
+    if (noise.amount <= 0) continue;
+    noise.amount += question.noise.amount;
+    question.noise = std::move(noise);
+  }
+}
+
 void NoiseFinder::discount_seeds(std::span<Question> questions, const Reruns& reruns,
                                  std::vector<std::string>& warnings) const {
   std::list<std::pair<Question*, std::vector<Sample>>> open;
   for (Question& question : questions) {
-    if (seed_could_decide(question)) open.push_back({&question, {}});
+    // Another seed moves the heap, but leaves the same holes in it.
+    if (seed_could_decide(question) && !is_excused_by_heap(question)) open.push_back({&question, {}});
   }
   for (uint64_t seed = 1; !open.empty(); ++seed) {
     const Sides<Profile> again = reruns.profiles(under_further_seed(seed));
@@ -214,6 +231,7 @@ void NoiseFinder::answer(std::span<Question> questions, const Reruns* reruns,
   std::vector<std::string> found;
   try {
     discount_layout(questions, reruns, found);
+    discount_allocator(questions);
     if (reruns != nullptr) {
       discount_seeds(questions, *reruns, found);
       withdraw_what_does_not_repeat(questions, *reruns, found);

@@ -47,6 +47,7 @@ class NoiseFinder {
   [[nodiscard]] Benchmark with_string_work() const;
   [[nodiscard]] Benchmark under_further_seed(uint64_t number) const;
   void discount_layout(std::span<Question> questions, const Reruns* reruns, std::vector<std::string>& warnings) const;
+  void discount_allocator(std::span<Question> questions) const;
   void discount_seeds(std::span<Question> questions, const Reruns& reruns, std::vector<std::string>& warnings) const;
   void withdraw_what_does_not_repeat(std::span<Question> questions, const Reruns& reruns,
                                      std::vector<std::string>& warnings) const;

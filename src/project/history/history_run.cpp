@@ -164,15 +164,16 @@ class StepTracer {
   void give_lines(BenchmarkHistory& history, std::vector<std::string>& warnings) const {
     constexpr size_t most_lines = 10;
     for (Step* step : largest_steps(history, options_.steps_with_lines)) {
-      const std::optional<Sides<Profile>> both = profiles_of(*step);
+      std::optional<Sides<Profile>> both = profiles_of(*step);
       if (!both) continue;
+      const Count iterations = options_.case_name ? even_out_iterations(both->front(), both->back()) : 1;
       ProfileDiff diff = diff_profiles(both->front(), both->back(), options_.event);
       const Reruns reruns(
           {{{&measurer_, plan_.points[step->from].subject}, {&measurer_, plan_.points[step->to].subject}}});
       const bool may_rerun = is_current(step->from) && is_current(step->to);
       Explainer explainer(may_rerun ? &reruns : nullptr, benchmark_, {&both->front(), &both->back()}, warnings,
                           options_.case_name.value_or(""));
-      step->lines = explainer.by_own_lines(diff).value_or(diff).lines;
+      step->lines = per_iteration(explainer.by_own_lines(diff).value_or(diff), iterations).lines;
       std::erase_if(step->lines, [](const LineChange& line) { return line.old_line == 0 && line.new_line == 0; });
       step->lines.resize(std::min(step->lines.size(), most_lines));
     }

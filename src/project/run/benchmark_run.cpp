@@ -89,7 +89,15 @@ BenchmarkRun count_benchmark(const Benchmark& benchmark, const BenchmarkPlace& p
   options.output = output.descriptor();
   options.errors = errors.descriptor();
 
-  auto [profile, timed_out, compressed_texts] = measure(options);
+  const auto measure_quoting_harness = [&] {
+    try {
+      return measure(options);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::uncountable || options.settings.harness == protocol::Harness::none) throw;
+      throw uncountable("{}\n{}\n{}", error.what(), output.tail(500), errors.tail(500));
+    }
+  };
+  auto [profile, timed_out, compressed_texts] = measure_quoting_harness();
   if (timed_out || profile.exit_status != 0) {
     const Ending ending{profile.exit_status, profile.signal, timed_out ? options.timeout : std::nullopt};
     const std::string log = output.tail(500) + '\n' + errors.tail();

@@ -1,6 +1,7 @@
 #include "engine/runtime/counting/harness_state.h"
 
 #include "engine/runtime/arena/run_state.h"
+#include "engine/runtime/system/refusal.h"
 
 namespace whittle::engine {
 
