@@ -18,6 +18,8 @@ GLOBALS = {
     "run_settings": "set at the start",
     "has_base_instructions": "set at the start",
     "kept_in_tables": "never written",
+    "all_harnesses": "never written",
+    "detoured": "Catch2's driver lends it to the program, and so a fork copies it with the program's pointers to it",
     "vdso": "set at the start",
 }
 

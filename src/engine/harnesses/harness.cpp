@@ -14,10 +14,10 @@ std::string Guest::read_text(Address from, uint64_t size) {
 
 std::span<const Description* const> descriptions() {
   // CodSpeed comes first, because its programs hold forks of the others.
-  static constexpr std::array all{
+  static constexpr std::array all_harnesses{
       &codspeed, &google_benchmark, &catch2, &criterion, &go, &pytest,
   };
-  return all;
+  return all_harnesses;
 }
 
 const Description& description_of(protocol::Harness harness) {
