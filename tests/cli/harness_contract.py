@@ -70,5 +70,6 @@ class HarnessContract:
         [step] = self.whittle_json("history", f"{start}..HEAD", "--case", self.dearer_case)["steps"]
         self.assertEqual(step["to"], culprit)
         self.assertAlmostEqual(step["delta"], failed["delta"], delta=1)
-        self.assertAlmostEqual(step["lines"][0]["delta"], step["delta"], delta=step["delta"] / 2 + 1)
+        [planted] = [line for line in step["lines"] if "PLANTED" in (line["text"] or "")]
+        self.assertAlmostEqual(planted["delta"], step["delta"], delta=step["delta"] / 2 + 1)
         self.assertEqual(self.whittle_json("bisect", start, "HEAD")["culprits"], [culprit])

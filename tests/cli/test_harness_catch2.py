@@ -88,7 +88,8 @@ class Forms(Catch2):
         (self.dir / "whittle.toml").unlink()
         self.write("Makefile", "bench: bench.o\n\ttrue\n")
         self.whittle("init")
-        self.assertEqual({case["name"] for case in self.whittle_json("run")["cases"]}, {*expected, named("other", "hidden")})
+        self.assertEqual({case["name"] for case in self.whittle_json("run")["cases"]},
+                         {*expected, named("other", "hidden")})
         failed = self.count("bad", options=["--calls"], status=None)
         self.assert_costs(failed, {named("bad", "good"): 500})
         self.assertEqual(failed["totals"], failed["cases"][0]["totals"])

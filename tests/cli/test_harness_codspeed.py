@@ -63,7 +63,8 @@ class Contract(HarnessContract, CppSuite):
             [steps] = [row for row in report["rows"] if row["name"] == "steps"]
             self.assertEqual((steps["calls"], steps["inclusive"]["Ir"]), (2, 2002 + 6002))
         alone = self.count("threads", options=["--calls", "--only-case", "a.cpp::known"])
-        self.assertEqual([(row["calls"], row["self"]["Ir"]) for row in alone["rows"] if row["name"] == "steps"], [(1, 2002)])
+        self.assertEqual([(row["calls"], row["self"]["Ir"]) for row in alone["rows"] if row["name"] == "steps"],
+                         [(1, 2002)])
         self.assertEqual(len(self.count(options=["--heap"])["cases"]), 20)
 
     def test_without_the_option_it_is_not_on_valgrind(self):

@@ -126,15 +126,16 @@ class Suite(GuestScenario):
 
     def test_a_benchmark_that_divides_its_iterations_gets_a_warning(self):
         self.write("go.mod", "module example\n")
-        self.write("a_test.go", 'package a\n\nimport "testing"\n\nfunc BenchmarkA(b *testing.B) {\n\tn := int32(b.N / 100)\n'
-                                "\tb.ResetTimer()\n\tfor ; n > 0; n-- {}\n}\n")
+        self.write("a_test.go", 'package a\n\nimport "testing"\n\nfunc BenchmarkA(b *testing.B) {\n'
+                                "\tn := int32(b.N / 100)\n\tb.ResetTimer()\n\tfor ; n > 0; n-- {}\n}\n")
         self.whittle("init")
         self.assertIn("a_test.go:6 divides b.N", self.whittle("run").stderr)
         self.assertNotIn("divides", self.whittle("run", "--iterations", "10000").stderr)
 
     def test_init_finds_each_package_and_runs_it_in_its_own_folder(self):
         benchmark = ('package {0}\n\nimport ("os"; "testing")\n\nfunc BenchmarkIn{0}(b *testing.B) {{\n'
-                     'for i := 0; i < b.N; i++ {{ if _, err := os.Stat("{0}_test.go"); err != nil {{ b.Fatal(err) }} }}\n}}\n')
+                     'for i := 0; i < b.N; i++ {{ '
+                     'if _, err := os.Stat("{0}_test.go"); err != nil {{ b.Fatal(err) }} }}\n}}\n')
         self.write("go.mod", "module example\n")
         self.write("top_test.go", benchmark.format("top"))
         self.write("a/deep/deep_test.go", benchmark.format("deep"))

@@ -139,7 +139,8 @@ class Forms(GoogleBenchmark):
         report = self.count()
         self.assert_costs(report, STEPS_OF_FORMS)
         self.assertEqual({name: count for name, count in report["iterations"].items() if count != 10},
-                         {"sized/300/iterations:7": 7, "sized/600/threads:3": 30, "batches": 12, "paused/threads:2": 20})
+                         {"sized/300/iterations:7": 7, "sized/600/threads:3": 30, "batches": 12,
+                          "paused/threads:2": 20})
         self.assertTrue(report["complete"])
 
     def test_other_options_and_the_harness_s_own_change_no_count(self):
@@ -193,7 +194,8 @@ class Forms(GoogleBenchmark):
                 (["--wait-for-start", "--", "./bench"], "drop --wait-for-start"),
                 (["--", "false"], "ended with status 1")):
             self.assertIn(complaint, self.whittle("run", "--harness", self.harness, *words, status=125).stderr)
-        self.assertIn("finds no harness in true", self.whittle("run", "--harness", "auto", "--", "true", status=125).stderr)
+        refusal = self.whittle("run", "--harness", "auto", "--", "true", status=125)
+        self.assertIn("finds no harness in true", refusal.stderr)
 
     def test_a_wrapper_may_start_it(self):
         self.compile(FORMS)
@@ -247,7 +249,8 @@ class Gate(GoogleBenchmark):
 
     def test_a_case_whose_iterations_change_is_judged_for_one(self):
         def batches(size, steps):
-            return (f"{HEAD}static void all(State& state) {{ while (state.KeepRunningBatch({size})) steps({size * steps}); }}\n"
+            return (f"{HEAD}static void all(State& state) {{\n"
+                    f"while (state.KeepRunningBatch({size})) steps({size * steps}); }}\n"
                     "BENCHMARK(all);\nBENCHMARK_MAIN();\n")
         self.start("harness = 'auto'")
         self.commit("Batches", {"bench.cpp": batches(20, 10_000)})
@@ -258,8 +261,8 @@ class Gate(GoogleBenchmark):
     def test_the_holes_that_a_new_benchmark_leaves_in_the_heap_are_noise(self):
         def suite(first, size=200):
             return (f"{HEAD}#include <string>\n{first}\nstatic void many(State& state) {{\n"
-                    f"  for (auto _ : state) benchmark::DoNotOptimize(std::vector({size}, std::string(200, 'a')));\n}}\n"
-                    "BENCHMARK(many);\nBENCHMARK_MAIN();\n")
+                    f"  for (auto _ : state) benchmark::DoNotOptimize(std::vector({size}, std::string(200, 'a')));\n"
+                    "}\nBENCHMARK(many);\nBENCHMARK_MAIN();\n")
         holes = ("static void holes(State& state) {\n  static std::vector<std::string> kept;\n"
                  "  for (int n = 0; n < 3000; ++n) kept.emplace_back(20 + n % 900, 'a');\n"
                  "  for (size_t n = 0; n < kept.size(); n += 2) std::string().swap(kept[n]);\n"

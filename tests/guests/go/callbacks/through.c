@@ -1,6 +1,6 @@
 #include <pthread.h>
 
-#include "_cgo_export.h"
+void callback(int panics);  // Go exports it.
 
 static volatile int calls;
 
