@@ -232,6 +232,12 @@ class Init(Scenario):
         refusal = self.whittle("run", "--env", f"PYTHONPATH={elsewhere.name}", status=125).stderr
         self.assertIn("and not the code in this folder", refusal)
 
+    def test_a_project_with_only_pytest_codspeed_gets_that_harness(self):
+        self.write("test_speed.py", "def test_length(benchmark):\n    benchmark(len, '')\n")
+        self.write("requirements-dev.txt", "pytest-codspeed\n")
+        self.whittle("init")
+        self.assertRegex((self.dir / "whittle.toml").read_text(), r'"--codspeed", "\."\].*\nharness = "codspeed"')
+
 
 if __name__ == "__main__":
     main()

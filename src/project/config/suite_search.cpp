@@ -184,6 +184,15 @@ class Search {
     found_.build = absl::StrJoin(builds, " && ");
   }
 
+  [[nodiscard]] bool requires_package(const char* package) const {
+    return std::ranges::any_of(files_, [&](const Path& file) {
+      const std::string name = file.filename();
+      const bool lists_packages =
+          name == "pyproject.toml" || name.starts_with("setup.") || StrContains(name, "requirements");
+      return lists_packages && StrContains(text_of(file), package);
+    });
+  }
+
   void look_in_python() {
     constexpr const char* own_source_first =
         "env = { PYTHONPATH = \"src\" }  # Each revision must import its own code, and not an installed copy.\n";
@@ -201,10 +210,12 @@ class Search {
       if (calls_fixture && StrContains(text, "def test"))
         places.insert(stem.starts_with("test_") || stem.ends_with("_test") ? folder : file);
     }
-    Words command{"python3", "-m", "pytest", "--benchmark-only"};
+    const bool has_codspeed = requires_package("pytest-codspeed") && !requires_package("pytest-benchmark");
+    Words command{"python3", "-m", "pytest", has_codspeed ? "--codspeed" : "--benchmark-only"};
     command.insert(command.end(), places.begin(), places.end());
     const std::string keys = std::filesystem::is_directory(folder_ / "src") ? own_source_first : "";
-    if (!places.empty()) add({"pytest", command, Harness::pytest, keys + own_functions});
+    if (!places.empty())
+      add({"pytest", command, has_codspeed ? Harness::codspeed : Harness::pytest, keys + own_functions});
     found_.kind = "Python";
     found_.build =
         StrContains(text_of("setup.py"), "ext_modules") ? "python3 setup.py --quiet build_ext --inplace" : "true";
