@@ -4,19 +4,19 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/function_glob.h"
 #include "engine/protocol/heap_functions.h"
+#include "measure/go_entries.h"
+#include "measure/harnesses/harness_entries.h"
 #include "measure/heap_entries.h"
 #include "measure/string_entries.h"
 
 namespace whittle {
 namespace {
 
-bool is_go(const std::string& path) { return !find_function(path, "runtime.newstack").entries.empty(); }
+constexpr std::string_view cure_for_go = "build it with Go 1.18 or later, and keep its symbols";
 
 void check_countable(const std::string& name, const FoundFunction& found, const std::string& path) {
-  if ((!found.entries.empty() || !found.inlined_into.empty()) && is_go(path)) {
-    throw uncountable("--region {} is Go, whose stacks move and change threads; count the whole program", name);
-  }
   if (!found.inlined_into.empty()) {
     throw uncountable(
         "--region {} would miss its copy inlined into {}; if that is another function of the name, give the "
@@ -55,6 +55,16 @@ void add_string_routines(const std::string& path, std::map<FileAddress, protocol
   }
 }
 
+void add_harness_hooks(const std::string& path, protocol::Harness harness,
+                       std::map<FileAddress, protocol::FunctionStart>& starts, std::set<std::string>& warnings) {
+  for (const auto& [address, row] : harness_entries(path, harnesses::description_of(harness), warnings)) {
+    protocol::FunctionStart& start = starts[address];
+    start.address = address;
+    start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::harness;
+    start.harness_hook = row;
+  }
+}
+
 }  // namespace
 
 void FunctionStarts::note_gaps(const std::string& name, const FoundFunction& found, const std::string& path) {
@@ -90,6 +100,25 @@ void FunctionStarts::add_heap_functions(const std::string& path,
   if (std::optional<std::string> warning = hidden_allocator(path)) hidden_allocators_[path] = std::move(*warning);
 }
 
+bool FunctionStarts::add_go_runtime(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts) {
+  const protocol::Settings& settings = options_.settings;
+  if (!settings.calls && options_.region_functions.empty() && settings.harness != protocol::Harness::go) return true;
+  const GoRuntime runtime = find_go_runtime(path);
+  for (const GoEntry& entry : runtime.entries) {
+    protocol::FunctionStart& start = starts[entry.address];
+    start.address = entry.address;
+    start.roles |= protocol::FunctionStart::function | (stops_thread(entry.role) ? protocol::FunctionStart::go : 0);
+    start.go_role = entry.role;
+    starts.insert({entry.end, {entry.end}});
+  }
+  if (!runtime.is_present || !runtime.entries.empty()) return true;
+  if (settings.calls) {
+    warnings_.insert(fmt::format("the call paths in {} are wrong, because its goroutines cannot be followed; {}",
+                                 Path(path).filename().native(), cure_for_go));
+  }
+  return false;
+}
+
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
   const auto entries = options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>();
@@ -99,7 +128,7 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   }
   uint16_t name_offset = 0;
   for (const std::string& name : options_.region_functions) {
-    const FoundFunction found = find_function(path, name);
+    const FoundFunction found = regions_.find(path, name, options_.directory / options_.executable);
     check_countable(name, found, path);
     note_gaps(name, found, path);
     if (!found.perhaps_folded_with.empty()) {
@@ -108,12 +137,22 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
                       "its own; check the entries in `whittle report --by region`",
                       name, found.perhaps_folded_with));
     }
-    for (const FileAddress address : found.entries)
+    for (const FileAddress address : found.entries) {
+      // A glob leaves a function to any other `--region` that names it.
+      if (has_wildcard(name) && (starts[address].roles & protocol::FunctionStart::region) != 0) continue;
       starts[address] = {address, protocol::FunctionStart::function | protocol::FunctionStart::region, name_offset};
+    }
     name_offset += name.size() + 1;
   }
   if (options_.settings.heap) add_heap_functions(path, starts);
   if (options_.settings.string_work) add_string_routines(path, starts);
+  if (options_.settings.follows_timer()) add_harness_hooks(path, options_.settings.harness, starts, warnings_);
+  const auto stops_thread = [](const auto& start) {
+    return (start.roles & protocol::FunctionStart::stops_thread) != 0;
+  };
+  if (!add_go_runtime(path, starts) && std::ranges::any_of(starts | std::views::values, stops_thread)) {
+    throw uncountable("the goroutines of {} cannot be followed; {}", path, cure_for_go);
+  }
   // Nameless code may follow a region's function, and a jump from there is no loop. A start with no role marks the end.
   for (const FunctionEntry& entry : entries) {
     if ((starts[entry.address].roles & protocol::FunctionStart::region) != 0)

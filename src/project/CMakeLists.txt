@@ -1,10 +1,13 @@
 whittle_library(project
   SOURCES
+    config/build_files.cpp
     config/config.cpp
     config/init.cpp
     config/project_folder.cpp
+    config/suite_search.cpp
     config/toml_value.cpp
     gate/acceptance.cpp
+    gate/allocator_noise.cpp
     gate/base_project.cpp
     gate/causes.cpp
     gate/check.cpp

@@ -13,16 +13,19 @@ whittle_library(launcher
     heap_uses.cpp
     host_cpu.cpp
     hosted_command.cpp
+    interpreters.cpp
     launcher.cpp
     log_reader.cpp
     logged_fragment.cpp
     perf_map.cpp
     phase_counts.cpp
+    places.cpp
     repeatability.cpp
     run_totals.cpp
     shared_arena.cpp
     site_counts.cpp
     space_log.cpp
+    stretches.cpp
     switch_log.cpp
     watched_space.cpp
   USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)

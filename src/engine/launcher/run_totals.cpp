@@ -56,6 +56,7 @@ Index RunTotals::object(const std::string& path, ObjectKind kind, uint32_t space
   const auto next = static_cast<Index>(objects_.size());
   const Index index = kind == ObjectKind::generated ? next : files_.number(path, next);
   if (index == next) objects_.push_back({.path = path, .kind = kind});
+  interpreters_.note_file(space, path);
   if (kind == ObjectKind::program) {
     objects_[index].kind = ObjectKind::program;
     programs_.try_emplace(space, index);
@@ -64,10 +65,24 @@ Index RunTotals::object(const std::string& path, ObjectKind kind, uint32_t space
 }
 
 void RunTotals::read_perf_map(Index object, int64_t real_pid, int64_t visible_pid) {
-  if (objects_[object].kind != ObjectKind::generated) return;
+  if (objects_[object].kind != ObjectKind::generated || settings.script_functions) return;
   std::vector<GeneratedSymbol>& symbols = generated_symbols_[object];
   symbols = whittle::read_perf_map(visible_pid, object, started_);
   if (symbols.empty() && real_pid != visible_pid) symbols = whittle::read_perf_map(real_pid, object, started_);
+}
+
+void RunTotals::add_code_name(GeneratedSymbol symbol, uint32_t space) {
+  symbol.script = protocol::script_function_of(symbol.name);
+  if (symbol.script) interpreters_.note_function(space, *symbol.script);
+  generated_symbols_[symbol.object].push_back(std::move(symbol));
+}
+
+void RunTotals::write_interpreters(EngineRun& run) {
+  std::map<uint32_t, std::string> commands;
+  for (const auto& [id, logged] : processes) {
+    if (logged.selected) commands.try_emplace(logged.space, logged.process.command);
+  }
+  run.interpreters = std::move(interpreters_).list(commands);
 }
 
 /// The executable of the first process that counts.
@@ -88,7 +103,7 @@ std::vector<Index> RunTotals::write_objects(EngineRun& run) {
 
   std::vector<Index> final_objects(objects_.size(), no_index);
   for (const Index object : order) {
-    if (!used[object] && object != command) continue;
+    if (!used[object] && object != command && !stretches) continue;
     const auto number = static_cast<Index>(run.profile.objects.size());
     final_objects[object] = number;
     run.profile.objects.push_back(objects_[object]);
@@ -140,11 +155,27 @@ void RunTotals::write_to(EngineRun& run) {
   const auto vdso = std::ranges::find(objects_, vdso_path, &Object::path);
   const Index final_vdso = vdso == objects_.end() ? no_index : final_objects[vdso - objects_.begin()];
   std::move(sites).write_to(profile, final_objects, final_vdso);
-  std::move(cases).write_to(profile, final_objects);
+  // Callgrind also names the callers of what it collects.
+  if (stretches) places.add_missing_sites(profile, final_objects);
+  std::move(cases).write_to(profile, final_objects, benchmarks);
+  run.benchmarks = std::move(benchmarks);
   const std::vector<Index> sites_of_places = places.sites_in(profile, final_objects);
-  calls.move_to(profile, sites_of_places);
+  // A benchmark's function is under way when its timer starts.
+  const bool has_harness = settings.harness != protocol::Harness::none;
+  calls.move_to(profile, sites_of_places,
+                has_harness ? places.sites_in(profile, final_objects, site_from) : sites_of_places);
   if (settings.heap) profile.heap = heap.merged(sites_of_places);
   write_tasks(profile);
+  write_interpreters(run);
+  if (stretches) {
+    std::map<uint32_t, Process> by_id;
+    for (const auto& [id, logged] : processes) by_id[id] = logged.process;
+    run.programs = stretches->take_programs(profile, by_id, sites_of_places);
+    // The added sites must not look like code that differs from its file.
+    for (size_t site = 0; site < profile.sites.size(); ++site) {
+      if (profile.site_costs[site][profile.column_of("Ir"_event)] == 0) profile.sites[site].length = 0;
+    }
+  }
   for (const auto& [name, region] : regions) profile.regions.push_back({name, region.entries, costs_of(region.totals)});
   for (size_t number = 0; number < system_calls.size(); ++number) {
     if (system_calls[number] > 0) profile.system_calls.push_back({system_call_name(number), system_calls[number]});

@@ -70,6 +70,8 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_object(bytes);
     case RecordType::place:
       return read_place(bytes);
+    case RecordType::code_name:
+      return read_code_name(bytes);
     case RecordType::fragment:
       return read_fragment(bytes);
     case RecordType::early_exit:
@@ -87,6 +89,13 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_region(bytes);
     case RecordType::phase:
       return read_phase(bytes);
+    case RecordType::call_root:
+    case RecordType::call_costs:
+    case RecordType::native_exec:
+      if (totals_.stretches) return totals_.stretches->read_record(number_, type, bytes);
+      break;
+    case RecordType::benchmark:
+      return read_benchmark(bytes);
   }
   throw MalformedBytes("the type of a record");
 }
@@ -100,6 +109,12 @@ void SpaceLog::read_object(ByteReader bytes) {
 void SpaceLog::read_place(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PlaceRecord>();
   places_.push_back({object(record.object), record.address});
+}
+
+void SpaceLog::read_code_name(ByteReader bytes) {
+  const auto record = bytes.fixed<protocol::CodeNameRecord>();
+  require_intact(record.size <= UINT64_MAX - value(record.address), "the size of generated code");
+  totals_.add_code_name({object(record.object), record.address, record.size, std::string(bytes.until_nul())}, number_);
 }
 
 void SpaceLog::read_fragment(ByteReader bytes) {
@@ -138,7 +153,25 @@ void SpaceLog::read_region(ByteReader bytes) {
 
 void SpaceLog::read_phase(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::PhaseRecord>();
-  ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0};
+  require_intact(record.iterations >= 0 && record.iterations < Count{1} << 48, "the iterations of a benchmark");
+  if (totals_.stretches) {
+    totals_.stretches->add(record, std::string(bytes.until_nul()));
+    ended_phases_[record.phase] = {};
+    return;
+  }
+  ended_phases_[record.phase] = {std::string(bytes.until_nul()), record.discarded != 0, record.chosen != 0,
+                                 record.iterations, record.started_in};
+  if (record.discarded != 0 && totals_.settings.follows_timer()) totals_.cases.note_discarded(record.phase);
+}
+
+void SpaceLog::read_benchmark(ByteReader bytes) {
+  bytes.fixed<protocol::BenchmarkRecord>();
+  BenchmarkFate& benchmark = totals_.benchmarks[std::string(bytes.until_nul())];
+  if (const std::string_view reason = bytes.until_nul(); reason.empty()) {
+    ++benchmark.times_begun;
+  } else {
+    benchmark.reason_to_skip = reason;
+  }
 }
 
 }  // namespace whittle::launcher

@@ -17,6 +17,8 @@ class SpaceLog {
     std::string dump_name;  ///< Empty unless a dump ended it.
     bool discarded = false;
     bool chosen = false;
+    Count iterations = 1;
+    uint32_t started_in = protocol::no_number;
   };
 
   /// The objects, processes and threads that the log names go straight to `totals`.
@@ -63,12 +65,14 @@ class SpaceLog {
   void read_record(protocol::RecordType type, ByteReader bytes);
   void read_object(ByteReader bytes);
   void read_place(ByteReader bytes);
+  void read_code_name(ByteReader bytes);
   void read_fragment(ByteReader bytes);
   void read_process(ByteReader bytes);
   void read_thread(ByteReader bytes);
   void read_lease(ByteReader bytes);
   void read_region(ByteReader bytes);
   void read_phase(ByteReader bytes);
+  void read_benchmark(ByteReader bytes);
 
   [[nodiscard]] Sizes sizes() const;
   [[nodiscard]] Legacy legacy() const;

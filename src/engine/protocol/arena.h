@@ -25,14 +25,16 @@
 
 #include "base/address.h"
 #include "engine/protocol/counters.h"
+#include "engine/protocol/go_runtime.h"
 #include "engine/protocol/settings.h"
 #include "engine/protocol/string_routines.h"
+#include "engine/protocol/valgrind_settings.h"
 #include "profile/heap_counts.h"
 #include "profile/kinds.h"
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 6;
+constexpr uint32_t version = 7;
 
 // ---- Layout ----
 
@@ -73,15 +75,19 @@ struct Notice {
   std::array<char, 1024> text;
 };
 
-/// The first instruction of a function that `--region`, `--calls`, `--heap` or `--string-work` cares about.
+/// The first instruction of a function that one of the run's options cares about.
 struct FunctionStart {
-  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8, string = 16 };
+  enum Role : uint8_t { function = 1, plt_stub = 2, region = 4, heap = 8, string = 16, harness = 32, go = 128 };
+  /// Every arrival at such a function goes by way of the runtime, which may then change where the thread counts.
+  static constexpr uint8_t stops_thread = region | harness | go;
 
   FileAddress address;
   uint8_t roles;
   uint16_t region_name;   ///< An offset in `Settings::regions`.
   uint8_t heap_function;  ///< A row of `heap_functions`.
   StringCode string_code;
+  uint8_t harness_hook;  ///< A row of the harness's hooks.
+  GoRole go_role;        ///< It has the role `go` only if this stops the thread.
 };
 
 /// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.
@@ -136,6 +142,7 @@ struct Header {
   /// By signal, the last that `kill` sent to the command's own process.
   std::array<std::atomic<SentSignal>, 32> sent_signals;
   FunctionQuery query;
+  ValgrindSettings valgrind;
 };
 
 // ---- Each address space ----

@@ -8,11 +8,13 @@ whittle_runtime_library(runtime
     arena/shared_lock.cpp
     cache/cache_memory.cpp
     cache/code_cache.cpp
+    cache/named_code.cpp
     cache/fragment_map.cpp
     cache/glue.S
     counting/banks.cpp
     counting/first_level_access.cpp
     counting/first_level_miss.S
+    counting/harness_state.cpp
     counting/heap_state.cpp
     counting/meter.cpp
     counting/region_state.cpp
@@ -37,11 +39,15 @@ whittle_runtime_library(runtime
     metering/clearing.cpp
     metering/early_exits.cpp
     metering/function_regions.cpp
+    metering/goroutines.cpp
+    metering/harness_hooks.cpp
     metering/heap_calls.cpp
+    metering/phases.cpp
     metering/regions.cpp
     metering/requests.cpp
     metering/running_total.cpp
     metering/string_extent.cpp
+    metering/valgrind_rules.cpp
     metering/varying_inputs.cpp
     metering/watched_calls.cpp
     schedule/file_times.cpp
@@ -75,6 +81,7 @@ whittle_runtime_library(runtime
     syscalls/namespace_calls.cpp
     syscalls/option_calls.cpp
     syscalls/paths.cpp
+    syscalls/perf_maps.cpp
     syscalls/proc_files.cpp
     syscalls/process_calls.cpp
     syscalls/range_calls.cpp
@@ -113,7 +120,7 @@ whittle_runtime_library(runtime
     turns/standstill.cpp
     turns/turns.cpp
     turns/watchdog.cpp
-  USES whittle_translate whittle_models whittle_turns)
+  USES whittle_translate whittle_models whittle_turns whittle_harnesses)
 set_source_files_properties(counting/first_level_access.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
 
 # The executable adds what takes the place of libc, which the unit tests do not want.

@@ -4,8 +4,10 @@
 
 #include "analysis/rollup/blame.h"
 #include "analysis/rollup/call_paths.h"
+#include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "analysis/rollup/own_code.h"
+#include "analysis/rollup/script_view.h"
 #include "base/error.h"
 #include "measure/measure.h"
 
@@ -56,7 +58,13 @@ std::optional<Sides<Profile>> Explainer::with_call_graphs(const std::string& eve
   } else if (reruns_ != nullptr && resolve_engine(benchmark_.run.engine) == Engine::native) {
     Benchmark with_calls = benchmark_;
     with_calls.run.settings.calls = true;
-    if (!case_name_.empty()) with_calls.run.region_functions = {case_name_.substr(case_name_.rfind('/') + 1)};
+    if (is_of_harness(*profiles_[new_side])) {
+      // A region adds its own name to the benchmark's.
+      const bool has_region = !benchmark_.run.region_functions.empty();
+      with_calls.run.only_case = has_region ? case_name_.substr(0, case_name_.rfind('/')) : case_name_;
+    } else if (!case_name_.empty()) {
+      with_calls.run.region_functions = {case_name_.substr(case_name_.rfind('/') + 1)};
+    }
     try {
       both = reruns_->profiles(with_calls);
     } catch (const Error& error) {
@@ -85,6 +93,12 @@ const ProfileDiff* Explainer::inclusive(const std::string& event) {
 
 std::optional<ProfileDiff> Explainer::by_own_lines(const ProfileDiff& diff) {
   if (diff.total.delta() == 0) return std::nullopt;
+  if (benchmark_.run.settings.script_functions && diff.event != peak_name) {
+    if (auto both = with_call_graphs(diff.event); both && std::ranges::all_of(*both, has_script_calls)) {
+      return diff_in_view(std::move(both->front()), std::move(both->back()),
+                          {.event = diff.event, .own_code = true, .scripts = true});
+    }
+  }
   const Origins before = origins_of(*profiles_[old_side], diff.event);
   const Origins after = origins_of(*profiles_[new_side], diff.event);
   if (!before.has_own_code || !after.has_own_code) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "analysis/diff/per_iteration.h"
 #include "base/error.h"
 #include "project/gate/explanation.h"
 #include "project/history/culprit_search.h"
@@ -58,8 +59,12 @@ Bisection measure_ends(Measurer& measurer, const Revision& good, const Revision&
     if (benchmark.has_cases && !options.case_name) {
       std::ranges::for_each(after[index].result.cases | std::views::keys, consider);
     }
-    consider(options.case_name.value_or(""));
+    // A suite's total moves with every benchmark that is added.
+    if (options.case_name || benchmark.run.settings.harness == protocol::Harness::none)
+      consider(options.case_name.value_or(""));
   }
+  if (candidates.empty() && !options.case_name)
+    throw bad_input("the two ends have no benchmark in common; choose nearer ones");
   if (candidates.empty()) {
     throw bad_input("no case called {} counts {} at both ends; `whittle report --by case` lists those of a run",
                     *options.case_name, options.event);
@@ -140,6 +145,9 @@ Bisection bisect(Config config, const BisectOptions& options, const ActivityObse
       Explainer(&reruns, measurer.config().benchmarks.front(), {&compared.old_profile, &compared.new_profile},
                 bisection.warnings, bisection.case_name)
           .by_own_lines(compared.diff);
+  const Count iterations = bisection.case_name.empty() ? 1 : iterations_of(compared.new_profile);
+  compared.diff = per_iteration(std::move(compared.diff), iterations);
+  if (compared.explanation) compared.explanation = per_iteration(std::move(*compared.explanation), iterations);
   return bisection;
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
+#include "analysis/diff/per_iteration.h"
 #include "analysis/rollup/cases.h"
 #include "analysis/rollup/derived_events.h"
 #include "base/error.h"
@@ -126,6 +128,17 @@ void choose_baseline(BenchmarkHistory& benchmark, std::optional<size_t> wanted, 
   }
 }
 
+void warn_if_suite_changes(const BenchmarkHistory& benchmark, History& history) {
+  auto measured = benchmark.points | std::views::filter([](const HistoryPoint& point) { return point.result.ok(); });
+  const auto change = std::ranges::adjacent_find(measured, [](const HistoryPoint& one, const HistoryPoint& next) {
+    return !std::ranges::equal(one.result.cases | std::views::keys, next.result.cases | std::views::keys);
+  });
+  if (change == measured.end()) return;
+  history.warnings.push_back(
+      fmt::format("the benchmarks of {} change at {}, and its total with them; follow one with --case", benchmark.name,
+                  std::next(change)->label));
+}
+
 /// Finds the functions and lines of one benchmark's steps.
 class StepTracer {
  public:
@@ -137,26 +150,30 @@ class StepTracer {
     const auto functions_at = [&](size_t point) {
       return options_.case_name ? std::nullopt : measurer_.store().function_costs(keys_[point]);
     };
-    explain_steps(history, options_.event, options_.explained_steps, functions_at, [&](const Step& step) {
-      mend(step.from);
-      mend(step.to);
-      const std::optional<Sides<Profile>> both = profiles_of(step);
-      return both ? std::optional(diff_profiles(both->front(), both->back(), options_.event)) : std::nullopt;
-    });
+    explain_steps(history, options_.event, options_.explained_steps, functions_at,
+                  [&](const Step& step) -> std::optional<ProfileDiff> {
+                    mend(step.from);
+                    mend(step.to);
+                    std::optional<Sides<Profile>> both = profiles_of(step);
+                    if (!both) return std::nullopt;
+                    const Count iterations = options_.case_name ? even_out_iterations(both->front(), both->back()) : 1;
+                    return per_iteration(diff_profiles(both->front(), both->back(), options_.event), iterations);
+                  });
   }
 
   void give_lines(BenchmarkHistory& history, std::vector<std::string>& warnings) const {
     constexpr size_t most_lines = 10;
     for (Step* step : largest_steps(history, options_.steps_with_lines)) {
-      const std::optional<Sides<Profile>> both = profiles_of(*step);
+      std::optional<Sides<Profile>> both = profiles_of(*step);
       if (!both) continue;
+      const Count iterations = options_.case_name ? even_out_iterations(both->front(), both->back()) : 1;
       ProfileDiff diff = diff_profiles(both->front(), both->back(), options_.event);
       const Reruns reruns(
           {{{&measurer_, plan_.points[step->from].subject}, {&measurer_, plan_.points[step->to].subject}}});
       const bool may_rerun = is_current(step->from) && is_current(step->to);
       Explainer explainer(may_rerun ? &reruns : nullptr, benchmark_, {&both->front(), &both->back()}, warnings,
                           options_.case_name.value_or(""));
-      step->lines = explainer.by_own_lines(diff).value_or(diff).lines;
+      step->lines = per_iteration(explainer.by_own_lines(diff).value_or(diff), iterations).lines;
       std::erase_if(step->lines, [](const LineChange& line) { return line.old_line == 0 && line.new_line == 0; });
       step->lines.resize(std::min(step->lines.size(), most_lines));
     }
@@ -226,6 +243,7 @@ History run_history(Measurer& measurer, HistoryPlan plan, const HistoryOptions& 
     const bool never_had_case =
         case_name && !plan.points.empty() && std::ranges::none_of(benchmark.points, &Result::ok, &HistoryPoint::result);
     if (never_had_case) continue;
+    if (benchmarks[index].run.settings.harness != protocol::Harness::none) warn_if_suite_changes(benchmark, history);
     choose_baseline(benchmark, baseline, history);
     benchmark.steps = find_steps(benchmark.points, options.event, options.min_step);
     StepTracer tracer(measurer, benchmarks[index], plan, std::move(keys), options);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "analysis/rollup/cases.h"
 #include "analysis/rollup/rollup.h"
+#include "analysis/rollup/script_view.h"
 #include "base/text.h"
 #include "output/text_table.h"
 #include "report/profile/profile_text.h"
@@ -15,6 +17,7 @@ namespace {
 
 constexpr size_t summary_libraries = 2;
 constexpr size_t summary_functions = 8;
+constexpr size_t summary_benchmarks = 25;
 
 std::string sizes_text(const std::optional<LoadedSizes>& sizes) {
   if (!sizes) return "";
@@ -99,9 +102,13 @@ std::string inlining_line(const Profile& profile, const Terminal& terminal) {
   return terminal.paint(Colour::dim, "Most of this is inlined code; `whittle report --by symbol` shows where.") + '\n';
 }
 
-std::string next_commands(const std::optional<Path>& saved_as, const Terminal& terminal) {
+std::string next_commands(const Profile& profile, const std::optional<Path>& saved_as, const Terminal& terminal) {
   const std::string file = saved_as ? ' ' + printable(shell_quoted({saved_as->string()})) : "";
   const auto command = [&](const std::string& words) { return terminal.paint(Colour::bold, "whittle " + words); };
+  if (has_script_calls(profile)) {
+    return fmt::format("Next: {}, or edit, run again and {}\n", command("report --by script" + file),
+                       command("diff --by script"));
+  }
   return fmt::format("Next: {}, {}, or edit, run again and {}\n", command("report" + file), command("annotate" + file),
                      command("diff"));
 }
@@ -114,14 +121,19 @@ std::string run_summary(const Profile& profile, Rollup functions, const std::opt
   // A summary is for reading even in a log, and C++ names can be pages long, so it always has a width.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
   std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
-  if (!variation || variation->identical()) {
+  if (is_of_harness(profile)) {
+    const Rollup benchmarks = roll_up(profile, {GroupBy::test_case, profile.column_of("Ir"_event)});
+    text += rollup_text(profile, benchmarks, summary_benchmarks, screen) + '\n';
+    text += screen.paint(Colour::dim, "`whittle report --by case` lists them all, and `--case NAME` looks into one.") +
+            '\n';
+  } else if (!variation || variation->identical()) {
     text += rollup_text(profile, with_loader_as_one_row(profile, std::move(functions)), summary_functions, screen);
     text += '\n' + inlining_line(profile, screen);
   }
   if (seeds) text += seeds_summary(*seeds, summary_functions, screen);
   text +=
       variation ? variation_summary(profile, *variation, summary_functions, screen) : could_vary_line(profile, screen);
-  return text + next_commands(saved_as, screen);
+  return text + next_commands(profile, saved_as, screen);
 }
 
 }  // namespace whittle

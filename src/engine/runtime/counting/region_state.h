@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/protocol/settings.h"
 #include "engine/runtime/arena/log_writer.h"
 #include "engine/runtime/memory/layout.h"
 
@@ -49,8 +50,10 @@ struct OpenRegion {
   Address return_address{};
   Address lowest_call{};      ///< The lowest stack pointer at which the function is known to have called itself.
   bool is_suspended = false;  ///< The thread was last seen to switch to another stack.
+  uint64_t depth = 0;         ///< Only on a goroutine's stack, which moves: how far below its top the call is.
 
   [[nodiscard]] bool is_call() const { return stack_pointer != ends_by_request && stack_pointer != never_ends; }
+  [[nodiscard]] bool is_goroutines_call() const { return is_call() && depth != 0; }
 };
 
 /// Calls of functions that `--region` names, whose return would prove a guess wrong: they were taken to have been
@@ -67,6 +70,7 @@ struct ThreadRegions : KeptByFork {
   std::vector<OpenRegion> open;  ///< The outermost first.
   bool collecting = true;        ///< What Callgrind's request toggles.
   bool new_threads_collect = true;
+  bool has_own_timer = false;  ///< Under a harness. It runs while the thread is `collecting`.
   uint32_t choice_before_exec = protocol::no_number;
   Address stack_top = layout::stack_top;  ///< Of the stack on which the thread began.
 
@@ -83,11 +87,15 @@ struct ProcessCounting {
   uint32_t phase = 0;
   bool borrows_phase = false;  ///< A child that shares its parent's memory counts in its parent's phase.
   uint32_t dumps = 0;
-  bool malloc_has_key = false;  ///< glibc has drawn the one random word that no count depends on.
+  bool has_counted = false;  ///< Some thread may have, in this phase.
+  /// The benchmark that a harness is counting. A child that starts meanwhile belongs to it.
+  protocol::CaseName case_name{};
+  uint32_t started_in = protocol::no_number;  ///< For such a child and its own, the harness's phase at that time.
+  bool malloc_has_key = false;                ///< glibc has drawn the one random word that no count depends on.
 
   /// A phase's banks must all be in one space, so a child with a space of its own starts a new one.
   void after_fork(const Clone& clone);
-  void carry_over(ExecArchive& archive) { archive.carry(started); }
+  void carry_over(ExecArchive& archive) { archive.carry(started, case_name, started_in); }
 };
 
 }  // namespace whittle::engine

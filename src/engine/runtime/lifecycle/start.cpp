@@ -6,7 +6,9 @@
 #include "engine/runtime/lifecycle/executable.h"
 #include "engine/runtime/lifecycle/loader.h"
 #include "engine/runtime/metering/bank_choice.h"
+#include "engine/runtime/metering/phases.h"
 #include "engine/runtime/metering/regions.h"
+#include "engine/runtime/metering/valgrind_rules.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/host_signals.h"
 #include "engine/runtime/signals/vector_state.h"
@@ -51,7 +53,7 @@ long open_command(const std::string& path, std::vector<std::string>& arguments) 
 
 /// Gives the first runtime of a run the state that later ones are handed.
 void begin_run(Thread& thread) {
-  thread.process().counting.started = !settings().wait_for_start;
+  thread.process().counting.started = !settings().wait_for_start && settings().harness == protocol::Harness::none;
   kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &thread.signals.mask, sizeof(SignalSet));
   for (const int stream : {0, 1, 2}) {
     const LockedFiles files(thread.files);
@@ -104,6 +106,7 @@ void announce(Thread& thread, const Program& program) {
   thread.identity.virtual_tid = identity.virtual_pid;
   kernel(SYS_prctl, PR_SET_NAME, identity.name.c_str());
   LockedSpace()->announce_process(thread);
+  join_parents_case(thread);
 }
 
 }  // namespace
@@ -117,6 +120,7 @@ void start_program(const protocol::Handover& handover, const std::string& path, 
   announce(thread, program);
   if (settings().takes_turns()) handover.is_first() ? take_first_turn(thread) : keep_turn_after_exec(thread);
   load_program(thread, program);
+  begin_program_as_valgrind(thread);
   choose_bank(thread);
   resume_region_after_exec(thread);
   start_signals(thread);
