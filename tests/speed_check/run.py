@@ -41,6 +41,7 @@ class Stage:
     """Every run is in the same folder, since the length of its path shows in SQLite's counts."""
 
     def __init__(self, folder):
+        self.digits_of_last_pid = 0
         self.work = folder / "work"
         self.link = folder / "as-valgrind/valgrind"
         for made in (self.work, self.link.parent):
@@ -67,6 +68,7 @@ class Stage:
         outputs = list(self.work.glob("cachegrind.out.*"))
         if status != 0 or len(outputs) != 1 or ("counted by whittle" in log.read_text()) != (side == "whittle"):
             sys.exit(f"{command[0]} failed under {side}; see {log}.")
+        self.digits_of_last_pid = len(outputs[0].suffix) - 1
         return counts_by_line(outputs[0]), after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
     def run_script(self, side):
@@ -105,9 +107,14 @@ def main():
     get_sources()
     with tempfile.TemporaryDirectory(prefix="whittle-speed-check-") as name:
         stage = Stage(Path(name))
-        ours, our_script = stage.run_script("whittle")
+        # speedtest1 has SQLite format its process ID, at 11 instructions a digit, so the two must be equally long.
+        for _ in range(3):
+            ours, our_script = stage.run_script("whittle")
+            our_digits = stage.digits_of_last_pid
+            first, their_script = stage.run_script("cachegrind")
+            if stage.digits_of_last_pid == our_digits:
+                break
         our_count = stage.run_valgrind_alone("whittle")[1]
-        first, their_script = stage.run_script("cachegrind")
         second, their_count = stage.run_valgrind_alone("cachegrind")
         theirs = [first, second]
         differing = lines_that_differ([ours, first])
