@@ -46,22 +46,25 @@ std::string_view cause_and_cure(LostDebugInformation lost) {
          "where the build left them, or name their folder in WHITTLE_DEBUG_PATH";
 }
 
+/// Marks a function's start, and keeps any roles that it has already.
+protocol::FunctionStart& add_role(std::map<FileAddress, protocol::FunctionStart>& starts, FileAddress address,
+                                  uint8_t role) {
+  protocol::FunctionStart& start = starts[address];
+  start.address = address;
+  start.roles |= protocol::FunctionStart::function | role;
+  return start;
+}
+
 void add_string_routines(const std::string& path, std::map<FileAddress, protocol::FunctionStart>& starts) {
   for (const auto& [address, code] : string_entries(path)) {
-    protocol::FunctionStart& start = starts[address];
-    start.address = address;
-    start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::string;
-    start.string_code = code;
+    add_role(starts, address, protocol::FunctionStart::string).string_code = code;
   }
 }
 
 void add_harness_hooks(const std::string& path, protocol::Harness harness,
                        std::map<FileAddress, protocol::FunctionStart>& starts, std::set<std::string>& warnings) {
   for (const auto& [address, row] : harness_entries(path, harnesses::description_of(harness), warnings)) {
-    protocol::FunctionStart& start = starts[address];
-    start.address = address;
-    start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::harness;
-    start.harness_hook = row;
+    add_role(starts, address, protocol::FunctionStart::harness).harness_hook = row;
   }
 }
 
@@ -92,10 +95,7 @@ void FunctionStarts::note_gaps(const std::string& name, const FoundFunction& fou
 void FunctionStarts::add_heap_functions(const std::string& path,
                                         std::map<FileAddress, protocol::FunctionStart>& starts) {
   for (const auto& [address, row] : heap_entries(path)) {
-    protocol::FunctionStart& start = starts[address];
-    start.address = address;
-    start.roles |= protocol::FunctionStart::function | protocol::FunctionStart::heap;
-    start.heap_function = row;
+    add_role(starts, address, protocol::FunctionStart::heap).heap_function = row;
   }
   if (std::optional<std::string> warning = hidden_allocator(path)) hidden_allocators_[path] = std::move(*warning);
 }
@@ -105,10 +105,7 @@ bool FunctionStarts::add_go_runtime(const std::string& path, std::map<FileAddres
   if (!settings.calls && options_.region_functions.empty() && settings.harness != protocol::Harness::go) return true;
   const GoRuntime runtime = find_go_runtime(path);
   for (const GoEntry& entry : runtime.entries) {
-    protocol::FunctionStart& start = starts[entry.address];
-    start.address = entry.address;
-    start.roles |= protocol::FunctionStart::function | (stops_thread(entry.role) ? protocol::FunctionStart::go : 0);
-    start.go_role = entry.role;
+    add_role(starts, entry.address, stops_thread(entry.role) ? protocol::FunctionStart::go : 0).go_role = entry.role;
     starts.insert({entry.end, {entry.end}});
   }
   if (!runtime.is_present || !runtime.entries.empty()) return true;

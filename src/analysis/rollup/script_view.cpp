@@ -72,8 +72,9 @@ void make_sites_from_paths(Profile& profile) {
 }
 
 void warn_of_hidden_constructors(Profile& profile) {
+  if (!hides_constructors(profile)) return;
   const std::vector<bool> is_own = chosen_functions(profile, true);
-  for (Index function = 0; function < is_own.size() && hides_constructors(profile); ++function) {
+  for (Index function = 0; function < is_own.size(); ++function) {
     const std::string& name = profile.functions[function].name;
     // The constructors that `dataclasses` writes for libraries have no path that would show them to be a library's.
     if (!is_own[function] || !name.ends_with(".__init__") || name.starts_with("py::__create_fn__")) continue;

@@ -172,7 +172,7 @@ class Go final : public Driver {
   void begin_run(Guest& guest, Suite& suite) {
     if (guest.address_in(rax) != run_.b) {
       run_ = {.b = guest.address_in(rax), .is_followed = !name_.empty() && !processors_seen_.contains(processors_)};
-      if (run_.is_followed) suite.select(processors_seen_.empty() ? name_ : name_ + '-' + decimal(processors_));
+      if (run_.is_followed) suite.select(processors_seen_.empty() ? name_ : name_ + '-' + std::to_string(processors_));
     }
     if (!run_.is_followed) return;
     guest.await_return(Guest::Stack::may_move);
@@ -181,12 +181,6 @@ class Go final : public Driver {
     guest[rbx] = suite.iterations();
     // From this time `RunParallel` works out how many iterations a goroutine takes at once, which changes its cost.
     if (counts_offset_ != 0) guest.write(run_.b + counts_offset_ + offsetof(Counts, previous_nanoseconds), uint64_t{1});
-  }
-
-  static std::string decimal(uint32_t number) {
-    std::string digits;
-    for (; number != 0; number /= 10) digits.insert(digits.begin(), static_cast<char>('0' + (number % 10)));
-    return digits;
   }
 
   static void end_warm_up(Suite& suite) {
