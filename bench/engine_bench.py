@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from statistics import median
 
-from engine_workloads import JITS, LONG, PROGRAMS, SHORT, Suite, Workload
+from engine_workloads import JITS, LONG, PROGRAMS, Suite, Workload
 from harness import duration, option_parser, print_table, run
 from shared_core import Cells, share_core
 
@@ -27,18 +27,6 @@ def beside_peers(suite: Suite, whittle: Path, title: str, names: tuple[str, ...]
         native, ours, theirs = peaks["cc1plus"]
         print(f"cc1plus takes {native} MiB by itself. whittle adds {ours - native} MiB, and Cachegrind "
               f"{theirs - native} MiB.\n")
-
-
-def short_runs(suite: Suite, whittle: Path) -> None:
-    def measure(workload: Workload) -> Cells:
-        counted, uncached = workload.counted(whittle), workload.counted(whittle, WHITTLE_NO_CACHE="1")
-        cachegrind = workload.valgrind("cachegrind", "--cache-sim=no", "--trace-children=yes")
-        native, ours = suite.share_core(workload.under(), counted)
-        theirs, beside_theirs = share_core(cachegrind, counted, trials=1)
-        cold, warm = suite.share_core(uncached, counted)
-        return [native, ours, ours / native, theirs / beside_theirs, cold / warm]
-
-    suite.print_ratios("Short runs", [*HEADINGS, "No symbols cached / cached"], SHORT, measure)
 
 
 def options(suite: Suite, whittle: Path) -> None:
@@ -67,7 +55,6 @@ def main() -> None:
     with Suite(option_parser(__doc__).parse_args()) as suite:
         whittle = suite.add_build()
         beside_peers(suite, whittle, "Long runs", LONG)
-        short_runs(suite, whittle)
         beside_peers(suite, whittle, "JIT compilers", JITS)
         options(suite, whittle)
         if not suite.options.workloads and len(os.sched_getaffinity(0)) >= 2:

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import short_projects
 from harness import BUILD, ROOT, Command, Words, run
 from shared_core import Cells, Cost, Ratio, on_own_cores, print_ratios, share_core
 
@@ -18,11 +19,14 @@ import postgres  # noqa: E402
 
 PROGRAMS = ROOT / "bench/programs"
 SQLITE = ROOT / "build/sqlite/workload"
+FIRST_RELEASE = "600f1e4"
+WARMING_RUNS = 3
 
 # The long workloads take a second or more by themselves. The short ones are mostly translation.
 FIRST_FOUR = ("sqlite", "gzip", "python", "cc1plus")
 LONG = (*FIRST_FOUR, "postgres", "xz", "perl", "go")
-SHORT = ("sqlite-small", "true", "python-start", "200-programs")
+SHORT_WORK = ("python-start", "git-log", "node-start", "200-programs", "make", "configure", "200-tests")
+SHORT = ("sqlite-small", "true", *SHORT_WORK)
 JITS = ("node", "java")
 ALLOCATING = ("allocating",)
 
@@ -47,7 +51,7 @@ MANY_PROGRAMS = "i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done"
 class Workload:
     title: str
     words: Words
-    home: Path  # Holds the symbol cache, and a copy of home/start for each command to run in.
+    home: Path  # Holds whittle's caches, and a copy of home/start for each command to run in.
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
     stdin: Path = Path(os.devnull)
     as_user: Words = ()
@@ -97,11 +101,12 @@ class Suite(ExitStack):
         return self.folder / name
 
     def workload(self, name: str) -> Workload:
-        """Each build has counted it once, so that its symbols are cached, as in a user's second run."""
+        """Each build has counted it already, so that its caches are warm."""
         if name not in self._workloads:
             self._workloads[name] = MAKERS[name](self, self.home(name))
             for whittle in self._builds:
-                self._workloads[name].counted(whittle).time()
+                for _ in range(WARMING_RUNS):
+                    self._workloads[name].counted(whittle).time()
         return self._workloads[name]
 
     def wants(self, name: str) -> bool:
@@ -174,6 +179,10 @@ def allocating(_: Suite, home: Path) -> Workload:
     return Workload("C++ strings in a map", [home / "allocating"], home)
 
 
+def project(title: str, write: Callable[[Path], Words]) -> Maker:
+    return lambda _, home: Workload(title, write(home / "start"), home)
+
+
 def java(_: Suite, home: Path) -> Workload:
     run(["javac", "-d", home / "start", PROGRAMS / "Sorting.java"])
     return Workload("Java", ["java", "Sorting"], home)
@@ -190,8 +199,13 @@ MAKERS: dict[str, Maker] = {
     "go": go,
     "sqlite-small": sqlite("SQLite, default size"),
     "true": ready_made("`true`", "/bin/true"),
-    "python-start": ready_made("`python3 -c pass`", "/usr/bin/python3", "-c", "pass"),
+    "python-start": ready_made("Python, three imports", "/usr/bin/python3", "-c", "import json, re, argparse"),
+    "git-log": ready_made("`git log --stat -20`", "git", "-C", ROOT, "log", "--stat", "-20", FIRST_RELEASE),
+    "node-start": ready_made("`node -e 1`", "node", "-e", "1"),
     "200-programs": ready_made("200 small programs", "sh", "-c", MANY_PROGRAMS),
+    "make": project("`make`, 20 C files", short_projects.twenty_files),
+    "configure": project("`configure`", short_projects.configure_script),
+    "200-tests": project("200 test executables", short_projects.test_executables),
     "node": ready_made("node", "node", PROGRAMS / "sorting.js"),
     "java": java,
     "allocating": allocating,

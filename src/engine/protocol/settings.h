@@ -25,11 +25,13 @@ enum class Optimisation : uint8_t {
   sure_hits,          ///< Leave out the tests of accesses that others stand for.
   near_counters,      ///< Do without the GS prefix until a second thread starts.
   lasting_code,       ///< Clear the code cache only when much of it is dead.
+  stored_code,        ///< Take translations from other processes and earlier runs.
+  thrifty_storing,    ///< Translate a file's code for the store only when that is likely to pay.
 };
 constexpr auto optimisation_names = std::to_array<std::string_view>(
     {"speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction", "short-jumps",
-     "huge-pages", "inline-hits", "sure-hits", "near-counters", "lasting-code"});
-static_assert(optimisation_names.size() == static_cast<size_t>(Optimisation::lasting_code) + 1);
+     "huge-pages", "inline-hits", "sure-hits", "near-counters", "lasting-code", "stored-code", "thrifty-storing"});
+static_assert(optimisation_names.size() == static_cast<size_t>(Optimisation::thrifty_storing) + 1);
 
 /// How the threads and processes of a hermetic run share time.
 enum class Schedule : uint8_t {
