@@ -20,7 +20,7 @@ LAYERS = """
     engine/runtime/system  engine/runtime/arena  engine/runtime/memory  engine/runtime/cache  engine/runtime/counting
     engine/runtime/files  engine/runtime/tasks  engine/runtime/metering  engine/runtime/schedule
     engine/runtime/signals  engine/runtime/turns  engine/runtime/lifecycle  engine/runtime/syscalls  engine/runtime
-    engine/launcher
+    engine/store  engine/launcher
     symbols/elf  symbols/dwarf  symbols/cache  symbols/naming  symbols/sizes
     formats/callgrind  formats
     measure/harnesses  measure

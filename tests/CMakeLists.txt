@@ -38,7 +38,7 @@ function(whittle_scenario file)
 endfunction()
 
 # A library that this build leaves out has no tests in it either.
-foreach(name base x86 profile flow models turns harnesses translate runtime launcher symbols formats measure analysis
+foreach(name base x86 profile flow models turns harnesses translate code_store runtime launcher symbols formats measure analysis
     valgrind workspace project output report clock stopwatch cli)
   if(TARGET whittle_${name} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/${name})
     add_subdirectory(unit/${name})

@@ -1,5 +1,6 @@
 whittle_library(base
   SOURCES
+    cache_folder.cpp
     child.cpp
     child_signals.cpp
     ending.cpp
@@ -13,3 +14,5 @@ whittle_library(base
     suggestion.cpp
     text.cpp
   USES fmt::fmt absl::strings ${IBERTY_LIBRARY})
+# The caches tell builds of whittle apart by this.
+target_link_options(whittle_base INTERFACE LINKER:--build-id)

@@ -3,6 +3,6 @@ if(NOT WHITTLE_ENGINE)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
-foreach(folder flow models turns harnesses translate runtime launcher)
+foreach(folder flow models turns harnesses translate store runtime launcher)
   add_subdirectory(${folder})
 endforeach()

@@ -6,9 +6,11 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "base/invariant.h"
 #include "x86/cache_address.h"
+#include "x86/moving_field.h"
 #include "x86/registers.h"
 
 namespace whittle::x86 {
@@ -44,6 +46,18 @@ class Assembler {
     return reinterpret_cast<uint8_t*>(value(address) + distance_);
   }
 
+  // ---- Code that is to be moved ----
+
+  /// The assembler lists branches and operands at the GS base by itself. Its user must `note` all other such fields.
+  void list_moving_fields(std::vector<MovingField>& list) { moving_fields_ = &list; }
+  /// For the field that ends at `end`.
+  void note(Field holds, CacheAddress end) {
+    if (moving_fields_ != nullptr) [[unlikely]]
+      add_moving_field(holds, end);
+  }
+  /// For the last four bytes emitted.
+  void note(Field holds) { note(holds, here()); }
+
   // ---- Raw bytes ----
 
   void copy(const void* bytes, size_t size) {
@@ -61,6 +75,8 @@ class Assembler {
   void patch_before(CacheAddress end, const Value& content) {
     std::memcpy(memory_at(end) - sizeof content, &content, sizeof content);
   }
+  /// Passes over bytes that were put there in another way.
+  void skip(size_t size) { next_ += size; }
   /// Pads with `int3`.
   void align(unsigned alignment) {
     while (value(here()) % alignment != 0) bytes(0xcc);
@@ -238,8 +254,12 @@ class Assembler {
     const unsigned bits = (is_wide ? 8 : 0) | (reg & 8) >> 1 | (index & 8) >> 2 | (base & 8) >> 3;
     if (bits != 0) bytes(0x40 | bits);
   }
-  CacheAddress relative(CacheAddress target) {
+  [[gnu::noinline]] void add_moving_field(Field holds, CacheAddress end) {
+    if (holds != Field::constant) moving_fields_->push_back({end + -int64_t{sizeof(int32_t)}, holds});
+  }
+  CacheAddress relative(CacheAddress target, Field holds = Field::cache_distance) {
     data(static_cast<int32_t>(target - (here() + sizeof(int32_t))));
+    note(holds);
     return here();
   }
   /// Adds prefixes that do nothing, until the next branch's displacement lies within one fetch of the processor's.
@@ -271,7 +291,8 @@ class Assembler {
       rex(is_wide, reg, 0, 0);
       opcode(code);
       bytes(modrm(0, reg, no_base));
-      relative(gs_base_ + (operand.displacement - bytes_after));
+      relative(gs_base_ + (operand.displacement - bytes_after),
+               operand.displacement < 0 ? Field::slot_distance : Field::counter_distance);
       return;
     }
     if (operand.prefix != BasePrefix::none) bytes(operand.prefix == BasePrefix::fs ? 0x64 : 0x65);
@@ -283,6 +304,7 @@ class Assembler {
     if (operand.base == Reg::none) {
       bytes(modrm(0, reg, sib_follows), sib(operand.scale, index, no_base));
       data(operand.displacement);
+      if (operand.prefix == BasePrefix::gs && operand.displacement >= 0) note(Field::counter_offset);
       return;
     }
     unsigned mode = fits_int8(operand.displacement) ? 1 : 2;
@@ -299,6 +321,7 @@ class Assembler {
   uint8_t* next_ = nullptr;
   uintptr_t distance_ = 0;  ///< From where the code will run to where it is written.
   CacheAddress gs_base_ = CacheAddress::none;
+  std::vector<MovingField>* moving_fields_ = nullptr;
 };
 
 }  // namespace whittle::x86

@@ -4,9 +4,11 @@ whittle_library(launcher
     call_paths.cpp
     case_counts.cpp
     code_counts.cpp
+    code_store.cpp
     cross_check.cpp
     deadlock.cpp
     file_versions.cpp
+    fragment_counts.cpp
     function_answers.cpp
     generation.cpp
     harvester.cpp
@@ -19,15 +21,20 @@ whittle_library(launcher
     logged_fragment.cpp
     perf_map.cpp
     phase_counts.cpp
+    piece.cpp
     places.cpp
     repeatability.cpp
     run_totals.cpp
     shared_arena.cpp
+    shelves.cpp
     site_counts.cpp
     space_log.cpp
+    store_folder.cpp
+    stored_counts.cpp
     stretches.cpp
     switch_log.cpp
     watched_space.cpp
-  USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)
+  USES whittle_profile whittle_flow whittle_code_store Threads::Threads absl::flat_hash_map absl::flat_hash_set)
+target_include_directories(whittle_launcher SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # damage.h says why.
 target_compile_options(whittle_launcher PRIVATE -fwrapv)

@@ -26,6 +26,12 @@ Count BankReader::instructions(uint32_t bank) const {
   return totals[index("Ir"_event)];
 }
 
+void BankReader::add_unstored_counters(uint32_t bank, std::vector<CounterSteps>& list) const {
+  for_each_counter(bank, [&](uint32_t counter, int64_t steps) {
+    if (generation_.piece_with_counter(counter) == nullptr) list.push_back({counter, steps});
+  });
+}
+
 std::vector<CounterSteps> BankReader::read(uint32_t bank, Gains& gains) const {
   std::vector<CounterSteps> counted;
   Gains::Gain after;

@@ -33,6 +33,8 @@ class BankReader {
   [[nodiscard]] Count instructions(uint32_t bank) const;
   /// Adds each lease's gain to `gains`, but not its sites. Returns the counters that are not zero.
   std::vector<CounterSteps> read(uint32_t bank, Gains& gains) const;
+  /// Appends those of them that are not in stored code.
+  void add_unstored_counters(uint32_t bank, std::vector<CounterSteps>& list) const;
 
  private:
   /// Calls `visit(counter, steps)` for each counter that is not zero.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "engine/flow/flow_solver.h"
-#include "engine/launcher/generation.h"
-#include "engine/launcher/site_counts.h"
+#include "engine/launcher/shelves.h"
+#include "engine/launcher/stored_counts.h"
 
 namespace whittle::launcher {
 
@@ -17,15 +16,17 @@ struct CounterSteps {
 /// however many children ran it.
 class CodeCounts {
  public:
-  explicit CodeCounts(const Generation& generation) : generation_(generation) {}
+  /// `shelves` is told which blocks have run, unless it is null.
+  CodeCounts(const Generation& generation, Shelves* shelves) : generation_(generation), shelves_(shelves) {}
 
   void add(std::span<const CounterSteps> bank);
-  /// Solves the generation's own fragments. Its forked children must have passed their counts on.
-  void spread_over(SiteCounts& sites);
+  /// Solves the generation's own fragments, and leaves its own pieces to `stored`. Its forked children must have passed
+  /// their counts on.
+  void spread_over(SiteCounts& sites, StoredCounts& stored);
   void pass_to(CodeCounts& parent) const;
 
-  /// Solves one bank by itself, in the ancestors' fragments too. It visits only the code that the bank's counts reach,
-  /// so that many small regions cost no more than one large one. There must be no other counts, and it leaves none.
+  /// Solves some counts by themselves, in the ancestors' fragments too. It visits only the code that they reach, so
+  /// that many small regions cost no more than one large one. There must be no other counts, and it leaves none.
   void spread_apart(std::span<const CounterSteps> bank, SiteCounts& sites);
 
  private:
@@ -34,8 +35,8 @@ class CodeCounts {
   void spread_fragment(SiteCounts& sites, const Generation::Fragment& fragment);
 
   const Generation& generation_;
-  std::vector<int64_t> counters_;
-  std::vector<flow::FlowSolver::ExtraFlow> extra_flow_;
+  Shelves* shelves_;
+  FragmentCounts counts_;
   flow::FlowSolver solver_;
 };
 

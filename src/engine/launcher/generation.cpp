@@ -6,6 +6,25 @@
 
 namespace whittle::launcher {
 
+namespace {
+
+/// The last of `elements` whose `start` is at most `number`, or null.
+template <typename Elements, typename Start>
+const auto* last_from(const Elements& elements, uint32_t number, Start start) {
+  const auto after = std::ranges::upper_bound(elements, number, {}, start);
+  return after == elements.begin() ? nullptr : &*std::prev(after);
+}
+
+}  // namespace
+
+Generation::Fragment Generation::TakenPiece::fragment(const engine::StoredFragment& stored) const {
+  Fragment fragment{piece->record_of(stored), object, first_block};
+  fragment.record.base += value(mapping);
+  fragment.record.first_block += first_block;
+  fragment.record.first_counter += first_counter;
+  return fragment;
+}
+
 void Generation::continue_from(const Generation& parent, Sizes inherited) {
   parent_ = &parent;
   inherited_ = inherited;
@@ -23,6 +42,15 @@ void Generation::add(const Fragment& fragment, const LogCopy& copy) {
   fragments_.push_back(fragment);
   add_meanings(fragment.meanings);
   blocks_ += fragment.record.blocks;
+  has_own_lessons_ |= fragment.record.shelf != protocol::no_number;
+}
+
+void Generation::add(const TakenPiece& taken) {
+  require_intact(taken.first_block == sizes().blocks && taken.first_counter == sizes().counters,
+                 "the numbers of stored code");
+  pieces_.push_back(taken);
+  add_meanings(taken.piece->meanings());
+  blocks_ += taken.piece->blocks();
 }
 
 void Generation::add(const protocol::EarlyExitRecord& early_exit) {
@@ -51,16 +79,35 @@ const Generation& Generation::origin_of(uint32_t Sizes::* kind, uint32_t number)
   return *origin;
 }
 
-const Generation::Fragment& Generation::fragment_with_block(uint32_t block) const {
-  const auto first_block = [](const Fragment& fragment) { return fragment.record.first_block; };
-  return *std::prev(std::ranges::upper_bound(origin_of(&Sizes::blocks, block).fragments_, block, {}, first_block));
+bool Generation::has_lessons() const {
+  const Generation* each = this;
+  while (each != nullptr && !each->has_own_lessons_) each = each->parent_;
+  return each != nullptr;
 }
 
-const Generation::Fragment* Generation::fragment_with_counter(uint32_t counter) const {
-  if (early_exit_with_counter(counter) != nullptr) return nullptr;
+Generation::Fragment Generation::fragment_with_block(uint32_t block) const {
+  const Generation& origin = origin_of(&Sizes::blocks, block);
+  const TakenPiece* taken = last_from(origin.pieces_, block, &TakenPiece::first_block);
+  if (taken != nullptr && block - taken->first_block < taken->piece->blocks()) {
+    return taken->fragment(
+        *last_from(taken->piece->fragments(), block - taken->first_block, &engine::StoredFragment::first_block));
+  }
+  return *last_from(origin.fragments_, block, [](const Fragment& fragment) { return fragment.record.first_block; });
+}
+
+const Generation::TakenPiece* Generation::piece_with_counter(uint32_t counter) const {
+  const TakenPiece* taken =
+      last_from(origin_of(&Sizes::counters, counter).pieces_, counter, &TakenPiece::first_counter);
+  return taken != nullptr && counter - taken->first_counter < taken->piece->meanings().size() ? taken : nullptr;
+}
+
+Generation::Fragment Generation::fragment_with_counter(uint32_t counter) const {
+  if (const TakenPiece* taken = piece_with_counter(counter)) {
+    return taken->fragment(
+        *last_from(taken->piece->fragments(), counter - taken->first_counter, &engine::StoredFragment::first_counter));
+  }
   const auto first_counter = [](const Fragment& fragment) { return fragment.record.first_counter; };
-  const std::vector<Fragment>& fragments = origin_of(&Sizes::counters, counter).fragments_;
-  return &*std::prev(std::ranges::upper_bound(fragments, counter, {}, first_counter));
+  return *last_from(origin_of(&Sizes::counters, counter).fragments_, counter, first_counter);
 }
 
 const protocol::EarlyExitRecord* Generation::early_exit_with_counter(uint32_t counter) const {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/launcher/log_reader.h"
-#include "engine/launcher/logged_fragment.h"
+#include "engine/launcher/piece.h"
 #include "profile/profile.h"
 
 namespace whittle::launcher {
@@ -21,7 +21,19 @@ class Generation {
     uint32_t blocks = 0;
   };
   struct Fragment : LoggedFragment {
-    Index object;  ///< Its number in the run.
+    Index object;               ///< Its number in the run.
+    uint32_t block_origin = 0;  ///< What must be added to the numbers by which its edges name blocks.
+  };
+  /// A piece of stored code, where one cache has taken it.
+  struct TakenPiece {
+    const Piece* piece;
+    Index object;
+    FileAddress mapping;
+    uint32_t first_block = 0;
+    uint32_t first_counter = 0;
+
+    /// As if it had been in the log.
+    [[nodiscard]] Fragment fragment(const engine::StoredFragment& stored) const;
   };
   struct Lease : protocol::LeaseRecord {
     std::string region_name;  ///< "outer/inner"; empty outside every region.
@@ -33,6 +45,7 @@ class Generation {
   /// `copy` holds the fragment's arrays.
   void add(const Fragment& fragment, const LogCopy& copy);
   void add(const protocol::EarlyExitRecord& early_exit);
+  void add(const TakenPiece& taken);
   void add(Lease lease);
 
   [[nodiscard]] Sizes sizes() const;
@@ -42,16 +55,21 @@ class Generation {
 
   // ---- Its own or an ancestor's ----
 
-  [[nodiscard]] const Fragment& fragment_with_block(uint32_t block) const;
-  /// A counter past the fixed ones belongs to one of these two, and the other is null.
-  [[nodiscard]] const Fragment* fragment_with_counter(uint32_t counter) const;
+  [[nodiscard]] Fragment fragment_with_block(uint32_t block) const;
+  /// For a counter that is neither fixed nor an early exit's.
+  [[nodiscard]] Fragment fragment_with_counter(uint32_t counter) const;
+  /// These two give null for other counters.
+  [[nodiscard]] const TakenPiece* piece_with_counter(uint32_t counter) const;
   [[nodiscard]] const protocol::EarlyExitRecord* early_exit_with_counter(uint32_t counter) const;
   /// Adds what so many steps of a counter come to.
   void add_steps(protocol::Totals& totals, uint32_t counter, int64_t steps) const;
+  /// Whether any of its fragments could have been stored.
+  [[nodiscard]] bool has_lessons() const;
 
   // ---- Its own ----
 
   [[nodiscard]] const std::vector<Fragment>& fragments() const { return fragments_; }
+  [[nodiscard]] const std::vector<TakenPiece>& pieces() const { return pieces_; }
   [[nodiscard]] const std::vector<protocol::EarlyExitRecord>& early_exits() const { return early_exits_; }
   /// All of a bank's leases have one phase and one region.
   [[nodiscard]] const std::map<uint32_t, std::vector<Lease>>& leases_by_bank() const { return leases_by_bank_; }
@@ -66,6 +84,8 @@ class Generation {
   uint32_t blocks_ = 0;
   std::vector<protocol::CounterMeaning> meanings_;
   std::vector<Fragment> fragments_;
+  bool has_own_lessons_ = false;
+  std::vector<TakenPiece> pieces_;
   std::vector<LogCopy> copies_;
   std::vector<protocol::EarlyExitRecord> early_exits_;
   std::map<uint32_t, std::vector<Lease>> leases_by_bank_;

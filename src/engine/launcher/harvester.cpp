@@ -168,6 +168,7 @@ void Harvester::finish(EngineRun& run) {
   profile.complete = profile.warnings.empty() && profile.signal == 0;
   if (const auto warning = deadlock_warning(header)) profile.warnings.push_back(*warning);
 
+  totals_.stored_counts.spread_over(totals_.sites);
   totals_.write_to(run);
   check_magnitudes(profile);
   if (is_exact) cross_check(profile, totals_);

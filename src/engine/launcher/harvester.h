@@ -16,6 +16,8 @@ class Harvester {
   /// For `whittle valgrind`. Comes before all else.
   void keep_stretches() { totals_.keep_stretches(); }
 
+  Shelves& shelves() { return totals_.shelves; }
+
   void harvest_finished();
   Count instructions_so_far();
   /// Whether a process that has not finished is still there.

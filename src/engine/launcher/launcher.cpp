@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "engine/launcher/code_store.h"
 #include "engine/launcher/damage.h"
 #include "engine/launcher/deadlock.h"
 #include "engine/launcher/function_answers.h"
@@ -54,6 +55,7 @@ class Supervisor {
     // Each runtime that started after such damage would have counted in another way.
     require_intact(arena_.header().settings == job_.settings, "the settings");
     require_intact(arena_.header().valgrind == job_.valgrind, "the settings");
+    store_.check_listing();
     if (job_.switch_log) {
       stream_file_atomically(*job_.switch_log, [&](const TextSink& sink) { write_switch_log(arena_, sink); });
     }
@@ -63,16 +65,33 @@ class Supervisor {
     result.profile.signal = ending.signal;
     result.profile.exit_status = ending.status;
     harvester_.finish(result);
+    store_.save();
     return result;
   }
 
  private:
+  void answer(protocol::Query& query, uint32_t number) {
+    const CodeStore::Question question{copy_of_text(query.path), query.code, query.address, query.bias};
+    if (query.kind == protocol::Query::stored_code) {
+      query.stored = store_.answer(question);
+    } else {
+      const auto [offset, count] = answers_.answer(question.path, question.code.file.inode);
+      query.answer_offset = offset;
+      query.answer_count = count;
+    }
+    query.answered = number;
+    wake_all(query.answered);
+  }
+
   template <typename Condition>
   void serve_until(Condition is_over) {
     protocol::Header& header = arena_.header();
     for (uint32_t rings = header.doorbell; !is_over(); rings = header.doorbell) {
-      answers_.answer_if_asked();
+      // A process that has just ended may have taught the store what the next one asks for.
+      const uint32_t asked = header.query.asked;
       harvester_.harvest_finished();
+      store_.withdraw_outgrown_pieces();
+      if (asked != header.query.answered) answer(header.query, asked);
       if (const auto news = deadlock_.news(header, Clock::now())) write_all(STDERR_FILENO, *news);
       if (job_.on_progress && Clock::now() - last_progress_ >= progress_interval) {
         job_.on_progress(harvester_.instructions_so_far());
@@ -86,6 +105,7 @@ class Supervisor {
   const Job& job_;
   Harvester harvester_{arena_, job_.settings};
   FunctionAnswers answers_;
+  CodeStore store_{arena_, job_.settings, harvester_.shelves(), answers_};
   DeadlockWatch deadlock_;
   Clock::time_point last_progress_ = Clock::now();
 };

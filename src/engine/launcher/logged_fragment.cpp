@@ -38,13 +38,16 @@ InstructionRun InstructionRun::take_bytes(size_t size) {
   return take(instructions, size);
 }
 
-LoggedFragment::LoggedFragment(ByteReader bytes, const protocol::Settings& settings)
+LoggedFragment::LoggedFragment(ByteReader bytes)
     : record(bytes.fixed<protocol::FragmentRecord>()),
       blocks(take_array<BlockRecord>(bytes, record.blocks)),
       meanings(take_array<protocol::CounterMeaning>(bytes, record.counters)),
       probes(take_array<protocol::Probe>(bytes, record.probes)) {
   code.lengths = take_array<uint8_t>(bytes, record.instructions);
   code.bytes = take_array<uint8_t>(bytes, bytes.left());
+}
+
+LoggedFragment::LoggedFragment(ByteReader bytes, const protocol::Settings& settings) : LoggedFragment(bytes) {
   check_code();
   check_edges();
   check_counters(settings);

@@ -27,6 +27,8 @@ struct InstructionRun {
 struct LoggedFragment {
   /// Throws MalformedBytes.
   LoggedFragment(ByteReader bytes, const protocol::Settings& settings);
+  /// For a record that the launcher made itself, which needs no checks.
+  explicit LoggedFragment(ByteReader bytes);
 
   protocol::FragmentRecord record;
   std::span<const protocol::BlockRecord> blocks;

@@ -85,14 +85,16 @@ void PhaseCounts::end_all() {
 void PhaseCounts::harvest(const Generation& generation, CodeCounts& counts) {
   settle_ended();
   const BankReader reader(arena_, generation);
-  CodeCounts apart(generation);
+  CodeCounts apart(generation, nullptr);
+  CodeCounts instead(generation, &totals_.shelves);
+  std::vector<CounterSteps> unkept;
   for (const auto& [bank, leases] : generation.leases_by_bank()) {
     const uint32_t phase = leases.front().phase;
     const std::string& region = leases.front().region_name;
     if (phase != no_number && ending_of(phase) == nullptr) {
       Gains& gains = undecided_[phase];
       SiteCounts& sites = gains.sites_by_region.try_emplace(region, SiteCounts::Merging::at_once).first->second;
-      apart.spread_apart(reader.read(bank, gains), sites);
+      instead.spread_apart(reader.read(bank, gains), sites);
     } else if (is_kept(phase)) {
       Gains gains;
       const std::vector<CounterSteps> counted = reader.read(bank, gains);
@@ -100,8 +102,13 @@ void PhaseCounts::harvest(const Generation& generation, CodeCounts& counts) {
       const bool is_named = !region.empty() || !ending_of(phase)->dump_name.empty();
       if (is_named) apart.spread_apart(counted, gains.sites_by_region[region]);
       credit(phase, std::move(gains));
+    } else if (generation.has_lessons()) {
+      reader.add_unstored_counters(bank, unkept);
     }
   }
+  // Code that is not counted must be translated all the same, so the store is told of it too.
+  SiteCounts ignored;
+  if (!unkept.empty()) instead.spread_apart(unkept, ignored);
 }
 
 }  // namespace whittle::launcher

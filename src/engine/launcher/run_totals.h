@@ -10,6 +10,8 @@
 #include "engine/launcher/heap_uses.h"
 #include "engine/launcher/interpreters.h"
 #include "engine/launcher/places.h"
+#include "engine/launcher/shelves.h"
+#include "engine/launcher/stored_counts.h"
 #include "engine/launcher/stretches.h"
 #include "engine/protocol/counters.h"
 #include "engine/protocol/settings.h"
@@ -53,7 +55,9 @@ class RunTotals {
   const protocol::Settings& settings;
   protocol::Totals all{};
   protocol::Totals outside_regions{};
+  Shelves shelves;
   SiteCounts sites;
+  StoredCounts stored_counts;  ///< Not yet among the sites.
   CaseCounts cases;
   Places places;
   CallPaths calls;

@@ -74,6 +74,10 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
       return read_code_name(bytes);
     case RecordType::fragment:
       return read_fragment(bytes);
+    case RecordType::piece:
+      return read_piece(bytes);
+    case RecordType::arrival:
+      return totals_.shelves.note_arrival(bytes.fixed<protocol::ArrivalRecord>());
     case RecordType::early_exit:
       return generations_.back().add(bytes.fixed<protocol::EarlyExitRecord>());
     case RecordType::clearing:
@@ -120,6 +124,12 @@ void SpaceLog::read_code_name(ByteReader bytes) {
 void SpaceLog::read_fragment(ByteReader bytes) {
   const LoggedFragment fragment(bytes, totals_.settings);
   generations_.back().add({fragment, object(fragment.record.object)}, reader_.copy());
+}
+
+void SpaceLog::read_piece(ByteReader bytes) {
+  const auto record = bytes.fixed<protocol::PieceRecord>();
+  generations_.back().add(Generation::TakenPiece{&totals_.shelves.piece_at(record.page), object(record.object),
+                                                 record.mapping, record.first_block, record.first_counter});
 }
 
 void SpaceLog::read_process(ByteReader bytes) {

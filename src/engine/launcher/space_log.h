@@ -67,6 +67,7 @@ class SpaceLog {
   void read_place(ByteReader bytes);
   void read_code_name(ByteReader bytes);
   void read_fragment(ByteReader bytes);
+  void read_piece(ByteReader bytes);
   void read_process(ByteReader bytes);
   void read_thread(ByteReader bytes);
   void read_lease(ByteReader bytes);

@@ -58,7 +58,7 @@ Count WatchedSpace::instructions() {
 }
 
 CodeCounts& WatchedSpace::counts_of(const Generation& generation) {
-  return counts_.try_emplace(&generation, generation).first->second;
+  return counts_.try_emplace(&generation, generation, &totals_.shelves).first->second;
 }
 
 /// The banks of a generation that `is_over` are freed.
@@ -66,7 +66,8 @@ void WatchedSpace::harvest_generation(const Generation& generation, bool is_over
   if (&generation != &log_.generations().back()) totals_.sites.merge_at_once();
   CodeCounts& counts = counts_of(generation);
   phases_.harvest(generation, counts);
-  counts.spread_over(totals_.sites);
+  counts.spread_over(totals_.sites, totals_.stored_counts);
+  totals_.shelves.charge_for(generation.fragments());
   if (generation.parent() != nullptr) counts.pass_to(parent_->counts_of(*generation.parent()));
   counts_.erase(&generation);
   if (!is_over) return;

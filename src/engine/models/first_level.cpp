@@ -11,8 +11,8 @@ FirstLevel::Cache FirstLevel::make_cache(CellTable cells, uint32_t ways_per_set,
 }
 
 FirstLevel::FirstLevel(const protocol::Settings& settings, ModelMemory& memory)
-    : data_(make_cache(CellTable::for_data(settings), settings.d1.ways, memory)),
-      code_(make_cache(CellTable::for_code(settings), settings.i1.ways, memory)) {
+    : data_(make_cache(CellTable::for_data(settings.d1), settings.d1.ways, memory)),
+      code_(make_cache(CellTable::for_code(settings.i1, settings.d1), settings.i1.ways, memory)) {
   constexpr size_t stack_bytes = ModelMemory::page_bytes;
   std::byte* const stack = memory.take<std::byte>(stack_bytes + code_.cells.end());
   tables_ = new (stack + stack_bytes) CacheTables{.owner = this, .data_ways = data_.ways, .code_ways = code_.ways};

@@ -54,9 +54,9 @@ struct CellTable {
         shift(std::countr_zero(cache.line_bytes / sizeof(Cell))),
         mask((std::max(least_cells, sets) - 1) * sizeof(Cell)) {}
 
-  static constexpr CellTable for_data(const protocol::Settings& settings) { return {settings.d1, sizeof(CacheTables)}; }
-  static constexpr CellTable for_code(const protocol::Settings& settings) {
-    return {settings.i1, for_data(settings).end()};
+  static constexpr CellTable for_data(protocol::CacheGeometry d1) { return {d1, sizeof(CacheTables)}; }
+  static constexpr CellTable for_code(protocol::CacheGeometry i1, protocol::CacheGeometry d1) {
+    return {i1, for_data(d1).end()};
   }
 
   [[nodiscard]] Address line_of(Address address) const { return Address{value(address) & -uint64_t{line_bytes}}; }

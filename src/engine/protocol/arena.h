@@ -6,6 +6,7 @@
 //   0                      Header          settings go in; failures, queries and a doorbell come out
 //   run_state_offset                       what the runtimes share among themselves: virtual time and IDs
 //   answers_offset         FunctionStart   the launcher's answers to queries
+//   pieces_offset          PieceHeader     stored code, which the launcher puts here for the runtimes to copy
 //   switches_offset        Switch          who ran when, if the settings ask for that
 //   space_offset(n)        SpaceHeader     one for each address space, which an exec or a fork makes
 //     + exec_state_offset                  what the runtime before an exec leaves for the one after it
@@ -27,6 +28,7 @@
 #include "engine/protocol/counters.h"
 #include "engine/protocol/go_runtime.h"
 #include "engine/protocol/settings.h"
+#include "engine/protocol/store.h"
 #include "engine/protocol/string_routines.h"
 #include "engine/protocol/valgrind_settings.h"
 #include "profile/heap_counts.h"
@@ -34,7 +36,7 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 7;
+constexpr uint32_t version = 8;
 
 // ---- Layout ----
 
@@ -47,6 +49,7 @@ constexpr uint32_t max_heap_rows = 1U << 23;
 constexpr uint64_t arena_bytes = uint64_t{1} << 62;
 constexpr uint64_t run_state_offset = uint64_t{1} << 32;
 constexpr uint64_t answers_offset = uint64_t{1} << 36;
+constexpr uint64_t pieces_offset = uint64_t{1} << 38;
 constexpr uint64_t switches_offset = uint64_t{1} << 40;
 constexpr uint64_t max_switches = uint64_t{1} << 24;
 constexpr uint64_t space_bytes = uint64_t{1} << 41;
@@ -90,14 +93,24 @@ struct FunctionStart {
   GoRole go_role;        ///< It has the role `go` only if this stops the thread.
 };
 
-/// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.
-struct FunctionQuery {
+/// The runtimes ask the launcher about files, one query at a time.
+struct Query {
+  enum Kind : uint32_t {
+    functions,    ///< Where the file's functions start. The runtime reads no symbols.
+    stored_code,  ///< For a translation of one of its mappings.
+  };
   std::atomic<uint32_t> asked;     ///< How many queries there have been.
   std::atomic<uint32_t> answered;  ///< A futex.
-  std::array<char, 4096> path;
-  uint64_t inode;          ///< The path may mean another file to the launcher, or none.
+  Kind kind;
+  WantedCode code;  ///< For `functions`, only its inode. The path may mean another file to the launcher, or none.
+  Address address;  ///< Of the mapping.
+  LoadBias bias;
+
   uint64_t answer_offset;  ///< Where in the arena the FunctionStarts are, sorted by address.
   uint64_t answer_count;
+  StoreAnswer stored;
+
+  std::array<char, 4096> path;
 };
 
 struct SentSignal {
@@ -141,8 +154,9 @@ struct Header {
   std::array<std::atomic<uint8_t>, system_call_counters> unrepeatable_calls;
   /// By signal, the last that `kill` sent to the command's own process.
   std::array<std::atomic<SentSignal>, 32> sent_signals;
-  FunctionQuery query;
+  Query query;
   ValgrindSettings valgrind;
+  StoreListing store;
 };
 
 // ---- Each address space ----

@@ -30,7 +30,9 @@ enum class RecordType : uint32_t {
   call_root,
   call_costs,
   native_exec,
-  benchmark
+  benchmark,
+  piece,
+  arrival
 };
 
 /// Starts every record. `bytes` includes it and any trailing arrays or text, and is a multiple of 8.
@@ -99,6 +101,26 @@ struct FragmentRecord : Record {
   uint16_t blocks;
   uint16_t probes;
   uint32_t instructions;
+  uint32_t shelf = no_number;  ///< Of the mapping, if its code can be stored.
+  uint32_t base_in_mapping = 0;
+};
+
+/// The cache has taken a piece of stored code, whose blocks and counters get the next numbers.
+struct PieceRecord : Record {
+  static constexpr RecordType tag = RecordType::piece;
+  FileAddress mapping;  ///< Its start.
+  uint32_t object;
+  uint32_t page;  ///< Of the piece, in the arena.
+  uint32_t first_block;
+  uint32_t first_counter;
+};
+
+/// A thread came to code that could be stored, and the cache had no entry point for it.
+struct ArrivalRecord : Record {
+  static constexpr RecordType tag = RecordType::arrival;
+  uint32_t shelf;
+  uint32_t offset;  ///< In the mapping.
+  uint8_t arrival;  ///< An `engine::Arrival`.
 };
 
 /// A new counter: the times that a thread left a block before the instruction at `offset`, less the times it came back.
@@ -109,6 +131,7 @@ struct EarlyExitRecord : Record {
   Work weight;
   uint16_t offset;
   uint8_t block_counted;  ///< The block's own count includes the unfinished passage.
+  uint8_t falls;          ///< The block's last instruction is a branch, and was not taken.
 };
 
 /// The code cache has been cleared, which ends a generation. Its banks will not change again, and the next numbers its

@@ -2,7 +2,7 @@ whittle_runtime_library(runtime
   SOURCES
     arena/arena_file.cpp
     arena/counter_table.cpp
-    arena/function_query.cpp
+    arena/queries.cpp
     arena/log_writer.cpp
     arena/place_table.cpp
     arena/shared_lock.cpp
@@ -11,6 +11,8 @@ whittle_runtime_library(runtime
     cache/named_code.cpp
     cache/fragment_map.cpp
     cache/glue.S
+    cache/placed_piece.cpp
+    cache/taking_pieces.cpp
     counting/banks.cpp
     counting/first_level_access.cpp
     counting/first_level_miss.S

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/runtime/arena/function_query.h"
+#include "engine/runtime/arena/queries.h"
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/lifecycle/exit.h"
 #include "engine/runtime/metering/bank_choice.h"
@@ -46,23 +46,28 @@ void learn_hooks(Thread& thread, Address address) {
     if (image == nullptr) return;
     asked = *image;
   }
-  const auto starts = while_away(thread, [&] { return ask_for_functions(asked.path, asked.inode); });
+  const auto starts = while_away(thread, [&] { return ask_for_functions(asked.path, asked.file.inode); });
 
   const LockedSpace space;
   Image* image = waiting_image(*space);
-  if (image == nullptr || image->object != asked.object || image->inode != asked.inode) return;
-  for (const protocol::FunctionStart& start : starts) {
-    image->hooks.push_back({image->bias.in_memory(start.address), start.roles, start.region_name, start.heap_function,
-                            start.string_code, start.harness_hook, start.go_role});
-  }
+  if (image == nullptr || image->object != asked.object || image->file.inode != asked.file.inode) return;
+  image->hooks.reserve(starts.size());
+  for (const protocol::FunctionStart& start : starts) image->hooks.push_back(Hook::of(start, image->bias));
   image->hooks_known = true;
+}
+
+void consult_store(Thread& thread, Address address) {
+  const std::optional<StoreQuery> query = LockedSpace()->cache.store_query(address);
+  if (!query) return;
+  const protocol::StoreAnswer answer = while_away(thread, [&] { return ask_for_stored_code(*query); });
+  LockedSpace()->cache.take_stored_code(*query, answer);
 }
 
 Destination reach(Thread& thread, Arrival arrival, CacheAddress branch_end) {
   const Address address = thread.position.pc;
   // After a system call there is nothing to link, and usually nothing to translate, so the lock can be spared.
   if (arrival == Arrival::by_jump && branch_end == CacheAddress::none) {
-    if (const EntryPoint* block = published_code().open_block(address)) return {.code = block->code};
+    if (const EntryPoint* block = published_code().index.open_block(address)) return {.code = block->code};
   }
   return LockedSpace()->cache.reach(address, arrival, branch_end);
 }
@@ -71,6 +76,8 @@ Destination reach(Thread& thread, Arrival arrival, CacheAddress branch_end) {
 void remove_obstacle(Thread& thread, const Destination& destination) {
   if (destination.status == Status::needs_hooks) {
     learn_hooks(thread, thread.position.pc);
+  } else if (destination.status == Status::needs_store) {
+    consult_store(thread, thread.position.pc);
   } else if (destination.status == Status::needs_clearing) {
     clear_cache(thread);
   } else if (destination.status == Status::invalid_opcode) {
@@ -144,6 +151,13 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
   return go_on(thread, exit.arrival, exit.origin);
 }
 
+CacheAddress take_unforeseen_edge(Thread& thread, const CacheExit& exit) {
+  const CodeCache::Detour detour = LockedSpace()->cache.detour_for(exit.origin);
+  thread.meter.count(detour.counter, 1);
+  thread.position.pc = detour.target;
+  return go_on(thread, Arrival::by_jump, detour.branch_end);
+}
+
 /// For a thread that has not left its block.
 CacheAddress go_back(Thread& thread, const CacheExit& exit) { return thread.position.paused_at = exit.origin; }
 
@@ -156,6 +170,8 @@ CacheAddress dispatch(Thread& thread) {
     case CacheExit::Kind::stack_switched:
     case CacheExit::Kind::unlinked:
       return take_branch(thread, exit);
+    case CacheExit::Kind::unforeseen:
+      return take_unforeseen_edge(thread, exit);
     case CacheExit::Kind::left_go_function:
       thread.position.pc = Address{Slot<SLOT_TARGET>::get()};
       close_finished_regions(thread, Transfer::other);

@@ -18,6 +18,7 @@ whittle_runtime_library(translate
     jump_plan.cpp
     liveness.cpp
     sequences.cpp
+    stored_code.cpp
     transfers.cpp
     translator.cpp
   USES whittle_decoder whittle_flow)

@@ -43,7 +43,7 @@ void BlockEmitter::run(Block& block) {
 
   if (block.counter && block.counter.before == body.size()) emit_counter_step(emit, options, block.counter, false);
   if (block.fall_counter) emit_counter_step(emit, options, block.fall_counter, false);
-  transfers_.go_on(block, block.fall);
+  if (!fragment_.is_inverted(block)) transfers_.go_on(block, block.fall);
 }
 
 /// The common case, in one copy. Returns the first instruction that needs more.
@@ -95,7 +95,7 @@ void BlockEmitter::instruction(const Block& block, const Instruction& instructio
     emit_counted_repeat(writer_, instruction);
   } else if (shape.rip_relative && !is_near(fragment_.operand_address(instruction))) {
     far_operand(instruction);
-  } else if (shape.saves_vector_state && fragment_.options.glue.vector_state_masks != CacheAddress::none) {
+  } else if (shape.saves_vector_state && fragment_.options.masks_vector_state) {
     vector_state(instruction);
   } else {
     copy(instruction);
@@ -110,7 +110,9 @@ void BlockEmitter::copy(const Instruction& instruction) {
   emit.copy(fragment_.bytes(instruction), shape.length);
   if (!shape.rip_relative) return;
   const auto displacement = static_cast<int32_t>(value(fragment_.operand_address(instruction)) - value(emit.here()));
-  emit.patch_before(start + shape.displacement_offset + sizeof displacement, displacement);
+  const CacheAddress end_of_field = start + shape.displacement_offset + sizeof displacement;
+  emit.patch_before(end_of_field, displacement);
+  emit.note(x86::Field::program_distance, end_of_field);
 }
 
 /// The operand is out of the cache's reach, so a borrowed register points at it.
@@ -135,6 +137,7 @@ void BlockEmitter::vector_state(const Instruction& instruction) {
   emit.mov(slot::spill, rax);
   emit.movzx8(rax, rax);
   emit.mov8(rax, {rax, static_cast<int32_t>(value(fragment_.options.glue.vector_state_masks))});
+  emit.note(x86::Field::cache_address);
   writer_.may_fault(rax, 0, [&] { copy(instruction); });
   emit.mov(rax, slot::spill);
 }

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/address.h"
 #include "engine/translate/slots.h"
@@ -43,7 +44,7 @@ struct EntryPoint {
   Kind kind = Kind::block;
   bool open : 1 = false;  ///< Anyone may jump here, without the flow graph's knowledge.
   x86::FlagSet live_flags : 2 = x86::all_flags;
-  uint8_t call_length : 4 = 0;  ///< Of a return landing whose call other fragments may share: that call's length.
+  uint8_t call_length : 5 = 0;  ///< Of a return landing whose call other fragments may share: that call's length.
 
   [[nodiscard]] bool is_landing() const { return static_cast<size_t>(kind) < landing_kinds; }
   [[nodiscard]] bool is_block() const { return kind == Kind::block || kind == Kind::watched_block; }
@@ -66,6 +67,12 @@ class CodeIndex {
       if (entry.address == address && entry.kind == kind) return &entry;
     }
     return nullptr;
+  }
+
+  /// The translation of `address` that anyone may jump to, or null.
+  [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
+    const EntryPoint* block = find(address, kind);
+    return block != nullptr && block->open ? block : nullptr;
   }
 
   /// Hides any earlier entry point of the same address and kind.
@@ -96,6 +103,8 @@ class CodeIndex {
   }
 
   [[nodiscard]] size_t used_bytes() const { return used_bytes_; }
+  /// All that were ever added, the oldest first.
+  [[nodiscard]] std::span<const EntryPoint> entries() const { return {pool_ + 1, used_bytes_ / sizeof(EntryPoint)}; }
 
  private:
   static uint32_t load(uint32_t& link) { return std::atomic_ref(link).load(std::memory_order_acquire); }

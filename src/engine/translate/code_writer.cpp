@@ -21,6 +21,16 @@ Mem home(Reg reg) {
 
 }  // namespace
 
+void CodeWriter::note_fields_of(const CacheExit& exit, CacheAddress record) {
+  const auto note = [&](x86::Field holds, size_t offset) {
+    cold.note(holds, record + static_cast<int64_t>(offset + sizeof(uint32_t)));
+  };
+  if (exit.origin != CacheAddress::none) note(x86::Field::cache_address, offsetof(CacheExit, origin));
+  if (exit.target == Address::null || exit.kind == CacheExit::Kind::allocator_returns) return;
+  const bool is_in_cache = exit.kind == CacheExit::Kind::string_routine_entered;
+  note(is_in_cache ? x86::Field::cache_address : x86::Field::program_address, offsetof(CacheExit, target));
+}
+
 Reg CodeWriter::programs_value(Reg reg, Reg spare) {
   if ((bit(reg) & fragment.options.reserved_registers() & ~lent_) == 0) return reg;
   emit.mov(spare, home(reg));

@@ -77,16 +77,19 @@ struct CodeWriter {
   CacheAddress leave(x86::Assembler& code, const CacheExit& exit, CacheAddress through) {
     // `code` may be the cold stream itself, so the copy's place is known only afterwards.
     code.mov32(slot::exit, 0);
+    code.note(x86::Field::cache_address);
     const CacheAddress end_of_store = code.here();
     code.jump(x86::always, through);
     const CacheAddress record = cold.here();
     code.patch_before(end_of_store, record);
     cold.data(exit);
+    if (fragment.request.code.is_for_store()) note_fields_of(exit, record);
     return record;
   }
 
   /// Enters the runtime, which comes straight back to the code that follows.
   void visit_runtime(CacheExit exit, bool stoppable = true) {
+    exit.origin = emit.here();  // For now, so that the field is noted.
     const CacheAddress record = leave(emit, exit, fragment.options.glue.enter_runtime);
     exit.origin = emit.here();
     cold.patch_before(record + sizeof exit, exit);
@@ -108,6 +111,12 @@ struct CodeWriter {
     return memory;
   }
 
+  /// Loads the word that the instruction's own memory operand names.
+  void load_operand(x86::Reg to, const Instruction& instruction) {
+    emit.mov(to, operand(instruction, to));
+    if (instruction.shape->rip_relative) emit.note(x86::Field::program_address);
+  }
+
   /// Puts the address of an access in `to`. `spare` is needed for a thread-local operand, or one with reserved
   /// registers.
   void form_address(const Instruction& instruction, const x86::Access& access, x86::Reg to, x86::Reg spare);
@@ -121,6 +130,7 @@ struct CodeWriter {
   [[nodiscard]] bool is_lent(x86::Reg reg) const { return (lent_ & bit(reg)) != 0; }
 
  private:
+  void note_fields_of(const CacheExit& exit, CacheAddress record);
   /// A register that has the program's value of `reg`: itself, or else `spare`.
   x86::Reg programs_value(x86::Reg reg, x86::Reg spare);
 

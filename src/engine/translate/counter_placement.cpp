@@ -34,8 +34,8 @@ constexpr uint32_t relative_cost(Way way) {
 
 /// Of a block's passages, the share in 16 that goes on to the next block. Compilers put the likely way first.
 uint32_t share_falling(const Block& block, size_t index) {
-  if (block.taken.kind == Edge::Kind::none) return 16;
-  if (block.fall.kind == Edge::Kind::none) return 0;
+  if (!block.taken.is_in_graph()) return 16;
+  if (!block.fall.is_in_graph()) return 0;
   const bool loops = block.taken.kind == Edge::Kind::local && block.taken.block <= index;
   return loops ? 4 : 11;
 }
@@ -47,7 +47,7 @@ void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
   tree_.start(flow::node_count(blocks.size()));
   for (size_t index = 0; index < blocks.size(); ++index) {
     if (blocks[index].open) tree_.offer(outside_node, start_node(index), 0);
-    if (blocks[index].taken.kind != Edge::Kind::none) offer(index, blocks[index].taken);
+    if (blocks[index].taken.is_in_graph()) offer(index, blocks[index].taken);
   }
 
   list_candidates();
@@ -81,7 +81,7 @@ void CounterPlacement::list_candidates() {
     const auto position = static_cast<uint16_t>(index);
     block.counter = cheapest_in(block);
     candidates_.push_back({frequencies_[index] * 16 * relative_cost(block.counter.way), position, false});
-    if (block.fall.kind == Edge::Kind::none) continue;
+    if (!block.fall.is_in_graph()) continue;
     block.fall_counter.way = way_with(block.live_on_fall);
     // The edge is made a little dearer, so that on a tie the block gets the counter, before its branch is decided.
     const uint32_t cost = frequencies_[index] * share_falling(block, index) * relative_cost(block.fall_counter.way);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/translate/sequences.h"
+
 namespace whittle::engine {
 
 using x86::Flow;
@@ -43,12 +45,21 @@ void Discovery::explore(Address address) {
     const x86::Shape* shape = fragment_.decoder.decode(code.from(address));
     if (shape == nullptr) return;
     const Flow flow = flow_at(address, *shape);
-    fragment_.instructions.push_back({shape, offset, flow, leader});
+    const Instruction instruction{shape, offset, flow, leader};
+    if (code.is_for_store() && !can_be_stored(instruction)) return;
+    fragment_.instructions.push_back(instruction);
     instruction_at_[offset] = static_cast<uint16_t>(fragment_.instructions.size());
     leader = flow != Flow::next;
     if (leader && !follow(run_start)) return;
     address += shape->length;
+    if (code.is_for_store() && !code.is_foreseen(address)) return;
   }
+}
+
+/// Stored code is moved by adding to its fields of 32 bits, so all that it names must be near.
+bool Discovery::can_be_stored(const Instruction& instruction) const {
+  if (instruction.shape->rip_relative) return is_near(fragment_.operand_address(instruction));
+  return !instruction.is_direct() || is_near(fragment_.branch_target(instruction));
 }
 
 Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
@@ -97,7 +108,9 @@ bool Discovery::follow(size_t run_start) {
 
 void Discovery::consider(Address target) {
   if (target < fragment_.base || target >= limit_ || local(target) != nullptr) return;
-  const Hook* hook = hook_at(fragment_.request.code.hooks, target);
+  const CodeView& code = fragment_.request.code;
+  const Hook* hook = hook_at(code.hooks, target);
+  if (hook == nullptr && code.is_for_store() && !code.is_foreseen(target)) return;
   if (hook != nullptr ? starts_own_function(*hook) : is_new(target, false)) pending_.push_back(target);
 }
 
@@ -216,6 +229,14 @@ void Discovery::connect(Block& block) {
       block.taken = {Edge::Kind::dynamic};
       break;
   }
+  if (block.flow != Flow::branch || !fragment_.request.code.is_for_store()) return;
+  leave_out_if_unforeseen(block.taken);
+  leave_out_if_unforeseen(block.fall);
+}
+
+void Discovery::leave_out_if_unforeseen(Edge& edge) const {
+  if (edge.kind == Edge::Kind::lazy && !fragment_.request.code.is_foreseen(edge.target))
+    edge.kind = Edge::Kind::unforeseen;
 }
 
 Edge Discovery::edge_to(Address target, bool must_be_open) {

@@ -10,7 +10,8 @@ namespace whittle::engine {
 /// Finds a fragment's instructions, cuts them into blocks and resolves the edges between those.
 ///
 /// Discovery is a guess about what will run, so it never fails on what it meets. Data, or an address that cannot be
-/// read, becomes an edge to a stub, and is an error only if the program really goes there.
+/// read, becomes an edge to a stub, and is an error only if the program really goes there. Code for the store
+/// needs no guess: it has only the instructions that are known to run.
 class Discovery {
  public:
   /// How far a fragment reaches to either side of its first instruction.
@@ -24,6 +25,7 @@ class Discovery {
 
  private:
   void explore(Address address);
+  [[nodiscard]] bool can_be_stored(const Instruction& instruction) const;
   bool follow(size_t run_start);
   void consider(Address target);
   [[nodiscard]] bool starts_own_function(const Hook& hook) const;
@@ -38,6 +40,7 @@ class Discovery {
   void form_blocks();
   [[nodiscard]] bool calls_itself(const Block& block) const;
   void connect(Block& block);
+  void leave_out_if_unforeseen(Edge& edge) const;
   Edge edge_to(Address target, bool must_be_open);
   [[nodiscard]] Edge external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const;
 

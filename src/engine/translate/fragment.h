@@ -18,22 +18,29 @@ struct Instruction {
   bool leader;  ///< It starts a block.
 
   [[nodiscard]] bool is_transfer() const { return flow != x86::Flow::next && flow != x86::Flow::trap; }
+  /// It has its target in its bytes.
+  [[nodiscard]] bool is_direct() const {
+    using enum x86::Flow;
+    return flow == jump || flow == branch || flow == counting_branch || flow == call;
+  }
 };
 
 struct Edge {
   enum class Kind : uint8_t {
     none,
-    local,    ///< To `block`.
-    known,    ///< To `entry`, in an earlier fragment.
-    lazy,     ///< To a stub, until it is first taken.
-    lookup,   ///< To a known address, but through the landing tables, since its code may be dropped before ours.
-    dynamic,  ///< To wherever a register, memory or the runtime says.
+    local,       ///< To `block`.
+    known,       ///< To `entry`, in an earlier fragment.
+    lazy,        ///< To a stub, until it is first taken.
+    unforeseen,  ///< To a stub, as `UnforeseenEdge` describes.
+    lookup,      ///< To a known address, but through the landing tables, since its code may be dropped before ours.
+    dynamic,     ///< To wherever a register, memory or the runtime says.
   };
   Kind kind = Kind::none;
   uint16_t block = 0;
   Address target{};
   const EntryPoint* entry = nullptr;
 
+  [[nodiscard]] bool is_in_graph() const { return kind != Kind::none && kind != Kind::unforeseen; }
   /// The edge leads into the middle of another fragment's flow graph, which must be told how often it was taken.
   [[nodiscard]] bool joins_other_fragment() const { return kind == Kind::known && !entry->open; }
 };
@@ -150,6 +157,11 @@ struct Fragment {
   [[nodiscard]] protocol::GoRole go_role(const Block& block) const {
     const auto next = std::ranges::upper_bound(request.code.hooks, address(last(block)), {}, &Hook::address);
     return next == request.code.hooks.begin() ? protocol::GoRole::none : std::prev(next)->go_role;
+  }
+  /// True if the block's branch is emitted with the opposite condition, so that the way that runs needs one jump or
+  /// none.
+  [[nodiscard]] bool is_inverted(const Block& block) const {
+    return block.fall.kind == Edge::Kind::unforeseen && !ticks(block);
   }
   /// True if taking the block's direct branch is a tick.
   [[nodiscard]] bool ticks(const Block& block) const {

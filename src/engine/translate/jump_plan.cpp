@@ -25,6 +25,7 @@ std::optional<uint32_t> JumpPlan::edge_bound(const Edge& edge) const {
     case Edge::Kind::known:
       return sizes_.jump;
     case Edge::Kind::lazy:
+    case Edge::Kind::unforeseen:
       return sizes_.patchable_jump;
     case Edge::Kind::lookup:
     case Edge::Kind::dynamic:
@@ -69,7 +70,7 @@ void JumpPlan::make(bool blocks_are_plain) {
   const CodeView& code = fragment_.request.code;
   end_bounds_.clear();
   const bool sizes_are_known = blocks_are_plain && code.stable && is_near(code.end) &&
-                               !options.watches_stack_switches() && options.uses(Optimisation::return_prediction);
+                               !options.watches_stack_switches && options.uses(Optimisation::return_prediction);
   if (!sizes_are_known || !options.uses(Optimisation::short_jumps)) return;
   uint32_t end = 0;
   for (const Block& block : fragment_.blocks) {

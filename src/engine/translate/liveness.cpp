@@ -32,6 +32,7 @@ FlagSet live_outside(Fragment& fragment, const Edge& edge) {
     case Edge::Kind::known:
       return edge.entry->live_flags;
     case Edge::Kind::lazy:
+    case Edge::Kind::unforeseen:
       return peek_at_live_flags(fragment, edge.target);
     default:
       return all_flags;

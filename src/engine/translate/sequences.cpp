@@ -88,6 +88,7 @@ EntryPoint emit_landing(Assembler& emit, const Glue& glue, Address address, Entr
   const auto low = static_cast<int32_t>(value(address));
   const auto high = static_cast<uint32_t>(value(address - low) >> 32);
   subtract_from_rcx(emit, low);
+  emit.note(x86::Field::negated_program_address);
   if (high != 0) {
     emit.bswap(rcx);
     subtract_from_rcx(emit, __builtin_bswap32(high));
@@ -108,6 +109,7 @@ void disable_landing(const EntryPoint& landing, uint8_t* code) {
 void emit_return_guess(Assembler& emit, const Glue& glue) {
   emit.movzx16(rcx, Mem{rsp});
   emit.push(landing_table(glue, EntryPoint::Kind::return_landing));
+  emit.note(x86::Field::cache_address);
 }
 
 // A new assembler writes the GS prefix, which is the longer form.

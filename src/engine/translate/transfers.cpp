@@ -3,6 +3,7 @@
 namespace whittle::engine {
 
 using x86::always;
+using x86::Field;
 using x86::Flow;
 using x86::Mem;
 using x86::Reg;
@@ -49,22 +50,48 @@ void Transfers::finish() {
   forward_.clear();
 }
 
-/// The stub enters the runtime, which translates the target and aims the branch at that instead.
-void Transfers::aim_at_stub(CacheAddress end_of_branch, Address target, Arrival arrival) {
-  emit.aim(end_of_branch, writer_.cold.here());
+void Transfers::aim_at_stub(const LooseBranch& branch) {
+  emit.aim(branch.end, writer_.cold.here());
   const CacheExit exit{
-      .kind = CacheExit::Kind::unlinked, .arrival = arrival, .origin = end_of_branch, .target = target};
+      .kind = CacheExit::Kind::unlinked, .arrival = branch.arrival, .origin = branch.end, .target = branch.target};
   writer_.leave(writer_.cold, exit, glue_.enter_runtime);
 }
 
-Mem Transfers::guess_for(EntryPoint::Kind kind, Address target) const {
+/// Nearly all such branches of stored code are linked before it is stored, and then a stub would only take room.
+void Transfers::leave_unlinked(const LooseBranch& branch) {
+  if (fragment_.request.code.is_for_store()) return writer_.result.loose_branches.push_back(branch);
+  aim_at_stub(branch);
+}
+
+void Transfers::leave_unforeseen(const Block& from, const Edge& edge, CacheAddress end_of_branch) {
+  x86::Assembler& cold = writer_.cold;
+  emit.aim(end_of_branch, cold.here());
+  cold.mov32(slot::exit, UnforeseenEdge::exit_flag | value(end_of_branch));
+  cold.note(Field::cache_address);
+  cold.jump(always, glue_.enter_runtime);
+  const Work counted = from.counter ? from.counter.weight : Work{};
+  writer_.result.unforeseen_edges.push_back({.branch_end = end_of_branch,
+                                             .target = static_cast<uint32_t>(edge.target),
+                                             .potential = from.potential + fragment_.work(from) + -counted,
+                                             .block = writer_.position.block,
+                                             .end_offset = static_cast<uint16_t>(from.offset + from.size),
+                                             .falls = &edge == &from.fall,
+                                             .live_flags = from.live_out});
+}
+
+/// With the target in rcx. Code for the store cannot know which guess is its target's, and works that out as it runs.
+Mem Transfers::guess_for(EntryPoint::Kind kind, Address target) {
   const Mem table = landing_table(glue_, kind);
-  return {.displacement = table.displacement + (static_cast<uint16_t>(target) * table.scale)};
+  if (!fragment_.request.code.is_for_store())
+    return {.displacement = table.displacement + (static_cast<uint16_t>(target) * table.scale)};
+  emit.movzx16(rcx, rcx);
+  return table;
 }
 
 void Transfers::set_target(Address target) {
   emit.mov(slot::spill, rcx);
   emit.mov(rcx, value(target));
+  emit.note(Field::program_address);
   emit.mov(slot::target, rcx);
 }
 
@@ -74,11 +101,14 @@ void Transfers::jump(const Block& from, x86::Condition condition, const Edge& ed
   } else if (edge.kind == Edge::Kind::known) {
     emit.jump(condition, edge.entry->code);
   } else if (edge.kind == Edge::Kind::lazy) {
-    aim_at_stub(emit.patchable_jump(condition), edge.target, Arrival::by_jump);
+    leave_unlinked({emit.patchable_jump(condition), Arrival::by_jump, edge.target});
+  } else if (edge.kind == Edge::Kind::unforeseen) {
+    leave_unforeseen(from, edge, emit.patchable_jump(condition));
   } else {
     const CacheAddress skip = condition == always ? CacheAddress::none : emit.jump_short(x86::negated(condition));
     set_target(edge.target);
     emit.jmp(guess_for(jump_landing, edge.target));
+    emit.note(Field::cache_address);
     if (skip != CacheAddress::none) emit.aim_short(skip, emit.here());
   }
 }
@@ -159,7 +189,10 @@ void Transfers::counting_branch(const Block& block) {
 
 void Transfers::push_return_address(Address address, Reg spilled) {
   writer_.may_fault(spilled, 0, [&] {
-    if (is_near(address)) return emit.push(static_cast<int32_t>(address));
+    if (is_near(address)) {
+      emit.push(static_cast<int32_t>(address));
+      return emit.note(Field::program_address);
+    }
     writer_.cold.align(sizeof address);
     emit.push(Mem{.displacement = static_cast<int32_t>(value(writer_.cold.here()))});
     writer_.cold.data(address);
@@ -171,7 +204,7 @@ Reg Transfers::load_target(const Instruction& instruction) {
   Reg holder = instruction.shape->operand;
   if (holder == none) {
     holder = rcx;
-    writer_.may_fault(rcx, 0, [&] { emit.mov(rcx, writer_.operand(instruction, rcx)); });
+    writer_.may_fault(rcx, 0, [&] { writer_.load_operand(rcx, instruction); });
   }
   emit.mov(slot::target, holder);
   if (writer_.is_lent(holder)) {
@@ -205,12 +238,14 @@ void Transfers::call(const Block& block) {
   writer_.may_fault(spilled, Mark::extra_word, [&] {
     if (callee.kind == Edge::Kind::dynamic) {
       emit.call(landing_table(glue_, call_landing));
+      emit.note(Field::cache_address);
     } else if (callee.kind == Edge::Kind::lookup) {
       emit.call(guess_for(call_landing, callee.target));
+      emit.note(Field::cache_address);
     } else if (callee.kind == Edge::Kind::known) {
       emit.call(callee.entry->code);
     } else {
-      aim_at_stub(emit.patchable_call(), callee.target, Arrival::by_call);
+      leave_unlinked({emit.patchable_call(), Arrival::by_call, callee.target});
     }
   });
 
@@ -227,7 +262,7 @@ bool Transfers::goes_into_goroutine(const Block& block) const {
 }
 
 bool Transfers::is_watched_stack_switch(const Block& block) const {
-  return (fragment_.options.watches_stack_switches() && fragment_.loads_stack_pointer(block)) ||
+  return (fragment_.options.watches_stack_switches && fragment_.loads_stack_pointer(block)) ||
          goes_into_goroutine(block);
 }
 
@@ -246,6 +281,7 @@ void Transfers::jump_to_target(const Block& block, Reg holder) {
   }
   emit.movzx16(rcx, holder);
   emit.jmp(landing_table(glue_, jump_landing));
+  emit.note(Field::cache_address);
 }
 
 void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
@@ -295,7 +331,9 @@ void Transfers::transfer(const Block& block, bool rcx_spilled) {
     case Flow::jump:
       return fragment_.ticks(block) ? take(block, always) : go_on(block, block.taken);
     case Flow::branch:
-      return take(block, fragment_.last(block).shape->condition);
+      if (!fragment_.is_inverted(block)) return take(block, fragment_.last(block).shape->condition);
+      jump(block, x86::negated(fragment_.last(block).shape->condition), block.fall);
+      return go_on(block, block.taken);
     case Flow::counting_branch:
       return counting_branch(block);
     case Flow::call:

@@ -40,6 +40,9 @@ class Transfers {
   void go_on(const Block& block, const Edge& edge);
   void push_return_address(Address address, x86::Reg spilled);
 
+  /// The stub enters the runtime, which translates the target and aims the branch at that instead.
+  void aim_at_stub(const LooseBranch& branch);
+
   /// Aims the forward jumps, once every block has its place.
   void finish();
 
@@ -52,7 +55,8 @@ class Transfers {
 
   void jump(const Block& from, x86::Condition condition, const Edge& edge);
   void local_jump(const Block& from, x86::Condition condition, uint16_t to);
-  void aim_at_stub(CacheAddress end_of_branch, Address target, Arrival arrival);
+  void leave_unlinked(const LooseBranch& branch);
+  void leave_unforeseen(const Block& from, const Edge& edge, CacheAddress end_of_branch);
   void take(const Block& block, x86::Condition condition);
   [[nodiscard]] bool can_tick_with_flags(const Block& block) const;
   CacheAddress tick_through_rcx();
@@ -68,7 +72,7 @@ class Transfers {
   void jump_to_target(const Block& block, x86::Reg holder);
   [[nodiscard]] bool goes_into_goroutine(const Block& block) const;
   [[nodiscard]] bool is_watched_stack_switch(const Block& block) const;
-  [[nodiscard]] x86::Mem guess_for(EntryPoint::Kind kind, Address target) const;
+  x86::Mem guess_for(EntryPoint::Kind kind, Address target);
 
   CodeWriter& writer_;
   Fragment& fragment_;

@@ -3,6 +3,7 @@
 // What goes into the translator and what comes out of it.
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "engine/protocol/arena.h"
 #include "engine/protocol/records.h"
 #include "engine/translate/code_index.h"
+#include "engine/translate/flavour.h"
 
 namespace whittle::engine {
 
@@ -60,43 +62,48 @@ struct Glue {
   CacheAddress missed_data;
   CacheAddress missed_code;
   CacheAddress landing_tables;
-  CacheAddress vector_state_masks;  ///< For each low byte of an XSAVE mask, what the CPU model keeps; none for all.
+  CacheAddress vector_state_masks;  ///< For each low byte of an XSAVE mask, what the CPU model keeps.
+  CacheAddress near_counters;
 };
 
-/// The run's settings, and what follows from them.
-struct TranslatorOptions : protocol::Settings {
-  TranslatorOptions(const protocol::Settings& settings, const Glue& glue) : Settings(settings), glue(glue) {}
+struct TranslatorOptions : Flavour {
+  TranslatorOptions(const Flavour& flavour, const Glue& glue) : Flavour(flavour), glue(glue) {}
 
   [[nodiscard]] x86::RegSet reserved_registers() const { return cache_sim ? reserved::all : 0; }
-  /// A `longjmp` or an exception may end a function's region, so the runtime must see those.
-  [[nodiscard]] bool watches_stack_switches() const { return selects_regions(); }
-  /// The runtime must see each call of some functions.
-  [[nodiscard]] bool watches_calls() const { return heap || string_work; }
-  [[nodiscard]] bool has_hooks() const { return calls || watches_calls() || selects_regions() || follows_timer(); }
 
   Glue glue;
-  bool keeps_running_total = calls || heap;  ///< It changes only when the cache is cleared.
-  bool ticks = false;                        ///< Loops burn fuel, as transfers.h describes.
-  bool host_has_bmi2 = host.can_be(protocol::CpuModel::v3);
-  models::CellTable data_cells = models::CellTable::for_data(*this);
-  models::CellTable code_cells = models::CellTable::for_code(*this);
+  models::CellTable data_cells = models::CellTable::for_data(d1);
+  models::CellTable code_cells = models::CellTable::for_code(i1, d1);
 };
 
 /// A `protocol::FunctionStart`, where it has been loaded. Each starts a fragment of its own.
 struct Hook {
   Address address;
   uint8_t roles;  ///< With none, this only marks where the function before it ends.
-  uint16_t region_name;
   uint8_t heap_function;
+  uint16_t region_name;
   protocol::StringCode string_code;
   uint8_t harness_hook;
   protocol::GoRole go_role;
+
+  static Hook of(const protocol::FunctionStart& start, LoadBias bias) {
+    return {bias.in_memory(start.address),
+            start.roles,
+            start.heap_function,
+            start.region_name,
+            start.string_code,
+            start.harness_hook,
+            start.go_role};
+  }
+  [[nodiscard]] bool stops_thread() const { return (roles & protocol::FunctionStart::stops_thread) != 0; }
 };
+static_assert(std::has_unique_object_representations_v<Hook>, "its bytes are hashed, so it must have no padding");
 
 /// The translator writes one of these into the cache for each routine that `--string-work` charges.
 struct StringEntry {
   Hook hook;
   uint32_t counter;  ///< Of `StrWork`, at the routine's first instruction.
+  uint32_t unused = 0;
 };
 
 /// Executable memory around the address to translate.
@@ -108,7 +115,13 @@ struct CodeView {
   /// compared with its translation each time that it runs, and is never linked to.
   bool stable = true;
   std::span<const Hook> hooks;  ///< Sorted.
+  /// Only for code that is to be stored: a bit for each byte, which is set in the instructions that are known to run.
+  const uint8_t* foreseen = nullptr;
 
+  [[nodiscard]] bool is_for_store() const { return foreseen != nullptr; }
+  [[nodiscard]] bool is_foreseen(Address address) const {
+    return contains(address) && (foreseen[(address - begin) / 8] >> ((address - begin) % 8) & 1) != 0;
+  }
   [[nodiscard]] bool contains(Address address) const { return address >= begin && address < end; }
   [[nodiscard]] const uint8_t* at(Address address) const { return bytes + (address - begin); }
   [[nodiscard]] std::span<const uint8_t> from(Address address) const { return {at(address), end - address}; }
@@ -148,6 +161,7 @@ struct CacheExit {
   enum class Kind : uint8_t {
     missed,                     ///< An indirect branch's target has no landing yet.
     unlinked,                   ///< A direct branch's target had no translation when the branch was translated.
+    unforeseen,                 ///< Stored code has taken an `UnforeseenEdge`, whose branch ends at `origin`.
     service,                    ///< An instruction that the runtime does for the program, such as `syscall`.
     request,                    ///< A request made through whittle.h or Valgrind's headers.
     code_changed,               ///< The program's bytes no longer match their translation.
@@ -199,6 +213,28 @@ struct Mark {
   [[nodiscard]] bool covers(CacheAddress place) const { return place - code < size + (has(copied) ? 1 : 0); }
 };
 
+/// One way out of a conditional branch in stored code, which leads to an instruction that has never been seen to run.
+/// It is no part of the flow graph, so it costs no counter. A thread that takes it has left its block early.
+struct UnforeseenEdge {
+  /// The stub puts this and `branch_end` in SLOT_EXIT.
+  static constexpr uint32_t exit_flag = 1U << 31;
+
+  CacheAddress branch_end;
+  uint32_t target;  ///< It is near.
+  Work potential;   ///< As in a mark.
+  uint16_t block;
+  uint16_t end_offset;  ///< Of the block, from the fragment's base.
+  uint16_t falls;       ///< 1 where it is the way on to the next instruction.
+  uint16_t live_flags;
+};
+
+/// A direct branch in code for the store, whose target has no translation yet. It has no stub either.
+struct LooseBranch {
+  CacheAddress end;
+  Arrival arrival;
+  Address target;
+};
+
 /// One fragment's description. Its code is in the cache already.
 struct Translation {
   Address base{};
@@ -214,6 +250,29 @@ struct Translation {
   std::vector<protocol::Probe> probes;
   std::vector<uint8_t> lengths;
   std::vector<uint8_t> bytes;
+
+  // Only in code for the store.
+  std::vector<UnforeseenEdge> unforeseen_edges;
+  std::vector<LooseBranch> loose_branches;
+
+  /// Its five arrays are to follow.
+  [[nodiscard]] protocol::FragmentRecord record(const TranslationRequest& request) const {
+    return {.first_block = request.first_block,
+            .first_counter = request.first_counter,
+            .counters = static_cast<uint32_t>(counters.size()),
+            .blocks = static_cast<uint16_t>(blocks.size()),
+            .probes = static_cast<uint16_t>(probes.size()),
+            .instructions = static_cast<uint32_t>(lengths.size())};
+  }
 };
+
+/// What the index is to have of an entry point. A function that stops its thread gets none that translated code can
+/// find, so that every arrival goes to the runtime.
+inline std::optional<EntryPoint> as_published(EntryPoint entry, const Hook* stop) {
+  if (stop == nullptr || entry.address != stop->address) return entry;
+  if (entry.kind != EntryPoint::Kind::block) return std::nullopt;
+  entry.kind = EntryPoint::Kind::watched_block;
+  return entry;
+}
 
 }  // namespace whittle::engine

@@ -6,7 +6,7 @@ namespace whittle::engine {
 namespace {
 
 uint32_t edge_number(const Fragment& fragment, const Edge& edge) {
-  if (edge.kind == Edge::Kind::none) return protocol::no_edge;
+  if (!edge.is_in_graph()) return protocol::no_edge;
   if (edge.kind == Edge::Kind::local) return fragment.request.first_block + edge.block;
   return edge.joins_other_fragment() ? edge.entry->block : protocol::outside;
 }
@@ -40,7 +40,29 @@ const Translation& Translator::add_prologue(const EntryPoint& block, Arrival arr
   return result_;
 }
 
+Translator::Detour Translator::add_detour(const UnforeseenEdge& edge, uint32_t counter) {
+  const TranslatorOptions& options = fragment_.options;
+  const CacheAddress start = writer_.emit.here();
+  const bool may_add = edge.live_flags == 0 && options.uses(Optimisation::dead_flags);
+  const Counter step{
+      .way = may_add ? Counter::Way::add : Counter::Way::spill, .index = counter, .weight = edge.potential};
+  emit_counter_step(writer_.emit, options, step, false);
+  const CacheAddress end = writer_.emit.patchable_jump(x86::always);
+  add_stub({end, Arrival::by_jump, Address{edge.target}});
+  return {start, end};
+}
+
+void Translator::follow_options() {
+  const TranslatorOptions& options = fragment_.options;
+  const CacheAddress gs_base = options.has_near_counters ? options.glue.near_counters : CacheAddress::none;
+  writer_.emit.assume_gs_base(gs_base);
+  writer_.cold.assume_gs_base(gs_base);
+  jump_plan_.measure_sequences();
+}
+
 void Translator::clear_result() {
+  result_.unforeseen_edges.clear();
+  result_.loose_branches.clear();
   result_.entries.clear();
   result_.marks.clear();
   result_.counters.clear();

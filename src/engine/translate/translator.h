@@ -21,17 +21,27 @@ class Translator {
   /// Another way into a block that is translated and open already. The result has only entry points.
   const Translation& add_prologue(const EntryPoint& block, Arrival arrival);
 
+  /// What is to stand for an unforeseen edge from now on: it steps `counter`, and goes on to `target` by a branch that
+  /// is yet to be linked.
+  struct Detour {
+    CacheAddress start;
+    CacheAddress end;
+  };
+  Detour add_detour(const UnforeseenEdge& edge, uint32_t counter);
+  void add_stub(const LooseBranch& branch) { transfers_.aim_at_stub(branch); }
+
   /// Gives it an empty cache. This comes before the first translation too.
   void restart(x86::Assembler code, x86::Assembler cold_code) {
     writer_.emit = code;
     writer_.cold = cold_code;
-    jump_plan_.measure_sequences();
+    follow_options();
   }
-
-  /// Holds for all that is translated from now on, until a restart. `none` means that the base varies.
-  void assume_gs_base(CacheAddress base) {
-    writer_.emit.assume_gs_base(base);
-    writer_.cold.assume_gs_base(base);
+  /// For when the options have changed.
+  void follow_options();
+  /// Leaves room for stored code in each stream.
+  void skip(size_t bytes, size_t cold_bytes) {
+    writer_.emit.skip(bytes);
+    writer_.cold.skip(cold_bytes);
   }
 
   /// The working picture of the latest translation.

@@ -21,10 +21,11 @@ class Translating {
       .missed_landing = {CacheAddress{0x4000'0040}, CacheAddress{0x4000'0050}, CacheAddress{0x4000'0060}},
       .missed_data = CacheAddress{0x4000'0070},
       .missed_code = CacheAddress{0x4000'0080},
-      .landing_tables = CacheAddress{0x4100'0000}};
+      .landing_tables = CacheAddress{0x4100'0000},
+      .vector_state_masks = CacheAddress{0x4000'0100}};
 
   explicit Translating(std::vector<uint8_t> program, const protocol::Settings& settings = {})
-      : program_(std::move(program)), options_(settings, glue) {
+      : program_(std::move(program)), options_(Flavour(settings), glue) {
     translator_ = new (zeroed_.get()) Translator(options_, index_);
     translator_->restart({hot_.get(), hot_start}, {cold_.get(), cold_start});
   }

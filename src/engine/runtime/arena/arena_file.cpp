@@ -25,6 +25,12 @@ void* map_arena(uint64_t offset, size_t bytes, void* place) {
   return reinterpret_cast<void*>(address);
 }
 
+const void* view_arena(uint64_t offset, size_t bytes) {
+  const long address = with_arena_descriptor(
+      [&](int arena) { return kernel(SYS_mmap, nullptr, bytes, PROT_READ, MAP_SHARED, arena, offset); });
+  return failed(address) ? nullptr : reinterpret_cast<const void*>(address);
+}
+
 void read_arena(uint64_t offset, void* into, size_t bytes) {
   const long size = with_arena_descriptor([&](int arena) { return kernel(SYS_pread64, arena, into, bytes, offset); });
   if (size != static_cast<long>(bytes)) refuse_for_memory();

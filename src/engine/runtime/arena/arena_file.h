@@ -34,6 +34,8 @@ void open_arena();
 
 /// Maps part of the arena, at `place` unless that is null.
 void* map_arena(uint64_t offset, size_t bytes, void* place = nullptr);
+/// The same, where the program must not be able to write. Null if that fails.
+const void* view_arena(uint64_t offset, size_t bytes);
 void read_arena(uint64_t offset, void* into, size_t bytes);
 void write_arena(uint64_t offset, std::string_view bytes);
 void discard_arena(uint64_t offset, uint64_t bytes);

@@ -73,8 +73,8 @@ CodeIndex CacheLayout::empty_index() const {
   return {reinterpret_cast<uint32_t*>(memory_of(index_heads)), reinterpret_cast<EntryPoint*>(memory_of(index_pool))};
 }
 
-bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index) const {
-  constexpr int64_t margin = Translator::most_bytes_at_once;
+bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index, int64_t more_bytes) const {
+  const int64_t margin = more_bytes + int64_t{Translator::most_bytes_at_once};
   return translator.code_end() + margin <= cold_code && translator.cold_code_end() + margin <= index_heads &&
          index_pool + static_cast<int64_t>(index.used_bytes()) + margin <= near_slots;
 }
@@ -118,7 +118,8 @@ Glue furnish_cache(const CacheLayout& layout) {
           .missed_data = near(has_usual_caches ? whittle_missed_usual_data : whittle_missed_first_level),
           .missed_code = near(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level),
           .landing_tables = layout.landing_tables,
-          .vector_state_masks = write_vector_state_masks(layout)};
+          .vector_state_masks = write_vector_state_masks(layout),
+          .near_counters = layout.near_counters};
 }
 
 }  // namespace whittle::engine

@@ -9,6 +9,12 @@ namespace whittle::engine {
 
 inline uint8_t* memory_of(CacheAddress code) { return reinterpret_cast<uint8_t*>(value(code)); }
 
+/// Aims a branch in the cache. It must be one store, because another thread may be running the branch.
+inline void link(CacheAddress branch_end, CacheAddress target) {
+  const auto distance = static_cast<int32_t>(target - branch_end);
+  asm volatile("movl %1, (%0)" : : "r"(memory_of(branch_end) - sizeof distance), "r"(distance) : "memory");
+}
+
 /// The range's parts, in their order.
 struct CacheLayout {
   static constexpr uint64_t near_bank_bytes = 16U << 20;
@@ -20,8 +26,8 @@ struct CacheLayout {
     return value(address) >= value(near_routines) && value(address) < value(index_heads);
   }
   [[nodiscard]] CodeIndex empty_index() const;
-  /// Whether one more fragment is sure to fit.
-  [[nodiscard]] bool has_room(const Translator& translator, const CodeIndex& index) const;
+  /// Whether one more fragment is sure to fit, after `more_bytes` have been added to each part.
+  [[nodiscard]] bool has_room(const Translator& translator, const CodeIndex& index, int64_t more_bytes = 0) const;
 
   CacheAddress landing_tables{};
   CacheAddress near_routines{};

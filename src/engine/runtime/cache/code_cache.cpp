@@ -27,12 +27,6 @@ Destination explain_failure(const CodeView& code, Address address) {
   return {.status = Status::invalid_opcode};
 }
 
-/// It must be one store, because another thread may be running the branch.
-void link(CacheAddress branch_end, CacheAddress target) {
-  const auto distance = static_cast<int32_t>(target - branch_end);
-  asm volatile("movl %1, (%0)" : : "r"(memory_of(branch_end) - sizeof distance), "r"(distance) : "memory");
-}
-
 }  // namespace
 
 /// Zydis reads its stack protector's canary through FS, which the program may have left at zero.
@@ -53,7 +47,7 @@ CodeCache::CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places,
       places_(places),
       images_(images),
       memory_(memory),
-      options_(settings(), {}),
+      options_(Flavour(settings()), {}),
       fragments_allowed_(options_.uses(Optimisation::lasting_code) ? SIZE_MAX : 0) {}
 
 // ---- Clearing ----
@@ -69,13 +63,13 @@ void CodeCache::start_at(AddressRange place, bool has_near_counters) {
   const CacheLayout& layout = published_.layout = CacheLayout(place);
   options_.glue = furnish_cache(layout);
   options_.keeps_running_total |= is_running_total_wanted_;
+  options_.has_near_counters = has_near_counters;
   options_.ticks = published_.ticks = wants_ticks_;
   published_.index = layout.empty_index();
   published_.fragments.clear();
   ++published_.version;
   ++published_.generation;
   translator_.restart({memory_of(layout.hot_code), layout.hot_code}, {memory_of(layout.cold_code), layout.cold_code});
-  if (has_near_counters) translator_.assume_gs_base(layout.near_counters);
   counters_.clear();
   early_exit_counters_.clear();
   block_count_ = 0;
@@ -115,20 +109,20 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
     return {.status = Status::cannot_fetch, .fault_address = address};
   if (is_due_for_clearing()) return {.status = Status::needs_clearing};
   const Image& image = image_at(*mapping, address);
-  if (!image.hooks_known && options_.has_hooks()) return {.status = Status::needs_hooks};
+  if (!image.hooks_known && options_.has_hooks) return {.status = Status::needs_hooks};
+  if (first_instruction_ == Address::null) first_instruction_ = address;
+  if (awaits_store(*mapping) && !is_unnamed_start(image, address)) return {.status = Status::needs_store};
 
-  // A function that stops its thread gets no entry point that translated code can find, so that every arrival comes
-  // here.
   const Hook* hook = hook_at(image.hooks, address);
-  if (hook != nullptr && (hook->roles & protocol::FunctionStart::stops_thread) != 0) {
-    const EntryPoint* block = published_.open_block(address, Kind::watched_block);
+  if (hook != nullptr && hook->stops_thread()) {
+    const EntryPoint* block = published_.index.open_block(address, Kind::watched_block);
     Destination destination =
         block != nullptr ? Destination{.code = block->code} : translate(*mapping, address, Arrival::by_jump, hook);
     destination.stop = *hook;
     return destination;
   }
 
-  // Likewise, a watched return address gets no landing.
+  // A watched return address gets no landing, so that every arrival comes here.
   const bool may_be_return = arrival == Arrival::by_return || arrival == Arrival::by_indirect_jump;
   if (may_be_return && watched_returns_.contains(address)) arrival = Arrival::by_jump;
 
@@ -138,6 +132,7 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   if (destination.status != Status::ready) return destination;
   if (block != nullptr && published_.index.find(address, entry_kind(arrival)) == nullptr) {
     publish(translator_.add_prologue(*block, arrival), nullptr);
+    log_arrival(*mapping, address, arrival);
   }
   if (branch_end != CacheAddress::none && mapping->is_stable()) {
     link(branch_end, published_.index.find(address, entry_kind(arrival))->code);
@@ -147,9 +142,14 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
 
 /// Generated code turns out to be a function only when it is called, which may be after a jump has had it translated.
 const EntryPoint* CodeCache::reusable_block(const Mapping& mapping, Address address, Arrival arrival) const {
-  const EntryPoint* block = published_.open_block(address);
+  const EntryPoint* block = published_.index.open_block(address);
   if (block == nullptr || !options_.calls || mapping.image != nullptr || !is_call(arrival)) return block;
   return published_.fragments.fragment_at(block->code).function == address ? block : nullptr;
+}
+
+/// Under `--calls` a program's first instruction starts a function, symbol or none. Stored code would not know that.
+bool CodeCache::is_unnamed_start(const Image& image, Address address) const {
+  return options_.calls && address == first_instruction_ && hook_at(image.hooks, address) == nullptr;
 }
 
 Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arrival, const Hook* stop) {
@@ -163,16 +163,15 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   }
   request.code.hooks = image.hooks;
 
-  // What is called in generated code is a function, and so is a program's first instruction, symbol or none.
+  // What is called in generated code is a function.
   const Hook unnamed_function{address, protocol::FunctionStart::function, 0};
   const bool is_unnamed_generated = mapping.image == nullptr && hook_at(image.hooks, address) == nullptr;
-  const bool may_enter_jvm_method = options_.script_functions && image.hooks.empty() && arrival != Arrival::by_return;
+  const bool may_enter_jvm_method = settings().script_functions && image.hooks.empty() && arrival != Arrival::by_return;
   const bool is_generated_function =
       is_unnamed_generated && (is_call(arrival) || generated_functions_.contains(address) ||
                                (may_enter_jvm_method && looks_like_jvm_entry(address)));
-  if (first_instruction_ == Address::null) first_instruction_ = address;
-  const bool is_unnamed_start = address == first_instruction_ && hook_at(image.hooks, address) == nullptr;
-  if (options_.calls && (is_generated_function || is_unnamed_start)) request.code.hooks = {&unnamed_function, 1};
+  if ((options_.calls && is_generated_function) || is_unnamed_start(image, address))
+    request.code.hooks = {&unnamed_function, 1};
   request.places = this;
 
   const CacheAddress begin = translator_.code_end();
@@ -180,7 +179,8 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   if (translation == nullptr) return explain_failure(request.code, address);
   mapping.translated = true;
   if (options_.calls && is_generated_function) generated_functions_.insert(address);
-  record(*translation, request, image, begin);
+  record(*translation, request, mapping, begin);
+  log_arrival(mapping, address, arrival);
   publish(*translation, stop);
   return {.code = translation->start};
 }
@@ -205,21 +205,19 @@ CodeView CodeCache::snapshot(const Mapping& mapping, Address address) {
   return {.begin = begin, .end = std::max(end, address), .bytes = snapshot_.data(), .stable = false};
 }
 
-void CodeCache::record(const Translation& translation, const TranslationRequest& request, const Image& image,
+void CodeCache::record(const Translation& translation, const TranslationRequest& request, const Mapping& mapping,
                        CacheAddress begin) {
-  log_.append(protocol::FragmentRecord{.base = image.bias.in_file(translation.base),
-                                       .object = image.object,
-                                       .first_block = request.first_block,
-                                       .first_counter = request.first_counter,
-                                       .counters = static_cast<uint32_t>(translation.counters.size()),
-                                       .blocks = static_cast<uint16_t>(translation.blocks.size()),
-                                       .probes = static_cast<uint16_t>(translation.probes.size()),
-                                       .instructions = static_cast<uint32_t>(translation.lengths.size())},
-              translation.blocks, translation.counters, translation.probes, translation.lengths, translation.bytes);
+  const Image& image = image_at(mapping, request.address);
+  protocol::FragmentRecord record = translation.record(request);
+  record.base = image.bias.in_file(translation.base);
+  record.object = image.object;
+  record.shelf = mapping.shelf.value_or(protocol::no_number);
+  record.base_in_mapping = static_cast<uint32_t>(translation.base - mapping.begin);
+  log_.append(record, translation.blocks, translation.counters, translation.probes, translation.lengths,
+              translation.bytes);
   counters_.add(translation.counters);
   block_count_ += translation.blocks.size();
-  const bool announces_call =
-      (options_.calls || options_.watches_calls()) && hook_at(request.code.hooks, request.address) != nullptr;
+  const bool announces_call = options_.announces_calls() && hook_at(request.code.hooks, request.address) != nullptr;
   published_.fragments.add({.begin = begin,
                             .end = translator_.code_end(),
                             .first_block = request.first_block,
@@ -233,13 +231,9 @@ void CodeCache::record(const Translation& translation, const TranslationRequest&
 }
 
 void CodeCache::publish(const Translation& translation, const Hook* stop) {
-  for (EntryPoint entry : translation.entries) {
-    if (stop != nullptr && entry.address == stop->address) {
-      if (entry.kind != Kind::block) continue;
-      entry.kind = Kind::watched_block;
-    }
+  for (const EntryPoint& entry : translation.entries) {
     if (entry.may_take_returns() && watched_returns_.contains(entry.address)) continue;
-    published_.index.add(entry);
+    if (const std::optional<EntryPoint> published = as_published(entry, stop)) published_.index.add(*published);
   }
 }
 
@@ -267,7 +261,7 @@ void CodeCache::forget_dropped_code() {
 }
 
 void CodeCache::forget_fragment(CacheAddress code) {
-  const PlacedFragment& fragment = published_.fragments.fragment_at(code);
+  const PlacedFragment fragment = published_.fragments.fragment_at(code);
   generated_functions_.erase(fragment.function);
   withdraw(fragment.lowest, fragment.highest + 1, [&](const EntryPoint& entry) {
     // A prologue that was added later lies outside the fragment that it leads into, and nothing records which that is.
@@ -293,7 +287,8 @@ void CodeCache::forget_near_counters() {
   forget_dropped_code();
   generated_functions_ = std::move(unchanged);
   watch_generated_functions();
-  translator_.assume_gs_base(CacheAddress::none);
+  options_.has_near_counters = false;
+  translator_.follow_options();
 }
 
 /// Their translations have gone, but the cache must still hear when their memory does.
@@ -330,14 +325,17 @@ uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint
   const auto [known, is_new] = early_exit_counters_.try_emplace(code);
   if (!is_new) return known->second;
   const Work weight = mark.potential + (offset == mark.offset ? Work{} : work_between(mark.code, code));
-  const auto meaning = CounterMeaning::of(weight);
-  known->second = counters_.add({&meaning, 1});
-  log_.append(protocol::EarlyExitRecord{.counter = known->second,
-                                        .block = published_.fragments.fragment_at(code).first_block + mark.block,
-                                        .weight = weight,
-                                        .offset = offset,
-                                        .block_counted = mark.has(Mark::block_counted)});
-  return known->second;
+  return known->second = add_early_exit({.block = published_.fragments.fragment_at(code).first_block + mark.block,
+                                         .weight = weight,
+                                         .offset = offset,
+                                         .block_counted = mark.has(Mark::block_counted)});
+}
+
+uint32_t CodeCache::add_early_exit(protocol::EarlyExitRecord record) {
+  const auto meaning = CounterMeaning::of(record.weight);
+  record.counter = counters_.add({&meaning, 1});
+  log_.append(record);
+  return record.counter;
 }
 
 const Image& CodeCache::image_at(Address address) {

@@ -8,6 +8,7 @@
 
 #include "engine/runtime/arena/counter_table.h"
 #include "engine/runtime/arena/place_table.h"
+#include "engine/runtime/arena/queries.h"
 #include "engine/runtime/cache/cache_memory.h"
 #include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/cache/named_code.h"
@@ -24,18 +25,13 @@ struct PublishedCode {
   std::atomic<uint32_t> generation = 0;  ///< Changes whenever the cache is cleared.
 
   bool ticks = false;  ///< The code counts ticks, so its threads can be made to give up their turns.
-
-  /// The translation of `address` that anyone may jump to, or null.
-  [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
-    const EntryPoint* block = index.find(address, kind);
-    return block != nullptr && block->open ? block : nullptr;
-  }
 };
 
 struct Destination {
   enum class Status : uint8_t {
     ready,
     needs_hooks,     ///< The launcher has yet to be asked where the functions of this code's file are.
+    needs_store,     ///< It has yet to be asked for a translation of this mapping.
     needs_clearing,  ///< The cache is full, or mostly dead.
     cannot_fetch,    ///< The program may not execute the byte at `fault_address`.
     invalid_opcode,
@@ -65,6 +61,19 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   /// Finds or makes the translation of `address`. The next such arrival, or the branch that ends at `branch_end`, will
   /// get there without the runtime.
   Destination reach(Address address, Arrival arrival, CacheAddress branch_end);
+
+  /// What to ask the store about the code at `address`, if anything.
+  std::optional<StoreQuery> store_query(Address address);
+  /// Ignores the answer if the mapping or the cache has changed since the query was made.
+  void take_stored_code(const StoreQuery& query, protocol::StoreAnswer answer);
+  /// For a thread that has taken an unforeseen edge. It must step `counter` and go on to `target`. Once the branch that
+  /// ends at `branch_end` is linked, translated code does both.
+  struct Detour {
+    uint32_t counter;
+    Address target;
+    CacheAddress branch_end;
+  };
+  Detour detour_for(CacheAddress end_of_unforeseen_branch);
 
   /// Drops the translations of whatever changes to the program's memory have made wrong.
   void forget_dropped_code();
@@ -100,11 +109,18 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   const Image& image_at(Address address);
   const Image& image_at(const Mapping& mapping, Address address);
   [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool awaits_store(const Mapping& mapping) const;
+  [[nodiscard]] bool has_room_for(const PieceHeader& piece, const Mapping& mapping) const;
+  void place_piece(const PieceHeader& piece, protocol::PieceExtent extent, Mapping& mapping);
+  void publish(const PlacedPiece& piece);
+  void log_arrival(const Mapping& mapping, Address address, Arrival arrival);
+  [[nodiscard]] bool is_unnamed_start(const Image& image, Address address) const;
+  uint32_t add_early_exit(protocol::EarlyExitRecord record);
   [[nodiscard]] bool is_due_for_clearing() const;
   [[nodiscard]] const EntryPoint* reusable_block(const Mapping& mapping, Address address, Arrival arrival) const;
   Destination translate(Mapping& mapping, Address address, Arrival arrival, const Hook* stop);
   CodeView snapshot(const Mapping& mapping, Address address);
-  void record(const Translation& translation, const TranslationRequest& request, const Image& image,
+  void record(const Translation& translation, const TranslationRequest& request, const Mapping& mapping,
               CacheAddress begin);
   void publish(const Translation& translation, const Hook* stop);
   template <typename Predicate>
@@ -134,6 +150,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   std::set<Address> watched_returns_;
   /// Under `--calls`, where calls have gone in generated code that has not changed since. It outlasts the translations.
   std::set<Address> generated_functions_;
+  /// By the place of the exit. That of an unforeseen edge is the last byte of its branch.
   std::map<CacheAddress, uint32_t> early_exit_counters_;
   std::array<uint8_t, snapshot_bytes_before + snapshot_bytes_after + x86::longest_instruction> snapshot_;
 };

@@ -12,11 +12,14 @@ void FragmentMap::add(const PlacedFragment& fragment, std::span<const Mark> mark
 }
 
 size_t FragmentMap::mark_dead(CacheAddress code) {
-  PlacedFragment& fragment = fragments_.all()[&fragment_at(code) - fragments_.all().data()];
+  if (PlacedPiece* piece = piece_at(code)) return std::exchange(piece->is_dead, true) ? 0 : piece->size();
+  PlacedFragment& fragment = own_fragment_at(code);
   return std::exchange(fragment.is_dead, true) ? 0 : fragment.end - fragment.begin;
 }
 
 void FragmentMap::clear() {
+  for (const PlacedPiece& piece : pieces_.all()) kernel(SYS_munmap, piece.header, piece.header->runtime_bytes());
+  pieces_.clear();
   fragments_.clear();
   marks_.clear();
 }
@@ -24,16 +27,30 @@ void FragmentMap::clear() {
 // A fragment has fewer marks than bytes.
 bool FragmentMap::has_room() const { return fragments_.room() > 0 && marks_.room() > Translator::most_bytes_at_once; }
 
-const PlacedFragment& FragmentMap::fragment_at(CacheAddress code) const {
+PlacedPiece* FragmentMap::piece_at(CacheAddress code) const {
+  const std::span<PlacedPiece> pieces = pieces_.all();
+  const auto after = std::ranges::upper_bound(pieces, code, {}, &PlacedPiece::begin);
+  if (after == pieces.begin()) return nullptr;
+  PlacedPiece& piece = *std::prev(after);
+  return code - piece.begin < piece.size() ? &piece : nullptr;
+}
+
+PlacedFragment& FragmentMap::own_fragment_at(CacheAddress code) const {
   return *std::prev(std::ranges::upper_bound(fragments_.all(), code, {}, &PlacedFragment::begin));
 }
 
-const Mark* FragmentMap::mark_at(CacheAddress code) const {
-  const std::span<const Mark> marks = marks_.all();
-  const auto after = std::ranges::upper_bound(marks, code, {}, &Mark::code);
-  if (after == marks.begin()) return nullptr;
-  const Mark& mark = *std::prev(after);
-  return mark.covers(code) ? &mark : nullptr;
+PlacedFragment FragmentMap::fragment_at(CacheAddress code) const {
+  const PlacedPiece* piece = piece_at(code);
+  return piece != nullptr ? piece->fragment_at(code) : own_fragment_at(code);
+}
+
+std::optional<Mark> FragmentMap::mark_at(CacheAddress code) const {
+  const PlacedPiece* piece = piece_at(code);
+  return piece != nullptr ? piece->mark_at(code) : find_mark(marks_.all(), code);
+}
+
+UnforeseenEdge FragmentMap::unforeseen_edge(CacheAddress branch_end) const {
+  return piece_at(branch_end + -1)->edge_ending_at(branch_end);
 }
 
 }  // namespace whittle::engine

@@ -6,41 +6,32 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/runtime/cache/placed_piece.h"
 #include "engine/runtime/system/kernel.h"
-#include "engine/translate/translation.h"
 
 namespace whittle::engine {
 
-struct PlacedFragment {
-  CacheAddress begin;
-  CacheAddress end;
-  uint32_t first_block;
-  uint32_t first_counter;
-  bool stable;
-  bool is_dead = false;
-  Address function;  ///< Where it starts, if it tells the call tree or the heap of a call there; else null.
-  Address base;
-  Address lowest;
-  Address highest;
-};
-
 class FragmentMap {
  public:
-  /// Fragments must come in the order of their places in the cache.
+  /// Fragments and pieces must come in the order of their places in the cache.
   void add(const PlacedFragment& fragment, std::span<const Mark> marks);
+  /// Takes over the piece's mapping.
+  void add(const PlacedPiece& piece) { pieces_.append({&piece, 1}); }
 
-  /// Notes that the fragment which has `code` has been dropped. Returns its size, or 0 if that was known.
+  /// Notes that the fragment or piece which has `code` has been dropped. Returns its size, or 0 if that was known.
   size_t mark_dead(CacheAddress code);
   void clear();
 
   [[nodiscard]] size_t size() const { return fragments_.all().size(); }
   /// Whether one more fragment is sure to fit.
   [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool has_room_for_piece() const { return pieces_.room() > 0; }
 
   /// `code` must be in a fragment.
-  [[nodiscard]] const PlacedFragment& fragment_at(CacheAddress code) const;
-  /// Null inside code that the translator added.
-  [[nodiscard]] const Mark* mark_at(CacheAddress code) const;
+  [[nodiscard]] PlacedFragment fragment_at(CacheAddress code) const;
+  /// Nothing inside code that the translator added.
+  [[nodiscard]] std::optional<Mark> mark_at(CacheAddress code) const;
+  [[nodiscard]] UnforeseenEdge unforeseen_edge(CacheAddress branch_end) const;
 
  private:
   /// An array that one thread appends to while others read it.
@@ -61,6 +52,10 @@ class FragmentMap {
     std::atomic<size_t> size_ = 0;
   };
 
+  [[nodiscard]] PlacedPiece* piece_at(CacheAddress code) const;
+  [[nodiscard]] PlacedFragment& own_fragment_at(CacheAddress code) const;
+
+  Journal<PlacedPiece, 1U << 12> pieces_;  ///< Each takes one of the kernel's mappings.
   Journal<PlacedFragment, 1U << 22> fragments_;
   Journal<Mark, 1U << 24> marks_;
 };

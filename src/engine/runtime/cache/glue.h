@@ -41,6 +41,9 @@ inline CacheExit current_exit() {
     case EXIT_INTERRUPTED:
       return {.kind = CacheExit::Kind::interrupted};
     default:
+      if ((exit & UnforeseenEdge::exit_flag) != 0) {
+        return {.kind = CacheExit::Kind::unforeseen, .origin = CacheAddress{exit - UnforeseenEdge::exit_flag}};
+      }
       return *reinterpret_cast<const CacheExit*>(uint64_t{exit});
   }
 }

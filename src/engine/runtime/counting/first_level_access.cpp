@@ -13,8 +13,10 @@ using models::CellTable;
 
 static_assert(offsetof(CacheTables, clock) == TABLES_CLOCK && offsetof(CacheTables, data_ways) == TABLES_DATA_WAYS &&
               offsetof(CacheTables, code_ways) == TABLES_CODE_WAYS);
-static_assert(CellTable::least_cells == TABLES_CELLS && CellTable::for_data({}).offset == TABLES_DATA_CELLS &&
-              CellTable::for_code({}).offset == TABLES_CODE_CELLS);
+static_assert(CellTable::least_cells == TABLES_CELLS &&
+              CellTable::for_data(protocol::usual_first_level).offset == TABLES_DATA_CELLS &&
+              CellTable::for_code(protocol::usual_first_level, protocol::usual_first_level).offset ==
+                  TABLES_CODE_CELLS);
 static_assert(protocol::usual_first_level == protocol::CacheGeometry{64 * 8 * 64, 8, 64});
 static_assert(sizeof(trace::Entry) == TRACE_ENTRY_BYTES && trace::look_ahead_bytes == TRACE_LOOK_AHEAD);
 

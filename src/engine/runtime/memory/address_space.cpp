@@ -103,7 +103,8 @@ void AddressSpace::set_cache_place(AddressRange place) {
 
 void AddressSpace::drop_code(Mapping& mapping) {
   if (mapping.translated) dropped_.push_back(mapping);
-  mapping.translated = false;
+  mapping.is_storable &= !std::exchange(mapping.translated, false);
+  mapping.shelf.reset();
 }
 
 /// Returns the first mapping at or after `address`.
@@ -175,6 +176,7 @@ void AddressSpace::protect(Address begin, Address end, int protection) {
     if (mapping.is_stable() || changed.is_stable() || !changed.is_executable()) drop_code(mapping);
     replace_use(mapping.use(), changed.use());
     mapping.protection = protection;
+    mapping.is_storable &= (protection & PROT_WRITE) == 0;
   }
   merge_around(begin, end);
 }
@@ -194,7 +196,11 @@ void AddressSpace::distrust_code() {
 }
 
 void AddressSpace::drop_all_code() {
-  for (auto& [begin, mapping] : mappings_) drop_code(mapping);
+  for (auto& [begin, mapping] : mappings_) {
+    const bool is_storable = mapping.is_storable;
+    drop_code(mapping);
+    mapping.is_storable = is_storable;
+  }
 }
 
 // ---- Code that was there before ----

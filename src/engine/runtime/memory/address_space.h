@@ -37,6 +37,11 @@ struct Mapping {
   bool translated = false;  ///< The code cache may have translations of it.
   bool distrusted = false;  ///< The program has a way to write to it, whatever its protection.
 
+  /// Its bytes are those of its file, for it has never been writable. Nor has a change to it cost its translations:
+  /// stored code is taken whole, which a program that keeps making such changes would pay for each time.
+  bool is_storable = false;
+  std::optional<uint32_t> shelf;  ///< Once the store has been asked for its code.
+
   /// Where tasks take turns, these name each byte of shared memory in the same way in every process.
   uint64_t shared_memory = 0;
   Address shared_origin{};  ///< Where its first byte would lie.

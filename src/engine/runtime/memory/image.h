@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ctime>
 #include <string>
 #include <vector>
 
@@ -14,8 +13,7 @@ struct Image {
   LoadBias bias;
   Address file_start{};  ///< Where the file's first byte would lie, if all of it were mapped like the code.
   std::string path;
-  uint64_t inode = 0;  ///< 0 where there is no file.
-  timespec modified{};
+  protocol::FileVersion file;  ///< Zeros where there is no file.
   bool is_loader = false;
   bool hooks_known = false;
   std::vector<Hook> hooks;

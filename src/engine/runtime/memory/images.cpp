@@ -68,8 +68,7 @@ Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor,
     const FileAddress in_file = FileAddress{segment.p_vaddr} + (offset - segment.p_offset);
     Shared<Image> image = add(path, kind, LoadBias::between(in_file, address));
     image->file_start = address - offset;
-    image->inode = status.st_ino;
-    image->modified = status.st_mtim;
+    image->file = protocol::FileVersion::of(status);
     return image;
   }
   return nullptr;
@@ -97,7 +96,7 @@ bool still_holds_its_code(const Mapping& former) {
   const Image& image = *former.image;
   const long file = kernel(SYS_open, image.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   struct stat status{};
-  if (failed(kernel(SYS_fstat, file, &status)) || status.st_ino != image.inode) {
+  if (failed(kernel(SYS_fstat, file, &status)) || status.st_ino != image.file.inode) {
     kernel(SYS_close, file);
     report_if_region_is_lost(former);
     return false;
@@ -119,8 +118,8 @@ void report_if_rewritten(const Mapping& mapping) {
   if (!mapping.translated || !mapping.is_stable() || mapping.backing != Mapping::Backing::private_file) return;
   const Image& image = *mapping.image;
   struct stat now{};
-  if (failed(kernel(SYS_stat, image.path.c_str(), &now)) || now.st_ino != image.inode) return;
-  if (now.st_mtim.tv_sec != image.modified.tv_sec || now.st_mtim.tv_nsec != image.modified.tv_nsec) {
+  if (failed(kernel(SYS_stat, image.path.c_str(), &now)) || now.st_ino != image.file.inode) return;
+  if (protocol::FileVersion::of(now).modified_nanoseconds != image.file.modified_nanoseconds) {
     post_notice(header().rewritten, {image.path});
   }
 }

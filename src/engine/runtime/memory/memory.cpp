@@ -192,6 +192,7 @@ long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int de
   Mapping mapping{begin, begin + size, protection,
                   may_be_image ? images_.add_mapped(begin, size, descriptor, offset, kind) : nullptr,
                   backing_of(flags)};
+  mapping.is_storable = mapping.is_stable();
   if (mapping.backing == Mapping::Backing::shared && settings().takes_turns()) {
     mapping.shared_memory = number_of_shared_memory(flags, descriptor);
     mapping.shared_origin = begin - offset;
@@ -258,7 +259,8 @@ void Memory::move_in_picture(Address from, uint64_t old_size, Address to, uint64
   for (Mapping& part : parts) {
     part.begin += to - from;
     part.end += to - from;
-    part.translated = false;
+    part.translated = part.is_storable = false;
+    part.shelf.reset();
     if (part.shared_memory != 0) part.shared_origin += to - from;
     if (part.image != nullptr && to != from) part.image = Shared(part.image->moved(from, to));
     if (part.backing == Mapping::Backing::stack) part.backing = Mapping::Backing::anonymous;

@@ -15,6 +15,12 @@ uint64_t with_flags_from_rax(uint64_t flags, uint64_t rax) {
   return (flags & ~(in_ah | overflow)) | (rax >> 8 & in_ah) | ((rax & 1) != 0 ? overflow : 0);
 }
 
+Mark mark_of_exit(CacheAddress code) {
+  const std::optional<Mark> mark = published_code().fragments.mark_at(code);
+  if (!mark) invariant_broken("a block was left where it has no mark");
+  return *mark;
+}
+
 /// Gives back whatever the added code had borrowed at that point.
 void restore_registers(Thread& thread, const Mark& mark) {
   Registers& registers = thread.registers;
@@ -39,21 +45,20 @@ bool is_at_start_of_open_call(Thread& thread) {
 }  // namespace
 
 void leave_block_early(Thread& thread, CacheAddress code) {
-  const Mark* mark = published_code().fragments.mark_at(code);
-  if (mark == nullptr) invariant_broken("a block was left where it has no mark");
-  const PlacedFragment& fragment = published_code().fragments.fragment_at(code);
-  restore_registers(thread, *mark);
-  if (mark->has(Mark::repeating)) {
+  const Mark mark = mark_of_exit(code);
+  const PlacedFragment fragment = published_code().fragments.fragment_at(code);
+  restore_registers(thread, mark);
+  if (mark.has(Mark::repeating)) {
     const uint64_t count = thread.registers[Reg::rcx];
-    const uint64_t left = mark->has(Mark::short_count) ? static_cast<uint32_t>(count) : count;
-    thread.meter.give_back_iterations(fragment.first_counter + mark->detail, left, thread.registers);
+    const uint64_t left = mark.has(Mark::short_count) ? static_cast<uint32_t>(count) : count;
+    thread.meter.give_back_iterations(fragment.first_counter + mark.detail, left, thread.registers);
   }
 
-  const auto offset = static_cast<uint16_t>(mark->offset + (mark->has(Mark::copied) ? code - mark->code : 0));
-  const uint32_t counter = LockedSpace()->cache.early_exit_counter(code, *mark, offset);
+  const auto offset = static_cast<uint16_t>(mark.offset + (mark.has(Mark::copied) ? code - mark.code : 0));
+  const uint32_t counter = LockedSpace()->cache.early_exit_counter(code, mark, offset);
   thread.meter.count(counter, 1);
   thread.position.pc = fragment.base + offset;
-  const bool may_come_back = mark->has(Mark::copied) && mark->has(Mark::stoppable) && fragment.stable;
+  const bool may_come_back = mark.has(Mark::copied) && mark.has(Mark::stoppable) && fragment.stable;
   thread.position.reentry = may_come_back ? Reentry{code, counter, published_code().version} : Reentry{};
   thread.position.reentry.is_at_function_start =
       thread.position.pc == fragment.function || is_at_start_of_open_call(thread);
@@ -61,7 +66,7 @@ void leave_block_early(Thread& thread, CacheAddress code) {
 
 void leave_block_at_tick(Thread& thread, const CacheExit& exit) {
   leave_block_early(thread, exit.origin);
-  const Mark& mark = *published_code().fragments.mark_at(exit.origin);
+  const Mark mark = mark_of_exit(exit.origin);
   const uint32_t counter = LockedSpace()->cache.early_exit_counter(exit.origin, mark, mark.offset);
   thread.position = {.pc = exit.target,
                      .reentry = {exit.origin, counter, published_code().version,

@@ -39,8 +39,8 @@ class Interrupted {
   void go_to(void (*routine)()) { reg(REG_RIP) = static_cast<greg_t>(label(routine)); }
   bool is_in_cache() { return published_code().layout.has_code_at(rip()); }
   bool is_on_programs_side() { return is_in_cache() || is_between(whittle_stepped_begin, whittle_stepped_end); }
-  const Mark* mark() {
-    return is_in_cache() ? published_code().fragments.mark_at(static_cast<CacheAddress>(rip())) : nullptr;
+  std::optional<Mark> mark() {
+    return is_in_cache() ? published_code().fragments.mark_at(static_cast<CacheAddress>(rip())) : std::nullopt;
   }
   [[nodiscard]] bool is_single_step() const { return info_.si_signo == SIGTRAP && info_.si_code == TRAP_TRACE; }
 
@@ -60,8 +60,8 @@ class Interrupted {
 
   void steer() {
     if (is_on_programs_side()) {
-      const Mark* here = mark();
-      if (here != nullptr && here->has(Mark::stoppable)) return enter_runtime();
+      const std::optional<Mark> here = mark();
+      if (here && here->has(Mark::stoppable)) return enter_runtime();
       constexpr uint8_t pushf = 0x9c;
       stepping_.is_on = true;
       stepping_.over_pushf = *pointer_to<uint8_t>(rip()) == pushf;
@@ -114,9 +114,9 @@ class Interrupted {
     const std::span registers_but_rsp(context_.uc_mcontext.gregs, REG_RSP);
     if (is_on_programs_side() && thread_.meter.empty_trace_if_full(address, registers_but_rsp)) return;
     if (is_single_step()) refuse_single_stepping(thread_);
-    const Mark* here = mark();
+    const std::optional<Mark> here = mark();
     if (is_misaligned_added_code(here)) return step_without_alignment_check();
-    if (here == nullptr) {
+    if (!here) {
       invariant_broken(text("signal ", info_.si_signo, " at 0x", Hex{value(rip())}, " for 0x", Hex{value(address)}));
     }
     if (here->has(Mark::checking)) return fail_comparison(*here);
@@ -130,9 +130,9 @@ class Interrupted {
   }
 
   /// Added code does not keep to the alignment that a program may ask to have checked, as Java does for a moment.
-  bool is_misaligned_added_code(const Mark* here) {
+  bool is_misaligned_added_code(const std::optional<Mark>& here) {
     if (info_.si_signo != SIGBUS || info_.si_code != BUS_ADRALN) return false;
-    if (here == nullptr || here->has(Mark::checking)) return true;
+    if (!here || here->has(Mark::checking)) return true;
     const bool is_just_past_programs_code = here->size != 0 && value(here->code) + here->size == value(rip());
     return is_just_past_programs_code;
   }

@@ -13,7 +13,7 @@ class BranchTrace : public TraceWriter {
   void before(const Block& block, size_t index);
 
  private:
-  void put_outcome(const Instruction& instruction, x86::Condition condition, uint32_t tag);
+  void put_outcome(const Instruction& instruction, x86::Condition condition, uint32_t tag, x86::Field tag_holds);
 };
 
 }  // namespace whittle::engine

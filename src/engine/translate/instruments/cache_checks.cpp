@@ -61,6 +61,7 @@ void CacheChecks::call_for_miss(uint32_t tag) {
   x86::Assembler& cold = writer_.cold;
   cold.xchg(reserved::tables, Reg::rsp);
   cold.push(static_cast<int32_t>(tag));
+  cold.note(x86::Field::counter_in_tag);
   cold.call(is_fetch(tag) ? fragment_.options.glue.missed_code : fragment_.options.glue.missed_data);
   cold.xchg(reserved::tables, Reg::rsp);
 }

@@ -5,13 +5,13 @@ namespace whittle::engine {
 using trace::Kind;
 using x86::Flow;
 
-void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted) {
+void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted, x86::Field tag_holds) {
   const auto put_total = [&](x86::Mem total, int32_t ahead) {
     emit.mov(scratch_, total);
     if (ahead != 0) emit.lea(scratch_, {scratch_, ahead});
     put(scratch_, 0);
   };
-  put(x86::Reg::rsp, tag);
+  put(x86::Reg::rsp, tag, tag_holds);
   put_total(slot::running_total, not_yet_counted.instructions);
   if (!fragment_.options.cache_sim) return;
   put_total(slot::running_reads, not_yet_counted.reads);
@@ -24,7 +24,8 @@ void CallTrace::at_function_start(const Hook& hook) {
   const Kind usual = is_plt_stub ? Kind::stub_entered : Kind::function_entered;
   open(0);
   const x86::Mem second_tag = word(sizeof(trace::Entry) + offsetof(trace::Entry, tag));
-  put_stack_event(trace::tag(changes_stack(hook.go_role) ? Kind::changer_entered : usual, function), {});
+  put_stack_event(trace::tag(changes_stack(hook.go_role) ? Kind::changer_entered : usual, function), {},
+                  x86::Field::place_in_tag);
   emit.mov32(scratch_, slot::call_site);
   emit.mov32(second_tag, scratch_);
   close();
@@ -42,6 +43,7 @@ void CallTrace::before(const Block& block, size_t index) {
   const bool goes_back = block.flow == Flow::ret || block.flow == Flow::service;
   if (!goes_back && (may_enter_function(block.taken) || may_enter_function(block.fall))) {
     emit.mov32(slot::call_site, fragment_.request.places->number_of(fragment_.address(instruction)));
+    emit.note(x86::Field::place);
   }
   const bool returns = instruction.flow == Flow::ret;
   if (!returns && instruction.flow != Flow::indirect_jump) return;

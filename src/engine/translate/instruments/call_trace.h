@@ -16,7 +16,7 @@ class CallTrace : public TraceWriter {
 
  private:
   [[nodiscard]] bool may_enter_function(const Edge& edge) const;
-  void put_stack_event(uint32_t tag, Work not_yet_counted);
+  void put_stack_event(uint32_t tag, Work not_yet_counted, x86::Field tag_holds = x86::Field::constant);
 };
 
 }  // namespace whittle::engine

@@ -25,7 +25,8 @@ void LaneTrace::before(const Block& block, size_t index) {
     if (lanes.index_size != 0) emit.store_ymm(cursor_, indices, lanes.index_number);
     emit.store_ymm(cursor_, mask, lanes.mask_number);
   }
-  put(scratch_, trace::tag(trace::Kind::lanes, add_access_counters(instruction, shape.accesses[0])));
+  put(scratch_, trace::tag(trace::Kind::lanes, add_access_counters(instruction, shape.accesses[0])),
+      x86::Field::counter_in_tag);
   const trace::LanesWord description{shape.accesses[0].size, lanes.count, lanes.index_size, shape.memory.scale};
   emit.mov32(word(), std::bit_cast<uint32_t>(description));
   finish_entry(has_mask_register ? 1 : 0);

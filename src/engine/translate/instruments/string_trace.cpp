@@ -24,7 +24,8 @@ void StringTrace::before(const Block& block, size_t index) {
     }
   });
   open_before(instruction);
-  put(Reg::rsi, trace::tag(trace::Kind::string_start, first_counter));
+  put(Reg::rsi, trace::tag(trace::Kind::string_start, first_counter),
+      fragment_.options.cache_sim ? x86::Field::counter_in_tag : x86::Field::constant);
   put(Reg::rdi, std::bit_cast<uint32_t>(tag));
   close();
 }

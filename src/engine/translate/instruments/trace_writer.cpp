@@ -38,14 +38,15 @@ Mem TraceWriter::word(int32_t offset) const {
   return {cursor_, static_cast<int32_t>(entries_ * sizeof(trace::Entry)) + offset};
 }
 
-void TraceWriter::finish_entry(uint32_t tag) {
+void TraceWriter::finish_entry(uint32_t tag, x86::Field tag_holds) {
   emit.mov32(word(offsetof(trace::Entry, tag)), tag);
+  emit.note(tag_holds);
   ++entries_;
 }
 
-void TraceWriter::put(Reg word_register, uint32_t tag) {
+void TraceWriter::put(Reg word_register, uint32_t tag, x86::Field tag_holds) {
   emit.mov(word(), word_register);
-  finish_entry(tag);
+  finish_entry(tag, tag_holds);
 }
 
 uint32_t TraceWriter::add_access_counters(const Instruction& instruction, const x86::Access& access) {

@@ -21,8 +21,8 @@ class TraceWriter : public Instrument {
 
   /// The word of the entry that is being written.
   [[nodiscard]] x86::Mem word(int32_t offset = 0) const;
-  void finish_entry(uint32_t tag);
-  void put(x86::Reg word_register, uint32_t tag);
+  void finish_entry(uint32_t tag, x86::Field tag_holds = x86::Field::constant);
+  void put(x86::Reg word_register, uint32_t tag, x86::Field tag_holds = x86::Field::constant);
   void skip_entries(unsigned count) { entries_ += count; }
 
   /// Returns the first of `trace::counters_per_access` counters.

@@ -1,0 +1,72 @@
+#pragma once
+
+// Gives the runtimes translations that were made for other processes, or in earlier runs. docs/internals/store.md has
+// the design.
+
+#include <map>
+
+#include "engine/launcher/function_answers.h"
+#include "engine/launcher/store_folder.h"
+
+namespace whittle::launcher {
+
+class CodeStore {
+ public:
+  /// `settings` are the launcher's own, and not the arena's copy.
+  CodeStore(const SharedArena& arena, const protocol::Settings& settings, Shelves& shelves,
+            const FunctionAnswers& functions)
+      : arena_(arena), settings_(settings), shelves_(shelves), functions_(functions) {}
+
+  struct Question {
+    std::string path;
+    protocol::WantedCode code;
+    Address address;
+    LoadBias bias;
+  };
+  protocol::StoreAnswer answer(const Question& question);
+
+  /// Has the runtimes ask again for those pieces that may be worth making anew.
+  void withdraw_outgrown_pieces();
+  /// Throws MalformedBytes if the program has written over what the runtimes were told.
+  void check_listing() const;
+  /// Leaves this run's pieces and lessons for later runs.
+  void save();
+
+ private:
+  struct Shelf {
+    ShelfKey key;
+    const Piece* piece = nullptr;
+    bool has_new_piece = false;
+    bool has_new_shortfall = false;
+    std::vector<uint32_t> lines;  ///< Of the listing.
+  };
+  struct Line {
+    protocol::WantedCode code;
+    uint32_t shelf;
+    protocol::PieceExtent piece;
+  };
+  class Source;
+
+  uint32_t shelf_for(ShelfKey key);
+  [[nodiscard]] bool is_outgrown(uint32_t shelf) const;
+  bool has_news(uint32_t shelf);
+  void remake_piece(uint32_t shelf, const Source& source);
+  [[nodiscard]] uint64_t room() const;
+  const Piece& keep(Piece piece);
+  void list(const protocol::WantedCode& code, uint32_t shelf);
+  void show_in_listing(const Shelf& shelf, protocol::PieceExtent piece);
+
+  const SharedArena& arena_;
+  const protocol::Settings& settings_;
+  Shelves& shelves_;
+  const FunctionAnswers& functions_;
+  StoreFolder folder_;
+  std::vector<Shelf> by_number_;
+  std::map<ShelfKey, uint32_t> numbers_;
+  std::vector<Line> lines_;
+  /// Of files that can no longer change unnoticed: by version, offset and size.
+  std::map<std::tuple<protocol::FileVersion, uint64_t, uint32_t>, std::array<uint64_t, 2>> digests_;
+  uint64_t next_offset_ = protocol::pieces_offset;
+};
+
+}  // namespace whittle::launcher

@@ -1,0 +1,391 @@
+#include "engine/store/piece_builder.h"
+
+#include <algorithm>
+#include <memory>
+#include <ranges>
+
+#include "base/zeroed_memory.h"
+#include "engine/models/trace.h"
+#include "engine/translate/translator.h"
+
+namespace whittle::engine {
+namespace {
+
+using x86::Field;
+
+template <typename Range>
+std::string_view bytes_of(const Range& range) {
+  const std::span bytes = std::as_bytes(std::span(range));
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+constexpr uint32_t padded(size_t bytes) { return static_cast<uint32_t>((bytes + 7) & ~size_t{7}); }
+
+/// A bit for each byte of the mapping.
+class ByteSet {
+ public:
+  explicit ByteSet(size_t bytes) : size_(bytes), bits_((bytes / 8) + 1) {}
+
+  void add(uint64_t begin, uint64_t end) {
+    uint8_t* const bits = bits_.as<uint8_t>();
+    for (uint64_t offset = begin; offset < std::min(end, size_); ++offset) bits[offset / 8] |= 1U << (offset % 8);
+  }
+  [[nodiscard]] bool contains(uint64_t offset) const { return (bits()[offset / 8] >> (offset % 8) & 1) != 0; }
+  [[nodiscard]] const uint8_t* bits() const { return bits_.as<uint8_t>(); }
+
+ private:
+  uint64_t size_;
+  ZeroedMemory bits_;
+};
+
+/// The hot code or the cold, while it is written.
+struct Stream {
+  explicit Stream(CacheAddress start) : start(start) {}
+
+  x86::Assembler assembler() {
+    x86::Assembler result(memory.as<uint8_t>(), start);
+    result.list_moving_fields(fields);
+    return result;
+  }
+  [[nodiscard]] bool has(CacheAddress address) const { return value(address) - value(start) < Relocation::reach; }
+  [[nodiscard]] uint8_t* at(CacheAddress address) const { return memory.as<uint8_t>() + (address - start); }
+  [[nodiscard]] std::string_view up_to(CacheAddress end) const {
+    return {memory.as<char>(), static_cast<size_t>(end - start)};
+  }
+
+  const CacheAddress start;
+  ZeroedMemory memory{Relocation::reach};
+  std::vector<x86::MovingField> fields;
+  std::vector<Relocation> relocations;
+};
+
+class PieceBuilder final : PlaceNumbers {
+ public:
+  explicit PieceBuilder(const PieceOrder& order);
+  ~PieceBuilder() { std::destroy_at(&translator_); }
+  PieceBuilder(const PieceBuilder&) = delete;
+  PieceBuilder& operator=(const PieceBuilder&) = delete;
+
+  void translate_all();
+  void remove_addresses();
+  void write_to(const TextSink& sink);
+
+ private:
+  /// Each stub that a loose branch may need is shorter.
+  static constexpr size_t stub_bytes = 48;
+  static constexpr size_t most_entry_points = 1U << 22;
+
+  [[nodiscard]] uint32_t offset_of(Address address) const { return static_cast<uint32_t>(address - code_.begin); }
+  uint32_t number_of(Address address) override;
+
+  void enter(Lessons::Entrance entrance);
+  [[nodiscard]] bool has_room() const;
+  const EntryPoint* reach(Address address, Arrival arrival);
+  bool translate(Address address, Arrival arrival, const Hook* stop);
+  void publish(const Translation& translation, const Hook* stop);
+  void note_references();
+  void describe(const Translation& translation, const TranslationRequest& request, CacheAddress begin);
+
+  [[nodiscard]] Anchor anchor_of(CacheAddress address) const;
+  [[nodiscard]] uint32_t kind_of(const Stream& stream, x86::MovingField field) const;
+  void remove_addresses(Stream& stream);
+
+  const Lessons& lessons_;
+  const Placement placement_;
+  const TranslatorOptions options_;
+  ByteSet foreseen_;
+  ByteSet translated_;
+  const CodeView code_;
+
+  Stream hot_{placement_.hot_code};
+  Stream cold_{placement_.cold_code};
+  ZeroedMemory chains_{INDEX_CHAINS * sizeof(uint32_t)};
+  ZeroedMemory pool_{most_entry_points * sizeof(EntryPoint)};
+  CodeIndex index_{chains_.as<uint32_t>(), pool_.as<EntryPoint>()};
+  ZeroedMemory translator_memory_{sizeof(Translator)};
+  Translator& translator_ = *new (translator_memory_.as<std::byte>()) Translator(options_, index_);
+  std::vector<LooseBranch> loose_;
+
+  PieceHeader header_{};
+  std::vector<uint32_t> places_;
+  std::vector<PlaceField> place_fields_;
+  std::vector<Mark> marks_;
+  std::vector<UnforeseenEdge> unforeseen_;
+  std::vector<StoredFragment> fragments_;
+  std::vector<CounterMeaning> meanings_;
+  std::string records_;
+};
+
+PieceBuilder::PieceBuilder(const PieceOrder& order)
+    : lessons_(order.lessons),
+      placement_(order.placement),
+      options_(order.flavour, placement_.glue),
+      foreseen_(order.code.size()),
+      translated_(order.code.size()),
+      code_{placement_.program, placement_.program + order.code.size(), order.code.data(), true, order.hooks,
+            foreseen_.bits()} {
+  size_t bytes = 0;
+  for (const auto [begin, end] : lessons_.stretches()) {
+    foreseen_.add(begin, end);
+    bytes += end - begin;
+  }
+  // Growing these step by step would touch twice the memory.
+  bytes = std::min(bytes, order.code.size());
+  hot_.fields.reserve(bytes / 2);
+  marks_.reserve(bytes / 4);
+  records_.reserve(4 * bytes);
+  header_.highest_reference = static_cast<int32_t>(order.code.size());
+  translator_.restart(hot_.assembler(), cold_.assembler());
+  // The offset 0 would read as no address at all.
+  translator_.skip(PieceHeader::code_alignment, 0);
+}
+
+// ---- Translating ----
+
+uint32_t PieceBuilder::number_of(Address address) {
+  places_.push_back(offset_of(address));
+  return static_cast<uint32_t>(places_.size() - 1);
+}
+
+// Indirect calls and jumps go first, so that their landings lie just before their code. Nearly all other entrances are
+// then in code that has been reached from those.
+void PieceBuilder::translate_all() {
+  for (const Arrival way :
+       {Arrival::by_indirect_call, Arrival::by_indirect_jump, Arrival::by_call, Arrival::by_jump, Arrival::by_return}) {
+    for (const Lessons::Entrance entrance : lessons_.entrances()) {
+      if (entrance.way() == way) enter(entrance);
+    }
+  }
+}
+
+void PieceBuilder::enter(Lessons::Entrance entrance) {
+  const Address address = code_.begin + uint32_t{entrance.offset};
+  if (!code_.is_foreseen(address)) return;
+  // Such a jump came from a branch that is linked by now, or ended a signal's handler, wherever that happened to come.
+  if (entrance.way() == Arrival::by_jump && translated_.contains(entrance.offset)) return;
+  reach(address, entrance.way());
+  while (!loose_.empty()) {
+    const LooseBranch branch = loose_.back();
+    loose_.pop_back();
+    const EntryPoint* entry = code_.is_foreseen(branch.target) ? reach(branch.target, branch.arrival) : nullptr;
+    if (entry == nullptr) {
+      translator_.add_stub(branch);
+    } else {
+      hot_.assembler().aim(branch.end, entry->code);
+    }
+  }
+}
+
+bool PieceBuilder::has_room() const {
+  constexpr size_t margin = Translator::most_bytes_at_once;
+  const auto stubs = static_cast<int64_t>(loose_.size() * stub_bytes);
+  return hot_.has(translator_.code_end() + margin) && cold_.has(translator_.cold_code_end() + stubs + (2 * margin)) &&
+         index_.entries().size() + margin < most_entry_points && meanings_.size() + margin < protocol::max_counters / 4;
+}
+
+/// As CodeCache::reach. Returns the entry point for such an arrival, or null if it must go to the runtime.
+const EntryPoint* PieceBuilder::reach(Address address, Arrival arrival) {
+  if (const Hook* hook = hook_at(code_.hooks, address); hook != nullptr && hook->stops_thread()) {
+    if (index_.open_block(address, EntryPoint::Kind::watched_block) == nullptr)
+      translate(address, Arrival::by_jump, hook);
+    return nullptr;
+  }
+  if (const EntryPoint* block = index_.open_block(address)) {
+    const bool lacks_prologue = index_.find(address, entry_kind(arrival)) == nullptr;
+    if (lacks_prologue && has_room()) publish(translator_.add_prologue(*block, arrival), nullptr);
+    return index_.find(address, entry_kind(arrival));
+  }
+  const Lessons::Entrance by_pointer{offset_of(address), static_cast<uint32_t>(Arrival::by_indirect_call)};
+  const bool needs_landing =
+      arrival == Arrival::by_call && std::ranges::binary_search(lessons_.entrances(), by_pointer);
+  return translate(address, needs_landing ? Arrival::by_indirect_call : arrival, nullptr)
+             ? index_.find(address, entry_kind(arrival))
+             : nullptr;
+}
+
+bool PieceBuilder::translate(Address address, Arrival arrival, const Hook* stop) {
+  const auto first_counter = static_cast<uint32_t>(placement_.first_counter + meanings_.size());
+  const TranslationRequest request{address, arrival, code_, header_.blocks, first_counter, this};
+  const CacheAddress begin = translator_.code_end();
+  const Translation* translation = has_room() ? translator_.translate(request) : nullptr;
+  if (translation == nullptr) return false;
+  publish(*translation, stop);
+  note_references();
+  describe(*translation, request, begin);
+  // The first callee is taken next, so that code lies much in the order in which it first runs.
+  loose_.insert(loose_.end(), translation->loose_branches.rbegin(), translation->loose_branches.rend());
+  return true;
+}
+
+void PieceBuilder::publish(const Translation& translation, const Hook* stop) {
+  for (const EntryPoint& entry : translation.entries) {
+    if (const std::optional<EntryPoint> published = as_published(entry, stop)) index_.add(*published);
+  }
+}
+
+void PieceBuilder::note_references() {
+  const Fragment& fragment = translator_.fragment();
+  for (const Instruction& instruction : fragment.instructions) {
+    if (!instruction.shape->rip_relative && !instruction.is_direct()) continue;
+    const Address named =
+        instruction.is_direct() ? fragment.branch_target(instruction) : fragment.operand_address(instruction);
+    const auto offset = static_cast<int32_t>(offset_of(named));
+    header_.lowest_reference = std::min(header_.lowest_reference, offset);
+    header_.highest_reference = std::max(header_.highest_reference, offset);
+  }
+}
+
+void PieceBuilder::describe(const Translation& translation, const TranslationRequest& request, CacheAddress begin) {
+  const auto in_piece = [&](CacheAddress code) { return static_cast<CacheAddress>(code - hot_.start); };
+  const uint32_t base = offset_of(translation.base);
+  const auto first_counter = static_cast<uint32_t>(meanings_.size());
+  const bool announces_call = options_.announces_calls() && hook_at(code_.hooks, request.address) != nullptr;
+  fragments_.push_back({.begin = in_piece(begin),
+                        .first_block = request.first_block,
+                        .first_counter = first_counter,
+                        .base = base,
+                        .function = announces_call ? offset_of(request.address) : StoredFragment::no_function,
+                        .record = static_cast<uint32_t>(records_.size())});
+  for (const Mark& mark : translation.marks) marks_.emplace_back(mark).code = in_piece(mark.code);
+  for (UnforeseenEdge edge : translation.unforeseen_edges) {
+    edge.branch_end = in_piece(edge.branch_end);
+    edge.target = offset_of(Address{edge.target});
+    unforeseen_.push_back(edge);
+  }
+  for (const protocol::BlockRecord& block : translation.blocks)
+    translated_.add(base + block.offset, base + block.offset + block.size);
+  meanings_.insert(meanings_.end(), translation.counters.begin(), translation.counters.end());
+  header_.blocks += translation.blocks.size();
+  header_.instructions += translation.lengths.size();
+
+  protocol::FragmentRecord record = translation.record(request);
+  record.base = FileAddress{base};
+  record.first_counter = first_counter;
+  append_fixed(records_, record);
+  for (const std::string_view array :
+       {bytes_of(translation.blocks), bytes_of(translation.counters), bytes_of(translation.probes),
+        bytes_of(translation.lengths), bytes_of(translation.bytes)}) {
+    records_ += array;
+  }
+  records_.resize(padded(records_.size()));
+}
+
+// ---- Making it movable ----
+
+Anchor PieceBuilder::anchor_of(CacheAddress address) const {
+  const Glue& glue = placement_.glue;
+  if (hot_.has(address)) return Anchor::hot_code;
+  if (cold_.has(address)) return Anchor::cold_code;
+  if (address == glue.vector_state_masks) return Anchor::vector_state_masks;
+  if (value(address) - value(glue.landing_tables) < EntryPoint::landing_kinds * LANDING_TABLE_BYTES)
+    return Anchor::landing_tables;
+  const std::array routines = routines_of(glue);
+  const auto* const routine = std::ranges::find(routines, address);
+  if (routine == routines.end()) invariant_broken("stored code names an address that cannot be moved");
+  return static_cast<Anchor>(static_cast<int>(Anchor::first_routine) + (routine - routines.begin()));
+}
+
+uint32_t PieceBuilder::kind_of(const Stream& stream, x86::MovingField field) const {
+  const uint32_t content = field_at(stream.at(field.start));
+  switch (field.holds) {
+    case Field::cache_address:
+      return Relocation::kind_of(anchor_of(CacheAddress{content & ~UnforeseenEdge::exit_flag}), false);
+    case Field::cache_distance:
+      return Relocation::kind_of(anchor_of(field.start + sizeof content + static_cast<int32_t>(content)), true);
+    case Field::program_address:
+      return Relocation::kind_of(Anchor::program, false);
+    case Field::negated_program_address:
+      return Relocation::kind_of(Anchor::negated_program, false);
+    case Field::program_distance:
+      return Relocation::kind_of(Anchor::program, true);
+    case Field::slot_distance:
+      return Relocation::kind_of(Anchor::slots, true);
+    case Field::counter_distance:
+      return Relocation::kind_of(Anchor::near_counters, true);
+    case Field::counter_offset:
+      return Relocation::kind_of(Anchor::counter_offset, false);
+    case Field::counter:
+      return Relocation::kind_of(Anchor::counter, false);
+    case Field::counter_in_tag:
+      return Relocation::kind_of(Anchor::counter_in_tag, false);
+    case Field::constant:
+    case Field::place:
+    case Field::place_in_tag:
+      break;
+  }
+  invariant_broken("a field of stored code has no relocation");
+}
+
+void PieceBuilder::remove_addresses(Stream& stream) {
+  const Shifts shifts = shifts_for(placement_, stream.start);
+  const uint32_t within_stream = Relocation::kind_of(anchor_of(stream.start), true);
+  stream.relocations.reserve(stream.fields.size());
+  for (const x86::MovingField field : stream.fields) {
+    uint8_t* const place = stream.at(field.start);
+    const auto offset = static_cast<uint32_t>(field.start - stream.start);
+    if (&stream == &hot_ && (field.holds == Field::place || field.holds == Field::place_in_tag)) {
+      const uint32_t shift = field.holds == Field::place ? 0 : trace::counter_shift;
+      const uint32_t number = field_at(place) >> shift;
+      place_fields_.push_back({shift, offset, places_[number]});
+      add_to_field(place, -(number << shift));
+    } else if (const uint32_t kind = kind_of(stream, field); kind != within_stream) {
+      stream.relocations.push_back({kind, offset});
+      add_to_field(place, -shifts[kind]);
+    }
+  }
+}
+
+void PieceBuilder::remove_addresses() {
+  remove_addresses(hot_);
+  remove_addresses(cold_);
+}
+
+// ---- Writing ----
+
+void PieceBuilder::write_to(const TextSink& sink) {
+  // The index has served, so its pool is reused. A block that is not open has a potential, and under `--cache-sim`
+  // that does not fit in its entry point, so a runtime could not join it.
+  size_t kept = 0;
+  for (const EntryPoint& entry : index_.entries()) {
+    if (options_.cache_sim && entry.is_block() && !entry.open) continue;
+    EntryPoint& stored = pool_.as<EntryPoint>()[kept++];
+    stored = moved(entry, -value(code_.begin), -int64_t{value(hot_.start)}, 0);
+    stored.next = 0;
+  }
+  const std::string lessons = lessons_.bytes();
+  const std::array<std::string_view, PieceHeader::section_count> sections = {
+      hot_.up_to(translator_.code_end()),
+      cold_.up_to(translator_.cold_code_end()),
+      bytes_of(hot_.relocations),
+      bytes_of(cold_.relocations),
+      bytes_of(place_fields_),
+      bytes_of(std::span(pool_.as<EntryPoint>(), kept)),
+      bytes_of(marks_),
+      bytes_of(unforeseen_),
+      bytes_of(fragments_),
+      bytes_of(meanings_),
+      records_,
+      lessons};
+  header_.starts[0] = sizeof header_;
+  for (size_t section = 0; section < sections.size(); ++section) {
+    header_.sizes[section] = static_cast<uint32_t>(sections[section].size());
+    header_.starts[section + 1] = header_.starts[section] + padded(sections[section].size());
+  }
+  sink(bytes_of(std::span(&header_, 1)));
+  constexpr std::array<char, 8> zeros{};
+  for (const std::string_view section : sections) {
+    sink(section);
+    sink({zeros.data(), padded(section.size()) - section.size()});
+  }
+}
+
+}  // namespace
+
+void build_piece(const PieceOrder& order, const TextSink& sink) {
+  PieceBuilder builder(order);
+  builder.translate_all();
+  builder.remove_addresses();
+  builder.write_to(sink);
+}
+
+}  // namespace whittle::engine
