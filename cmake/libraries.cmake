@@ -61,6 +61,7 @@ whittle_find_package(fmt 9.1 libfmt-dev)
 whittle_find_package(nlohmann_json 3.11 nlohmann-json3-dev)
 whittle_find_package(zydis 4.0 libzydis-dev)
 whittle_find_module(debuginfod libdebuginfod 0.188 libdebuginfod-dev) # Its header alone; it is loaded when needed.
+whittle_find_module(deflate libdeflate 1.14 libdeflate-dev)
 whittle_find_module(dw libdw 0.188 libdw-dev)
 whittle_find_module(elf libelf 0.188 libelf-dev)
 whittle_find_module(lzma liblzma 5.4 liblzma-dev)
@@ -98,6 +99,8 @@ if(lacking)
 endif()
 
 target_link_libraries(PkgConfig::dw INTERFACE PkgConfig::elf)
+# Few runs need libdeflate, and loading it would slow every start. So its archive is preferred.
+find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate HINTS ${deflate_LIBRARY_DIRS})
 set(XXHASH_INCLUDE_DIR ${xxhash_INCLUDE_DIRS}) # xxHash is compiled in from its header.
 set(ZYDIS_LIBRARY $<IF:$<TARGET_EXISTS:Zydis::Zydis>,Zydis::Zydis,Zydis>) # Zydis 4.0 has no namespace for its target.
 

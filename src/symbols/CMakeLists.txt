@@ -1,5 +1,7 @@
 whittle_library(symbols
   SOURCES
+    cache/name_cache.cpp
+    cache/source_cache.cpp
     cache/symbol_cache.cpp
     dwarf/attributes.cpp
     dwarf/debug_info.cpp
@@ -27,15 +29,18 @@ whittle_library(symbols
     naming/code_namer.cpp
     naming/find_function.cpp
     naming/folded_functions.cpp
+    naming/frame_index.cpp
     naming/object_symbols.cpp
     naming/rust_twins.cpp
     naming/script_functions.cpp
     naming/snapshot.cpp
     naming/symboliser.cpp
+    naming/tidy_path.cpp
     sizes/byte_owners.cpp
     sizes/sizes.cpp
     sizes/source_map.cpp
   USES whittle_profile whittle_x86 PkgConfig::dw PkgConfig::zstd ZLIB::ZLIB Threads::Threads absl::flat_hash_map
-    absl::strings PkgConfig::lzma ${LLVM_DEMANGLE_LIBRARY} ${CMAKE_DL_LIBS})
+    absl::strings PkgConfig::lzma ${DEFLATE_LIBRARY} ${LLVM_DEMANGLE_LIBRARY} ${CMAKE_DL_LIBS})
 set_source_files_properties(elf/demangle.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${llvm_includedir}")
-target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${debuginfod_INCLUDE_DIRS})
+target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${debuginfod_INCLUDE_DIRS}
+  ${deflate_INCLUDE_DIRS})

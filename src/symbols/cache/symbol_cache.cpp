@@ -1,17 +1,17 @@
 // A cache file is named by its key of 40 characters. It holds that key, the number of tables, a `StoredTable` header
-// for each, and then the tables.
+// for each in order of number, and then the tables.
 
 #include "symbols/cache/symbol_cache.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <zlib.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <vector>
 
@@ -29,14 +29,18 @@ constexpr uintmax_t max_cache_size = uintmax_t{512} << 20;
 constexpr size_t max_cache_files = 1000;  // Every write lists the whole folder, so it must stay small.
 constexpr time_t use_time_step_seconds = 600;
 
-struct StoredTable {
-  uint32_t number;
-  uint32_t checksum;
-  uint64_t size;
-};
+/// A smaller cache file is read, which costs less than mapping it.
+constexpr size_t min_mapped_size = size_t{32} << 10;
+/// Smaller files are hashed in less time than it takes to look up a note of their key.
+constexpr size_t min_noted_size = size_t{128} << 10;
 
-uint32_t table_checksum(uint32_t number, std::string_view bytes) {
-  return crc32_z(number, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+/// How much this process has written since it last trimmed the folder. Even a small file counts for `least_weight`.
+std::atomic<uintmax_t> untrimmed_size = 0;
+constexpr uintmax_t least_weight = uintmax_t{256} << 10;
+constexpr uintmax_t max_untrimmed_size = max_cache_size / 8;
+
+uint64_t table_checksum(uint64_t number, std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size()) ^ number;
 }
 
 /// XXH3 keeps up with memory, where SHA-1 would take as long as building the tables.
@@ -63,7 +67,8 @@ std::string digest(const ElfFile& file) {
     append_fixed(parts, header);
     if (header.sh_type == SHT_NOBITS || header.sh_offset > file.content().size() || needs_no_hash(file, section))
       continue;
-    parts += hash_of(file.content().substr(header.sh_offset, header.sh_size));
+    const std::string_view bytes = file.content().substr(header.sh_offset, header.sh_size);
+    append_fixed(parts, XXH3_128bits(bytes.data(), bytes.size()));
   }
   return hash_of(parts);
 }
@@ -109,57 +114,111 @@ void drop_least_used(const Path& folder) {
   }
 }
 
+/// The key for what is described by `subject`, as this build of whittle would make it. Empty if the build is unknown.
+std::string key_for(std::string_view subject) {
+  static const std::string reader = reader_version();
+  return reader.empty() ? "" : content_hash(reader + hash_of(subject));
+}
+
+std::string key_by_content(std::span<const ElfFile* const> sources) {
+  std::string contents = "content";
+  for (const ElfFile* source : sources) contents += ' ' + (source == nullptr ? "" : digest(*source));
+  return key_for(contents);
+}
+
+bool has_any_changed(std::span<const ElfFile* const> sources) {
+  const auto has_changed = [](const ElfFile* file) { return file != nullptr && file->has_changed_since_opening(); };
+  return std::ranges::any_of(sources, has_changed);
+}
+
+/// The same key, without reading large files again. A note in the cache has it under the files' identities. It is made
+/// only for files whose identity is sure to change along with their content.
+std::string noted_key_by_content(std::span<const ElfFile* const> sources, std::filesystem::file_time_type now) {
+  size_t size = 0;
+  std::string identities = "identity";
+  for (const ElfFile* source : sources) {
+    identities += '\n';
+    if (source == nullptr) continue;
+    size += source->content().size();
+    identities += source->identity();
+    identities += is_system_object(source->path().filename().native()) ? " system" : "";
+  }
+  if (size < min_noted_size) return key_by_content(sources);
+  SymbolCache note(identities);
+  if (const std::optional<std::string_view> key = note.find(0)) return std::string(*key);
+  const auto is_settled = [&](const ElfFile* file) { return file == nullptr || file->is_settled(now); };
+  std::string key = key_by_content(sources);
+  if (std::ranges::all_of(sources, is_settled) && !has_any_changed(sources)) {
+    note.add(0, key, true);
+    note.save();
+  }
+  return key;
+}
+
 }  // namespace
 
-SymbolCache::SymbolCache(std::vector<const ElfFile*> sources) : sources_(std::move(sources)) {
-  static const std::string reader = reader_version();
-  const std::optional<Path> folder = reader.empty() ? std::nullopt : private_cache_folder();
-  if (!folder) return;
-  std::string contents = reader;
-  for (const ElfFile* source : sources_) contents += ' ' + (source == nullptr ? "" : digest(*source));
-  key_ = content_hash(contents);
-  path_ = *folder / key_;
-  load();
+SymbolCache::SymbolCache(std::vector<const ElfFile*> sources, std::filesystem::file_time_type now)
+    : sources_(std::move(sources)) {
+  if (const std::optional<Path> folder = private_cache_folder()) load(*folder, noted_key_by_content(sources_, now));
+}
+
+SymbolCache::SymbolCache(std::string_view subject) {
+  if (const std::optional<Path> folder = private_cache_folder()) load(*folder, key_for(subject));
 }
 
 SymbolCache::~SymbolCache() {
-  if (!mapping_.empty()) munmap(const_cast<char*>(mapping_.data()), mapping_.size());
+  if (!content_.empty() && !copy_) munmap(const_cast<char*>(content_.data()), content_.size());
 }
 
-void SymbolCache::load() {
-  const Descriptor file(open(path_->c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+void SymbolCache::load(const Path& folder, std::string key) {
+  if (key.empty()) return;
+  key_ = std::move(key);
+  path_ = folder.native() + '/' + key_;
+  const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) return;
-  void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start == MAP_FAILED) return;
-  mapping_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
+  if (const auto size = static_cast<size_t>(status.st_size); size < min_mapped_size) {
+    copy_ = std::make_unique_for_overwrite<char[]>(size);
+    if (read(file.get(), copy_.get(), size) != status.st_size) return;
+    content_ = {copy_.get(), size};
+  } else {
+    void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+    if (start == MAP_FAILED) return;
+    content_ = {static_cast<const char*>(start), size};
+  }
   // A file's time says when it was last used, for `drop_least_used`. Setting it on every use would cost a write.
   if (time(nullptr) - status.st_mtime > use_time_step_seconds) futimens(file.get(), nullptr);
   try {
-    ByteReader reader(mapping_);
+    ByteReader reader(content_);
     if (reader.take(key_.size()) != key_) return;
     const auto count = reader.fixed<uint64_t>();
-    ByteReader headers(reader.take(count * sizeof(StoredTable)));
-    while (headers.left() != 0) {
-      const auto stored = headers.fixed<StoredTable>();
-      tables_[stored.number] = {reader.take(stored.size), stored.checksum};
+    if (count <= reader.left() / sizeof(StoredTable)) {
+      stored_ = {reinterpret_cast<const StoredTable*>(reader.position()), count};
     }
-  } catch (const MalformedBytes&) {
-    tables_.clear();
+  } catch (const MalformedBytes&) {  // NOLINT(bugprone-empty-catch): the file then has no tables.
   }
 }
 
+std::string_view SymbolCache::bytes_of(const StoredTable& stored) const {
+  const bool fits = stored.offset % 8 == 0 && stored.offset <= content_.size();
+  return fits ? content_.substr(stored.offset, stored.size) : std::string_view();
+}
+
 std::optional<std::string_view> SymbolCache::find(uint32_t number) {
-  const auto found = tables_.find(number);
-  if (found == tables_.end()) return std::nullopt;
-  Table& table = found->second;
-  table.checked = table.checked || (!table.bytes.empty() && table_checksum(number, table.bytes) == table.checksum);
-  return table.checked ? std::optional(table.bytes) : std::nullopt;
+  if (const auto known = tables_.find(number); known != tables_.end()) return known->second.bytes;
+  const auto stored = std::ranges::lower_bound(stored_, number, {}, &StoredTable::number);
+  if (stored == stored_.end()) return std::nullopt;
+  const std::string_view bytes = bytes_of(*stored);
+  if (stored->number != number || bytes.empty() || table_checksum(number, bytes) != stored->checksum) {
+    return std::nullopt;
+  }
+  tables_[number] = {bytes, stored->checksum};
+  return bytes;
 }
 
 std::string_view SymbolCache::add(uint32_t number, std::string block, bool for_disk) {
   Table& table = tables_[number];
-  table = {.for_disk = for_disk && path_, .checked = true, .owned = std::move(block)};
+  table = {.for_disk = for_disk && !path_.empty(), .owned = std::move(block)};
   table.bytes = table.owned;
   if (table.for_disk) table.checksum = table_checksum(number, table.bytes);
   grown_ |= table.for_disk;
@@ -167,29 +226,47 @@ std::string_view SymbolCache::add(uint32_t number, std::string block, bool for_d
 }
 
 void SymbolCache::save() {
-  if (!std::exchange(grown_, false)) return;
   // Tables read from a file that was being rewritten may not be those of the key.
-  const auto has_changed = [](const ElfFile* file) { return file != nullptr && file->has_changed_since_opening(); };
-  if (std::ranges::any_of(sources_, has_changed)) return;
-  std::string headers;
-  size_t size = 0;
+  if (!std::exchange(grown_, false) || has_any_changed(sources_)) return;
+  std::map<uint64_t, std::pair<std::string_view, uint64_t>> kept;
+  for (const StoredTable& stored : stored_) kept[stored.number] = {bytes_of(stored), stored.checksum};
   for (const auto& [number, table] : tables_) {
-    if (!table.for_disk) continue;
-    append_fixed(headers, StoredTable{number, table.checksum, table.bytes.size()});
-    size += table.bytes.size();
+    if (table.for_disk) kept[number] = {table.bytes, table.checksum};
+  }
+  std::string pending = key_;
+  append_fixed(pending, uint64_t{kept.size()});
+  size_t size = pending.size() + (kept.size() * sizeof(StoredTable));
+  for (const auto& [number, table] : kept) {
+    append_fixed(pending, StoredTable{number, table.second, size, table.first.size()});
+    size += table.first.size() + (-table.first.size() % 8);
   }
   if (size > max_cache_size / 2) return;
-  std::string file = key_;
-  file.reserve(key_.size() + sizeof(uint64_t) + headers.size() + size);
-  append_fixed(file, uint64_t{headers.size() / sizeof(StoredTable)});
-  file += headers;
-  for (const auto& [number, table] : tables_) {
-    if (table.for_disk) file += table.bytes;
-  }
   try {
-    write_file_atomically(*path_, file);
-    drop_least_used(path_->parent_path());
+    stream_file_atomically(path_, [&](const TextSink& write) {
+      for (const auto& [number, table] : kept) {
+        const std::string_view bytes = table.first;
+        if (pending.size() + bytes.size() < min_mapped_size) {
+          pending += bytes;
+        } else {
+          write(pending);
+          write(bytes);
+          pending.clear();
+        }
+        pending.append(-bytes.size() % 8, '\0');
+      }
+      write(pending);
+    });
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next run builds the tables again.
+  }
+  untrimmed_size += std::max<uintmax_t>(size, least_weight);
+  if (untrimmed_size > max_untrimmed_size) trim_symbol_cache();
+}
+
+void trim_symbol_cache() {
+  if (untrimmed_size.exchange(0) == 0) return;
+  try {
+    if (const std::optional<Path> folder = private_cache_folder()) drop_least_used(*folder);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next run that writes tries again.
   }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +20,10 @@ class SymbolCache {
  public:
   /// `sources` are the files that the tables are made from, and their content is the key. Null stands for one that is
   /// absent. They must outlive the cache, and must not have been given to libdw yet, which changes them in memory.
-  explicit SymbolCache(std::vector<const ElfFile*> sources);
+  explicit SymbolCache(std::vector<const ElfFile*> sources,
+                       std::filesystem::file_time_type now = std::filesystem::file_time_type::clock::now());
+  /// For tables that depend on nothing but the bytes of `subject`.
+  explicit SymbolCache(std::string_view subject);
   SymbolCache(const SymbolCache&) = delete;
   SymbolCache& operator=(const SymbolCache&) = delete;
   ~SymbolCache();
@@ -27,27 +32,37 @@ class SymbolCache {
   std::optional<std::string_view> find(uint32_t number);
   std::string_view add(uint32_t number, std::string block, bool for_disk);
 
-  /// Writes the cache file if it has gained a table, and deletes the least recently used files if the folder is too
-  /// big.
+  /// Writes the cache file if it has gained a table. Call `trim_symbol_cache` after the last.
   void save();
 
  private:
+  struct StoredTable {
+    uint64_t number;
+    uint64_t checksum;
+    uint64_t offset;
+    uint64_t size;
+  };
   struct Table {
     std::string_view bytes;
-    uint32_t checksum = 0;
+    uint64_t checksum = 0;
     bool for_disk = true;
-    bool checked = false;
     std::string owned;
   };
 
-  void load();
+  void load(const Path& folder, std::string key);
+  [[nodiscard]] std::string_view bytes_of(const StoredTable& stored) const;
 
   std::vector<const ElfFile*> sources_;
-  std::optional<Path> path_;
   std::string key_;
-  std::string_view mapping_;
-  std::map<uint32_t, Table> tables_;
+  std::string path_;          ///< Empty if the disk is not used.
+  std::string_view content_;  ///< The cache file, which is either mapped or in `copy_`.
+  std::unique_ptr<char[]> copy_;
+  std::span<const StoredTable> stored_;
+  std::map<uint32_t, Table> tables_;  ///< Those that were added, or that were found and passed their checksum.
   bool grown_ = false;
 };
+
+/// Deletes the least recently used files if this process has saved any and the folder is too big.
+void trim_symbol_cache();
 
 }  // namespace whittle

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/debug_info.h"
 
 #include <dwarf.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include <future>
@@ -8,6 +9,7 @@
 #include "symbols/dwarf/attributes.h"
 #include "symbols/dwarf/scope_reader.h"
 #include "symbols/elf/debug_file.h"
+#include "symbols/elf/huge_pages.h"
 
 namespace whittle {
 namespace {
@@ -23,6 +25,18 @@ bool is_unused_debug_section(std::string_view name) {
                                                     "gnu_pubnames", "gnu_pubtypes", "names"};
   const bool debug = name.starts_with(".debug_") || name.starts_with(".zdebug_");
   return debug && std::ranges::find(unused, name.substr(name.find('_') + 1)) != unused.end();
+}
+
+/// Whether `packed` gave exactly enough to fill `plain`.
+bool decompress(uint32_t method, std::string_view packed, std::span<char> plain) {
+  if (method == zstd_compression) {
+    return ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()) == plain.size();
+  }
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  return method == ELFCOMPRESS_ZLIB && inflater &&
+         libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), plain.data(), plain.size(),
+                                    nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 Optimised optimisation_of(std::string_view producer, const UnitScopes& scopes) {
@@ -42,7 +56,7 @@ Optimised optimisation_of(std::string_view producer, const UnitScopes& scopes) {
 }  // namespace
 
 DebugInfo::DebugInfo(const ElfFile& object, const ElfFile& holder, const std::optional<ElfFile>& supplement)
-    : object_(object), split_units_(object, holder) {
+    : object_(object), split_units_(object, holder), was_given_supplement_(supplement.has_value()) {
   for (const ElfSection& section : holder.sections()) prepare_section(section);
   dwarf_.reset(dwarf_begin_elf(holder.handle(), DWARF_C_READ, nullptr));
   if (!dwarf_) return;
@@ -68,18 +82,22 @@ Dwarf* DebugInfo::open_supplement(const ElfFile& supplement) {
   return supplement_.get();
 }
 
-/// Hides a section that we never read, which libdw would decompress all the same. Decompresses a Zstandard section,
-/// which libdw cannot. Hides the link to a supplement, which libdw would follow to a file of any build.
+/// Hides a section that we never read, which libdw would decompress all the same. Decompresses the others, since libdw
+/// cannot do that for Zstandard, and is slow for zlib. Hides the link to a supplement, which libdw would follow to a
+/// file of any build.
 void DebugInfo::prepare_section(const ElfSection& section) {
   GElf_Shdr header = section.header;
   GElf_Chdr compression{};
   if (is_unused_debug_section(section.name) || section.name == ".gnu_debugaltlink") {
     header.sh_type = SHT_NOBITS;
-  } else if (gelf_getchdr(section.handle, &compression) != nullptr && compression.ch_type == zstd_compression) {
+  } else if (gelf_getchdr(section.handle, &compression) != nullptr &&
+             (compression.ch_type == zstd_compression || section.name.starts_with(".debug_"))) {
     const std::string_view frames = section.bytes().substr(gelf_fsize(object_.handle(), ELF_T_CHDR, 1, EV_CURRENT));
     const uint64_t capacity = std::min(compression.ch_size, max_section_size);
     char* plain = decompressed_.emplace_back(new (std::nothrow) char[capacity]).get();
-    if (plain == nullptr || ZSTD_decompress(plain, capacity, frames.data(), frames.size()) != capacity) return;
+    if (plain == nullptr) return;
+    ask_for_huge_pages({plain, capacity});
+    if (!decompress(compression.ch_type, frames, {plain, capacity})) return;
     Elf_Data* data = elf_getdata(section.handle, nullptr);
     data->d_buf = plain;
     data->d_size = capacity;
@@ -153,12 +171,13 @@ BuiltTable DebugInfo::build_unit(uint64_t offset) {
 
   const std::string_view producer = unit.addr == nullptr ? "" : string_attribute(full, DW_AT_producer);
   const std::string source = unit.addr == nullptr ? "" : path_within(directory, string_attribute(full, DW_AT_name));
-  const std::array facts{
-      UnitFacts{strings.add(producer), strings.add(directory), strings.add(source), optimisation_of(producer, scopes)}};
+  const std::array facts{UnitFacts{strings.add(producer), strings.add(directory), strings.add(source),
+                                   optimisation_of(producer, scopes), lacks_supplement_ ? 1U : 0U}};
   BuiltTable table{pack(facts, files, scopes.functions, scopes.scopes, scopes.spans, lines, strings.characters)};
   if (damaged || scopes.damaged) table.problem = DebugProblem::damaged;
   if (lacks_supplement_ || (is_split && !split)) table.problem = DebugProblem::missing_part;
-  table.cacheable = table.problem == DebugProblem::none && !is_split;
+  // That a supplement was not found is part of the cache's key, but that one could not be opened is not.
+  table.cacheable = !damaged && !scopes.damaged && !is_split && !(lacks_supplement_ && was_given_supplement_);
   return table;
 }
 

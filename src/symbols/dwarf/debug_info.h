@@ -55,6 +55,7 @@ class DebugInfo {
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
   SplitUnits split_units_;
   LineSections line_sections_;
+  bool was_given_supplement_;
   bool lacks_supplement_ = false;
 };
 

@@ -13,6 +13,7 @@ struct UnitFacts {
   uint32_t directory = 0;
   uint32_t source = 0;  ///< The file that was compiled.
   Optimised optimised = Optimised::unknown;
+  uint32_t lacks_supplement = 0;  ///< Part of the description is in a dwz file that was not found.
 };
 
 struct UnitFile {

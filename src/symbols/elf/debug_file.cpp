@@ -76,20 +76,26 @@ std::vector<Path> debug_roots() {
 std::optional<ElfFile> find_debug_file(const ElfFile& object) {
   if (object.debug_section("info") != nullptr) return std::nullopt;
   const std::vector<Path> roots = debug_roots();
-  std::vector<Path> candidates;
-  if (const std::string& id = object.build_id(); id.size() > 2) {
-    for (const Path& root : roots) candidates.push_back(path_by_build_id(root, id));
-  }
   GElf_Word checksum = 0;
+  const auto first_to_belong = [&](const std::vector<Path>& candidates) -> std::optional<ElfFile> {
+    for (const Path& path : candidates) {
+      std::optional<ElfFile> candidate = ElfFile::open(path);
+      if (candidate && belongs_to(*candidate, object, checksum)) return candidate;
+    }
+    return std::nullopt;
+  };
+  if (const std::string& id = object.build_id(); id.size() > 2) {
+    std::vector<Path> candidates;
+    candidates.reserve(roots.size());
+    for (const Path& root : roots) candidates.push_back(path_by_build_id(root, id));
+    if (std::optional<ElfFile> found = first_to_belong(candidates)) return found;
+  }
   if (const char* link = dwelf_elf_gnu_debuglink(object.handle(), &checksum)) {
     const Path folder = real_folder(object);
-    candidates.insert(candidates.end(), {folder / link, folder / ".debug" / link});
+    std::vector<Path> candidates{folder / link, folder / ".debug" / link};
     for (const Path& root : roots)
       candidates.insert(candidates.end(), {root / folder.relative_path() / link, root / link});
-  }
-  for (const Path& path : candidates) {
-    std::optional<ElfFile> candidate = ElfFile::open(path);
-    if (candidate && belongs_to(*candidate, object, checksum)) return candidate;
+    if (std::optional<ElfFile> found = first_to_belong(candidates)) return found;
   }
   std::optional<ElfFile> fetched = fetch_debug_file(object.build_id());
   if (fetched && belongs_to(*fetched, object, checksum)) return fetched;

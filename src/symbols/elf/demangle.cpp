@@ -37,7 +37,9 @@ bool by_libiberty(const std::string& mangled, GrowingName& name) {
     return true;
   }
   constexpr int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI;
-  if (rust_demangle_callback(mangled.c_str(), options, append_piece, &name) != 0) return true;
+  // The older ones end in a hash, which starts with "17h".
+  const bool may_be_rust = mangled.starts_with("_R") || mangled.find("17h") != std::string::npos;
+  if (may_be_rust && rust_demangle_callback(mangled.c_str(), options, append_piece, &name) != 0) return true;
   name.text.clear();
   return cplus_demangle_v3_callback(mangled.c_str(), options, append_piece, &name) != 0;
 }

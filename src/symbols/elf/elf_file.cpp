@@ -4,11 +4,14 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <lzma.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <algorithm>
+#include <array>
 
 namespace whittle {
 namespace {
@@ -52,6 +55,7 @@ Descriptor memory_file_with(std::string_view content) {
 
 std::vector<ElfSection> list_sections(Elf* elf) {
   std::vector<ElfSection> sections;
+  if (size_t count = 0; elf_getshdrnum(elf, &count) == 0) sections.reserve(count);
   size_t names = 0;
   elf_getshdrstrndx(elf, &names);
   for (Elf_Scn* handle = elf_nextscn(elf, nullptr); handle != nullptr; handle = elf_nextscn(elf, handle)) {
@@ -87,7 +91,7 @@ std::optional<ElfFile> ElfFile::open(const Path& path, Descriptor held) {
   file.path_ = path;
   file.descriptor_ = held ? std::move(held) : Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
-  if (fstat(file.descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (!file.descriptor_ || fstat(file.descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   file.elf_.reset(elf_begin(file.descriptor_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   Elf* elf = file.handle();
   if (elf_kind(elf) != ELF_K_ELF || gelf_getehdr(elf, &file.header_) == nullptr) return std::nullopt;
@@ -116,6 +120,26 @@ std::optional<ElfFile> ElfFile::open(const Path& path, Descriptor held) {
 bool ElfFile::has_changed_since_opening() const {
   struct stat status{};
   return fstat(descriptor_.get(), &status) != 0 || as_file_time(status.st_ctim) != status_changed_;
+}
+
+bool ElfFile::is_settled(std::filesystem::file_time_type now) const {
+  // Two changes within one tick of the clock get the same time. And a store through a shared mapping sets the time only
+  // if its page was clean, which the kernel makes it again after about half a minute.
+  constexpr std::chrono::minutes time_to_settle{1};
+  struct statfs system{};
+  if (now - status_changed_ < time_to_settle || fstatfs(descriptor_.get(), &system) != 0) return false;
+  // Other file systems may invent the time or the inode's number, learn of a change late, or never clean a page.
+  switch (system.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case F2FS_SUPER_MAGIC:
+      return true;
+    case OVERLAYFS_SUPER_MAGIC:  // A layer that is an image, as of squashfs, shows by times in whole seconds.
+      return status_changed_.time_since_epoch() % std::chrono::seconds(1) != std::chrono::seconds(0);
+    default:
+      return false;
+  }
 }
 
 const ElfSection* ElfFile::section(std::string_view name) const {
@@ -153,6 +177,17 @@ std::string_view ElfFile::bytes_at(FileAddress address) const {
     return bytes.substr(std::min<uint64_t>(offset_in_segment, bytes.size()));
   }
   return {};
+}
+
+bool ElfFile::has_bytes_at(FileAddress address, std::string_view bytes) const {
+  constexpr size_t mapped_by_one_fault = size_t{64} << 10;
+  const std::string_view loaded = bytes_at(address);
+  std::array<char, 16> copy{};
+  if (content_.size() <= mapped_by_one_fault || bytes.size() > std::min(copy.size(), loaded.size())) {
+    return loaded.starts_with(bytes);
+  }
+  const ssize_t got = pread(descriptor_.get(), copy.data(), bytes.size(), loaded.data() - content_.data());
+  return got == std::ssize(bytes) && std::string_view(copy.data(), bytes.size()) == bytes;
 }
 
 void add_section_size(LoadedSizes& sizes, const GElf_Shdr& header) {

@@ -51,6 +51,8 @@ class ElfFile {
   /// When the file last changed in any way. Unlike `modified`, no tool can set this back.
   [[nodiscard]] std::filesystem::file_time_type status_changed() const { return status_changed_; }
   [[nodiscard]] bool has_changed_since_opening() const;
+  /// Whether any change to the content after `now` is sure to give the file another identity.
+  [[nodiscard]] bool is_settled(std::filesystem::file_time_type now) const;
 
   [[nodiscard]] const std::vector<ElfSection>& sections() const { return sections_; }
   [[nodiscard]] const ElfSection* section(std::string_view name) const;
@@ -63,6 +65,8 @@ class ElfFile {
 
   /// What is loaded at `address`, to the end of its segment.
   [[nodiscard]] std::string_view bytes_at(FileAddress address) const;
+  /// Whether that starts with `bytes`. For a few scattered places, this is cheaper than touching their pages.
+  [[nodiscard]] bool has_bytes_at(FileAddress address, std::string_view bytes) const;
   /// The linker leaves the debug information of discarded functions in place, at addresses for which this is false.
   [[nodiscard]] bool is_code(FileAddress address) const;
 

@@ -81,6 +81,22 @@ inline AddressSpan span_at(std::span<const AddressSpan> spans, FileAddress addre
   return next == spans.begin() ? AddressSpan() : next[-1];
 }
 
+/// As `span_at`, and faster where each address lies a little above the one before. `next` carries the position from
+/// call to call, and may start with any value.
+inline AddressSpan span_from(std::span<const AddressSpan> spans, FileAddress address, FileAddress& limit,
+                             size_t& next) {
+  if (next > spans.size() || (next != 0 && spans[next - 1].start > address)) next = 0;
+  constexpr size_t longest_walk = 16;
+  const size_t walk_end = std::min(next + longest_walk, spans.size());
+  while (next != walk_end && spans[next].start <= address) ++next;
+  if (next == walk_end) {
+    const std::span<const AddressSpan> left = spans.subspan(next);
+    next += std::ranges::upper_bound(left, address, {}, &AddressSpan::start) - left.begin();
+  }
+  if (next != spans.size()) limit = std::min(limit, spans[next].start);
+  return next == 0 ? AddressSpan() : spans[next - 1];
+}
+
 inline AddressSpan span_at(std::span<const AddressSpan> spans, FileAddress address) {
   FileAddress limit = highest_address;
   return span_at(spans, address, limit);

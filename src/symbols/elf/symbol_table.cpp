@@ -1,5 +1,6 @@
 #include "symbols/elf/symbol_table.h"
 
+#include <fmt/compile.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -87,7 +88,7 @@ FileAddress label_end(const ElfFile& object, std::span<const ElfSymbol> symbols,
 
 std::string SymbolTable::name(uint32_t symbol) const {
   if (symbols[symbol].source == SymbolSource::unwind_table)
-    return fmt::format("fn_{:#x}", value(symbols[symbol].address));
+    return fmt::format(FMT_COMPILE("fn_{:#x}"), value(symbols[symbol].address));
   return demangled(&strings[symbols[symbol].name]);
 }
 

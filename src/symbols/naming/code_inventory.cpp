@@ -1,6 +1,7 @@
 #include "symbols/naming/code_inventory.h"
 
-#include "symbols/naming/code_namer.h"
+#include "symbols/naming/object_symbols.h"
+#include "symbols/naming/tidy_path.h"
 
 namespace whittle {
 

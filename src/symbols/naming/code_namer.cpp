@@ -1,27 +1,50 @@
 #include "symbols/naming/code_namer.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "symbols/elf/demangle.h"
 #include "symbols/naming/folded_functions.h"
+#include "symbols/naming/tidy_path.h"
 
 namespace whittle {
+namespace {
 
-// Only the file system knows where ".." leads, since a folder on the way may be a link.
-std::string tidy_path(const Path& path) {
-  if (path.is_absolute() && path.native().find("/../") != std::string::npos) {
-    std::error_code error;
-    if (const Path folder = std::filesystem::canonical(path.parent_path(), error); !error)
-      return folder / path.filename();
-  }
-  return path.lexically_normal();
+// These are on the safe side for most programs. Growing a table costs more than room that is never touched.
+constexpr size_t sites_for_each_frame = 2;
+constexpr size_t sites_for_each_function = 32;
+
+absl::string_view as_key(std::string_view text) { return {text.data(), text.size()}; }
+
+}  // namespace
+
+size_t CodeNamer::ByFunction::operator()(const Function& function) const {
+  return absl::HashOf(as_key(function.name), (uint64_t{function.file} << 32) | function.object);
+}
+
+bool CodeNamer::ByFunction::operator()(Index row, const Function& function) const {
+  const Function& known = (*functions)[row];
+  return known.file == function.file && known.object == function.object && known.name == function.name;
+}
+
+CodeNamer::CodeNamer(Profile& profile)
+    : profile_(profile),
+      functions_(profile.sites.size() / sites_for_each_function, {&profile.functions}, {&profile.functions}),
+      frames_(profile.frames) {
+  profile.functions.reserve(profile.sites.size() / sites_for_each_function);
+  profile.frames.reserve(profile.sites.size() / sites_for_each_frame);
 }
 
 /// One pass over the sites of one ELF file. It remembers what each row of the file's tables became in the profile.
 class CodeNamer::FileWalk {
  public:
   FileWalk(CodeNamer& namer, Index object, ObjectSymbols& symbols)
-      : namer_(namer), profile_(namer.profile_), object_(object), symbols_(symbols), folded_(symbols) {}
+      : namer_(namer),
+        profile_(namer.profile_),
+        object_(object),
+        symbols_(symbols),
+        folded_(symbols),
+        is_packaged_(is_packaged(profile_.objects[object].path)) {}
 
   Index frame_at(FileAddress address, const CodeLocation& at) {
     address_ = address;
@@ -35,7 +58,7 @@ class CodeNamer::FileWalk {
     for (const auto& [unit, rows] : units_) {
       std::vector<Index> files;
       for (const UnitFile& source : unit->files) {
-        const auto known = namer_.files_.find(std::string(unit->text(source.path)));
+        const auto known = namer_.files_.find(as_key(unit->text(source.path)));
         files.push_back(known == namer_.files_.end() ? no_index : known->second);
       }
       for_each_line_with_code(*unit, [&](uint32_t file, uint32_t line) {
@@ -97,7 +120,7 @@ class CodeNamer::FileWalk {
     if (!table.has_name(at.symbol) && described_as != no_row) return source_function(described_as, at);
     const auto [entry, added] = function_of_symbol_.try_emplace(at.symbol);
     if (!added) return entry->second;
-    Function function{at.symbol == no_row ? "(unknown)" : table.name(at.symbol), no_index, 0, object_};
+    Function function{at.symbol == no_row ? "(unknown)" : symbols_.symbol_name(at.symbol), no_index, 0, object_};
     if (described_as != no_row && unit_->functions[described_as].file != no_row) {
       function.file = file(unit_->functions[described_as].file);
       function.line = unit_->functions[described_as].line;
@@ -113,7 +136,8 @@ class CodeNamer::FileWalk {
 
   Index add_with_aliases(Function function, const CodeSymbol& symbol) {
     const SymbolTable& table = symbols_.symbols();
-    const std::vector<std::string_view> others = folded_.others_at(symbol.address, table.text(symbol.name));
+    const std::vector<std::string_view> others =
+        folded_.others_at(symbol.address, table.text(symbol.name), function.name);
     // The debug information at a shared address is that of any one of the functions.
     if (!others.empty()) std::tie(function.file, function.line) = place_of(symbol.address, table.text(symbol.name));
     const Index index = namer_.function(std::move(function));
@@ -172,17 +196,16 @@ class CodeNamer::FileWalk {
   Index file_row(const UnitTable& unit, const UnitFile& source) {
     const std::string_view spelling = unit.text(source.path);
     if (spelling.empty()) return no_index;
-    if (const auto known = namer_.files_.find(std::string(spelling)); known != namer_.files_.end())
-      return known->second;
-    const std::string path = tidy_path(spelling);
+    if (const auto known = namer_.files_.find(as_key(spelling)); known != namer_.files_.end()) return known->second;
+    std::string path = tidy_path(spelling);
     const Index index = namer_.files_.try_emplace(path, profile_.files.size()).first->second;
-    namer_.files_.emplace(spelling, index);
+    if (spelling != path) namer_.files_.emplace(spelling, index);
     if (index < profile_.files.size()) return index;
 
-    profile_.files.push_back({path, std::string(unit.text(unit.facts[0].directory))});
+    profile_.files.push_back({std::move(path), std::string(unit.text(unit.facts[0].directory))});
     namer_.origins_.push_back({.built = symbols_.file().modified(),
                                .md5 = source.has_md5 != 0 ? std::optional(source.md5) : std::nullopt,
-                               .packaged = is_packaged(profile_.objects[object_].path)});
+                               .packaged = is_packaged_});
     return index;
   }
 
@@ -191,6 +214,7 @@ class CodeNamer::FileWalk {
   Index object_;
   ObjectSymbols& symbols_;
   FoldedFunctions folded_;
+  bool is_packaged_;
   std::map<const UnitTable*, UnitRows> units_;
   absl::flat_hash_map<uint32_t, Index> function_of_symbol_;
 
@@ -205,10 +229,14 @@ class CodeNamer::FileWalk {
 };
 
 CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols) {
-  frames_.clear();  // No frame is shared between objects.
+  // No frame is shared between objects. Without debug information, a function has only one.
+  frames_.restart(sites.size() / (symbols.units().spans.empty() ? sites_for_each_function : sites_for_each_frame));
   FileWalk walk(*this, object, symbols);
   const auto earlier_aliases = std::ssize(profile_.aliases);
-  const size_t instructions = profile_.column_of("Ir"_event);
+  const size_t events = profile_.site_costs.events();
+  const std::span<const Count> counts = profile_.site_costs.counts();
+  size_t next_count =
+      (sites.empty() ? 0 : (sites.data() - profile_.sites.data()) * events) + profile_.column_of("Ir"_event);
   CodeShares shares;
   for (auto site = sites.begin(); site != sites.end();) {
     const CodeLocation at = symbols.locate(site->address);
@@ -217,7 +245,8 @@ CodeShares CodeNamer::name_from_file(std::span<Site> sites, Index object, Object
     Count cost = 0;
     do {
       site->frame = frame;
-      cost += profile_.site_costs[&*site - profile_.sites.data()][instructions];
+      cost += counts[next_count];
+      next_count += events;
       ++site;
     } while (site != sites.end() && start <= site->address && site->address < at.end);
     shares.total += cost;
@@ -278,36 +307,32 @@ Index CodeNamer::script_frame(const protocol::ScriptFunction& script, Index obje
 void CodeNamer::mark_line(Index file, uint32_t line, bool is_idle) {
   constexpr uint32_t most_lines = 1U << 24;  // Damaged debug information may give any number.
   if (line >= most_lines) return;
-  idle_lines_.resize(std::max<size_t>(idle_lines_.size(), file + 1));
-  std::vector<bool>& lines = idle_lines_[file];
-  if (line >= lines.size() && is_idle) lines.resize(size_t{line} * 2);
-  if (line < lines.size()) lines[line] = is_idle;
+  if (file >= idle_lines_.size()) idle_lines_.resize(file + 1);
+  std::vector<uint64_t>& words = idle_lines_[file];
+  const size_t word = line / 64;
+  const uint64_t bit = uint64_t{1} << (line % 64);
+  if (word >= words.size() && is_idle) words.resize(word + 1);
+  if (word < words.size()) words[word] = is_idle ? words[word] | bit : words[word] & ~bit;
 }
 
 void CodeNamer::list_lines_not_run() {
   for (const Frame& frame : profile_.frames) {
-    if (frame.file != no_index) mark_line(frame.file, frame.line, false);
+    if (frame.file < idle_lines_.size()) mark_line(frame.file, frame.line, false);
   }
   for (Index file = 0; file < idle_lines_.size(); ++file) {
-    for (uint32_t line = 1; line < idle_lines_[file].size(); ++line) {
-      if (idle_lines_[file][line]) profile_.files[file].lines_not_run.push_back(line);
+    for (uint32_t word = 0; word < idle_lines_[file].size(); ++word) {
+      for (uint64_t bits = idle_lines_[file][word]; bits != 0; bits &= bits - 1) {
+        profile_.files[file].lines_not_run.push_back((word * 64) + std::countr_zero(bits));
+      }
     }
   }
 }
 
 Index CodeNamer::function(Function function) {
-  const auto [entry, added] =
-      functions_.try_emplace({function.name, function.file, function.object}, profile_.functions.size());
-  if (added) profile_.functions.push_back(std::move(function));
-  return entry->second;
-}
-
-Index CodeNamer::frame(const Frame& frame) {
-  const auto both = [](uint32_t high, uint32_t low) { return (uint64_t{high} << 32) | low; };
-  const auto [entry, added] = frames_.try_emplace(
-      {both(frame.function, frame.line), both(frame.file, frame.inlined_into), frame.copy}, profile_.frames.size());
-  if (added) profile_.frames.push_back(frame);
-  return entry->second;
+  return *functions_.lazy_emplace(function, [&](const auto& add) {
+    add(static_cast<Index>(profile_.functions.size()));
+    profile_.functions.push_back(std::move(function));
+  });
 }
 
 }  // namespace whittle

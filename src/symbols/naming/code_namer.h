@@ -1,17 +1,16 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <span>
 
 #include "engine/launcher/engine_run.h"
+#include "symbols/naming/frame_index.h"
 #include "symbols/naming/object_symbols.h"
 #include "symbols/naming/snapshot.h"
 
 namespace whittle {
-
-/// A path from the debug information as profiles have it, without "." and "..".
-std::string tidy_path(const Path& path);
 
 /// How many of the instructions that ran in an object were of each kind. The warnings about its build rest on these.
 struct CodeShares {
@@ -24,7 +23,7 @@ struct CodeShares {
 /// Gives sites their frames, adding files, functions and frames to a profile as it first meets them.
 class CodeNamer {
  public:
-  explicit CodeNamer(Profile& profile) : profile_(profile) {}
+  explicit CodeNamer(Profile& profile);
 
   /// Names code from an ELF file. `sites` are the profile's own for one object, in order of address.
   CodeShares name_from_file(std::span<Site> sites, Index object, ObjectSymbols& symbols);
@@ -45,8 +44,20 @@ class CodeNamer {
  private:
   class FileWalk;
 
+  /// Hashes and compares functions, so that a set of their rows can find one without holding a copy of its name.
+  struct ByFunction {
+    using is_transparent = void;
+
+    size_t operator()(const Function& function) const;
+    size_t operator()(Index row) const { return (*this)((*functions)[row]); }
+    bool operator()(Index row, const Function& function) const;
+    bool operator()(Index row, Index other) const { return row == other; }
+
+    const std::vector<Function>* functions = nullptr;
+  };
+
   Index function(Function function);
-  Index frame(const Frame& frame);
+  Index frame(const Frame& frame) { return frames_.find_or_add(frame); }
   Index script_frame(const protocol::ScriptFunction& script, Index object);
   void mark_line(Index file, uint32_t line, bool is_idle);
 
@@ -54,10 +65,11 @@ class CodeNamer {
   /// All functions of scripts are said to be in one object, so that one which several processes ran is one function.
   Index script_object_ = no_index;
   std::vector<SourceOrigin> origins_;
-  std::vector<std::vector<bool>> idle_lines_;  ///< By file and line: it has code, and no frame is known to be there.
+  /// For each file, a bit for each line: it has code, and no frame is known to be there.
+  std::vector<std::vector<uint64_t>> idle_lines_;
   absl::flat_hash_map<std::string, Index> files_;  ///< A file is here under each spelling of its path.
-  absl::flat_hash_map<std::tuple<std::string, Index, Index>, Index> functions_;
-  absl::flat_hash_map<std::tuple<uint64_t, uint64_t, uint32_t>, Index> frames_;
+  absl::flat_hash_set<Index, ByFunction, ByFunction> functions_;
+  FrameIndex frames_;
 };
 
 }  // namespace whittle

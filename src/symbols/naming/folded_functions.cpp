@@ -21,6 +21,17 @@ bool is_from_rustc(const ElfFile& file) {
 
 std::string own_name(std::string_view name) { return abbreviated_function(name, 0); }
 
+/// Whether two symbols differ only as the variants of a constructor or destructor do, as in "_ZN1AC1Ev" and
+/// "_ZN1AC2Ev". `name` is the first one demangled, which has those letters if they are part of an identifier.
+bool is_other_variant(std::string_view symbol, std::string_view other, std::string_view name) {
+  if (name.empty() || symbol.size() != other.size() || !symbol.starts_with("_Z")) return false;
+  const size_t digit = std::ranges::mismatch(symbol, other).in1 - symbol.begin();
+  if (digit < 2 || digit + 1 >= symbol.size() || symbol.substr(digit + 1) != other.substr(digit + 1)) return false;
+  const auto is_among = [](char letter, std::string_view letters) { return letters.find(letter) != letters.npos; };
+  return is_among(symbol[digit - 1], "CD") && is_among(symbol[digit], "12") && is_among(other[digit], "12") &&
+         is_among(symbol[digit + 1], "EIB") && name.find(symbol.substr(digit - 1, 2)) == std::string_view::npos;
+}
+
 }  // namespace
 
 std::string source_name_of(std::string_view symbol) { return std::string(without_clone_suffix(demangled(symbol))); }
@@ -28,18 +39,22 @@ std::string source_name_of(std::string_view symbol) { return std::string(without
 FoldedFunctions::FoldedFunctions(ObjectSymbols& object)
     : object_(object), linker_can_fold_(is_from_folding_linker(object.file())) {}
 
-std::vector<std::string_view> FoldedFunctions::others_at(FileAddress address, std::string_view symbol) {
+std::vector<std::string_view> FoldedFunctions::others_at(FileAddress address, std::string_view symbol,
+                                                         std::string_view name) {
   const SymbolTable& table = object_.symbols();
   const std::span<const SymbolAlias> aliases = table.aliases_at(address);
   if (aliases.empty()) return {};
   const bool is_weak = std::ranges::any_of(aliases, [&](const SymbolAlias& alias) {
     return alias.kind == AliasKind::weak && table.text(alias.name) == symbol;
   });
-  std::set<std::string> seen{source_name_of(symbol)};
+  std::set<std::string> seen;
   std::vector<std::string_view> others;
   for (const SymbolAlias& alias : aliases) {
     const std::string_view other = table.text(alias.name);
     if (alias.kind == AliasKind::indirect || (alias.kind == AliasKind::jumps_here && !is_folded_jump(alias))) continue;
+    // Demangling is slow, and nearly every alias is the symbol itself or its other variant.
+    if (other == symbol || is_other_variant(symbol, other, name)) continue;
+    if (seen.empty()) seen.insert(source_name_of(symbol));
     if (!seen.insert(source_name_of(other)).second) continue;
     if (alias.kind == AliasKind::jumps_here || !is_declared_alias(alias, symbol, is_weak)) others.push_back(other);
   }

@@ -30,7 +30,8 @@ class FoldedFunctions {
   explicit FoldedFunctions(ObjectSymbols& object);
 
   /// The symbols of the other functions that run the code at `address`, where the function `symbol` starts.
-  std::vector<std::string_view> others_at(FileAddress address, std::string_view symbol);
+  /// `name` is that symbol demangled, if the caller has it, which saves time.
+  std::vector<std::string_view> others_at(FileAddress address, std::string_view symbol, std::string_view name = {});
 
   /// The definition of one of the functions that run the code at `address`, if just one fits its symbol.
   std::optional<Definition> definition(FileAddress address, std::string_view symbol);

@@ -2,7 +2,6 @@
 
 #include "base/function_name.h"
 #include "symbols/elf/debug_file.h"
-#include "symbols/elf/demangle.h"
 
 namespace whittle {
 namespace {
@@ -20,14 +19,36 @@ ObjectSymbols::ObjectSymbols(ElfFile file)
     : file_(std::move(file)),
       debug_file_(find_debug_file(file_)),
       supplement_(find_supplement(debug_file_ ? *debug_file_ : file_)),
-      cache_({&file_, debug_file_ ? &*debug_file_ : nullptr, supplement_ ? &*supplement_ : nullptr}) {
-  const std::optional<std::string_view> block = cache_.find(symbols_table);
-  symbols_ = SymbolTable(block ? *block : cache_.add(symbols_table, build_symbol_table(file_, debug_file_), true));
+      cache_({&file_, debug_file_ ? &*debug_file_ : nullptr, supplement_ ? &*supplement_ : nullptr}),
+      names_(file_.path().native()) {}
+
+const ElfSection* ObjectSymbols::debug_entries() const {
+  return (debug_file_ ? *debug_file_ : file_).debug_section("info");
 }
 
-const UnitIndex& ObjectSymbols::units() {
-  if (index_) return *index_;
-  if ((debug_file_ ? *debug_file_ : file_).debug_section("info") == nullptr) return index_.emplace();
+bool ObjectSymbols::are_tables_ready() {
+  return cache_.find(symbols_table) && (debug_entries() == nullptr || cache_.find(index_table));
+}
+
+bool ObjectSymbols::is_unit_ready(uint32_t row) { return cache_.find(first_unit_table + row).has_value(); }
+
+void ObjectSymbols::save_without_trimming() {
+  cache_.save();
+  names_.save();
+}
+
+void ObjectSymbols::save() {
+  save_without_trimming();
+  trim_symbol_cache();
+}
+
+const SymbolTable& ObjectSymbols::load_symbols() {
+  const std::optional<std::string_view> block = cache_.find(symbols_table);
+  return symbols_.emplace(block ? *block : cache_.add(symbols_table, build_symbol_table(file_, debug_file_), true));
+}
+
+const UnitIndex& ObjectSymbols::load_index() {
+  if (debug_entries() == nullptr) return index_.emplace();
   std::optional<std::string_view> block = cache_.find(index_table);
   if (!block) {
     BuiltTable built = debug_info().build_index();
@@ -38,7 +59,7 @@ const UnitIndex& ObjectSymbols::units() {
 }
 
 bool ObjectSymbols::has_small_debug_information() const {
-  const ElfSection* info = (debug_file_ ? *debug_file_ : file_).debug_section("info");
+  const ElfSection* info = debug_entries();
   return info != nullptr && info->header.sh_size <= max_small_debug_size;
 }
 
@@ -55,7 +76,9 @@ const ObjectSymbols::LoadedUnit& ObjectSymbols::load(uint32_t row) {
     built = debug_info().build_unit(units().offsets[row]);
     block = cache_.add(first_unit_table + row, std::move(built.block), built.cacheable);
   }
-  return units_.emplace(row, LoadedUnit{UnitTable(*block), built.problem}).first->second;
+  const UnitTable table(*block);
+  const DebugProblem problem = table.facts[0].lacks_supplement != 0 ? DebugProblem::missing_part : built.problem;
+  return units_.emplace(row, LoadedUnit{table, problem}).first->second;
 }
 
 const UnitTable& ObjectSymbols::unit(uint32_t row) {
@@ -71,26 +94,45 @@ std::vector<const UnitTable*> ObjectSymbols::loaded_units() const {
   return tables;
 }
 
-CodeLocation ObjectSymbols::locate(FileAddress address) {
+CodeLocation ObjectSymbols::locate_scope(FileAddress address) {
   CodeLocation location;
-  location.symbol = span_at(symbols_.spans, address, location.end).row;
-  const uint32_t row = span_at(units().spans, address, location.end).row;
+  location.symbol = span_from(symbols().spans, address, location.end, cursors_.symbols).row;
+  const uint32_t row = span_from(units().spans, address, location.end, cursors_.units).row;
   if (row == no_row) return location;
-  location.unit = &unit(row);
-  location.scope = span_at(location.unit->scope_spans, address, location.end).row;
-  const AddressSpan line = span_at(location.unit->lines, address, location.end);
+  if (row != cursors_.unit_row) {
+    cursors_.unit = &unit(row);
+    cursors_.unit_row = row;
+  }
+  location.unit = cursors_.unit;
+  location.scope = span_from(location.unit->scope_spans, address, location.end, cursors_.scopes).row;
+  return location;
+}
+
+CodeLocation ObjectSymbols::locate(FileAddress address) {
+  if (address < cursors_.scope_start || address >= cursors_.scope.end) {
+    cursors_.scope = locate_scope(address);
+    cursors_.scope_start = address;
+  }
+  CodeLocation location = cursors_.scope;
+  if (location.unit == nullptr) return location;
+  const AddressSpan line = span_from(location.unit->lines, address, location.end, cursors_.lines);
   location.file = line.row;
   location.line = line.line;
   return location;
 }
 
-std::string ObjectSymbols::function_name(const UnitTable& unit, uint32_t function) const {
+std::string ObjectSymbols::symbol_name(uint32_t symbol) {
+  const SymbolTable& table = symbols();
+  return table.has_name(symbol) ? names_.demangled(table.text(table.symbols[symbol].name)) : table.name(symbol);
+}
+
+std::string ObjectSymbols::function_name(const UnitTable& unit, uint32_t function) {
   const std::string_view given = unit.text(unit.functions[function].name);
-  std::string name = demangled(given);
-  const uint32_t symbol = span_at(symbols_.spans, unit.functions[function].address).row;
-  if (name != given || !symbols_.has_name(symbol)) return name.empty() ? "(unnamed)" : name;
+  std::string name = names_.demangled(given);
+  const uint32_t symbol = span_at(symbols().spans, unit.functions[function].address).row;
+  if (name != given || !symbols().has_name(symbol)) return name.empty() ? "(unnamed)" : name;
   // The symbol at that address must have a related name, because a linker may have folded two functions into one.
-  const std::string full = symbols_.name(symbol);
+  const std::string full = symbol_name(symbol);
   const std::string_view shown = without_clone_suffix(full);
   const std::string_view core = std::string_view(name).substr(0, name.find('<'));
   const bool both_lambdas = name.find("{lambda") != std::string::npos && shown.find("{lambda") != std::string::npos;

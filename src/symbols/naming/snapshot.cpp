@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
+#include "symbols/cache/source_cache.h"
+
 namespace whittle {
 namespace {
 
 constexpr size_t max_source_size = size_t{128} << 20;
-constexpr size_t min_prepared_size = size_t{256} << 10;
 constexpr size_t max_prepared_total = size_t{32} << 20;
 
 std::optional<struct stat> regular_file_status(const Path& path) {
@@ -37,15 +38,20 @@ Snapshot::Version Snapshot::version_of(const struct stat& status) {
   return {status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
+bool Snapshot::is_worth_preparing(size_t size) const {
+  return size >= min_cached_text_size && size <= max_prepared_total - prepared_size_;
+}
+
 void Snapshot::prepare(std::string_view path, bool has_md5) {
   const std::optional<struct stat> status = regular_file_status(directory_ / path);
   const size_t size = status ? status->st_size : 0;
-  if (size < min_prepared_size || size > max_prepared_total - prepared_size_) return;
+  if (!is_worth_preparing(size)) return;
   if (prepared_.contains(version_of(*status))) return;
   std::optional<std::string> plain = try_read_file(directory_ / path);
   if (!plain) return;
   prepared_size_ += size;
-  Text text{.md5 = has_md5 ? std::optional(md5_of(*plain)) : std::nullopt, .compressed = compress_text(*plain)};
+  Text text{.md5 = has_md5 ? std::optional(md5_with_cache(*plain)) : std::nullopt,
+            .compressed = compress_with_cache(*plain)};
   text.plain = std::move(*plain);
   prepared_.emplace(version_of(*status), std::move(text));
 }
@@ -75,9 +81,13 @@ CompressedTexts Snapshot::take(Profile& profile, std::span<const SourceOrigin> o
       md5 = prepared.mapped().md5;
     } else {
       file.text = try_read_file(path);
+      if (const size_t size = file.text ? file.text->size() : 0; is_worth_preparing(size)) {
+        prepared_size_ += size;
+        compressed[row] = compress_with_cache(*file.text);
+      }
     }
     if (!file.text) continue;
-    if (origin.md5 && !md5) md5 = md5_of(*file.text);
+    if (origin.md5 && !md5) md5 = md5_with_cache(*file.text);
     file.stale = origin.md5 ? origin.md5 != md5 : is_newer_than_build(path, origin);
   }
   warn_of_stale_files(profile);

@@ -44,6 +44,7 @@ class Snapshot {
   using Version = std::tuple<dev_t, ino_t, time_t, long>;
 
   static Version version_of(const struct stat& status);
+  [[nodiscard]] bool is_worth_preparing(size_t size) const;
 
   Path directory_;
   std::vector<std::string> source_map_;

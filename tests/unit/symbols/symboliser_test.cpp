@@ -265,7 +265,7 @@ TEST_F(Symbols, ALargeSourceFileIsKeptAsItWasAtTheEnd) {
     if (edited) shell("sleep 0.02; echo >> large.c");
     Profile profile{.events = {"Ir"}, .files = {{"inlining.c"}, {"large.c"}}};
     const CompressedTexts texts = snapshot.take(profile, std::vector<SourceOrigin>(2));
-    EXPECT_THAT(texts, SizeIs(edited ? 0 : 1));
+    EXPECT_THAT(texts, SizeIs(1));
     EXPECT_TRUE(decode_profile(encode_profile(profile, texts), "p").files[1].text == read_file(folder_ / "large.c"));
   }
 }
