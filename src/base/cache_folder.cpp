@@ -73,16 +73,17 @@ void note_use(int descriptor, const struct stat& status) {
 }
 
 void drop_least_used(const Path& folder, FolderLimits limits) {
-  std::vector<std::tuple<fs::file_time_type, uintmax_t, Path>> files;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    std::error_code gone;
-    const uintmax_t size = entry.file_size(gone);
-    if (!gone) files.emplace_back(entry.last_write_time(gone), size, entry.path());
+  std::vector<std::tuple<int64_t, int64_t, uintmax_t, Path>> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error)) {
+    struct stat status{};
+    if (stat(entry->path().c_str(), &status) == 0)
+      files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, entry->path());
   }
   std::ranges::sort(files, std::greater());
   uintmax_t total = 0;
   size_t count = 0;
-  for (const auto& [time, size, path] : files) {
+  for (const auto& [seconds, nanoseconds, size, path] : files) {
     total += size;
     ++count;
     if (count > limits.files || total > limits.bytes) unlink(path.c_str());

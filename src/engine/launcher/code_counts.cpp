@@ -6,12 +6,12 @@
 namespace whittle::launcher {
 
 void CodeCounts::make_room() {
-  counts_.counters.resize(generation_.sizes().counters);
+  make_room_for_counters();
   counts_.extra_flow.resize(generation_.sizes().blocks);
 }
 
 void CodeCounts::add(std::span<const CounterSteps> bank) {
-  make_room();
+  make_room_for_counters();
   for (const auto [counter, steps] : bank) counts_.counters[counter] += steps;
 }
 
@@ -49,7 +49,10 @@ void CodeCounts::spread_fragment(SiteCounts& sites, const Generation::Fragment& 
 }
 
 void CodeCounts::spread_over(SiteCounts& sites, StoredCounts& stored) {
-  make_room();
+  make_room_for_counters();
+  // Where only stored code has run, all its flow shows in its counters.
+  if (!generation_.fragments().empty() || !generation_.early_exits().empty() || !counts_.extra_flow.empty())
+    make_room();
   sites.start_batch();
   for (const protocol::EarlyExitRecord& early_exit : generation_.early_exits()) {
     const Count times = counts_.counters[early_exit.counter];
@@ -62,7 +65,6 @@ void CodeCounts::spread_over(SiteCounts& sites, StoredCounts& stored) {
 }
 
 void CodeCounts::pass_to(CodeCounts& parent) const {
-  parent.make_room();
   parent.counts_.add(counts_, {.counters = 0}, generation_.inherited());
 }
 

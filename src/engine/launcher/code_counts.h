@@ -30,6 +30,7 @@ class CodeCounts {
   void spread_apart(std::span<const CounterSteps> bank, SiteCounts& sites);
 
  private:
+  void make_room_for_counters() { counts_.counters.resize(generation_.sizes().counters); }
   void make_room();
   void spread_early_exit(SiteCounts& sites, const protocol::EarlyExitRecord& early_exit, Count times);
   void spread_fragment(SiteCounts& sites, const Generation::Fragment& fragment);

@@ -6,9 +6,10 @@ namespace whittle::launcher {
 
 void FragmentCounts::add(const FragmentCounts& other, Generation::Sizes first, Generation::Sizes sizes) {
   if (counters.size() < sizes.counters) counters.resize(sizes.counters);
-  if (extra_flow.size() < sizes.blocks) extra_flow.resize(sizes.blocks);
   for (size_t counter = 0; counter < sizes.counters; ++counter)
     counters[counter] += other.counters[first.counters + counter];
+  if (other.extra_flow.empty()) return;
+  if (extra_flow.size() < sizes.blocks) extra_flow.resize(sizes.blocks);
   for (size_t block = 0; block < sizes.blocks; ++block) {
     extra_flow[block].into_start += other.extra_flow[first.blocks + block].into_start;
     extra_flow[block].into_end += other.extra_flow[first.blocks + block].into_end;

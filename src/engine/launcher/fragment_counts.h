@@ -9,7 +9,7 @@ namespace whittle::launcher {
 /// The counts of some fragments, before their flow is solved.
 struct FragmentCounts {
   std::vector<int64_t> counters;
-  std::vector<flow::FlowSolver::ExtraFlow> extra_flow;  ///< By block.
+  std::vector<flow::FlowSolver::ExtraFlow> extra_flow;  ///< By block. It may be empty where there is none.
 
   /// Adds a stretch of another's counters and blocks to these, from the first on.
   void add(const FragmentCounts& other, Generation::Sizes first, Generation::Sizes sizes);

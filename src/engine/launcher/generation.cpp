@@ -119,7 +119,8 @@ const protocol::EarlyExitRecord* Generation::early_exit_with_counter(uint32_t co
 void Generation::add_steps(protocol::Totals& totals, uint32_t counter, int64_t steps) const {
   if (counter < protocol::system_call_counters) totals[index("Sys"_event)] += steps;
   if (counter < protocol::fixed_counters) return;
-  const Generation& origin = origin_of(&Sizes::counters, counter);
+  const Generation& origin =
+      counter - inherited_.counters < meanings_.size() ? *this : origin_of(&Sizes::counters, counter);
   origin.meanings_[counter - origin.inherited_.counters].add_to(totals, steps);
 }
 

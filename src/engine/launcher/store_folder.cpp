@@ -117,11 +117,7 @@ void StoreFolder::keep_within_limits() const {
       open((*folder_ / "tally").c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600));
   const bool is_noted = tally && write_all(tally.get(), std::string(growth_, '.'));
   if (is_noted && lseek(tally.get(), 0, SEEK_CUR) < off_t{full_tally}) return;
-  try {
-    drop_least_used(*folder_, limits);
-  } catch (const std::runtime_error&) {
-    return;
-  }
+  drop_least_used(*folder_, limits);
   unlink((*folder_ / "tally").c_str());
 }
 

@@ -19,6 +19,7 @@ void StoredCounts::spread_over(SiteCounts& sites) {
   flow::FlowSolver solver;
   for (auto next = sums_.begin(); next != sums_.end(); next = sums_.erase(next)) {
     auto& [piece, counts] = next->second;
+    counts.extra_flow.resize(piece.piece->blocks());
     std::span<const int64_t> counters = counts.counters;
     std::span<const flow::FlowSolver::ExtraFlow> extra_flow = counts.extra_flow;
     // A piece has the code of every program that has used its file, so much of it may not have run.

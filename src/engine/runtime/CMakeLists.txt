@@ -13,6 +13,7 @@ whittle_runtime_library(runtime
     cache/glue.S
     cache/placed_piece.cpp
     cache/taking_pieces.cpp
+    cache/waiting_entries.cpp
     counting/banks.cpp
     counting/first_level_access.cpp
     counting/first_level_miss.S

@@ -89,6 +89,8 @@ class PieceBuilder final : PlaceNumbers {
   [[nodiscard]] Anchor anchor_of(CacheAddress address) const;
   [[nodiscard]] uint32_t kind_of(const Stream& stream, x86::MovingField field) const;
   void remove_addresses(Stream& stream);
+  template <typename Predicate>
+  [[nodiscard]] std::vector<EntryPoint> entry_points(Predicate is_wanted) const;
 
   const Lessons& lessons_;
   const Placement placement_;
@@ -342,30 +344,43 @@ void PieceBuilder::remove_addresses() {
 
 // ---- Writing ----
 
-void PieceBuilder::write_to(const TextSink& sink) {
-  // The index has served, so its pool is reused. A block that is not open has a potential, and under `--cache-sim`
-  // that does not fit in its entry point, so a runtime could not join it.
-  size_t kept = 0;
-  for (const EntryPoint& entry : index_.entries()) {
-    if (options_.cache_sim && entry.is_block() && !entry.open) continue;
-    EntryPoint& stored = pool_.as<EntryPoint>()[kept++];
-    stored = moved(entry, -value(code_.begin), -int64_t{value(hot_.start)}, 0);
-    stored.next = 0;
+/// Of two for one address, the later hides the earlier, so it stays the later.
+template <typename Predicate>
+std::vector<EntryPoint> PieceBuilder::entry_points(Predicate is_wanted) const {
+  const std::span<const EntryPoint> all = index_.entries();
+  std::vector<uint64_t> order;
+  for (size_t number = 0; number < all.size(); ++number) {
+    if (is_wanted(all[number])) order.push_back(uint64_t{offset_of(all[number].address)} << 32 | number);
   }
+  std::ranges::sort(order);
+  std::vector<EntryPoint> entries;
+  entries.reserve(order.size());
+  for (const uint64_t key : order) {
+    entries.push_back(moved(all[static_cast<uint32_t>(key)], -value(code_.begin), -int64_t{value(hot_.start)}, 0));
+    entries.back().next = 0;
+  }
+  return entries;
+}
+
+void PieceBuilder::write_to(const TextSink& sink) {
+  const std::vector<EntryPoint> landings = entry_points([](const EntryPoint& entry) { return entry.is_landing(); });
+  // A block that is not open has a potential. Under `--cache-sim` that does not fit in its entry point.
+  const std::vector<EntryPoint> block_entries =
+      entry_points([&](const EntryPoint& entry) { return !entry.is_landing() && (entry.open || !options_.cache_sim); });
   const std::string lessons = lessons_.bytes();
-  const std::array<std::string_view, PieceHeader::section_count> sections = {
-      hot_.up_to(translator_.code_end()),
-      cold_.up_to(translator_.cold_code_end()),
-      bytes_of(hot_.relocations),
-      bytes_of(cold_.relocations),
-      bytes_of(place_fields_),
-      bytes_of(std::span(pool_.as<EntryPoint>(), kept)),
-      bytes_of(marks_),
-      bytes_of(unforeseen_),
-      bytes_of(fragments_),
-      bytes_of(meanings_),
-      records_,
-      lessons};
+  const std::array<std::string_view, PieceHeader::section_count> sections = {hot_.up_to(translator_.code_end()),
+                                                                             cold_.up_to(translator_.cold_code_end()),
+                                                                             bytes_of(hot_.relocations),
+                                                                             bytes_of(cold_.relocations),
+                                                                             bytes_of(place_fields_),
+                                                                             bytes_of(landings),
+                                                                             bytes_of(block_entries),
+                                                                             bytes_of(marks_),
+                                                                             bytes_of(unforeseen_),
+                                                                             bytes_of(fragments_),
+                                                                             bytes_of(meanings_),
+                                                                             records_,
+                                                                             lessons};
   header_.starts[0] = sizeof header_;
   for (size_t section = 0; section < sections.size(); ++section) {
     header_.sizes[section] = static_cast<uint32_t>(sections[section].size());

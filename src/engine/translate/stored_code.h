@@ -116,7 +116,8 @@ struct PieceHeader {
     hot_relocations,
     cold_relocations,
     place_fields,
-    entry_points,
+    landings,       ///< These two have entry points, in order of address.
+    block_entries,  ///< With those for direct calls.
     marks,
     unforeseen_edges,
     fragments,

@@ -12,10 +12,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/cache_folder.h"
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -23,11 +23,9 @@
 namespace whittle {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr uintmax_t max_cache_size = uintmax_t{512} << 20;
 constexpr size_t max_cache_files = 1000;  // Every write lists the whole folder, so it must stay small.
-constexpr time_t use_time_step_seconds = 600;
+constexpr std::string_view folder_name = "symbols";
 
 /// A smaller cache file is read, which costs less than mapping it.
 constexpr size_t min_mapped_size = size_t{32} << 10;
@@ -73,52 +71,8 @@ std::string digest(const ElfFile& file) {
   return hash_of(parts);
 }
 
-/// The layout and meaning of the tables may change with any build of whittle, so its build ID serves as their version.
-std::string reader_version() {
-  const std::optional<ElfFile> self = ElfFile::open("/proc/self/exe");
-  if (!self) return "";
-  return self->build_id().empty() ? hash_of(self->content()) : self->build_id();
-}
-
-/// Nothing if the cache is turned off, or if another user could plant tables in it.
-std::optional<Path> private_cache_folder() {
-  const char* off = std::getenv("WHITTLE_NO_CACHE");
-  const std::optional<Path> base = cache_directory();
-  if (!base || (off != nullptr && *off != '\0')) return std::nullopt;
-  Path folder = *base / "symbols";
-  struct stat status{};
-  if (stat(folder.c_str(), &status) != 0) {
-    std::error_code ignored;
-    fs::create_directories(*base, ignored);
-    mkdir(folder.c_str(), 0700);
-    if (stat(folder.c_str(), &status) != 0) return std::nullopt;
-  }
-  if (status.st_uid != geteuid() || (status.st_mode & 077) != 0) return std::nullopt;
-  return folder;
-}
-
-void drop_least_used(const Path& folder) {
-  std::vector<std::tuple<fs::file_time_type, uintmax_t, Path>> files;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    std::error_code gone;
-    const uintmax_t size = entry.file_size(gone);
-    if (!gone) files.emplace_back(entry.last_write_time(gone), size, entry.path());
-  }
-  std::ranges::sort(files, std::greater());
-  uintmax_t total = 0;
-  size_t count = 0;
-  for (const auto& [time, size, path] : files) {
-    total += size;
-    ++count;
-    if (count > max_cache_files || total > max_cache_size) unlink(path.c_str());
-  }
-}
-
-/// The key for what is described by `subject`, as this build of whittle would make it. Empty if the build is unknown.
-std::string key_for(std::string_view subject) {
-  static const std::string reader = reader_version();
-  return reader.empty() ? "" : content_hash(reader + hash_of(subject));
-}
+/// The key for what is described by `subject`, as this build of whittle would make it.
+std::string key_for(std::string_view subject) { return content_hash(own_build_id() + hash_of(subject)); }
 
 std::string key_by_content(std::span<const ElfFile* const> sources) {
   std::string contents = "content";
@@ -159,11 +113,12 @@ std::string noted_key_by_content(std::span<const ElfFile* const> sources, std::f
 
 SymbolCache::SymbolCache(std::vector<const ElfFile*> sources, std::filesystem::file_time_type now)
     : sources_(std::move(sources)) {
-  if (const std::optional<Path> folder = private_cache_folder()) load(*folder, noted_key_by_content(sources_, now));
+  if (const std::optional<Path> folder = private_cache_folder(folder_name))
+    load(*folder, noted_key_by_content(sources_, now));
 }
 
 SymbolCache::SymbolCache(std::string_view subject) {
-  if (const std::optional<Path> folder = private_cache_folder()) load(*folder, key_for(subject));
+  if (const std::optional<Path> folder = private_cache_folder(folder_name)) load(*folder, key_for(subject));
 }
 
 SymbolCache::~SymbolCache() {
@@ -171,7 +126,6 @@ SymbolCache::~SymbolCache() {
 }
 
 void SymbolCache::load(const Path& folder, std::string key) {
-  if (key.empty()) return;
   key_ = std::move(key);
   path_ = folder.native() + '/' + key_;
   const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -186,8 +140,7 @@ void SymbolCache::load(const Path& folder, std::string key) {
     if (start == MAP_FAILED) return;
     content_ = {static_cast<const char*>(start), size};
   }
-  // A file's time says when it was last used, for `drop_least_used`. Setting it on every use would cost a write.
-  if (time(nullptr) - status.st_mtime > use_time_step_seconds) futimens(file.get(), nullptr);
+  note_use(file.get(), status);
   try {
     ByteReader reader(content_);
     if (reader.take(key_.size()) != key_) return;
@@ -264,10 +217,8 @@ void SymbolCache::save() {
 
 void trim_symbol_cache() {
   if (untrimmed_size.exchange(0) == 0) return;
-  try {
-    if (const std::optional<Path> folder = private_cache_folder()) drop_least_used(*folder);
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next run that writes tries again.
-  }
+  if (const std::optional<Path> folder = private_cache_folder(folder_name))
+    drop_least_used(*folder, {max_cache_size, max_cache_files});
 }
 
 }  // namespace whittle

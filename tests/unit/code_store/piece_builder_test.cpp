@@ -21,7 +21,8 @@ std::span<const uint8_t> code_of_libc() {
     if (!std::string_view(object->dlpi_name).ends_with("/libc.so.6")) return 0;
     for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
       if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-      *static_cast<std::span<const uint8_t>*>(result) = {reinterpret_cast<const uint8_t*>(object->dlpi_addr + segment.p_vaddr), segment.p_filesz};
+      *static_cast<std::span<const uint8_t>*>(result) = {
+          reinterpret_cast<const uint8_t*>(object->dlpi_addr + segment.p_vaddr), segment.p_filesz};
     }
     return 1;
   };
@@ -33,11 +34,12 @@ Placement elsewhere(Address program) {
   Placement placement = drawing_board(program);
   placement.hot_code = CacheAddress{0x3123'4540};
   placement.cold_code = CacheAddress{0x2765'43c0};
-  placement.first_counter = 70'001;
+  placement.first_counter = 70'008;  // Its low bits only choose among partial totals, of which any will do.
   Glue& glue = placement.glue;
   int64_t distance = 0x1000;
-  for (CacheAddress* each : {&glue.enter_runtime, &glue.code_changed, &glue.stack_switched, glue.missed_landing.data(), &glue.missed_landing[1],
-        &glue.missed_landing[2], &glue.missed_data, &glue.missed_code, &glue.vector_state_masks, &glue.landing_tables, &glue.near_counters}) {
+  for (CacheAddress* each : {&glue.enter_runtime, &glue.code_changed, &glue.stack_switched, glue.missed_landing.data(),
+                             &glue.missed_landing[1], &glue.missed_landing[2], &glue.missed_data, &glue.missed_code,
+                             &glue.vector_state_masks, &glue.landing_tables, &glue.near_counters}) {
     *each = *each + (distance += 0x1008);
   }
   return placement;
@@ -47,7 +49,9 @@ struct Built {
   std::string bytes;
 
   [[nodiscard]] PieceHeader header() const { return ByteReader(bytes).fixed<PieceHeader>(); }
-  [[nodiscard]] std::string_view section(Section which) const { return std::string_view(bytes).substr(header().starts[which], header().sizes[which]); }
+  [[nodiscard]] std::string_view section(Section which) const {
+    return std::string_view(bytes).substr(header().starts[which], header().sizes[which]);
+  }
   [[nodiscard]] std::vector<CacheAddress> marked_places() const {
     std::vector<CacheAddress> places;
     for (ByteReader marks(section(Section::marks)); marks.left() != 0;) places.push_back(marks.fixed<Mark>().code);
@@ -60,11 +64,14 @@ Built build(const Flavour& flavour, const Placement& placement, unsigned seed) {
   std::mt19937 random(seed);
   Lessons lessons;
   std::vector<Hook> hooks;
-  for (auto offset = static_cast<uint32_t>(random() % 999); offset < code.size(); offset += 16 * (1 + (random() % 80))) {
+  for (auto offset = static_cast<uint32_t>(random() % 999); offset < code.size();
+       offset += 16 * (1 + (random() % 80))) {
     lessons.add({offset, static_cast<uint32_t>(offset + (random() % 500))});
     lessons.add(offset, static_cast<Arrival>(random() % 5));
-    constexpr std::array<uint8_t, 4> roles = {FunctionStart::function, FunctionStart::heap, FunctionStart::string, FunctionStart::region};
-    if (flavour.has_hooks && random() % 2 == 0) hooks.push_back({placement.program + offset, roles[random() % roles.size()]});
+    constexpr std::array<uint8_t, 4> roles = {FunctionStart::function, FunctionStart::heap, FunctionStart::string,
+                                              FunctionStart::region};
+    if (flavour.has_hooks && random() % 2 == 0)
+      hooks.push_back({placement.program + offset, roles[random() % roles.size()]});
   }
   lessons.settle();
   Built built;
@@ -78,22 +85,29 @@ void expect_no_trace_of_placement(const Flavour& flavour, unsigned seed) {
   const Built first = build(flavour, drawing_board(program), seed);
   const Built second = build(flavour, elsewhere(program + (flavour.is_tied_to_address() ? 0 : 0x1000)), seed);
   EXPECT_GT(first.header().instructions, 20'000);
-  EXPECT_GT(first.section(Section::unforeseen_edges).size(), 0);
-  for (const Section which : {Section::hot_code, Section::cold_code, Section::hot_relocations, Section::cold_relocations, Section::place_fields,
-        Section::entry_points, Section::unforeseen_edges, Section::fragments}) {
+  EXPECT_NE(first.section(Section::unforeseen_edges).empty(), flavour.uses(Optimisation::linking));
+  for (const Section which : {Section::hot_code, Section::cold_code, Section::hot_relocations,
+                              Section::cold_relocations, Section::place_fields, Section::landings,
+                              Section::block_entries, Section::unforeseen_edges, Section::fragments}) {
     const auto [one, other] = std::ranges::mismatch(first.section(which), second.section(which));
-    EXPECT_TRUE(first.section(which) == second.section(which)) << "section " << int{which} << " differs at " << one - first.section(which).begin();
+    EXPECT_TRUE(first.section(which) == second.section(which))
+        << "section " << int{which} << " differs at " << one - first.section(which).begin();
   }
   EXPECT_TRUE(first.marked_places() == second.marked_places());
 }
 
 TEST(Piece, HasNoTraceOfWhereItWasMade) {
   protocol::Settings unlinked;
-  unlinked.disabled_optimisations = 1U << static_cast<unsigned>(Optimisation::linking) | 1U << static_cast<unsigned>(Optimisation::return_prediction);
+  unlinked.disabled_optimisations =
+      1U << static_cast<unsigned>(Optimisation::linking) | 1U << static_cast<unsigned>(Optimisation::return_prediction);
   protocol::Settings region;
   region.regions = {'f'};
-  const std::vector<protocol::Settings> choices = {{}, unlinked, region, {.calls = true, .heap = true, .string_work = true, .branch_sim = true},
-    {.calls = true, .cache_sim = true, .branch_sim = true}};
+  const std::vector<protocol::Settings> choices = {
+      {},
+      unlinked,
+      region,
+      {.calls = true, .heap = true, .string_work = true, .branch_sim = true},
+      {.calls = true, .cache_sim = true, .branch_sim = true}};
   unsigned seed = 0;
   for (const protocol::Settings& settings : choices) {
     for (const bool is_threaded : {false, true}) {

@@ -66,6 +66,7 @@ void CodeCache::start_at(AddressRange place, bool has_near_counters) {
   options_.has_near_counters = has_near_counters;
   options_.ticks = published_.ticks = wants_ticks_;
   published_.index = layout.empty_index();
+  waiting_entries_.clear();
   published_.fragments.clear();
   ++published_.version;
   ++published_.generation;
@@ -112,6 +113,7 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   if (!image.hooks_known && options_.has_hooks) return {.status = Status::needs_hooks};
   if (first_instruction_ == Address::null) first_instruction_ = address;
   if (awaits_store(*mapping) && !is_unnamed_start(image, address)) return {.status = Status::needs_store};
+  waiting_entries_.publish_around(address, 0, published_.index);
 
   const Hook* hook = hook_at(image.hooks, address);
   if (hook != nullptr && hook->stops_thread()) {
@@ -173,6 +175,7 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   if ((options_.calls && is_generated_function) || is_unnamed_start(image, address))
     request.code.hooks = {&unnamed_function, 1};
   request.places = this;
+  if (mapping.is_storable) waiting_entries_.publish_around(address, Discovery::reach, published_.index);
 
   const CacheAddress begin = translator_.code_end();
   const Translation* translation = translator_.translate(request);
@@ -252,6 +255,9 @@ void CodeCache::forget_dropped_code() {
   for (const Mapping& mapping : memory_.picture().take_dropped_code()) {
     report_if_rewritten(mapping);
     ++published_.version;
+    if (const CacheAddress piece = waiting_entries_.forget(mapping.begin); piece != CacheAddress::none) {
+      dead_bytes_ += published_.fragments.mark_dead(piece);
+    }
     generated_functions_.erase(generated_functions_.lower_bound(mapping.begin),
                                generated_functions_.lower_bound(mapping.end));
     withdraw(mapping.begin, mapping.end, [](const EntryPoint&) { return true; });

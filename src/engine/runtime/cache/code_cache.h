@@ -12,6 +12,7 @@
 #include "engine/runtime/cache/cache_memory.h"
 #include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/cache/named_code.h"
+#include "engine/runtime/cache/waiting_entries.h"
 #include "engine/runtime/memory/memory.h"
 
 namespace whittle::engine {
@@ -112,7 +113,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   [[nodiscard]] bool awaits_store(const Mapping& mapping) const;
   [[nodiscard]] bool has_room_for(const PieceHeader& piece, const Mapping& mapping) const;
   void place_piece(const PieceHeader& piece, protocol::PieceExtent extent, Mapping& mapping);
-  void publish(const PlacedPiece& piece);
+  void publish_landings(const PlacedPiece& piece);
   void log_arrival(const Mapping& mapping, Address address, Arrival arrival);
   [[nodiscard]] bool is_unnamed_start(const Image& image, Address address) const;
   uint32_t add_early_exit(protocol::EarlyExitRecord record);
@@ -139,6 +140,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   NamedCode named_code_{log_, images_};
   TranslatorOptions options_;
   PublishedCode published_;
+  WaitingEntries waiting_entries_;
   Translator& translator_ = *new (reserve_memory(sizeof(Translator))) Translator(options_, published_.index);
   const uint64_t own_fs_base_ = fs_base();
   uint32_t block_count_ = 0;

@@ -41,6 +41,9 @@ struct PlacedPiece {
     return header->section<Element>(reinterpret_cast<uintptr_t>(header), which);
   }
   [[nodiscard]] uint32_t size() const { return header->sizes[PieceHeader::hot_code]; }
+  [[nodiscard]] EntryPoint placed(const EntryPoint& stored) const {
+    return moved(stored, value(program), value(begin), first_block);
+  }
 
   // `code` must be in the piece.
   [[nodiscard]] PlacedFragment fragment_at(CacheAddress code) const;

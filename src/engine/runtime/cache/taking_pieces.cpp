@@ -53,8 +53,8 @@ void CodeCache::take_stored_code(const StoreQuery& query, protocol::StoreAnswer 
 }
 
 bool CodeCache::has_room_for(const PieceHeader& piece, const Mapping& mapping) const {
-  const uint32_t largest =
-      std::max({piece.sizes[Section::hot_code], piece.sizes[Section::cold_code], piece.sizes[Section::entry_points]});
+  const uint32_t largest = std::max({piece.sizes[Section::hot_code], piece.sizes[Section::cold_code],
+                                     piece.sizes[Section::landings] + piece.sizes[Section::block_entries]});
   const size_t counters = counters_.size() + (piece.sizes[Section::meanings] / sizeof(CounterMeaning));
   // With less to spare, the next translation could call for a clearing, and that for this piece again.
   const int64_t to_spare = Translator::most_bytes_at_once;
@@ -94,18 +94,18 @@ void CodeCache::place_piece(const PieceHeader& piece, protocol::PieceExtent exte
   block_count_ += piece.blocks;
   published_.fragments.add(placed);
   mapping.translated = true;
-  publish(placed);
+  waiting_entries_.add(placed, {mapping.begin, mapping.end});
+  publish_landings(placed);
 }
 
 /// Each landing also becomes its table's guess, which saves its first arrival a search.
-void CodeCache::publish(const PlacedPiece& piece) {
+void CodeCache::publish_landings(const PlacedPiece& piece) {
   auto* const guesses = reinterpret_cast<uint64_t*>(memory_of(published_.layout.landing_tables));
   const bool watches_returns = !watched_returns_.empty();
-  for (const EntryPoint& stored : piece.section<EntryPoint>(Section::entry_points)) {
-    const EntryPoint entry = moved(stored, value(piece.program), value(piece.begin), piece.first_block);
+  for (const EntryPoint& stored : piece.section<EntryPoint>(Section::landings)) {
+    const EntryPoint entry = piece.placed(stored);
     if (watches_returns && entry.may_take_returns() && watched_returns_.contains(entry.address)) continue;
     published_.index.add(entry);
-    if (!entry.is_landing()) continue;
     const size_t guess = (static_cast<size_t>(entry.kind) * LANDING_TABLE_BYTES / sizeof(uint64_t)) +
                          static_cast<uint16_t>(entry.address);
     std::atomic_ref(guesses[guess]).store(value(entry.code), std::memory_order_release);
