@@ -1,7 +1,6 @@
 #include "engine/translate/counter_placement.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "engine/translate/liveness.h"
 
@@ -52,13 +51,13 @@ void CounterPlacement::run(std::vector<CounterMeaning>& meanings) {
 
   list_candidates();
   for (const Candidate& candidate : candidates_) {
-    Block& block = blocks[candidate.block];
-    const auto weight = candidate.fall ? offer(candidate.block, block.fall)
-                                       : tree_.offer(start_node(candidate.block), end_node(candidate.block),
-                                                     as_sum(fragment_.work(block)));
-    Counter& counter = candidate.fall ? block.fall_counter : block.counter;
+    Block& block = blocks[candidate.block()];
+    const auto weight = candidate.is_fall() ? offer(candidate.block(), block.fall)
+                                            : tree_.offer(start_node(candidate.block()), end_node(candidate.block()),
+                                                          as_sum(fragment_.work(block)));
+    Counter& counter = candidate.is_fall() ? block.fall_counter : block.counter;
     counter.weight = as_work(weight.value_or(0));
-    const bool wanted_anyway = !candidate.fall && !fragment_.options.uses(Optimisation::spanning_tree);
+    const bool wanted_anyway = !candidate.is_fall() && !fragment_.options.uses(Optimisation::spanning_tree);
     if (!weight && !wanted_anyway) counter.way = Way::none;
   }
 
@@ -78,18 +77,15 @@ void CounterPlacement::list_candidates() {
   candidates_.clear();
   for (size_t index = 0; index < fragment_.blocks.size(); ++index) {
     Block& block = fragment_.blocks[index];
-    const auto position = static_cast<uint16_t>(index);
     block.counter = cheapest_in(block);
-    candidates_.push_back({frequencies_[index] * 16 * relative_cost(block.counter.way), position, false});
+    candidates_.emplace_back(frequencies_[index] * 16 * relative_cost(block.counter.way), index, false);
     if (!block.fall.is_in_graph()) continue;
     block.fall_counter.way = way_with(block.live_on_fall);
     // The edge is made a little dearer, so that on a tie the block gets the counter, before its branch is decided.
     const uint32_t cost = frequencies_[index] * share_falling(block, index) * relative_cost(block.fall_counter.way);
-    candidates_.push_back({cost + (cost / 8), position, true});
+    candidates_.emplace_back(cost + (cost / 8), index, true);
   }
-  std::ranges::sort(candidates_, [](const Candidate& left, const Candidate& right) {
-    return std::tie(right.cost, left.block, left.fall) < std::tie(left.cost, right.block, right.fall);
-  });
+  std::sort(candidates_.begin(), candidates_.end());
 }
 
 void CounterPlacement::estimate_frequencies() {

@@ -24,10 +24,19 @@ class CounterPlacement {
  private:
   /// A `Work` as one number, which adds and subtracts in one step.
   using Sum = int64_t;
-  struct Candidate {
-    uint32_t cost;
-    uint16_t block;
-    bool fall;  ///< The edge by which the block falls through, and not the block itself.
+  /// An edge that could have a counter. It is one number, by which the dearest come first.
+  class Candidate {
+   public:
+    Candidate(uint32_t cost, size_t block, bool is_fall)
+        : number_(uint64_t{~cost} << 32 | block << 1 | (is_fall ? 1 : 0)) {}
+
+    [[nodiscard]] uint32_t block() const { return static_cast<uint32_t>(number_) >> 1; }
+    /// The edge by which the block falls through, and not the block itself.
+    [[nodiscard]] bool is_fall() const { return (number_ & 1) != 0; }
+    bool operator<(Candidate other) const { return number_ < other.number_; }
+
+   private:
+    uint64_t number_;
   };
 
   [[nodiscard]] Counter cheapest_in(const Block& block) const;

@@ -169,25 +169,34 @@ void Discovery::mark_leaders() {
 }
 
 void Discovery::form_blocks() {
-  std::vector<Block>& blocks = fragment_.blocks;
-  for (size_t index = 0; index < fragment_.instructions.size(); ++index) {
-    const Instruction& instruction = fragment_.instructions[index];
-    if (instruction.leader) blocks.push_back({.first = static_cast<uint16_t>(index), .offset = instruction.offset});
-    Block& block = blocks.back();
-    ++block.count;
-    block.size += instruction.shape->length;
-    block.flow = instruction.flow;
-  }
+  const std::vector<Instruction>& found = fragment_.instructions;
   // The compiler's order keeps its fall-throughs free. What lies before the start wraps round to the end.
-  const uint16_t start = blocks.front().offset;
-  const auto position = [start](const Block& block) { return static_cast<uint16_t>(block.offset - start); };
-  if (!std::ranges::is_sorted(blocks, {}, position)) std::ranges::sort(blocks, {}, position);
-  blocks.front().open = true;
-
-  block_of_instruction_.resize(fragment_.instructions.size());
-  for (size_t index = 0; index < blocks.size(); ++index) {
-    block_of_instruction_[blocks[index].first] = static_cast<uint16_t>(index);
+  leaders_.resize(found.size() + 1);
+  size_t count = 0;
+  for (uint32_t index = 0; index < found.size(); ++index) {
+    leaders_[count] = static_cast<uint32_t>(found[index].offset - found.front().offset) << 16 | index;
+    count += found[index].leader ? 1 : 0;
   }
+  leaders_.resize(count);
+  if (!std::ranges::is_sorted(leaders_)) std::ranges::sort(leaders_);
+
+  std::vector<Block>& blocks = fragment_.blocks;
+  blocks.resize(count);
+  block_of_instruction_.resize(found.size());
+  for (size_t position = 0; position < count; ++position) {
+    const auto first = static_cast<uint16_t>(leaders_[position]);
+    size_t end = first + 1;
+    while (end < found.size() && !found[end].leader) ++end;
+    const Instruction& last = found[end - 1];
+    Block& block = blocks[position];
+    block.first = first;
+    block.count = static_cast<uint16_t>(end - first);
+    block.offset = found[first].offset;
+    block.size = static_cast<uint16_t>(last.offset + last.shape->length - block.offset);
+    block.flow = last.flow;
+    block_of_instruction_[first] = static_cast<uint16_t>(position);
+  }
+  blocks.front().open = true;
 }
 
 // A jump to a function's start that follows an epilogue is a call, and not a loop.

@@ -47,6 +47,7 @@ class Discovery {
   Fragment& fragment_;
   Address limit_{};
   std::vector<Address> pending_;
+  std::vector<uint32_t> leaders_;  ///< Each is its place in the order of emission, above the index of its instruction.
   std::vector<uint16_t> block_of_instruction_;
   /// For each offset, one more than the index of the instruction that starts there.
   std::array<uint16_t, 2 * reach> instruction_at_;
