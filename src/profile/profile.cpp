@@ -3,20 +3,13 @@
 #include <algorithm>
 
 #include "base/invariant.h"
+#include "profile/row_sums.h"
 
 namespace whittle {
 
 Costs Profile::totals() const {
   Costs sum(events.size());
-  // A block of sites stays in the cache while each event is summed in turn, which keeps the sum in a register.
-  constexpr size_t block = 512;
-  for (size_t first = 0, sites = site_costs.size(); first < sites; first += block) {
-    for (size_t event = 0; event < sum.size(); ++event) {
-      Count part = 0;
-      for (size_t site = first; site < std::min(first + block, sites); ++site) part += site_costs[site][event];
-      sum[event] += part;
-    }
-  }
+  add_rows(sum, site_costs, 0, site_costs.size());
   return sum;
 }
 

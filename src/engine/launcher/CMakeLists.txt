@@ -19,6 +19,7 @@ whittle_library(launcher
     logged_fragment.cpp
     perf_map.cpp
     phase_counts.cpp
+    place_sort.cpp
     places.cpp
     repeatability.cpp
     run_totals.cpp
@@ -31,3 +32,5 @@ whittle_library(launcher
   USES whittle_profile whittle_flow Threads::Threads absl::flat_hash_map absl::flat_hash_set)
 # damage.h says why.
 target_compile_options(whittle_launcher PRIVATE -fwrapv)
+# This loops over every count of a profile. At -O2, GCC uses vectors only where it knows a loop's length.
+set_source_files_properties(cross_check.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

@@ -2,15 +2,14 @@
 
 #include "base/error.h"
 #include "engine/launcher/damage.h"
+#include "profile/row_sums.h"
 
 namespace whittle::launcher {
 namespace {
 
 Costs sum_of(const CostTable& table, size_t events) {
   Costs sum(events);
-  for (size_t row = 0; row < table.size(); ++row) {
-    for (size_t event = 0; event < events; ++event) sum[event] += table[row][event];
-  }
+  add_rows(sum, table, 0, table.size());
   return sum;
 }
 
@@ -29,6 +28,18 @@ void check_magnitudes(const Profile& profile) {
   constexpr uint64_t most = uint64_t{1} << 56;
   uint64_t sum = 0;
   const auto check = [&](std::span<const Count> counts) {
+    // Counts that are all small and not negative, as they nearly always are, can be added without a look at each.
+    uint64_t all_bits = 0;
+    uint64_t plain_sum = 0;
+    for (const Count count : counts) {
+      all_bits |= static_cast<uint64_t>(count);
+      plain_sum += static_cast<uint64_t>(count);
+    }
+    if (all_bits < most / (counts.size() + 1)) {
+      sum += plain_sum;
+      require_intact(sum < 32 * most, "a counter");
+      return;
+    }
     for (const Count count : counts) {
       const auto magnitude = static_cast<uint64_t>(count < 0 ? -count : count);
       sum += magnitude;

@@ -1,6 +1,8 @@
 #include "engine/launcher/site_counts.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 #include <utility>
 
 namespace whittle::launcher {
@@ -14,13 +16,30 @@ constexpr uint64_t granule_bytes = 256;
 
 ObjectAddress address_of(const Site& site) { return {site.object, site.address}; }
 
-InstructionKind kind_of(std::span<const uint8_t> instruction) {
-  static constexpr auto is_prefix = [] {
-    std::array<bool, 256> table{};
-    for (const int byte : {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3}) table[byte] = true;
-    std::fill_n(&table[0x40], 16, true);
-    return table;
+constexpr auto is_prefix = [] {
+  std::array<bool, 256> table{};
+  for (const int byte : {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3}) table[byte] = true;
+  std::fill_n(&table[0x40], 16, true);
+  return table;
+}();
+
+/// False for most instructions whose kind is `other`, and for no others. It reads three bytes, whatever the length.
+bool may_be_special(const uint8_t* instruction) {
+  static constexpr auto needs_look = [] {
+    std::array<bool, 256> plain = is_prefix;
+    std::fill_n(&plain[0x70], 16, true);
+    std::fill_n(&plain[0xe0], 4, true);
+    std::array<bool, 256> escaped{};
+    escaped[0x05] = true;
+    std::fill_n(&escaped[0x80], 16, true);
+    return std::array{plain, escaped};
   }();
+  const uint8_t* const opcode = instruction + (instruction[0] >> 4 == 4 ? 1 : 0);  // Past a REX prefix.
+  const size_t escapes = opcode[0] == 0x0f ? 1 : 0;
+  return needs_look[escapes][opcode[escapes]];
+}
+
+InstructionKind kind_of(std::span<const uint8_t> instruction) {
   while (!instruction.empty() && is_prefix[instruction.front()]) instruction = instruction.subspan(1);
   if (instruction.size() < 2) return InstructionKind::other;
   const bool is_escaped = instruction[0] == 0x0f;
@@ -29,6 +48,36 @@ InstructionKind kind_of(std::span<const uint8_t> instruction) {
   const bool is_branch =
       is_escaped ? instruction[1] >> 4 == 8 : instruction[0] >> 4 == 7 || instruction[0] >> 2 == 0xe0 >> 2;
   return is_branch ? InstructionKind::conditional_branch : InstructionKind::other;
+}
+
+/// A site's length and its bytes, which lie together, as two words.
+using Encoding = std::array<uint64_t, 2>;
+static_assert(offsetof(Site, bytes) == offsetof(Site, length) + 1 && sizeof(Site::bytes) + 1 == sizeof(Encoding));
+
+/// Reads the byte before the instruction, and 15 from its start.
+Encoding encoding_at(const uint8_t* instruction, uint8_t length) {
+  static constexpr auto masks = [] {
+    std::array<Encoding, sizeof(Encoding)> table{};
+    for (size_t size = 0; size < table.size(); ++size) {
+      for (size_t byte = 1; byte <= size; ++byte) table[size][byte / 8] |= uint64_t{0xff} << (byte % 8 * 8);
+    }
+    return table;
+  }();
+  Encoding words;
+  std::memcpy(words.data(), instruction - 1, sizeof words);
+  return {(words[0] & masks[length][0]) | length, words[1] & masks[length][1]};
+}
+
+Encoding encoding_of(const Site& site) {
+  Encoding words;
+  std::memcpy(words.data(), reinterpret_cast<const char*>(&site) + offsetof(Site, length), sizeof words);
+  return words;
+}
+
+void set_encoding(Site& site, Encoding words) {
+  char* const start = reinterpret_cast<char*>(&site) + offsetof(Site, length);
+  std::memcpy(start, words.data(), sizeof words[0]);
+  std::memcpy(start + sizeof words[0], &words[1], sizeof words[1]);
 }
 
 Index site_at_or_before(const Profile& profile, ObjectAddress where) {
@@ -44,27 +93,25 @@ InstructionRun SiteCounts::code_of(const CountedRun& run) const {
   return {{lengths, run.instructions}, {lengths + run.instructions, run.size}};
 }
 
-void SiteCounts::add_to_footprint(const CountedRun& run) {
-  Footprint& footprint = footprints_[run.start.object];
-  footprint.bytes += run.size;
+void SiteCounts::add_to_index(ObjectRuns& object, uint32_t number) {
+  CountedRun& run = runs_[number];
+  run.same_start = std::exchange(object.latest_by_start.try_emplace(run.start.address, no_index).first->second, number);
+  object.bytes += run.size;
   const uint64_t start = value(run.start.address);
   for (uint64_t granule = start / granule_bytes; granule <= (start + run.size - 1) / granule_bytes; ++granule) {
-    footprint.granules.insert(granule);
+    object.granules.insert(granule);
   }
-  if (footprint.bytes > spare_bytes + (most_layers * granule_bytes * footprint.granules.size())) {
-    folded_objects_.insert(run.start.object);
-  }
+  if (object.bytes > spare_bytes + (most_layers * granule_bytes * object.granules.size())) object.is_folded = true;
 }
 
-void SiteCounts::start_batch() {
-  for (; indexed_ < runs_.size(); ++indexed_) {
-    CountedRun& run = runs_[indexed_];
-    if (merge(run.start, code_of(run), run.passages)) {
+void SiteCounts::index_waiting(ObjectRuns& object) {
+  for (const uint32_t number : std::exchange(object.waiting, {})) {
+    CountedRun& run = runs_[number];
+    if (merge(object, run.start, code_of(run), run.passages)) {
       run.passages = {};
-      continue;
+    } else {
+      add_to_index(object, number);
     }
-    run.same_start = std::exchange(latest_by_start_.try_emplace(run.start, no_index).first->second, indexed_);
-    add_to_footprint(run);
   }
 }
 
@@ -80,10 +127,12 @@ void SiteCounts::add_to_shared_sites(ObjectAddress start, InstructionRun code, P
   }
 }
 
-bool SiteCounts::merge(ObjectAddress start, const InstructionRun& code, Passages passages) {
-  const auto latest = latest_by_start_.find(start);
+bool SiteCounts::merge(ObjectRuns& object, ObjectAddress start, const InstructionRun& code, Passages passages) {
+  if (object.latest_by_start.empty() && !object.is_folded) return false;
+  const auto latest = object.latest_by_start.find(start.address);
   size_t versions = 0;
-  for (uint32_t known = latest == latest_by_start_.end() ? no_index : latest->second; known != no_index; ++versions) {
+  for (uint32_t known = latest == object.latest_by_start.end() ? no_index : latest->second; known != no_index;
+       ++versions) {
     CountedRun& run = runs_[known];
     if (std::ranges::equal(code.bytes, code_of(run).bytes)) {
       run.passages += passages;
@@ -91,18 +140,27 @@ bool SiteCounts::merge(ObjectAddress start, const InstructionRun& code, Passages
     }
     known = run.same_start;
   }
-  if (versions < most_versions && !folded_objects_.contains(start.object)) return false;
+  if (versions < most_versions && !object.is_folded) return false;
   add_to_shared_sites(start, code, passages);
   return true;
 }
 
 void SiteCounts::add(ObjectAddress start, const InstructionRun& code, Passages passages) {
-  if (passages.is_none() || code.lengths.empty() || merge(start, code, passages)) return;
+  if (passages.is_none() || code.lengths.empty()) return;
+  ObjectRuns& object = objects_[start.object];
+  const bool is_at_once = merging_ == Merging::at_once;
+  if (std::exchange(object.batch, batch_) != batch_ || is_at_once) index_waiting(object);
+  if (merge(object, start, code, passages)) return;
+  const auto number = static_cast<uint32_t>(runs_.size());
   runs_.push_back({start, passages, static_cast<uint32_t>(pool_.size()), static_cast<uint16_t>(code.lengths.size()),
                    static_cast<uint16_t>(code.bytes.size()), no_index});
   pool_.insert(pool_.end(), code.lengths.begin(), code.lengths.end());
   pool_.insert(pool_.end(), code.bytes.begin(), code.bytes.end());
-  if (merging_ == Merging::at_once) start_batch();
+  if (is_at_once) {
+    add_to_index(object, number);
+  } else {
+    object.waiting.push_back(number);
+  }
 }
 
 void SiteCounts::add(ObjectAddress where, Event event, Count count) {
@@ -111,7 +169,11 @@ void SiteCounts::add(ObjectAddress where, Event event, Count count) {
 
 void SiteCounts::add_all(const SiteCounts& other) {
   start_batch();
-  folded_objects_.insert(other.folded_objects_.begin(), other.folded_objects_.end());
+  for (const auto& [number, theirs] : other.objects_) {
+    ObjectRuns& object = objects_[number];
+    index_waiting(object);
+    object.is_folded |= theirs.is_folded;
+  }
   for (const auto& [likeness, site] : other.shared_sites_) {
     shared_sites_.try_emplace(likeness, SharedSite{.bytes = site.bytes}).first->second.passages += site.passages;
   }
@@ -135,56 +197,73 @@ void SiteCounts::for_each_probe(absl::FunctionRef<void(ObjectAddress, Event, Cou
 
 std::vector<bool> SiteCounts::objects_used(size_t objects) const {
   std::vector<bool> used(objects);
-  for (const CountedRun& run : runs_) used[run.start.object] = true;
+  for (const auto& [number, object] : objects_) used[number] = !object.waiting.empty() || object.bytes != 0;
   for (const auto& [likeness, site] : shared_sites_) used[std::get<1>(likeness)] = true;
   return used;
 }
 
-std::vector<SiteCounts::CountedRun> SiteCounts::ordered_runs(std::span<const Index> final_objects) const {
-  std::vector<CountedRun> ordered = runs_;
-  std::erase_if(ordered, [](const CountedRun& run) { return run.passages.is_none(); });
-  std::ranges::sort(ordered, {}, [&](const CountedRun& run) {
-    return std::pair(final_objects[run.start.object], run.start.address);
-  });
-  return ordered;
+std::vector<Place> SiteCounts::ordered_runs(std::span<const Index> final_objects) const {
+  std::vector<Place> places;
+  places.reserve(runs_.size());
+  for (uint32_t number = 0; number < runs_.size(); ++number) {
+    const CountedRun& run = runs_[number];
+    if (!run.passages.is_none()) places.push_back({value(run.start.address), final_objects[run.start.object], number});
+  }
+  sort_places(places);
+  return places;
 }
 
-/// Whether indexing these runs could make any of them share sites.
-bool SiteCounts::is_crowded(std::span<const CountedRun> ordered) {
-  uint64_t overlapping_bytes = 0;
-  ObjectAddress covered;
-  for (size_t position = 0; position < ordered.size(); ++position) {
-    const CountedRun& run = ordered[position];
-    if (position >= most_versions && run.start == ordered[position - most_versions].start) return true;
-    if (covered.object != run.start.object || covered.address < run.start.address) covered = run.start;
-    overlapping_bytes += std::min<uint64_t>(run.size, covered.address - run.start.address);
-    covered.address = std::max(covered.address, run.start.address + run.size);
+/// Whether indexing these runs of one object could make any of them share sites. For it to be folded, the bytes that
+/// start in each granule, beyond `most_layers` of them, must add up to more than `spare_bytes`.
+bool SiteCounts::is_crowded(std::span<const Place> ordered) const {
+  constexpr uint64_t allowance = most_layers * granule_bytes;
+  uint64_t excess = 0;
+  for (size_t position = 0; position < ordered.size();) {
+    const uint64_t granule = ordered[position].address / granule_bytes;
+    uint64_t bytes = 0;
+    for (; position < ordered.size() && ordered[position].address / granule_bytes == granule; ++position) {
+      if (position >= most_versions && ordered[position].address == ordered[position - most_versions].address)
+        return true;
+      bytes += runs_[ordered[position].item].size;
+    }
+    excess += bytes - std::min(bytes, allowance);
   }
-  return overlapping_bytes > spare_bytes;
+  return excess > spare_bytes;
 }
 
-/// Moves the runs of folded objects to shared sites, and returns the others in order. The last batch is merged with
-/// itself only if it is crowded.
-std::vector<SiteCounts::CountedRun> SiteCounts::unfolded_runs(std::span<const Index> final_objects) {
-  std::vector<CountedRun> ordered = ordered_runs(final_objects);
-  if (indexed_ < runs_.size() && is_crowded(ordered)) {
-    start_batch();
-    ordered = ordered_runs(final_objects);
+/// Moves the runs of folded objects to shared sites, and returns the others in order. An object's last batch is merged
+/// with itself only if it is crowded.
+std::vector<Place> SiteCounts::unfolded_runs(std::span<const Index> final_objects) {
+  std::vector<Place> ordered = ordered_runs(final_objects);
+  bool has_merged = false;
+  for (std::span<const Place> left = ordered; !left.empty();) {
+    const auto end = std::ranges::upper_bound(left, left.front().object, {}, &Place::object);
+    ObjectRuns& object = objects_[runs_[left.front().item].start.object];
+    if (!object.waiting.empty() && is_crowded({left.begin(), end})) {
+      index_waiting(object);
+      has_merged = true;
+    }
+    left = {end, left.end()};
   }
-  const auto is_folded = [&](const CountedRun& run) { return folded_objects_.contains(run.start.object); };
-  for (const CountedRun& run : ordered) {
-    if (is_folded(run)) add_to_shared_sites(run.start, code_of(run), run.passages);
+  if (has_merged) ordered = ordered_runs(final_objects);
+  if (std::ranges::none_of(objects_, [](const auto& entry) { return entry.second.is_folded; })) return ordered;
+
+  const auto is_folded = [&](const Place& place) { return objects_[runs_[place.item].start.object].is_folded; };
+  for (const Place& place : ordered) {
+    const CountedRun& run = runs_[place.item];
+    if (is_folded(place)) add_to_shared_sites(run.start, code_of(run), run.passages);
   }
   std::erase_if(ordered, is_folded);
   return ordered;
 }
 
-/// Turns runs, which come in order of their starts, and the shared sites into one list in order of address. The
-/// instructions of runs that overlap are held back, and sorted when a run starts beyond them all.
+/// Turns runs, which come in order of their starts, and the shared sites into one list in order of address. It takes
+/// runs a *cluster* at a time: as many as overlap one another. Nearly always they agree on the instructions that they
+/// have in common, and go straight into the list. Otherwise their instructions are held back and sorted.
 class SiteCounts::Expansion {
  public:
-  Expansion(SharedSites shared, std::span<const Index> final_objects, size_t instructions)
-      : final_objects_(final_objects), shared_(std::move(shared)) {
+  Expansion(const SiteCounts& owner, SharedSites shared, std::span<const Index> final_objects, size_t instructions)
+      : owner_(&owner), final_objects_(final_objects), shared_(std::move(shared)) {
     sites.reserve(instructions + shared_.size());
     counts.reserve(instructions + shared_.size());
     shared_left_.reserve(shared_.size());
@@ -194,30 +273,32 @@ class SiteCounts::Expansion {
     });
   }
 
-  void add(ObjectAddress start, const InstructionRun& code, Passages of_run) {
-    const Index object = final_objects_[start.object];
-    if (ObjectAddress{object, start.address} >= held_end_) release_held();
-    held_end_ = std::max(held_end_, {object, start.address + code.bytes.size()});
-    ++held_runs_;
-    size_t offset = 0;
-    for (const uint8_t length : code.lengths) {
-      const FileAddress address = start.address + offset;
-      const std::span<const uint8_t> bytes = code.bytes.subspan(offset, length);
-      offset += length;
-      const Passages passages{of_run.times, offset == code.bytes.size() ? of_run.falls : 0};
-      const auto shared =
-          shared_.empty() ? shared_.end() : shared_.find({address, start.object, length, kind_of(bytes)});
-      if (shared != shared_.end()) {
-        shared->second.passages += passages;
-        continue;
+  void add(std::span<const Place> ordered) {
+    while (!ordered.empty()) {
+      // Runs and their code lie in the order in which they were added.
+      if (constexpr size_t ahead = 8; ordered.size() > 2 * ahead) {
+        __builtin_prefetch(&run_at(ordered[2 * ahead]).pool_offset);
+        __builtin_prefetch(&owner_->pool_[run_at(ordered[ahead]).pool_offset]);
       }
-      held_.push_back({{.address = address, .object = object, .length = length}, passages});
-      std::ranges::copy(bytes, held_.back().site.bytes.begin());
+      const ObjectAddress start{ordered.front().object, FileAddress{ordered.front().address}};
+      FileAddress end = start.address + run_at(ordered.front()).size;
+      size_t runs = 1;
+      for (; runs < ordered.size() && ordered[runs].address < value(end) && ordered[runs].object == start.object;
+           ++runs) {
+        end = std::max(end, FileAddress{ordered[runs].address} + run_at(ordered[runs]).size);
+      }
+      const std::span<const Place> cluster = ordered.first(runs);
+      ordered = ordered.subspan(runs);
+      // Shared sites that lie before the cluster are complete, since no later run can reach them.
+      while (!shared_left_.empty() && next_shared_address() < start) release_shared_up_to(next_shared_address());
+      const bool meets_shared = !shared_left_.empty() && next_shared_address() < ObjectAddress{start.object, end};
+      if (!meets_shared && append_if_agreed(cluster)) continue;
+      for (const Place& place : cluster) hold(run_at(place));
+      release_held();
     }
   }
 
   void finish() {
-    release_held();
     release_shared_up_to({no_index, FileAddress{}});
     shared_ = SharedSites();
   }
@@ -233,17 +314,104 @@ class SiteCounts::Expansion {
     Passages passages;
   };
 
+  [[nodiscard]] const CountedRun& run_at(const Place& place) const { return owner_->runs_[place.item]; }
+
+  /// Returns false, and leaves the list as it was, if the runs differ about an instruction or one takes counts back.
+  bool append_if_agreed(std::span<const Place> cluster) {
+    const size_t first_site = sites.size();
+    const size_t first_branch = branches.size();
+    const size_t first_system_call = system_calls.size();
+    size_t start = first_site;
+    for (const Place& place : cluster) {
+      const CountedRun& run = run_at(place);
+      while (start < sites.size() && sites[start].address < run.start.address) ++start;
+      if (run.passages.times > 0 && lay_over(run, start)) continue;
+      sites.resize(first_site);
+      counts.resize(first_site);
+      branches.resize(first_branch);
+      system_calls.resize(first_system_call);
+      return false;
+    }
+    for (Branch& branch : std::span(branches).subspan(first_branch)) {
+      branch.taken = times_taken({counts[branch.site], branch.taken});
+    }
+    return true;
+  }
+
+  /// Adds the run's count to the sites from `next` on, which must be its instructions, and appends those that it has
+  /// beyond them. Until the cluster is complete, `Branch::taken` holds the falls.
+  bool lay_over(const CountedRun& run, size_t next) {
+    const InstructionRun code = owner_->code_of(run);
+    const Index object = final_objects_[run.start.object];
+    const Count times = run.passages.times;
+    const uint8_t* bytes = code.bytes.data();
+    FileAddress address = run.start.address;
+    const size_t known = sites.size();
+    for (const uint8_t length : code.lengths) {
+      const Encoding encoding = encoding_at(bytes, length);
+      if (next < known) {
+        if (sites[next].address != address || encoding_of(sites[next]) != encoding) return false;
+        counts[next] += times;
+      } else {
+        Site& site = sites.emplace_back();
+        site.address = address;
+        site.object = object;
+        set_encoding(site, encoding);
+        counts.push_back(times);
+        if (may_be_special(bytes)) note_kind(kind_of({bytes, length}), static_cast<Index>(next));
+      }
+      ++next;
+      bytes += length;
+      address += length;
+    }
+    if (run.passages.falls == 0) return true;
+    auto branch = branches.rbegin();
+    while (branch != branches.rend() && branch->site >= next) ++branch;
+    if (branch != branches.rend() && branch->site == next - 1) branch->taken += run.passages.falls;
+    return true;
+  }
+
+  void note_kind(InstructionKind kind, Index site) {
+    if (kind == InstructionKind::system_call) system_calls.push_back(site);
+    if (kind == InstructionKind::conditional_branch) branches.push_back({site, 0});
+  }
+
+  /// After SIGKILL, the flow may not add up.
+  static Count times_taken(Passages passages) {
+    return passages.times - std::clamp<Count>(passages.falls, 0, passages.times);
+  }
+
+  void hold(const CountedRun& run) {
+    const InstructionRun code = owner_->code_of(run);
+    size_t offset = 0;
+    for (const uint8_t length : code.lengths) {
+      const FileAddress address = run.start.address + offset;
+      const std::span<const uint8_t> bytes = code.bytes.subspan(offset, length);
+      offset += length;
+      const Passages passages{run.passages.times, offset == code.bytes.size() ? run.passages.falls : 0};
+      const auto shared =
+          shared_.empty() ? shared_.end() : shared_.find({address, run.start.object, length, kind_of(bytes)});
+      if (shared != shared_.end()) {
+        shared->second.passages += passages;
+        continue;
+      }
+      held_.push_back({{.address = address, .object = final_objects_[run.start.object], .length = length}, passages});
+      std::ranges::copy(bytes, held_.back().site.bytes.begin());
+    }
+  }
+
+  [[nodiscard]] ObjectAddress next_shared_address() const {
+    const auto& [address, object, length, kind] = shared_left_.back()->first;
+    return {final_objects_[object], address};
+  }
+
   void append(const Site& site, Passages passages) {
-    const auto [times, falls] = passages;
-    if (times <= 0) return;
-    const auto number = static_cast<Index>(sites.size());
+    if (passages.times <= 0) return;
     const InstructionKind kind = kind_of(std::span(site.bytes).first(site.length));
-    if (kind == InstructionKind::system_call) system_calls.push_back(number);
-    // After SIGKILL, the flow may not add up.
-    if (kind == InstructionKind::conditional_branch)
-      branches.push_back({number, times - std::clamp<Count>(falls, 0, times)});
+    note_kind(kind, static_cast<Index>(sites.size()));
+    if (kind == InstructionKind::conditional_branch) branches.back().taken = times_taken(passages);
     sites.push_back(site);
-    counts.push_back(times);
+    counts.push_back(passages.times);
   }
 
   void release_shared_up_to(ObjectAddress limit) {
@@ -257,10 +425,7 @@ class SiteCounts::Expansion {
   }
 
   void release_held() {
-    if (std::exchange(held_runs_, 0) > 1) {
-      std::ranges::sort(held_, {},
-                        [](const CountedSite& each) { return std::tie(each.site.address, each.site.bytes); });
-    }
+    std::ranges::sort(held_, {}, [](const CountedSite& each) { return std::tie(each.site.address, each.site.bytes); });
     for (auto next = held_.begin(); next != held_.end();) {
       const Site& site = next->site;
       Passages passages;
@@ -271,24 +436,24 @@ class SiteCounts::Expansion {
     held_.clear();
   }
 
+  const SiteCounts* owner_;
   std::span<const Index> final_objects_;
   SharedSites shared_;
   std::vector<const SharedSites::value_type*> shared_left_;  ///< The last has the lowest address.
   std::vector<CountedSite> held_;
-  size_t held_runs_ = 0;
-  ObjectAddress held_end_{0, FileAddress{}};
 };
 
 /// Frees each table as soon as it has served, since a JIT compiler may have used millions of addresses.
 SiteCounts::Expansion SiteCounts::expand(std::span<const Index> final_objects) {
-  const std::vector<CountedRun> ordered = unfolded_runs(final_objects);
-  runs_ = std::vector<CountedRun>();
-  latest_by_start_ = decltype(latest_by_start_)();
+  const std::vector<Place> ordered = unfolded_runs(final_objects);
+  objects_.clear();
+  pool_.resize(pool_.size() + sizeof(Encoding));  // `encoding_at` reads past an instruction.
   size_t instructions = 0;
-  for (const CountedRun& run : ordered) instructions += run.instructions;
-  Expansion expansion(std::move(shared_sites_), final_objects, instructions);
-  for (const CountedRun& run : ordered) expansion.add(run.start, code_of(run), run.passages);
+  for (const Place& place : ordered) instructions += runs_[place.item].instructions;
+  Expansion expansion(*this, std::move(shared_sites_), final_objects, instructions);
+  expansion.add(ordered);
   expansion.finish();
+  runs_ = std::vector<CountedRun>();
   pool_ = std::vector<uint8_t>();
   return expansion;
 }
@@ -304,7 +469,8 @@ void SiteCounts::write_to(Profile& profile, std::span<const Index> final_objects
     columns[find_event_row(profile.events[column]) - event_table.data()] = column;
   }
   profile.site_costs = CostTable(profile.events.size(), kept);
-  for (size_t site = 0; site < kept; ++site) profile.site_costs[site][columns[index("Ir"_event)]] = counts[site];
+  const size_t instructions = columns[index("Ir"_event)];
+  for (size_t site = 0; site < kept; ++site) profile.site_costs[site][instructions] = counts[site];
   for (const Index site : expansion.system_calls) {
     if (profile.sites[site].object != vdso) profile.site_costs[site][columns[index("Sys"_event)]] = counts[site];
   }

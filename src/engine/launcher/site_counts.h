@@ -12,10 +12,12 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
+#include <map>
 #include <span>
 #include <vector>
 
 #include "engine/launcher/logged_fragment.h"
+#include "engine/launcher/place_sort.h"
 #include "profile/profile.h"
 
 namespace whittle::launcher {
@@ -45,13 +47,14 @@ struct Passages {
 
 class SiteCounts {
  public:
-  /// When a block is merged with earlier ones of the same code. A run of one batch need never pay for the index.
+  /// When a block is merged with earlier ones of the same code. An object whose blocks all come in one batch need never
+  /// pay for the index.
   enum class Merging : uint8_t { with_earlier_batches, at_once };
 
   explicit SiteCounts(Merging merging = Merging::with_earlier_batches) : merging_(merging) {}
   void merge_at_once() { merging_ = Merging::at_once; }
 
-  void start_batch();
+  void start_batch() { ++batch_; }
   void add(ObjectAddress start, const InstructionRun& code, Passages passages);
   void add(ObjectAddress where, Event event, Count count);
   void add_all(const SiteCounts& other);
@@ -81,30 +84,33 @@ class SiteCounts {
     decltype(Site::bytes) bytes{};
   };
   using SharedSites = absl::flat_hash_map<Likeness, SharedSite>;
-  /// The size of an object's indexed runs, and the granules of its addresses that they touch.
-  struct Footprint {
-    uint64_t bytes = 0;
-    absl::flat_hash_set<uint64_t> granules;
+  /// What decides whether the runs of one object are merged.
+  struct ObjectRuns {
+    std::vector<uint32_t> waiting;  ///< The runs that are not yet indexed. All are of one batch.
+    uint32_t batch = 0;
+    absl::flat_hash_map<FileAddress, uint32_t> latest_by_start;
+    uint64_t bytes = 0;                      ///< The size of the indexed runs,
+    absl::flat_hash_set<uint64_t> granules;  ///< and the granules of addresses that they touch.
+    bool is_folded = false;
   };
   class Expansion;
 
   [[nodiscard]] InstructionRun code_of(const CountedRun& run) const;
   /// Adds to an indexed run or to shared sites. False if the code needs a run of its own.
-  bool merge(ObjectAddress start, const InstructionRun& code, Passages passages);
+  bool merge(ObjectRuns& object, ObjectAddress start, const InstructionRun& code, Passages passages);
   void add_to_shared_sites(ObjectAddress start, InstructionRun code, Passages passages);
-  void add_to_footprint(const CountedRun& run);
-  [[nodiscard]] std::vector<CountedRun> ordered_runs(std::span<const Index> final_objects) const;
-  [[nodiscard]] static bool is_crowded(std::span<const CountedRun> ordered);
-  std::vector<CountedRun> unfolded_runs(std::span<const Index> final_objects);
+  void add_to_index(ObjectRuns& object, uint32_t number);
+  void index_waiting(ObjectRuns& object);
+  [[nodiscard]] std::vector<Place> ordered_runs(std::span<const Index> final_objects) const;
+  [[nodiscard]] bool is_crowded(std::span<const Place> ordered) const;
+  std::vector<Place> unfolded_runs(std::span<const Index> final_objects);
   Expansion expand(std::span<const Index> final_objects);
 
   Merging merging_;
   std::vector<CountedRun> runs_;
   std::vector<uint8_t> pool_;
-  absl::flat_hash_map<ObjectAddress, uint32_t> latest_by_start_;
-  uint32_t indexed_ = 0;  ///< The runs before this one are in `latest_by_start_`, or were merged and count nothing.
-  absl::flat_hash_map<Index, Footprint> footprints_;
-  absl::flat_hash_set<Index> folded_objects_;
+  uint32_t batch_ = 0;
+  std::map<Index, ObjectRuns> objects_;
   SharedSites shared_sites_;
   absl::flat_hash_map<std::pair<ObjectAddress, Event>, Count> probes_;
 };

@@ -108,6 +108,73 @@ TEST_P(Rewriting, CountsThatStoodApartStayFolded) {
   EXPECT_LE(moves_in(written(counts), 0), buffer_bytes);
 }
 
+/// Blocks start and end anywhere in a stretch of code, in any batch, and a few come from another version of it.
+TEST_P(Rewriting, OverlappingBlocksAddUpByInstruction) {
+  struct Instruction {
+    std::vector<uint8_t> bytes;
+    bool is_branch = false;
+    bool is_system_call = false;
+  };
+  const std::vector<Instruction> choices{{{0x90}},
+                                         {{0x48, 0x89, 0xc7}},
+                                         {{0x0f, 0xb6, 0xc0}},
+                                         {{0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 1, 2, 3, 4, 5}},
+                                         {{0x74, 0x05}, true},
+                                         {{0xe3, 0x05}, true},
+                                         {{0x0f, 0x85, 1, 0, 0, 0}, true},
+                                         {{0x3e, 0x48, 0x0f, 0x85, 1, 0, 0, 0}, true},
+                                         {{0x0f, 0x05}, false, true},
+                                         {{0x48, 0x0f, 0x05}, false, true}};
+  std::mt19937 random(2);
+  for (int round = 0; round < 100; ++round) {
+    std::array<std::vector<size_t>, 2> versions;
+    for (std::vector<size_t>& version : versions) {
+      for (int left = 300; left > 0; --left) version.push_back(random() % choices.size());
+    }
+    SiteCounts counts(GetParam());
+    std::map<std::tuple<Index, FileAddress, std::vector<uint8_t>, size_t>, Passages> expected;
+    for (int block = 0; block < 150; ++block) {
+      if (random() % 50 == 0) counts.start_batch();
+      const std::vector<size_t>& version = versions[random() % 20 == 0 ? 1 : 0];
+      const size_t first = random() % (version.size() - 8);
+      const size_t end = first + 1 + (random() % 8);
+      ObjectAddress start{static_cast<Index>(random() % 2), FileAddress{4096}};
+      for (size_t earlier = 0; earlier < first; ++earlier) start.address += choices[version[earlier]].bytes.size();
+      const Passages passages{static_cast<Count>(random() % 30) - 1, static_cast<Count>(random() % 5)};
+      std::vector<uint8_t> lengths;
+      std::vector<uint8_t> bytes;
+      for (size_t each = first; each < end; ++each) {
+        const std::vector<uint8_t>& instruction = choices[version[each]].bytes;
+        expected[{start.object, start.address + bytes.size(), instruction, version[each]}] +=
+            {passages.times, each + 1 == end ? passages.falls : 0};
+        lengths.push_back(instruction.size());
+        bytes.insert(bytes.end(), instruction.begin(), instruction.end());
+      }
+      counts.add(start, {lengths, bytes}, passages);
+    }
+
+    Profile wanted{.site_costs = CostTable(2), .branches = std::vector<Branch>()};
+    for (const auto& [key, passages] : expected) {
+      const auto& [object, address, bytes, choice] = key;
+      if (passages.times <= 0) continue;
+      if (choices[choice].is_branch) {
+        const Count taken = std::max<Count>(passages.times - passages.falls, 0);
+        wanted.branches->push_back({static_cast<Index>(wanted.sites.size()), taken});
+      }
+      wanted.sites.push_back({.address = address, .object = object, .length = static_cast<uint8_t>(bytes.size())});
+      std::ranges::copy(bytes, wanted.sites.back().bytes.begin());
+      const std::span<Count> costs = wanted.site_costs.add_row();
+      costs[0] = passages.times;
+      costs[1] = choices[choice].is_system_call ? passages.times : 0;
+    }
+    Profile profile{.events = {"Ir", "Sys"}};
+    std::move(counts).write_to(profile, std::array<Index, 2>{0, 1}, no_index);
+    ASSERT_TRUE(profile.sites == wanted.sites) << "round " << round;
+    ASSERT_TRUE(profile.site_costs == wanted.site_costs) << "round " << round;
+    ASSERT_TRUE(profile.branches == wanted.branches) << "round " << round;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(SiteCounts, Rewriting,
                          testing::Values(SiteCounts::Merging::with_earlier_batches, SiteCounts::Merging::at_once));
 
