@@ -1,7 +1,9 @@
 #include "profile/profile_file.h"
 
+#define ZSTD_STATIC_LINKING_ONLY  // For one parameter, without which files would only be larger.
 #include <zstd.h>
 
+#include <array>
 #include <memory>
 #include <span>
 #include <utility>
@@ -18,35 +20,46 @@ constexpr std::string_view magic("WHITTLE\0", 8);
 constexpr uint32_t format_version = 2;
 constexpr size_t header_size = magic.size() + sizeof(uint32_t) + sizeof(uint64_t);
 constexpr uint64_t max_content_size = uint64_t{4} << 30;
-/// Below this size, starting threads to compress costs more than they save.
-constexpr size_t parallel_size = size_t{1} << 20;
+/// Below this size, compressing takes so little time that the work of sharing it among threads would be noticed.
+constexpr size_t parallel_size = size_t{16} << 20;
+
+enum class Content : uint8_t { tables, text };
 
 size_t checked_zstd(size_t result) {
   if (ZSTD_isError(result) != 0) throw could_not_measure("cannot compress the profile: {}", ZSTD_getErrorName(result));
   return result;
 }
 
-/// Appends `pieces` as one Zstandard frame.
-void append_frame(std::string& file, std::span<const std::string_view> pieces, bool in_parallel) {
+/// Appends `pieces`, of which there must be some, as one Zstandard frame.
+void append_frame(std::string& file, std::span<const std::string_view> pieces, Content content) {
   size_t size = 0;
   for (const std::string_view piece : pieces) size += piece.size();
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  if (in_parallel && size >= parallel_size) {  // A libzstd without threads refuses these, and compresses all the same.
+  if (content == Content::tables) {
+    // Machine code has few long repeats. Looking for them at every sixth byte saves a quarter of the time, and makes
+    // the file a fifth larger. zstd would take such haste as a wish to leave the other bytes uncoded, too.
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_targetLength, 6);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, 13);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+  }
+  if (size >= parallel_size) {  // A libzstd without threads refuses these, and compresses all the same.
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_nbWorkers, 2);
-    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_jobSize, parallel_size / 2);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_jobSize, parallel_size / 8);
   }
   ZSTD_CCtx_setPledgedSrcSize(context.get(), size);
 
   const size_t capacity = ZSTD_compressBound(size);
   const auto frame = std::make_unique_for_overwrite<char[]>(capacity);
   ZSTD_outBuffer output{frame.get(), capacity, 0};
-  for (const std::string_view piece : pieces) {
+  for (const std::string_view piece : pieces.first(pieces.size() - 1)) {
     ZSTD_inBuffer input{piece.data(), piece.size(), 0};
     while (input.pos < input.size) checked_zstd(ZSTD_compressStream2(context.get(), &output, &input, ZSTD_e_continue));
   }
-  while (checked_zstd(ZSTD_endStream(context.get(), &output)) != 0) {
+  // An only piece that is given with the end is compressed where it lies.
+  ZSTD_inBuffer last{pieces.back().data(), pieces.back().size(), 0};
+  while (checked_zstd(ZSTD_compressStream2(context.get(), &output, &last, ZSTD_e_end)) != 0) {
   }
   file.append(frame.get(), output.pos);
 }
@@ -78,7 +91,7 @@ bool is_whittle_profile(std::string_view bytes) {
 
 std::string compress_text(std::string_view text) {
   std::string frame;
-  append_frame(frame, {&text, 1}, false);
+  append_frame(frame, {&text, 1}, Content::text);
   return frame;
 }
 
@@ -99,9 +112,10 @@ std::string encode_profile(const Profile& profile, const CompressedTexts& ready)
   std::string file(magic);
   append_fixed(file, format_version);
   append_fixed(file, uint64_t{0});  // The size of the frames goes here when it is known.
-  std::vector<std::string_view> pieces{sections};
+  append_frame(file, std::array{std::string_view(sections)}, Content::tables);
+  std::vector<std::string_view> pieces;
   const auto flush = [&] {
-    if (!pieces.empty()) append_frame(file, std::exchange(pieces, {}), true);
+    if (!pieces.empty()) append_frame(file, std::exchange(pieces, {}), Content::text);
   };
   for (Index row = 0; row < profile.files.size(); ++row) {
     if (!profile.files[row].text) continue;

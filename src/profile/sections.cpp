@@ -69,22 +69,23 @@ void transfer_aliases(auto& io, auto& profile) {
 }
 
 void transfer_frames(auto& io, auto& profile) {
-  io.list(profile.frames, [&io, last = Frame{0, 0, 0, 0}](auto& frame) mutable {
-    io.delta(frame.function, last.function);
-    io.delta(frame.file, last.file);
-    io.delta(frame.line, last.line);
-    io.delta(frame.inlined_into, last.inlined_into);
+  io.short_rows(profile.frames, [last = Frame{0, 0, 0, 0}](auto& row, auto& frame) mutable {
+    row.delta(frame.function, last.function);
+    row.delta(frame.file, last.file);
+    row.delta(frame.line, last.line);
+    row.delta(frame.inlined_into, last.inlined_into);
   });
 }
 
 void transfer_sites(auto& io, auto& profile) {
-  io.list(profile.sites, [&io, last = Site{.object = 0, .frame = 0}](auto& site) mutable {
-    io.delta(site.address, last.address);
-    io.instruction(site);
-    last.address += site.length;  // Most sites start where the last one ended.
-    io.delta(site.object, last.object);
-    io.delta(site.frame, last.frame);
-  });
+  io.short_rows(profile.sites,
+                [address = FileAddress{}, object = Index{0}, frame = Index{0}](auto& row, auto& site) mutable {
+                  row.delta(site.address, address);
+                  row.instruction(site);
+                  address += site.length;  // Most sites start where the last one ended.
+                  row.delta(site.object, object);
+                  row.delta(site.frame, frame);
+                });
 }
 
 void transfer_site_costs(auto& io, auto& profile) {
@@ -152,9 +153,9 @@ void transfer_lines_not_run(auto& io, auto& profile) {
 }
 
 void transfer_branch_list(auto& io, auto& branches) {
-  io.list(branches, [&io, last_site = Index{0}](auto& branch) mutable {
-    io.delta(branch.site, last_site);
-    io(branch.taken);
+  io.short_rows(branches, [last_site = Index{0}](auto& row, auto& branch) mutable {
+    row.delta(branch.site, last_site);
+    row(branch.taken);
   });
 }
 
@@ -274,8 +275,13 @@ std::map<std::string_view, std::string_view> split_into_sections(std::string_vie
 }  // namespace
 
 std::string encode_sections(const Profile& profile) {
-  constexpr size_t usual_site_bytes = 12;
-  ValueWriter writer(profile.sites.size() * (usual_site_bytes + profile.events.size()));
+  // With too little room, everything would be copied.
+  constexpr size_t usual_site_bytes = 10;
+  constexpr size_t ample_row_bytes = 16;
+  constexpr size_t ample_name_bytes = 128;
+  ValueWriter writer((profile.sites.size() * (usual_site_bytes + profile.events.size())) +
+                     (profile.frames.size() * ample_row_bytes) +
+                     ((profile.functions.size() + profile.files.size()) * ample_name_bytes));
   for (const auto& section : sections<ValueWriter, const Profile>) {
     // The size ends the header, and is known only when the body has been written.
     append_section_header(writer.bytes(), section.name, section.importance, 0);

@@ -42,6 +42,11 @@ class ValueReader {
   }
 
   template <typename Item>
+  void short_rows(std::vector<Item>& items, auto transfer_row) {
+    list(items, [&](Item& item) { transfer_row(*this, item); });
+  }
+
+  template <typename Item>
   void maybe(std::optional<Item>& item, auto transfer_item) {
     if (next<bool>()) transfer_item(item.emplace());
   }

@@ -30,12 +30,9 @@ class ValueWriter {
 
   /// Stores `number` as its difference from `previous`, which it then replaces.
   void delta(uint32_t number, uint32_t& previous) {
-    put(static_cast<int32_t>(number - previous));
-    previous = number;
-  }
-  void delta(FileAddress address, FileAddress& previous) {
-    put(static_cast<int64_t>(address - previous));
-    previous = address;
+    Row row{room(longest_number_bytes)};
+    row.delta(number, previous);
+    next_ = row.next;
   }
 
   template <typename Item>
@@ -44,17 +41,24 @@ class ValueWriter {
     for (const Item& item : items) transfer_item(item);
   }
 
+  /// As `list`, for a long table whose rows have at most `longest_row_bytes`. `transfer_row` gets a `Row` and an item.
+  template <typename Item>
+  void short_rows(const std::vector<Item>& items, auto transfer_row) {
+    constexpr size_t batch_rows = staging_bytes / longest_row_bytes / 2;
+    put(items.size());
+    for (std::span<const Item> left = items; !left.empty();) {
+      const std::span<const Item> batch = left.first(std::min(batch_rows, left.size()));
+      Row row{room(batch_rows * longest_row_bytes)};
+      for (const Item& item : batch) transfer_row(row, item);
+      next_ = row.next;
+      left = left.subspan(batch.size());
+    }
+  }
+
   template <typename Item>
   void maybe(const std::optional<Item>& item, auto transfer_item) {
     put(item.has_value());
     if (item) transfer_item(*item);
-  }
-
-  void instruction(const Site& site) {
-    char* const start = room(1 + site.bytes.size());
-    *start = static_cast<char>(site.length);
-    std::memcpy(start + 1, site.bytes.data(), site.bytes.size());  // Copying a fixed size is quicker.
-    next_ = start + 1 + site.length;
   }
 
   /// Stores one event after another, as differences, because the instructions of a basic block share their counts.
@@ -87,7 +91,27 @@ class ValueWriter {
 
  private:
   static constexpr size_t longest_number_bytes = 10;
-  static constexpr size_t staging_bytes = 4096;
+  static constexpr size_t longest_row_bytes = 64;
+  static constexpr size_t staging_bytes = 16384;
+
+  /// Writes where there is known to be room. As a local variable, its position can stay in a register.
+  struct Row {
+    char* next;
+
+    void operator()(int64_t number) { next = write_leb128(next, zigzag(number)); }
+    void delta(uint32_t number, uint32_t& previous) {
+      (*this)(static_cast<int32_t>(number - std::exchange(previous, number)));
+    }
+    void delta(FileAddress address, FileAddress& previous) {
+      (*this)(static_cast<int64_t>(address - std::exchange(previous, address)));
+    }
+    void instruction(const Site& site) {
+      const uint8_t length = site.length;
+      *next = static_cast<char>(length);
+      std::memcpy(next + 1, site.bytes.data(), site.bytes.size());  // Copying a fixed size is quicker.
+      next += 1 + length;
+    }
+  };
 
   /// Interleaves negative numbers with positive ones, so that small ones of either sign are short.
   static uint64_t zigzag(int64_t number) {
@@ -96,7 +120,9 @@ class ValueWriter {
 
   /// Returns the end of what it wrote.
   static char* write_leb128(char* next, uint64_t number) {
-    for (; number >= 0x80; number >>= 7) *next++ = static_cast<char>(number | 0x80);
+    for (; number >= 0x80; number >>= 7) [[unlikely]] {
+      *next++ = static_cast<char>(number | 0x80);
+    }
     *next = static_cast<char>(number);
     return next + 1;
   }
@@ -124,7 +150,11 @@ class ValueWriter {
   }
   void put(const std::string& text) {
     put(text.size());
-    bytes() += text;
+    if (text.size() <= staging_bytes) {
+      next_ = std::ranges::copy(text, room(text.size())).out;
+    } else {
+      bytes() += text;
+    }
   }
   template <typename Item>
   void put(const std::vector<Item>& items) {
