@@ -19,7 +19,9 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 
 std::string_view without_last_suffix(std::string_view name) {
-  if (const size_t clone = name.rfind(" [clone ."); clone != npos && name.ends_with(']')) return name.substr(0, clone);
+  if (const size_t clone = name.ends_with(']') ? name.rfind(" [clone .") : npos; clone != npos) {
+    return name.substr(0, clone);
+  }
   for (const std::string_view bare : {".cold", ".localalias"}) {
     if (name.size() > bare.size() && name.ends_with(bare)) return name.substr(0, name.size() - bare.size());
   }
@@ -181,6 +183,7 @@ std::string without_template_arguments(std::string_view path) {
 }  // namespace
 
 std::string_view without_clone_suffix(std::string_view name) {
+  if (name.find('.') == npos) return name;  // Every suffix has one, and few names do.
   while (true) {
     const std::string_view shorter = without_last_suffix(name);
     if (shorter.size() == name.size()) return name;

@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/function_name.h"
 #include "profile/events.h"
+#include "profile/row_sums.h"
 #include "profile/scripts.h"
 
 namespace whittle {
@@ -32,15 +33,19 @@ std::span<Count> add_rollup_row(Rollup& rollup, RollupRow row) {
 absl::flat_hash_map<uint64_t, Index> group_sites(const Profile& profile, Rollup& rollup, const auto& key_of,
                                                  const auto& row_of) {
   absl::flat_hash_map<uint64_t, Index> row_of_key;
+  const std::span<const Site> sites = profile.sites;
+  uint64_t key = 0;
   Index row = no_index;
-  for (size_t index = 0; index < profile.sites.size(); ++index) {
-    const Site& site = profile.sites[index];
-    if (index == 0 || site.frame != profile.sites[index - 1].frame || site.object != profile.sites[index - 1].object) {
-      const auto [entry, added] = row_of_key.try_emplace(key_of(site), rollup.rows.size());
+  for (size_t first = 0, end = 0; first < sites.size(); first = end) {
+    const Site& site = sites[first];
+    while (end < sites.size() && sites[end].frame == site.frame && sites[end].object == site.object) ++end;
+    if (const uint64_t next_key = key_of(site); row == no_index || next_key != key) {
+      key = next_key;
+      const auto [entry, added] = row_of_key.try_emplace(key, rollup.rows.size());
       if (added) add_rollup_row(rollup, row_of(site));
       row = entry->second;
     }
-    add_costs(rollup.self[row], profile.site_costs[index]);
+    add_rows(rollup.self[row], profile.site_costs, first, end);
   }
   return row_of_key;
 }
@@ -97,6 +102,7 @@ void group_by_function(const Profile& profile, Rollup& rollup) {
   const bool by_source = rollup.by == GroupBy::function;
   std::vector<Index> merged_into = by_source ? source_functions(profile) : std::vector<Index>(profile.functions.size());
   if (!by_source) std::iota(merged_into.begin(), merged_into.end(), 0);
+  rollup.rows.reserve(profile.functions.size());
   const auto function_of = [&](const Site& site) {
     return merged_into[by_source ? profile.frames[site.frame].function : profile.outermost(site.frame).function];
   };
@@ -204,7 +210,7 @@ void add_remainder(const Profile& profile, Rollup& rollup, std::string_view name
   if (rest != Costs(rest.size())) add_costs(add_rollup_row(rollup, {name}), rest);
 }
 
-void add_rows(const Profile& profile, Rollup& rollup) {
+void add_groups(const Profile& profile, Rollup& rollup) {
   switch (rollup.by) {
     case GroupBy::function:
     case GroupBy::symbol:
@@ -254,17 +260,21 @@ std::span<const Alias* const> Rollup::aliases_of(const RollupRow& row) const {
   return found->second;
 }
 
+void put_in_order(std::span<RollupRow> rows, const CostTable& costs, size_t event) {
+  // The sides are swapped for the cost alone, so that rows go by falling cost and then by rising name.
+  std::ranges::sort(rows, [&](const RollupRow& left, const RollupRow& right) {
+    return std::tie(costs[right.costs][event], left.name, left.costs) <
+           std::tie(costs[left.costs][event], right.name, right.costs);
+  });
+}
+
 Rollup roll_up(const Profile& profile, const RollupOptions& options) {
   Rollup rollup{options.by, profile.events, options.event};
   if (options.by == GroupBy::syscall) rollup = {.by = options.by, .events = {std::string(name_of("Sys"_event))}};
   rollup.self = CostTable(rollup.events.size());
-  add_rows(profile, rollup);
+  add_groups(profile, rollup);
   const CostTable& order = options.order_by_inclusive && rollup.inclusive ? *rollup.inclusive : rollup.self;
-  // The sides are swapped for the cost alone, so that rows go by falling cost and then by rising name.
-  std::ranges::sort(rollup.rows, [&, event = rollup.order_event](const RollupRow& left, const RollupRow& right) {
-    return std::tie(order[right.costs][event], left.name, left.costs) <
-           std::tie(order[left.costs][event], right.name, right.costs);
-  });
+  if (options.in_order) put_in_order(rollup.rows, order, rollup.order_event);
   if (options.own_code_first) put_own_code_first(profile, rollup.rows);
   return rollup;
 }

@@ -53,9 +53,13 @@ struct RollupOptions {
   size_t event = Profile::default_event;  ///< The event that orders the rows.
   bool order_by_inclusive = false;
   bool own_code_first = false;
+  bool in_order = true;  ///< Off for a caller that shows few of the rows, and orders those with `put_in_order`.
 };
 
 Rollup roll_up(const Profile& profile, const RollupOptions& options = {});
+
+/// Costliest first.
+void put_in_order(std::span<RollupRow> rows, const CostTable& costs, size_t event);
 
 /// For rows that are lines, functions or symbols. `frequencies` may be from before the costs were moved by `--blame`.
 void add_frequencies(Rollup& rollup, const Profile& profile, const Frequencies& frequencies);

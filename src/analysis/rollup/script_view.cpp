@@ -105,6 +105,7 @@ bool is_library_script(std::string_view name, std::string_view path) {
 }
 
 bool has_script_calls(const Profile& profile) {
+  if (profile.call_nodes.empty()) return false;
   const std::vector<bool> is_script = chosen_functions(profile, false);
   return std::ranges::any_of(profile.call_nodes, [&](const CallNode& node) { return is_script[node.function]; });
 }

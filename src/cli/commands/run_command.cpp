@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/print_report.h"
-#include "cli/process_setup.h"
 #include "cli/run_arguments.h"
 #include "measure/cachegrind_engine.h"
 #include "measure/measure.h"
@@ -49,16 +48,16 @@ int run_program(const RunArguments& arguments) {
   }
 
   ProfileDestinations destinations(arguments.output);
-  reserve_heap();
-  const RepeatedMeasurement runs =
-      repeat_command(options, [&](const RunOptions& seeded, uint64_t number, uint64_t count) {
+  // The process ends with this command, which is quicker than freeing a profile piece by piece.
+  const RepeatedMeasurement& runs =
+      *new RepeatedMeasurement(repeat_command(options, [&](const RunOptions& seeded, uint64_t number, uint64_t count) {
         return measure_showing_progress(seeded, number, count, arguments.quiet);
-      });
+      }));
   const Profile& profile = runs.last.profile;
-  const bool summarised = arguments.json || !arguments.quiet;
-  // The summary is worked out while the profile is being compressed and written.
-  auto rolling_up = std::async(summarised ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                               [&] { return arguments.json ? roll_up_with_frequencies(profile) : roll_up(profile); });
+  // The JSON is worked out while the profile is being compressed and written. The summary is too quick to repay a
+  // thread.
+  auto rolling_up = std::async(arguments.json ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                               [&] { return roll_up_with_frequencies(profile); });
   destinations.save(runs.last);
 
   if (arguments.json) {
@@ -68,9 +67,9 @@ int run_program(const RunArguments& arguments) {
                  if (runs.seeds) write_seeds_field(json, *runs.seeds);
                }));
     if (std::ferror(stderr) != 0) throw could_not_measure("cannot write the JSON to standard error: {}", errno_text());
-  } else if (summarised) {
-    print_text(stderr, run_summary(profile, rolling_up.get(), runs.variation, runs.seeds, destinations.name_to_give(),
-                                   Terminal::of(stderr)));
+  } else if (!arguments.quiet) {
+    print_text(stderr,
+               run_summary(profile, runs.variation, runs.seeds, destinations.name_to_give(), Terminal::of(stderr)));
     print_warnings(profile.warnings);
   } else if (!profile.complete && (!options.region_functions.empty() || options.settings.follows_timer())) {
     print_warnings(profile.warnings);  // Nothing else would show that a part of the region or suite may be missing.

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
 
 #include "analysis/rollup/cases.h"
 #include "analysis/rollup/rollup.h"
@@ -33,11 +36,39 @@ std::string program_size_line(const Profile& profile, const Terminal& terminal) 
                      terminal.paint(Colour::dim, sizes_text(program.sizes)));
 }
 
-std::string objects_summary(const Profile& profile, const Terminal& terminal) {
+/// The instructions that ran in one object.
+struct ObjectShare {
+  Index object = no_index;
+  Count cost = 0;
+  Count inlined = 0;  ///< The part that is in inlined code.
+};
+
+/// Costliest first. One pass serves two parts of the summary, since a pass over the sites is most of what each costs.
+std::vector<ObjectShare> object_shares(const Profile& profile) {
   const size_t instructions = profile.column_of("Ir"_event);
-  const Rollup rollup = roll_up(profile, {GroupBy::object, instructions});
-  if (rollup.rows.size() == 1 && rollup.rows[0].object == no_index) return program_size_line(profile, terminal);
-  const Count total = profile.totals()[instructions];
+  std::map<Index, ObjectShare> by_object;
+  for (size_t site = 0; site < profile.sites.size();) {
+    const Index object = profile.sites[site].object;
+    ObjectShare share = by_object.try_emplace(object, ObjectShare{object}).first->second;
+    for (; site < profile.sites.size() && profile.sites[site].object == object; ++site) {
+      const Count cost = profile.site_costs[site][instructions];
+      share.cost += cost;
+      share.inlined += profile.frames[profile.sites[site].frame].inlined_into == no_index ? 0 : cost;
+    }
+    by_object[object] = share;
+  }
+  std::vector<ObjectShare> shares;
+  for (const auto& [object, share] : by_object) shares.push_back(share);
+  std::ranges::stable_sort(shares, {}, [&](const ObjectShare& share) {
+    return std::pair(-share.cost, share.object == no_index ? "" : object_name(profile.objects[share.object]));
+  });
+  return shares;
+}
+
+std::string objects_summary(const Profile& profile, std::span<const ObjectShare> shares, const Terminal& terminal) {
+  if (shares.size() == 1 && shares[0].object == no_index) return program_size_line(profile, terminal);
+  Count total = 0;
+  for (const ObjectShare& share : shares) total += share.cost;
   // Sizes follow their names directly: as a column of their own they would not fit 80 columns.
   TextTable table({{"", Align::right}, {"", Align::right}, {}});
   const auto add = [&](Count cost, const std::string& name, const std::optional<LoadedSizes>& sizes = {}) {
@@ -47,18 +78,17 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   size_t shown = 0;
   Count others = 0;
   Count system = 0;
-  for (const RollupRow& row : rollup.rows) {
-    const Count cost = rollup.self[row.costs][instructions];
-    if (row.object == no_index) {
+  for (const auto& [number, cost, inlined] : shares) {
+    if (number == no_index) {
       others += cost;
       continue;
     }
-    const Object& object = profile.objects[row.object];
+    const Object& object = profile.objects[number];
     if (object.kind == ObjectKind::system) {
       system += cost;
-    } else if (row.object == 0 || (cost >= total / 100 && shown < summary_libraries)) {
-      if (row.object != 0) ++shown;
-      add(cost, std::string(row.name), object.sizes);
+    } else if (number == 0 || (cost >= total / 100 && shown < summary_libraries)) {
+      if (number != 0) ++shown;
+      add(cost, std::string(object_name(object)), object.sizes);
     } else {
       others += cost;
     }
@@ -68,12 +98,35 @@ std::string objects_summary(const Profile& profile, const Terminal& terminal) {
   return '\n' + table.render(terminal, 2);
 }
 
+bool is_in_loader(const Profile& profile, const RollupRow& row) {
+  return row.object != no_index && profile.objects[row.object].kind == ObjectKind::system &&
+         object_name(profile.objects[row.object]).starts_with("ld-");
+}
+
+/// All functions, of which only those that the summary may show are in order. They come first: the costliest, the
+/// loader's, and any with iterations of `rep`.
+Rollup leading_functions(const Profile& profile) {
+  Rollup rollup = roll_up(profile, {.in_order = false});
+  const auto cost = [&](const RollupRow& row) { return rollup.self[row.costs][rollup.order_event]; };
+  std::array<Count, summary_functions> highest{};
+  highest.fill(std::numeric_limits<Count>::min());
+  for (const RollupRow& row : rollup.rows) {
+    if (cost(row) <= highest.front() || is_in_loader(profile, row)) continue;
+    highest.front() = cost(row);
+    std::ranges::sort(highest);
+  }
+  const std::optional<size_t> rep = profile.find_event("Rep"_event);
+  const auto rest = std::ranges::partition(rollup.rows, [&](const RollupRow& row) {
+    return cost(row) >= highest.front() || (rep && rollup.self[row.costs][*rep] != 0) || is_in_loader(profile, row);
+  });
+  put_in_order({rollup.rows.begin(), rest.begin()}, rollup.self, rollup.order_event);
+  return rollup;
+}
+
 /// The loader's dozens of functions would crowd a short program's own out of the summary.
 Rollup with_loader_as_one_row(const Profile& profile, Rollup rollup) {
-  const auto loader = std::ranges::stable_partition(rollup.rows, [&](const RollupRow& row) {
-    return row.object == no_index || profile.objects[row.object].kind != ObjectKind::system ||
-           !object_name(profile.objects[row.object]).starts_with("ld-");
-  });
+  const auto loader =
+      std::ranges::stable_partition(rollup.rows, [&](const RollupRow& row) { return !is_in_loader(profile, row); });
   if (loader.empty()) return rollup;
   const RollupRow whole{
       .name = "(the loader)", .object = loader[0].object, .inclusive_at_least = true, .costs = loader[0].costs};
@@ -81,22 +134,18 @@ Rollup with_loader_as_one_row(const Profile& profile, Rollup rollup) {
   if (rollup.inclusive) std::ranges::copy(rollup.self[whole.costs], (*rollup.inclusive)[whole.costs].begin());
   rollup.rows.erase(loader.begin(), loader.end());
   const auto cost = [&](const RollupRow& row) { return rollup.self[row.costs][rollup.order_event]; };
-  rollup.rows.insert(std::ranges::upper_bound(rollup.rows, cost(whole), std::greater(), cost), whole);
+  const auto is_cheaper = [&](const RollupRow& row) { return cost(row) < cost(whole); };
+  rollup.rows.insert(std::ranges::find_if(rollup.rows, is_cheaper), whole);
   return rollup;
 }
 
 /// In C++ and Rust the costliest functions are often the standard library's, inlined into the program's own.
-std::string inlining_line(const Profile& profile, const Terminal& terminal) {
-  const size_t instructions = profile.column_of("Ir"_event);
+std::string inlining_line(const Profile& profile, std::span<const ObjectShare> shares, const Terminal& terminal) {
   Count total = 0;
   Count inlined = 0;
-  for (size_t index = 0; index < profile.sites.size(); ++index) {
-    const Site& site = profile.sites[index];
-    total += profile.site_costs[index][instructions];
-    if (profile.frames[site.frame].inlined_into != no_index && site.object != no_index &&
-        profile.objects[site.object].kind != ObjectKind::system) {
-      inlined += profile.site_costs[index][instructions];
-    }
+  for (const ObjectShare& share : shares) {
+    total += share.cost;
+    if (share.object != no_index && profile.objects[share.object].kind != ObjectKind::system) inlined += share.inlined;
   }
   if (inlined <= total / 2) return "";
   return terminal.paint(Colour::dim, "Most of this is inlined code; `whittle report --by symbol` shows where.") + '\n';
@@ -115,20 +164,22 @@ std::string next_commands(const Profile& profile, const std::optional<Path>& sav
 
 }  // namespace
 
-std::string run_summary(const Profile& profile, Rollup functions, const std::optional<Variation>& variation,
+std::string run_summary(const Profile& profile, const std::optional<Variation>& variation,
                         const std::optional<SeedVariation>& seeds, const std::optional<Path>& saved_as,
                         const Terminal& terminal) {
   // A summary is for reading even in a log, and C++ names can be pages long, so it always has a width.
   const Terminal screen{terminal.colour, terminal.columns == 0 ? 120 : terminal.columns};
-  std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, screen) + '\n';
+  const std::vector<ObjectShare> shares = object_shares(profile);
+  std::string text = '\n' + totals_text(profile, screen) + objects_summary(profile, shares, screen) + '\n';
   if (is_of_harness(profile)) {
     const Rollup benchmarks = roll_up(profile, {GroupBy::test_case, profile.column_of("Ir"_event)});
     text += rollup_text(profile, benchmarks, summary_benchmarks, screen) + '\n';
     text += screen.paint(Colour::dim, "`whittle report --by case` lists them all, and `--case NAME` looks into one.") +
             '\n';
   } else if (!variation || variation->identical()) {
-    text += rollup_text(profile, with_loader_as_one_row(profile, std::move(functions)), summary_functions, screen);
-    text += '\n' + inlining_line(profile, screen);
+    text +=
+        rollup_text(profile, with_loader_as_one_row(profile, leading_functions(profile)), summary_functions, screen);
+    text += '\n' + inlining_line(profile, shares, screen);
   }
   if (seeds) text += seeds_summary(*seeds, summary_functions, screen);
   text +=

@@ -49,10 +49,10 @@ std::string benchmarks_text(std::span<const MeasuredBenchmark> benchmarks, const
   for (const MeasuredBenchmark& benchmark : benchmarks) {
     overview.add_row(overview_row(benchmark));
     if (!benchmark.run.profile) continue;
-    text += terminal.paint(Colour::bold, printable(benchmark.name)) +
-            run_summary(*benchmark.run.profile, roll_up(*benchmark.run.profile), benchmark.variation,
-                        benchmark.run.seeds, benchmark.saved_as, terminal) +
-            '\n';
+    text +=
+        terminal.paint(Colour::bold, printable(benchmark.name)) +
+        run_summary(*benchmark.run.profile, benchmark.variation, benchmark.run.seeds, benchmark.saved_as, terminal) +
+        '\n';
   }
   return text + overview.render(terminal);
 }
