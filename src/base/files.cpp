@@ -42,8 +42,12 @@ class Replacement {
  public:
   explicit Replacement(const Path& path) : shown_(path), destination_(path) {
     std::error_code error;
-    if (Path resolved = std::filesystem::canonical(path, error); !error) destination_ = std::move(resolved);
-    if (std::filesystem::is_directory(destination_, error)) fail_to_write(shown_, EISDIR);
+    std::filesystem::file_status status = std::filesystem::symlink_status(path, error);
+    if (is_symlink(status)) {
+      if (Path resolved = std::filesystem::canonical(path, error); !error) destination_ = std::move(resolved);
+      status = std::filesystem::status(destination_, error);
+    }
+    if (is_directory(status)) fail_to_write(shown_, EISDIR);
     static std::atomic<unsigned> serial;
     do {
       temporary_ = destination_.parent_path() / fmt::format(".whittle-{}-{}.tmp", getpid(), serial++);

@@ -6,7 +6,9 @@ namespace whittle {
 
 ProfileDestinations::ProfileDestinations(std::optional<Path> output) : output_(std::move(output)) {
   if (output_) check_writable(*output_);
-  try_to_remember([&] { recent_.prepare(); });
+  // With an output file, nothing is lost if the folder turns out to be unwritable. It is still made now, so that the
+  // program sees the same files in its first run as in later ones.
+  try_to_remember([&] { output_ ? recent_.create_folder() : recent_.prepare(); });
 }
 
 void ProfileDestinations::save(const Measurement& measurement) {

@@ -62,15 +62,18 @@ void remove_surplus(const std::vector<StoredRun>& earlier, const std::string& co
 
 }  // namespace
 
-void RecentRuns::prepare() const {
+void RecentRuns::create_folder() const {
   create_state_directory(folder_.parent_path());
   create_state_folder(folder_);
+}
+
+void RecentRuns::prepare() const {
+  create_folder();
   check_writable(folder_ / "next.whittle");
 }
 
 void RecentRuns::add(const Profile& profile, std::string_view encoded) const {
-  create_state_directory(folder_.parent_path());
-  create_state_folder(folder_);
+  create_folder();
   const std::vector<StoredRun> earlier = newest_first(folder_);
   const uint64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
   // The new run must sort last even if the clock has been set back.

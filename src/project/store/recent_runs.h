@@ -18,6 +18,7 @@ class RecentRuns {
 
   explicit RecentRuns(const Path& state = state_directory()) : folder_(state / "runs") {}
 
+  void create_folder() const;
   /// Throws now what `add` would throw after a long run.
   void prepare() const;
 
