@@ -100,17 +100,3 @@ endif()
 target_link_libraries(PkgConfig::dw INTERFACE PkgConfig::elf)
 set(XXHASH_INCLUDE_DIR ${xxhash_INCLUDE_DIRS}) # xxHash is compiled in from its header.
 set(ZYDIS_LIBRARY $<IF:$<TARGET_EXISTS:Zydis::Zydis>,Zydis::Zydis,Zydis>) # Zydis 4.0 has no namespace for its target.
-
-# Abseil is a dozen tiny libraries, and loading each would slow every start. Link their archives where those exist.
-get_directory_property(imported IMPORTED_TARGETS)
-list(FILTER imported INCLUDE REGEX "^absl::")
-foreach(library IN LISTS imported)
-  get_property(configurations TARGET ${library} PROPERTY IMPORTED_CONFIGURATIONS)
-  foreach(configuration IN LISTS configurations)
-    get_target_property(shared ${library} IMPORTED_LOCATION_${configuration})
-    string(REGEX REPLACE "\\.so\\..*" ".a" archive ${shared})
-    if(EXISTS ${archive})
-      set_target_properties(${library} PROPERTIES IMPORTED_LOCATION_${configuration} ${archive})
-    endif()
-  endforeach()
-endforeach()

@@ -28,8 +28,19 @@ whittle_library(cli
 set_source_files_properties(commands/clock_command.cpp parser.cpp
   PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 
-add_executable(whittle main.cpp)
+add_executable(whittle large_allocations.cpp main.cpp)
 target_link_libraries(whittle PRIVATE whittle_cli)
+if(WHITTLE_ARCHIVES)
+  target_link_options(whittle PRIVATE -Wl,--gc-sections)
+  # Debian has no archive of Zydis or of fmt. With these two stand-ins, the linker finds no need for their shared libraries.
+  if(ZYDIS_SONAME)
+    target_link_libraries(whittle PRIVATE whittle_zydis_on_demand)
+  endif()
+  if(fmt_VERSION VERSION_LESS 10)
+    target_sources(whittle PRIVATE fmt_definitions.cpp)
+    target_link_options(whittle PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endif()
 set_target_properties(whittle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(product whittle)
 

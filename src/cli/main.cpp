@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include "base/interrupt.h"
@@ -14,5 +15,13 @@ int main(int argc, char** argv) {
   if (const auto words = whittle::cli::valgrind_arguments({argv, argv + argc})) {
     return whittle::cli::run_as_valgrind(*words);
   }
-  return whittle::cli::parse_and_run(whittle::cli::all_commands(), {argv + 1, argv + argc});
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (std::ranges::count(arguments, "--") == 0 || arguments.front() != "run") {
+    return whittle::cli::parse_and_run(whittle::cli::all_commands(), std::move(arguments));
+  }
+  // A short run would notice the parser's page faults, and the time that it takes to describe the other commands.
+  whittle::cli::reserve_heap();
+  std::vector<whittle::cli::Command> only_run;
+  only_run.push_back(whittle::cli::run_command());
+  return whittle::cli::parse_and_run(only_run, std::move(arguments));
 }

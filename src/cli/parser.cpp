@@ -47,12 +47,27 @@ class UsageWithProgram : public CLI::Formatter {
   }
 };
 
-void declare_command(CLI::App& parent, const Command& command, const Command*& chosen) {
+/// Whether these arguments could use the option, or ask for the help that lists it. Declaring all the others would take
+/// a noticeable share of a short run.
+bool may_concern(const Option& option, const std::vector<std::string>& arguments) {
+  const bool has_one_long_name =
+      option.names.starts_with("--") && option.names.find_first_of(",{") == std::string::npos;
+  if (!has_one_long_name || option.required) return true;
+  return std::ranges::any_of(arguments, [&](std::string_view argument) {
+    if (argument.starts_with("--")) return argument.starts_with(option.names) || argument.starts_with("--help");
+    return argument == "help" || (argument.starts_with('-') && argument.find_first_of("h?") != std::string_view::npos);
+  });
+}
+
+void declare_command(CLI::App& parent, const Command& command, const std::vector<std::string>& arguments,
+                     const Command*& chosen) {
   CLI::App& app = *parent.add_subcommand(command.name, command.summary);
   if (command.hidden) app.group("");
   if (command.trailing_command != nullptr) app.formatter(std::make_shared<UsageWithProgram>());
-  for (const Option& option : command.options) declare_option(app, option);
-  for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, chosen);
+  for (const Option& option : command.options) {
+    if (may_concern(option, arguments)) declare_option(app, option);
+  }
+  for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, arguments, chosen);
   if (!command.subcommands.empty()) app.require_subcommand(1);
   std::string footer = "Examples:";
   for (const std::string& example : command.examples) footer += "\n  " + example;
@@ -122,7 +137,7 @@ int parse_and_run(const std::vector<Command>& commands, std::vector<std::string>
   // Declaring every command's options takes a noticeable share of a short run.
   const auto named = std::ranges::find(commands, arguments.empty() ? "" : arguments.front(), &Command::name);
   for (const Command& command : commands) {
-    if (named == commands.end() || &command == &*named) declare_command(app, command, chosen);
+    if (named == commands.end() || &command == &*named) declare_command(app, command, arguments, chosen);
   }
   app.footer("Start with:\n  whittle run -- ./your-program its-arguments");
 

@@ -24,11 +24,17 @@ void reserve_heap() {
   mallopt(M_MMAP_THRESHOLD, largest_kept_bytes);
   mallopt(M_TRIM_THRESHOLD, 2 * reserve_bytes);
   mallopt(M_TOP_PAD, reserve_bytes);
-  // One allocation makes the heap grow by its padding, and the new part is then marked.
-  const auto start = reinterpret_cast<uintptr_t>(sbrk(0));
-  void* volatile growth = std::malloc(largest_kept_bytes / 2);
-  std::free(growth);
-  madvise(reinterpret_cast<void*>(start), reinterpret_cast<uintptr_t>(sbrk(0)) - start, MADV_HUGEPAGE);
+  // An allocation for which there is no room makes the heap grow by its padding, and the new part is then marked.
+  constexpr uintptr_t huge_page_bytes = 2 << 20;
+  constexpr size_t growth_bytes = 256 << 10;
+  void* const growth = std::malloc(growth_bytes);
+  if (growth == nullptr) return;
+  const auto start = reinterpret_cast<uintptr_t>(growth);
+  const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
+  const uintptr_t boundary = (start + growth_bytes + huge_page_bytes) & -huge_page_bytes;
+  if (boundary < end) madvise(reinterpret_cast<void*>(boundary), end - boundary, MADV_HUGEPAGE);
+  // All that lies before the first huge page stays allocated, so that it is never touched.
+  [[maybe_unused]] static void* volatile const skipped = std::realloc(growth, boundary - start);
 #endif
 }
 

@@ -6,6 +6,12 @@ whittle_library(x86
     time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})
 
+if(ZYDIS_SONAME)
+  add_library(whittle_zydis_on_demand OBJECT zydis_on_demand.cpp)
+  target_link_libraries(whittle_zydis_on_demand PRIVATE whittle_base ${ZYDIS_LIBRARY})
+  target_compile_definitions(whittle_zydis_on_demand PRIVATE ZYDIS_SONAME="${ZYDIS_SONAME}")
+endif()
+
 if(WHITTLE_ENGINE)
   include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
   whittle_runtime_library(decoder SOURCES decoder.cpp describe.cpp USES whittle_base ${ZYDIS_LIBRARY})

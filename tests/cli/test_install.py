@@ -151,6 +151,12 @@ class Package(Installed):
         found = self.execute("dpkg-query", "--search", f"*/{platform.machine()}-linux-gnu/{library}")
         return found.stdout.split(":")[0]
 
+    def test_a_start_loads_only_the_c_library(self):
+        if "WHITTLE_ARCHIVES:BOOL=ON" not in (BUILD / "CMakeCache.txt").read_text():
+            self.skipTest("this build links shared libraries")
+        needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "--private-headers", WHITTLE).stdout)
+        self.assertEqual({name for name in needed if not name.startswith("ld-")}, {"libc.so.6", "libm.so.6"})
+
     def test_the_package_works_and_names_its_dependencies(self):
         self.execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.dir / "out")
         package, = (self.dir / "out").glob("whittle_*.deb")

@@ -1,0 +1,60 @@
+# Each shared library adds about a tenth of a millisecond to every start, and whittle would have two dozen. So the archive
+# beside a library is linked in its place, where there is one.
+
+# Sets `result` to the archives of the shared libraries that follow, or to nothing if one of them has none.
+function(whittle_archives_of result)
+  list(TRANSFORM ARGN REPLACE "\\.so(\\..*)?$" ".a" OUTPUT_VARIABLE archives)
+  foreach(archive IN LISTS archives)
+    if(NOT EXISTS ${archive})
+      set(archives "")
+    endif()
+  endforeach()
+  set(${result} "${archives}" PARENT_SCOPE)
+endfunction()
+
+get_directory_property(imported IMPORTED_TARGETS)
+list(FILTER imported INCLUDE REGEX "^(absl|ZLIB)::")
+foreach(library IN LISTS imported)
+  get_property(configurations TARGET ${library} PROPERTY IMPORTED_CONFIGURATIONS)
+  foreach(configuration IN LISTS configurations)
+    get_target_property(shared ${library} IMPORTED_LOCATION_${configuration})
+    whittle_archives_of(archive ${shared})
+    if(archive)
+      set_target_properties(${library} PROPERTIES IMPORTED_LOCATION_${configuration} ${archive})
+    endif()
+  endforeach()
+endforeach()
+
+foreach(module lzma zstd)
+  whittle_archives_of(archives ${${module}_LINK_LIBRARIES})
+  if(archives)
+    set_target_properties(PkgConfig::${module} PROPERTIES INTERFACE_LINK_LIBRARIES "${archives};Threads::Threads")
+  endif()
+endforeach()
+
+# libdw and libelf must be of one release, so both are archives or neither is. They unpack files in four formats.
+find_library(BZ2_LIBRARY bz2)
+whittle_archives_of(dw_archives ${dw_LINK_LIBRARIES})
+whittle_archives_of(elf_archives ${elf_LINK_LIBRARIES})
+whittle_archives_of(bz2_archive ${BZ2_LIBRARY})
+if(dw_archives AND elf_archives AND bz2_archive)
+  # As the needs of an archive, and not of a mere interface, the others are sure to be linked after it.
+  set(needs ${bz2_archive} ZLIB::ZLIB PkgConfig::lzma PkgConfig::zstd ${CMAKE_DL_LIBS})
+  foreach(module elf dw)
+    list(GET ${module}_archives 0 archive)
+    add_library(${module}_archive STATIC IMPORTED)
+    set_target_properties(${module}_archive PROPERTIES IMPORTED_LOCATION ${archive} INTERFACE_LINK_LIBRARIES "${needs}")
+    set_target_properties(PkgConfig::${module} PROPERTIES INTERFACE_LINK_LIBRARIES ${module}_archive)
+    set(needs ${module}_archive)
+  endforeach()
+endif()
+
+# Zydis has no archive, and is loaded on first use by this name.
+set(zydis_target Zydis)
+if(TARGET Zydis::Zydis)
+  set(zydis_target Zydis::Zydis)
+endif()
+get_property(configurations TARGET ${zydis_target} PROPERTY IMPORTED_CONFIGURATIONS)
+foreach(configuration IN LISTS configurations)
+  get_property(ZYDIS_SONAME TARGET ${zydis_target} PROPERTY IMPORTED_SONAME_${configuration})
+endforeach()
