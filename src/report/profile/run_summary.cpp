@@ -58,6 +58,7 @@ std::vector<ObjectShare> object_shares(const Profile& profile) {
     by_object[object] = share;
   }
   std::vector<ObjectShare> shares;
+  shares.reserve(by_object.size());
   for (const auto& [object, share] : by_object) shares.push_back(share);
   std::ranges::stable_sort(shares, {}, [&](const ObjectShare& share) {
     return std::pair(-share.cost, share.object == no_index ? "" : object_name(profile.objects[share.object]));

@@ -15,6 +15,7 @@ TEST(PlaceSort, AgreesWithAStableSortWhicheverBitsVary) {
     for (int thinning = round % 6; thinning > 0; --thinning) varying &= random();
     const uint64_t base = random();
     std::vector<Place> places;
+    places.reserve(round);
     for (uint32_t item = 0; item < static_cast<uint32_t>(round); ++item) {
       places.push_back({base ^ (random() & varying), static_cast<uint32_t>(random() & (varying >> 20)), item});
     }
