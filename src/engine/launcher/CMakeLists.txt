@@ -22,6 +22,7 @@ whittle_library(launcher
     perf_map.cpp
     phase_counts.cpp
     piece.cpp
+    place_sort.cpp
     places.cpp
     repeatability.cpp
     run_totals.cpp
@@ -38,3 +39,5 @@ whittle_library(launcher
 target_include_directories(whittle_launcher SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # damage.h says why.
 target_compile_options(whittle_launcher PRIVATE -fwrapv)
+# This loops over every count of a profile. At -O2, GCC uses vectors only where it knows a loop's length.
+set_source_files_properties(cross_check.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
