@@ -82,7 +82,7 @@ class CodeIndex {
     const uint64_t first = value(begin) >> INDEX_SHIFT;
     const uint64_t last = value(end - 1) >> INDEX_SHIFT;
     for (uint64_t number = first; number <= last && number - first < INDEX_CHAINS; ++number) {
-      uint32_t* link = &chains_[number % INDEX_CHAINS];
+      uint32_t* link = &chain(Address{number << INDEX_SHIFT});
       while (*link != 0) {
         EntryPoint& entry = at(*link);
         if (entry.address < begin || entry.address >= end || !is_doomed(entry)) {
@@ -100,8 +100,9 @@ class CodeIndex {
  private:
   static uint32_t load(uint32_t& link) { return std::atomic_ref(link).load(std::memory_order_acquire); }
   static void store(uint32_t& link, uint32_t offset) { std::atomic_ref(link).store(offset, std::memory_order_release); }
+  /// They run backwards, so that those of a program's lowest addresses share a huge page with the start of the pool.
   [[nodiscard]] uint32_t& chain(Address address) const {
-    return chains_[(value(address) >> INDEX_SHIFT) % INDEX_CHAINS];
+    return chains_[~(value(address) >> INDEX_SHIFT) % INDEX_CHAINS];
   }
   [[nodiscard]] EntryPoint& at(uint32_t offset) const {
     return *reinterpret_cast<EntryPoint*>(reinterpret_cast<std::byte*>(pool_) + offset);

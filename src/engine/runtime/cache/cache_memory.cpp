@@ -51,6 +51,15 @@ void fill_landing_table(const CacheLayout& layout, EntryPoint::Kind kind, void (
   asm volatile("rep stosq" : "+D"(table), "+c"(words) : "a"(miss) : "memory");
 }
 
+/// The first heads are left out, since most programs use only the vDSO's one among them.
+void ask_for_huge_pages(const CacheLayout& layout) {
+  const auto ask = [](uint64_t begin, uint64_t end) {
+    kernel(SYS_madvise, begin, align_down(end, huge_page_bytes) - begin, MADV_HUGEPAGE);
+  };
+  ask(value(layout.near_routines), value(layout.index_heads));
+  ask(align_up(value(layout.index_heads), huge_page_bytes), value(layout.near_slots));
+}
+
 }  // namespace
 
 CacheLayout::CacheLayout(AddressRange place) {
@@ -59,11 +68,11 @@ CacheLayout::CacheLayout(AddressRange place) {
   const auto share = [&](uint64_t part) {
     return static_cast<int64_t>(align_down(shared_out / part, huge_page_bytes));
   };
-  landing_tables = static_cast<CacheAddress>(place.begin);
-  near_routines = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
+  near_routines = static_cast<CacheAddress>(place.begin);
   hot_code = near_routines + page_bytes;
-  cold_code = landing_tables + share(2);
-  index_heads = cold_code + share(6);
+  landing_tables = near_routines + (share(2) - huge_page_bytes);
+  cold_code = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
+  index_heads = near_routines + (share(2) + share(6) + (huge_page_bytes / 2));
   index_pool = index_heads + heads_bytes;
   near_counters = static_cast<CacheAddress>(place.end - near_bank_bytes);
   near_slots = static_cast<CacheAddress>(place.end - near_bank_bytes - page_bytes);
@@ -75,7 +84,7 @@ CodeIndex CacheLayout::empty_index() const {
 
 bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index) const {
   constexpr int64_t margin = Translator::most_bytes_at_once;
-  return translator.code_end() + margin <= cold_code && translator.cold_code_end() + margin <= index_heads &&
+  return translator.code_end() + margin <= landing_tables && translator.cold_code_end() + margin <= index_heads &&
          index_pool + static_cast<int64_t>(index.used_bytes()) + margin <= near_slots;
 }
 
@@ -83,7 +92,7 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
   const CacheLayout layout(place);
   if (place == old_place) {
     // The program may have given up the right to map such memory since it began.
-    const long result = kernel(SYS_madvise, place.begin, layout.near_slots - layout.landing_tables, MADV_DONTNEED);
+    const long result = kernel(SYS_madvise, place.begin, layout.near_slots - layout.near_routines, MADV_DONTNEED);
     if (failed(result)) invariant_broken("the code cache could not be emptied");
     return;
   }
@@ -94,14 +103,12 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
     refuse("this system forbids memory that is both writable and executable, which the engine needs; allow `execmem`");
   }
   if (failed(result)) refuse_for_memory();
-  if (settings().uses(Optimisation::huge_pages)) {
-    // The cold stream is busy too when it holds the stubs for a simulated cache's misses.
-    const CacheAddress end_of_busy = settings().cache_sim ? layout.index_heads : layout.cold_code;
-    kernel(SYS_madvise, place.begin, end_of_busy - layout.landing_tables, MADV_HUGEPAGE);
-  }
+  if (settings().uses(Optimisation::huge_pages)) ask_for_huge_pages(layout);
 }
 
 Glue furnish_cache(const CacheLayout& layout) {
+  // The index is read before it is written, and its page would then be faulted in twice.
+  *memory_of(layout.index_pool) = 0;
   copy_near_routines(layout);
   fill_landing_table(layout, EntryPoint::Kind::return_landing, whittle_return_to_empty_slot);
   fill_landing_table(layout, EntryPoint::Kind::jump_landing, whittle_missed_jump);

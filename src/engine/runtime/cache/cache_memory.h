@@ -1,6 +1,11 @@
 #pragma once
 
 // The range in the low 2 GB that holds the code cache, its tables and its index.
+//
+// A huge page costs as much as forty small ones, and a small process fills several hundred of those. So the parts are
+// placed to begin in just three huge pages. The index's heads are used from their end, where they meet its pool.
+//
+//   | near routines, hot code ->    | ... | landing tables, cold code -> | ... |    <- heads | pool ->    | ...
 
 #include "engine/runtime/memory/layout.h"
 #include "engine/translate/translator.h"
@@ -23,9 +28,9 @@ struct CacheLayout {
   /// Whether one more fragment is sure to fit.
   [[nodiscard]] bool has_room(const Translator& translator, const CodeIndex& index) const;
 
-  CacheAddress landing_tables{};
   CacheAddress near_routines{};
   CacheAddress hot_code{};
+  CacheAddress landing_tables{};
   CacheAddress cold_code{};
   CacheAddress index_heads{};
   CacheAddress index_pool{};

@@ -36,6 +36,7 @@
         mov     rcx, gs:[SLOT_TARGET]
         mov     eax, ecx
         shr     eax, INDEX_SHIFT
+        not     eax
         and     eax, INDEX_CHAINS - 1
         shl     eax, 2
         add     eax, [rip + whittle_near_words + NEAR_INDEX_HEADS]
