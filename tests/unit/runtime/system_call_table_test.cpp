@@ -25,7 +25,7 @@ TEST(SystemCallTable, HasEveryCallOfTheKernelsHeadersUnderItsName) {
 
 TEST(SystemCallTable, AnUnknownNumberGoesToTheKernelAsItIs) {
   for (const long number : {400L, 511L, 512L, -1L}) {
-    const CallDescription& description = describe_call(number);
+    const CallDescription description = describe_call(number);
     EXPECT_TRUE(description.name.empty() && description.handler == nullptr && description.hermetic == nullptr)
         << number;
   }

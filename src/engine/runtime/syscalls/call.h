@@ -24,7 +24,7 @@ struct Call {
       : thread(thread), description(describe_call(number)), number(number), given(given), arguments(given) {}
 
   Thread& thread;
-  const CallDescription& description;
+  const CallDescription description;
   long number;
   const CallArguments given;  ///< As the program gave them.
   CallArguments arguments;    ///< As the kernel will get them: with real IDs, for one.

@@ -106,6 +106,6 @@ struct CallDescription {
 
 /// A number that the table lacks gets an empty description, and so goes to the kernel as it is. A hermetic run names
 /// it in a warning. One of the x32 interface fails, as on a kernel without that.
-const CallDescription& describe_call(long number);
+CallDescription describe_call(long number);
 
 }  // namespace whittle::engine
