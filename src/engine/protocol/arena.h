@@ -52,7 +52,7 @@ constexpr uint64_t max_switches = uint64_t{1} << 24;
 constexpr uint64_t space_bytes = uint64_t{1} << 41;
 constexpr uint64_t space_offset(uint32_t space) { return (uint64_t{space} + 1) * space_bytes; }
 
-constexpr uint64_t exec_state_offset = uint64_t{1} << 33;
+constexpr uint64_t exec_state_offset = 4096;  ///< The kernel finds pages that lie together at less cost.
 constexpr uint64_t call_nodes_offset = uint64_t{1} << 34;
 constexpr uint64_t heap_rows_offset = uint64_t{1} << 35;
 constexpr uint64_t log_offset = uint64_t{1} << 36;

@@ -1,5 +1,7 @@
 #include "engine/runtime/arena/arena_file.h"
 
+#include <sys/resource.h>
+
 #include "engine/runtime/arena/run_state.h"
 #include "engine/runtime/system/settings.h"
 
@@ -30,8 +32,12 @@ void read_arena(uint64_t offset, void* into, size_t bytes) {
   if (size != static_cast<long>(bytes)) refuse_for_memory();
 }
 
-// Unlike `pwrite`, a mapping is not held to the program's limit on the size of files.
+// A mapping costs several times as much as `pwrite`, but is not held to the program's limit on the size of files.
 void write_arena(uint64_t offset, std::string_view bytes) {
+  rlimit file_size{};
+  kernel(SYS_getrlimit, RLIMIT_FSIZE, &file_size);
+  const auto write = [&](int arena) { return kernel(SYS_pwrite64, arena, bytes.data(), bytes.size(), offset); };
+  if (file_size.rlim_cur == RLIM_INFINITY && with_arena_descriptor(write) == std::ssize(bytes)) return;
   void* const place = map_arena(offset, bytes.size());
   bytes.copy(static_cast<char*>(place), bytes.size());
   kernel(SYS_munmap, place, bytes.size());
@@ -51,9 +57,9 @@ uint32_t reserve_space() {
 
 void finish_space(uint32_t number) {
   using protocol::SpaceHeader;
-  auto* finished = static_cast<SpaceHeader*>(map_arena(protocol::space_offset(number), sizeof(SpaceHeader)));
-  finished->state = SpaceHeader::finished;
-  kernel(SYS_munmap, finished, sizeof(SpaceHeader));
+  static_assert(offsetof(SpaceHeader, state) == 0);
+  constexpr char low_byte = SpaceHeader::finished;  // No state has any other, so the launcher cannot see half a change.
+  write_arena(protocol::space_offset(number), {&low_byte, 1});
   ring_doorbell();
 }
 

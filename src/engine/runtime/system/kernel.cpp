@@ -20,7 +20,9 @@ void* reserve_memory(size_t bytes) {
 
 std::string descriptor_path(long descriptor) {
   std::array<char, 4096> path;
-  const long length = kernel(SYS_readlink, text("/proc/thread-self/fd/", descriptor).c_str(), path.data(), path.size());
+  // The kernel makes each folder on the way when it is first visited, and the way through `self` is two shorter.
+  const std::string_view task = kernel(SYS_gettid) == kernel(SYS_getpid) ? "self" : "thread-self";
+  const long length = kernel(SYS_readlink, text("/proc/", task, "/fd/", descriptor).c_str(), path.data(), path.size());
   return failed(length) ? std::string() : std::string(path.data(), length);
 }
 
