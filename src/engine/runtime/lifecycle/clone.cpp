@@ -8,6 +8,7 @@
 #include "engine/runtime/schedule/virtual_clock.h"
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/signals/host_signals.h"
+#include "engine/runtime/system/heap.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/stopping.h"
@@ -45,6 +46,7 @@ void begin_task(Thread& thread, bool is_new_process) {
 // ---- A child with memory of its own ----
 
 void become_forked_child(Thread& thread, const Clone& clone, const CloneRequest& request) {
+  start_heap_generation();
   {
     const LockedSpace space;
     tell_parts_of_fork(*space, clone);
