@@ -99,7 +99,10 @@ endif()
 
 target_link_libraries(PkgConfig::dw INTERFACE PkgConfig::elf)
 set(XXHASH_INCLUDE_DIR ${xxhash_INCLUDE_DIRS}) # xxHash is compiled in from its header.
-set(ZYDIS_LIBRARY $<IF:$<TARGET_EXISTS:Zydis::Zydis>,Zydis::Zydis,Zydis>) # Zydis 4.0 has no namespace for its target.
+set(ZYDIS_LIBRARY Zydis::Zydis)
+if(NOT TARGET Zydis::Zydis)
+  set(ZYDIS_LIBRARY Zydis) # Zydis 4.0 has no namespace for its target.
+endif()
 
 # Abseil is a dozen tiny libraries, and loading each would slow every start. Link their archives where those exist.
 get_directory_property(imported IMPORTED_TARGETS)

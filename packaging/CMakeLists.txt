@@ -13,6 +13,7 @@ add_dependencies(product manual)
 install(TARGETS whittle DESTINATION bin)
 if(WHITTLE_ENGINE)
   install(TARGETS whittle-runtime DESTINATION libexec/whittle)
+  install(FILES copyright.zydis DESTINATION share/doc/whittle) # The runtime holds a copy of Zydis.
   # The link has a folder to itself, so that it hides Valgrind only from those who put that folder in PATH.
   set(link_folder ${CMAKE_CURRENT_BINARY_DIR}/as-valgrind)
   file(MAKE_DIRECTORY ${link_folder})

@@ -8,5 +8,7 @@ whittle_library(x86
 
 if(WHITTLE_ENGINE)
   include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
-  whittle_runtime_library(decoder SOURCES decoder.cpp describe.cpp USES whittle_base ${ZYDIS_LIBRARY})
+  # The property is that of whichever program links this library.
+  whittle_runtime_library(decoder SOURCES decoder.cpp describe.cpp
+    USES whittle_base $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMBEDS_ZYDIS>>>:${ZYDIS_LIBRARY}>)
 endif()

@@ -11,6 +11,8 @@ GLOBALS = {
     "space_": "the Space itself",
     "all_locks": "a fork takes them all, and both sides release them",
     "free_lists": "the heap, which a fork copies under its lock",
+    "heap_generation": "the heap",
+    "zydis_functions": "set once, under the space lock",
     "slab": "the heap",
     "slab_left": "the heap",
     "arena_header": "set at the start; it points into the arena",
@@ -32,8 +34,13 @@ class Contents(GuestScenario):
         self.assertIn("space_", names)
         self.assertEqual(names - set(GLOBALS), set())
 
+    def test_it_needs_no_other_file(self):
+        headers = self.execute("objdump", "-p", BUILD / "whittle-runtime").stdout
+        self.assertIn("LOAD", headers)
+        self.assertNotRegex(headers, "INTERP|NEEDED")
+
     def check(self, source, *flags):
-        program = self.build(self.write("runtime.c", source), *flags)
+        program = self.build(self.write("runtime.c", source), "-nostartfiles", "-Wl,--entry=main", *flags)
         result = self.execute("cmake", f"-Druntime={program}", "-Dnm=nm", "-Dobjdump=objdump", "-P",
                               ROOT / "src/engine/runtime/check_executable.cmake", status=None)
         self.assertEqual(program.exists(), result.returncode == 0)
@@ -43,6 +50,10 @@ class Contents(GuestScenario):
         self.assertEqual(self.check("int main(int count, char** words) { return *words[count - 1]; }"), "")
         self.assertIn("imports strcmp.", self.check(
             "int main(int count, char** words) { return __builtin_strcmp(words[0], words[count - 1]); }"))
+
+    def test_the_build_rejects_a_runtime_with_a_constructor(self):
+        self.assertIn("whose constructor nothing would run", self.check(
+            "volatile int ready; __attribute__((constructor)) void prepare(void) { ready = 1; } int main(void) {}"))
 
     def test_the_build_rejects_a_runtime_with_avx(self):
         source = "volatile double scale = 2; int main(int count, char** words) { return count * scale; }"

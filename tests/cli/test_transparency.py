@@ -78,12 +78,52 @@ class SaysSo(GuestScenario):
         self.count(program, options=["--hermetic"])
         self.assertIn("from io_setup,", self.warnings())
 
-    def test_an_exec_with_too_few_descriptors_free(self):
-        program = self.compile("""setrlimit(RLIMIT_NOFILE, &(struct rlimit){20, 20});
-                                  while (dup(0) >= 0) continue;
-                                  close(9);
-                                  execl("/bin/echo", "echo", "ran", NULL);""", "sys/resource")
+    def exec_with_descriptors_closed(self, closing):
+        return self.compile(f"""setrlimit(RLIMIT_NOFILE, &(struct rlimit){{20, 20}});
+                                while (dup(0) >= 0) continue;
+                                {closing};
+                                execl("/bin/echo", "echo", "ran", NULL);""", "sys/resource")
+
+    def test_an_exec_with_no_descriptor_free(self):
+        program = self.exec_with_descriptors_closed("fcntl(9, F_SETFD, FD_CLOEXEC)")
         self.assert_child_ran_natively(program, "too few descriptors")
+
+    def test_an_exec_with_one_descriptor_free_is_counted(self):
+        self.assertEqual(self.count(self.exec_with_descriptors_closed("close(9)")).stdout, "ran\n")
+        self.assertTrue(self.report()["complete"])
+
+    def test_an_exec_in_a_chroot_needs_only_proc(self):
+        in_own_mounts = "unshare", "--map-root-user", "--mount"
+        if self.execute(*in_own_mounts, "true", status=None).returncode != 0:
+            self.skipTest("this system has no user namespaces")
+        self.build(self.write("inner.c", '#include <stdio.h>\nint main(void) { puts("ran"); }'), "-static")
+        (self.dir / "proc").mkdir()
+        program = self.compile("""if (getenv("WITH_PROC") && mount("/proc", "proc", "", MS_BIND | MS_REC, NULL)) return 1;
+                                  if (chroot(".") == 0) execl("/inner", "inner", NULL);
+                                  return 1;""", "stdlib", "sys/mount")
+        self.assertEqual(self.count(*in_own_mounts, program).stdout, "ran\n")
+        self.assertIn("/inner runs in a chroot or a sandbox that lacks /proc", self.warnings())
+        self.assertEqual(self.count(*in_own_mounts, program, env={**self.env, "WITH_PROC": "1"}).stdout, "ran\n")
+        self.assertTrue(self.report()["complete"])
+        self.assertIn("inner", " ".join(self.rows("process")))
+
+    def test_an_ignored_signal_stays_ignored_and_pending_through_an_exec(self):
+        program = self.compile("""sigset_t set;
+            if (getenv("AGAIN")) {
+              sigpending(&set);
+              printf("%d %d %d\\n", sigismember(&set, SIGUSR1), signal(SIGUSR1, SIG_DFL) == SIG_IGN,
+                     signal(SIGUSR2, SIG_DFL) == SIG_IGN);
+              return 0;
+            }
+            sigfillset(&set);
+            sigprocmask(SIG_BLOCK, &set, NULL);
+            signal(SIGUSR1, SIG_IGN);
+            raise(SIGUSR1);
+            setenv("AGAIN", "1", 1);
+            execl("./guest", "guest", NULL);""", "signal", "stdio", "stdlib")
+        how = {"preexec_fn": lambda: signal.signal(signal.SIGUSR2, signal.SIG_IGN)}
+        self.assertEqual(self.execute(program, **how).stdout, "1 1 1\n")
+        self.assertEqual(self.count(program, **how).stdout, "1 1 1\n")
 
     def test_an_exec_under_landlock(self):
         program = self.compile("""const struct landlock_ruleset_attr handled = {LANDLOCK_ACCESS_FS_EXECUTE};

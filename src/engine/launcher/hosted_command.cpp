@@ -34,11 +34,9 @@ ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descripto
   const int hidden = hidden_descriptor();
   std::vector<std::string> arguments = protocol::Handover{hidden, arena.header().spaces++}.arguments(job.executable);
   arguments.insert(arguments.end(), job.command.begin(), job.command.end());
-  Environment marked = job.environment;
-  for (std::string& variable : marked) variable.insert(0, 1, protocol::variable_mark);
   return {.executable = hidden + 1,
           .arguments = std::move(arguments),
-          .environment = std::move(marked),
+          .environment = job.environment,
           .directory = job.directory,
           .streams = {job.input, job.output, job.errors},
           .extra_descriptors = {{arena.descriptor(), hidden}, {runtime.get(), hidden + 1}},

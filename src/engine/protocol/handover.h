@@ -4,16 +4,13 @@
 //
 //   whittle-runtime ARENA SPACE STATE_BYTES PATH ARGUMENT...
 //
-// Its environment is the program's, with a mark before each variable so that LD_PRELOAD and the like mean nothing to
-// the runtime's own loader. The variables are not passed as arguments, because other users could read those.
+// Its environment is the program's. The runtime has no loader and no C library, so no variable means anything to it.
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace whittle::protocol {
-
-constexpr char variable_mark = '=';
 
 struct Handover {
   /// The arena's descriptor. The first runtime finds its own executable at the next one.

@@ -103,6 +103,7 @@ whittle_runtime_library(runtime
     syscalls/turn_waits.cpp
     syscalls/waits.cpp
     system/cpu_model.cpp
+    system/elf_image.cpp
     system/kernel.cpp
     system/lock.cpp
     system/refusal.cpp
@@ -124,14 +125,29 @@ whittle_runtime_library(runtime
 set_source_files_properties(counting/first_level_access.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
 
 # The executable adds what takes the place of libc, which the unit tests do not want.
-add_executable(whittle-runtime main.cpp system/heap.cpp system/invariant.cpp system/string_functions.cpp)
+add_executable(whittle-runtime entry.S main.cpp system/heap.cpp system/invariant.cpp system/string_functions.cpp)
 whittle_compile_for_runtime(whittle-runtime)
 set_source_files_properties(system/string_functions.cpp PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
 target_link_libraries(whittle-runtime PRIVATE whittle_runtime)
+# It is static and position-independent. With no C library to link, a call to one fails here.
 target_link_options(whittle-runtime PRIVATE
-  -static-libstdc++ -static-libgcc -Wl,-z,now -Wl,--gc-sections)
+  -nostartfiles -nolibc -static-libstdc++ -static-libgcc
+  -Wl,--no-dynamic-linker,-z,text,-z,norelro,-z,noseparate-code,--gc-sections)
+
+# A static Zydis is linked as any other archive. A shared one is put inside the executable.
+get_target_property(zydis_kind ${ZYDIS_LIBRARY} TYPE)
+if(zydis_kind STREQUAL SHARED_LIBRARY)
+  get_target_property(zydis_file ${ZYDIS_LIBRARY} LOCATION)
+  target_sources(whittle-runtime PRIVATE system/embedded_zydis.cpp system/zydis_file.S)
+  set_source_files_properties(system/zydis_file.S PROPERTIES
+    COMPILE_DEFINITIONS WHITTLE_ZYDIS_FILE="${zydis_file}" OBJECT_DEPENDS ${zydis_file})
+  target_include_directories(whittle-runtime SYSTEM PRIVATE
+    $<TARGET_PROPERTY:${ZYDIS_LIBRARY},INTERFACE_INCLUDE_DIRECTORIES>)
+  set_target_properties(whittle-runtime PROPERTIES EMBEDS_ZYDIS ON)
+endif()
 set_target_properties(whittle-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_custom_command(TARGET whittle-runtime POST_BUILD VERBATIM
   COMMAND ${CMAKE_COMMAND} -Druntime=$<TARGET_FILE:whittle-runtime> -Dnm=${CMAKE_NM} -Dobjdump=${CMAKE_OBJDUMP}
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/check_executable.cmake)
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/check_executable.cmake
+  COMMAND whittle-runtime --check)
 add_dependencies(product whittle-runtime)

@@ -1,7 +1,6 @@
 # cmake -Druntime=FILE -Dnm=PROGRAM -Dobjdump=PROGRAM -P check_executable.cmake
 #
-# Fails, and removes the runtime, if it could harm the program whose threads it shares. One call to libc's `strcmp`
-# would bind to a version that uses AVX, and one to `malloc` would use the program's thread-local storage.
+# Fails, and removes the runtime, if it needs what nothing provides, or could harm the program whose threads it shares.
 cmake_minimum_required(VERSION 3.25)
 
 function(reject)
@@ -9,19 +8,19 @@ function(reject)
   message(FATAL_ERROR "whittle-runtime " ${ARGV})
 endfunction()
 
-# These are used only before the program starts, if at all, or are data.
-set(harmless __libc_start_main getauxval __gmon_start__ __cxa_finalize
-  _ITM_registerTMCloneTable _ITM_deregisterTMCloneTable)
-
-execute_process(COMMAND ${nm} --dynamic --undefined-only --format=posix ${runtime}
+execute_process(COMMAND ${nm} --dynamic --quiet --undefined-only --format=posix ${runtime}
   OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE "[@ ][^\n]*\n" ";" imports "${listing}")
-list(REMOVE_ITEM imports ${harmless} "")
-list(FILTER imports EXCLUDE REGEX "^Zydis")
+list(REMOVE_ITEM imports "")
 if(imports)
   list(JOIN imports ", " imports)
   reject("imports ${imports}. Build without flags that call into libraries, such as those of sanitizers and profilers, "
     "or give the runtime its own version in src/engine/runtime/system.")
+endif()
+
+execute_process(COMMAND ${objdump} --section-headers ${runtime} OUTPUT_VARIABLE sections COMMAND_ERROR_IS_FATAL ANY)
+if(sections MATCHES " \\.(preinit_array|init_array|ctors) ")
+  reject("has a global whose constructor nothing would run. Make it `constinit`, or a part of a Space.")
 endif()
 
 execute_process(COMMAND ${objdump} --disassemble --no-show-raw-insn ${runtime}

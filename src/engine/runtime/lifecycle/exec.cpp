@@ -136,13 +136,6 @@ long exec_natively(Thread& thread, const ExecRequest& request, std::string_view 
   return error;
 }
 
-/// The next runtime's loader opens its libraries while the program's file is still open.
-bool has_descriptor_to_spare(long any_open) {
-  const long spare = kernel(SYS_fcntl, any_open, F_DUPFD_CLOEXEC, 0);
-  kernel(SYS_close, spare);
-  return !failed(spare);
-}
-
 /// Returns the size of the state.
 uint64_t leave_state(Thread& thread, uint32_t next_space, ExecFacts facts) {
   ExecArchive archive;
@@ -154,9 +147,6 @@ uint64_t leave_state(Thread& thread, uint32_t next_space, ExecFacts facts) {
 /// Turns the thread's words, which are the program's arguments and then its variables, into the runtime's.
 /// Returns the runtime's environment; its arguments start at the first pointer.
 const char* const* prepare_words(ExecWords& exec, size_t argument_count, const std::vector<std::string>& leading) {
-  for (std::string& variable : std::span(exec.words).subspan(argument_count)) {
-    variable.insert(0, 1, protocol::variable_mark);
-  }
   exec.words.insert(exec.words.begin(), leading.begin(), leading.end());
   argument_count += leading.size();
   exec.pointers.clear();
@@ -172,7 +162,8 @@ long exec_runtime(Thread& thread, const std::string& name, long executable, size
   const Leaving leaving(thread);
   const OwnDescriptors own = thread.files.own();
   protocol::Handover handover{.arena = own.arena, .space = reserve_space()};
-  handover.state_bytes = leave_state(thread, handover.space, {static_cast<int>(executable), leaving.ended_space()});
+  const ExecFacts facts{static_cast<int>(executable), leaving.ended_space(), ignored_signals(thread.process())};
+  handover.state_bytes = leave_state(thread, handover.space, facts);
   const char* const* environment = prepare_words(thread.exec, argument_count, handover.arguments(name));
   kernel(SYS_fcntl, executable, F_SETFD, 0);
   const long error = leaving.by_call(
@@ -214,16 +205,14 @@ long exec_program(Thread& thread, const ExecRequest& request) {
     kernel(SYS_close, executable.descriptor);
     return -ENOENT;
   }
-  if (!has_descriptor_to_spare(executable.descriptor)) {
+  // The next runtime names the program's files by way of /proc.
+  if (descriptor_path(executable.descriptor).empty()) {
     kernel(SYS_close, executable.descriptor);
-    return exec_natively(thread, request, name, too_few_descriptors);
+    return exec_natively(thread, request, name, "runs in a chroot or a sandbox that lacks /proc");
   }
   long error = read_words(request.environment, words);
   if (error == 0) error = exec_runtime(thread, name, executable.descriptor, argument_count);
   kernel(SYS_close, executable.descriptor);
-  // The program is open already, so what is missing is the runtime's own loader.
-  if (error == -ENOENT)
-    return exec_natively(thread, request, name, "runs in a chroot that lacks the engine's libraries");
   if (error == -EACCES || error == -EPERM) {
     return exec_natively(thread, request, name, "runs as a user, or in a sandbox, that may not run the engine");
   }

@@ -10,6 +10,7 @@ struct ExecFacts {
   int executable = -1;  ///< The new program, open already, with any `#!` lines followed.
   /// The space that the exec ends; none where another process goes on in it.
   uint32_t ended_space = protocol::no_number;
+  SignalSet ignored_signals = 0;
 };
 
 /// Saves all of it before the exec, or restores it afterwards.

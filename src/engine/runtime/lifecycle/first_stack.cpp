@@ -1,6 +1,6 @@
 #include "engine/runtime/lifecycle/first_stack.h"
 
-#include <sys/auxv.h>
+#include <elf.h>
 #include <sys/prctl.h>
 
 #include "engine/runtime/schedule/randomness.h"
@@ -15,9 +15,9 @@ constexpr Address platform_at = random_bytes_at + 16;
 constexpr Address path_at = random_bytes_at + 64;
 constexpr Address strings_at = random_bytes_at + (2 * page_bytes);
 
-std::vector<uint64_t> auxiliary_vector(const LoadedAddresses& loaded) {
+std::vector<uint64_t> auxiliary_vector(const Program& program, const LoadedAddresses& loaded) {
   constexpr uint64_t signal_frame_bytes = 3632;
-  const uint64_t more_features = settings().cpu == protocol::CpuModel::native ? getauxval(AT_HWCAP2) : 0;
+  const uint64_t more_features = settings().cpu == protocol::CpuModel::native ? program.more_features : 0;
   // clang-format off
   return {AT_SYSINFO_EHDR, value(layout::vdso),
           AT_MINSIGSTKSZ,  signal_frame_bytes,
@@ -85,7 +85,7 @@ StartData fill_first_stack(Thread& thread, const Program& program, const LoadedA
     *word++ = 0;
     return place;
   };
-  StartData data{.arguments = strings_at, .auxiliary_vector = auxiliary_vector(loaded)};
+  StartData data{.arguments = strings_at, .auxiliary_vector = auxiliary_vector(program, loaded)};
   *word++ = program.arguments.size();
   data.environment = put_list(data.arguments, program.arguments);
   data.end = put_list(data.environment, program.environment);

@@ -14,6 +14,7 @@ struct Program {
   std::string_view path;  ///< As it was given to exec.
   std::span<const std::string> arguments;
   std::span<const std::string> environment;
+  uint64_t more_features;  ///< The kernel's AT_HWCAP2.
 };
 
 /// Maps the program, its loader, the vDSO and the stack, and points the thread at the first instruction.

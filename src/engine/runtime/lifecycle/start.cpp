@@ -67,8 +67,7 @@ void begin_run(Thread& thread) {
   thread.random.state = settings().seed;
 }
 
-/// Returns the descriptor of the program to load.
-long continue_after_exec(Thread& thread, const protocol::Handover& handover) {
+ExecFacts continue_after_exec(Thread& thread, const protocol::Handover& handover) {
   std::string saved(handover.state_bytes, '\0');
   read_arena(protocol::space_offset(handover.space) + protocol::exec_state_offset, saved.data(), saved.size());
   ExecArchive archive(std::move(saved));
@@ -78,7 +77,7 @@ long continue_after_exec(Thread& thread, const protocol::Handover& handover) {
   drop_tickets_after_exec();
   // The new program knows nothing of a toggle, so a thread that had turned counting off leaves the whole process so.
   thread.process().counting.started &= std::exchange(thread.regions.collecting, true);
-  return facts.executable;
+  return facts;
 }
 
 std::string command_line(std::span<const std::string> arguments) {
@@ -112,18 +111,19 @@ void announce(Thread& thread, const Program& program) {
 }  // namespace
 
 void start_program(const protocol::Handover& handover, const std::string& path, std::vector<std::string> arguments,
-                   const std::vector<std::string>& environment) {
+                   const std::vector<std::string>& environment, uint64_t more_features) {
   Thread& thread = make_first_thread(handover);
   if (handover.is_first()) begin_run(thread);
-  const long descriptor = handover.is_first() ? open_command(path, arguments) : continue_after_exec(thread, handover);
-  const Program program{descriptor, path, arguments, environment};
+  const ExecFacts facts = handover.is_first() ? ExecFacts{static_cast<int>(open_command(path, arguments))}
+                                              : continue_after_exec(thread, handover);
+  const Program program{facts.executable, path, arguments, environment, more_features};
   announce(thread, program);
   if (settings().takes_turns()) handover.is_first() ? take_first_turn(thread) : keep_turn_after_exec(thread);
   load_program(thread, program);
   begin_program_as_valgrind(thread);
   choose_bank(thread);
   resume_region_after_exec(thread);
-  start_signals(thread);
+  start_signals(thread, facts.ignored_signals);
   VectorState::reset(thread.registers);
   set_fs_base(0);
 }

@@ -36,27 +36,43 @@ void give_back_held_signals(Thread& thread, SignalSet wanted) {
   });
 }
 
-}  // namespace
-
 // A signal that will kill the process comes to the runtime too, so that the counts are exact to the last instruction.
-void install_action(int signal, const SignalAction& action) {
+SignalAction host_action_for(int signal, const SignalAction& action) {
   const uint64_t kept_flags = action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
-  if (is_left_to_kernel(signal, action)) return set_host_action(signal, {action.handler, kept_flags});
-  set_host_action(signal, {.handler = label(whittle_signal_handler),
-                           .flags = kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
-                           .restorer = label(whittle_return_from_signal),
-                           .mask = ~SignalSet{0}});
+  if (is_left_to_kernel(signal, action)) return {action.handler, kept_flags};
+  return {.handler = label(whittle_signal_handler),
+          .flags = kept_flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
+          .restorer = label(whittle_return_from_signal),
+          .mask = ~SignalSet{0}};
 }
 
-void start_signals(Thread& thread) {
+}  // namespace
+
+void install_action(int signal, const SignalAction& action) {
+  set_host_action(signal, host_action_for(signal, action));
+}
+
+// Setting an action that ignores a signal, even the one that it has, would discard it if it is pending. So where that
+// is expected the action is only read. For the others, one call both reads and replaces it.
+void start_signals(Thread& thread, SignalSet ignored) {
   for (int signal = 1; signal <= signal_count; ++signal) {
     if (contains(unblockable_signals, signal)) continue;
+    const SignalAction expected{contains(ignored, signal) ? SignalAction::ignore : SignalAction::default_action};
+    const bool replaces = !is_left_to_kernel(signal, expected);
+    const SignalAction ours = host_action_for(signal, expected);
     SignalAction& action = thread.process().actions[signal];
-    kernel(SYS_rt_sigaction, signal, nullptr, &action, sizeof(SignalSet));
-    // Setting an action that ignores a signal, even the one that it has, would discard it if it is pending.
-    if (!is_left_to_kernel(signal, action)) install_action(signal, action);
+    kernel(SYS_rt_sigaction, signal, replaces ? &ours : nullptr, &action, sizeof(SignalSet));
+    if (replaces == is_left_to_kernel(signal, action)) install_action(signal, action);
   }
   set_program_mask(thread, thread.signals.mask);
+}
+
+SignalSet ignored_signals(Process& process) {
+  SignalSet ignored = 0;
+  for (int signal = 1; signal <= signal_count; ++signal) {
+    if (process.actions[signal].handler == SignalAction::ignore) ignored |= signal_bit(signal);
+  }
+  return ignored;
 }
 
 // Only for the fault signals does the kernel's state differ in what an exec keeps.

@@ -6,8 +6,10 @@
 
 namespace whittle::engine {
 
-/// Learns what this process inherited, and puts the runtime's handler in place.
-void start_signals(Thread& thread);
+/// Learns what this process inherited, and puts the runtime's handler in place. `ignored` has the signals that
+/// were ignored before the exec, and so may be pending.
+void start_signals(Thread& thread, SignalSet ignored);
+SignalSet ignored_signals(Process& process);
 void install_action(int signal, const SignalAction& action);
 
 /// Makes the kernel's state the program's own, for an exec.
