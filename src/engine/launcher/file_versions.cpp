@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <utility>
+
 #include "base/files.h"
 
 namespace whittle::launcher {
@@ -12,6 +14,13 @@ namespace {
 constexpr size_t max_held_files = 128;
 
 }  // namespace
+
+std::string path_for_naming(std::string_view path, uint64_t bytes) {
+  std::string own(path);
+  struct stat status{};
+  const bool is_another = bytes != 0 && stat(own.c_str(), &status) == 0 && std::cmp_not_equal(status.st_size, bytes);
+  return is_another ? own + " (another file)" : own;
+}
 
 Index FileVersions::number(const std::string& path, Index next) {
   struct stat status{};

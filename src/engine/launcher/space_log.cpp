@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/launcher/damage.h"
+#include "engine/launcher/file_versions.h"
 
 namespace whittle::launcher {
 
@@ -107,7 +108,7 @@ void SpaceLog::read_record(RecordType type, ByteReader bytes) {
 void SpaceLog::read_object(ByteReader bytes) {
   const auto record = bytes.fixed<protocol::ObjectRecord>();
   require_intact(record.kind <= ObjectKind::generated, "the kind of an object");
-  objects_.push_back(totals_.object(std::string(bytes.until_nul()), record.kind, number_));
+  objects_.push_back(totals_.object(path_for_naming(bytes.until_nul(), record.file_bytes), record.kind, number_));
 }
 
 void SpaceLog::read_place(ByteReader bytes) {

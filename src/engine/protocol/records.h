@@ -45,6 +45,7 @@ struct Record {
 struct ObjectRecord : Record {
   static constexpr RecordType tag = RecordType::object;
   ObjectKind kind;
+  uint64_t file_bytes = 0;  ///< If it is a file. Under another root, the path may mean another one to the launcher.
 };
 
 /// The start of a function, or a byte of an instruction that calls one. They are numbered from 1, so that a call node

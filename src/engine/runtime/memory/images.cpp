@@ -47,9 +47,9 @@ std::optional<ElfHeaders> read_elf_headers(long descriptor) {
   return elf;
 }
 
-Shared<Image> Images::add(const std::string& path, ObjectKind kind, LoadBias bias) {
+Shared<Image> Images::add(const std::string& path, ObjectKind kind, LoadBias bias, uint64_t file_bytes) {
   const auto [object, is_new] = objects_.try_emplace(path, objects_.size());
-  if (is_new) log_.append(protocol::ObjectRecord{{}, kind}, with_nul(path));
+  if (is_new) log_.append(protocol::ObjectRecord{{}, kind, file_bytes}, with_nul(path));
   return Shared(Image{.object = object->second, .bias = bias, .path = path});
 }
 
@@ -66,7 +66,7 @@ Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor,
     const std::string path = descriptor_path(descriptor);
     if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
     const FileAddress in_file = FileAddress{segment.p_vaddr} + (offset - segment.p_offset);
-    Shared<Image> image = add(path, kind, LoadBias::between(in_file, address));
+    Shared<Image> image = add(path, kind, LoadBias::between(in_file, address), status.st_size);
     image->file_start = address - offset;
     image->file = protocol::FileVersion::of(status);
     return image;

@@ -25,7 +25,7 @@ class Images : public KeptByFork, public EndedByExec {
   explicit Images(LogWriter& log) : log_(log) {}
 
   /// Logs the object, the first time that its path is seen.
-  Shared<Image> add(const std::string& path, ObjectKind kind, LoadBias bias);
+  Shared<Image> add(const std::string& path, ObjectKind kind, LoadBias bias, uint64_t file_bytes = 0);
   /// For `size` bytes from `offset` of a file, mapped at `address`. Null unless they hold an ELF file's code.
   Shared<Image> add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset, ObjectKind kind);
   /// The mapping's own image, or else the one for generated code.
