@@ -102,4 +102,7 @@ target_link_libraries(PkgConfig::dw INTERFACE PkgConfig::elf)
 # Few runs need libdeflate, and loading it would slow every start. So its archive is preferred.
 find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate HINTS ${deflate_LIBRARY_DIRS})
 set(XXHASH_INCLUDE_DIR ${xxhash_INCLUDE_DIRS}) # xxHash is compiled in from its header.
-set(ZYDIS_LIBRARY $<IF:$<TARGET_EXISTS:Zydis::Zydis>,Zydis::Zydis,Zydis>) # Zydis 4.0 has no namespace for its target.
+set(ZYDIS_LIBRARY Zydis::Zydis)
+if(NOT TARGET Zydis::Zydis)
+  set(ZYDIS_LIBRARY Zydis) # Zydis 4.0 has no namespace for its target.
+endif()

@@ -17,14 +17,36 @@ bool Discovery::run() {
   limit_ = std::min(request.code.end, request.address + reach);
 
   pending_.assign(1, request.address);
-  // First in, first out: should the fragment grow too large, what is nearest to its start is in it.
-  for (size_t next = 0; next < pending_.size(); ++next) explore(pending_[next]);  // NOLINT(modernize-loop-convert)
+  distant_.clear();
+  explore_pending();
+  // Compilers put unlikely code far ahead, and most of it never runs. If it does after all, a fragment of its own costs
+  // a counter and a jump more. That matters only in code that runs very often.
+  if (!distant_.empty() && (request.code.is_for_store() || may_repeat())) {
+    while (!distant_.empty() && fragment_.instructions.size() < max_instructions) {
+      pending_.swap(distant_);
+      explore_pending();
+    }
+  }
   if (fragment_.instructions.empty()) return false;
 
   mark_leaders();
   form_blocks();
   for (Block& block : fragment_.blocks) connect(block);
   return true;
+}
+
+// First in, first out: should the fragment grow too large, what is nearest to its start is in it.
+void Discovery::explore_pending() {
+  for (size_t next = 0; next < pending_.size(); ++next) explore(pending_[next]);  // NOLINT(modernize-loop-convert)
+  pending_.clear();
+}
+
+/// Whether what has been found has a loop, or may be part of an interpreter's.
+bool Discovery::may_repeat() const {
+  return std::ranges::any_of(fragment_.instructions, [&](const Instruction& each) {
+    return each.flow == Flow::indirect_jump ||
+           (each.flow == Flow::branch && fragment_.branch_target(each) <= fragment_.address(each));
+  });
 }
 
 Instruction* Discovery::local(Address address) {
@@ -111,7 +133,12 @@ void Discovery::consider(Address target) {
   const CodeView& code = fragment_.request.code;
   const Hook* hook = hook_at(code.hooks, target);
   if (hook == nullptr && code.is_for_store() && !code.is_foreseen(target)) return;
-  if (hook != nullptr ? starts_own_function(*hook) : is_new(target, false)) pending_.push_back(target);
+  if (hook != nullptr ? !starts_own_function(*hook) : !is_new(target, false)) return;
+  constexpr uint64_t close_bytes = 128;
+  const Instruction& branch = fragment_.instructions.back();
+  const bool is_distant =
+      hook == nullptr && branch.flow == Flow::branch && target > fragment_.end(branch) + close_bytes;
+  (is_distant ? distant_ : pending_).push_back(target);
 }
 
 // A loop back to the function's first instruction is no call. So a fragment that starts in the midst of a function

@@ -24,7 +24,9 @@ class Discovery {
   bool run();
 
  private:
+  void explore_pending();
   void explore(Address address);
+  [[nodiscard]] bool may_repeat() const;
   [[nodiscard]] bool can_be_stored(const Instruction& instruction) const;
   bool follow(size_t run_start);
   void consider(Address target);
@@ -47,6 +49,7 @@ class Discovery {
   Fragment& fragment_;
   Address limit_{};
   std::vector<Address> pending_;
+  std::vector<Address> distant_;   ///< Targets of conditional branches that lie far ahead.
   std::vector<uint32_t> leaders_;  ///< Each is its place in the order of emission, above the index of its instruction.
   std::vector<uint16_t> block_of_instruction_;
   /// For each offset, one more than the index of the instruction that starts there.
