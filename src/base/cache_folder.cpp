@@ -1,6 +1,8 @@
 #include "base/cache_folder.h"
 
 #include <link.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,6 +66,26 @@ std::optional<Path> private_cache_folder(std::string_view name) {
   }
   if (status.st_uid != geteuid() || (status.st_mode & 077) != 0) return std::nullopt;
   return folder;
+}
+
+bool is_known_by_status(int descriptor, SystemTime changed, SystemTime now) {
+  // Two changes within one tick of the clock get the same time. And a store through a shared mapping sets the time only
+  // if its page was clean, which the kernel makes it again after about half a minute.
+  constexpr std::chrono::minutes time_to_settle{1};
+  struct statfs system{};
+  if (now - changed < time_to_settle || fstatfs(descriptor, &system) != 0) return false;
+  // Other file systems may invent the time or the inode's number, learn of a change late, or never clean a page.
+  switch (system.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case F2FS_SUPER_MAGIC:
+      return true;
+    case OVERLAYFS_SUPER_MAGIC:  // A layer that is an image, as of squashfs, shows by times in whole seconds.
+      return changed.time_since_epoch() % std::chrono::seconds(1) != std::chrono::seconds(0);
+    default:
+      return false;
+  }
 }
 
 // Setting the time on every use would cost a write.

@@ -70,9 +70,19 @@ class CaseMaker {
 
   static ObjectAddress place_of(const Site& site) { return {site.object, site.address}; }
 
+  /// Most runs start a few sites after the one before, so those are searched first.
+  [[nodiscard]] Index first_from(ObjectAddress where) const {
+    constexpr size_t few = 32;
+    std::span<const Site> sites = whole_.sites;
+    const std::span close = sites.subspan(latest_, std::min(few, sites.size() - latest_));
+    if (!close.empty() && place_of(close.front()) < where && where <= place_of(close.back())) sites = close;
+    return static_cast<Index>(std::to_address(std::ranges::lower_bound(sites, where, {}, place_of)) -
+                              whole_.sites.data());
+  }
+
   void add(ObjectAddress start, const InstructionRun& code, Passages passages) {
     ObjectAddress where{final_objects_[start.object], start.address};
-    auto next = static_cast<Index>(std::ranges::lower_bound(whole_.sites, where, {}, place_of) - whole_.sites.begin());
+    Index next = first_from(where);
     size_t offset = 0;
     for (const uint8_t length : code.lengths) {
       while (next < whole_.sites.size() && place_of(whole_.sites[next]) < where) ++next;
@@ -81,6 +91,7 @@ class CaseMaker {
       where.address += length;
       if (site != no_index) reach(site).passages += {passages.times, offset == code.bytes.size() ? passages.falls : 0};
     }
+    latest_ = next;
   }
 
   /// Those with some cost, in order.
@@ -121,6 +132,7 @@ class CaseMaker {
   size_t system_calls_ = whole_.column_of("Sys"_event);
   std::vector<Row> rows_;
   std::vector<Index> reached_;
+  Index latest_ = 0;  ///< Where the last run ended.
 };
 
 }  // namespace

@@ -59,7 +59,24 @@ class CodeStore::Source {
     return is_current() ? std::optional(hasher.digest()) : std::nullopt;
   }
 
-  [[nodiscard]] ShelfKey key(Digest content) const {
+  /// Whether its digest may be kept from run to run, and is worth a file.
+  [[nodiscard]] bool deserves_note() const {
+    constexpr uint32_t least_bytes = 512U << 10;
+    const SystemTime changed{std::chrono::nanoseconds(question_.code.file.changed_nanoseconds)};
+    return question_.code.bytes >= least_bytes &&
+           is_known_by_status(file_.get(), changed, std::chrono::system_clock::now());
+  }
+
+  [[nodiscard]] Digest key_by_status() const {
+    Hasher hasher;
+    hasher.add_bytes(own_build_id());
+    hasher.add(question_.code.file);
+    hasher.add(question_.code.offset);
+    hasher.add(question_.code.bytes);
+    return hasher.digest();
+  }
+
+  [[nodiscard]] Digest key(Digest content) const {
     Hasher hasher;
     hasher.add_bytes(own_build_id());
     hasher.add(content);
@@ -74,7 +91,7 @@ class CodeStore::Source {
   }
 
   /// Gives the sink nothing if the file is no longer that of the key.
-  void build(ShelfKey expected, const engine::Lessons& lessons, const TextSink& sink) const {
+  void build(Digest expected, const engine::Lessons& lessons, const TextSink& sink) const {
     const ZeroedMemory code(question_.code.bytes);
     const std::optional<Digest> content = read(code.as<uint8_t>());
     if (!content || key(*content) != expected) return;
@@ -98,28 +115,38 @@ protocol::StoreAnswer CodeStore::answer(const Question& question) {
   require_intact(code.bytes != 0 && code.bytes <= protocol::WantedCode::most_bytes &&
                      engine::is_near(question.address) && engine::is_near(question.address + code.bytes),
                  "a query");
-  const bool is_lasting = is_settled(code.file);
+  const bool has_settled = is_settled(code.file);
   const Source source(question, settings_, functions_.given_for(question.path, code.file));
   if (!source.is_current()) return {};
-  const auto known = digests_.find({code.file, code.offset, code.bytes});
-  const std::optional<Digest> content = known != digests_.end() ? known->second : source.read();
+  const std::optional<Digest> content = digest_of(source, has_settled);
   if (!content) return {};
 
   const uint32_t number = shelf_for(source.key(*content));
   if (is_outgrown(number) && has_news(number)) remake_piece(number, source);
-  if (is_lasting) {
-    digests_.try_emplace({code.file, code.offset, code.bytes}, *content);
-    list(code, number);
-  }
+  if (has_settled) list(code, number);
   const Shelf& shelf = by_number_[number];
   const protocol::PieceExtent piece = shelf.piece == nullptr ? protocol::PieceExtent() : shelf.piece->extent();
   show_in_listing(shelf, piece);
   return {number, piece};
 }
 
+std::optional<Digest> CodeStore::digest_of(const Source& source, bool has_settled) {
+  if (!has_settled) return source.read();
+  const Digest key = source.key_by_status();
+  if (const auto known = digests_.find(key); known != digests_.end()) return known->second;
+  const bool has_note = source.deserves_note();
+  std::optional<Digest> digest = has_note ? folder_.read_note(key) : std::nullopt;
+  if (!digest) {
+    digest = source.read();
+    if (digest && has_note) folder_.write_note(key, *digest);
+  }
+  if (digest) digests_[key] = *digest;
+  return digest;
+}
+
 // ---- Shelves ----
 
-uint32_t CodeStore::shelf_for(ShelfKey key) {
+uint32_t CodeStore::shelf_for(Digest key) {
   const auto [number, is_new] = numbers_.try_emplace(key);
   if (!is_new) return number->second;
   number->second = shelves_.add_shelf(folder_.read_shortfall(key));

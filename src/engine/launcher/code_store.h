@@ -34,7 +34,7 @@ class CodeStore {
 
  private:
   struct Shelf {
-    ShelfKey key;
+    Digest key;
     const Piece* piece = nullptr;
     bool has_new_piece = false;
     bool has_new_shortfall = false;
@@ -47,7 +47,8 @@ class CodeStore {
   };
   class Source;
 
-  uint32_t shelf_for(ShelfKey key);
+  std::optional<Digest> digest_of(const Source& source, bool has_settled);
+  uint32_t shelf_for(Digest key);
   [[nodiscard]] bool is_outgrown(uint32_t shelf) const;
   bool has_news(uint32_t shelf);
   void remake_piece(uint32_t shelf, const Source& source);
@@ -62,10 +63,9 @@ class CodeStore {
   const FunctionAnswers& functions_;
   StoreFolder folder_;
   std::vector<Shelf> by_number_;
-  std::map<ShelfKey, uint32_t> numbers_;
+  std::map<Digest, uint32_t> numbers_;
   std::vector<Line> lines_;
-  /// Of files that can no longer change unnoticed: by version, offset and size.
-  std::map<std::tuple<protocol::FileVersion, uint64_t, uint32_t>, std::array<uint64_t, 2>> digests_;
+  std::map<Digest, Digest> digests_;  ///< Of the code of files that have settled, by a key made from their status.
   uint64_t next_offset_ = protocol::pieces_offset;
 };
 

@@ -32,7 +32,7 @@ void Piece::take(const SharedArena& arena, uint64_t position, std::string_view b
   }
   if (position + bytes.size() <= tail_start()) return;
   const uint64_t first = std::max<uint64_t>(position, tail_start());
-  std::ranges::copy(bytes.substr(first - position), tail_.get() + (first - tail_start()));
+  bytes.copy(tail_.get() + (first - tail_start()), bytes.size(), first - position);
 }
 
 void Piece::write_to(const SharedArena& arena, const TextSink& sink) const {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "base/hasher.h"
 #include "engine/launcher/damage.h"
 
 namespace whittle::launcher {
@@ -16,7 +15,7 @@ constexpr size_t full_tally = 1024;
 constexpr FolderLimits limits{.bytes = (1U << 30) - (full_tally * tally_unit_bytes), .files = 10'000 - full_tally};
 
 struct FileHeader {
-  ShelfKey key;
+  Digest key;
   uint64_t checksum;
 };
 
@@ -27,7 +26,7 @@ uint64_t checksum_of(std::string_view bytes) {
 }
 
 /// Gives the sink all that follows the header, and returns the checksum that this should have.
-uint64_t read_content(const Descriptor& file, ShelfKey key, const TextSink& sink) {
+uint64_t read_content(const Descriptor& file, Digest key, const TextSink& sink) {
   struct stat status{};
   FileHeader header{};
   require_intact(fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) &&
@@ -46,11 +45,11 @@ Descriptor open_for_reading(const Path& path) {
 
 }  // namespace
 
-Path StoreFolder::file(ShelfKey key, std::string_view kind) const {
+Path StoreFolder::file(Digest key, std::string_view kind) const {
   return folder_ ? *folder_ / fmt::format("{:016x}{:016x}.{}", key[0], key[1], kind) : Path();
 }
 
-std::optional<Piece> StoreFolder::read_piece(ShelfKey key, const SharedArena& arena, uint64_t offset,
+std::optional<Piece> StoreFolder::read_piece(Digest key, const SharedArena& arena, uint64_t offset,
                                              uint64_t most_bytes) const {
   const Descriptor source = open_for_reading(file(key, "code"));
   if (!source) return std::nullopt;
@@ -63,17 +62,26 @@ std::optional<Piece> StoreFolder::read_piece(ShelfKey key, const SharedArena& ar
   return std::nullopt;
 }
 
-Shortfall StoreFolder::read_shortfall(ShelfKey key) const {
-  const Descriptor source = open_for_reading(file(key, "seen"));
-  if (!source) return {};
+std::string StoreFolder::read(Digest key, std::string_view kind) const {
+  const Descriptor source = open_for_reading(file(key, kind));
+  if (!source) return "";
   try {
     std::string content;
     const uint64_t checksum = read_content(source, key, [&](std::string_view part) {
       content += part;
       require_intact(content.size() < limits.bytes, "the length of a file");
     });
-    require_intact(checksum == checksum_of(content), "a checksum");
+    return checksum == checksum_of(content) ? content : "";
+  } catch (const MalformedBytes&) {
+    return "";
+  }
+}
+
+Shortfall StoreFolder::read_shortfall(Digest key) const {
+  const std::string content = read(key, "seen");
+  try {
     ByteReader bytes(content);
+    if (content.empty()) return {};
     const auto cost = bytes.fixed<uint64_t>();
     return {engine::Lessons(bytes), cost};
   } catch (const MalformedBytes&) {
@@ -81,7 +89,16 @@ Shortfall StoreFolder::read_shortfall(ShelfKey key) const {
   }
 }
 
-void StoreFolder::write(ShelfKey key, std::string_view kind, uint64_t checksum, size_t bytes,
+std::optional<Digest> StoreFolder::read_note(Digest key) const {
+  const std::string content = read(key, "note");
+  return content.size() == sizeof(Digest) ? std::optional(ByteReader(content).fixed<Digest>()) : std::nullopt;
+}
+
+void StoreFolder::write(Digest key, std::string_view kind, std::string_view content) {
+  write(key, kind, checksum_of(content), content.size(), [&](const TextSink& sink) { sink(content); });
+}
+
+void StoreFolder::write(Digest key, std::string_view kind, uint64_t checksum, size_t bytes,
                         const std::function<void(const TextSink&)>& produce) {
   if (!folder_) return;
   growth_ += 1 + (bytes / tally_unit_bytes);
@@ -98,18 +115,22 @@ void StoreFolder::write(ShelfKey key, std::string_view kind, uint64_t checksum, 
   }
 }
 
-void StoreFolder::write(ShelfKey key, const Piece& piece, const SharedArena& arena) {
+void StoreFolder::write(Digest key, const Piece& piece, const SharedArena& arena) {
   write(key, "code", piece.checksum(), piece.bytes(), [&](const TextSink& sink) { piece.write_to(arena, sink); });
 }
 
-void StoreFolder::write(ShelfKey key, const Shortfall& shortfall) {
+void StoreFolder::write(Digest key, const Shortfall& shortfall) {
   std::string content;
   append_fixed(content, shortfall.cost);
   content += shortfall.lessons.bytes();
-  write(key, "seen", checksum_of(content), content.size(), [&](const TextSink& sink) { sink(content); });
+  write(key, "seen", content);
 }
 
-void StoreFolder::remove_shortfall(ShelfKey key) const { unlink(file(key, "seen").c_str()); }
+void StoreFolder::write_note(Digest key, Digest digest) {
+  write(key, "note", {reinterpret_cast<const char*>(&digest), sizeof digest});
+}
+
+void StoreFolder::remove_shortfall(Digest key) const { unlink(file(key, "seen").c_str()); }
 
 void StoreFolder::keep_within_limits() const {
   if (!folder_ || growth_ == 0) return;

@@ -4,11 +4,9 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/magic.h>
 #include <lzma.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 
 #include <algorithm>
 #include <array>
@@ -123,23 +121,8 @@ bool ElfFile::has_changed_since_opening() const {
 }
 
 bool ElfFile::is_settled(std::filesystem::file_time_type now) const {
-  // Two changes within one tick of the clock get the same time. And a store through a shared mapping sets the time only
-  // if its page was clean, which the kernel makes it again after about half a minute.
-  constexpr std::chrono::minutes time_to_settle{1};
-  struct statfs system{};
-  if (now - status_changed_ < time_to_settle || fstatfs(descriptor_.get(), &system) != 0) return false;
-  // Other file systems may invent the time or the inode's number, learn of a change late, or never clean a page.
-  switch (system.f_type) {
-    case EXT4_SUPER_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case BTRFS_SUPER_MAGIC:
-    case F2FS_SUPER_MAGIC:
-      return true;
-    case OVERLAYFS_SUPER_MAGIC:  // A layer that is an image, as of squashfs, shows by times in whole seconds.
-      return status_changed_.time_since_epoch() % std::chrono::seconds(1) != std::chrono::seconds(0);
-    default:
-      return false;
-  }
+  return is_known_by_status(descriptor_.get(), std::chrono::file_clock::to_sys(status_changed_),
+                            std::chrono::file_clock::to_sys(now));
 }
 
 const ElfSection* ElfFile::section(std::string_view name) const {
