@@ -109,7 +109,7 @@ class CodeIndex {
  private:
   static uint32_t load(uint32_t& link) { return std::atomic_ref(link).load(std::memory_order_acquire); }
   static void store(uint32_t& link, uint32_t offset) { std::atomic_ref(link).store(offset, std::memory_order_release); }
-  /// They run backwards, so that those of a program's lowest addresses share a huge page with the start of the pool.
+  /// They run backwards, so that those of a program's lowest addresses share a huge page with the first hot code.
   [[nodiscard]] uint32_t& chain(Address address) const {
     return chains_[~(value(address) >> INDEX_SHIFT) % INDEX_CHAINS];
   }

@@ -51,13 +51,14 @@ void fill_landing_table(const CacheLayout& layout, EntryPoint::Kind kind, void (
   asm volatile("rep stosq" : "+D"(table), "+c"(words) : "a"(miss) : "memory");
 }
 
-/// The first heads are left out, since most programs use only the vDSO's one among them.
+/// This leaves out the first cold code, and the first heads, of which most programs use only the vDSO's.
 void ask_for_huge_pages(const CacheLayout& layout) {
   const auto ask = [](uint64_t begin, uint64_t end) {
+    begin = align_up(begin, huge_page_bytes);
     kernel(SYS_madvise, begin, align_down(end, huge_page_bytes) - begin, MADV_HUGEPAGE);
   };
-  ask(value(layout.near_routines), value(layout.index_heads));
-  ask(align_up(value(layout.index_heads), huge_page_bytes), value(layout.near_slots));
+  ask(value(layout.index_heads), value(layout.cold_code));
+  ask(value(layout.cold_code), value(layout.near_slots));
 }
 
 }  // namespace
@@ -68,12 +69,15 @@ CacheLayout::CacheLayout(AddressRange place) {
   const auto share = [&](uint64_t part) {
     return static_cast<int64_t>(align_down(shared_out / part, huge_page_bytes));
   };
-  near_routines = static_cast<CacheAddress>(place.begin);
+  constexpr int64_t heads_in_hot_page = 768U << 10;  // Enough for the program's addresses up to 6 MB.
+  constexpr int64_t cold_in_small_pages = 256U << 10;
+  const auto begin = static_cast<CacheAddress>(place.begin);
+  index_heads = begin + heads_in_hot_page;
+  near_routines = index_heads + heads_bytes;
   hot_code = near_routines + page_bytes;
-  landing_tables = near_routines + (share(2) - huge_page_bytes);
-  cold_code = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
-  index_heads = near_routines + (share(2) + share(6) + (huge_page_bytes / 2));
-  index_pool = index_heads + heads_bytes;
+  cold_code = begin + (heads_bytes + share(2) - cold_in_small_pages);
+  landing_tables = begin + (heads_bytes + share(2) + share(6));
+  index_pool = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
   near_counters = static_cast<CacheAddress>(place.end - near_bank_bytes);
   near_slots = static_cast<CacheAddress>(place.end - near_bank_bytes - page_bytes);
 }
@@ -84,7 +88,7 @@ CodeIndex CacheLayout::empty_index() const {
 
 bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index, int64_t more_bytes) const {
   const int64_t margin = more_bytes + int64_t{Translator::most_bytes_at_once};
-  return translator.code_end() + margin <= landing_tables && translator.cold_code_end() + margin <= index_heads &&
+  return translator.code_end() + margin <= cold_code && translator.cold_code_end() + margin <= landing_tables &&
          index_pool + static_cast<int64_t>(index.used_bytes()) + margin <= near_slots;
 }
 
@@ -92,7 +96,7 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
   const CacheLayout layout(place);
   if (place == old_place) {
     // The program may have given up the right to map such memory since it began.
-    const long result = kernel(SYS_madvise, place.begin, layout.near_slots - layout.near_routines, MADV_DONTNEED);
+    const long result = kernel(SYS_madvise, place.begin, value(layout.near_slots) - value(place.begin), MADV_DONTNEED);
     if (failed(result)) invariant_broken("the code cache could not be emptied");
     return;
   }
@@ -107,8 +111,6 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
 }
 
 Glue furnish_cache(const CacheLayout& layout) {
-  // The index is read before it is written, and its page would then be faulted in twice.
-  *memory_of(layout.index_pool) = 0;
   copy_near_routines(layout);
   fill_landing_table(layout, EntryPoint::Kind::return_landing, whittle_return_to_empty_slot);
   fill_landing_table(layout, EntryPoint::Kind::jump_landing, whittle_missed_jump);

@@ -3,9 +3,10 @@
 // The range in the low 2 GB that holds the code cache, its tables and its index.
 //
 // A huge page costs as much as forty small ones, and a small process fills several hundred of those. So the parts are
-// placed to begin in just three huge pages. The index's heads are used from their end, where they meet its pool.
+// placed to begin in just two huge pages. The index's heads are used from their end, where they meet the hot code. Cold
+// code is scarce, and begins in small pages.
 //
-//   | near routines, hot code ->    | ... | landing tables, cold code -> | ... |    <- heads | pool ->    | ...
+//   ... | <- heads, near routines, hot code -> | ... cold code -> ... | landing tables, pool -> | ...
 
 #include "engine/runtime/memory/layout.h"
 #include "engine/translate/translator.h"
@@ -28,17 +29,17 @@ struct CacheLayout {
   explicit CacheLayout(AddressRange place);
 
   [[nodiscard]] bool has_code_at(Address address) const {
-    return value(address) >= value(near_routines) && value(address) < value(index_heads);
+    return value(address) >= value(near_routines) && value(address) < value(landing_tables);
   }
   [[nodiscard]] CodeIndex empty_index() const;
   /// Whether one more fragment is sure to fit, after `more_bytes` have been added to each part.
   [[nodiscard]] bool has_room(const Translator& translator, const CodeIndex& index, int64_t more_bytes = 0) const;
 
+  CacheAddress index_heads{};
   CacheAddress near_routines{};
   CacheAddress hot_code{};
-  CacheAddress landing_tables{};
   CacheAddress cold_code{};
-  CacheAddress index_heads{};
+  CacheAddress landing_tables{};
   CacheAddress index_pool{};
   CacheAddress near_slots{};
   CacheAddress near_counters{};
