@@ -1,17 +1,22 @@
 """Short work and trees of processes: whole commands, profile written, beside the native run and Cachegrind."""
 
+import re
+import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
 
-from engine_workloads import SHORT_WORK, Suite, Workload
-from harness import Command, option_parser
+from engine_workloads import SHORT_WORK, SQLITE, Suite, Workload
+from harness import Command, option_parser, run
 from shared_core import Cells, share_core
 
 HEADINGS = ["Native", "whittle", "whittle / native"]
+PAGE_BYTES = 4096
 EMPTY_THE_CACHE = 'rm -rf "$XDG_CACHE_HOME"'
 
 
 def after(step: str, command: Command) -> Command:
+    """The step's own cost counts against whittle."""
     return replace(command, words=["sh", "-ec", f'{step}; exec "$@"', "sh", *command.words])
 
 
@@ -36,12 +41,35 @@ def cold(suite: Suite, whittle: Path) -> None:
     suite.print_ratios("With an empty cache", HEADINGS, ("true", *SHORT_WORK), measure)
 
 
+def as_if_rebuilt(program: Path) -> str:
+    """A step that makes ./program one that whittle has never seen: it gets a new build ID, and new bytes after its code."""
+    headers = run(["readelf", "--wide", "--segments", "--notes", program])
+    build_id = bytes.fromhex(re.findall(r"Build ID: (\w+)", headers)[0])
+    offset, size = (int(field, 16) for field in re.findall(r"LOAD +(\w+) \w+ \w+ (\w+) \w+ R E", headers)[0])
+    if -(offset + size) % PAGE_BYTES < 8:
+        sys.exit(f"{program} has no padding after its code.")
+    return "; ".join(f"dd if=/dev/urandom of=program bs=1 count=8 seek={place} conv=notrunc status=none"
+                     for place in (program.read_bytes().index(build_id), offset + size))
+
+
+def sqlite(suite: Suite, whittle: Path) -> None:
+    def measure(workload: Workload) -> Cells:
+        shutil.copy(SQLITE, workload.home / "start/program")
+        copy = replace(workload, words=["./program"])
+        native, rebuilt, again = suite.share_core(copy.under(), after(as_if_rebuilt(SQLITE), copy.counted(whittle)),
+                                                  workload.counted(whittle))
+        return [native, rebuilt / native, again / native]
+
+    suite.print_ratios("A new build", ["Native", "Just rebuilt / native", "Warm / native"], ["sqlite-small"], measure)
+
+
 def main() -> None:
     with Suite(option_parser(__doc__).parse_args()) as suite:
         whittle = suite.add_build()
         warm(suite, whittle, "Warm", SHORT_WORK)
         warm(suite, whittle, "Warm, the least that a run can cost", ("true",))
         cold(suite, whittle)
+        sqlite(suite, whittle)
 
 
 if __name__ == "__main__":

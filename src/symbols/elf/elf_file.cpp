@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/cache_folder.h"
+
 namespace whittle {
 namespace {
 
