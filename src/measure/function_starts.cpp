@@ -118,7 +118,7 @@ bool FunctionStarts::add_go_runtime(const std::string& path, std::map<FileAddres
 
 std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::string& path) {
   std::map<FileAddress, protocol::FunctionStart> starts;
-  const auto entries = options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>();
+  auto entries = options_.settings.calls ? function_entries(path) : std::vector<FunctionEntry>();
   for (const FunctionEntry& entry : entries) {
     starts[entry.address] = {
         entry.address, entry.is_plt_stub ? protocol::FunctionStart::plt_stub : protocol::FunctionStart::function, 0};
@@ -150,10 +150,15 @@ std::vector<protocol::FunctionStart> FunctionStarts::functions_of(const std::str
   if (!add_go_runtime(path, starts) && std::ranges::any_of(starts | std::views::values, stops_thread)) {
     throw uncountable("the goroutines of {} cannot be followed; {}", path, cure_for_go);
   }
-  // Nameless code may follow a region's function, and a jump from there is no loop. A start with no role marks the end.
+  // Other code may follow such a function, and a jump from there is no loop. A start with no role marks the end.
+  const auto needs_end = [&](const protocol::FunctionStart& start) {
+    using enum protocol::FunctionStart::Role;
+    return (start.roles & (heap | string | (options_.settings.calls ? region : 0))) != 0;
+  };
+  if (entries.empty() && std::ranges::any_of(starts | std::views::values, needs_end)) entries = function_entries(path);
   for (const FunctionEntry& entry : entries) {
-    if ((starts[entry.address].roles & protocol::FunctionStart::region) != 0)
-      starts.insert({entry.end, {entry.end, 0, 0}});
+    const auto start = starts.find(entry.address);
+    if (start != starts.end() && needs_end(start->second)) starts.insert({entry.end, {entry.end, 0, 0}});
   }
   std::vector<protocol::FunctionStart> sorted;
   sorted.reserve(starts.size());

@@ -129,6 +129,39 @@ class Counts(StoreScenario):
                     for _ in ("half warm", "warm"):
                         self.assert_same(self.counted(*command, options=options, disabled=EAGER), expected)
 
+    def test_a_loop_to_a_functions_start_is_no_call_however_it_is_reached(self):
+        program = self.build("clearing/loop_from_elsewhere.S")
+        long = self.build(self.write("long.S", """#include "guest.inc"
+            function _start; mov edi, 5; call spin; jmp pass; end _start
+            function spin; .rept 2500; nop; .endr; dec edi; jnz spin; ret; end spin"""))
+        for command in ([program], [program, "early"], [long]):
+            for disabled in (OFF, "all", EAGER, EAGER, EAGER):
+                with self.subTest(command=command, disabled=disabled):
+                    self.count(*command, options=("--calls",), disabled=disabled)
+                    self.assertEqual(self.rows("function")["spin"]["calls"], 1)
+
+    def test_a_stopped_process_keeps_no_other_from_the_store(self):
+        empty = self.build(self.write("empty.c", "int main(void) {}"))
+        stopper = self.build(self.write("stopper.c", """#include <signal.h>
+            #include <sys/wait.h>
+            #include <unistd.h>
+            static pid_t start(char* path) {
+              const pid_t child = fork();
+              if (child == 0) execl(path, path, NULL);
+              return child;
+            }
+            int main(int count, char** words) {
+              for (int round = 0; round < 100; ++round) {
+                const pid_t stopped = start(words[1]);
+                usleep(200 + round * 37 % 3000);
+                kill(stopped, SIGSTOP);
+                waitpid(start(words[1]), NULL, 0);
+                kill(stopped, SIGCONT);
+                waitpid(stopped, NULL, 0);
+              }
+            }"""))
+        self.count(stopper, empty, timeout=60)
+
     def test_threads_take_the_same_turns(self):
         program = self.build("behaviour/forks_after_threads.c")
         options = ("--schedule", "turns", "--calls")
@@ -269,6 +302,18 @@ class Files(StoreScenario):
 
         swapping = "for each in first first first second first second; do cp -p $each libanswer.so; ./asker; echo $?; done"
         self.assertEqual(self.count("sh", "-c", swapping).stdout.split(), list("111212"))
+
+    def test_a_library_that_changes_through_a_shared_mapping(self):
+        """Only the first store to a page sets the file's time."""
+        library = self.write("libanswer.so", self.library("first", "mov $0x55667701, %eax"))
+        self.execute("gcc", self.write("asker.c", ASKER), "-L.", "-lanswer", f"-Wl,-rpath,{self.dir}", "-o", "asker")
+        script = f"""import mmap, os, time
+shared = mmap.mmap(os.open("{library}", os.O_RDWR), 0)
+place = shared.find(bytes.fromhex("01776655c3"))
+shared[place] = 1
+time.sleep(4)
+for shared[place] in range(1, 6): print(os.system("./asker") >> 8)"""
+        self.assertEqual(self.count(PYTHON, "-I", "-S", "-c", script).stdout.split(), list("12345"))
 
     def test_a_library_that_the_program_patches(self):
         self.write("libanswer.so", self.library("first", "mov $1, %eax"))

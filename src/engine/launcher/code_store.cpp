@@ -12,15 +12,10 @@ namespace whittle::launcher {
 namespace {
 
 using protocol::FileVersion;
+using protocol::StoreQueries;
 
 /// A process may be reading any piece that it was given, so all stay in the arena until the run ends.
 constexpr uint64_t most_bytes_in_a_run = 512U << 20;
-
-/// File times move in steps of up to two seconds, so a file that has just changed may change again and keep them.
-bool is_settled(const FileVersion& file) {
-  using namespace std::chrono;
-  return system_clock::now().time_since_epoch() - 3s > nanoseconds(file.changed_nanoseconds);
-}
 
 }  // namespace
 
@@ -59,13 +54,13 @@ class CodeStore::Source {
     return is_current() ? std::optional(hasher.digest()) : std::nullopt;
   }
 
-  /// Whether its digest may be kept from run to run, and is worth a file.
-  [[nodiscard]] bool deserves_note() const {
-    constexpr uint32_t least_bytes = 512U << 10;
+  /// Whether its status may stand for its content.
+  [[nodiscard]] bool has_settled() const {
     const SystemTime changed{std::chrono::nanoseconds(question_.code.file.changed_nanoseconds)};
-    return question_.code.bytes >= least_bytes &&
-           is_known_by_status(file_.get(), changed, std::chrono::system_clock::now());
+    return is_known_by_status(file_.get(), changed, std::chrono::system_clock::now());
   }
+  /// A smaller one is hashed in less time than it takes to look up a note of its digest.
+  [[nodiscard]] bool deserves_note() const { return question_.code.bytes >= 512U << 10; }
 
   [[nodiscard]] Digest key_by_status() const {
     Hasher hasher;
@@ -110,14 +105,31 @@ class CodeStore::Source {
   std::vector<engine::Hook> hooks_;
 };
 
+std::vector<size_t> CodeStore::slots_with_queries() const {
+  std::vector<size_t> slots;
+  for (size_t slot = 0; slot < StoreQueries::count; ++slot) {
+    if (arena_.header().store_queries.states[slot] % StoreQueries::phases == StoreQueries::asked) slots.push_back(slot);
+  }
+  return slots;
+}
+
+void CodeStore::answer_query_in(size_t slot) {
+  StoreQueries& queries = arena_.header().store_queries;
+  StoreQueries::Slot& query = queries.slots[slot];
+  query.answer = answer({copy_of_text(query.path), query.code, query.address, query.bias});
+  queries.states[slot] += StoreQueries::answered - StoreQueries::asked;
+  queries.is_stalled = 0;
+  wake_all(queries.states[slot]);
+}
+
 protocol::StoreAnswer CodeStore::answer(const Question& question) {
   const protocol::WantedCode& code = question.code;
   require_intact(code.bytes != 0 && code.bytes <= protocol::WantedCode::most_bytes &&
                      engine::is_near(question.address) && engine::is_near(question.address + code.bytes),
                  "a query");
-  const bool has_settled = is_settled(code.file);
   const Source source(question, settings_, functions_.given_for(question.path, code.file));
   if (!source.is_current()) return {};
+  const bool has_settled = source.has_settled();
   const std::optional<Digest> content = digest_of(source, has_settled);
   if (!content) return {};
 
@@ -183,8 +195,8 @@ void CodeStore::remake_piece(uint32_t number, const Source& source) {
     shelf.piece = &keep(
         Piece(arena_, next_offset_, room(), [&](const TextSink& sink) { source.build(shelf.key, lessons, sink); }));
     shelf.has_new_piece = true;
-  } catch (const MalformedBytes&) {  // NOLINT(bugprone-empty-catch): the file has changed, or the run has no room.
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the runtime translates by itself.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The file has changed, or there is no room or no memory. The runtime then translates by itself.
   }
 }
 

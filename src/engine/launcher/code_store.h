@@ -17,13 +17,8 @@ class CodeStore {
             const FunctionAnswers& functions)
       : arena_(arena), settings_(settings), shelves_(shelves), functions_(functions) {}
 
-  struct Question {
-    std::string path;
-    protocol::WantedCode code;
-    Address address;
-    LoadBias bias;
-  };
-  protocol::StoreAnswer answer(const Question& question);
+  [[nodiscard]] std::vector<size_t> slots_with_queries() const;
+  void answer_query_in(size_t slot);
 
   /// Has the runtimes ask again for those pieces that may be worth making anew.
   void withdraw_outgrown_pieces();
@@ -45,8 +40,16 @@ class CodeStore {
     uint32_t shelf;
     protocol::PieceExtent piece;
   };
+  /// A copy of a runtime's query.
+  struct Question {
+    std::string path;
+    protocol::WantedCode code;
+    Address address;
+    LoadBias bias;
+  };
   class Source;
 
+  protocol::StoreAnswer answer(const Question& question);
   std::optional<Digest> digest_of(const Source& source, bool has_settled);
   uint32_t shelf_for(Digest key);
   [[nodiscard]] bool is_outgrown(uint32_t shelf) const;

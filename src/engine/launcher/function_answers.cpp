@@ -3,7 +3,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/launcher/damage.h"
+
 namespace whittle::launcher {
+
+void FunctionAnswers::answer_if_asked() {
+  protocol::FunctionQuery& query = arena_.header().query;
+  const uint32_t asked = query.asked;
+  if (asked == query.answered) return;
+  const auto [offset, count] = answer(copy_of_text(query.path), query.inode);
+  query.answer_offset = offset;
+  query.answer_count = count;
+  query.answered = asked;
+  wake_all(query.answered);
+}
 
 FunctionAnswers::Answer FunctionAnswers::answer(const std::string& path, uint64_t inode) {
   struct stat status{};

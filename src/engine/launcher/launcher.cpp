@@ -70,28 +70,16 @@ class Supervisor {
   }
 
  private:
-  void answer(protocol::Query& query, uint32_t number) {
-    const CodeStore::Question question{copy_of_text(query.path), query.code, query.address, query.bias};
-    if (query.kind == protocol::Query::stored_code) {
-      query.stored = store_.answer(question);
-    } else {
-      const auto [offset, count] = answers_.answer(question.path, question.code.file.inode);
-      query.answer_offset = offset;
-      query.answer_count = count;
-    }
-    query.answered = number;
-    wake_all(query.answered);
-  }
-
   template <typename Condition>
   void serve_until(Condition is_over) {
     protocol::Header& header = arena_.header();
     for (uint32_t rings = header.doorbell; !is_over(); rings = header.doorbell) {
-      // A process that has just ended may have taught the store what the next one asks for.
-      const uint32_t asked = header.query.asked;
+      answers_.answer_if_asked();
+      // A process that has ended may teach the store what the next one asks for, so it is harvested first.
+      const std::vector<size_t> askers = store_.slots_with_queries();
       harvester_.harvest_finished();
       store_.withdraw_outgrown_pieces();
-      if (asked != header.query.answered) answer(header.query, asked);
+      for (const size_t slot : askers) store_.answer_query_in(slot);
       if (const auto news = deadlock_.news(header, Clock::now())) write_all(STDERR_FILENO, *news);
       if (job_.on_progress && Clock::now() - last_progress_ >= progress_interval) {
         job_.on_progress(harvester_.instructions_so_far());

@@ -93,24 +93,14 @@ struct FunctionStart {
   GoRole go_role;        ///< It has the role `go` only if this stops the thread.
 };
 
-/// The runtimes ask the launcher about files, one query at a time.
-struct Query {
-  enum Kind : uint32_t {
-    functions,    ///< Where the file's functions start. The runtime reads no symbols.
-    stored_code,  ///< For a translation of one of its mappings.
-  };
+/// The runtime reads no symbols, so it asks the launcher where the functions of a file start, one query at a time.
+struct FunctionQuery {
   std::atomic<uint32_t> asked;     ///< How many queries there have been.
   std::atomic<uint32_t> answered;  ///< A futex.
-  Kind kind;
-  WantedCode code;  ///< For `functions`, only its inode. The path may mean another file to the launcher, or none.
-  Address address;  ///< Of the mapping.
-  LoadBias bias;
-
+  std::array<char, 4096> path;
+  uint64_t inode;          ///< The path may mean another file to the launcher, or none.
   uint64_t answer_offset;  ///< Where in the arena the FunctionStarts are, sorted by address.
   uint64_t answer_count;
-  StoreAnswer stored;
-
-  std::array<char, 4096> path;
 };
 
 struct SentSignal {
@@ -154,8 +144,9 @@ struct Header {
   std::array<std::atomic<uint8_t>, system_call_counters> unrepeatable_calls;
   /// By signal, the last that `kill` sent to the command's own process.
   std::array<std::atomic<SentSignal>, 32> sent_signals;
-  Query query;
+  FunctionQuery query;
   ValgrindSettings valgrind;
+  StoreQueries store_queries;
   StoreListing store;
 };
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// How a runtime finds stored code. The launcher keeps a *shelf* for each distinct piece of a file's code and each way
+// How a runtime finds stored code. The launcher keeps a *shelf* for each distinct mapping of a file's code and each way
 // of translating it. A shelf may hold a *piece*, which lies in the arena and which translate/stored_code.h describes.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <compare>
@@ -13,7 +14,7 @@
 
 namespace whittle::protocol {
 
-/// What `stat` says of a file. No write leaves all of it as it was, unless the last one came just before.
+/// What `stat` says of a file.
 struct FileVersion {
   uint64_t device = 0;
   uint64_t inode = 0;
@@ -61,6 +62,30 @@ struct alignas(8) PieceExtent {
 struct StoreAnswer {
   uint32_t shelf = no_number;  ///< None where this code cannot be stored.
   PieceExtent piece;
+};
+
+/// Any process may be stopped or killed while it asks, so none waits for another: each takes a slot of its own.
+struct StoreQueries {
+  enum Phase : uint32_t { free, filling, asked, answered };
+  /// A state is a Phase, plus this times the number of queries that the slot has had.
+  static constexpr uint32_t phases = 4;
+  static constexpr size_t count = 128;
+
+  struct Slot {
+    WantedCode code;
+    Address address;  ///< Of the mapping.
+    LoadBias bias;
+    StoreAnswer answer;
+    std::array<char, 4096> path;
+  };
+
+  [[nodiscard]] bool is_any_asked() const {
+    return std::ranges::any_of(states, [](const auto& state) { return state % phases == asked; });
+  }
+
+  std::array<std::atomic<uint32_t>, count> states;  ///< Futexes.
+  std::atomic<uint32_t> is_stalled;  ///< A runtime has given up waiting, and the launcher has not answered since.
+  std::array<Slot, count> slots;
 };
 
 /// Answers that a runtime may take without asking. Only the launcher writes here.

@@ -2,10 +2,11 @@ whittle_runtime_library(runtime
   SOURCES
     arena/arena_file.cpp
     arena/counter_table.cpp
-    arena/queries.cpp
+    arena/function_query.cpp
     arena/log_writer.cpp
     arena/place_table.cpp
     arena/shared_lock.cpp
+    arena/store_query.cpp
     cache/cache_memory.cpp
     cache/code_cache.cpp
     cache/named_code.cpp

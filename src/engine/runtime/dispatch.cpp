@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/runtime/arena/queries.h"
+#include "engine/runtime/arena/function_query.h"
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/lifecycle/exit.h"
 #include "engine/runtime/metering/bank_choice.h"

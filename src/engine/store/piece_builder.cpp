@@ -6,6 +6,7 @@
 
 #include "base/zeroed_memory.h"
 #include "engine/models/trace.h"
+#include "engine/translate/packed_list.h"
 #include "engine/translate/translator.h"
 
 namespace whittle::engine {
@@ -365,8 +366,10 @@ std::vector<EntryPoint> PieceBuilder::entry_points(Predicate is_wanted) const {
 void PieceBuilder::write_to(const TextSink& sink) {
   const std::vector<EntryPoint> landings = entry_points([](const EntryPoint& entry) { return entry.is_landing(); });
   // A block that is not open has a potential. Under `--cache-sim` that does not fit in its entry point.
-  const std::vector<EntryPoint> block_entries =
-      entry_points([&](const EntryPoint& entry) { return !entry.is_landing() && (entry.open || !options_.cache_sim); });
+  const std::vector<uint8_t> block_entries = PackedList<EntryPoint>::pack(entry_points(
+      [&](const EntryPoint& entry) { return !entry.is_landing() && (entry.open || !options_.cache_sim); }));
+  const std::vector<uint8_t> marks = PackedList<Mark>::pack(marks_);
+  const std::vector<uint8_t> unforeseen = PackedList<UnforeseenEdge>::pack(unforeseen_);
   const std::string lessons = lessons_.bytes();
   const std::array<std::string_view, PieceHeader::section_count> sections = {hot_.up_to(translator_.code_end()),
                                                                              cold_.up_to(translator_.cold_code_end()),
@@ -375,8 +378,8 @@ void PieceBuilder::write_to(const TextSink& sink) {
                                                                              bytes_of(place_fields_),
                                                                              bytes_of(landings),
                                                                              bytes_of(block_entries),
-                                                                             bytes_of(marks_),
-                                                                             bytes_of(unforeseen_),
+                                                                             bytes_of(marks),
+                                                                             bytes_of(unforeseen),
                                                                              bytes_of(fragments_),
                                                                              bytes_of(meanings_),
                                                                              records_,

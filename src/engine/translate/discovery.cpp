@@ -61,7 +61,9 @@ void Discovery::explore(Address address) {
   const Address stop = hook != nullptr ? std::min(limit_, hook->address) : limit_;
   const size_t run_start = fragment_.instructions.size();
   bool leader = true;
-  while (address < stop && fragment_.instructions.size() < max_instructions) {
+  // However full the fragment is, it has room for the first instruction of a function that it loops to.
+  const size_t room = std::max(max_instructions, hook_at(code.hooks, address) != nullptr ? run_start + 1 : 0);
+  while (address < stop && fragment_.instructions.size() < room) {
     const auto offset = static_cast<uint16_t>(address - fragment_.base);
     if (instruction_at_[offset] != 0) return;
     const x86::Shape* shape = fragment_.decoder.decode(code.from(address));
@@ -70,6 +72,11 @@ void Discovery::explore(Address address) {
     const Instruction instruction{shape, offset, flow, leader};
     if (code.is_for_store() && !can_be_stored(instruction)) return;
     fragment_.instructions.push_back(instruction);
+    // Such a branch must start a fragment of its own, which will reach further back.
+    if (flow != Flow::next && code.stable && loops_to_hook(fragment_.instructions.back()) &&
+        fragment_.branch_target(instruction) < fragment_.base) {
+      return fragment_.instructions.pop_back();
+    }
     instruction_at_[offset] = static_cast<uint16_t>(fragment_.instructions.size());
     leader = flow != Flow::next;
     if (leader && !follow(run_start)) return;
@@ -107,8 +114,10 @@ Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
 
 /// Queues where the newest instruction may go. True if decoding should go on after it.
 bool Discovery::follow(size_t run_start) {
-  if (!fragment_.options.uses(Optimisation::speculation)) return false;
   const Instruction& instruction = fragment_.instructions.back();
+  if (loops_to_hook(instruction) && fragment_.branch_target(instruction) >= fragment_.base)
+    pending_.push_back(fragment_.branch_target(instruction));
+  if (!fragment_.options.uses(Optimisation::speculation)) return false;
   const Address next = fragment_.end(instruction);
   switch (instruction.flow) {
     case Flow::jump:
@@ -131,25 +140,38 @@ bool Discovery::follow(size_t run_start) {
 void Discovery::consider(Address target) {
   if (target < fragment_.base || target >= limit_ || local(target) != nullptr) return;
   const CodeView& code = fragment_.request.code;
-  const Hook* hook = hook_at(code.hooks, target);
-  if (hook == nullptr && code.is_for_store() && !code.is_foreseen(target)) return;
-  if (hook != nullptr ? !starts_own_function(*hook) : !is_new(target, false)) return;
+  if (hook_at(code.hooks, target) != nullptr || (code.is_for_store() && !code.is_foreseen(target)) ||
+      !is_new(target, false))
+    return;
   constexpr uint64_t close_bytes = 128;
   const Instruction& branch = fragment_.instructions.back();
-  const bool is_distant =
-      hook == nullptr && branch.flow == Flow::branch && target > fragment_.end(branch) + close_bytes;
+  const bool is_distant = branch.flow == Flow::branch && target > fragment_.end(branch) + close_bytes;
   (is_distant ? distant_ : pending_).push_back(target);
 }
 
-// A loop back to the function's first instruction is no call. So a fragment that starts in the midst of a function
-// needs a copy of that place, without what the hook adds. A function ends at the next hook. That is too weak a proof on
-// which to miss a call, except under `--calls`, where every function has a hook and another marks the end of a
-// region's.
-bool Discovery::starts_own_function(const Hook& hook) const {
-  const TranslationRequest& request = fragment_.request;
-  if (!fragment_.options.calls) return false;
-  const Hook* next = next_hook(request.code.hooks, hook.address + 1);
-  return hook.address < request.address && (next == nullptr || next->address > request.address);
+// Under `--calls` every function has a hook, so it ends at the next. The routines of `--heap` and `--string-work` have
+// their ends marked. Any other hook takes a second arrival at one depth for the same call.
+bool Discovery::counts_each_arrival(Address address) const {
+  const Hook* hook = fragment_.options.announces_calls() ? hook_at(fragment_.request.code.hooks, address) : nullptr;
+  constexpr uint8_t has_marked_end = protocol::FunctionStart::heap | protocol::FunctionStart::string;
+  return hook != nullptr && (fragment_.options.calls || (hook->roles & has_marked_end) != 0);
+}
+
+// A loop back to a function's first instruction is no call, so the fragment needs a copy of that place without what the
+// hook adds. The answer depends on the branch alone, and not on how the code happens to be cut into fragments.
+bool Discovery::loops_to_hook(const Instruction& branch) const {
+  if (!fragment_.options.announces_calls() || !branch.is_direct() || branch.flow == Flow::call) return false;
+  const Address from = fragment_.address(branch);
+  const Address target = fragment_.branch_target(branch);
+  if (from - target > reach || !counts_each_arrival(target)) return false;
+  const Hook* next = next_hook(fragment_.request.code.hooks, target + 1);
+  return (next == nullptr || next->address > from) && !follows_epilogue(branch);
+}
+
+bool Discovery::follows_epilogue(const Instruction& jump) const {
+  if (&jump == fragment_.instructions.data()) return false;
+  const Instruction& before = *(&jump - 1);
+  return before.shape->releases_stack && fragment_.end(before) == fragment_.address(jump);
 }
 
 bool Discovery::is_new(Address address, bool must_be_open) const {
@@ -160,7 +182,7 @@ bool Discovery::is_new(Address address, bool must_be_open) const {
 // That is better off as a fragment of its own, which starts with the entry point that its callers need.
 bool Discovery::is_tail_call(size_t run_start) const {
   const std::vector<Instruction>& found = fragment_.instructions;
-  if (found.size() - run_start >= 2 && found[found.size() - 2].shape->releases_stack) return true;
+  if (follows_epilogue(found.back())) return true;
   const bool whole_function = run_start == 0 && std::ranges::count(found, true, &Instruction::leader) == 1;
   return whole_function && fragment_.request.arrival == Arrival::by_call && found.back().shape->immediate_size > 1;
 }
@@ -226,11 +248,15 @@ void Discovery::form_blocks() {
   blocks.front().open = true;
 }
 
-// A jump to a function's start that follows an epilogue is a call, and not a loop.
-bool Discovery::calls_itself(const Block& block) const {
-  const std::span<const Instruction> body = fragment_.body(block);
-  return body.size() >= 2 && body[body.size() - 2].shape->releases_stack &&
-         hook_at(fragment_.request.code.hooks, fragment_.branch_target(body.back())) != nullptr;
+Edge Discovery::taken_edge(const Instruction& branch) {
+  const CodeView& code = fragment_.request.code;
+  const Address target = fragment_.branch_target(branch);
+  if (hook_at(code.hooks, target) == nullptr) return edge_to(target, false);
+  // Generated code has few hooks, and none at a function's end.
+  const bool can_tell = code.stable && counts_each_arrival(target);
+  const bool is_loop = can_tell ? loops_to_hook(branch) : !follows_epilogue(branch);
+  return is_loop && local(target) != nullptr ? local_edge(target)
+                                             : external_edge(target, EntryPoint::Kind::block, true);
 }
 
 void Discovery::connect(Block& block) {
@@ -246,8 +272,7 @@ void Discovery::connect(Block& block) {
       block.fall = edge_to(next, false);
       [[fallthrough]];
     case Flow::jump:
-      block.taken = calls_itself(block) ? external_edge(fragment_.branch_target(last), EntryPoint::Kind::block, true)
-                                        : edge_to(fragment_.branch_target(last), false);
+      block.taken = taken_edge(last);
       break;
     case Flow::call:
     case Flow::indirect_call:
@@ -277,11 +302,16 @@ void Discovery::leave_out_if_unforeseen(Edge& edge) const {
 
 Edge Discovery::edge_to(Address target, bool must_be_open) {
   const Instruction* instruction = local(target);
-  if (instruction == nullptr || !instruction->leader)
+  // Code that runs on into a function calls it.
+  if (instruction == nullptr || !instruction->leader || (fragment_.request.code.stable && counts_each_arrival(target)))
     return external_edge(target, EntryPoint::Kind::block, must_be_open);
-  const uint16_t block = block_of_instruction_[instruction - fragment_.instructions.data()];
-  if (must_be_open) fragment_.blocks[block].open = true;
-  return {Edge::Kind::local, block, target};
+  const Edge edge = local_edge(target);
+  if (must_be_open) fragment_.blocks[edge.block].open = true;
+  return edge;
+}
+
+Edge Discovery::local_edge(Address target) {
+  return {Edge::Kind::local, block_of_instruction_[local(target) - fragment_.instructions.data()], target};
 }
 
 Edge Discovery::external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const {

@@ -30,7 +30,9 @@ class Discovery {
   [[nodiscard]] bool can_be_stored(const Instruction& instruction) const;
   bool follow(size_t run_start);
   void consider(Address target);
-  [[nodiscard]] bool starts_own_function(const Hook& hook) const;
+  [[nodiscard]] bool counts_each_arrival(Address address) const;
+  [[nodiscard]] bool loops_to_hook(const Instruction& branch) const;
+  [[nodiscard]] bool follows_epilogue(const Instruction& jump) const;
   [[nodiscard]] bool is_new(Address address, bool must_be_open) const;
   [[nodiscard]] bool is_tail_call(size_t run_start) const;
   [[nodiscard]] bool precedes_padding(const Instruction& call) const;
@@ -40,9 +42,10 @@ class Discovery {
 
   void mark_leaders();
   void form_blocks();
-  [[nodiscard]] bool calls_itself(const Block& block) const;
+  Edge taken_edge(const Instruction& branch);
   void connect(Block& block);
   void leave_out_if_unforeseen(Edge& edge) const;
+  Edge local_edge(Address target);
   Edge edge_to(Address target, bool must_be_open);
   [[nodiscard]] Edge external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const;
 

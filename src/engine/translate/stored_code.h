@@ -116,8 +116,8 @@ struct PieceHeader {
     hot_relocations,
     cold_relocations,
     place_fields,
-    landings,       ///< These two have entry points, in order of address.
-    block_entries,  ///< With those for direct calls.
+    landings,       ///< In order of address.
+    block_entries,  ///< The other entry points. This and the next two are PackedLists.
     marks,
     unforeseen_edges,
     fragments,

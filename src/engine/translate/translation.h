@@ -208,6 +208,7 @@ struct Mark {
   uint16_t detail;
   uint8_t size;      ///< A mark that is `copied` also covers the place just after its last byte.
   x86::Reg spilled;  ///< A register whose value is in SLOT_SPILL.
+  uint16_t unused;   ///< Stored marks are packed by their differences, so they have no padding.
 
   [[nodiscard]] bool has(Flags flag) const { return (flags & flag) != 0; }
   [[nodiscard]] bool covers(CacheAddress place) const { return place - code < size + (has(copied) ? 1 : 0); }

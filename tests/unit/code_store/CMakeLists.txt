@@ -1,1 +1,1 @@
-whittle_unit_test(code_store lessons_test.cpp piece_builder_test.cpp)
+whittle_unit_test(code_store lessons_test.cpp packed_list_test.cpp piece_builder_test.cpp)

@@ -52,11 +52,6 @@ struct Built {
   [[nodiscard]] std::string_view section(Section which) const {
     return std::string_view(bytes).substr(header().starts[which], header().sizes[which]);
   }
-  [[nodiscard]] std::vector<CacheAddress> marked_places() const {
-    std::vector<CacheAddress> places;
-    for (ByteReader marks(section(Section::marks)); marks.left() != 0;) places.push_back(marks.fixed<Mark>().code);
-    return places;
-  }
 };
 
 Built build(const Flavour& flavour, const Placement& placement, unsigned seed) {
@@ -85,15 +80,14 @@ void expect_no_trace_of_placement(const Flavour& flavour, unsigned seed) {
   const Built first = build(flavour, drawing_board(program), seed);
   const Built second = build(flavour, elsewhere(program + (flavour.is_tied_to_address() ? 0 : 0x1000)), seed);
   EXPECT_GT(first.header().instructions, 20'000);
-  EXPECT_NE(first.section(Section::unforeseen_edges).empty(), flavour.uses(Optimisation::linking));
+  EXPECT_EQ(first.section(Section::unforeseen_edges).size() > 1000, flavour.uses(Optimisation::linking));
   for (const Section which : {Section::hot_code, Section::cold_code, Section::hot_relocations,
                               Section::cold_relocations, Section::place_fields, Section::landings,
-                              Section::block_entries, Section::unforeseen_edges, Section::fragments}) {
+                              Section::block_entries, Section::marks, Section::unforeseen_edges, Section::fragments}) {
     const auto [one, other] = std::ranges::mismatch(first.section(which), second.section(which));
     EXPECT_TRUE(first.section(which) == second.section(which))
         << "section " << int{which} << " differs at " << one - first.section(which).begin();
   }
-  EXPECT_TRUE(first.marked_places() == second.marked_places());
 }
 
 TEST(Piece, HasNoTraceOfWhereItWasMade) {

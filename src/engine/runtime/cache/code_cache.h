@@ -8,7 +8,7 @@
 
 #include "engine/runtime/arena/counter_table.h"
 #include "engine/runtime/arena/place_table.h"
-#include "engine/runtime/arena/queries.h"
+#include "engine/runtime/arena/store_query.h"
 #include "engine/runtime/cache/cache_memory.h"
 #include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/cache/named_code.h"

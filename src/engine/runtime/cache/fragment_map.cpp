@@ -45,8 +45,11 @@ PlacedFragment FragmentMap::fragment_at(CacheAddress code) const {
 }
 
 std::optional<Mark> FragmentMap::mark_at(CacheAddress code) const {
-  const PlacedPiece* piece = piece_at(code);
-  return piece != nullptr ? piece->mark_at(code) : find_mark(marks_.all(), code);
+  if (const PlacedPiece* piece = piece_at(code)) return piece->mark_at(code);
+  const std::span<const Mark> marks = marks_.all();
+  const auto after = std::ranges::upper_bound(marks, code, {}, &Mark::code);
+  if (after == marks.begin() || !std::prev(after)->covers(code)) return std::nullopt;
+  return *std::prev(after);
 }
 
 UnforeseenEdge FragmentMap::unforeseen_edge(CacheAddress branch_end) const {

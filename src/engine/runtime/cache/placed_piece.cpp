@@ -16,20 +16,28 @@ PlacedFragment PlacedPiece::fragment_at(CacheAddress code) const {
           .base = program + stored.base};
 }
 
+template <typename Record>
+std::optional<Record> PlacedPiece::last_up_to(PieceHeader::Section which, CacheAddress Record::* key,
+                                              CacheAddress code) const {
+  std::optional<Record> last;
+  list<Record>(which).visit_from(value(in_piece(code)) + 1, [&](Record record) {
+    record.*key = begin + value(record.*key);
+    if (record.*key <= code) last = record;
+    return record.*key <= code;
+  });
+  return last;
+}
+
 std::optional<Mark> PlacedPiece::mark_at(CacheAddress code) const {
-  std::optional<Mark> mark = find_mark(section<Mark>(PieceHeader::marks), in_piece(code));
-  if (mark) mark->code = begin + value(mark->code);
-  return mark;
+  const std::optional<Mark> mark = last_up_to(PieceHeader::marks, &Mark::code, code);
+  return mark && mark->covers(code) ? mark : std::nullopt;
 }
 
 UnforeseenEdge PlacedPiece::edge_ending_at(CacheAddress code) const {
-  const std::span edges = section<UnforeseenEdge>(PieceHeader::unforeseen_edges);
-  const auto found = std::ranges::lower_bound(edges, in_piece(code), {}, &UnforeseenEdge::branch_end);
-  if (found == edges.end() || found->branch_end != in_piece(code)) invariant_broken("stored code has an unknown exit");
-  UnforeseenEdge edge = *found;
-  edge.branch_end = code;
-  edge.target += static_cast<uint32_t>(program);
-  return edge;
+  std::optional<UnforeseenEdge> edge = last_up_to(PieceHeader::unforeseen_edges, &UnforeseenEdge::branch_end, code);
+  if (!edge || edge->branch_end != code) invariant_broken("stored code has an unknown exit");
+  edge->target += static_cast<uint32_t>(program);
+  return *edge;
 }
 
 }  // namespace whittle::engine

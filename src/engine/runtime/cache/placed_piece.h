@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/translate/packed_list.h"
 #include "engine/translate/stored_code.h"
 
 namespace whittle::engine {
@@ -19,13 +20,6 @@ struct PlacedFragment {
   Address highest;
 };
 
-/// The mark among `marks` that covers `code`.
-inline std::optional<Mark> find_mark(std::span<const Mark> marks, CacheAddress code) {
-  const auto after = std::ranges::upper_bound(marks, code, {}, &Mark::code);
-  if (after == marks.begin() || !std::prev(after)->covers(code)) return std::nullopt;
-  return *std::prev(after);
-}
-
 /// A piece whose code has been copied into the cache. The tables that lead back to the program are seldom needed, so
 /// they stay in the arena, and each answer is moved to this place when it is given.
 struct PlacedPiece {
@@ -40,6 +34,10 @@ struct PlacedPiece {
   [[nodiscard]] std::span<const Element> section(PieceHeader::Section which) const {
     return header->section<Element>(reinterpret_cast<uintptr_t>(header), which);
   }
+  template <typename Record>
+  [[nodiscard]] PackedList<Record> list(PieceHeader::Section which) const {
+    return PackedList<Record>(section<uint8_t>(which));
+  }
   [[nodiscard]] uint32_t size() const { return header->sizes[PieceHeader::hot_code]; }
   [[nodiscard]] EntryPoint placed(const EntryPoint& stored) const {
     return moved(stored, value(program), value(begin), first_block);
@@ -51,6 +49,10 @@ struct PlacedPiece {
   [[nodiscard]] UnforeseenEdge edge_ending_at(CacheAddress code) const;
 
  private:
+  /// The last record of a list whose key is at most `code`, with that key moved to this place.
+  template <typename Record>
+  [[nodiscard]] std::optional<Record> last_up_to(PieceHeader::Section which, CacheAddress Record::* key,
+                                                 CacheAddress code) const;
   [[nodiscard]] CacheAddress in_piece(CacheAddress code) const { return static_cast<CacheAddress>(code - begin); }
 };
 

@@ -53,8 +53,11 @@ void CodeCache::take_stored_code(const StoreQuery& query, protocol::StoreAnswer 
 }
 
 bool CodeCache::has_room_for(const PieceHeader& piece, const Mapping& mapping) const {
-  const uint32_t largest = std::max({piece.sizes[Section::hot_code], piece.sizes[Section::cold_code],
-                                     piece.sizes[Section::landings] + piece.sizes[Section::block_entries]});
+  const PackedList<EntryPoint> block_entries(
+      piece.section<uint8_t>(reinterpret_cast<uintptr_t>(&piece), Section::block_entries));
+  const auto entry_bytes =
+      static_cast<uint32_t>(piece.sizes[Section::landings] + (block_entries.size() * sizeof(EntryPoint)));
+  const uint32_t largest = std::max({piece.sizes[Section::hot_code], piece.sizes[Section::cold_code], entry_bytes});
   const size_t counters = counters_.size() + (piece.sizes[Section::meanings] / sizeof(CounterMeaning));
   // With less to spare, the next translation could call for a clearing, and that for this piece again.
   const int64_t to_spare = Translator::most_bytes_at_once;

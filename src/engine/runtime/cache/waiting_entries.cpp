@@ -9,16 +9,17 @@ void WaitingEntries::add(const PlacedPiece& piece, AddressRange mapping) {
 void WaitingEntries::publish_around(Address address, uint64_t distance, CodeIndex& index) {
   const auto after = by_mapping_.upper_bound(address);
   if (after == by_mapping_.begin()) return;
-  auto& [piece, is_published] = std::prev(after)->second;
+  const PlacedPiece& piece = std::prev(after)->second.piece;
+  std::vector<bool>& is_published = std::prev(after)->second.is_published;
   const uint64_t offset = address - piece.program;
   const uint64_t end = std::min<uint64_t>(((offset + distance) / page_bytes) + 1, is_published.size());
-  const std::span entries = piece.section<EntryPoint>(PieceHeader::block_entries);
   for (uint64_t page = (offset - std::min(offset, distance)) / page_bytes; page < end; ++page) {
     if (is_published[page]) continue;
     is_published[page] = true;
-    auto entry = std::ranges::lower_bound(entries, Address{page * page_bytes}, {}, &EntryPoint::address);
-    for (; entry != entries.end() && value(entry->address) / page_bytes == page; ++entry)
-      index.add(piece.placed(*entry));
+    piece.list<EntryPoint>(PieceHeader::block_entries).visit_from(page * page_bytes, [&](const EntryPoint& entry) {
+      if (value(entry.address) / page_bytes == page) index.add(piece.placed(entry));
+      return value(entry.address) / page_bytes <= page;
+    });
   }
 }
 

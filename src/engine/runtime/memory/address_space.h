@@ -37,8 +37,9 @@ struct Mapping {
   bool translated = false;  ///< The code cache may have translations of it.
   bool distrusted = false;  ///< The program has a way to write to it, whatever its protection.
 
-  /// Its bytes are those of its file, for it has never been writable. Nor has a change to it cost its translations:
-  /// stored code is taken whole, which a program that keeps making such changes would pay for each time.
+  /// It may take stored code. That ends once it is writable, since its bytes may then differ from its file's. It also
+  /// ends once a change drops its translations, or a program that keeps making such changes would copy the whole piece
+  /// each time.
   bool is_storable = false;
   std::optional<uint32_t> shelf;  ///< Once the store has been asked for its code.
 

@@ -41,7 +41,7 @@ uint64_t number_of_shared_memory(int flags, int descriptor) {
   return has_file ? (file.st_ino + (file.st_dev << 42)) << 2 | 2 : ++run_state->turns.shared_memories << 2;
 }
 
-/// Asks the kernel, since only it knows where it has put the runtime's libraries, stacks and heap.
+/// Asks the kernel, since only it knows where it has put the runtime's executable, stacks and heap.
 bool is_anything_mapped(Address begin, Address end) {
   if (begin >= end) return false;
   const long result = kernel(SYS_mmap, begin, end - begin, PROT_NONE,
