@@ -51,7 +51,8 @@ void fill_landing_table(const CacheLayout& layout, EntryPoint::Kind kind, void (
   asm volatile("rep stosq" : "+D"(table), "+c"(words) : "a"(miss) : "memory");
 }
 
-/// This leaves out the first cold code, and the first heads, of which most programs use only the vDSO's.
+/// Two stretches are used too thinly to be worth a huge page: the start of the cold code, and the start of the heads,
+/// where most programs have only the vDSO's.
 void ask_for_huge_pages(const CacheLayout& layout) {
   const auto ask = [](uint64_t begin, uint64_t end) {
     begin = align_up(begin, huge_page_bytes);

@@ -113,7 +113,7 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   if (!image.hooks_known && options_.has_hooks) return {.status = Status::needs_hooks};
   if (first_instruction_ == Address::null) first_instruction_ = address;
   if (awaits_store(*mapping) && !is_unnamed_start(image, address)) return {.status = Status::needs_store};
-  waiting_entries_.publish_around(address, 0, published_.index);
+  waiting_entries_.publish_at(address, published_.index);
 
   const Hook* hook = hook_at(image.hooks, address);
   if (hook != nullptr && hook->stops_thread()) {
@@ -175,7 +175,7 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   if ((options_.calls && is_generated_function) || is_unnamed_start(image, address))
     request.code.hooks = {&unnamed_function, 1};
   request.places = this;
-  if (mapping.is_storable) waiting_entries_.publish_around(address, Discovery::reach, published_.index);
+  if (mapping.is_storable) waiting_entries_.publish_around(address, published_.index);
 
   const CacheAddress begin = translator_.code_end();
   const Translation* translation = translator_.translate(request);

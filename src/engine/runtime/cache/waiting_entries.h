@@ -1,7 +1,7 @@
 #pragma once
 
 // Most entry points of a piece are its blocks'. Only the runtime looks for those, and only around places where stored
-// code has sent it a thread. So they go into the code index a page of the program at a time, as they may be needed.
+// code has sent it a thread. So they go into the code index only as they may be needed.
 // One that is missed costs a second translation of its block, and no more.
 
 #include <map>
@@ -15,8 +15,9 @@ namespace whittle::engine {
 class WaitingEntries {
  public:
   void add(const PlacedPiece& piece, AddressRange mapping);
-  /// Publishes those within `distance` bytes of `address`, in the same mapping.
-  void publish_around(Address address, uint64_t distance, CodeIndex& index);
+  void publish_at(Address address, CodeIndex& index);
+  /// Publishes all that a fragment which starts at `address` could join.
+  void publish_around(Address address, CodeIndex& index);
   /// For a mapping whose translations are dropped. Returns where its piece is, or none.
   CacheAddress forget(Address mapping);
   void clear() { by_mapping_.clear(); }
@@ -26,6 +27,8 @@ class WaitingEntries {
     PlacedPiece piece;
     std::vector<bool> is_published;  ///< By page.
   };
+  Waiting* waiting_at(Address address);
+
   std::map<Address, Waiting> by_mapping_;
 };
 
