@@ -13,6 +13,8 @@ GLOBALS = {
     "free_lists": "the heap, which a fork copies under its lock",
     "heap_generation": "the heap",
     "zydis_functions": "set once, under the space lock",
+    "first_reserve": "set at the start",
+    "first_reserve_used": "a fork copies it with the memory that it describes",
     "slab": "the heap",
     "slab_left": "the heap",
     "arena_header": "set at the start; it points into the arena",

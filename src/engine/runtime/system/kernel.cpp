@@ -1,5 +1,7 @@
 #include "engine/runtime/system/kernel.h"
 
+#include <atomic>
+
 #include <asm/prctl.h>
 
 #include "engine/runtime/system/refusal.h"
@@ -11,11 +13,30 @@ constinit bool has_base_instructions = false;
 
 }  // namespace
 
-void* reserve_memory(size_t bytes) {
+namespace {
+
+/// A runtime starts by reserving a dozen tables, and one call to the kernel serves them all.
+constexpr size_t first_reserve_bytes = size_t{1} << 30;
+std::byte* first_reserve = nullptr;
+std::atomic<size_t> first_reserve_used = 0;
+
+void* map_zeros(size_t bytes) {
   const long address =
       kernel(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (failed(address)) refuse_for_memory();
   return reinterpret_cast<void*>(address);
+}
+
+}  // namespace
+
+void* reserve_memory(size_t bytes) {
+  // The first call comes before there is a second thread.
+  if (first_reserve == nullptr) first_reserve = static_cast<std::byte*>(map_zeros(first_reserve_bytes));
+  for (size_t used = first_reserve_used;;) {
+    const size_t start = align_up(used, bytes >= huge_page_bytes ? huge_page_bytes : page_bytes);
+    if (start + bytes > first_reserve_bytes) return map_zeros(bytes);
+    if (first_reserve_used.compare_exchange_weak(used, start + bytes)) return first_reserve + start;
+  }
 }
 
 std::string descriptor_path(long descriptor) {
