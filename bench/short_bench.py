@@ -42,7 +42,7 @@ def cold(suite: Suite, whittle: Path) -> None:
 
 
 def as_if_rebuilt(program: Path) -> str:
-    """A step that makes ./program one that whittle has never seen: it gets a new build ID, and new bytes after its code."""
+    """A step that makes ./program new to whittle: it gets another build ID, and other bytes after its code."""
     headers = run(["readelf", "--wide", "--segments", "--notes", program])
     build_id = bytes.fromhex(re.findall(r"Build ID: (\w+)", headers)[0])
     offset, size = (int(field, 16) for field in re.findall(r"LOAD +(\w+) \w+ \w+ (\w+) \w+ R E", headers)[0])

@@ -242,9 +242,9 @@ class Files(StoreScenario):
         self.assert_same(self.counted(*self.COMMAND), expected)
 
     def test_files_that_vanish_or_shrink_during_the_run(self):
-        command = ("sh", "-c", f'for file in {self.store}/*.code; do : >"$file"; done; ls -l /usr; rm -r {self.store}; ls')
+        script = f'for file in {self.store}/*.code; do : >"$file"; done; ls -l /usr; rm -r {self.store}; ls'
         self.warm_up()
-        self.count(*command, options=("--hermetic",))
+        self.count("sh", "-c", script, options=("--hermetic",))
         self.assertTrue(self.report()["complete"])
 
     def test_another_build_has_files_of_its_own(self):
@@ -260,17 +260,22 @@ class Files(StoreScenario):
 
     def test_concurrent_and_killed_runs(self):
         expected = self.counted(*self.COMMAND, disabled=OFF)
-        env = {**self.env, "WHITTLE_DISABLE": EAGER}
+
+        def start(profile):
+            command = [WHITTLE, "run", "-q", "--hermetic", "--no-source", "-o", profile, "--", *self.COMMAND]
+            return subprocess.Popen(command, cwd=self.dir, env={**self.env, "WHITTLE_DISABLE": EAGER},
+                                    stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
         for round in range(4):
-            runs = [subprocess.Popen([WHITTLE, "run", "-q", "--hermetic", "--no-source", "-o", f"profile-{number}", "--", *self.COMMAND],
-                                     cwd=self.dir, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for number in range(4)]
+            runs = [start(f"profile-{number}") for number in range(4)]
             time.sleep(0.02 * round)
             runs[0].kill()
             for run in runs:
                 run.communicate()
             self.assertEqual([run.returncode for run in runs[1:]], [0, 0, 0])
             for number in (1, 2, 3):
-                self.assertEqual(self.whittle_json("report", f"profile-{number}", "--by", "thread")["rows"], expected[0])
+                threads = self.whittle_json("report", f"profile-{number}", "--by", "thread")
+                self.assertEqual(threads["rows"], expected[0])
 
     def test_the_least_used_files_make_room(self):
         self.warm_up()
@@ -290,7 +295,8 @@ class Files(StoreScenario):
         return (self.dir / name).read_bytes()
 
     def test_a_library_that_is_replaced_by_its_twin(self):
-        first, second = self.library("first", "mov $1, %eax; nop; nop"), self.library("second", "mov $2, %eax; xchg %ax, %ax")
+        first = self.library("first", "mov $1, %eax; nop; nop")
+        second = self.library("second", "mov $2, %eax; xchg %ax, %ax")
         self.assertEqual(len(first), len(second))
         library = self.write("libanswer.so", first)
         self.execute("gcc", self.write("asker.c", ASKER), "-L.", "-lanswer", f"-Wl,-rpath,{self.dir}", "-o", "asker")
@@ -300,7 +306,8 @@ class Files(StoreScenario):
             self.count("./asker", status=status)
             self.assertEqual(self.rows()["answer"]["self"]["Ir"], instructions)
 
-        swapping = "for each in first first first second first second; do cp -p $each libanswer.so; ./asker; echo $?; done"
+        swapping = """for each in first first first second first second
+                      do cp -p $each libanswer.so; ./asker; echo $?; done"""
         self.assertEqual(self.count("sh", "-c", swapping).stdout.split(), list("111212"))
 
     def test_a_library_that_changes_through_a_shared_mapping(self):

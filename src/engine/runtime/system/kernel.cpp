@@ -1,8 +1,8 @@
 #include "engine/runtime/system/kernel.h"
 
-#include <atomic>
-
 #include <asm/prctl.h>
+
+#include <atomic>
 
 #include "engine/runtime/system/refusal.h"
 
