@@ -140,6 +140,13 @@ class Counts(StoreScenario):
                     self.count(*command, options=("--calls",), disabled=disabled)
                     self.assertEqual(self.rows("function")["spin"]["calls"], 1)
 
+    def test_the_loaders_first_function_has_its_own_call_sites(self):
+        command = ("sh", "-c", "/bin/true; /bin/true; /bin/ls /; :")
+        options = ("--schedule", "turns", "--calls")
+        expected = self.counted(*command, options=options, disabled="lasting-code")
+        for _ in range(3):
+            self.assert_same(self.counted(*command, options=options), expected)
+
     def test_a_stopped_process_keeps_no_other_from_the_store(self):
         empty = self.build(self.write("empty.c", "int main(void) {}"))
         stopper = self.build(self.write("stopper.c", """#include <signal.h>

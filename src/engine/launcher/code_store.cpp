@@ -130,11 +130,14 @@ protocol::StoreAnswer CodeStore::answer(const Question& question) {
   const Source source(question, settings_, functions_.given_for(question.path, code.file));
   if (!source.is_current()) return {};
   const bool has_settled = source.has_settled();
+  const auto latest = has_settled ? latest_shelves_.end() : latest_shelves_.find(source.key_by_status());
+  if (latest != latest_shelves_.end() && !repays_reading(latest->second, code.bytes)) return {};
   const std::optional<Digest> content = digest_of(source, has_settled);
   if (!content) return {};
 
   const uint32_t number = shelf_for(source.key(*content));
-  if (is_outgrown(number) && has_news(number)) remake_piece(number, source);
+  if (!has_settled) latest_shelves_[source.key_by_status()] = number;
+  if (is_outgrown(number) && repays_reading(number, code.bytes) && has_news(number)) remake_piece(number, source);
   if (has_settled) list(code, number);
   const Shelf& shelf = by_number_[number];
   const protocol::PieceExtent piece = shelf.piece == nullptr ? protocol::PieceExtent() : shelf.piece->extent();
@@ -165,6 +168,14 @@ uint32_t CodeStore::shelf_for(Digest key) {
   std::optional<Piece> piece = folder_.read_piece(key, arena_, next_offset_, room());
   by_number_.push_back({key, piece ? &keep(std::move(*piece)) : nullptr});
   return number->second;
+}
+
+// A vast file of which little runs is translated in less time than it takes to read.
+bool CodeStore::repays_reading(uint32_t shelf, uint32_t bytes) const {
+  constexpr uint32_t bytes_for_an_instruction = 1000;
+  const Piece* piece = by_number_[shelf].piece;
+  const uint64_t instructions = shelves_.shortfall(shelf).cost + (piece == nullptr ? 0 : piece->instructions());
+  return instructions >= bytes / bytes_for_an_instruction;
 }
 
 // Making a piece costs about as much as translating that many instructions on the spot. It is put off until its lack

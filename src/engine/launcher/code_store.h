@@ -52,6 +52,7 @@ class CodeStore {
   protocol::StoreAnswer answer(const Question& question);
   std::optional<Digest> digest_of(const Source& source, bool has_settled);
   uint32_t shelf_for(Digest key);
+  [[nodiscard]] bool repays_reading(uint32_t shelf, uint32_t bytes) const;
   [[nodiscard]] bool is_outgrown(uint32_t shelf) const;
   bool has_news(uint32_t shelf);
   void remake_piece(uint32_t shelf, const Source& source);
@@ -69,6 +70,7 @@ class CodeStore {
   std::map<Digest, uint32_t> numbers_;
   std::vector<Line> lines_;
   std::map<Digest, Digest> digests_;  ///< Of the code of files that have settled, by a key made from their status.
+  std::map<Digest, uint32_t> latest_shelves_;  ///< Of files that have not settled, by the same key.
   uint64_t next_offset_ = protocol::pieces_offset;
 };
 

@@ -172,8 +172,15 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   const bool is_generated_function =
       is_unnamed_generated && (is_call(arrival) || generated_functions_.contains(address) ||
                                (may_enter_jvm_method && looks_like_jvm_entry(address)));
-  if ((options_.calls && is_generated_function) || is_unnamed_start(image, address))
+  std::vector<Hook> with_start;
+  if (options_.calls && is_generated_function) {
     request.code.hooks = {&unnamed_function, 1};
+  } else if (is_unnamed_start(image, address)) {
+    with_start = image.hooks;
+    std::erase_if(with_start, [&](const Hook& hook) { return hook.address == address; });
+    with_start.insert(std::ranges::lower_bound(with_start, address, {}, &Hook::address), unnamed_function);
+    request.code.hooks = with_start;
+  }
   request.places = this;
   if (mapping.is_storable) waiting_entries_.publish_around(address, published_.index);
 

@@ -141,6 +141,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   TranslatorOptions options_;
   PublishedCode published_;
   WaitingEntries waiting_entries_;
+  std::map<uint32_t, uint32_t> times_taken_;  ///< Of each piece, by its page.
   Translator& translator_ = *new (reserve_memory(sizeof(Translator))) Translator(options_, published_.index);
   const uint64_t own_fs_base_ = fs_base();
   uint32_t block_count_ = 0;

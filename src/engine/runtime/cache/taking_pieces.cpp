@@ -41,8 +41,11 @@ std::optional<StoreQuery> CodeCache::store_query(Address address) {
 void CodeCache::take_stored_code(const StoreQuery& query, protocol::StoreAnswer answer) {
   if (store_query(query.address) != query) return;
   Mapping& mapping = *memory_.find(query.address);
-  mapping.shelf = answer.shelf;
-  if (answer.piece.page == 0) return;
+  // A program that keeps loading a library may use little of it each time, and would copy all that has ever run.
+  constexpr uint32_t most_times = 16;
+  const bool is_overused = answer.piece.page != 0 && ++times_taken_[answer.piece.page] > most_times;
+  mapping.shelf = is_overused ? protocol::no_number : answer.shelf;
+  if (answer.piece.page == 0 || is_overused) return;
   const auto* piece = static_cast<const PieceHeader*>(view_arena(answer.piece.offset(), answer.piece.bytes));
   if (piece == nullptr) return;
   if (has_room_for(*piece, mapping)) {
