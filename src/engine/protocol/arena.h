@@ -6,6 +6,7 @@
 //   0                      Header          settings go in; failures, queries and a doorbell come out
 //   run_state_offset                       what the runtimes share among themselves: virtual time and IDs
 //   answers_offset         FunctionStart   the launcher's answers to queries
+//   pieces_offset          PieceHeader     stored code, which the launcher puts here for the runtimes to copy
 //   switches_offset        Switch          who ran when, if the settings ask for that
 //   space_offset(n)        SpaceHeader     one for each address space, which an exec or a fork makes
 //     + exec_state_offset                  what the runtime before an exec leaves for the one after it
@@ -27,6 +28,7 @@
 #include "engine/protocol/counters.h"
 #include "engine/protocol/go_runtime.h"
 #include "engine/protocol/settings.h"
+#include "engine/protocol/store.h"
 #include "engine/protocol/string_routines.h"
 #include "engine/protocol/valgrind_settings.h"
 #include "profile/heap_counts.h"
@@ -34,7 +36,7 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 7;
+constexpr uint32_t version = 8;
 
 // ---- Layout ----
 
@@ -47,12 +49,13 @@ constexpr uint32_t max_heap_rows = 1U << 23;
 constexpr uint64_t arena_bytes = uint64_t{1} << 62;
 constexpr uint64_t run_state_offset = uint64_t{1} << 32;
 constexpr uint64_t answers_offset = uint64_t{1} << 36;
+constexpr uint64_t pieces_offset = uint64_t{1} << 38;
 constexpr uint64_t switches_offset = uint64_t{1} << 40;
 constexpr uint64_t max_switches = uint64_t{1} << 24;
 constexpr uint64_t space_bytes = uint64_t{1} << 41;
 constexpr uint64_t space_offset(uint32_t space) { return (uint64_t{space} + 1) * space_bytes; }
 
-constexpr uint64_t exec_state_offset = uint64_t{1} << 33;
+constexpr uint64_t exec_state_offset = 4096;  ///< The kernel finds pages that lie together at less cost.
 constexpr uint64_t call_nodes_offset = uint64_t{1} << 34;
 constexpr uint64_t heap_rows_offset = uint64_t{1} << 35;
 constexpr uint64_t log_offset = uint64_t{1} << 36;
@@ -143,6 +146,8 @@ struct Header {
   std::array<std::atomic<SentSignal>, 32> sent_signals;
   FunctionQuery query;
   ValgrindSettings valgrind;
+  StoreQueries store_queries;
+  StoreListing store;
 };
 
 // ---- Each address space ----

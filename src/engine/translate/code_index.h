@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/address.h"
 #include "engine/translate/slots.h"
@@ -43,7 +44,7 @@ struct EntryPoint {
   Kind kind = Kind::block;
   bool open : 1 = false;  ///< Anyone may jump here, without the flow graph's knowledge.
   x86::FlagSet live_flags : 2 = x86::all_flags;
-  uint8_t call_length : 4 = 0;  ///< Of a return landing whose call other fragments may share: that call's length.
+  uint8_t call_length : 5 = 0;  ///< Of a return landing whose call other fragments may share: that call's length.
 
   [[nodiscard]] bool is_landing() const { return static_cast<size_t>(kind) < landing_kinds; }
   [[nodiscard]] bool is_block() const { return kind == Kind::block || kind == Kind::watched_block; }
@@ -68,6 +69,12 @@ class CodeIndex {
     return nullptr;
   }
 
+  /// The translation of `address` that anyone may jump to, or null.
+  [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
+    const EntryPoint* block = find(address, kind);
+    return block != nullptr && block->open ? block : nullptr;
+  }
+
   /// Hides any earlier entry point of the same address and kind.
   void add(const EntryPoint& entry) {
     used_bytes_ += sizeof(EntryPoint);
@@ -82,7 +89,7 @@ class CodeIndex {
     const uint64_t first = value(begin) >> INDEX_SHIFT;
     const uint64_t last = value(end - 1) >> INDEX_SHIFT;
     for (uint64_t number = first; number <= last && number - first < INDEX_CHAINS; ++number) {
-      uint32_t* link = &chains_[number % INDEX_CHAINS];
+      uint32_t* link = &chain(Address{number << INDEX_SHIFT});
       while (*link != 0) {
         EntryPoint& entry = at(*link);
         if (entry.address < begin || entry.address >= end || !is_doomed(entry)) {
@@ -96,12 +103,15 @@ class CodeIndex {
   }
 
   [[nodiscard]] size_t used_bytes() const { return used_bytes_; }
+  /// All that were ever added, the oldest first.
+  [[nodiscard]] std::span<const EntryPoint> entries() const { return {pool_ + 1, used_bytes_ / sizeof(EntryPoint)}; }
 
  private:
   static uint32_t load(uint32_t& link) { return std::atomic_ref(link).load(std::memory_order_acquire); }
   static void store(uint32_t& link, uint32_t offset) { std::atomic_ref(link).store(offset, std::memory_order_release); }
+  /// They run backwards, so that those of a program's lowest addresses share a huge page with the first hot code.
   [[nodiscard]] uint32_t& chain(Address address) const {
-    return chains_[(value(address) >> INDEX_SHIFT) % INDEX_CHAINS];
+    return chains_[~(value(address) >> INDEX_SHIFT) % INDEX_CHAINS];
   }
   [[nodiscard]] EntryPoint& at(uint32_t offset) const {
     return *reinterpret_cast<EntryPoint*>(reinterpret_cast<std::byte*>(pool_) + offset);

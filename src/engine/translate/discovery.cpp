@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/translate/sequences.h"
+
 namespace whittle::engine {
 
 using x86::Flow;
@@ -15,14 +17,36 @@ bool Discovery::run() {
   limit_ = std::min(request.code.end, request.address + reach);
 
   pending_.assign(1, request.address);
-  // First in, first out: should the fragment grow too large, what is nearest to its start is in it.
-  for (size_t next = 0; next < pending_.size(); ++next) explore(pending_[next]);  // NOLINT(modernize-loop-convert)
+  distant_.clear();
+  explore_pending();
+  // Compilers put unlikely code far ahead, and most of it never runs. If it does after all, a fragment of its own costs
+  // a counter and a jump more. That matters only in code that runs very often.
+  if (!distant_.empty() && (request.code.is_for_store() || may_repeat())) {
+    while (!distant_.empty() && fragment_.instructions.size() < max_instructions) {
+      pending_.swap(distant_);
+      explore_pending();
+    }
+  }
   if (fragment_.instructions.empty()) return false;
 
   mark_leaders();
   form_blocks();
   for (Block& block : fragment_.blocks) connect(block);
   return true;
+}
+
+// First in, first out: should the fragment grow too large, what is nearest to its start is in it.
+void Discovery::explore_pending() {
+  for (size_t next = 0; next < pending_.size(); ++next) explore(pending_[next]);  // NOLINT(modernize-loop-convert)
+  pending_.clear();
+}
+
+/// Whether what has been found has a loop, or may be part of an interpreter's.
+bool Discovery::may_repeat() const {
+  return std::ranges::any_of(fragment_.instructions, [&](const Instruction& each) {
+    return each.flow == Flow::indirect_jump ||
+           (each.flow == Flow::branch && fragment_.branch_target(each) <= fragment_.address(each));
+  });
 }
 
 Instruction* Discovery::local(Address address) {
@@ -37,18 +61,34 @@ void Discovery::explore(Address address) {
   const Address stop = hook != nullptr ? std::min(limit_, hook->address) : limit_;
   const size_t run_start = fragment_.instructions.size();
   bool leader = true;
-  while (address < stop && fragment_.instructions.size() < max_instructions) {
+  // However full the fragment is, it has room for the first instruction of a function that it loops to.
+  const size_t room = std::max(max_instructions, hook_at(code.hooks, address) != nullptr ? run_start + 1 : 0);
+  while (address < stop && fragment_.instructions.size() < room) {
     const auto offset = static_cast<uint16_t>(address - fragment_.base);
     if (instruction_at_[offset] != 0) return;
     const x86::Shape* shape = fragment_.decoder.decode(code.from(address));
     if (shape == nullptr) return;
     const Flow flow = flow_at(address, *shape);
-    fragment_.instructions.push_back({shape, offset, flow, leader});
+    const Instruction instruction{shape, offset, flow, leader};
+    if (code.is_for_store() && !can_be_stored(instruction)) return;
+    fragment_.instructions.push_back(instruction);
+    // Such a branch must start a fragment of its own, which will reach further back.
+    if (flow != Flow::next && code.stable && loops_to_hook(fragment_.instructions.back()) &&
+        fragment_.branch_target(instruction) < fragment_.base) {
+      return fragment_.instructions.pop_back();
+    }
     instruction_at_[offset] = static_cast<uint16_t>(fragment_.instructions.size());
     leader = flow != Flow::next;
     if (leader && !follow(run_start)) return;
     address += shape->length;
+    if (code.is_for_store() && !code.is_foreseen(address)) return;
   }
+}
+
+/// Stored code is moved by adding to its fields of 32 bits, so all that it names must be near.
+bool Discovery::can_be_stored(const Instruction& instruction) const {
+  if (instruction.shape->rip_relative) return is_near(fragment_.operand_address(instruction));
+  return !instruction.is_direct() || is_near(fragment_.branch_target(instruction));
 }
 
 Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
@@ -74,8 +114,10 @@ Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
 
 /// Queues where the newest instruction may go. True if decoding should go on after it.
 bool Discovery::follow(size_t run_start) {
-  if (!fragment_.options.uses(Optimisation::speculation)) return false;
   const Instruction& instruction = fragment_.instructions.back();
+  if (loops_to_hook(instruction) && fragment_.branch_target(instruction) >= fragment_.base)
+    pending_.push_back(fragment_.branch_target(instruction));
+  if (!fragment_.options.uses(Optimisation::speculation)) return false;
   const Address next = fragment_.end(instruction);
   switch (instruction.flow) {
     case Flow::jump:
@@ -97,19 +139,39 @@ bool Discovery::follow(size_t run_start) {
 
 void Discovery::consider(Address target) {
   if (target < fragment_.base || target >= limit_ || local(target) != nullptr) return;
-  const Hook* hook = hook_at(fragment_.request.code.hooks, target);
-  if (hook != nullptr ? starts_own_function(*hook) : is_new(target, false)) pending_.push_back(target);
+  const CodeView& code = fragment_.request.code;
+  if (hook_at(code.hooks, target) != nullptr || (code.is_for_store() && !code.is_foreseen(target)) ||
+      !is_new(target, false))
+    return;
+  constexpr uint64_t close_bytes = 128;
+  const Instruction& branch = fragment_.instructions.back();
+  const bool is_distant = branch.flow == Flow::branch && target > fragment_.end(branch) + close_bytes;
+  (is_distant ? distant_ : pending_).push_back(target);
 }
 
-// A loop back to the function's first instruction is no call. So a fragment that starts in the midst of a function
-// needs a copy of that place, without what the hook adds. A function ends at the next hook. That is too weak a proof on
-// which to miss a call, except under `--calls`, where every function has a hook and another marks the end of a
-// region's.
-bool Discovery::starts_own_function(const Hook& hook) const {
-  const TranslationRequest& request = fragment_.request;
-  if (!fragment_.options.calls) return false;
-  const Hook* next = next_hook(request.code.hooks, hook.address + 1);
-  return hook.address < request.address && (next == nullptr || next->address > request.address);
+// Under `--calls` every function has a hook, so it ends at the next. The routines of `--heap` and `--string-work` have
+// their ends marked. Any other hook takes a second arrival at one depth for the same call.
+bool Discovery::counts_each_arrival(Address address) const {
+  const Hook* hook = fragment_.options.announces_calls() ? hook_at(fragment_.request.code.hooks, address) : nullptr;
+  constexpr uint8_t has_marked_end = protocol::FunctionStart::heap | protocol::FunctionStart::string;
+  return hook != nullptr && (fragment_.options.calls || (hook->roles & has_marked_end) != 0);
+}
+
+// A loop back to a function's first instruction is no call, so the fragment needs a copy of that place without what the
+// hook adds. The answer depends on the branch alone, and not on how the code happens to be cut into fragments.
+bool Discovery::loops_to_hook(const Instruction& branch) const {
+  if (!fragment_.options.announces_calls() || !branch.is_direct() || branch.flow == Flow::call) return false;
+  const Address from = fragment_.address(branch);
+  const Address target = fragment_.branch_target(branch);
+  if (from - target > reach || !counts_each_arrival(target)) return false;
+  const Hook* next = next_hook(fragment_.request.code.hooks, target + 1);
+  return (next == nullptr || next->address > from) && !follows_epilogue(branch);
+}
+
+bool Discovery::follows_epilogue(const Instruction& jump) const {
+  if (&jump == fragment_.instructions.data()) return false;
+  const Instruction& before = *(&jump - 1);
+  return before.shape->releases_stack && fragment_.end(before) == fragment_.address(jump);
 }
 
 bool Discovery::is_new(Address address, bool must_be_open) const {
@@ -120,7 +182,7 @@ bool Discovery::is_new(Address address, bool must_be_open) const {
 // That is better off as a fragment of its own, which starts with the entry point that its callers need.
 bool Discovery::is_tail_call(size_t run_start) const {
   const std::vector<Instruction>& found = fragment_.instructions;
-  if (found.size() - run_start >= 2 && found[found.size() - 2].shape->releases_stack) return true;
+  if (follows_epilogue(found.back())) return true;
   const bool whole_function = run_start == 0 && std::ranges::count(found, true, &Instruction::leader) == 1;
   return whole_function && fragment_.request.arrival == Arrival::by_call && found.back().shape->immediate_size > 1;
 }
@@ -156,32 +218,45 @@ void Discovery::mark_leaders() {
 }
 
 void Discovery::form_blocks() {
-  std::vector<Block>& blocks = fragment_.blocks;
-  for (size_t index = 0; index < fragment_.instructions.size(); ++index) {
-    const Instruction& instruction = fragment_.instructions[index];
-    if (instruction.leader) blocks.push_back({.first = static_cast<uint16_t>(index), .offset = instruction.offset});
-    Block& block = blocks.back();
-    ++block.count;
-    block.size += instruction.shape->length;
-    block.flow = instruction.flow;
-  }
+  const std::vector<Instruction>& found = fragment_.instructions;
   // The compiler's order keeps its fall-throughs free. What lies before the start wraps round to the end.
-  const uint16_t start = blocks.front().offset;
-  const auto position = [start](const Block& block) { return static_cast<uint16_t>(block.offset - start); };
-  if (!std::ranges::is_sorted(blocks, {}, position)) std::ranges::sort(blocks, {}, position);
-  blocks.front().open = true;
-
-  block_of_instruction_.resize(fragment_.instructions.size());
-  for (size_t index = 0; index < blocks.size(); ++index) {
-    block_of_instruction_[blocks[index].first] = static_cast<uint16_t>(index);
+  leaders_.resize(found.size() + 1);
+  size_t count = 0;
+  for (uint32_t index = 0; index < found.size(); ++index) {
+    leaders_[count] = static_cast<uint32_t>(found[index].offset - found.front().offset) << 16 | index;
+    count += found[index].leader ? 1 : 0;
   }
+  leaders_.resize(count);
+  if (!std::ranges::is_sorted(leaders_)) std::ranges::sort(leaders_);
+
+  std::vector<Block>& blocks = fragment_.blocks;
+  blocks.resize(count);
+  block_of_instruction_.resize(found.size());
+  for (size_t position = 0; position < count; ++position) {
+    const auto first = static_cast<uint16_t>(leaders_[position]);
+    size_t end = first + 1;
+    while (end < found.size() && !found[end].leader) ++end;
+    const Instruction& last = found[end - 1];
+    Block& block = blocks[position];
+    block.first = first;
+    block.count = static_cast<uint16_t>(end - first);
+    block.offset = found[first].offset;
+    block.size = static_cast<uint16_t>(last.offset + last.shape->length - block.offset);
+    block.flow = last.flow;
+    block_of_instruction_[first] = static_cast<uint16_t>(position);
+  }
+  blocks.front().open = true;
 }
 
-// A jump to a function's start that follows an epilogue is a call, and not a loop.
-bool Discovery::calls_itself(const Block& block) const {
-  const std::span<const Instruction> body = fragment_.body(block);
-  return body.size() >= 2 && body[body.size() - 2].shape->releases_stack &&
-         hook_at(fragment_.request.code.hooks, fragment_.branch_target(body.back())) != nullptr;
+Edge Discovery::taken_edge(const Instruction& branch) {
+  const CodeView& code = fragment_.request.code;
+  const Address target = fragment_.branch_target(branch);
+  if (hook_at(code.hooks, target) == nullptr) return edge_to(target, false);
+  // Generated code has few hooks, and none at a function's end.
+  const bool can_tell = code.stable && counts_each_arrival(target);
+  const bool is_loop = can_tell ? loops_to_hook(branch) : !follows_epilogue(branch);
+  return is_loop && local(target) != nullptr ? local_edge(target)
+                                             : external_edge(target, EntryPoint::Kind::block, true);
 }
 
 void Discovery::connect(Block& block) {
@@ -197,8 +272,7 @@ void Discovery::connect(Block& block) {
       block.fall = edge_to(next, false);
       [[fallthrough]];
     case Flow::jump:
-      block.taken = calls_itself(block) ? external_edge(fragment_.branch_target(last), EntryPoint::Kind::block, true)
-                                        : edge_to(fragment_.branch_target(last), false);
+      block.taken = taken_edge(last);
       break;
     case Flow::call:
     case Flow::indirect_call:
@@ -216,15 +290,28 @@ void Discovery::connect(Block& block) {
       block.taken = {Edge::Kind::dynamic};
       break;
   }
+  if (block.flow != Flow::branch || !fragment_.request.code.is_for_store()) return;
+  leave_out_if_unforeseen(block.taken);
+  leave_out_if_unforeseen(block.fall);
+}
+
+void Discovery::leave_out_if_unforeseen(Edge& edge) const {
+  if (edge.kind == Edge::Kind::lazy && !fragment_.request.code.is_foreseen(edge.target))
+    edge.kind = Edge::Kind::unforeseen;
 }
 
 Edge Discovery::edge_to(Address target, bool must_be_open) {
   const Instruction* instruction = local(target);
-  if (instruction == nullptr || !instruction->leader)
+  // Code that runs on into a function calls it.
+  if (instruction == nullptr || !instruction->leader || (fragment_.request.code.stable && counts_each_arrival(target)))
     return external_edge(target, EntryPoint::Kind::block, must_be_open);
-  const uint16_t block = block_of_instruction_[instruction - fragment_.instructions.data()];
-  if (must_be_open) fragment_.blocks[block].open = true;
-  return {Edge::Kind::local, block, target};
+  const Edge edge = local_edge(target);
+  if (must_be_open) fragment_.blocks[edge.block].open = true;
+  return edge;
+}
+
+Edge Discovery::local_edge(Address target) {
+  return {Edge::Kind::local, block_of_instruction_[local(target) - fragment_.instructions.data()], target};
 }
 
 Edge Discovery::external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const {

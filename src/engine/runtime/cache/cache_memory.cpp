@@ -51,6 +51,17 @@ void fill_landing_table(const CacheLayout& layout, EntryPoint::Kind kind, void (
   asm volatile("rep stosq" : "+D"(table), "+c"(words) : "a"(miss) : "memory");
 }
 
+/// Two stretches are used too thinly to be worth a huge page: the start of the cold code, and the start of the heads,
+/// where most programs have only the vDSO's.
+void ask_for_huge_pages(const CacheLayout& layout) {
+  const auto ask = [](uint64_t begin, uint64_t end) {
+    begin = align_up(begin, huge_page_bytes);
+    kernel(SYS_madvise, begin, align_down(end, huge_page_bytes) - begin, MADV_HUGEPAGE);
+  };
+  ask(value(layout.index_heads), value(layout.cold_code));
+  ask(value(layout.cold_code), value(layout.near_slots));
+}
+
 }  // namespace
 
 CacheLayout::CacheLayout(AddressRange place) {
@@ -59,12 +70,15 @@ CacheLayout::CacheLayout(AddressRange place) {
   const auto share = [&](uint64_t part) {
     return static_cast<int64_t>(align_down(shared_out / part, huge_page_bytes));
   };
-  landing_tables = static_cast<CacheAddress>(place.begin);
-  near_routines = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
+  constexpr int64_t heads_in_hot_page = 768U << 10;  // Enough for the program's addresses up to 6 MB.
+  constexpr int64_t cold_in_small_pages = 256U << 10;
+  const auto begin = static_cast<CacheAddress>(place.begin);
+  index_heads = begin + heads_in_hot_page;
+  near_routines = index_heads + heads_bytes;
   hot_code = near_routines + page_bytes;
-  cold_code = landing_tables + share(2);
-  index_heads = cold_code + share(6);
-  index_pool = index_heads + heads_bytes;
+  cold_code = begin + (heads_bytes + share(2) - cold_in_small_pages);
+  landing_tables = begin + (heads_bytes + share(2) + share(6));
+  index_pool = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
   near_counters = static_cast<CacheAddress>(place.end - near_bank_bytes);
   near_slots = static_cast<CacheAddress>(place.end - near_bank_bytes - page_bytes);
 }
@@ -73,9 +87,9 @@ CodeIndex CacheLayout::empty_index() const {
   return {reinterpret_cast<uint32_t*>(memory_of(index_heads)), reinterpret_cast<EntryPoint*>(memory_of(index_pool))};
 }
 
-bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index) const {
-  constexpr int64_t margin = Translator::most_bytes_at_once;
-  return translator.code_end() + margin <= cold_code && translator.cold_code_end() + margin <= index_heads &&
+bool CacheLayout::has_room(const Translator& translator, const CodeIndex& index, int64_t more_bytes) const {
+  const int64_t margin = more_bytes + int64_t{Translator::most_bytes_at_once};
+  return translator.code_end() + margin <= cold_code && translator.cold_code_end() + margin <= landing_tables &&
          index_pool + static_cast<int64_t>(index.used_bytes()) + margin <= near_slots;
 }
 
@@ -83,7 +97,7 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
   const CacheLayout layout(place);
   if (place == old_place) {
     // The program may have given up the right to map such memory since it began.
-    const long result = kernel(SYS_madvise, place.begin, layout.near_slots - layout.landing_tables, MADV_DONTNEED);
+    const long result = kernel(SYS_madvise, place.begin, value(layout.near_slots) - value(place.begin), MADV_DONTNEED);
     if (failed(result)) invariant_broken("the code cache could not be emptied");
     return;
   }
@@ -94,11 +108,7 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
     refuse("this system forbids memory that is both writable and executable, which the engine needs; allow `execmem`");
   }
   if (failed(result)) refuse_for_memory();
-  if (settings().uses(Optimisation::huge_pages)) {
-    // The cold stream is busy too when it holds the stubs for a simulated cache's misses.
-    const CacheAddress end_of_busy = settings().cache_sim ? layout.index_heads : layout.cold_code;
-    kernel(SYS_madvise, place.begin, end_of_busy - layout.landing_tables, MADV_HUGEPAGE);
-  }
+  if (settings().uses(Optimisation::huge_pages)) ask_for_huge_pages(layout);
 }
 
 Glue furnish_cache(const CacheLayout& layout) {
@@ -118,7 +128,8 @@ Glue furnish_cache(const CacheLayout& layout) {
           .missed_data = near(has_usual_caches ? whittle_missed_usual_data : whittle_missed_first_level),
           .missed_code = near(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level),
           .landing_tables = layout.landing_tables,
-          .vector_state_masks = write_vector_state_masks(layout)};
+          .vector_state_masks = write_vector_state_masks(layout),
+          .near_counters = layout.near_counters};
 }
 
 }  // namespace whittle::engine

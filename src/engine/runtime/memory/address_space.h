@@ -37,6 +37,12 @@ struct Mapping {
   bool translated = false;  ///< The code cache may have translations of it.
   bool distrusted = false;  ///< The program has a way to write to it, whatever its protection.
 
+  /// It may take stored code. That ends once it is writable, since its bytes may then differ from its file's. It also
+  /// ends once a change drops its translations, or a program that keeps making such changes would copy the whole piece
+  /// each time.
+  bool is_storable = false;
+  std::optional<uint32_t> shelf;  ///< Once the store has been asked for its code.
+
   /// Where tasks take turns, these name each byte of shared memory in the same way in every process.
   uint64_t shared_memory = 0;
   Address shared_origin{};  ///< Where its first byte would lie.
