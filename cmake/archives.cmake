@@ -50,11 +50,7 @@ if(dw_archives AND elf_archives AND bz2_archive)
 endif()
 
 # Zydis has no archive, and is loaded on first use by this name.
-set(zydis_target Zydis)
-if(TARGET Zydis::Zydis)
-  set(zydis_target Zydis::Zydis)
-endif()
-get_property(configurations TARGET ${zydis_target} PROPERTY IMPORTED_CONFIGURATIONS)
+get_property(configurations TARGET ${ZYDIS_LIBRARY} PROPERTY IMPORTED_CONFIGURATIONS)
 foreach(configuration IN LISTS configurations)
-  get_property(ZYDIS_SONAME TARGET ${zydis_target} PROPERTY IMPORTED_SONAME_${configuration})
+  get_property(ZYDIS_SONAME TARGET ${ZYDIS_LIBRARY} PROPERTY IMPORTED_SONAME_${configuration})
 endforeach()

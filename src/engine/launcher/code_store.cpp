@@ -130,13 +130,14 @@ protocol::StoreAnswer CodeStore::answer(const Question& question) {
   const Source source(question, settings_, functions_.given_for(question.path, code.file));
   if (!source.is_current()) return {};
   const bool has_settled = source.has_settled();
-  const auto latest = has_settled ? latest_shelves_.end() : latest_shelves_.find(source.key_by_status());
+  const Digest status = source.key_by_status();
+  const auto latest = has_settled ? latest_shelves_.end() : latest_shelves_.find(status);
   if (latest != latest_shelves_.end() && !repays_reading(latest->second, code.bytes)) return {};
-  const std::optional<Digest> content = digest_of(source, has_settled);
+  const std::optional<Digest> content = has_settled ? settled_digest(source, status) : source.read();
   if (!content) return {};
 
   const uint32_t number = shelf_for(source.key(*content));
-  if (!has_settled) latest_shelves_[source.key_by_status()] = number;
+  if (!has_settled) latest_shelves_[status] = number;
   if (is_outgrown(number) && repays_reading(number, code.bytes) && has_news(number)) remake_piece(number, source);
   if (has_settled) list(code, number);
   const Shelf& shelf = by_number_[number];
@@ -145,9 +146,7 @@ protocol::StoreAnswer CodeStore::answer(const Question& question) {
   return {number, piece};
 }
 
-std::optional<Digest> CodeStore::digest_of(const Source& source, bool has_settled) {
-  if (!has_settled) return source.read();
-  const Digest key = source.key_by_status();
+std::optional<Digest> CodeStore::settled_digest(const Source& source, Digest key) {
   if (const auto known = digests_.find(key); known != digests_.end()) return known->second;
   const bool has_note = source.deserves_note();
   std::optional<Digest> digest = has_note ? folder_.read_note(key) : std::nullopt;

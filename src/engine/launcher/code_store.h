@@ -50,7 +50,8 @@ class CodeStore {
   class Source;
 
   protocol::StoreAnswer answer(const Question& question);
-  std::optional<Digest> digest_of(const Source& source, bool has_settled);
+  /// `key` is made from the file's status.
+  std::optional<Digest> settled_digest(const Source& source, Digest key);
   uint32_t shelf_for(Digest key);
   [[nodiscard]] bool repays_reading(uint32_t shelf, uint32_t bytes) const;
   [[nodiscard]] bool is_outgrown(uint32_t shelf) const;

@@ -124,14 +124,6 @@ void build_in_parallel(std::span<const ObjectJob* const> jobs) {
   for (std::future<void>& worker : workers) worker.get();
 }
 
-Count total_instructions(const Profile& profile) {
-  const std::span<const Count> counts = profile.site_costs.counts();
-  Count total = 0;
-  for (size_t at = profile.column_of("Ir"_event); at < counts.size(); at += profile.site_costs.events())
-    total += counts[at];
-  return total;
-}
-
 void warn_of_lost_objects(Profile& profile, std::span<const ObjectJob> jobs) {
   const auto is_lost = [](const ObjectJob& job) { return !job.failure.empty() && !job.sites.empty(); };
   const auto first = std::ranges::find_if(jobs, is_lost);
@@ -216,7 +208,7 @@ Symboliser::~Symboliser() {
 CompressedTexts Symboliser::finish(Profile& profile, std::span<const GeneratedSymbol> generated_symbols,
                                    HeldFiles held_files) {
   reading_program_ = {};  // Asks the thread to stop, and waits for it.
-  const Count total = total_instructions(profile);
+  const Count total = profile.totals()[profile.column_of("Ir"_event)];
   CodeNamer namer(profile);
   std::vector<ObjectJob> jobs = object_jobs(profile, held_files);
   for (size_t first = 0; first < jobs.size(); first += batch_size) {
