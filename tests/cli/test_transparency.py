@@ -190,8 +190,10 @@ class AsNatively(GuestScenario):
         self.count(program)
 
     def count_signals(self, taking, send):
+        # Python's sigtimedwait makes up a result if a handler outlasts its timeout, so only one of them may be at work.
+        wait = "signal.sigtimedwait([signal.SIGTERM], 0.01)" if taking == "waits" else "time.sleep(0.01)"
         script = f"""if True:
-            import signal
+            import signal, time
             got = []
             signal.signal(signal.SIGTERM, lambda *_: got.append(1))
             signal.pthread_sigmask(signal.SIG_SETMASK, {[signal.SIGTERM.value] if taking == "waits" else []})
@@ -199,7 +201,7 @@ class AsNatively(GuestScenario):
             rounds_left = 15
             while rounds_left:
                 rounds_left -= bool(got)
-                got += filter(None, [signal.sigtimedwait(signal.pthread_sigmask(signal.SIG_BLOCK, []), 0.01)])
+                got += filter(None, [{wait}])
             print(len(got))"""
         command = [WHITTLE, "run", "-q", "--no-source", "-o", self.profile, "--", PYTHON, "-I", "-S", "-c", script]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=self.env, start_new_session=True) as whittle:
