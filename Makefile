@@ -37,7 +37,8 @@ lint: developer-build
 	@$(PYTHON) -B scripts/lint.py $(PATHS)
 
 # docs/development.md describes these variables. The report alone goes to standard output.
-bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trials=%) $(JOBS:%=--jobs=%)
+bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trials=%) $(JOBS:%=--jobs=%) \
+  $(if $(filter no,$(VALGRIND)),--no-valgrind)
 two_builds = $(if $(AGAINST),--against="$(AGAINST)") $(DISABLE:%=--disable=%)
 bench:
 	@$(MAKE) --no-print-directory $(if $(strip $(two_builds)),all,test-build) >&2

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from engine_workloads import FIRST_FOUR, JITS, LONG, SHORT, Suite, Workload
+from engine_workloads import JITS, LONG, SHORT, Suite, Workload
 from harness import BUILD, ROOT, option_parser, run
 from run import machine
 from shared_core import Cells, print_ratios
@@ -25,8 +25,8 @@ SECTIONS = {
     "short": Section("Short runs", SHORT),
     "jit": Section("JIT compilers", JITS),
     "hermetic": Section("`--hermetic`", ("sqlite", "python", "python-start", "200-programs"), ("--hermetic",)),
-    "calls": Section("`--calls`", FIRST_FOUR, ("--calls",)),
-    "cache-sim": Section("`--cache-sim`", FIRST_FOUR, ("--cache-sim",)),
+    "calls": Section("`--calls`", LONG, ("--calls",)),
+    "cache-sim": Section("`--cache-sim`", LONG, ("--cache-sim",)),
 }
 
 
@@ -77,8 +77,8 @@ def main() -> None:
         def compare(section: Section) -> Cells:
             def measure(workload: Workload) -> Cells:
                 old, new = suite.share_core(
-                    workload.counted(old_build, *section.options, WHITTLE_DISABLE=""),
-                    workload.counted(new_build, *section.options, WHITTLE_DISABLE=options.disable))
+                    workload.warmed(old_build, *section.options, WHITTLE_DISABLE=""),
+                    workload.warmed(new_build, *section.options, WHITTLE_DISABLE=options.disable))
                 return [old, new, new / old]
 
             return [section.title,

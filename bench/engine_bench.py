@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from statistics import median
 
-from engine_workloads import JITS, LONG, PROGRAMS, Suite, Workload
+from engine_workloads import JITS, LONG, PROGRAMS, Suite, Workload, ratio_of
 from harness import duration, option_parser, print_table, run
-from shared_core import Cells, share_core
+from shared_core import Cells
 
-HEADINGS = ["Native", "whittle", "whittle / native", "Cachegrind / whittle"]
+HEADINGS = ["Native", "whittle", "whittle / native"]
 MEBIBYTE = 2**20
 
 
@@ -16,23 +16,23 @@ def beside_peers(suite: Suite, whittle: Path, title: str, names: tuple[str, ...]
     peaks: dict[str, list[int]] = {}
 
     def measure(workload: Workload) -> Cells:
-        counted = workload.counted(whittle)
+        counted = workload.warmed(whittle)
         native, ours = suite.share_core(workload.under(), counted)
-        theirs, beside_theirs = share_core(workload.valgrind("cachegrind", "--cache-sim=no"), counted, trials=1)
-        peaks[workload.title] = [cost.peak_bytes // MEBIBYTE for cost in (native, ours, theirs)]
-        return [native, ours, ours / native, theirs / beside_theirs]
+        peer = suite.beside_valgrind(workload, counted, "cachegrind", "--cache-sim=no")
+        peaks[workload.title] = [cost.peak_bytes // MEBIBYTE for cost in (native, ours, *peer[:1])]
+        return [native, ours, ours / native, *ratio_of(peer)]
 
-    suite.print_ratios(title, HEADINGS, names, measure)
+    suite.print_ratios(title, [*HEADINGS, *suite.valgrind_heading("Cachegrind")], names, measure)
     if "cc1plus" in peaks:
-        native, ours, theirs = peaks["cc1plus"]
-        print(f"cc1plus takes {native} MiB by itself. whittle adds {ours - native} MiB, and Cachegrind "
-              f"{theirs - native} MiB.\n")
+        native, *tools = peaks["cc1plus"]
+        added = (f"{tool} adds {peak - native} MiB" for tool, peak in zip(("whittle", "Cachegrind"), tools))
+        print(f"cc1plus takes {native} MiB by itself. {', and '.join(added)}.\n")
 
 
 def options(suite: Suite, whittle: Path) -> None:
     def measure(workload: Workload) -> Cells:
-        plain, hermetic, region = suite.share_core(workload.counted(whittle), workload.counted(whittle, "--hermetic"),
-                                                   workload.counted(whittle, "--region", "sqlite3_step"))
+        plain, hermetic, region = suite.share_core(workload.warmed(whittle), workload.warmed(whittle, "--hermetic"),
+                                                   workload.warmed(whittle, "--region", "sqlite3_step"))
         return [plain, hermetic / plain, region / plain]
 
     suite.print_ratios("Options", ["Plain", "`--hermetic` / plain", "`--region sqlite3_step` / plain"], ["sqlite"],

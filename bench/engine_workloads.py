@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import git_history
 import short_projects
 from harness import BUILD, ROOT, Command, Words, run
 from shared_core import Cells, Cost, Ratio, on_own_cores, print_ratios, share_core
@@ -20,11 +21,12 @@ import postgres  # noqa: E402
 PROGRAMS = ROOT / "bench/programs"
 SQLITE = ROOT / "build/sqlite/workload"
 FIRST_RELEASE = "600f1e4"
-WARMING_RUNS = 3
 
 # The long workloads take a second or more by themselves. The short ones are mostly translation.
-FIRST_FOUR = ("sqlite", "gzip", "python", "cc1plus")
-LONG = (*FIRST_FOUR, "postgres", "xz", "perl", "go")
+TUNED_ON = ("sqlite", "gzip", "python", "cc1plus", "postgres", "xz", "perl", "go", "sqlite-shell", "lua", "git", "c++",
+            "rust")
+HELD_OUT = ("ruby", "jq")  # Never profile these or tune by them: they show whether a gain is general.
+LONG = (*TUNED_ON, *HELD_OUT)
 SHORT_WORK = ("python-start", "git-log", "node-start", "200-programs", "make", "configure", "200-tests")
 SHORT = ("sqlite-small", "true", *SHORT_WORK)
 JITS = ("node", "java")
@@ -66,6 +68,14 @@ class Workload:
     def counted(self, whittle: Path, *options: str, **variables: str) -> Command:
         return self.under(whittle, "run", "-o", "bench.whittle", *options, "--", **variables)
 
+    def warmed(self, whittle: Path, *options: str, **variables: str) -> Command:
+        """Like `counted`, once whittle's caches are full. Each build and option has stored code of its own."""
+        command = self.counted(whittle, *options, **variables)
+        command.time()
+        if command.time().cpu_seconds < 1:  # What two runs leave untranslated matters to a short one alone.
+            command.time()
+        return command
+
     def valgrind(self, tool: str, *options: str) -> Command:
         return self.under("valgrind", f"--tool={tool}", f"--{tool}-out-file=bench.{tool}", *options)
 
@@ -101,12 +111,8 @@ class Suite(ExitStack):
         return self.folder / name
 
     def workload(self, name: str) -> Workload:
-        """Each build has counted it already, so that its caches are warm."""
         if name not in self._workloads:
             self._workloads[name] = MAKERS[name](self, self.home(name))
-            for whittle in self._builds:
-                for _ in range(WARMING_RUNS):
-                    self._workloads[name].counted(whittle).time()
         return self._workloads[name]
 
     def wants(self, name: str) -> bool:
@@ -117,14 +123,29 @@ class Suite(ExitStack):
 
     def print_ratios(self, title: str, headings: Sequence[str], names: Sequence[str],
                      measure: Callable[[Workload], Cells], precision: str = ".2f") -> list[Ratio]:
-        """Prints a row for each of these workloads that the user wants, and returns the means of the ratios."""
+        """Prints a row for each of these workloads that the user wants, and returns the means over all the rows."""
         def row(name: str) -> Cells:
             workload = self.workload(name)
             return [workload.title, *measure(workload)]
 
-        if wanted := list(filter(self.wants, names)):
-            return print_ratios(title, ["Workload", *headings], on_own_cores(row, wanted, self.options.jobs), precision)
-        return []
+        wanted = list(filter(self.wants, names))
+        if not wanted:
+            return []
+        groups = ["held out" if name in HELD_OUT else "tuned on" for name in wanted]
+        return print_ratios(title, ["Workload", *headings], on_own_cores(row, wanted, self.options.jobs), precision,
+                            groups if "held out" in groups else ())
+
+    def beside_valgrind(self, workload: Workload, counted: Command, tool: str, *options: str) -> list[Cost]:
+        """The costs of Valgrind's tool and of the counted command, or nothing if the user leaves Valgrind out."""
+        return share_core(workload.valgrind(tool, *options), counted, trials=1) if self.options.valgrind else []
+
+    def valgrind_heading(self, tool: str) -> list[str]:
+        return [f"{tool} / whittle"] if self.options.valgrind else []
+
+
+def ratio_of(costs: Sequence[Cost]) -> list[Ratio]:
+    """The cell, if any, for what `Suite.beside_valgrind` returned."""
+    return [costs[0] / costs[1]] if costs else []
 
 
 Maker = Callable[[Suite, Path], Workload]
@@ -174,9 +195,17 @@ def go(_: Suite, home: Path) -> Workload:
     return Workload("Go", [home / "trees"], home, {**os.environ, "GOMAXPROCS": "1"})
 
 
-def allocating(_: Suite, home: Path) -> Workload:
-    run(["g++", "-O2", "-g", "-o", "allocating", PROGRAMS / "allocating.cpp"], home)
-    return Workload("C++ strings in a map", [home / "allocating"], home)
+def git(_: Suite, home: Path) -> Workload:
+    git_history.write(home / "history.git")
+    return Workload("git", ["git", f"--git-dir={home}/history.git", "log", "--patch", "--stat", "--find-renames"], home,
+                    git_history.ENVIRONMENT)
+
+
+def compiled(title: str, source: str, *compiler: str) -> Maker:
+    def make(_: Suite, home: Path) -> Workload:
+        run([*compiler, "-o", "program", PROGRAMS / source], home)
+        return Workload(title, [home / "program"], home)
+    return make
 
 
 def project(title: str, write: Callable[[Path], Words]) -> Maker:
@@ -197,6 +226,14 @@ MAKERS: dict[str, Maker] = {
     "xz": compressor("xz", 8, 3),
     "perl": ready_made("Perl", "perl", PROGRAMS / "words.pl"),
     "go": go,
+    "sqlite-shell": ready_made("sqlite3 shell", "sqlite3", "-bail", "-init", os.devnull, ":memory:",
+                               f".read '{PROGRAMS}/orders.sql'"),
+    "lua": ready_made("Lua", "lua5.4", PROGRAMS / "routes.lua"),
+    "git": git,
+    "c++": compiled("C++, virtual calls", "evaluator.cpp", "g++", "-O2", "-fPIE", "-pie"),
+    "rust": compiled("Rust, boxed calls", "pipeline.rs", "rustc", "--edition=2021", "-Copt-level=2"),
+    "ruby": ready_made("Ruby", "ruby", PROGRAMS / "library.rb"),
+    "jq": ready_made("jq", "jq", "--null-input", "--from-file", PROGRAMS / "events.jq"),
     "sqlite-small": sqlite("SQLite, default size"),
     "true": ready_made("`true`", "/bin/true"),
     "python-start": ready_made("Python, three imports", "/usr/bin/python3", "-c", "import json, re, argparse"),
@@ -208,5 +245,5 @@ MAKERS: dict[str, Maker] = {
     "200-tests": project("200 test executables", short_projects.test_executables),
     "node": ready_made("node", "node", PROGRAMS / "sorting.js"),
     "java": java,
-    "allocating": allocating,
+    "allocating": compiled("C++ strings in a map", "allocating.cpp", "g++", "-O2", "-g"),
 }

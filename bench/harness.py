@@ -32,6 +32,8 @@ def option_parser(description: str | None) -> argparse.ArgumentParser:
                         help="time the engine on these programs only")
     parser.add_argument("--trials", type=positive, default=3, help="trials for each ratio but Valgrind's (default 3)")
     parser.add_argument("--jobs", type=positive, default=1, help="workloads at a time, each on a core (default 1)")
+    parser.add_argument("--no-valgrind", dest="valgrind", action="store_false",
+                        help="leave out the engine's ratios to Valgrind, which take most of the time")
     return parser
 
 

@@ -27,6 +27,8 @@ def main() -> None:
     options = parser.parse_args()
     names = options.names or (["engine", "simulation"] if options.workloads else list(SCRIPTS))
     passed_on = [f"--workloads={' '.join(options.workloads)}", f"--trials={options.trials}", f"--jobs={options.jobs}"]
+    if not options.valgrind:
+        passed_on.append("--no-valgrind")
     if unknown := [name for name in names if name not in SCRIPTS]:
         sys.exit(f"No benchmark is called {unknown[0]}; choose from {', '.join(SCRIPTS)}.")
     print(f"# Benchmarks\n\n{machine()}\n")

@@ -113,19 +113,31 @@ def on_own_cores(measure: Callable[[Item], Result], items: Iterable[Item], jobs:
 Cells = Sequence[str | Cost | Ratio]
 
 
-def print_ratios(title: str, headings: Sequence[str], rows: Iterable[Cells], precision: str = ".2f") -> list[Ratio]:
-    """Prints a table that ends with the geometric mean of each column of ratios, and returns those means."""
-    columns: dict[int, list[Ratio]] = {}
+def print_ratios(title: str, headings: Sequence[str], rows: Iterable[Cells], precision: str = ".2f",
+                 groups: Sequence[str] = ()) -> list[Ratio]:
+    """Prints a table that ends with the geometric mean of each column of ratios, and returns those means.
+
+    `groups` names each row's group, if there are any. A group's rows must be together, and its own means follow them.
+    """
+    printed: list[Cells] = []
+
+    def means(some: Sequence[Cells]) -> dict[int, Ratio]:
+        columns = ([cell for cell in column if isinstance(cell, Ratio)] for column in zip(*some))
+        return {column: mean_ratio(ratios) for column, ratios in enumerate(columns) if ratios}
+
+    def row_of_means(label: str, some: Sequence[Cells]) -> list[str]:
+        found = means(some)
+        return [label, *(f"**{found[column]:{precision}}**" if column in found else ""
+                         for column in range(1, len(headings)))]
 
     def texts() -> Iterator[list[str]]:
-        for row in rows:
-            for column, cell in enumerate(row):
-                if isinstance(cell, Ratio):
-                    columns.setdefault(column, []).append(cell)
+        for index, row in enumerate(rows):
+            printed.append(row)
             yield [format(cell, precision if isinstance(cell, Ratio) else "") for cell in row]
-        if any(len(ratios) > 1 for ratios in columns.values()):
-            yield ["geometric mean", *(f"**{mean_ratio(columns[column]):{precision}}**" if column in columns else ""
-                                       for column in range(1, len(headings)))]
+            if groups and groups[index] not in groups[index + 1:]:
+                yield row_of_means(f"geometric mean, {groups[index]}", printed[groups.index(groups[index]):])
+        if len(printed) > 1 and len(set(groups)) != 1:
+            yield row_of_means("geometric mean, all" if groups else "geometric mean", printed)
 
     print_table(title, headings, texts())
-    return [mean_ratio(ratios) for ratios in columns.values()]
+    return list(means(printed).values())

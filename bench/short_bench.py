@@ -6,9 +6,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from engine_workloads import SHORT_WORK, SQLITE, Suite, Workload
+from engine_workloads import SHORT_WORK, SQLITE, Suite, Workload, ratio_of
 from harness import Command, option_parser, run
-from shared_core import Cells, share_core
+from shared_core import Cells
 
 HEADINGS = ["Native", "whittle", "whittle / native"]
 PAGE_BYTES = 4096
@@ -22,13 +22,12 @@ def after(step: str, command: Command) -> Command:
 
 def warm(suite: Suite, whittle: Path, title: str, names: tuple[str, ...]) -> None:
     def measure(workload: Workload) -> Cells:
-        counted = workload.counted(whittle)
+        counted = workload.warmed(whittle)
         native, ours = suite.share_core(workload.under(), counted)
-        cachegrind = workload.valgrind("cachegrind", "--cache-sim=no", "--trace-children=yes")
-        theirs, beside_theirs = share_core(cachegrind, counted, trials=1)
-        return [native, ours, ours / native, theirs / beside_theirs]
+        peer = suite.beside_valgrind(workload, counted, "cachegrind", "--cache-sim=no", "--trace-children=yes")
+        return [native, ours, ours / native, *ratio_of(peer)]
 
-    suite.print_ratios(title, [*HEADINGS, "Cachegrind / whittle"], names, measure)
+    suite.print_ratios(title, [*HEADINGS, *suite.valgrind_heading("Cachegrind")], names, measure)
 
 
 def cold(suite: Suite, whittle: Path) -> None:
@@ -57,7 +56,7 @@ def sqlite(suite: Suite, whittle: Path) -> None:
         shutil.copy(SQLITE, workload.home / "start/program")
         copy = replace(workload, words=["./program"])
         native, rebuilt, again = suite.share_core(copy.under(), after(as_if_rebuilt(SQLITE), copy.counted(whittle)),
-                                                  workload.counted(whittle))
+                                                  workload.warmed(whittle))
         return [native, rebuilt / native, again / native]
 
     suite.print_ratios("A new build", ["Native", "Just rebuilt / native", "Warm / native"], ["sqlite-small"], measure)

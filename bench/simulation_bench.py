@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine_workloads import ALLOCATING, FIRST_FOUR, PROGRAMS, Suite, Workload
+from engine_workloads import ALLOCATING, LONG, PROGRAMS, Suite, Workload, ratio_of
 from harness import duration, option_parser, print_table, run
-from shared_core import Cells, share_core
+from shared_core import Cells
 
 GEOMETRY = ("--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64")
 
 
 def compare(suite: Suite, whittle: Path, option: str, peer: str, *peer_options: str,
-            workloads: Sequence[str] = FIRST_FOUR) -> None:
+            workloads: Sequence[str] = LONG) -> None:
     def measure(workload: Workload) -> Cells:
-        counted = workload.counted(whittle, option)
+        counted = workload.warmed(whittle, option)
         native, ours = suite.share_core(workload.under(), counted)
-        theirs, beside_theirs = share_core(workload.valgrind(peer.lower(), *peer_options), counted, trials=1)
-        return [native, ours, ours / native, theirs / beside_theirs]
+        theirs = suite.beside_valgrind(workload, counted, peer.lower(), *peer_options)
+        return [native, ours, ours / native, *ratio_of(theirs)]
 
-    suite.print_ratios(f"`{option}`", ["Native", "whittle", "whittle / native", f"{peer} / whittle"], workloads,
-                       measure)
+    suite.print_ratios(f"`{option}`", ["Native", "whittle", "whittle / native", *suite.valgrind_heading(peer)],
+                       workloads, measure)
 
 
 def extreme_trees(suite: Suite, whittle: Path) -> None:

@@ -16,7 +16,7 @@ LAYERS = """
     x86
     profile
     engine/protocol  engine/flow  engine/models  engine/turns  engine/harnesses
-    engine/translate  engine/translate/instruments
+    engine/translate  engine/translate/hot  engine/translate/instruments
     engine/runtime/system  engine/runtime/arena  engine/runtime/memory  engine/runtime/cache  engine/runtime/counting
     engine/runtime/files  engine/runtime/tasks  engine/runtime/metering  engine/runtime/schedule
     engine/runtime/signals  engine/runtime/turns  engine/runtime/lifecycle  engine/runtime/syscalls  engine/runtime

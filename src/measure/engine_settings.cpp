@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "engine/protocol/optimisations.h"
 #include "measure/option_table.h"
 
 namespace whittle {

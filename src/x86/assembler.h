@@ -24,12 +24,15 @@ constexpr Condition if_overflow = 0x0;
 constexpr Condition if_equal = 0x4;
 constexpr Condition if_not_equal = 0x5;
 constexpr Condition if_above = 0x7;
+constexpr Condition if_negative = 0x8;
+constexpr Condition if_not_greater = 0xe;
 constexpr Condition always = 0x10;
 constexpr Condition negated(Condition condition) { return condition ^ 1; }
 
 class Assembler {
  public:
   static constexpr int short_jump_bytes = 2;
+  static constexpr int jump_bytes = 5;  ///< Of one with no condition.
 
   Assembler() = default;
   /// Writes at `memory` code that will run at `address`.
@@ -97,14 +100,15 @@ class Assembler {
       data(static_cast<uint32_t>(constant));
     }
   }
+  void mov(Mem to, int32_t constant) { with_memory_and_constant(0xc7, wide, 0, to, constant); }
   void mov32(Reg to, Mem from) { with_memory(0x8b, narrow, number(to), from); }
   void mov32(Mem to, Reg from) { with_memory(0x89, narrow, number(from), to); }
   void mov32(Mem to, uint32_t constant) { with_memory_and_constant(0xc7, narrow, 0, to, constant); }
   void mov8(Reg to, Mem from) { with_memory(0x8a, narrow, number(to), from); }
   void movzx8(Reg to, Reg from) { with_register(0x0fb6, narrow, number(to), from); }
+  void movzx8(Reg to, Mem from) { with_memory(0x0fb6, narrow, number(to), from); }
   void movzx16(Reg to, Reg from) { with_register(0x0fb7, narrow, number(to), from); }
   void movzx16(Reg to, Mem from) { with_memory(0x0fb7, narrow, number(to), from); }
-  void xchg(Reg left, Reg right) { with_register(0x87, wide, number(left), right); }
   void set(Condition condition, Mem place) { with_memory(0x0f90 + condition, narrow, 0, place); }
   void push(int32_t constant) {
     bytes(0x68);
@@ -132,6 +136,21 @@ class Assembler {
     with_register(0x81, narrow, 4, reg);
     data(mask);
   }
+  void bitwise_and(Reg reg, int8_t mask) {
+    with_register(0x83, wide, 4, reg);
+    bytes(mask);
+  }
+  /// The low byte of `field` is its first bit, and the next byte its length.
+  void bextr32(Reg to, Reg from, Reg field) {
+    bytes(0xc4, vex_extensions(number(to), from) | 0x02, (~number(field) & 15) << 3, 0xf7,
+          modrm(3, number(to), number(from)));
+  }
+  void and32(Reg reg, Mem mask) { with_memory(0x23, narrow, number(reg), mask); }
+  void imul32(Reg to, Reg from, uint32_t factor) {
+    with_register(0x69, narrow, number(to), from);
+    data(factor);
+  }
+  void dec32(Mem place) { with_memory(0xff, narrow, 1, place); }
   void inc(Reg reg) { with_register(0xff, wide, 0, reg); }
   void inc(Mem place) { with_memory(0xff, wide, 0, place); }
   void add(Mem place, int32_t constant) {
@@ -142,7 +161,14 @@ class Assembler {
     }
   }
   void add(Reg to, Mem from) { with_memory(0x03, wide, number(to), from); }
+  void add(Mem place, Reg amount) { with_memory(0x01, wide, number(amount), place); }
+  void add32(Reg to, uint32_t constant) {
+    with_register(0x81, narrow, 0, to);
+    data(constant);
+  }
+  void adc(Reg to, Reg from) { with_register(0x13, wide, number(to), from); }
   void sub(Reg to, Mem from) { with_memory(0x2b, wide, number(to), from); }
+  void cmp(Reg left, Mem right) { with_memory(0x3b, wide, number(left), right); }
   void cmp(Mem left, Reg right) { with_memory(0x39, wide, number(right), left); }
   void cmp(Mem left, int32_t right) { with_memory_and_constant(0x81, wide, 7, left, right); }
   void cmp(Reg left, int32_t right) {
@@ -168,6 +194,7 @@ class Assembler {
   // ---- Branches ----
 
   void syscall() { bytes(0x0f, 0x05); }
+  void trap() { bytes(0xcc); }
   void ret() { bytes(0xc3); }
   void jmp(Mem through) { with_memory(0xff, narrow, 4, through); }
   void call(Mem through) { with_memory(0xff, narrow, 2, through); }

@@ -202,9 +202,10 @@ void describe_operands(const Decoded& decoded, Shape& shape) {
   if (replaces_operand && shape.operand == Reg::rsp && shape.memory.base != Reg::rsp && shape.memory.base != Reg::rbp) {
     shape.loads_stack_pointer = true;
   }
-  if (replaces_operand && !shape.may_fault && shape.operand != Reg::none && shape.operand != Reg::rsp &&
-      decoded.storage[0].size >= 32 && (read & bit(shape.operand)) == 0) {
-    shape.overwritten = shape.operand;
+  if (replaces_operand && shape.operand != Reg::none && shape.operand != Reg::rsp && decoded.storage[0].size >= 32 &&
+      (read & bit(shape.operand)) == 0) {
+    shape.replaced = shape.operand;
+    if (!shape.may_fault) shape.overwritten = shape.operand;
   }
 }
 

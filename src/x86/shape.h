@@ -94,7 +94,8 @@ struct Shape {
 
   RegSet registers_used = 0;
   RegSet registers_written = 0;
-  Reg overwritten = Reg::none;  ///< Wholly written, without being read, by an instruction that cannot fault.
+  Reg replaced = Reg::none;     ///< Wholly written, without being read.
+  Reg overwritten = Reg::none;  ///< The same, by an instruction that cannot fault.
   Reg operand = Reg::none;      ///< The first operand, where that is a general register.
 
   uint8_t modrm_offset = 0;

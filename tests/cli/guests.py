@@ -8,8 +8,10 @@ from scenario import ROOT, Scenario
 
 GUESTS = ROOT / "tests/guests"
 PYTHON = "/usr/bin/python3"
+HASTY = "patient-tiering"  # With this off, code goes to the second tier once it has run at all.
+AT_ONCE = "profiled-tiering"  # With this off, it starts there.
 OPTIMISATIONS = ("speculation", "linking", "spanning-tree", "dead-flags", "dead-registers", "return-prediction",
-                 "short-jumps", "huge-pages", "near-counters", "lasting-code", "all")
+                 "short-jumps", "huge-pages", "near-counters", "lasting-code", HASTY, AT_ONCE, "all")
 CACHE_OPTIMISATIONS = ("inline-hits", "sure-hits", "dead-flags", "spanning-tree", "lasting-code", "all")
 SIMULATIONS = ("--calls", "--cache-sim", "--branch-sim")
 EVERYTHING = (*SIMULATIONS, "--heap")

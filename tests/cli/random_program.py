@@ -30,6 +30,19 @@ class Generator:
         between = self.pick(("nop", f"inc {other}", f"lea {base}, [{base} + 70]", f"add {index}, 30"))
         return f"lea {base}, [r14 + 9]; mov {index}, 5; mov {other}, {place}; {between}; mov {place}, {other}"
 
+    def fields(self):
+        """Accesses at several distances from one register, which may or may not share lines, around a branch."""
+        base, other = (names[0] for names in self.random.sample(REGISTERS, 2))
+        start, spread = self.random.randrange(40), self.pick((16, 70, 160))
+
+        def access():
+            place = f"[{base} + {self.random.randrange(0, spread, self.pick((1, 8)))}]"
+            return self.pick((f"mov {other}, {place}", f"mov {place}, {other}", f"cmp byte ptr {place}, 90",
+                              f"movups xmm1, {place}", f"mov {other}, {self.memory()}"))
+
+        return "; ".join([f"lea {base}, [r14 + {start}]", access(), access(), f"j{self.pick(CONDITIONS)} 2f", access(),
+                          access(), f"2: {access()}"])
+
     def frame(self):
         """A prologue, some local variables and an epilogue. The flags must not end up depending on rsp."""
         saved = [self.register() for _ in range(self.random.randrange(7))]
@@ -59,6 +72,7 @@ class Generator:
             f"mul {self.register()}",
             f"push {self.register()}; pop {self.register()}",
             self.through_registers(),
+            self.fields(),
             self.frame(),
             f"movq xmm{self.random.randrange(16)}, {self.register()}",
             f"movq {self.register()}, xmm{self.random.randrange(16)}",

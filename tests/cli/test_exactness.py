@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from guests import EVERYTHING, FAR, GUESTS, OPTIMISATIONS, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
+from guests import AT_ONCE, EVERYTHING, FAR, GUESTS, HASTY, OPTIMISATIONS, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
 from random_program import Generator
 from scenario import BUILD, ROOT, WHITTLE, main
 
@@ -20,7 +20,8 @@ class Exactness(GuestScenario):
                 self.assert_ways_as_stepped()
 
     def test_guests_with_each_optimisation_off(self):
-        variants = [((), ""), (SIMULATIONS, ""), (("--heap",), ""), *(((), name) for name in OPTIMISATIONS)]
+        variants = [((), ""), (SIMULATIONS, ""), (("--heap",), ""), (("--calls",), ""),
+                    *(((), name) for name in OPTIMISATIONS)]
         for source in sorted(GUESTS.glob("stepped/*.S")):
             self.assert_exact(self.build(source), variants)
 
@@ -50,17 +51,32 @@ class Exactness(GuestScenario):
     def branches(self):
         return [{**row, "self": None} for row in self.report("branch")["rows"] if row["name"] != "handler"]
 
+    def paths_but_for(self, signals):
+        """The cost of each path, without the handler, or the two instructions that it returns to."""
+        folded = self.whittle("export", self.profile, "--format", "folded").stdout
+        costs = {path: int(cost) for path, cost in map(str.split, folded.splitlines())}
+        handlers = {path: costs.pop(f"{path};handler") for path in list(costs) if f"{path};handler" in costs}
+        for path, cost in handlers.items():
+            costs[path] -= 2 * signals * cost // sum(handlers.values())
+        return costs
+
     def test_a_signal_at_every_position(self):
         interrupter = self.build("tools/interrupter.c")
-        for flags, options in (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS), ((), EVERYTHING),
-                               ((), ("--cache-sim", "--D1=128,2,16"))):
-            with self.subTest(flags=flags, options=options):
+        first_tier = (((), ()), (FAR, ()), (WRITABLE, ()), ((), SIMULATIONS), ((), EVERYTHING),
+                      ((), ("--cache-sim", "--D1=128,2,16")))
+        second_tier = (((), (), AT_ONCE), ((), (), HASTY), ((), ("--calls", "--branch-sim", "--heap"), AT_ONCE))
+        call_cache = (((), ("--calls",), ""), ((), ("--calls",), AT_ONCE))
+        for flags, options, disabled in (*((*each, "") for each in first_tier), *second_tier, *call_cache):
+            with self.subTest(flags=flags, options=options, disabled=disabled):
                 program = self.build("interrupted.S", *flags)
-                printed = self.execute(interrupter, WHITTLE, "run", "-q", "-o", self.profile, *options, "--", program)
+                printed = self.execute(interrupter, WHITTLE, "run", "-q", "-o", self.profile, *options, "--", program,
+                                       env={**self.env, "WHITTLE_DISABLE": disabled})
                 rounds, signals = map(int, printed.stdout.split())
                 self.assertGreater(signals, 200)
                 counts, branches = self.by_address(), self.branches()
-                self.count(program, input="x" * rounds)
+                paths = self.paths_but_for(signals) if "--calls" in options else None
+                self.count(program, input="x" * rounds, options=("--calls",))
+                self.assertIn(paths, (None, self.paths_but_for(0)))
                 self.assertEqual(self.branches(), branches)
                 undisturbed = self.by_address()
                 self.assertEqual({place: counts[place] for place in undisturbed}, undisturbed)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from behaviours import KNOWN_COUNTS, BehaviourScenario
-from guests import EVERYTHING, GUESTS, PYTHON, SIMULATIONS
+from guests import AT_ONCE, EVERYTHING, GUESTS, HASTY, PYTHON, SIMULATIONS
 from scenario import main
 
 REGION = ("--region", "spin")
@@ -54,7 +54,7 @@ class Guests(Sums):
             self.make_library_to_patch()
         self.execute(program, *arguments)
         for options, disabled in (*((options, "") for options in MODES.values()), ((), "all"),
-                                  (MODES["all_at_once"], "lasting-code")):
+                                  (MODES["all_at_once"], "lasting-code"), ((), HASTY), (MODES["calls"], AT_ONCE)):
             with self.subTest(options=options, disabled=disabled):
                 self.count(program, *arguments, options=options, disabled=disabled)
                 self.assert_known_count(name)

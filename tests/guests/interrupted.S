@@ -17,6 +17,8 @@ round:  system_call 0, 0, rsp, 1
         lea     rdx, [rip + leaf]
         call    rdx
         call    [rip + pointer]
+        call    stores
+        call    stub
         push    rax
         call    releases
         lea     rdx, [rip + 1f]
@@ -56,6 +58,20 @@ round:  system_call 0, 0, rsp, 1
 
 leaf:   mov     eax, ecx
         ret
+function stub
+        jmp     [rip + other_pointer]
+// The second tier checks these two return addresses, with and without changing the flags.
+function stores
+        call    1f
+        cmp     ecx, 0x1235
+        ret
+1:      mov     [rip + cell + 8], rcx
+        ret
+// The second tier cannot inline this, and calls it in place of the stub.
+function not_inlined
+        push    rax
+        call    releases
+        ret
 releases:
         ret     8
 
@@ -75,4 +91,5 @@ handler:
 
         .data
 pointer: .quad  leaf
+other_pointer: .quad not_inlined
 cell:   .fill   9 * 4096

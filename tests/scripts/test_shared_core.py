@@ -1,14 +1,16 @@
 """The benchmarks' way of taking a ratio: its arithmetic on made-up runs, and its handling of real commands."""
 
+import io
 import os
 import sys
 import tempfile
 import unittest
+from contextlib import redirect_stdout
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "bench"))
 from harness import Command, Run  # noqa: E402
-from shared_core import Cost, Ratio, costs_of, mean_ratio, on_own_cores, share_core  # noqa: E402
+from shared_core import Cost, Ratio, costs_of, mean_ratio, on_own_cores, print_ratios, share_core  # noqa: E402
 
 
 def in_a_row(*runs):
@@ -44,6 +46,15 @@ class Arithmetic(unittest.TestCase):
         self.assertEqual(f"{ratio:.2f}", "1.00x ± 1.0%")
         self.assertEqual(f"{Cost([3], 0) / Cost([2], 0):.1f}", "1.5x")
         self.assertEqual(f"{mean_ratio([Ratio(2, 0.03), Ratio(8, 0.04)]):.1f}", "4.0x ± 2.5%")
+
+    def test_each_group_has_its_own_mean_before_that_of_all(self):
+        rows = [[name, Ratio(value, None)] for name, value in (("a", 1), ("b", 4), ("c", 16))]
+        with redirect_stdout(io.StringIO()) as table:
+            (mean,) = print_ratios("Title", ["Name", "Ratio"], iter(rows), ".0f", ["first", "first", "second"])
+        self.assertAlmostEqual(mean.value, 4)
+        self.assertEqual(table.getvalue().splitlines()[4:-1], [
+            "| a | 1x |", "| b | 4x |", "| geometric mean, first | **2x** |",
+            "| c | 16x |", "| geometric mean, second | **16x** |", "| geometric mean, all | **4x** |"])
 
 
 class RealCommands(unittest.TestCase):

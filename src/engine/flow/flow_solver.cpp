@@ -56,7 +56,8 @@ std::span<const int64_t> FlowSolver::solve(std::span<const BlockRecord> blocks, 
     nodes_[end_node(index)].surplus += extra[first + index].into_end;
     if ((block.flags & BlockRecord::open) != 0) add_edge({outside_node, start_node(index), nullptr}, nullptr);
     add_edge({start_node(index), end_node(index), &counts_[index]}, take_counter(BlockRecord::counts_block));
-    add_branch(block.taken, nullptr, block.taken < first ? &extra[block.taken].into_start : nullptr);
+    add_branch(block.taken, take_counter(BlockRecord::counts_taken),
+               block.taken < first ? &extra[block.taken].into_start : nullptr);
     add_branch(block.fall, take_counter(BlockRecord::counts_fall), &falls_[index]);
   }
   for (uint32_t node = 1; node < nodes_.size(); ++node) solve_from_leaf(node);

@@ -19,7 +19,7 @@ void CodeCounts::add(std::span<const CounterSteps> bank) {
 /// Otherwise they are given to those that did.
 void CodeCounts::spread_early_exit(SiteCounts& sites, const protocol::EarlyExitRecord& early_exit, Count times) {
   const Generation::Fragment fragment = generation_.fragment_with_block(early_exit.block);
-  const auto address = [&](uint16_t offset) { return ObjectAddress{fragment.object, fragment.record.base + offset}; };
+  const auto address = [&](uint32_t offset) { return fragment.address_of(offset); };
   const size_t position = early_exit.block - fragment.record.first_block;
   const protocol::BlockRecord& block = fragment.blocks[position];
   InstructionRun code = fragment.code;

@@ -116,7 +116,13 @@ std::vector<size_t> CodeStore::slots_with_queries() const {
 void CodeStore::answer_query_in(size_t slot) {
   StoreQueries& queries = arena_.header().store_queries;
   StoreQueries::Slot& query = queries.slots[slot];
-  query.answer = answer({copy_of_text(query.path), query.code, query.address, query.bias});
+  if (const uint32_t page = query.wants_blocks_of; page != 0) {
+    const Piece& piece = shelves_.piece_at(page);
+    if (pieces_with_blocks_shown_.insert(page).second) piece.show_blocks(arena_);
+    query.answer = {.piece = piece.extent()};
+  } else {
+    query.answer = answer({copy_of_text(query.path), query.code, query.address, query.bias});
+  }
   queries.states[slot] += StoreQueries::answered - StoreQueries::asked;
   queries.is_stalled = 0;
   wake_all(queries.states[slot]);

@@ -4,6 +4,7 @@
 // the design.
 
 #include <map>
+#include <set>
 
 #include "engine/launcher/function_answers.h"
 #include "engine/launcher/store_folder.h"
@@ -72,6 +73,7 @@ class CodeStore {
   std::vector<Line> lines_;
   std::map<Digest, Digest> digests_;  ///< Of the code of files that have settled, by a key made from their status.
   std::map<Digest, uint32_t> latest_shelves_;  ///< Of files that have not settled, by the same key.
+  std::set<uint32_t> pieces_with_blocks_shown_;
   uint64_t next_offset_ = protocol::pieces_offset;
 };
 

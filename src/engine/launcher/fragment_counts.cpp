@@ -22,18 +22,17 @@ std::span<const int64_t> FragmentCounts::spread(const Generation::Fragment& frag
   const std::span<const int64_t> own = std::span(counters).subspan(record.first_counter, record.counters);
   const std::span<const int64_t> passages = solver.solve(fragment.blocks, record.first_block - fragment.block_origin,
                                                          own, std::span(extra_flow).subspan(fragment.block_origin));
-  const Index object = fragment.object;
 
   InstructionRun code = fragment.code;
   for (size_t position = 0; position < fragment.blocks.size(); ++position) {
     const protocol::BlockRecord& block = fragment.blocks[position];
-    sites.add({object, record.base + block.offset}, code.take(block), {passages[position], solver.falls()[position]});
+    sites.add(fragment.address_of(block.offset), code.take(block), {passages[position], solver.falls()[position]});
   }
 
   // The probes' counters are the fragment's last.
   size_t counter = own.size();
   for (const protocol::Probe& probe : fragment.probes | std::views::reverse) {
-    const ObjectAddress address{object, record.base + probe.offset};
+    const ObjectAddress address = fragment.address_of(probe.offset);
     if (probe.each_time != Event::none) sites.add(address, probe.each_time, passages[probe.block]);
     for (size_t left = probe.counters; left > 0; --left) {
       --counter;

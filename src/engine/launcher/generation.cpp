@@ -17,6 +17,13 @@ const auto* last_from(const Elements& elements, uint32_t number, Start start) {
 
 }  // namespace
 
+ObjectAddress Generation::Fragment::address_of(uint32_t offset) const {
+  if (parts.empty()) return {object, record.base + offset};
+  size_t part = parts.size() - 1;
+  while (part != 0 && parts[part].begin > offset) --part;
+  return {objects_of_parts[part], parts[part].base + offset};
+}
+
 Generation::Fragment Generation::TakenPiece::fragment(const engine::StoredFragment& stored) const {
   Fragment fragment{piece->record_of(stored), object, first_block};
   fragment.record.base += value(mapping);
@@ -35,10 +42,12 @@ void Generation::add_meanings(std::span<const protocol::CounterMeaning> meanings
   require_intact(sizes().counters <= protocol::max_counters, "the number of counters");
 }
 
-void Generation::add(const Fragment& fragment, const LogCopy& copy) {
+void Generation::add(Fragment fragment, std::vector<Index> objects_of_parts, const LogCopy& copy) {
   require_intact(fragment.record.first_block == sizes().blocks && fragment.record.first_counter == sizes().counters,
                  "the numbers of a fragment");
   if (copies_.empty() || copies_.back() != copy) copies_.push_back(copy);
+  if (!objects_of_parts.empty())
+    fragment.objects_of_parts = objects_of_parts_.emplace_back(std::move(objects_of_parts));
   fragments_.push_back(fragment);
   add_meanings(fragment.meanings);
   blocks_ += fragment.record.blocks;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "engine/launcher/log_reader.h"
 #include "engine/launcher/piece.h"
+#include "engine/launcher/site_counts.h"
 #include "profile/profile.h"
 
 namespace whittle::launcher {
@@ -23,6 +25,9 @@ class Generation {
   struct Fragment : LoggedFragment {
     Index object;               ///< Its number in the run.
     uint32_t block_origin = 0;  ///< What must be added to the numbers by which its edges name blocks.
+    std::span<const Index> objects_of_parts;
+
+    [[nodiscard]] ObjectAddress address_of(uint32_t offset) const;
   };
   /// A piece of stored code, where one cache has taken it.
   struct TakenPiece {
@@ -43,7 +48,7 @@ class Generation {
   void continue_from(const Generation& parent, Sizes inherited);
 
   /// `copy` holds the fragment's arrays.
-  void add(const Fragment& fragment, const LogCopy& copy);
+  void add(Fragment fragment, std::vector<Index> objects_of_parts, const LogCopy& copy);
   void add(const protocol::EarlyExitRecord& early_exit);
   void add(const TakenPiece& taken);
   void add(Lease lease);
@@ -84,6 +89,7 @@ class Generation {
   uint32_t blocks_ = 0;
   std::vector<protocol::CounterMeaning> meanings_;
   std::vector<Fragment> fragments_;
+  std::deque<std::vector<Index>> objects_of_parts_;
   bool has_own_lessons_ = false;
   std::vector<TakenPiece> pieces_;
   std::vector<LogCopy> copies_;

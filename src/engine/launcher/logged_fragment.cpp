@@ -40,6 +40,7 @@ InstructionRun InstructionRun::take_bytes(size_t size) {
 
 LoggedFragment::LoggedFragment(ByteReader bytes)
     : record(bytes.fixed<protocol::FragmentRecord>()),
+      parts(take_array<protocol::FragmentPart>(bytes, record.parts)),
       blocks(take_array<BlockRecord>(bytes, record.blocks)),
       meanings(take_array<protocol::CounterMeaning>(bytes, record.counters)),
       probes(take_array<protocol::Probe>(bytes, record.probes)) {
@@ -82,7 +83,7 @@ void LoggedFragment::check_edges() const {
 void LoggedFragment::check_counters(const protocol::Settings& settings) const {
   size_t counters = 0;
   for (const BlockRecord& block : blocks) {
-    counters += std::popcount<unsigned>(block.flags & (BlockRecord::counts_block | BlockRecord::counts_fall));
+    counters += std::popcount<unsigned>(block.flags & BlockRecord::counts);
   }
   for (const protocol::Probe& probe : probes) {
     require_intact(probe.block < blocks.size() && is_recorded_or_none(probe.each_time, settings), "a probe");

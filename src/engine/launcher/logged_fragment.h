@@ -31,6 +31,7 @@ struct LoggedFragment {
   explicit LoggedFragment(ByteReader bytes);
 
   protocol::FragmentRecord record;
+  std::span<const protocol::FragmentPart> parts;
   std::span<const protocol::BlockRecord> blocks;
   std::span<const protocol::CounterMeaning> meanings;
   std::span<const protocol::Probe> probes;

@@ -45,6 +45,17 @@ void Piece::write_to(const SharedArena& arena, const TextSink& sink) const {
   sink({tail_.get(), bytes() - tail_start()});
 }
 
+// They take the place of the records that they are part of, so there is room.
+void Piece::show_blocks(const SharedArena& arena) const {
+  std::vector<protocol::BlockRecord> all;
+  all.reserve(blocks());
+  for (const engine::StoredFragment& fragment : fragments()) {
+    const std::span own = record_of(fragment).blocks;
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  arena.write(extent_.offset() + extent_.bytes, std::as_bytes(std::span(all)));
+}
+
 LoggedFragment Piece::record_of(const engine::StoredFragment& fragment) const {
   const std::span records = section<char>(Header::records).subspan(fragment.record);
   return LoggedFragment(ByteReader({records.data(), records.size()}));

@@ -22,6 +22,9 @@ class Piece {
   /// Gives all its bytes again.
   void write_to(const SharedArena& arena, const TextSink& sink) const;
 
+  /// Puts all its BlockRecords in the arena, for a runtime that wants to solve the piece's flow by itself.
+  void show_blocks(const SharedArena& arena) const;
+
   [[nodiscard]] protocol::PieceExtent extent() const { return extent_; }
   [[nodiscard]] uint64_t checksum() const { return checksum_; }
   [[nodiscard]] uint32_t bytes() const { return header_.bytes(); }

@@ -124,7 +124,9 @@ void SpaceLog::read_code_name(ByteReader bytes) {
 
 void SpaceLog::read_fragment(ByteReader bytes) {
   const LoggedFragment fragment(bytes, totals_.settings);
-  generations_.back().add({fragment, object(fragment.record.object)}, reader_.copy());
+  std::vector<Index> objects_of_parts;
+  for (const protocol::FragmentPart& part : fragment.parts) objects_of_parts.push_back(object(part.object));
+  generations_.back().add({fragment, object(fragment.record.object)}, std::move(objects_of_parts), reader_.copy());
 }
 
 void SpaceLog::read_piece(ByteReader bytes) {

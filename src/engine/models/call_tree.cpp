@@ -42,7 +42,7 @@ void CallNodeStore::restore_costs(std::span<const int64_t> saved) const {
 CallTree::CallTree(const CallNodeStore& nodes) : nodes_(nodes) { plant_root(); }
 
 void CallTree::plant_root() {
-  root_ = add_node({no_number, no_number, no_number}, 0);
+  root_ = add_node({no_number, no_number, no_number}, 0, *this);
   recent_.fill({{no_number}});
   overflow_.clear();
   overflow_count_ = 0;
@@ -58,11 +58,14 @@ void CallTree::move_to(const CallNodeStore& nodes) {
   open_again(open, pins);
 }
 
-uint32_t CallTree::add_node(const ChildKey& key, uint32_t call_site) {
+uint32_t CallTree::add_node(const ChildKey& key, uint32_t call_site, const OpenPath& path) {
   const uint32_t node = (*nodes_.count)++;
   if (node >= nodes_.capacity) nodes_.on_full();
   nodes_[node] = {key.parent, key.function, no_number, no_number, 0, call_site, 0, key.site};
-  if (key.function < protocol::CallNode::other_calls) nodes_[node].cycle_length = cycle_length_of(key.function);
+  constexpr size_t too_long = 256;
+  if (key.function < protocol::CallNode::other_calls) {
+    nodes_[node].cycle_length = path.frames_since(key.function, too_long) % too_long;
+  }
   return node;
 }
 
@@ -71,46 +74,44 @@ CallTree::ChildKey CallTree::key_of(uint32_t node) const {
 }
 
 /// Recursion by way of a library could double the paths at each level, so it is left out.
-bool CallTree::needs_own_node(const ChildKey& call) const {
-  constexpr ptrdiff_t longest_cycle = 64;
+bool CallTree::needs_own_node(const ChildKey& call, const OpenPath& path) const {
+  constexpr size_t longest_cycle = 64;
   if (call.site == 0 || nodes_.objects[call.site] == nodes_.objects[call.function]) return false;
-  const Frame* const end = top_ + 1;
-  return std::none_of(end - std::min(longest_cycle, top_ - frames_.data()), end,
-                      [&](const Frame& frame) { return frame.function == call.function; });
+  return path.frames_since(call.function, longest_cycle) == longest_cycle;
 }
 
-CallTree::Callee CallTree::find_callee(const ChildKey& call) {
-  const uint32_t node = find_child({call.parent, call.function, no_number}, call.site);
+CallTree::Callee CallTree::find_callee(const ChildKey& call, const OpenPath& path) {
+  const uint32_t node = find_child({call.parent, call.function, no_number}, call.site, path);
   const uint32_t cycle_length = nodes_[node].cycle_length;
   if (nodes_[node].call_site == call.site) return {node, no_number, cycle_length};
-  if (needs_own_node(call)) return {find_child(call, call.site), no_number, cycle_length};
-  return {node, find_child({node, protocol::CallNode::other_calls, call.site}, call.site), cycle_length};
+  if (needs_own_node(call, path)) return {find_child(call, call.site, path), no_number, cycle_length};
+  return {node, find_child({node, protocol::CallNode::other_calls, call.site}, call.site, path), cycle_length};
 }
 
 void CallTree::remember_call(RecentCall& recent, uint32_t parent, uint32_t function, uint32_t site) {
   const ChildKey key{parent, function, site};
-  recent = {key, find_callee(key)};
+  recent = {key, find_callee(key, *this)};
 }
 
 // In a large tree, every step through a hash table misses the processor's caches. A node's first children were made
 // soon after it, and so lie near it: those are found through a list.
-uint32_t CallTree::find_child(const ChildKey& key, uint32_t call_site) {
+uint32_t CallTree::find_child(const ChildKey& key, uint32_t call_site, const OpenPath& path) {
   constexpr int longest_list = 12;
   uint32_t* link = &nodes_[key.parent].first_child;
   for (int length = 0; length < longest_list; ++length) {
-    if (*link == no_number) *link = add_node(key, call_site);
+    if (*link == no_number) *link = add_node(key, call_site, path);
     if (key_of(*link) == key) return *link;
     link = &nodes_[*link].next_sibling;
   }
-  return find_among_many(key, call_site);
+  return find_among_many(key, call_site, path);
 }
 
-uint32_t CallTree::find_among_many(const ChildKey& key, uint32_t call_site) {
+uint32_t CallTree::find_among_many(const ChildKey& key, uint32_t call_site, const OpenPath& path) {
   size_t position = key.hash() >> overflow_shift_;
   for (; overflow_[position] != no_number; position = (position + 1) & (overflow_.size() - 1)) {
     if (key_of(overflow_[position]) == key) return overflow_[position];
   }
-  const uint32_t node = add_node(key, call_site);
+  const uint32_t node = add_node(key, call_site, path);
   overflow_[position] = node;
   ++overflow_count_;
   if (overflow_count_ * 2 > overflow_.size()) resize_overflow(overflow_.size() * 2);
@@ -130,28 +131,15 @@ void CallTree::resize_overflow(size_t size) {
 
 // ---- The inclusive cost of other sites ----
 
-/// For a function that is about to be entered.
-uint32_t CallTree::cycle_length_of(uint32_t function) const {
-  constexpr ptrdiff_t longest = 255;
-  const ptrdiff_t frames = std::min(longest + 1, top_ - frames_.data());
-  for (ptrdiff_t between = 0; between < frames; ++between) {
-    if ((top_ - between)->function == function) return between;
-  }
-  return 0;
-}
-
 void CallTree::start_sum(uint32_t node) {
   ++top_->open_sums;
   open_calls_.push_back(node);
   for (const int64_t sum : std::span(sums_).first(nodes_.events())) open_calls_.push_back(sum);
 }
 
-/// The innermost function is running further out too, and the call that it made there has led here.
-void CallTree::start_inner_run() {
-  if (top_->callee.cycle_length >= top_ - frames_.data()) return;
-  const Frame& call = *(top_ - top_->callee.cycle_length);
-  if (call.callee.other_calls == no_number) return;
-  start_sum(find_child({call.callee.other_calls, protocol::CallNode::inner_runs, call.site}, call.site));
+uint32_t CallTree::inner_runs_of(uint32_t other_calls) {
+  const uint32_t site = nodes_[other_calls].only_site;
+  return find_child({other_calls, protocol::CallNode::inner_runs, site}, site, *this);
 }
 
 void CallTree::end_sums() {
@@ -178,6 +166,14 @@ void CallTree::settle() {
 }
 
 // ---- Frames ----
+
+size_t CallTree::frames_since(uint32_t function, size_t most) const {
+  const size_t frames = std::min(most, depth());
+  for (size_t between = 0; between < frames; ++between) {
+    if ((top_ - between)->function == function) return between;
+  }
+  return most;
+}
 
 uint32_t CallTree::tail_call_site(Address stack_pointer) const {
   return top_->stack_pointer == stack_pointer && top_[-1].stack_pointer == stack_pointer ? top_->site : 0;

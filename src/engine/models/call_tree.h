@@ -51,8 +51,32 @@ struct Call {
   bool is_plt_stub = false;
 };
 
-class CallTree {
+/// The calls that are open, as far as a new node depends on them.
+class OpenPath {
  public:
+  /// How many frames lie within the innermost that runs `function`; `most` if there is none with fewer.
+  [[nodiscard]] virtual size_t frames_since(uint32_t function, size_t most) const = 0;
+
+ protected:
+  ~OpenPath() = default;
+};
+
+class CallTree final : public OpenPath {
+ public:
+  struct Callee {
+    uint32_t node;
+    uint32_t other_calls = protocol::no_number;  ///< Unless the call came from the node's own site.
+    uint32_t cycle_length = 0;
+  };
+  struct ChildKey {
+    uint32_t parent, function, site;
+
+    bool operator==(const ChildKey&) const = default;
+    [[nodiscard]] uint64_t hash() const {
+      return ((uint64_t{parent} << 32 | function) + (uint64_t{site} << 16)) * 0x9e37'79b9'7f4a'7c15;
+    }
+  };
+
   explicit CallTree(const CallNodeStore& nodes);
 
   /// Makes the tree ready for another thread: it keeps its nodes, but no path is open.
@@ -73,17 +97,8 @@ class CallTree {
     const uint32_t site =
         top_->stack_pointer == stack_pointer ? shorten_jump_chain(stack_pointer, function, called_from) : called_from;
     const Callee& callee = recent_callee(top_->callee.node, function, site);
-    if (top_ + 1 == frames_.data() + frames_.size()) grow();
-    Frame& frame = *++top_;
-    frame.stack_pointer = stack_pointer;
-    frame.callee = callee;
-    frame.function = function;
-    frame.site = site;
-    frame.is_plt_stub = is_plt_stub;
-    frame.open_sums = 0;
     count_call(callee, counted ? 1 : 0);
-    if (callee.other_calls != protocol::no_number) start_sum(callee.other_calls);
-    if (callee.cycle_length != 0) start_inner_run();
+    push({stack_pointer, function, site, is_plt_stub}, callee);
   }
   [[nodiscard]] bool is_innermost(Address stack_pointer, uint32_t function) const {
     return top_->stack_pointer == stack_pointer && top_->function == function;
@@ -100,10 +115,7 @@ class CallTree {
   void enter_signal_stack(Address stack_pointer);
 
   /// Adds to the open path's cost.
-  void charge(Event event, int64_t cost) {
-    nodes_.costs(top_->callee.node)[index(event)] += cost;
-    sums_[index(event)] += cost;
-  }
+  void charge(Event event, int64_t cost) { charge_callee(top_->callee.node, event, cost); }
   /// Brings up to date the inclusive costs of calls that have not returned.
   void settle();
 
@@ -130,15 +142,50 @@ class CallTree {
   /// Ends the calls that a goroutine has unwound, even those that went by way of C.
   void unwind_goroutine(Address stack_bottom, Address stack_pointer);
 
+  // ---- For a CallCache, which has the inner frames of the open path ----
+
+  [[nodiscard]] uint32_t top_node() const { return top_->callee.node; }
+  [[nodiscard]] Address top_stack_pointer() const { return top_->stack_pointer; }
+  [[nodiscard]] size_t frames_since(uint32_t function, size_t most) const override;
+  /// For a function that is about to be entered: `other_calls` of the call that its outer run has made, or no_number.
+  [[nodiscard]] uint32_t outer_other_calls(uint32_t cycle_length) const {
+    return cycle_length > depth() ? protocol::no_number : (top_ + 1 - cycle_length)->callee.other_calls;
+  }
+
+  /// These two add any node that is missing.
+  Callee find_callee(const ChildKey& call, const OpenPath& path);
+  uint32_t inner_runs_of(uint32_t other_calls);
+
+  /// Opens a frame, and counts no call.
+  [[gnu::always_inline]] void push(const Call& call, const Callee& callee) {
+    const uint32_t outer = callee.cycle_length == 0 ? protocol::no_number : outer_other_calls(callee.cycle_length);
+    if (top_ + 1 == frames_.data() + frames_.size()) grow();
+    Frame& frame = *++top_;
+    frame.stack_pointer = call.stack_pointer;
+    frame.callee = callee;
+    frame.function = call.function;
+    frame.site = call.site;
+    frame.is_plt_stub = call.is_plt_stub;
+    frame.open_sums = 0;
+    if (callee.other_calls != protocol::no_number) start_sum(callee.other_calls);
+    if (outer != protocol::no_number) start_sum(inner_runs_of(outer));
+  }
+  void count_call(const Callee& callee, int64_t calls) {
+    nodes_[callee.node].calls += calls;
+    if (callee.other_calls != protocol::no_number) nodes_[callee.other_calls].calls += calls;
+  }
+  /// Adds to the cost of a node on the open path, or beyond its end, and to that of the open calls.
+  void charge_callee(uint32_t node, Event event, int64_t cost) {
+    add_cost(node, event, cost);
+    sums_[index(event)] += cost;
+  }
+  /// Adds to that node alone.
+  void add_cost(uint32_t node, Event event, int64_t cost) const { nodes_.costs(node)[index(event)] += cost; }
+
  private:
   static constexpr Address above_all{UINT64_MAX};
   static constexpr size_t first_frames = 16;
 
-  struct Callee {
-    uint32_t node;
-    uint32_t other_calls = protocol::no_number;  ///< Unless the call came from the node's own site.
-    uint32_t cycle_length = 0;
-  };
   struct Frame {
     Address stack_pointer;  ///< At the function's entry. A stack's first frame is a sentinel, above all others.
     Callee callee;
@@ -163,14 +210,6 @@ class CallTree {
     bool is_in_go = false;
   };
   using SuspendedStacks = std::map<Address, Stack>;
-  struct ChildKey {
-    uint32_t parent, function, site;
-
-    bool operator==(const ChildKey&) const = default;
-    [[nodiscard]] uint64_t hash() const {
-      return ((uint64_t{parent} << 32 | function) + (uint64_t{site} << 16)) * 0x9e37'79b9'7f4a'7c15;
-    }
-  };
   struct RecentCall {
     ChildKey key;
     Callee callee;
@@ -185,27 +224,20 @@ class CallTree {
     return recent.callee;
   }
   void remember_call(RecentCall& recent, uint32_t parent, uint32_t function, uint32_t site);
-  void count_call(const Callee& callee, int64_t calls) {
-    nodes_[callee.node].calls += calls;
-    if (callee.other_calls != protocol::no_number) nodes_[callee.other_calls].calls += calls;
-  }
   void pop() {
     if (top_->open_sums != 0) end_sums();
     --top_;
   }
 
   [[nodiscard]] ChildKey key_of(uint32_t node) const;
-  [[nodiscard]] bool needs_own_node(const ChildKey& call) const;
-  Callee find_callee(const ChildKey& call);
-  uint32_t add_node(const ChildKey& key, uint32_t call_site);
-  uint32_t find_child(const ChildKey& key, uint32_t call_site);
-  uint32_t find_among_many(const ChildKey& key, uint32_t call_site);
+  [[nodiscard]] bool needs_own_node(const ChildKey& call, const OpenPath& path) const;
+  uint32_t add_node(const ChildKey& key, uint32_t call_site, const OpenPath& path);
+  uint32_t find_child(const ChildKey& key, uint32_t call_site, const OpenPath& path);
+  uint32_t find_among_many(const ChildKey& key, uint32_t call_site, const OpenPath& path);
   void resize_overflow(size_t size);
   void plant_root();
 
-  [[nodiscard]] uint32_t cycle_length_of(uint32_t function) const;
   void start_sum(uint32_t node);
-  void start_inner_run();
   void end_sums();
   void restart_sums();
   void settle(std::span<int64_t> open_calls) const;

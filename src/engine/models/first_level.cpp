@@ -14,8 +14,10 @@ FirstLevel::FirstLevel(const protocol::Settings& settings, ModelMemory& memory)
     : data_(make_cache(CellTable::for_data(settings.d1), settings.d1.ways, memory)),
       code_(make_cache(CellTable::for_code(settings.i1, settings.d1), settings.i1.ways, memory)) {
   constexpr size_t stack_bytes = ModelMemory::page_bytes;
-  std::byte* const stack = memory.take<std::byte>(stack_bytes + code_.cells.end());
-  tables_ = new (stack + stack_bytes) CacheTables{.owner = this, .data_ways = data_.ways, .code_ways = code_.ways};
+  constexpr size_t room_to_align = size_t{UINT16_MAX} + 1;
+  std::byte* place = memory.take<std::byte>(stack_bytes + room_to_align + code_.cells.end()) + stack_bytes;
+  place += static_cast<uint16_t>(CellTable::tables_address_bits - reinterpret_cast<uintptr_t>(place));
+  tables_ = new (place) CacheTables{.owner = this, .data_ways = data_.ways, .code_ways = code_.ways};
   clear();
 }
 

@@ -1,58 +1,52 @@
 #pragma once
 
 // The last-level cache, which sees only the first level's misses. Each set is a list with its most recent line first.
-// Lines are numbered from one, so that zeroed memory is an empty cache.
+// A line's tag is its number without the set's bits, plus one, so that zeroed memory is an empty cache.
+//
+// The sets are used at random, so their size is what costs time. A tag nearly always fits in 32 bits. Then a set of 16
+// ways lies in one line of the real cache, and is searched four ways at a time. The first tag that does not fit, which
+// takes a wild pointer or a tiny cache, moves all to a table of 64-bit tags.
 
-#include <bit>
 #include <cstdint>
-#include <utility>
 
 #include "base/address.h"
 #include "engine/models/model_memory.h"
+#include "engine/models/trace.h"
 #include "engine/protocol/settings.h"
 
 namespace whittle::models {
 
 class LastLevel {
  public:
-  LastLevel(protocol::CacheGeometry geometry, ModelMemory& memory)
-      : line_shift_(std::countr_zero(geometry.line_bytes)),
-        ways_(geometry.ways),
-        set_mask_(geometry.sets() - 1),
-        lines_(memory.take<uint64_t>((set_mask_ + 1) * ways_)),
-        memory_(memory) {}
+  LastLevel(protocol::CacheGeometry geometry, ModelMemory& memory);
 
-  void clear() { memory_.zero_pages(lines_, (set_mask_ + 1) * ways_ * sizeof *lines_); }
+  void clear();
   /// Warms the real processor's cache for a `misses` that is soon to come.
-  void prefetch(Address address) const { __builtin_prefetch(set_of(line_number(address))); }
-
-  bool misses(Address address, unsigned size) {
-    bool missed = false;
-    for (uint64_t line = line_number(address); line <= line_number(address + (size - 1)); ++line) {
-      missed |= line_misses(line);
-    }
-    return missed;
-  }
+  void prefetch(Address address) const { __builtin_prefetch(narrow_.set_of(value(address) >> line_shift_)); }
+  bool misses(Address address, unsigned size);
+  /// Plays misses of the first level, and counts them and its own, up to `end` or the first entry of another kind,
+  /// which it returns. It reads a little beyond that, to prefetch.
+  const trace::Entry* play(const trace::Entry* entry, const trace::Entry* end, int64_t* counters);
 
  private:
-  [[nodiscard]] uint64_t line_number(Address address) const { return (value(address) >> line_shift_) + 1; }
-  [[nodiscard]] uint64_t* set_of(uint64_t line) const { return lines_ + ((line & set_mask_) * ways_); }
+  template <typename Tag>
+  struct Sets {
+    Tag* tags;
+    uint64_t set_mask;
+    uint64_t ways;
 
-  /// Puts the line first, and moves the others back until its old copy, or else the oldest, drops out.
-  bool line_misses(uint64_t line) {
-    uint64_t* const set = set_of(line);
-    uint64_t moving = line;
-    for (uint32_t way = 0; way < ways_; ++way) {
-      std::swap(moving, set[way]);
-      if (moving == line) return false;
-    }
-    return true;
-  }
+    [[nodiscard]] Tag* set_of(uint64_t line) const { return tags + ((line & set_mask) * ways); }
+    [[nodiscard]] size_t count() const { return (set_mask + 1) * ways; }
+  };
+
+  bool line_misses(uint64_t line);
+  void widen();
 
   unsigned line_shift_;
-  uint32_t ways_;
-  uint64_t set_mask_;
-  uint64_t* lines_;
+  unsigned set_bits_;
+  Sets<uint32_t> narrow_;
+  Sets<uint64_t> wide_;
+  bool is_wide_ = false;
   ModelMemory& memory_;
 };
 

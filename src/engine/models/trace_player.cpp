@@ -180,6 +180,10 @@ void TracePlayer::play(std::span<const Entry> entries, const Ledger& ledger, con
       entry = play_special(entry);
       continue;
     }
+    if (!calls_) {
+      entry = caches_->last_level.play(entry, end, ledger_.counters);
+      continue;
+    }
     const Entry& soon = entry[prefetch_distance];
     caches_->last_level.prefetch(address_in(soon));
     __builtin_prefetch(&ledger_.counters[trace::counter_in(soon.tag)]);

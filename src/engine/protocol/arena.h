@@ -36,7 +36,7 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 8;
+constexpr uint32_t version = 9;
 
 // ---- Layout ----
 

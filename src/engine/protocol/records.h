@@ -73,25 +73,37 @@ struct BlockRecord {
     open = 1,          ///< It may be entered from outside the flow graph, any number of times.
     counts_block = 2,  ///< It has a counter.
     counts_fall = 4,   ///< So has the edge by which it falls through.
+    counts_taken = 8,  ///< So has the edge by which it branches.
+    inlined = 16,      ///< It is a copy that serves one caller.
+    counts = counts_block | counts_taken | counts_fall,
   };
-  uint16_t offset;
-  uint16_t instructions;
-  uint16_t size;
-  uint8_t flags;
+  uint32_t offset;
+  uint32_t instructions : 11;
+  uint32_t size : 15;
+  uint32_t flags : 6;
   uint32_t taken;
   uint32_t fall;
 };
 
 /// Events at one instruction. Its counters' meanings say which they are.
 struct Probe {
-  uint16_t offset = 0;
+  uint32_t offset = 0;
   uint16_t block = 0;  ///< Counted from the fragment's first.
   uint8_t counters = 0;
   Event each_time = Event::none;  ///< An event that needs no counter, as it happens whenever the instruction runs.
 };
 
-/// One translation. Five arrays follow: its BlockRecords, its CounterMeanings, its Probes, the length of each
-/// instruction, and all their bytes. Its counters are its blocks' (block before fall, in order) and then its probes'.
+/// A fragment of the second tier has code of several mappings. Its offsets are addresses in memory, and each of these
+/// says what those from `begin` on mean.
+struct FragmentPart {
+  FileAddress base;
+  uint32_t begin;
+  uint32_t object;
+};
+
+/// One translation. Six arrays follow: its FragmentParts, its BlockRecords, its CounterMeanings, its Probes, the length
+/// of each instruction, and all their bytes. Its counters are its blocks' (for each: block, taken, fall) and then its
+/// probes'.
 struct FragmentRecord : Record {
   static constexpr RecordType tag = RecordType::fragment;
   FileAddress base;  ///< What the offsets are relative to.
@@ -101,7 +113,8 @@ struct FragmentRecord : Record {
   uint32_t counters;
   uint16_t blocks;
   uint16_t probes;
-  uint32_t instructions;
+  uint16_t instructions;
+  uint16_t parts = 0;
   uint32_t shelf = no_number;  ///< Of the mapping, if its code can be stored.
   uint32_t base_in_mapping = 0;
 };
@@ -130,7 +143,7 @@ struct EarlyExitRecord : Record {
   uint32_t counter;
   uint32_t block;
   Work weight;
-  uint16_t offset;
+  uint32_t offset;
   uint8_t block_counted;  ///< The block's own count includes the unfinished passage.
   uint8_t falls;          ///< The block's last instruction is a branch, and was not taken.
 };

@@ -76,6 +76,9 @@ struct StoreQueries {
     Address address;  ///< Of the mapping.
     LoadBias bias;
     StoreAnswer answer;
+    /// Unless this is 0, the query is another: it asks that the BlockRecords of the piece at this page be put in the
+    /// arena, where the runtime's part of that piece ends.
+    uint32_t wants_blocks_of;
     std::array<char, 4096> path;
   };
 

@@ -9,18 +9,25 @@ whittle_runtime_library(runtime
     arena/store_query.cpp
     cache/cache_memory.cpp
     cache/code_cache.cpp
+    cache/code_guards.cpp
+    cache/heat.cpp
     cache/named_code.cpp
     cache/fragment_map.cpp
     cache/glue.S
     cache/placed_piece.cpp
+    cache/promotion.cpp
     cache/taking_pieces.cpp
+    cache/undoable_links.cpp
     cache/waiting_entries.cpp
     counting/banks.cpp
+    counting/call_event.S
+    counting/call_events.cpp
     counting/first_level_access.cpp
     counting/first_level_miss.S
     counting/harness_state.cpp
     counting/heap_state.cpp
     counting/meter.cpp
+    counting/promotion_pace.cpp
     counting/region_state.cpp
     counting/simulation.cpp
     dispatch.cpp
@@ -47,6 +54,7 @@ whittle_runtime_library(runtime
     metering/harness_hooks.cpp
     metering/heap_calls.cpp
     metering/phases.cpp
+    metering/promoting.cpp
     metering/regions.cpp
     metering/requests.cpp
     metering/running_total.cpp
@@ -76,6 +84,7 @@ whittle_runtime_library(runtime
     syscalls/file_calls.cpp
     syscalls/filter_calls.cpp
     syscalls/filter_machine.cpp
+    syscalls/footprints.cpp
     syscalls/id_calls.cpp
     syscalls/limit_calls.cpp
     syscalls/machine_calls.cpp
@@ -112,6 +121,7 @@ whittle_runtime_library(runtime
     system/lock.cpp
     system/refusal.cpp
     system/routines.S
+    tasks/guarding.cpp
     tasks/robust_list.cpp
     tasks/space.cpp
     tasks/stopping.cpp

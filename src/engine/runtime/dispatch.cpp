@@ -12,13 +12,16 @@
 #include "engine/runtime/metering/goroutines.h"
 #include "engine/runtime/metering/harness_hooks.h"
 #include "engine/runtime/metering/heap_calls.h"
+#include "engine/runtime/metering/promoting.h"
 #include "engine/runtime/metering/requests.h"
 #include "engine/runtime/metering/watched_calls.h"
 #include "engine/runtime/services.h"
 #include "engine/runtime/signals/delivery.h"
 #include "engine/runtime/system/settings.h"
+#include "engine/runtime/tasks/guarding.h"
 #include "engine/runtime/tasks/stopping.h"
 #include "engine/runtime/turns/turns.h"
+#include "engine/translate/call_event.h"
 
 namespace whittle::engine {
 namespace {
@@ -184,6 +187,7 @@ CacheAddress dispatch(Thread& thread) {
       serve_request(thread);
       break;
     case CacheExit::Kind::code_changed:
+      if (take_sample_of_check(exit)) return go_back(thread, exit);
       leave_block_early(thread, exit.origin);
       LockedSpace()->cache.forget_fragment(exit.origin);
       break;
@@ -204,6 +208,14 @@ CacheAddress dispatch(Thread& thread) {
     case CacheExit::Kind::out_of_fuel_in_function:
       leave_block_at_tick(thread, exit);
       break;
+    case CacheExit::Kind::alarm:
+      if (!answer_alarm(thread)) return go_back(thread, exit);
+      leave_block_early(thread, exit.origin);
+      promote_hot_code(thread);
+      break;
+    case CacheExit::Kind::busy_exit:
+      if (answer_alarm(thread)) promote_hot_code(thread);
+      break;
     case CacheExit::Kind::interrupted:
       leave_block_early(thread, thread.signals.arrived.interrupted_at);
       break;
@@ -218,6 +230,11 @@ CacheAddress enter_cache(Thread& thread, CacheAddress code) {
 }
 
 }  // namespace
+
+CacheAddress whittle_follow_call_event(Thread& thread, const CallEvent& event, Address stack_pointer) {
+  thread.meter.follow(event, stack_pointer);
+  return event.resume;
+}
 
 CacheAddress whittle_dispatch_first(Thread& thread) { return enter_cache(thread, go_on(thread)); }
 

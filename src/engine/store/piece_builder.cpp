@@ -326,10 +326,10 @@ void PieceBuilder::remove_addresses(Stream& stream) {
   for (const x86::MovingField field : stream.fields) {
     uint8_t* const place = stream.at(field.start);
     const auto offset = static_cast<uint32_t>(field.start - stream.start);
-    if (&stream == &hot_ && (field.holds == Field::place || field.holds == Field::place_in_tag)) {
+    if (field.holds == Field::place || field.holds == Field::place_in_tag) {
       const uint32_t shift = field.holds == Field::place ? 0 : trace::counter_shift;
       const uint32_t number = field_at(place) >> shift;
-      place_fields_.push_back({shift, offset, places_[number]});
+      place_fields_.push_back({shift, &stream == &cold_, offset, places_[number]});
       add_to_field(place, -(number << shift));
     } else if (const uint32_t kind = kind_of(stream, field); kind != within_stream) {
       stream.relocations.push_back({kind, offset});

@@ -18,6 +18,7 @@ constexpr Placement drawing_board(Address program) {
                    .missed_landing = {CacheAddress{0x7000'0040}, CacheAddress{0x7000'0050}, CacheAddress{0x7000'0060}},
                    .missed_data = CacheAddress{0x7000'0070},
                    .missed_code = CacheAddress{0x7000'0080},
+                   .call_event = CacheAddress{0x7000'0090},
                    .landing_tables = CacheAddress{0x7100'0000},
                    .vector_state_masks = CacheAddress{0x7000'0100},
                    .near_counters = CacheAddress{0x7800'0000}}};

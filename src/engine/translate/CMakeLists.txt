@@ -4,13 +4,21 @@ whittle_runtime_library(translate
     code_writer.cpp
     counter_placement.cpp
     discovery.cpp
+    hot/layout.cpp
+    hot/paths.cpp
+    hot/profile.cpp
+    hot/return_checks.cpp
+    hot/unit_builder.cpp
     instruments/branch_trace.cpp
     instruments/cache_checks.cpp
     instruments/call_trace.cpp
     instruments/check_plan.cpp
     instruments/code_check.cpp
+    instruments/fetched_lines.cpp
     instruments/heap_hooks.cpp
+    instruments/inline_calls.cpp
     instruments/lane_trace.cpp
+    instruments/recent_data.cpp
     instruments/repeat_count.cpp
     instruments/string_hooks.cpp
     instruments/string_trace.cpp

@@ -11,12 +11,28 @@ using x86::Flow;
 using x86::Reg;
 using enum x86::Reg;
 
+namespace {
+
+/// For where rcx is spilled already.
+Counter through_rcx(Counter counter) {
+  if (counter.way == Counter::Way::spill) {
+    counter.way = Counter::Way::borrow;
+    counter.borrowed = rcx;
+  }
+  return counter;
+}
+
+}  // namespace
+
 void BlockEmitter::run(Block& block) {
+  if (block.role != Block::Role::code) return without_instructions(block);
+  const CacheAddress start = emit.here();
+  if (block.finds_rcx_spilled && after_lost_bets(block)) return;
   const std::span<const Instruction> body = fragment_.body(block);
   const TranslatorOptions& options = fragment_.options;
   const bool stable = fragment_.request.code.stable;
   const bool instrumented = instruments_.any();
-  block.code = emit.here();
+  block.code = start;
   writer_.enter_block(block);
   writer_.mark_boundary(true);
   if (instrumented) instruments_.enter_block(block);
@@ -29,10 +45,13 @@ void BlockEmitter::run(Block& block) {
     const bool counts_here = block.counter && block.counter.before == index;
     const bool rcx_spilled = counts_here && current.is_transfer() && can_share_spill(block);
     if (index == checked_up_to) checked_up_to += emit_code_check(writer_, body.subspan(index));
+    if (block.checkpoint && block.checkpoint.before == index) transfers_.checkpoint(block);
     if (counts_here) {
       emit_counter_step(emit, options, block.counter, rcx_spilled);
       writer_.pass(block.counter);
     }
+    // Other code may jump to a call, and the runtime may send a thread back to a service.
+    if (current.is_transfer()) block.is_patchable = emit.here() - block.code >= x86::Assembler::jump_bytes;
     if (instrumented) {
       with_instruments(block, index);
       continue;
@@ -42,15 +61,66 @@ void BlockEmitter::run(Block& block) {
   }
 
   if (block.counter && block.counter.before == body.size()) emit_counter_step(emit, options, block.counter, false);
-  if (block.fall_counter) emit_counter_step(emit, options, block.fall_counter, false);
-  if (!fragment_.is_inverted(block)) transfers_.go_on(block, block.fall);
+  go_onward(block);
+  if (block.flow == Flow::next || block.flow == Flow::branch)
+    block.is_patchable = emit.here() - block.code >= x86::Assembler::jump_bytes;
+}
+
+void BlockEmitter::go_onward(const Block& block) {
+  if (const Counter& counter = fragment_.onward_counter(block))
+    emit_counter_step(emit, fragment_.options, counter, false);
+  transfers_.go_on(block, fragment_.onward(block));
+}
+
+/// For a block of one indirect branch. Returns false if it has only restored rcx, and the usual way must do the rest.
+bool BlockEmitter::after_lost_bets(Block& block) {
+  const Instruction& branch = fragment_.last(block);
+  block.code = emit.here();
+  writer_.enter_block(block);
+  writer_.mark_added_code();
+  if (instruments_.any() || (branch.shape->registers_used & bit(rcx)) != 0) {
+    emit.mov(rcx, slot::spill);
+    return false;
+  }
+  if (block.counter) {
+    emit_counter_step(emit, fragment_.options, through_rcx(block.counter), false);
+    writer_.pass(block.counter);
+  }
+  transfers_.transfer(block, true);
+  return true;
+}
+
+void BlockEmitter::without_instructions(Block& block) {
+  const Address address = fragment_.base + block.offset;
+  writer_.enter_block(block);
+  writer_.mark_added_code();
+  if (is_call(block.arrival) && block.runs > 0) emit.align(16);
+  if (block.open) transfers_.prologue(address, block.arrival, block.live_in, !block.finds_rcx_spilled);
+  block.code = emit.here();
+  if (!block.open && is_call(block.arrival)) transfers_.drop_landing_address();
+  if (block.counter) {
+    emit_counter_step(emit, fragment_.options, block.finds_rcx_spilled ? through_rcx(block.counter) : block.counter,
+                      false);
+    writer_.pass(block.counter);
+  }
+  if (block.role == Block::Role::hook) instruments_.at_function_start(*hook_at(fragment_.request.code.hooks, address));
+  if (block.role == Block::Role::bet) transfers_.bet(block);
+  if (block.role == Block::Role::bet || block.finds_rcx_spilled) {
+    if (block.fall_counter) emit_counter_step(emit, fragment_.options, through_rcx(block.fall_counter), false);
+    emit.mov(rcx, slot::spill);
+    transfers_.go_on(block, block.fall);
+  } else {
+    go_onward(block);
+  }
+  block.is_patchable = emit.here() - block.code >= x86::Assembler::jump_bytes;
 }
 
 /// The common case, in one copy. Returns the first instruction that needs more.
 size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
   constexpr unsigned most_bytes = 200;  // With one more instruction, the run must still fit in a mark.
   const std::span<const Instruction> body = fragment_.body(block);
-  const size_t limit = block.counter && block.counter.before >= index ? block.counter.before : body.size();
+  size_t limit = block.counter && block.counter.before >= index ? block.counter.before : body.size();
+  if (block.checkpoint && block.checkpoint.before >= index) limit = std::min<size_t>(limit, block.checkpoint.before);
   size_t end = index;
   unsigned size = 0;
   for (; end < limit && body[end].shape->plain && body[end].flow == Flow::next && size < most_bytes; ++end) {
@@ -68,7 +138,7 @@ size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
 /// A counter that spills rcx just before a return or an indirect jump can leave it spilled, since those would spill it.
 bool BlockEmitter::can_share_spill(const Block& block) const {
   return block.counter.way == Counter::Way::spill && (block.flow == Flow::ret || block.flow == Flow::indirect_jump) &&
-         (fragment_.last(block).shape->registers_used & bit(rcx)) == 0 && !instruments_.any();
+         !block.has_target() && (fragment_.last(block).shape->registers_used & bit(rcx)) == 0 && !instruments_.any();
 }
 
 void BlockEmitter::with_instruments(const Block& block, size_t index) {

@@ -18,6 +18,9 @@ class BlockEmitter {
   void run(Block& block);
 
  private:
+  void without_instructions(Block& block);
+  bool after_lost_bets(Block& block);
+  void go_onward(const Block& block);
   size_t copy_plain_run(const Block& block, size_t index);
   [[nodiscard]] bool can_share_spill(const Block& block) const;
   void with_instruments(const Block& block, size_t index);

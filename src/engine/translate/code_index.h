@@ -44,7 +44,10 @@ struct EntryPoint {
   Kind kind = Kind::block;
   bool open : 1 = false;  ///< Anyone may jump here, without the flow graph's knowledge.
   x86::FlagSet live_flags : 2 = x86::all_flags;
-  uint8_t call_length : 5 = 0;  ///< Of a return landing whose call other fragments may share: that call's length.
+  /// Of a return landing whose call other fragments may share: that call's length.
+  uint8_t call_length : 4 = 0;
+  /// Of a block or a call's entry: a jump can replace its first bytes, since nothing leads into the middle of those.
+  bool is_patchable : 1 = false;
 
   [[nodiscard]] bool is_landing() const { return static_cast<size_t>(kind) < landing_kinds; }
   [[nodiscard]] bool is_block() const { return kind == Kind::block || kind == Kind::watched_block; }
@@ -67,6 +70,14 @@ class CodeIndex {
       if (entry.address == address && entry.kind == kind) return &entry;
     }
     return nullptr;
+  }
+
+  /// Shows `visit` all the entry points of `address`, hidden ones too.
+  template <typename Visitor>
+  void for_each_at(Address address, Visitor visit) const {
+    for (uint32_t offset = load(chain(address)); offset != 0; offset = load(at(offset).next)) {
+      if (at(offset).address == address) visit(at(offset));
+    }
   }
 
   /// The translation of `address` that anyone may jump to, or null.

@@ -25,6 +25,8 @@ struct CodeWriter {
                 .block = static_cast<uint16_t>(&block - fragment.blocks.data()),
                 .flags = block.counter ? uint16_t{0} : uint16_t{Mark::block_counted},
                 .spilled = x86::Reg::none};
+    const bool was_bet_on = block.flow == x86::Flow::indirect_jump || block.flow == x86::Flow::indirect_call;
+    if (block.is_inlined || (was_bet_on && block.has_target())) position.flags |= Mark::presuming;
   }
   void pass(const Instruction& instruction) {
     position.offset += instruction.shape->length;
@@ -51,6 +53,8 @@ struct CodeWriter {
     }
     add_mark(emit.here(), 0, flags, x86::Reg::none);
   }
+  /// Ends the reach of the last mark, where added code starts that threads may come to from elsewhere.
+  void mark_added_code() { add_mark(emit.here(), 0, 0, x86::Reg::none); }
   /// After a boundary: the bytes that were just emitted are the program's own, at their original length.
   void extend_mark(unsigned bytes) { result.marks.back().size += bytes; }
 
@@ -119,20 +123,27 @@ struct CodeWriter {
 
   /// Puts the address of an access in `to`. `spare` is needed for a thread-local operand, or one with reserved
   /// registers.
-  void form_address(const Instruction& instruction, const x86::Access& access, x86::Reg to, x86::Reg spare);
+  void form_address(const Instruction& instruction, const x86::Access& access, x86::Reg to, x86::Reg spare) {
+    form_address(emit, instruction, access, 0, to, spare);
+  }
+  /// The same, in either stream and with `distance` added. The sum must fit in a displacement.
+  void form_address(x86::Assembler& code, const Instruction& instruction, const x86::Access& access, int32_t distance,
+                    x86::Reg to, x86::Reg spare);
 
   // ---- Reserved registers ----
 
   /// Gives an instruction the program's values of the reserved registers that it uses, unless it has them already.
-  void lend_registers(const Instruction& instruction);
-  /// Takes them back after the instruction.
+  void lend_registers(const Instruction& instruction) { lend_registers({&instruction, 1}); }
+  /// The same for several in a row. No code may be added between them, and only the first may fault.
+  void lend_registers(std::span<const Instruction> instructions);
+  /// Follows each instruction, and takes the registers back if it was the last that they were lent to.
   void reclaim_registers(const Instruction& instruction);
   [[nodiscard]] bool is_lent(x86::Reg reg) const { return (lent_ & bit(reg)) != 0; }
 
  private:
   void note_fields_of(const CacheExit& exit, CacheAddress record);
   /// A register that has the program's value of `reg`: itself, or else `spare`.
-  x86::Reg programs_value(x86::Reg reg, x86::Reg spare);
+  x86::Reg programs_value(x86::Assembler& code, x86::Reg reg, x86::Reg spare);
 
   void add_mark(CacheAddress code, uint32_t size, uint16_t flags, x86::Reg spilled) {
     Mark& mark = result.marks.emplace_back(position);
@@ -143,6 +154,8 @@ struct CodeWriter {
   }
 
   x86::RegSet lent_ = 0;
+  x86::RegSet changed_ = 0;  ///< Of those, by the borrowers so far.
+  size_t borrowers_left_ = 0;
 };
 
 }  // namespace whittle::engine

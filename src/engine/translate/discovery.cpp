@@ -10,9 +10,6 @@ using x86::Flow;
 
 bool Discovery::run() {
   const TranslationRequest& request = fragment_.request;
-  for (const Instruction& earlier : fragment_.instructions) instruction_at_[earlier.offset] = 0;
-  fragment_.instructions.clear();
-  fragment_.blocks.clear();
   fragment_.base = request.address - std::min(reach, request.address - request.code.begin);
   limit_ = std::min(request.code.end, request.address + reach);
 
@@ -32,6 +29,7 @@ bool Discovery::run() {
   mark_leaders();
   form_blocks();
   for (Block& block : fragment_.blocks) connect(block);
+  for (const Instruction& found : fragment_.instructions) instruction_at_[found.offset] = 0;
   return true;
 }
 
@@ -68,7 +66,7 @@ void Discovery::explore(Address address) {
     if (instruction_at_[offset] != 0) return;
     const x86::Shape* shape = fragment_.decoder.decode(code.from(address));
     if (shape == nullptr) return;
-    const Flow flow = flow_at(address, *shape);
+    const Flow flow = flow_at(fragment_.options, code, address, *shape);
     const Instruction instruction{shape, offset, flow, leader};
     if (code.is_for_store() && !can_be_stored(instruction)) return;
     fragment_.instructions.push_back(instruction);
@@ -91,10 +89,9 @@ bool Discovery::can_be_stored(const Instruction& instruction) const {
   return !instruction.is_direct() || is_near(fragment_.branch_target(instruction));
 }
 
-Flow Discovery::flow_at(Address address, const x86::Shape& shape) const {
-  const CodeView& code = fragment_.request.code;
+Flow flow_at(const TranslatorOptions& options, const CodeView& code, Address address, const x86::Shape& shape) {
   if (shape.flow == Flow::call && shape.immediate(code.at(address)) == 0) return Flow::next;
-  if (shape.is_pause && fragment_.options.ticks) return Flow::service;
+  if (shape.is_pause && options.ticks) return Flow::service;
   // `int` with any vector but that of 32-bit system calls just raises a signal.
   constexpr uint8_t interrupt = 0xcd;
   constexpr uint8_t system_call_vector = 0x80;
@@ -223,7 +220,7 @@ void Discovery::form_blocks() {
   leaders_.resize(found.size() + 1);
   size_t count = 0;
   for (uint32_t index = 0; index < found.size(); ++index) {
-    leaders_[count] = static_cast<uint32_t>(found[index].offset - found.front().offset) << 16 | index;
+    leaders_[count] = (found[index].offset - found.front().offset) << 16 | index;
     count += found[index].leader ? 1 : 0;
   }
   leaders_.resize(count);
@@ -316,6 +313,7 @@ Edge Discovery::local_edge(Address target) {
 
 Edge Discovery::external_edge(Address target, EntryPoint::Kind kind, bool must_be_open) const {
   const CodeView& code = fragment_.request.code;
+  if (code.has_undoable_links) return {.kind = Edge::Kind::lazy, .target = target};
   if (!code.stable || !code.contains(target) || !fragment_.options.uses(Optimisation::linking)) {
     return {.kind = Edge::Kind::lookup, .target = target};
   }

@@ -7,6 +7,9 @@
 
 namespace whittle::engine {
 
+/// What `Instruction::flow` is to be for the instruction at `address`.
+x86::Flow flow_at(const TranslatorOptions& options, const CodeView& code, Address address, const x86::Shape& shape);
+
 /// Finds a fragment's instructions, cuts them into blocks and resolves the edges between those.
 ///
 /// Discovery is a guess about what will run, so it never fails on what it meets. Data, or an address that cannot be
@@ -36,7 +39,6 @@ class Discovery {
   [[nodiscard]] bool is_new(Address address, bool must_be_open) const;
   [[nodiscard]] bool is_tail_call(size_t run_start) const;
   [[nodiscard]] bool precedes_padding(const Instruction& call) const;
-  [[nodiscard]] x86::Flow flow_at(Address address, const x86::Shape& shape) const;
   [[nodiscard]] const EntryPoint* earlier_copy(const Instruction& call) const;
   Instruction* local(Address address);
 

@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#include "engine/models/call_cache_layout.h"
+#include "engine/protocol/optimisations.h"
 #include "engine/protocol/settings.h"
 
 namespace whittle::engine {
@@ -27,8 +29,15 @@ struct Flavour {
   [[nodiscard]] bool uses(protocol::Optimisation optimisation) const {
     return (disabled_optimisations >> static_cast<unsigned>(optimisation) & 1) == 0;
   }
+  [[nodiscard]] bool has_second_tier() const {
+    return uses(protocol::Optimisation::second_tier) && uses(protocol::Optimisation::linking) && !cache_sim;
+  }
   /// The runtime must see each call of some functions.
   [[nodiscard]] bool watches_calls() const { return heap || string_work; }
+  /// Translated code follows calls in the call cache, and does not trace them.
+  [[nodiscard]] bool caches_calls() const {
+    return models::can_cache_calls(*this) && uses(protocol::Optimisation::inline_calls);
+  }
   /// The translation of a hook tells the call tree or the heap of a call.
   [[nodiscard]] bool announces_calls() const { return calls || watches_calls(); }
   /// The tests of a simulated cache have the program's addresses worked into them in ways that no relocation can

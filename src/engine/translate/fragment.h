@@ -1,6 +1,8 @@
 #pragma once
 
-// The translator's working picture of one fragment: about a function, found by following branches from one address.
+// The translator's working picture of one fragment. In the first tier that is about a function, found by following
+// branches from one address. In the second it is many functions, and hot/unit_builder.h shows its further kinds of
+// block.
 
 #include <algorithm>
 #include <vector>
@@ -12,7 +14,7 @@ namespace whittle::engine {
 
 struct Instruction {
   const x86::Shape* shape;
-  uint16_t offset;  ///< From the fragment's base.
+  uint32_t offset;  ///< From the fragment's base.
   x86::Flow
       flow;     ///< The shape's, except that a call to the next instruction falls through, and a request is a service.
   bool leader;  ///< It starts a block.
@@ -66,14 +68,38 @@ struct Counter {
   explicit operator bool() const { return way != Way::none; }
 };
 
+/// A test that is made before one of a block's instructions, and that seldom leads out of the block.
+struct Checkpoint {
+  enum class Kind : uint8_t {
+    none,
+    alarm,           ///< Takes `amount` from the thread's patience. The flags are dead.
+    return_address,  ///< Is `expected` still `amount` bytes above the stack pointer? The flags are dead.
+    return_address_keeping_flags,
+  };
+  Kind kind = Kind::none;
+  uint16_t before = 0;
+  int32_t amount = 0;
+  uint32_t expected = 0;
+
+  explicit operator bool() const { return kind != Kind::none; }
+};
+
 struct Block {
+  /// All but the first have no instructions, and are only in the second tier.
+  enum class Role : uint8_t {
+    code,
+    door,  ///< Where `arrival` comes in.
+    hook,  ///< What instruments add at a function's start.
+    bet,   ///< Falls through if the indirect branch at `first` is about to go to `guess`.
+  };
   uint16_t first = 0;  ///< In `Fragment::instructions`.
   uint16_t count = 0;
-  uint16_t offset = 0;
+  uint32_t offset = 0;
   uint16_t size = 0;
+  Role role = Role::code;
   x86::Flow flow = x86::Flow::next;
   bool open = false;          ///< Entered from outside the flow graph: the fragment's start, or after a call.
-  bool line_fetched = false;  ///< Every way here comes from the cache line that it starts in.
+  bool line_fetched = false;  ///< Its tests of the simulated caches rely on the ways that lead here.
   Edge taken;
   Edge fall;
   Edge after_call;  ///< Not part of the flow graph: a call need not return.
@@ -83,10 +109,30 @@ struct Block {
   x86::FlagSet live_in = 0;
   x86::FlagSet live_out = 0;
   x86::FlagSet live_on_fall = 0;
+  x86::FlagSet live_on_taken = 0;
   Counter counter;
+  Counter taken_counter;  ///< Only in the second tier.
   Counter fall_counter;
+  Checkpoint checkpoint;
   Work potential;  ///< At its start.
   CacheAddress code = CacheAddress::none;
+  bool is_patchable = false;  ///< As an EntryPoint.
+
+  // Only in the second tier.
+  Arrival arrival = Arrival::by_jump;
+  bool is_inlined : 1 = false;    ///< It is a copy that serves one caller.
+  bool inlines_call : 1 = false;  ///< Its call only pushes the return address.
+  /// It follows a landing or a lost bet, and takes over their rcx, whose value is in its slot.
+  bool finds_rcx_spilled : 1 = false;
+  bool prefers_taken : 1 = false;  ///< Its conditional branch is better emitted with the opposite condition.
+  uint32_t guess = 0;
+  float runs = 0;  ///< How often it is expected to run, and to take its branch.
+  float takes = 0;
+
+  /// For a block that ends in a return or an indirect branch: whether it is known where that goes.
+  [[nodiscard]] bool has_target() const { return taken.kind != Edge::Kind::dynamic; }
+  /// Whether added code may leave the block just before this instruction. The program's state must be whole there.
+  [[nodiscard]] bool may_leave_before(size_t index) const { return checkpoint && checkpoint.before == index; }
 };
 
 /// True where each run of the instruction makes each of its accesses once.
@@ -126,6 +172,7 @@ struct Fragment {
   std::vector<Instruction> instructions;
   std::vector<Block> blocks;  ///< In the order of emission; the first is the requested one.
 
+  [[nodiscard]] bool is_hot() const { return request.program != nullptr; }
   [[nodiscard]] Address address(const Instruction& instruction) const { return base + instruction.offset; }
   [[nodiscard]] Address end(const Instruction& instruction) const {
     return address(instruction) + instruction.shape->length;
@@ -161,13 +208,21 @@ struct Fragment {
   /// True if the block's branch is emitted with the opposite condition, so that the way that runs needs one jump or
   /// none.
   [[nodiscard]] bool is_inverted(const Block& block) const {
-    return block.fall.kind == Edge::Kind::unforeseen && !ticks(block);
+    return (is_hot() ? block.prefers_taken : block.fall.kind == Edge::Kind::unforeseen) && !ticks(block);
   }
-  /// True if taking the block's direct branch is a tick.
-  [[nodiscard]] bool ticks(const Block& block) const {
+  /// The edge by which the block's code runs on at its end, and that edge's counter.
+  [[nodiscard]] const Edge& onward(const Block& block) const { return is_inverted(block) ? block.taken : block.fall; }
+  [[nodiscard]] const Counter& onward_counter(const Block& block) const {
+    return is_inverted(block) ? block.taken_counter : block.fall_counter;
+  }
+  [[nodiscard]] bool branches_back(const Block& block) const {
     using enum x86::Flow;
-    return options.ticks && (block.flow == jump || block.flow == branch || block.flow == counting_branch) &&
+    return (block.flow == jump || block.flow == branch || block.flow == counting_branch) &&
            branch_target(last(block)) <= address(last(block));
+  }
+  /// True if the block's branch has a known target, and taking it is a tick.
+  [[nodiscard]] bool ticks(const Block& block) const {
+    return options.ticks && (branches_back(block) || (block.flow == x86::Flow::indirect_jump && block.has_target()));
   }
   [[nodiscard]] Work work(const Block& block) const {
     if (!options.cache_sim) return {block.count};

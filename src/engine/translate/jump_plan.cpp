@@ -37,11 +37,14 @@ std::optional<uint32_t> JumpPlan::edge_bound(const Edge& edge) const {
 /// Of the block's transfer, and of going on afterwards.
 std::optional<uint32_t> JumpPlan::ending_bound(const Block& block) const {
   const auto going_on = [&](const Edge& edge) { return fragment_.leads_to_next(block, edge) ? 0 : edge_bound(edge); };
+  if (block.inlines_call || (block.flow == Flow::ret && block.has_target()))
+    return going_on(block.taken) + sizes_.stack_step;
   switch (block.flow) {
     case Flow::next:
     case Flow::branch:
+      return edge_bound(fragment_.is_inverted(block) ? block.fall : block.taken) + going_on(fragment_.onward(block));
     case Flow::jump:
-      return edge_bound(block.taken) + going_on(block.fall);
+      return going_on(block.taken);
     case Flow::call:
       return edge_bound(block.taken) + sizes_.around_call + going_on(block.after_call);
     case Flow::ret:
@@ -52,8 +55,12 @@ std::optional<uint32_t> JumpPlan::ending_bound(const Block& block) const {
 }
 
 std::optional<uint32_t> JumpPlan::size_bound(const Block& block) const {
-  if (fragment_.ticks(block)) return std::nullopt;
-  uint32_t bound = counter_bound(block.counter) + counter_bound(block.fall_counter);
+  if (fragment_.ticks(block) || block.role == Block::Role::bet || block.finds_rcx_spilled ||
+      block.arrival != Arrival::by_jump || block.checkpoint.kind == Checkpoint::Kind::return_address_keeping_flags) {
+    return std::nullopt;
+  }
+  uint32_t bound = counter_bound(block.counter) + counter_bound(fragment_.onward_counter(block)) +
+                   (block.checkpoint ? sizes_.checkpoint : 0);
   for (const Instruction& instruction : fragment_.body(block)) {
     if (instruction.flow != Flow::next) break;
     const x86::Shape& shape = *instruction.shape;
@@ -80,13 +87,17 @@ void JumpPlan::make(bool blocks_are_plain) {
 }
 
 bool JumpPlan::can_be_short(const Block& from, bool is_conditional, uint16_t to) const {
-  if (end_bounds_.empty() || from.flow == Flow::counting_branch || fragment_.ticks(from)) return false;
+  if (end_bounds_.empty() || from.flow == Flow::counting_branch || fragment_.ticks(from) ||
+      from.role == Block::Role::bet) {
+    return false;
+  }
   const size_t index = &from - fragment_.blocks.data();
   std::optional<uint32_t> distance = end_bounds_[to - 1] - end_bounds_[index];
   if (is_conditional) {
     // The rest of its own block comes after the jump too.
-    distance = distance + counter_bound(from.fall_counter);
-    if (!fragment_.leads_to_next(from, from.fall)) distance = distance + edge_bound(from.fall);
+    const Edge& onward = fragment_.onward(from);
+    distance = distance + counter_bound(fragment_.onward_counter(from));
+    if (!fragment_.leads_to_next(from, onward)) distance = distance + edge_bound(onward);
   }
   return distance && *distance <= short_reach;
 }

@@ -97,7 +97,6 @@ EntryPoint emit_landing(Assembler& emit, const Glue& glue, Address address, Entr
   entry.match_jump_end = static_cast<uint16_t>(matched - entry.code);
   emit.jump(x86::always, glue.missed_landing[static_cast<size_t>(kind)]);
   emit.aim_short(matched, emit.here());
-  emit.mov(rcx, slot::spill);
   return entry;
 }
 
@@ -128,7 +127,10 @@ SequenceSizes::SequenceSizes(const TranslatorOptions& options) {
   around_call = measure([&](Assembler& emit) {
     emit.push(static_cast<int32_t>(value(highest_near)));
     emit_landing(emit, options.glue, highest_near, EntryPoint::Kind::return_landing);
+    emit.mov(rcx, slot::spill);
   });
+  checkpoint = patchable_jump + measure([](Assembler& emit) { emit.cmp(Mem{rsp, INT32_MAX}, INT32_MAX); });
+  stack_step = measure([](Assembler& emit) { emit.push(INT32_MAX); });
   ret = measure([&](Assembler& emit) {
     emit.mov(slot::spill, rcx);
     emit_return_guess(emit, options.glue);

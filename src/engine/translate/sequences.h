@@ -26,7 +26,14 @@ constexpr x86::Mem program_r11 = thread_slot(SLOT_PROGRAM_R11);
 constexpr x86::Mem fs_base = thread_slot(SLOT_FS_BASE);
 constexpr x86::Mem fuel = thread_slot(SLOT_FUEL);
 constexpr x86::Mem call_site = thread_slot(SLOT_CALL_SITE);
+constexpr x86::Mem call_frame = thread_slot(SLOT_CALL_FRAME);
+constexpr x86::Mem call_table = thread_slot(SLOT_CALL_TABLE);
+constexpr x86::Mem call_table_mask = thread_slot(SLOT_CALL_TABLE_MASK);
+constexpr x86::Mem call_spill = thread_slot(SLOT_CALL_SPILL);
+constexpr x86::Mem repeats = thread_slot(SLOT_REPEATS);
 constexpr x86::Mem allocator_exit = thread_slot(SLOT_ALLOCATOR_EXIT);
+constexpr x86::Mem patience = thread_slot(SLOT_PATIENCE);
+constexpr x86::Mem branch_site = thread_slot(SLOT_BRANCH_SITE);
 constexpr x86::Mem exit = thread_slot(SLOT_EXIT);
 constexpr x86::Mem partial_total(uint32_t counter) {
   return thread_slot(SLOT_PARTIAL_TOTALS + static_cast<int32_t>(counter % PARTIAL_TOTAL_COUNT * sizeof(int64_t)));
@@ -49,7 +56,7 @@ inline x86::Mem landing_table(const Glue& glue, EntryPoint::Kind kind) {
 void emit_counter_step(x86::Assembler& emit, const TranslatorOptions& options, const Counter& counter,
                        bool keep_rcx_spilled);
 
-/// Checks that an indirect branch was meant for `address`, and gives the program its rcx back.
+/// Checks that an indirect branch was meant for `address`. It leaves rcx spilled.
 EntryPoint emit_landing(x86::Assembler& emit, const Glue& glue, Address address, EntryPoint::Kind kind);
 /// Makes a landing reject every target, in one store that other threads may race with. `code` is its first byte.
 void disable_landing(const EntryPoint& landing, uint8_t* code);
@@ -66,6 +73,8 @@ struct SequenceSizes {
   uint32_t patchable_jump = 0;  ///< The same, padded.
   uint32_t around_call = 0;     ///< The push before a direct call, and the landing after it.
   uint32_t ret = 0;
+  uint32_t checkpoint = 0;  ///< One that may change the flags.
+  uint32_t stack_step = 0;  ///< What is left of an inlined call or return.
 };
 
 }  // namespace whittle::engine

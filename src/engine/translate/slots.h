@@ -29,7 +29,16 @@
 #define SLOT_FUEL (-232)       // Under turns: the ticks that are left of the grain. Translated code counts it down.
 #define SLOT_CALL_SITE (-240)  // Under --calls: the place of the last instruction that may have entered a function.
 #define SLOT_ALLOCATOR_EXIT (-248)  // Under --heap: minus the stack pointer at which an allocator will return, or 0.
-#define SLOT_BYTES 256
+#define SLOT_PATIENCE (-256)        // First-tier loops count this down, and ring the alarm when it is negative.
+#define SLOT_BRANCH_SITE (-264)     // The end of the indirect branch that is under way, if it wants to be sampled.
+#define SLOT_SAMPLES_LEFT (-272)    // Of the burst in which missed indirect branches are sampled.
+#define SLOT_CHECKS_LEFT (-280)     // Comparisons of generated code, until the runtime is told of the next.
+#define SLOT_CALL_FRAME (-288)      // The innermost CachedFrame.
+#define SLOT_CALL_TABLE (-296)      // The address of the table of cached calls, divided by the size of an entry.
+#define SLOT_CALL_TABLE_MASK (-304)  // One less than the number of its entries.
+#define SLOT_CALL_SPILL (-312)       // A third register, besides the two in the trace's slots.
+#define SLOT_REPEATS (-320)          // The count with which the last `rep` instruction started.
+#define SLOT_BYTES 320
 
 // The code index has one chain of entry points for each 32 bytes of program address.
 #define INDEX_SHIFT 5
@@ -44,3 +53,5 @@
 
 // Each kind of indirect branch has a table of landings, indexed by the target's low 16 bits.
 #define LANDING_TABLE_BYTES 0x80000
+// After those tables comes room for this many samples: each is a branch's end and its target, in 32 bits each.
+#define BRANCH_SAMPLES 2048

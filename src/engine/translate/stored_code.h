@@ -42,8 +42,9 @@ enum class Anchor : uint8_t {
 };
 
 constexpr auto routines_of(const Glue& glue) {
-  return std::array{glue.enter_runtime,     glue.code_changed,      glue.stack_switched, glue.missed_landing[0],
-                    glue.missed_landing[1], glue.missed_landing[2], glue.missed_data,    glue.missed_code};
+  return std::array{glue.enter_runtime,     glue.code_changed,      glue.stack_switched,
+                    glue.missed_landing[0], glue.missed_landing[1], glue.missed_landing[2],
+                    glue.missed_data,       glue.missed_code,       glue.call_event};
 }
 
 /// One field that must be added to.
@@ -78,9 +79,10 @@ inline void relocate(uint8_t* stream, std::span<const Relocation> relocations, c
   for (const Relocation each : relocations) add_to_field(stream + each.offset, shifts[each.kind]);
 }
 
-/// A field of the hot code that is to have the number of a place, moved left by `shift` bits.
+/// A field that is to have the number of a place, moved left by `shift` bits.
 struct PlaceField {
-  uint32_t shift : 6;
+  uint32_t shift : 5;
+  uint32_t is_cold : 1;
   uint32_t offset : 26;
   uint32_t place;  ///< From the start of the mapping.
 };

@@ -12,22 +12,29 @@ using enum EntryPoint::Kind;
 
 // ---- Arriving ----
 
-void Transfers::prologue(Address address, Arrival arrival, x86::FlagSet live_flags) {
+void Transfers::prologue(Address address, Arrival arrival, x86::FlagSet live_flags, bool restores_rcx) {
   std::vector<EntryPoint>& entries = writer_.result.entries;
   const bool is_indirect = arrival != Arrival::by_call && arrival != Arrival::by_jump;
   if (is_indirect) entries.push_back(emit_landing(emit, glue_, address, entry_kind(arrival)));
+  if (is_indirect && restores_rcx) emit.mov(rcx, slot::spill);
   if (!is_call(arrival)) return;
-  entries.push_back(
-      {.address = address, .code = emit.here(), .kind = call_entry, .open = true, .live_flags = live_flags});
-  emit.lea(rsp, {rsp, sizeof(Address)});
+  entries.push_back({.address = address,
+                     .code = emit.here(),
+                     .kind = call_entry,
+                     .open = true,
+                     .live_flags = live_flags,
+                     .is_patchable = true});
+  drop_landing_address();
 }
+
+void Transfers::drop_landing_address() { emit.lea(rsp, {rsp, sizeof(Address)}); }
 
 // ---- Direct branches ----
 
-void Transfers::local_jump(const Block& from, x86::Condition condition, uint16_t to) {
+void Transfers::local_jump(const Block* from, x86::Condition condition, uint16_t to) {
   const CacheAddress target = fragment_.blocks[to].code;
   if (target == CacheAddress::none) {
-    const bool is_short = plan_.can_be_short(from, condition != always, to);
+    const bool is_short = from != nullptr && plan_.can_be_short(*from, condition != always, to);
     const CacheAddress end = is_short ? emit.jump_short(condition) : emit.jump(condition, emit.here());
     forward_.push_back({end, to, is_short});
   } else if (x86::fits_int8(target - (emit.here() + x86::Assembler::short_jump_bytes)) &&
@@ -39,6 +46,12 @@ void Transfers::local_jump(const Block& from, x86::Condition condition, uint16_t
 }
 
 void Transfers::finish() {
+  for (const Trampoline& trampoline : trampolines_) {
+    emit.aim(trampoline.branch_end, emit.here());
+    emit_counter_step(emit, fragment_.options, *trampoline.counter, false);
+    jump(nullptr, always, *trampoline.edge);
+  }
+  trampolines_.clear();
   for (const ForwardJump& jump : forward_) {
     const CacheAddress target = fragment_.blocks[jump.block].code;
     if (jump.is_short) {
@@ -59,24 +72,30 @@ void Transfers::aim_at_stub(const LooseBranch& branch) {
 
 /// Nearly all such branches of stored code are linked before it is stored, and then a stub would only take room.
 void Transfers::leave_unlinked(const LooseBranch& branch) {
-  if (fragment_.request.code.is_for_store()) return writer_.result.loose_branches.push_back(branch);
-  aim_at_stub(branch);
+  const bool is_for_store = fragment_.request.code.is_for_store();
+  if (is_for_store || fragment_.is_hot()) writer_.result.loose_branches.push_back(branch);
+  if (!is_for_store) aim_at_stub(branch);
+}
+
+void Transfers::leave_unforeseen(const UnforeseenEdge& edge) {
+  x86::Assembler& cold = writer_.cold;
+  emit.aim(edge.branch_end, cold.here());
+  cold.mov32(slot::exit, UnforeseenEdge::exit_flag | value(edge.branch_end));
+  cold.note(Field::cache_address);
+  cold.jump(always, glue_.enter_runtime);
+  writer_.result.unforeseen_edges.push_back(edge);
 }
 
 void Transfers::leave_unforeseen(const Block& from, const Edge& edge, CacheAddress end_of_branch) {
-  x86::Assembler& cold = writer_.cold;
-  emit.aim(end_of_branch, cold.here());
-  cold.mov32(slot::exit, UnforeseenEdge::exit_flag | value(end_of_branch));
-  cold.note(Field::cache_address);
-  cold.jump(always, glue_.enter_runtime);
   const Work counted = from.counter ? from.counter.weight : Work{};
-  writer_.result.unforeseen_edges.push_back({.branch_end = end_of_branch,
-                                             .target = static_cast<uint32_t>(edge.target),
-                                             .potential = from.potential + fragment_.work(from) + -counted,
-                                             .block = writer_.position.block,
-                                             .end_offset = static_cast<uint16_t>(from.offset + from.size),
-                                             .falls = &edge == &from.fall,
-                                             .live_flags = from.live_out});
+  leave_unforeseen({.branch_end = end_of_branch,
+                    .target = static_cast<uint32_t>(edge.target),
+                    .potential = from.potential + fragment_.work(from) + -counted,
+                    .end_offset = from.offset + from.size,
+                    .block = writer_.position.block,
+                    .falls = &edge == &from.fall,
+                    .block_counted = 1,
+                    .live_flags = from.live_out});
 }
 
 /// With the target in rcx. Code for the store cannot know which guess is its target's, and works that out as it runs.
@@ -95,7 +114,7 @@ void Transfers::set_target(Address target) {
   emit.mov(slot::target, rcx);
 }
 
-void Transfers::jump(const Block& from, x86::Condition condition, const Edge& edge) {
+void Transfers::jump(const Block* from, x86::Condition condition, const Edge& edge) {
   if (edge.kind == Edge::Kind::local) {
     local_jump(from, condition, edge.block);
   } else if (edge.kind == Edge::Kind::known) {
@@ -103,7 +122,7 @@ void Transfers::jump(const Block& from, x86::Condition condition, const Edge& ed
   } else if (edge.kind == Edge::Kind::lazy) {
     leave_unlinked({emit.patchable_jump(condition), Arrival::by_jump, edge.target});
   } else if (edge.kind == Edge::Kind::unforeseen) {
-    leave_unforeseen(from, edge, emit.patchable_jump(condition));
+    leave_unforeseen(*from, edge, emit.patchable_jump(condition));
   } else {
     const CacheAddress skip = condition == always ? CacheAddress::none : emit.jump_short(x86::negated(condition));
     set_target(edge.target);
@@ -114,7 +133,79 @@ void Transfers::jump(const Block& from, x86::Condition condition, const Edge& ed
 }
 
 void Transfers::go_on(const Block& block, const Edge& edge) {
-  if (edge.kind != Edge::Kind::none && !fragment_.leads_to_next(block, edge)) jump(block, always, edge);
+  if (edge.kind != Edge::Kind::none && !fragment_.leads_to_next(block, edge)) jump(&block, always, edge);
+}
+
+/// Leaves the way on to the block's emitter.
+void Transfers::branch(const Block& block) {
+  const x86::Condition condition = fragment_.last(block).shape->condition;
+  if (fragment_.ticks(block)) return take(block, condition);
+  const bool is_inverted = fragment_.is_inverted(block);
+  const x86::Condition leaving = is_inverted ? x86::negated(condition) : condition;
+  const Edge& edge = is_inverted ? block.fall : block.taken;
+  const Counter& counter = is_inverted ? block.fall_counter : block.taken_counter;
+  if (!counter) return jump(&block, leaving, edge);
+  trampolines_.push_back({emit.jump(leaving, emit.here()), &edge, &counter});
+}
+
+// ---- Bets and checkpoints ----
+
+/// With rcx spilled. Returns the short jump, which changes no flags.
+CacheAddress Transfers::jump_if_equal(Reg holder, uint32_t expected) {
+  emit.lea(rcx, {holder, -static_cast<int32_t>(expected)});
+  return emit.jrcxz();
+}
+
+void Transfers::bet(const Block& block) {
+  const Instruction& instruction = fragment_.instructions[block.first];
+  const Reg operand = instruction.shape->operand;
+  if (!block.finds_rcx_spilled) {
+    emit.mov(slot::spill, rcx);
+  } else if ((instruction.shape->registers_used & bit(rcx)) != 0) {
+    emit.mov(rcx, slot::spill);
+  }
+  if (operand == none) writer_.may_fault(rcx, Mark::betting, [&] { writer_.load_operand(rcx, instruction); });
+  const CacheAddress matched = jump_if_equal(operand == none ? rcx : operand, block.guess);
+  // If the load faults, the branch itself is left to do so again.
+  if (Mark& load = writer_.result.marks.back(); operand == none)
+    load.detail = static_cast<uint16_t>(matched - load.code);
+  if (block.taken.kind != Edge::Kind::local) emit.mov(rcx, slot::spill);
+  jump(&block, always, block.taken);
+  emit.aim_short(matched, emit.here());
+}
+
+void Transfers::checkpoint(const Block& block) {
+  const Checkpoint& point = block.checkpoint;
+  Mark& position = writer_.position;
+  if (point.kind == Checkpoint::Kind::alarm) {
+    emit.add(slot::patience, -point.amount);
+    emit.jump(x86::if_negative, writer_.cold.here());
+    writer_.leave(writer_.cold, {.kind = CacheExit::Kind::alarm, .origin = emit.here()}, glue_.enter_runtime);
+    return writer_.mark_boundary(true);
+  }
+  const Mem place{rsp, point.amount};
+  const bool keeps_flags = point.kind == Checkpoint::Kind::return_address_keeping_flags;
+  CacheAddress matched = CacheAddress::none;
+  if (keeps_flags) {
+    emit.mov(slot::spill, rcx);
+    writer_.may_fault(rcx, 0, [&] { emit.mov(rcx, place); });
+    matched = jump_if_equal(rcx, point.expected);
+    emit.mov(rcx, slot::spill);
+  } else {
+    const CacheAddress start = emit.here();
+    writer_.may_fault(none, Mark::checking, [&] { emit.cmp(place, static_cast<int32_t>(point.expected)); });
+    writer_.result.marks.back().detail = static_cast<uint16_t>(emit.here() - start);
+  }
+  leave_unforeseen({.branch_end = emit.patchable_jump(keeps_flags ? always : x86::if_not_equal),
+                    .target = position.offset,
+                    .potential = position.potential,
+                    .end_offset = position.offset,
+                    .block = position.block,
+                    .block_counted = position.has(Mark::block_counted),
+                    .live_flags = keeps_flags ? x86::all_flags : 0U});
+  if (!keeps_flags) return;
+  emit.aim_short(matched, emit.here());
+  emit.mov(rcx, slot::spill);
 }
 
 // ---- Ticks ----
@@ -152,7 +243,7 @@ void Transfers::tick_and_take(const Block& block) {
   writer_.mark_boundary(false);
   writer_.position = before_branch;
   const Edge& edge = block.taken;
-  const bool skips_hook = fragment_.options.calls && edge.kind == Edge::Kind::local &&
+  const bool skips_hook = fragment_.options.calls && edge.kind == Edge::Kind::local && !fragment_.is_hot() &&
                           hook_at(fragment_.request.code.hooks, edge.target) != nullptr;
   const CacheExit exit{.kind = skips_hook ? CacheExit::Kind::out_of_fuel_in_function : CacheExit::Kind::out_of_fuel,
                        .origin = emit.here(),
@@ -160,7 +251,7 @@ void Transfers::tick_and_take(const Block& block) {
   const CacheAddress way_out = writer_.cold.here();
   if (!uses_flags) writer_.cold.mov(rcx, slot::spill);
   writer_.leave(writer_.cold, exit, glue_.enter_runtime);
-  jump(block, always, edge);
+  jump(&block, always, edge);
   if (uses_flags) return;
   emit.aim_short(when_dry, emit.here());
   emit.jump(always, way_out);
@@ -168,7 +259,7 @@ void Transfers::tick_and_take(const Block& block) {
 
 /// Takes the block's direct branch.
 void Transfers::take(const Block& block, x86::Condition condition) {
-  if (!fragment_.ticks(block)) return jump(block, condition, block.taken);
+  if (!fragment_.ticks(block)) return jump(&block, condition, block.taken);
   const CacheAddress skip = condition == always ? CacheAddress::none : emit.jump_short(x86::negated(condition));
   tick_and_take(block);
   if (skip != CacheAddress::none) emit.aim_short(skip, emit.here());
@@ -216,44 +307,80 @@ Reg Transfers::load_target(const Instruction& instruction) {
   return holder;
 }
 
-void Transfers::call(const Block& block) {
+void Transfers::call(const Block& block, bool rcx_spilled) {
   if (block.same_call != nullptr) {
     emit.jump(always, block.same_call->call_code);
     return;
   }
   const Instruction& instruction = fragment_.last(block);
   const Address return_address = fragment_.end(instruction);
+  if (block.inlines_call) {
+    push_return_address(return_address, none);
+    return go_on(block, block.taken);
+  }
   const CacheAddress start = emit.here();
   const Edge& callee = block.taken;
   const bool goes_through_table = callee.kind == Edge::Kind::dynamic || callee.kind == Edge::Kind::lookup;
   const Reg spilled = goes_through_table ? rcx : none;
   if (callee.kind == Edge::Kind::dynamic) {
-    emit.mov(slot::spill, rcx);
+    if (!rcx_spilled) emit.mov(slot::spill, rcx);
     const Reg holder = load_target(instruction);
+    note_site(block);
     emit.movzx16(rcx, holder);
   } else if (callee.kind == Edge::Kind::lookup) {
     set_target(callee.target);
   }
   push_return_address(return_address, spilled);
-  writer_.may_fault(spilled, Mark::extra_word, [&] {
-    if (callee.kind == Edge::Kind::dynamic) {
-      emit.call(landing_table(glue_, call_landing));
-      emit.note(Field::cache_address);
-    } else if (callee.kind == Edge::Kind::lookup) {
-      emit.call(guess_for(call_landing, callee.target));
-      emit.note(Field::cache_address);
-    } else if (callee.kind == Edge::Kind::known) {
-      emit.call(callee.entry->code);
-    } else {
-      leave_unlinked({emit.patchable_call(), Arrival::by_call, callee.target});
-    }
-  });
+  writer_.may_fault(spilled, Mark::extra_word, [&] { call_edge(callee); });
+  after_call(block, return_address, start);
+}
 
+void Transfers::call_edge(const Edge& callee) {
+  if (callee.kind == Edge::Kind::dynamic) {
+    emit.call(landing_table(glue_, call_landing));
+    emit.note(Field::cache_address);
+  } else if (callee.kind == Edge::Kind::lookup) {
+    emit.call(guess_for(call_landing, callee.target));
+    emit.note(Field::cache_address);
+  } else if (callee.kind == Edge::Kind::known) {
+    emit.call(callee.entry->code);
+  } else if (callee.kind == Edge::Kind::local) {
+    forward_.push_back({emit.call(emit.here()), callee.block, false});
+  } else {
+    leave_unlinked({emit.patchable_call(), Arrival::by_call, callee.target});
+  }
+}
+
+void Transfers::after_call(const Block& block, Address return_address, CacheAddress start) {
+  // The return will find another copy's landing.
+  if (block.after_call.kind == Edge::Kind::none) return emit.trap();
   EntryPoint landing = emit_landing(emit, glue_, return_address, return_landing);
   landing.call_code = start;
-  landing.call_length = fragment_.request.code.stable ? instruction.shape->length : 0;
+  // A hot call leads into its fragment's flow graph, where no other fragment may follow.
+  const bool may_be_shared = fragment_.request.code.stable && !fragment_.is_hot();
+  landing.call_length = may_be_shared ? fragment_.last(block).shape->length : 0;
   writer_.result.entries.push_back(landing);
+  const Edge& onward = block.after_call;
+  if (onward.kind != Edge::Kind::local || !fragment_.blocks[onward.block].finds_rcx_spilled) emit.mov(rcx, slot::spill);
   go_on(block, block.after_call);
+}
+
+/// The jump of an inlined PLT stub is where its caller really calls.
+void Transfers::through_stub(const Block& block) {
+  const CacheAddress start = emit.here();
+  writer_.may_fault(none, 0, [&] { call_edge(block.taken); });
+  after_call(block, block.after_call.target, start);
+}
+
+/// The second tier guesses the target of a branch through a fixed place by reading that. Others must be sampled.
+void Transfers::note_site(const Block& block) {
+  const Instruction& instruction = fragment_.last(block);
+  const CodeView& code = fragment_.request.code;
+  if (!fragment_.options.has_second_tier() || instruction.shape->rip_relative || !code.stable || !is_near(code.end)) {
+    return;
+  }
+  emit.mov32(slot::branch_site, static_cast<uint32_t>(fragment_.end(instruction)));
+  emit.note(Field::program_address);
 }
 
 bool Transfers::goes_into_goroutine(const Block& block) const {
@@ -285,8 +412,11 @@ void Transfers::jump_to_target(const Block& block, Reg holder) {
 }
 
 void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
+  if (block.after_call.kind != Edge::Kind::none) return through_stub(block);
+  if (block.has_target()) return fragment_.ticks(block) ? take(block, always) : go_on(block, block.taken);
   if (!rcx_spilled) emit.mov(slot::spill, rcx);
   const Reg holder = load_target(fragment_.last(block));
+  note_site(block);
   if (!fragment_.options.ticks) return jump_to_target(block, holder);
   const CacheAddress when_dry = tick_through_rcx();
   emit.mov(rcx, slot::target);
@@ -300,6 +430,10 @@ void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
 }
 
 void Transfers::ret(const Block& block, bool rcx_spilled) {
+  if (block.has_target()) {
+    emit.lea(rsp, {rsp, sizeof(Address)});
+    return go_on(block, block.taken);
+  }
   const Instruction& instruction = fragment_.last(block);
   const auto released = static_cast<uint16_t>(instruction.shape->immediate(fragment_.bytes(instruction)));
   if (!rcx_spilled) emit.mov(slot::spill, rcx);
@@ -331,14 +465,12 @@ void Transfers::transfer(const Block& block, bool rcx_spilled) {
     case Flow::jump:
       return fragment_.ticks(block) ? take(block, always) : go_on(block, block.taken);
     case Flow::branch:
-      if (!fragment_.is_inverted(block)) return take(block, fragment_.last(block).shape->condition);
-      jump(block, x86::negated(fragment_.last(block).shape->condition), block.fall);
-      return go_on(block, block.taken);
+      return branch(block);
     case Flow::counting_branch:
       return counting_branch(block);
     case Flow::call:
     case Flow::indirect_call:
-      return call(block);
+      return call(block, rcx_spilled);
     case Flow::indirect_jump:
       return indirect_jump(block, rcx_spilled);
     case Flow::ret:

@@ -32,7 +32,7 @@ class Transfers {
       : writer_(writer), fragment_(writer.fragment), glue_(fragment_.options.glue), emit(writer.emit), plan_(plan) {}
 
   /// Emits what must come before the code of `address` for this kind of arrival, and lists the entry points in it.
-  void prologue(Address address, Arrival arrival, x86::FlagSet live_flags);
+  void prologue(Address address, Arrival arrival, x86::FlagSet live_flags, bool restores_rcx = true);
 
   /// Emits the last instruction of a block that ends in a transfer. `rcx_spilled` if the block's counter left it so.
   void transfer(const Block& block, bool rcx_spilled);
@@ -40,10 +40,15 @@ class Transfers {
   void go_on(const Block& block, const Edge& edge);
   void push_return_address(Address address, x86::Reg spilled);
 
+  void drop_landing_address();
+  void checkpoint(const Block& block);
+  /// Leaves rcx spilled, on the way on.
+  void bet(const Block& block);
+
   /// The stub enters the runtime, which translates the target and aims the branch at that instead.
   void aim_at_stub(const LooseBranch& branch);
 
-  /// Aims the forward jumps, once every block has its place.
+  /// Emits the trampolines and aims the forward jumps, once every block has its place.
   void finish();
 
  private:
@@ -53,8 +58,23 @@ class Transfers {
     bool is_short;
   };
 
-  void jump(const Block& from, x86::Condition condition, const Edge& edge);
-  void local_jump(const Block& from, x86::Condition condition, uint16_t to);
+  /// Steps the counter of an edge that a conditional branch takes.
+  struct Trampoline {
+    CacheAddress branch_end;
+    const Edge* edge;
+    const Counter* counter;
+  };
+
+  /// `from` is null in a trampoline.
+  void jump(const Block* from, x86::Condition condition, const Edge& edge);
+  void local_jump(const Block* from, x86::Condition condition, uint16_t to);
+  void branch(const Block& block);
+  void call_edge(const Edge& callee);
+  void after_call(const Block& block, Address return_address, CacheAddress start);
+  void through_stub(const Block& block);
+  void note_site(const Block& block);
+  CacheAddress jump_if_equal(x86::Reg holder, uint32_t expected);
+  void leave_unforeseen(const UnforeseenEdge& edge);
   void leave_unlinked(const LooseBranch& branch);
   void leave_unforeseen(const Block& from, const Edge& edge, CacheAddress end_of_branch);
   void take(const Block& block, x86::Condition condition);
@@ -62,7 +82,7 @@ class Transfers {
   CacheAddress tick_through_rcx();
   void tick_and_take(const Block& block);
   void counting_branch(const Block& block);
-  void call(const Block& block);
+  void call(const Block& block, bool rcx_spilled);
   void ret(const Block& block, bool rcx_spilled);
   void indirect_jump(const Block& block, bool rcx_spilled);
   void service(const Block& block);
@@ -80,6 +100,7 @@ class Transfers {
   x86::Assembler& emit;
   const JumpPlan& plan_;
   std::vector<ForwardJump> forward_;
+  std::vector<Trampoline> trampolines_;
 };
 
 }  // namespace whittle::engine

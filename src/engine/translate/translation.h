@@ -51,6 +51,10 @@ constexpr x86::Reg tables = x86::Reg::r11;
 constexpr x86::RegSet all = bit(cell) | bit(address) | bit(clock) | bit(tables);
 /// In the order of `CacheTables::program_registers`. The fourth is in a slot, which needs no register to reach.
 inline constexpr std::array kept_in_tables = {cell, address, clock};
+/// What lies this far from the start of the CacheTables.
+constexpr x86::Mem in_tables(size_t offset) {
+  return {tables, static_cast<int32_t>(offset) - models::CacheTables::register_bias};
+}
 }  // namespace reserved
 
 /// The runtime's routines and tables that translated code refers to.
@@ -61,6 +65,7 @@ struct Glue {
   std::array<CacheAddress, EntryPoint::landing_kinds> missed_landing;
   CacheAddress missed_data;
   CacheAddress missed_code;
+  CacheAddress call_event;  ///< Takes a CallEvent in rcx.
   CacheAddress landing_tables;
   CacheAddress vector_state_masks;  ///< For each low byte of an XSAVE mask, what the CPU model keeps.
   CacheAddress near_counters;
@@ -112,11 +117,14 @@ struct CodeView {
   Address end{};
   const uint8_t* bytes = nullptr;
   /// Stable code changes only through a system call, and then all of its translations go together. Other code is
-  /// compared with its translation each time that it runs, and is never linked to.
+  /// compared with its translation as it runs.
   bool stable = true;
   std::span<const Hook> hooks;  ///< Sorted.
   /// Only for code that is to be stored: a bit for each byte, which is set in the instructions that are known to run.
   const uint8_t* foreseen = nullptr;
+  // These two are only for code that is not stable.
+  bool has_check_switches = false;  ///< The runtime may guard its pages, and then switches the comparisons off.
+  bool has_undoable_links = false;  ///< The runtime links its direct branches, and undoes that when a target goes.
 
   [[nodiscard]] bool is_for_store() const { return foreseen != nullptr; }
   [[nodiscard]] bool is_foreseen(Address address) const {
@@ -147,6 +155,28 @@ class PlaceNumbers {
   ~PlaceNumbers() = default;
 };
 
+/// All of the program that the second tier may copy or link to: stable code of files, which is near.
+class ProgramView {
+ public:
+  /// Null where there is no such code. What is translated is thrown away if any mapping that this has given changes.
+  virtual const CodeView* code_at(Address address) = 0;
+  /// As `CodeIndex::find`, but it also knows the blocks of stored code that are not in the index yet.
+  virtual const EntryPoint* entry_at(Address address, EntryPoint::Kind kind) = 0;
+  /// Whether the second tier has a block that starts there, and that is to stay.
+  virtual bool is_promoted(Address address) = 0;
+
+  struct Pointer {
+    Address target;
+    bool is_constant;  ///< The program cannot change it without the translation being thrown away.
+  };
+  virtual std::optional<Pointer> pointer_at(Address place) = 0;
+  /// Whether an indirect branch may go straight to `target`. It may not where the runtime wants to see it arrive.
+  virtual bool may_guess(Address target) = 0;
+
+ protected:
+  ~ProgramView() = default;
+};
+
 struct TranslationRequest {
   Address address{};
   Arrival arrival = Arrival::by_jump;
@@ -154,6 +184,10 @@ struct TranslationRequest {
   uint32_t first_block = 0;
   uint32_t first_counter = 0;
   PlaceNumbers* places = nullptr;  ///< Needed under `--calls`.
+  /// Only for the second tier. Then `code` spans all near addresses, and may be read only where this has code.
+  ProgramView* program = nullptr;
+  /// Only for the second tier: no handler would see a fault. The translation is thrown away if one is installed.
+  bool are_faults_fatal = false;
 };
 
 /// Why translated code entered the runtime. The translator writes these into the cache, as constants.
@@ -161,10 +195,10 @@ struct CacheExit {
   enum class Kind : uint8_t {
     missed,                     ///< An indirect branch's target has no landing yet.
     unlinked,                   ///< A direct branch's target had no translation when the branch was translated.
-    unforeseen,                 ///< Stored code has taken an `UnforeseenEdge`, whose branch ends at `origin`.
+    unforeseen,                 ///< The thread has taken an `UnforeseenEdge`, whose branch ends at `origin`.
     service,                    ///< An instruction that the runtime does for the program, such as `syscall`.
     request,                    ///< A request made through whittle.h or Valgrind's headers.
-    code_changed,               ///< The program's bytes no longer match their translation.
+    code_changed,               ///< The `length` bytes at `target` have changed, unless SLOT_CHECKS_LEFT has run out.
     stack_switched,             ///< The stack pointer was loaded, which may have ended a region.
     left_go_function,           ///< By an indirect branch. `length` is the function's `GoRole`.
     trace_due,                  ///< The trace must be played before the next instruction.
@@ -174,6 +208,8 @@ struct CacheExit {
     string_routine_entered,     ///< `target` is where its `StringEntry` lies.
     allocator_returns,          ///< `target` is the number of instructions that the running total lacks.
     stack_loaded_in_allocator,  ///< An exception or `longjmp` may be leaving it.
+    alarm,                      ///< The first tier's loops have used up the thread's patience.
+    busy_exit,                  ///< An unforeseen edge of the second tier has been taken many times.
     interrupted,                ///< A signal's handler sent the thread here.
   };
   Kind kind = Kind::missed;
@@ -199,41 +235,54 @@ struct Mark {
     flags_in_rax = 256,   ///< The flags are in rax, and rax is in the CacheTables.
     clock_lent = 512,     ///< The clock is in the CacheTables, and not in its register.
     tested_ahead = 1024,  ///< The simulated cache has seen accesses that are yet to come.
+    presuming = 2048,     ///< The code goes on by what it has tested earlier, which a handler could change.
+    betting = 4096,       ///< A branch's target is being read. `detail` bytes after `code`, it counts as another one.
   };
   CacheAddress code;
   Work potential;   ///< Work that is done, but that the weighted counters do not show yet.
-  uint16_t offset;  ///< Of the program's instruction, from the fragment's base.
+  uint32_t offset;  ///< Of the program's instruction, from the fragment's base.
   uint16_t block;   ///< Counted from the fragment's first.
   uint16_t flags;
   uint16_t detail;
   uint8_t size;      ///< A mark that is `copied` also covers the place just after its last byte.
   x86::Reg spilled;  ///< A register whose value is in SLOT_SPILL.
-  uint16_t unused;   ///< Stored marks are packed by their differences, so they have no padding.
 
   [[nodiscard]] bool has(Flags flag) const { return (flags & flag) != 0; }
   [[nodiscard]] bool covers(CacheAddress place) const { return place - code < size + (has(copied) ? 1 : 0); }
 };
 
-/// One way out of a conditional branch in stored code, which leads to an instruction that has never been seen to run.
-/// It is no part of the flow graph, so it costs no counter. A thread that takes it has left its block early.
+static_assert(std::has_unique_object_representations_v<Mark>, "stored marks are packed by their differences");
+
+/// A way out of stored or hot code that has seldom or never been taken: one side of a conditional branch, or a failed
+/// check of a return address. It is no part of the flow graph, so it costs no counter. A thread that takes it has left
+/// its block early.
 struct UnforeseenEdge {
   /// The stub puts this and `branch_end` in SLOT_EXIT.
   static constexpr uint32_t exit_flag = 1U << 31;
 
   CacheAddress branch_end;
-  uint32_t target;  ///< It is near.
-  Work potential;   ///< As in a mark.
+  uint32_t target;      ///< It is near.
+  Work potential;       ///< As in a mark.
+  uint32_t end_offset;  ///< Of what has run of the block, from the fragment's base.
   uint16_t block;
-  uint16_t end_offset;  ///< Of the block, from the fragment's base.
-  uint16_t falls;       ///< 1 where it is the way on to the next instruction.
-  uint16_t live_flags;
+  uint8_t falls;          ///< 1 where it is the way on to the next instruction.
+  uint8_t block_counted;  ///< As in a mark.
+  uint32_t live_flags;
 };
 
-/// A direct branch in code for the store, whose target has no translation yet. It has no stub either.
+/// A direct branch that is not linked yet. In code for the store it has no stub either.
 struct LooseBranch {
   CacheAddress end;
   Arrival arrival;
   Address target;
+};
+
+/// The jump to a comparison of `size` bytes at `address`. instruments/code_check.h says how it is switched off.
+struct CheckSwitch {
+  Address address;
+  CacheAddress start;  ///< Before any padding. It has a mark.
+  CacheAddress end;
+  uint8_t size;
 };
 
 /// One fragment's description. Its code is in the cache already.
@@ -244,6 +293,7 @@ struct Translation {
   CacheAddress start = CacheAddress::none;  ///< Where the runtime enters.
   std::vector<EntryPoint> entries;
   std::vector<Mark> marks;
+  std::vector<CheckSwitch> check_switches;
 
   // For the launcher; protocol/records.h describes them.
   std::vector<CounterMeaning> counters;
@@ -252,18 +302,18 @@ struct Translation {
   std::vector<uint8_t> lengths;
   std::vector<uint8_t> bytes;
 
-  // Only in code for the store.
+  // Only in code for the store, and in the second tier.
   std::vector<UnforeseenEdge> unforeseen_edges;
   std::vector<LooseBranch> loose_branches;
 
-  /// Its five arrays are to follow.
+  /// Its arrays are to follow.
   [[nodiscard]] protocol::FragmentRecord record(const TranslationRequest& request) const {
     return {.first_block = request.first_block,
             .first_counter = request.first_counter,
             .counters = static_cast<uint32_t>(counters.size()),
             .blocks = static_cast<uint16_t>(blocks.size()),
             .probes = static_cast<uint16_t>(probes.size()),
-            .instructions = static_cast<uint32_t>(lengths.size())};
+            .instructions = static_cast<uint16_t>(lengths.size())};
   }
 };
 

@@ -18,16 +18,22 @@ class Translator {
   /// Null where the first instruction does not decode. Valid until the next call.
   const Translation* translate(const TranslationRequest& request);
 
+  /// These two go around another way of finding a fragment's blocks, which is the second tier's.
+  Fragment& start(const TranslationRequest& request);
+  const Translation& finish();
+
   /// Another way into a block that is translated and open already. The result has only entry points.
   const Translation& add_prologue(const EntryPoint& block, Arrival arrival);
 
   /// What is to stand for an unforeseen edge from now on: it steps `counter`, and goes on to `target` by a branch that
-  /// is yet to be linked.
+  /// is yet to be linked. One that `rings` enters the runtime now and then instead.
   struct Detour {
     CacheAddress start;
     CacheAddress end;
   };
-  Detour add_detour(const UnforeseenEdge& edge, uint32_t counter);
+  Detour add_detour(const UnforeseenEdge& edge, uint32_t counter, bool rings);
+  /// Steps `counter` for a thread that leaves `block` at its very start, and goes to `target`. Returns its start.
+  CacheAddress add_bypass(const EntryPoint& block, uint32_t counter, CacheAddress target);
   void add_stub(const LooseBranch& branch) { transfers_.aim_at_stub(branch); }
 
   /// Gives it an empty cache. This comes before the first translation too.
@@ -54,6 +60,8 @@ class Translator {
   void clear_result();
   void emit_fragment();
   void describe_blocks();
+  void list_entry_points();
+  void step_exit_counter(uint32_t counter, Work weight, x86::FlagSet live_flags);
 
   Fragment fragment_;
   Translation result_;

@@ -39,7 +39,7 @@ Placement elsewhere(Address program) {
   int64_t distance = 0x1000;
   for (CacheAddress* each : {&glue.enter_runtime, &glue.code_changed, &glue.stack_switched, glue.missed_landing.data(),
                              &glue.missed_landing[1], &glue.missed_landing[2], &glue.missed_data, &glue.missed_code,
-                             &glue.vector_state_masks, &glue.landing_tables, &glue.near_counters}) {
+                             &glue.call_event, &glue.vector_state_masks, &glue.landing_tables, &glue.near_counters}) {
     *each = *each + (distance += 0x1008);
   }
   return placement;
@@ -100,6 +100,7 @@ TEST(Piece, HasNoTraceOfWhereItWasMade) {
       {},
       unlinked,
       region,
+      {.calls = true},
       {.calls = true, .heap = true, .string_work = true, .branch_sim = true},
       {.calls = true, .cache_sim = true, .branch_sim = true}};
   unsigned seed = 0;

@@ -39,7 +39,8 @@ constexpr std::array<CacheGeometry, 6> geometries = {
 
 /// Few enough lines to be hit often, many of which want the same set or the same cell.
 Address crowded_address(std::mt19937& random, CacheGeometry geometry) {
-  const uint64_t cells_span = uint64_t{CellTable(geometry, 0).mask + sizeof(Cell)} / sizeof(Cell) * geometry.line_bytes;
+  const uint64_t cells_span =
+      uint64_t{CellTable::for_data(geometry).mask + sizeof(Cell)} / sizeof(Cell) * geometry.line_bytes;
   return Address{((random() % 3) * cells_span) + ((random() % 4) * geometry.sets() * geometry.line_bytes) +
                  (random() % (3 * geometry.line_bytes))};
 }
@@ -71,6 +72,33 @@ TEST(Caches, BothLevelsMissJustWhereAPlainModelDoes) {
       EXPECT_GT(misses, 100);
       EXPECT_LT(misses, 7400);
       first.clear();
+      last.clear();
+    }
+  }
+}
+
+// Half way through, a wild address moves the cache to its table of wide tags.
+TEST(Caches, TheLastLevelPlaysATraceAsAPlainModelWould) {
+  for (const CacheGeometry geometry : {CacheGeometry{4096, 16, 64}, {1536, 12, 32}, {64, 4, 16}, {1536, 3, 128}}) {
+    HeapMemory memory;
+    LastLevel last(geometry, memory);
+    std::mt19937 random(3);
+    for (int life = 0; life < 2; ++life) {
+      constexpr size_t count = 4000;
+      PlainCache plain(geometry);
+      std::vector<trace::Entry> entries;
+      std::vector<int64_t> expected;
+      for (uint32_t each = 0; each < count; ++each) {
+        const uint64_t wild = each > count / 2 && random() % 8 == 0 ? uint64_t{1} << 62 : 0;
+        const uint64_t address = wild + (random() % (2 * geometry.size_bytes));
+        const unsigned size = 1U << (random() % 5);
+        entries.push_back({address, trace::access_tag(2 * each, size)});
+        expected.insert(expected.end(), {1, plain.misses(Address{address}, size) ? 1 : 0});
+      }
+      entries.resize(count + 32, {0, trace::tag(trace::Kind::branch)});
+      std::vector<int64_t> counters(expected.size());
+      EXPECT_EQ(last.play(entries.data(), &entries[count + 1], counters.data()), &entries[count]);
+      EXPECT_EQ(counters, expected) << geometry.ways << " ways";
       last.clear();
     }
   }

@@ -21,6 +21,7 @@ class Translating {
       .missed_landing = {CacheAddress{0x4000'0040}, CacheAddress{0x4000'0050}, CacheAddress{0x4000'0060}},
       .missed_data = CacheAddress{0x4000'0070},
       .missed_code = CacheAddress{0x4000'0080},
+      .call_event = CacheAddress{0x4000'0090},
       .landing_tables = CacheAddress{0x4100'0000},
       .vector_state_masks = CacheAddress{0x4000'0100}};
 

@@ -19,6 +19,9 @@ struct RunState {
   SharedLock query_lock;
   SharedLock file_times_lock;
 
+  /// Some process has taken the means to write to another's memory, so none may guard its code any more.
+  std::atomic<bool> has_remote_writer;
+
   /// The hashes of the names of a harness's benchmarks, as a set with open addressing.
   std::array<std::atomic<uint64_t>, 1U << 20> benchmark_names;
 

@@ -52,20 +52,14 @@ void await_change(std::atomic<uint32_t>& state, uint32_t asked) {
   }
 }
 
-}  // namespace
-
-protocol::StoreAnswer ask_for_stored_code(const StoreQuery& query) {
-  if (header().launcher_gone != 0) return {};
-  if (const protocol::StoreAnswer listed = listed_answer(query.code); listed.piece.page != 0) return listed;
+template <typename Fill>
+protocol::StoreAnswer ask(Fill fill) {
   StoreQueries& queries = header().store_queries;
   const std::optional<Claim> claim = queries.is_stalled == 0 ? claim_slot(queries) : std::nullopt;
   if (!claim) return {};
 
   StoreQueries::Slot& slot = queries.slots[claim->slot];
-  slot.code = query.code;
-  slot.address = query.address;
-  slot.bias = query.bias;
-  slot.path[query.path.copy(slot.path.data(), slot.path.size() - 1)] = '\0';
+  fill(slot);
   std::atomic<uint32_t>& state = queries.states[claim->slot];
   state = claim->free_state + StoreQueries::asked;
   ring_doorbell();
@@ -76,6 +70,25 @@ protocol::StoreAnswer ask_for_stored_code(const StoreQuery& query) {
   if (state != answered) return {};
   const protocol::StoreAnswer answer = slot.answer;
   return state.compare_exchange_strong(answered, claim->free_state) ? answer : protocol::StoreAnswer{};
+}
+
+}  // namespace
+
+protocol::StoreAnswer ask_for_stored_code(const StoreQuery& query) {
+  if (header().launcher_gone != 0) return {};
+  if (const protocol::StoreAnswer listed = listed_answer(query.code); listed.piece.page != 0) return listed;
+  return ask([&](StoreQueries::Slot& slot) {
+    slot.wants_blocks_of = 0;
+    slot.code = query.code;
+    slot.address = query.address;
+    slot.bias = query.bias;
+    slot.path[query.path.copy(slot.path.data(), slot.path.size() - 1)] = '\0';
+  });
+}
+
+bool ask_for_blocks_of(protocol::PieceExtent piece) {
+  return header().launcher_gone == 0 &&
+         ask([&](StoreQueries::Slot& slot) { slot.wants_blocks_of = piece.page; }).piece == piece;
 }
 
 }  // namespace whittle::engine

@@ -3,6 +3,7 @@
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/runtime/system/settings.h"
+#include "engine/translate/translator.h"
 
 namespace whittle::engine {
 namespace {
@@ -12,7 +13,9 @@ static_assert(offsetof(NearWords, enter) == NEAR_ENTER &&
               offsetof(NearWords, access_first_level) == NEAR_ACCESS_FIRST_LEVEL &&
               offsetof(NearWords, landing_tables) == NEAR_LANDING_TABLES &&
               offsetof(NearWords, index_heads) == NEAR_INDEX_HEADS &&
-              offsetof(NearWords, index_pool) == NEAR_INDEX_POOL && sizeof(NearWords) <= NEAR_WORDS_BYTES);
+              offsetof(NearWords, index_pool) == NEAR_INDEX_POOL &&
+              offsetof(NearWords, follow_call_event) == NEAR_FOLLOW_CALL_EVENT &&
+              sizeof(NearWords) <= NEAR_WORDS_BYTES);
 
 /// For each low byte of an XSAVE mask, what the CPU model keeps of it. The table ends the page of the near routines.
 using VectorStateMasks = std::array<uint8_t, 256>;
@@ -31,7 +34,8 @@ void copy_near_routines(const CacheLayout& layout) {
                 .access_first_level = Address{as_word(&whittle_access_first_level)},
                 .landing_tables = layout.landing_tables,
                 .index_heads = layout.index_heads,
-                .index_pool = layout.index_pool};
+                .index_pool = layout.index_pool,
+                .follow_call_event = label(whittle_save_and_follow)};
 }
 
 CacheAddress write_vector_state_masks(const CacheLayout& layout) {
@@ -78,7 +82,8 @@ CacheLayout::CacheLayout(AddressRange place) {
   hot_code = near_routines + page_bytes;
   cold_code = begin + (heads_bytes + share(2) - cold_in_small_pages);
   landing_tables = begin + (heads_bytes + share(2) + share(6));
-  index_pool = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
+  branch_samples = landing_tables + (EntryPoint::landing_kinds * LANDING_TABLE_BYTES);
+  index_pool = branch_samples + (BRANCH_SAMPLES * sizeof(uint64_t));
   near_counters = static_cast<CacheAddress>(place.end - near_bank_bytes);
   near_slots = static_cast<CacheAddress>(place.end - near_bank_bytes - page_bytes);
 }
@@ -111,11 +116,15 @@ void map_cache_memory(AddressRange place, AddressRange old_place) {
   if (settings().uses(Optimisation::huge_pages)) ask_for_huge_pages(layout);
 }
 
+void forget_guesses(const CacheLayout& layout) {
+  fill_landing_table(layout, EntryPoint::Kind::jump_landing, whittle_missed_jump);
+  fill_landing_table(layout, EntryPoint::Kind::call_landing, whittle_missed_call);
+}
+
 Glue furnish_cache(const CacheLayout& layout) {
   copy_near_routines(layout);
   fill_landing_table(layout, EntryPoint::Kind::return_landing, whittle_return_to_empty_slot);
-  fill_landing_table(layout, EntryPoint::Kind::jump_landing, whittle_missed_jump);
-  fill_landing_table(layout, EntryPoint::Kind::call_landing, whittle_missed_call);
+  forget_guesses(layout);
 
   const auto near = [&](void (*routine)()) { return near_copy(layout, routine); };
   const bool has_usual_caches = settings().i1 == protocol::usual_first_level &&
@@ -127,6 +136,7 @@ Glue furnish_cache(const CacheLayout& layout) {
           .missed_landing = {near(whittle_missed_return), near(whittle_missed_jump), near(whittle_missed_call)},
           .missed_data = near(has_usual_caches ? whittle_missed_usual_data : whittle_missed_first_level),
           .missed_code = near(has_usual_caches ? whittle_missed_usual_code : whittle_missed_first_level),
+          .call_event = near(whittle_call_event),
           .landing_tables = layout.landing_tables,
           .vector_state_masks = write_vector_state_masks(layout),
           .near_counters = layout.near_counters};

@@ -9,9 +9,11 @@
 //   ... | <- heads, near routines, hot code -> | ... cold code -> ... | landing tables, pool -> | ...
 
 #include "engine/runtime/memory/layout.h"
-#include "engine/translate/translator.h"
+#include "engine/translate/translation.h"
 
 namespace whittle::engine {
+
+class Translator;
 
 inline uint8_t* memory_of(CacheAddress code) { return reinterpret_cast<uint8_t*>(value(code)); }
 
@@ -40,6 +42,7 @@ struct CacheLayout {
   CacheAddress hot_code{};
   CacheAddress cold_code{};
   CacheAddress landing_tables{};
+  CacheAddress branch_samples{};
   CacheAddress index_pool{};
   CacheAddress near_slots{};
   CacheAddress near_counters{};
@@ -49,5 +52,7 @@ struct CacheLayout {
 void map_cache_memory(AddressRange place, AddressRange old_place);
 /// Copies the near routines, and fills the landing tables with misses. Returns what translated code is to refer to.
 Glue furnish_cache(const CacheLayout& layout);
+/// Makes every indirect jump and call miss once more. Other threads may be using the tables.
+void forget_guesses(const CacheLayout& layout);
 
 }  // namespace whittle::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/protocol/script_names.h"
+#include "engine/runtime/cache/promotion.h"
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/runtime/system/settings.h"
@@ -29,26 +30,19 @@ Destination explain_failure(const CodeView& code, Address address) {
 
 }  // namespace
 
-/// Zydis reads its stack protector's canary through FS, which the program may have left at zero.
-class CodeCache::Decoding {
- public:
-  explicit Decoding(const CodeCache& cache) { set_fs_base(cache.own_fs_base_); }
-  ~Decoding() { set_fs_base(program_fs_base_); }
-  Decoding(const Decoding&) = delete;
-  Decoding& operator=(const Decoding&) = delete;
-
- private:
-  uint64_t program_fs_base_ = fs_base();
-};
-
-CodeCache::CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places, Images& images, Memory& memory)
+CodeCache::CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places, Images& images, Memory& memory,
+                     CodeGuards& guards)
     : log_(log),
       counters_(counters),
       places_(places),
       images_(images),
       memory_(memory),
+      guards_(guards),
       options_(Flavour(settings()), {}),
+      translator_(*new(reserve_memory(sizeof(Translator))) Translator(options_, published_.index)),
       fragments_allowed_(options_.uses(Optimisation::lasting_code) ? SIZE_MAX : 0) {}
+
+CodeCache::~CodeCache() = default;
 
 // ---- Clearing ----
 
@@ -57,6 +51,8 @@ void CodeCache::start_at(AddressRange place, bool has_near_counters) {
   picture.drop_all_code();
   for (const Mapping& mapping : picture.take_dropped_code()) report_if_rewritten(mapping);
   watch_generated_functions();
+  guards_.clear();
+  undoable_links_.clear();
   map_cache_memory(place, picture.cache_place());
   picture.set_cache_place(place);
 
@@ -73,6 +69,8 @@ void CodeCache::start_at(AddressRange place, bool has_near_counters) {
   translator_.restart({memory_of(layout.hot_code), layout.hot_code}, {memory_of(layout.cold_code), layout.cold_code});
   counters_.clear();
   early_exit_counters_.clear();
+  second_tier_ = std::make_unique<SecondTier>(options_);
+  must_be_cleared_ = false;
   block_count_ = 0;
   dead_bytes_ = 0;
   if (!options_.uses(Optimisation::lasting_code)) fragments_allowed_ += 1 + (fragments_allowed_ / 2);
@@ -87,7 +85,7 @@ bool CodeCache::has_room() const {
 bool CodeCache::is_due_for_clearing() const {
   constexpr uint64_t least_dead_bytes = 8U << 20;
   const uint64_t live_bytes = translator_.code_end() - published_.layout.hot_code - dead_bytes_;
-  return dead_bytes_ > std::max(least_dead_bytes, 2 * live_bytes) || !has_room() ||
+  return dead_bytes_ > std::max(least_dead_bytes, 2 * live_bytes) || !has_room() || must_be_cleared_ ||
          published_.fragments.size() >= fragments_allowed_;
 }
 
@@ -98,6 +96,7 @@ void CodeCache::postpone_clearing() {
         "measure a shorter run");
   }
   dead_bytes_ = 0;
+  must_be_cleared_ = false;
   fragments_allowed_ = std::max(fragments_allowed_, 2 * published_.fragments.size());
 }
 
@@ -129,6 +128,8 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
   if (may_be_return && watched_returns_.contains(address)) arrival = Arrival::by_jump;
 
   const EntryPoint* block = reusable_block(*mapping, address, arrival);
+  if (block == nullptr && promotes_at_once() && Promotion(*this).promote_at_once(address, arrival))
+    block = published_.index.open_block(address);
   const Destination destination =
       block != nullptr ? Destination{.code = block->code} : translate(*mapping, address, arrival, nullptr);
   if (destination.status != Status::ready) return destination;
@@ -136,10 +137,17 @@ Destination CodeCache::reach(Address address, Arrival arrival, CacheAddress bran
     publish(translator_.add_prologue(*block, arrival), nullptr);
     log_arrival(*mapping, address, arrival);
   }
-  if (branch_end != CacheAddress::none && mapping->is_stable()) {
-    link(branch_end, published_.index.find(address, entry_kind(arrival))->code);
-  }
+  if (branch_end != CacheAddress::none) link_branch(branch_end, *mapping, address, arrival);
   return destination;
+}
+
+void CodeCache::link_branch(CacheAddress branch_end, const Mapping& mapping, Address address, Arrival arrival) {
+  const EntryPoint* entry = published_.index.find(address, entry_kind(arrival));
+  if (undoable_links_.has_branch(branch_end)) {
+    undoable_links_.add(published_.layout, branch_end, address, entry->code);
+  } else if (mapping.is_stable()) {
+    link(branch_end, entry->code);
+  }
 }
 
 /// Generated code turns out to be a function only when it is called, which may be after a jump has had it translated.
@@ -190,6 +198,8 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   mapping.translated = true;
   if (options_.calls && is_generated_function) generated_functions_.insert(address);
   record(*translation, request, mapping, begin);
+  guards_.add(translation->check_switches, request.code);
+  if (request.code.has_undoable_links) undoable_links_.add_code(begin, translator_.code_end());
   log_arrival(mapping, address, arrival);
   publish(*translation, stop);
   return {.code = translation->start};
@@ -212,7 +222,14 @@ CodeView CodeCache::snapshot(const Mapping& mapping, Address address) {
     end = std::min(end, std::max(extent.end, address + x86::longest_instruction));
   }
   end = begin + read_program_bytes(begin, snapshot_.data(), end - begin);
-  return {.begin = begin, .end = std::max(end, address), .bytes = snapshot_.data(), .stable = false};
+  // With hooks, which copy of a block a jump finds decides what is a call, so there it must not depend on links.
+  const bool links = options_.uses(Optimisation::linking) && options_.uses(Optimisation::guarded_code);
+  return {.begin = begin,
+          .end = std::max(end, address),
+          .bytes = snapshot_.data(),
+          .stable = false,
+          .has_check_switches = guards_.may_guard(mapping),
+          .has_undoable_links = links && !options_.has_hooks};
 }
 
 void CodeCache::record(const Translation& translation, const TranslationRequest& request, const Mapping& mapping,
@@ -223,26 +240,35 @@ void CodeCache::record(const Translation& translation, const TranslationRequest&
   record.object = image.object;
   record.shelf = mapping.shelf.value_or(protocol::no_number);
   record.base_in_mapping = static_cast<uint32_t>(translation.base - mapping.begin);
-  log_.append(record, translation.blocks, translation.counters, translation.probes, translation.lengths,
+  const bool announces_call = options_.announces_calls() && hook_at(request.code.hooks, request.address) != nullptr;
+  this->record(
+      record, {}, translation,
+      {.begin = begin, .stable = request.code.stable, .function = announces_call ? request.address : Address::null});
+}
+
+void CodeCache::record(const protocol::FragmentRecord& record, std::span<const protocol::FragmentPart> parts,
+                       const Translation& translation, PlacedFragment placed) {
+  log_.append(record, parts, translation.blocks, translation.counters, translation.probes, translation.lengths,
               translation.bytes);
   counters_.add(translation.counters);
   block_count_ += translation.blocks.size();
-  const bool announces_call = options_.announces_calls() && hook_at(request.code.hooks, request.address) != nullptr;
-  published_.fragments.add({.begin = begin,
-                            .end = translator_.code_end(),
-                            .first_block = request.first_block,
-                            .first_counter = request.first_counter,
-                            .stable = request.code.stable,
-                            .function = announces_call ? request.address : Address::null,
-                            .base = translation.base,
-                            .lowest = translation.lowest,
-                            .highest = translation.highest},
-                           translation.marks);
+  placed.end = translator_.code_end();
+  placed.first_block = record.first_block;
+  placed.first_counter = record.first_counter;
+  placed.base = translation.base;
+  placed.lowest = translation.lowest;
+  placed.highest = translation.highest;
+  if (options_.has_second_tier() && placed.stable && is_near(placed.highest)) {
+    placed.counters = record.counters;
+    placed.blocks = translation.blocks;
+  }
+  published_.fragments.add(placed, translation);
 }
 
 void CodeCache::publish(const Translation& translation, const Hook* stop) {
   for (const EntryPoint& entry : translation.entries) {
     if (entry.may_take_returns() && watched_returns_.contains(entry.address)) continue;
+    if (entry.kind == Kind::return_landing && second_tier_->has_landing.find(value(entry.address)) != nullptr) continue;
     if (const std::optional<EntryPoint> published = as_published(entry, stop)) published_.index.add(*published);
   }
 }
@@ -250,16 +276,15 @@ void CodeCache::publish(const Translation& translation, const Hook* stop) {
 // ---- Forgetting ----
 
 /// A landing may still be some table's guess, so it must also stop accepting its target.
-template <typename Predicate>
-void CodeCache::withdraw(Address begin, Address end, Predicate is_doomed) {
-  published_.index.remove(begin, end, is_doomed, [this](const EntryPoint& entry) {
-    if (entry.is_block() && entry.open) dead_bytes_ += published_.fragments.mark_dead(entry.code);
-    if (entry.is_landing()) disable_landing(entry, memory_of(entry.code));
-  });
+void CodeCache::disable(const EntryPoint& entry) {
+  if (entry.is_block() && entry.open) dead_bytes_ += published_.fragments.mark_dead(entry.code);
+  if (entry.is_landing()) disable_landing(entry, memory_of(entry.code));
 }
 
 void CodeCache::forget_dropped_code() {
+  bool is_hot_code_stale = false;
   for (const Mapping& mapping : memory_.picture().take_dropped_code()) {
+    is_hot_code_stale |= second_tier_ && second_tier_->depends_on({mapping.begin, mapping.end});
     report_if_rewritten(mapping);
     ++published_.version;
     if (const CacheAddress piece = waiting_entries_.forget(mapping.begin); piece != CacheAddress::none) {
@@ -271,6 +296,27 @@ void CodeCache::forget_dropped_code() {
     // A call that is the mapping's last instruction has its landing just beyond.
     withdraw(mapping.end, mapping.end + 1, [](const EntryPoint& entry) { return entry.kind == Kind::return_landing; });
   }
+  if (is_hot_code_stale) forget_all_code();
+}
+
+// Hot code has copies of other mappings' code, and older code has been patched to lead into it. So it can only go with
+// all else. Near counters show that no other thread could still be in it.
+void CodeCache::forget_all_code() {
+  must_be_cleared_ |= !second_tier_->units.empty() && !options_.has_near_counters;
+  second_tier_->forget_units();
+  std::set<Address> unchanged = std::exchange(generated_functions_, {});
+  memory_.picture().drop_all_code();
+  forget_dropped_code();
+  generated_functions_ = std::move(unchanged);
+  watch_generated_functions();
+}
+
+void CodeCache::forget_guess(Address target) {
+  if (second_tier_->guessed_targets.contains(target)) forget_all_code();
+}
+
+void CodeCache::note_fault_handler() {
+  if (!std::exchange(has_fault_handler_, true) && !second_tier_->units.empty()) forget_all_code();
 }
 
 void CodeCache::forget_fragment(CacheAddress code) {
@@ -295,11 +341,7 @@ void CodeCache::name_code(const protocol::PerfMapLine& line) {
 }
 
 void CodeCache::forget_near_counters() {
-  std::set<Address> unchanged = std::exchange(generated_functions_, {});
-  memory_.picture().drop_all_code();
-  forget_dropped_code();
-  generated_functions_ = std::move(unchanged);
-  watch_generated_functions();
+  forget_all_code();
   options_.has_near_counters = false;
   translator_.follow_options();
 }
@@ -313,10 +355,12 @@ void CodeCache::watch_generated_functions() {
 
 void CodeCache::watch_returns_to(Address address) {
   if (!watched_returns_.insert(address).second) return;
+  forget_guess(address);
   withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.may_take_returns(); });
 }
 
 void CodeCache::forget_landings(Address address) {
+  forget_guess(address);
   withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.is_landing(); });
 }
 
@@ -334,7 +378,7 @@ Work CodeCache::work_between(CacheAddress begin, CacheAddress end) {
   return work;
 }
 
-uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint16_t offset) {
+uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint32_t offset) {
   const auto [known, is_new] = early_exit_counters_.try_emplace(code);
   if (!is_new) return known->second;
   const Work weight = mark.potential + (offset == mark.offset ? Work{} : work_between(mark.code, code));
@@ -348,6 +392,7 @@ uint32_t CodeCache::add_early_exit(protocol::EarlyExitRecord record) {
   const auto meaning = CounterMeaning::of(record.weight);
   record.counter = counters_.add({&meaning, 1});
   log_.append(record);
+  second_tier_->early_exits.push_back(record);
   return record.counter;
 }
 

@@ -3,6 +3,7 @@
 // Holds the translations of one address space. Code that is dropped stays where it is, because another thread may still
 // be running it, until the whole cache is cleared. metering/clearing.h does that.
 
+#include <memory>
 #include <optional>
 #include <set>
 
@@ -10,12 +11,16 @@
 #include "engine/runtime/arena/place_table.h"
 #include "engine/runtime/arena/store_query.h"
 #include "engine/runtime/cache/cache_memory.h"
+#include "engine/runtime/cache/code_guards.h"
 #include "engine/runtime/cache/fragment_map.h"
 #include "engine/runtime/cache/named_code.h"
+#include "engine/runtime/cache/undoable_links.h"
 #include "engine/runtime/cache/waiting_entries.h"
 #include "engine/runtime/memory/memory.h"
 
 namespace whittle::engine {
+
+struct SecondTier;
 
 /// What any thread may read of the cache without a lock.
 struct PublishedCode {
@@ -45,7 +50,11 @@ struct Destination {
 
 class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByExec {
  public:
-  CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places, Images& images, Memory& memory);
+  CodeCache(LogWriter& log, CounterTable& counters, PlaceTable& places, Images& images, Memory& memory,
+            CodeGuards& guards);
+  ~CodeCache();
+  CodeCache(const CodeCache&) = delete;
+  CodeCache& operator=(const CodeCache&) = delete;
 
   /// Starts with an empty cache at `place`. No thread may be in the old one, or mean to go back there.
   void start_at(AddressRange place, bool has_near_counters);
@@ -76,6 +85,8 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   };
   Detour detour_for(CacheAddress end_of_unforeseen_branch);
 
+  SecondTier& second_tier() { return *second_tier_; }
+
   /// Drops the translations of whatever changes to the program's memory have made wrong.
   void forget_dropped_code();
   /// The fragment that has this place no longer matches the program's code.
@@ -84,6 +95,8 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   void name_code(const protocol::PerfMapLine& line);
   /// Drops all translations. Those to come find their counters through the GS base alone.
   void forget_near_counters();
+  /// The program has installed a handler for faults, which could see the flags at any access to memory.
+  void note_fault_handler();
   /// Makes every return to `address` enter the runtime.
   void watch_returns_to(Address address);
   /// Makes the next indirect call or jump to `address` enter the runtime.
@@ -91,7 +104,7 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
 
   /// The counter of the times that threads left their block at `code`, which has `mark`, before the program's
   /// instruction at `offset`. It is made when that first happens, so that the common path pays nothing for it.
-  uint32_t early_exit_counter(CacheAddress code, const Mark& mark, uint16_t offset);
+  uint32_t early_exit_counter(CacheAddress code, const Mark& mark, uint32_t offset);
 
   /// A new counter whose steps stand for the one instruction at `address`. No code steps it.
   uint32_t add_instruction_counter(Address address, uint8_t length);
@@ -105,7 +118,25 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   const x86::Shape& shape_at(Address address);
 
  private:
-  class Decoding;
+  friend class Promotion;
+
+  /// Zydis reads its stack protector's canary through FS, which the program may have left at zero.
+  class Decoding {
+   public:
+    explicit Decoding(const CodeCache& cache) { set_fs_base(cache.own_fs_base_); }
+    ~Decoding() { set_fs_base(program_fs_base_); }
+    Decoding(const Decoding&) = delete;
+    Decoding& operator=(const Decoding&) = delete;
+
+   private:
+    uint64_t program_fs_base_ = fs_base();
+  };
+
+  [[nodiscard]] bool promotes_at_once() const {
+    return options_.has_second_tier() && !options_.uses(Optimisation::profiled_tiering);
+  }
+  void forget_all_code();
+  void forget_guess(Address target);
 
   const Image& image_at(Address address);
   const Image& image_at(const Mapping& mapping, Address address);
@@ -120,12 +151,20 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   [[nodiscard]] bool is_due_for_clearing() const;
   [[nodiscard]] const EntryPoint* reusable_block(const Mapping& mapping, Address address, Arrival arrival) const;
   Destination translate(Mapping& mapping, Address address, Arrival arrival, const Hook* stop);
+  void link_branch(CacheAddress branch_end, const Mapping& mapping, Address address, Arrival arrival);
   CodeView snapshot(const Mapping& mapping, Address address);
   void record(const Translation& translation, const TranslationRequest& request, const Mapping& mapping,
               CacheAddress begin);
+  /// `placed` needs only what the translation does not say.
+  void record(const protocol::FragmentRecord& record, std::span<const protocol::FragmentPart> parts,
+              const Translation& translation, PlacedFragment placed);
   void publish(const Translation& translation, const Hook* stop);
   template <typename Predicate>
-  void withdraw(Address begin, Address end, Predicate is_doomed);
+  void withdraw(Address begin, Address end, Predicate is_doomed) {
+    undoable_links_.undo(begin, end);
+    published_.index.remove(begin, end, is_doomed, [this](const EntryPoint& entry) { disable(entry); });
+  }
+  void disable(const EntryPoint& entry);
   void watch_generated_functions();
   Work work_between(CacheAddress begin, CacheAddress end);
 
@@ -137,12 +176,14 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   PlaceTable& places_;
   Images& images_;
   Memory& memory_;
+  CodeGuards& guards_;
+  UndoableLinks undoable_links_;
   NamedCode named_code_{log_, images_};
   TranslatorOptions options_;
   PublishedCode published_;
   WaitingEntries waiting_entries_;
   std::map<uint32_t, uint32_t> times_taken_;  ///< Of each piece, by its page.
-  Translator& translator_ = *new (reserve_memory(sizeof(Translator))) Translator(options_, published_.index);
+  Translator& translator_;
   const uint64_t own_fs_base_ = fs_base();
   uint32_t block_count_ = 0;
   uint64_t dead_bytes_ = 0;
@@ -150,11 +191,15 @@ class CodeCache final : public PlaceNumbers, public KeptByFork, public EndedByEx
   bool is_running_total_wanted_ = false;
   Address first_instruction_{};
   bool wants_ticks_ = false;
+  bool has_fault_handler_ = false;
   std::set<Address> watched_returns_;
   /// Under `--calls`, where calls have gone in generated code that has not changed since. It outlasts the translations.
   std::set<Address> generated_functions_;
   /// By the place of the exit. That of an unforeseen edge is the last byte of its branch.
   std::map<CacheAddress, uint32_t> early_exit_counters_;
+  std::unique_ptr<SecondTier> second_tier_;  ///< It is made anew with each cache.
+  /// Other threads may be running hot code that has gone stale.
+  bool must_be_cleared_ = false;
   std::array<uint8_t, snapshot_bytes_before + snapshot_bytes_after + x86::longest_instruction> snapshot_;
 };
 

@@ -6,8 +6,13 @@
 
 namespace whittle::engine {
 
-void FragmentMap::add(const PlacedFragment& fragment, std::span<const Mark> marks) {
-  marks_.append(marks);
+void FragmentMap::add(PlacedFragment fragment, const Translation& translation) {
+  marks_.append(translation.marks);
+  blocks_.append(fragment.blocks);
+  fragment.blocks = blocks_.all().last(fragment.blocks.size());
+  unforeseen_edges_.insert(unforeseen_edges_.end(), translation.unforeseen_edges.begin(),
+                           translation.unforeseen_edges.end());
+  end_of_blocks_ = static_cast<uint32_t>(fragment.first_block + translation.blocks.size());
   fragments_.append({&fragment, 1});
 }
 
@@ -22,6 +27,9 @@ void FragmentMap::clear() {
   pieces_.clear();
   fragments_.clear();
   marks_.clear();
+  blocks_.clear();
+  end_of_blocks_ = 0;
+  unforeseen_edges_.clear();
 }
 
 // A fragment has fewer marks than bytes.
@@ -53,7 +61,8 @@ std::optional<Mark> FragmentMap::mark_at(CacheAddress code) const {
 }
 
 UnforeseenEdge FragmentMap::unforeseen_edge(CacheAddress branch_end) const {
-  return piece_at(branch_end + -1)->edge_ending_at(branch_end);
+  if (const PlacedPiece* piece = piece_at(branch_end + -1)) return piece->edge_ending_at(branch_end);
+  return *std::ranges::lower_bound(unforeseen_edges_, branch_end, {}, &UnforeseenEdge::branch_end);
 }
 
 }  // namespace whittle::engine

@@ -14,9 +14,13 @@ namespace whittle::engine {
 class FragmentMap {
  public:
   /// Fragments and pieces must come in the order of their places in the cache.
-  void add(const PlacedFragment& fragment, std::span<const Mark> marks);
+  /// It keeps a copy of the fragment's blocks.
+  void add(PlacedFragment fragment, const Translation& translation);
   /// Takes over the piece's mapping.
-  void add(const PlacedPiece& piece) { pieces_.append({&piece, 1}); }
+  void add(const PlacedPiece& piece) {
+    pieces_.append({&piece, 1});
+    end_of_blocks_ = piece.first_block + piece.header->blocks;
+  }
 
   /// Notes that the fragment or piece which has `code` has been dropped. Returns its size, or 0 if that was known.
   size_t mark_dead(CacheAddress code);
@@ -32,6 +36,11 @@ class FragmentMap {
   /// Nothing inside code that the translator added.
   [[nodiscard]] std::optional<Mark> mark_at(CacheAddress code) const;
   [[nodiscard]] UnforeseenEdge unforeseen_edge(CacheAddress branch_end) const;
+
+  [[nodiscard]] std::span<const PlacedFragment> own_fragments() const { return fragments_.all(); }
+  /// One more than the highest number of a block that any of them has.
+  [[nodiscard]] uint32_t end_of_blocks() const { return end_of_blocks_; }
+  [[nodiscard]] std::span<const PlacedPiece> pieces() const { return pieces_.all(); }
 
  private:
   /// An array that one thread appends to while others read it.
@@ -58,6 +67,9 @@ class FragmentMap {
   Journal<PlacedPiece, 1U << 12> pieces_;  ///< Each takes one of the kernel's mappings.
   Journal<PlacedFragment, 1U << 22> fragments_;
   Journal<Mark, 1U << 24> marks_;
+  Journal<protocol::BlockRecord, 1U << 24> blocks_;  ///< There are fewer than marks.
+  std::vector<UnforeseenEdge> unforeseen_edges_;     ///< These are read only under the space lock.
+  uint32_t end_of_blocks_ = 0;
 };
 
 }  // namespace whittle::engine

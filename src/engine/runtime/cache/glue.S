@@ -51,6 +51,10 @@
 2:      mov     eax, [rax + ENTRY_NEXT]
         jmp     1b
 3:      mov     eax, [rax + ENTRY_CODE]
+        .if     \kind != ENTRY_KIND_RETURN
+        cmp     dword ptr gs:[SLOT_SAMPLES_LEFT], 0
+        jne     take_sample
+        .endif
         movzx   ecx, cx
         shl     ecx, 3
         add     ecx, [rip + whittle_near_words + NEAR_LANDING_TABLES]
@@ -85,6 +89,20 @@ routine missed_jump
         .p2align 4
 routine missed_call
         find_landing ENTRY_KIND_CALL
+
+// During a burst, the landing in eax does not become the table's guess, so that every branch comes here to be sampled.
+take_sample:
+        mov     gs:[SLOT_RESUME], rax
+        dec     dword ptr gs:[SLOT_SAMPLES_LEFT]
+        mov     eax, gs:[SLOT_SAMPLES_LEFT]
+        shl     eax, 3
+        add     eax, [rip + whittle_near_words + NEAR_LANDING_TABLES]
+        shl     rcx, 32
+        or      rcx, gs:[SLOT_BRANCH_SITE]
+        mov     [rax + 3 * LANDING_TABLE_BYTES], rcx
+        mov     dword ptr gs:[SLOT_BRANCH_SITE], 0
+        restore_flags_and_rax
+        jmp     qword ptr gs:[SLOT_RESUME]
 
 routine code_changed
         jmp     [rip + whittle_near_words + NEAR_RESTORE_AND_ENTER]

@@ -13,6 +13,7 @@
 
 namespace whittle::engine {
 
+struct CallEvent;
 struct Thread;
 
 /// How the copy of the near routines finds all else.
@@ -23,6 +24,7 @@ struct NearWords {
   CacheAddress landing_tables;
   CacheAddress index_heads;
   CacheAddress index_pool;
+  Address follow_call_event;
 };
 
 /// Why the current thread has entered the runtime.
@@ -68,6 +70,9 @@ void whittle_missed_first_level();
 void whittle_missed_usual_data();
 void whittle_missed_usual_code();
 
+// Where translated code goes with a CallEvent. It is in counting/call_event.S.
+void whittle_call_event();
+
 // These three lead to `whittle_enter`.
 void whittle_leave_cache();
 void whittle_stack_switched();
@@ -79,6 +84,13 @@ void whittle_code_changed();
 void whittle_access_first_level(models::CacheTables& tables, Address address, uint32_t tag);
 void whittle_stepped_begin() asm("__start_whittle_stepped");
 void whittle_stepped_end() asm("__stop_whittle_stepped");
+
+/// What `whittle_call_event` leads to. It saves registers around the second, which returns where in the cache to go.
+void whittle_save_and_follow();
+CacheAddress whittle_follow_call_event(Thread& thread, const CallEvent& event, Address stack_pointer);
+/// On the way back from there, the first faults if the thread's attention is wanted. The second is just after it.
+void whittle_ask_for_steps();
+void whittle_after_asking_for_steps();
 
 /// Saves the program's registers, calls `whittle_dispatch` on the thread's own stack, and resumes where that says.
 void whittle_enter();

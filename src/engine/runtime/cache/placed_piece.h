@@ -18,6 +18,11 @@ struct PlacedFragment {
   Address base;
   Address lowest;  ///< These two and `end` are not known in stored code.
   Address highest;
+  bool is_hot = false;
+  /// For the second tier, which reads the counters of the cache's own fragments. There are none where it has no use for
+  /// them.
+  uint32_t counters = 0;
+  std::span<const protocol::BlockRecord> blocks;
 };
 
 /// A piece whose code has been copied into the cache. The tables that lead back to the program are seldom needed, so
@@ -29,6 +34,7 @@ struct PlacedPiece {
   uint32_t first_counter;
   bool is_dead;
   Address program;
+  protocol::PieceExtent extent;
 
   template <typename Element>
   [[nodiscard]] std::span<const Element> section(PieceHeader::Section which) const {

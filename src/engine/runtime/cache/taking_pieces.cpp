@@ -2,6 +2,7 @@
 
 #include "engine/runtime/arena/arena_file.h"
 #include "engine/runtime/cache/code_cache.h"
+#include "engine/translate/translator.h"
 
 namespace whittle::engine {
 namespace {
@@ -17,7 +18,7 @@ CacheAddress aligned(CacheAddress code) {
 bool CodeCache::awaits_store(const Mapping& mapping) const {
   return !mapping.shelf && mapping.is_storable && mapping.is_stable() && is_near(mapping.end) &&
          mapping.begin >= layout::lowest_hint && mapping.end - mapping.begin <= protocol::WantedCode::most_bytes &&
-         options_.uses(Optimisation::stored_code);
+         options_.uses(Optimisation::stored_code) && !promotes_at_once();
 }
 
 std::optional<StoreQuery> CodeCache::store_query(Address address) {
@@ -76,7 +77,8 @@ void CodeCache::place_piece(const PieceHeader& piece, protocol::PieceExtent exte
                             .cold_code = aligned(translator_.cold_code_end()),
                             .first_counter = counters_.size(),
                             .glue = options_.glue};
-  const PlacedPiece placed{&piece, placement.hot_code, block_count_, placement.first_counter, false, mapping.begin};
+  const PlacedPiece placed{&piece, placement.hot_code, block_count_, placement.first_counter,
+                           false,  mapping.begin,      extent};
   // The kernel copies without the page faults that a reading of the mapping would take.
   const auto copy = [&](Section code, Section relocations, CacheAddress place) {
     read_arena(extent.offset() + piece.starts[code], memory_of(place), piece.sizes[code]);
@@ -88,7 +90,8 @@ void CodeCache::place_piece(const PieceHeader& piece, protocol::PieceExtent exte
   translator_.skip(end - translator_.code_end(), cold_end - translator_.cold_code_end());
   for (const PlaceField field : placed.section<PlaceField>(Section::place_fields)) {
     const uint32_t place = places_.number_for(image.object, image.bias, mapping.begin + field.place);
-    add_to_field(memory_of(placement.hot_code) + field.offset, place << field.shift);
+    const CacheAddress stream = field.is_cold != 0 ? placement.cold_code : placement.hot_code;
+    add_to_field(memory_of(stream) + field.offset, place << field.shift);
   }
 
   log_.append(protocol::PieceRecord{.mapping = image.bias.in_file(mapping.begin),
@@ -132,12 +135,13 @@ CodeCache::Detour CodeCache::detour_for(CacheAddress end_of_unforeseen_branch) {
   const auto [counter, is_new] = early_exit_counters_.try_emplace(last_byte);
   // Another thread may have come the same way a moment ago.
   if (!is_new) return {counter->second, Address{edge.target}, CacheAddress::none};
-  counter->second = add_early_exit({.block = published_.fragments.fragment_at(last_byte).first_block + edge.block,
+  const PlacedFragment fragment = published_.fragments.fragment_at(last_byte);
+  counter->second = add_early_exit({.block = fragment.first_block + edge.block,
                                     .weight = edge.potential,
                                     .offset = edge.end_offset,
-                                    .block_counted = 1,
-                                    .falls = static_cast<uint8_t>(edge.falls)});
-  const Translator::Detour detour = translator_.add_detour(edge, counter->second);
+                                    .block_counted = edge.block_counted,
+                                    .falls = edge.falls});
+  const Translator::Detour detour = translator_.add_detour(edge, counter->second, fragment.is_hot);
   link(edge.branch_end, detour.start);
   return {counter->second, Address{edge.target}, detour.end};
 }

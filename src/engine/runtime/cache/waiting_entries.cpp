@@ -37,11 +37,15 @@ void WaitingEntries::publish_at(Address address, CodeIndex& index) {
 }
 
 void WaitingEntries::publish_around(Address address, CodeIndex& index) {
+  publish_within(Discovery::reach, address, index);
+}
+
+void WaitingEntries::publish_within(uint64_t reach, Address address, CodeIndex& index) {
   Waiting* waiting = waiting_at(address);
   if (waiting == nullptr) return;
   const uint64_t offset = address - waiting->piece.program;
-  const uint64_t end = std::min<uint64_t>(((offset + Discovery::reach) / page_bytes) + 1, waiting->is_published.size());
-  for (uint64_t page = (offset - std::min(offset, Discovery::reach)) / page_bytes; page < end; ++page) {
+  const uint64_t end = std::min<uint64_t>(((offset + reach) / page_bytes) + 1, waiting->is_published.size());
+  for (uint64_t page = (offset - std::min(offset, reach)) / page_bytes; page < end; ++page) {
     if (!waiting->is_published[page]) publish(waiting->piece, page * page_bytes, (page + 1) * page_bytes, index);
     waiting->is_published[page] = true;
   }

@@ -18,6 +18,8 @@ class WaitingEntries {
   void publish_at(Address address, CodeIndex& index);
   /// Publishes all that a fragment which starts at `address` could join.
   void publish_around(Address address, CodeIndex& index);
+  /// Publishes all that lie in the same page of the program.
+  void publish_beside(Address address, CodeIndex& index) { publish_within(0, address, index); }
   /// For a mapping whose translations are dropped. Returns where its piece is, or none.
   CacheAddress forget(Address mapping);
   void clear() { by_mapping_.clear(); }
@@ -28,6 +30,7 @@ class WaitingEntries {
     std::vector<bool> is_published;  ///< By page.
   };
   Waiting* waiting_at(Address address);
+  void publish_within(uint64_t reach, Address address, CodeIndex& index);
 
   std::map<Address, Waiting> by_mapping_;
 };

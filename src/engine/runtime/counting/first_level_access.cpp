@@ -12,8 +12,9 @@ using models::CacheTables;
 using models::CellTable;
 
 static_assert(offsetof(CacheTables, clock) == TABLES_CLOCK && offsetof(CacheTables, data_ways) == TABLES_DATA_WAYS &&
-              offsetof(CacheTables, code_ways) == TABLES_CODE_WAYS);
-static_assert(CellTable::least_cells == TABLES_CELLS &&
+              offsetof(CacheTables, code_ways) == TABLES_CODE_WAYS && CacheTables::register_bias == TABLES_BIAS);
+static_assert(CellTable::least_data_cells == TABLES_DATA_CELL_COUNT &&
+              CellTable::least_code_cells == TABLES_CODE_CELL_COUNT &&
               CellTable::for_data(protocol::usual_first_level).offset == TABLES_DATA_CELLS &&
               CellTable::for_code(protocol::usual_first_level, protocol::usual_first_level).offset ==
                   TABLES_CODE_CELLS);

@@ -15,6 +15,7 @@ void Meter::after_fork(const Clone& /*clone*/) {
   recount_debt_ = {};
   if (has_running_total()) total_origin_ = running_total();
   if (simulation_ != nullptr) simulation_->after_fork();
+  if (call_cache_ != nullptr) restart_call_cache();
 }
 
 void Meter::equip(const CounterTable& counter_table, Simulation* simulation) {
@@ -23,12 +24,15 @@ void Meter::equip(const CounterTable& counter_table, Simulation* simulation) {
   if (simulation == nullptr) return;
   slot(SLOT_TRACE_CURSOR) = static_cast<int64_t>(as_word(simulation->buffer()));
   if (models::FirstLevel* first_level = simulation->player().first_level()) cache_tables_ = &first_level->tables();
+  call_cache_ = simulation->call_cache();
+  if (call_cache_ != nullptr) restart_call_cache();
 }
 
 void Meter::attach() { set_gs_base(as_word(counters_)); }
 
 void Meter::hand_in(Banks& banks, Simulations& simulations) {
   give_back_leases(banks);
+  call_cache_ = nullptr;
   simulations.give_back(std::exchange(simulation_, nullptr));
 }
 
@@ -112,14 +116,15 @@ void Meter::count(uint32_t counter, int64_t steps) {
     slot(SLOT_RUNNING_TOTAL) += steps * meaning.weight;
     slot(SLOT_RUNNING_READS) += steps * meaning.reads;
     slot(SLOT_RUNNING_WRITES) += steps * meaning.writes;
-  } else if (settings().calls && meaning.event != Event::none && is_counted_) {
-    current_call_tree()->charge(meaning.event, steps * meaning.weight);
+  } else if (settings().calls && meaning.event != Event::none) {
+    charge_call_path(meaning.event, steps * meaning.weight);
   }
 }
 
 void Meter::give_back_iterations(uint32_t counter, uint64_t left, const Registers& registers) {
   counters_[counter] -= static_cast<int64_t>(left);
   if (!settings().cache_sim && !settings().calls) return;
+  if (call_cache_ != nullptr) return charge_call_path("Rep"_event, slot(SLOT_REPEATS) - static_cast<int64_t>(left));
   catch_up();
   simulation_->player().finish_string(registers.address(x86::Reg::rsi), registers.address(x86::Reg::rdi));
 }
@@ -166,6 +171,7 @@ void Meter::recount() {
 
 void Meter::catch_up() {
   if (simulation_ == nullptr) return;
+  if (call_cache_ != nullptr) return hand_over_calls();
   const trace::Entry* const begin = simulation_->buffer();
   const auto* const end = reinterpret_cast<const trace::Entry*>(slot(SLOT_TRACE_CURSOR));
   slot(SLOT_TRACE_CURSOR) = static_cast<int64_t>(as_word(begin));
@@ -189,8 +195,8 @@ void Meter::reserve_registers(Registers& registers) {
     cache_tables_->program_registers[each] = registers[reserved::kept_in_tables[each]];
   }
   Slot<SLOT_PROGRAM_R11>::set(registers[reserved::tables]);
-  Slot<SLOT_TABLES>::set(as_word(cache_tables_));
-  registers[reserved::tables] = as_word(cache_tables_);
+  Slot<SLOT_TABLES>::set(cache_tables_->register_value());
+  registers[reserved::tables] = cache_tables_->register_value();
   registers[reserved::clock] = cache_tables_->clock;
 }
 

@@ -13,6 +13,8 @@
 
 namespace whittle::engine {
 
+struct CallEvent;
+
 /// Everything that one thread counts into: its banks, its slots and its simulation. Only the thread itself uses it,
 /// unless that is stopped.
 class Meter : public NotInherited, public EndedByExec {
@@ -54,6 +56,8 @@ class Meter : public NotInherited, public EndedByExec {
   /// proportion to the code translated. With one, any thread that holds the space lock may ask at any time.
   int64_t instructions_executed();
   [[nodiscard]] uint32_t counter_count() const { return counter_table_->size(); }
+  [[nodiscard]] uint32_t bank_number() const { return leases_[current_lease_].bank.number; }
+  [[nodiscard]] std::span<const int64_t> counters() const { return {counters_, counter_count()}; }
   RecountDebt& recount_debt() { return recount_debt_; }
 
   /// All code that the thread runs from now on keeps a running total. Its counts so far must be settled.
@@ -62,7 +66,7 @@ class Meter : public NotInherited, public EndedByExec {
 
   // ---- The simulation, if there is one ----
 
-  /// Plays what is in the trace.
+  /// Plays what is in the trace, or hands the open cached calls to the call tree.
   void catch_up();
   /// For a fault in translated code: if it only means that the trace is full, empties that and returns true.
   bool empty_trace_if_full(Address fault_address, std::span<greg_t> registers);
@@ -75,19 +79,29 @@ class Meter : public NotInherited, public EndedByExec {
 
   /// The thread has been counted as calling the function that it is about to start again.
   void take_back_call();
-  /// The call tree, up to date with the trace; null without `--calls`.
+  /// The call tree, with the whole open path; null without `--calls`.
   models::CallTree* current_call_tree();
+  /// Brings all of its nodes' calls and costs up to date.
+  void settle_call_paths();
+  /// Does what translated code could not do for the call cache.
+  void follow(const CallEvent& event, Address stack_pointer);
 
  private:
+  class OpenCallCache;
+
   [[nodiscard]] int64_t& slot(int offset) const { return counters_[offset / static_cast<int>(sizeof(int64_t))]; }
   void give_back_leases(Banks& banks);
   void move_gs_base(int64_t* to);
   void recount();
   int64_t running_total();
+  void restart_call_cache();
+  void hand_over_calls();
+  void charge_call_path(Event event, int64_t cost);
 
   const CounterTable* counter_table_ = nullptr;
   Simulation* simulation_ = nullptr;
   models::CacheTables* cache_tables_ = nullptr;
+  models::CallCache* call_cache_ = nullptr;
 
   SpareSlots spare_slots_;
   int64_t* counters_ = spare_slots_.base();  ///< The thread's GS base.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/models/call_cache.h"
 #include "engine/runtime/arena/arena_file.h"
 #include "engine/runtime/system/settings.h"
+#include "engine/translate/flavour.h"
 
 namespace whittle::engine {
 namespace {
@@ -38,7 +40,8 @@ Simulation::Simulation(const models::CallNodeStore& call_nodes, bool on_huge_pag
     : buffer_(new_buffer()),
       huge_page_(on_huge_page ? new_huge_page() : std::span<std::byte>()),
       call_nodes_(call_nodes),
-      player_(settings(), *this, call_nodes) {}
+      player_(settings(), *this, call_nodes),
+      call_cache_(Flavour(settings()).caches_calls() ? new models::CallCache(*player_.call_tree(), *this) : nullptr) {}
 
 bool Simulation::is_end_of_buffer(Address address) const {
   return address - (address_of(buffer_) + buffer_bytes) < guard_bytes;

@@ -7,6 +7,10 @@
 #include "engine/models/trace_player.h"
 #include "engine/runtime/arena/place_table.h"
 
+namespace whittle::models {
+class CallCache;
+}  // namespace whittle::models
+
 namespace whittle::engine {
 
 /// One thread's trace buffer, and the models that it is played through.
@@ -18,6 +22,8 @@ class Simulation final : models::ModelMemory {
   /// Translated code looks ahead of its cursor, and faults here when the buffer is nearly full.
   [[nodiscard]] bool is_end_of_buffer(Address address) const;
   models::TracePlayer& player() { return player_; }
+  /// Null unless translated code follows calls by itself. If it does, it writes no trace.
+  [[nodiscard]] models::CallCache* call_cache() const { return call_cache_; }
 
   /// Moves the open call path into the nodes of the child's own space.
   void after_fork();
@@ -31,6 +37,7 @@ class Simulation final : models::ModelMemory {
   std::span<std::byte> huge_page_;
   const models::CallNodeStore call_nodes_;
   models::TracePlayer player_;
+  models::CallCache* const call_cache_;
 };
 
 /// The simulations of an address space. One whose thread has ended serves the next, and keeps its call paths.

@@ -30,7 +30,7 @@ std::optional<std::string> name_in_kernel(const Thread& thread) {
 
 /// A thread can be renamed in several ways, so its name is not followed but read at the end.
 void settle_thread(Thread& thread) {
-  if (models::CallTree* calls = thread.meter.current_call_tree()) calls->settle();
+  thread.meter.settle_call_paths();
   if (settings().hermetic) charge_virtual_time(thread);
   const std::optional<std::string> name = name_in_kernel(thread);
   if (!name || thread.identity.name.starts_with(*name)) return;
@@ -40,6 +40,7 @@ void settle_thread(Thread& thread) {
 }
 
 void report_rewritten_files(Space& space) {
+  space.guards.lift(all_memory);  // This looks at the pages of generated code.
   for (const Mapping& mapping : space.memory.picture().within(Address::null, layout::user_end)) {
     report_if_rewritten(mapping);
   }

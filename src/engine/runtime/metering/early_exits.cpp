@@ -54,11 +54,12 @@ void leave_block_early(Thread& thread, CacheAddress code) {
     thread.meter.give_back_iterations(fragment.first_counter + mark.detail, left, thread.registers);
   }
 
-  const auto offset = static_cast<uint16_t>(mark.offset + (mark.has(Mark::copied) ? code - mark.code : 0));
+  const auto offset = static_cast<uint32_t>(mark.offset + (mark.has(Mark::copied) ? code - mark.code : 0));
   const uint32_t counter = LockedSpace()->cache.early_exit_counter(code, mark, offset);
   thread.meter.count(counter, 1);
   thread.position.pc = fragment.base + offset;
-  const bool may_come_back = mark.has(Mark::copied) && mark.has(Mark::stoppable) && fragment.stable;
+  const bool may_come_back =
+      mark.has(Mark::copied) && mark.has(Mark::stoppable) && !mark.has(Mark::presuming) && fragment.stable;
   thread.position.reentry = may_come_back ? Reentry{code, counter, published_code().version} : Reentry{};
   thread.position.reentry.is_at_function_start =
       thread.position.pc == fragment.function || is_at_start_of_open_call(thread);

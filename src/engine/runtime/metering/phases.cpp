@@ -12,7 +12,7 @@ using protocol::PhaseRecord;
 
 /// The other threads must be paused.
 void settle_call_paths(Space& space, uint32_t phase, bool is_discarded) {
-  for (Thread* each : space.tasks.threads()) each->meter.current_call_tree()->settle();
+  for (Thread* each : space.tasks.threads()) each->meter.settle_call_paths();
   if (stands_in_for_valgrind()) space.simulations.log_call_costs(phase);
   is_discarded ? space.simulations.restore_call_costs() : space.simulations.save_call_costs();
 }

@@ -7,7 +7,7 @@
 #include "engine/runtime/cache/glue.h"
 #include "engine/runtime/signals/frames.h"
 #include "engine/runtime/signals/host_signals.h"
-#include "engine/runtime/tasks/space.h"
+#include "engine/runtime/tasks/guarding.h"
 
 namespace whittle::engine {
 namespace {
@@ -88,6 +88,7 @@ class Interrupted {
   void on_sent_signal() {
     const int signal = info_.si_signo;
     const bool is_poke = contains(fault_signals, signal) && info_.si_code == poke_code;
+    if (is_poke) heed_remote_writer();
     note_sent_signal(signal, info_.si_code, info_.si_pid);
     // The kernel cannot be made to keep a fault signal until an earlier signal has its frame, so that is done here.
     const bool must_wait = contains(thread_.signals.mask_in_call.value_or(thread_.signals.mask), signal) ||
@@ -109,12 +110,18 @@ class Interrupted {
   // ---- Faults ----
 
   void on_fault() {
+    if (lifts_guard()) return;
     if (rip() == label(whittle_checked_copy_access)) return go_to(whittle_checked_copy_end);
+    if (rip() == label(whittle_ask_for_steps)) {
+      go_to(whittle_after_asking_for_steps);
+      return steer();
+    }
     const Address address = address_of(info_.si_addr);
     const std::span registers_but_rsp(context_.uc_mcontext.gregs, REG_RSP);
     if (is_on_programs_side() && thread_.meter.empty_trace_if_full(address, registers_but_rsp)) return;
     if (is_single_step()) refuse_single_stepping(thread_);
     const std::optional<Mark> here = mark();
+    if (here && here->has(Mark::betting)) return lose_bet(*here);
     if (is_misaligned_added_code(here)) return step_without_alignment_check();
     if (!here) {
       invariant_broken(text("signal ", info_.si_signo, " at 0x", Hex{value(rip())}, " for 0x", Hex{value(address)}));
@@ -127,6 +134,14 @@ class Interrupted {
                       static_cast<Address>(reg(REG_CR2))};
     thread_.attention.reasons |= Attention::signal_arrived;
     enter_runtime();
+  }
+
+  /// A store to guarded code, by the program or the runtime, is simply made again once the guard has been lifted.
+  bool lifts_guard() {
+    constexpr greg_t by_write = 2;
+    return info_.si_signo == SIGSEGV && info_.si_code == SEGV_ACCERR && (reg(REG_ERR) & by_write) != 0 &&
+           code_guards().is_in_use() &&
+           code_guards().lift_for_store(address_of(info_.si_addr), thread_.signals.lifts_seen);
   }
 
   /// Added code does not keep to the alignment that a program may ask to have checked, as Java does for a moment.
@@ -147,6 +162,8 @@ class Interrupted {
     reg(REG_RIP) = value(comparison.code + comparison.detail);
     reg(REG_EFL) &= ~zero_flag;
   }
+
+  void lose_bet(const Mark& bet) { reg(REG_RIP) = value(bet.code + bet.detail); }
 
   const siginfo_t& info_;
   ucontext_t& context_;

@@ -7,6 +7,7 @@
 // Where the signal found the thread         What the handler does
 //   at one of the program's instructions      sends it into the runtime
 //   inside code that the translator added     single-steps it to the next instruction of the program's
+//   following a CallEvent out of line         nothing: the way back asks for those steps
 //   in a system call, or about to make one    lets the call end, or turns it away
 //   elsewhere in the runtime                  nothing: the way out looks for signals
 

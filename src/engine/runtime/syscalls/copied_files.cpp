@@ -5,6 +5,7 @@
 #include "engine/runtime/syscalls/machine_calls.h"
 #include "engine/runtime/syscalls/paths.h"
 #include "engine/runtime/syscalls/proc_files.h"
+#include "engine/runtime/tasks/guarding.h"
 
 namespace whittle::engine {
 namespace {
@@ -26,7 +27,9 @@ long make_copy(Call& call, std::string original, std::string_view content) {
 }
 
 /// It closes the file, so that the copy can have its number.
-std::string rewritten_content(const Thread& thread, long file, Rewrite rewrite) {
+std::string rewritten_content(Thread& thread, std::string_view path, long file, Rewrite rewrite) {
+  std::optional<Unguarded> unguarded;
+  if (base_name(path) == "maps") unguarded.emplace(thread, Footprint::everything());
   const std::string content = read_to_end(file);
   kernel(SYS_close, file);
   return rewrite(thread, content);
@@ -40,7 +43,7 @@ std::optional<std::string> present_content(Thread& thread, const std::string& pa
   if (rewrite == nullptr) return std::nullopt;
   const long file = kernel(SYS_open, path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file == -ENOENT) return "";  // Its process has gone.
-  return failed(file) ? std::nullopt : std::optional(rewritten_content(thread, file, rewrite));
+  return failed(file) ? std::nullopt : std::optional(rewritten_content(thread, path, file, rewrite));
 }
 
 /// For a call that is about to read its descriptor from the start. Does nothing unless that is a copy.
@@ -73,7 +76,7 @@ std::optional<long> open_copy(Call& call, const std::string& path) {
   const long file = call.run();
   if (failed(file) || (flags & (O_PATH | O_WRONLY)) != 0) return file;
   std::string original = descriptor_path(file);  // It has a number in place of "self", which a child would misread.
-  return make_copy(call, std::move(original), rewritten_content(call.thread, file, rewrite));
+  return make_copy(call, std::move(original), rewritten_content(call.thread, path, file, rewrite));
 }
 
 long read_copy(Call& call) {

@@ -36,6 +36,7 @@ long change_action(Call& call) {
     action->mask &= ~unblockable_signals;
     call.process().actions[signal] = *action;
     install_action(signal, *action);
+    if (action->has_handler() && contains(fault_signals, signal)) space->cache.note_fault_handler();
     if (action->handler == SignalAction::ignore) call.thread.signals.arrived.held.drop(signal_bit(signal));
   }
   return write_program_if_wanted(call.address(2), old);

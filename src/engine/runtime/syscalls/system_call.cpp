@@ -8,9 +8,11 @@
 #include "engine/runtime/schedule/virtual_ids.h"
 #include "engine/runtime/syscalls/descriptor_timeouts.h"
 #include "engine/runtime/syscalls/filter_calls.h"
+#include "engine/runtime/syscalls/footprints.h"
 #include "engine/runtime/syscalls/paths.h"
 #include "engine/runtime/syscalls/perf_maps.h"
 #include "engine/runtime/syscalls/turn_waits.h"
+#include "engine/runtime/tasks/guarding.h"
 
 namespace whittle::engine {
 namespace {
@@ -83,12 +85,21 @@ long perform(Call& call) {
   const bool hermetic = settings().hermetic;
   if (description.varies && !hermetic) note_varying_input(call.thread, *description.varies, description.name);
   if (const long error = prepare_arguments(call); error != 0) return error;
+  const Unguarded unguarded(call.thread, footprint_of(call));
+  forestall_later_writes(call);
   const Handler handler = hermetic && description.hermetic != nullptr ? description.hermetic : description.handler;
   if (settings().takes_turns()) return finish(call, perform_in_turn(call, handler));
   const int64_t clock_before = hermetic ? run_state->virtual_nanoseconds.load() : 0;
   const long result = handler != nullptr ? handler(call) : call.run();
   if (hermetic && description.blocks) follow_descriptor_timeout(call, result, clock_before);
   return finish(call, result);
+}
+
+long perform_with_room(Call& call) {
+  const long result = perform(call);
+  if (!may_lack_mappings(call, result)) return result;
+  const Unguarded unguarded(call.thread, Footprint::everything());
+  return perform_system_call(call.thread, call.number, call.given);
 }
 
 }  // namespace
@@ -112,7 +123,7 @@ void serve_system_call(Thread& thread, const CacheExit& exit) {
   const uint64_t r11_before = std::exchange(registers[r11], registers.flags);
   const uint32_t generation = published_code().generation;
   const std::optional<long> filtered = apply_filters(call);
-  const long result = filtered ? *filtered : perform(call);
+  const long result = filtered ? *filtered : perform_with_room(call);
   if (call.replaced_registers) return;
   if (result != CALL_NOT_STARTED || filtered) {
     registers[rax] = result;

@@ -12,6 +12,7 @@
 #define NEAR_LANDING_TABLES 24
 #define NEAR_INDEX_HEADS 28
 #define NEAR_INDEX_POOL 32
+#define NEAR_FOLLOW_CALL_EVENT 40
 #define NEAR_WORDS_BYTES 64
 
 // What SLOT_EXIT may hold in place of a CacheExit's address. Below these come the kinds of a missed landing.
@@ -28,12 +29,14 @@
 #define TRACE_LOOK_AHEAD 4096
 
 // Offsets from the CacheTables. Those of the cells hold where both caches have the usual geometry.
+#define TABLES_BIAS 5
 #define TABLES_CLOCK 24
 #define TABLES_DATA_WAYS 48
 #define TABLES_CODE_WAYS 56
-#define TABLES_CELLS 16384
+#define TABLES_DATA_CELL_COUNT 32768
+#define TABLES_CODE_CELL_COUNT 32768
 #define TABLES_DATA_CELLS 64
-#define TABLES_CODE_CELLS (TABLES_DATA_CELLS + TABLES_CELLS * 16)
+#define TABLES_CODE_CELLS (TABLES_DATA_CELLS + TABLES_DATA_CELL_COUNT * 16)
 
 // The flag by which a program asks the processor to fault on misaligned accesses.
 #define ALIGNMENT_CHECK 0x40000

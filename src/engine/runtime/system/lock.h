@@ -30,12 +30,14 @@ class Lock {
   std::atomic<uint32_t> word_ = 0;  ///< The owner, shifted up to make room for `has_waiters`; 0 while it is free.
 };
 
-inline constinit std::array<Lock, 3> all_locks;
+inline constinit std::array<Lock, 4> all_locks;
 /// Guards the Space, which only a LockedSpace reaches, and the parts of its Processes that change.
 inline constexpr Lock& space_lock = all_locks[0];
 /// Guards the tables of descriptors. It is apart so that a `read` never waits for another thread's translation.
 inline constexpr Lock& descriptor_lock = all_locks[1];
-inline constexpr Lock& heap_lock = all_locks[2];
+/// For the CodeGuards. It comes late, since the runtime may meet a guard while it holds either of those.
+inline constexpr Lock& code_guards_lock = all_locks[2];
+inline constexpr Lock& heap_lock = all_locks[3];
 
 class LockGuard {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/protocol/optimisations.h"
 #include "engine/protocol/settings.h"
 
 namespace whittle::engine {

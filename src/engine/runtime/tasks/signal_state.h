@@ -126,6 +126,7 @@ struct ThreadSignals {
   AlternateStack alternate_stack;
   ArrivedSignals arrived;
   Stepping stepping;
+  uint64_t lifts_seen = 0;  ///< For `CodeGuards::lift_for_store`.
 
   /// Where a handler's frame will return to. One that is left by `siglongjmp` is in time overwritten.
   struct Interruption {

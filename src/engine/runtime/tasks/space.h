@@ -18,7 +18,8 @@ struct Space {
   Memory memory{images};
   StartData start_data;
   RunningFile running_file;
-  CodeCache cache{log, counters, places, images, memory};
+  CodeGuards guards;
+  CodeCache cache{log, counters, places, images, memory, guards};
   Banks banks{log, counters};
   NearBank near_bank{counters};
   Simulations simulations{log, places};
@@ -29,8 +30,8 @@ struct Space {
   HarnessState harness;
   TaskList tasks;
 
-  WHITTLE_PARTS(log, counters, places, images, memory, start_data, running_file, cache, banks, near_bank, simulations,
-                heap, regions, calls_in_doubt, goroutines, harness, tasks)
+  WHITTLE_PARTS(log, counters, places, images, memory, start_data, running_file, guards, cache, banks, near_bank,
+                simulations, heap, regions, calls_in_doubt, goroutines, harness, tasks)
 
   /// Gives the space an empty code cache.
   void start_cache_at(AddressRange place);
@@ -63,9 +64,10 @@ class LockedSpace {
   Space* operator->() const { return space_; }
   Space& operator*() const { return *space_; }
 
-  // These two parts say why they need no lock.
+  // These three parts say why they need no lock.
   friend const PublishedCode& published_code();
   friend NearBank& near_bank();
+  friend CodeGuards& code_guards();
 
  private:
   static inline constinit Space* space_ = nullptr;
@@ -73,6 +75,7 @@ class LockedSpace {
 };
 
 inline const PublishedCode& published_code() { return LockedSpace::space_->cache.published(); }
+inline CodeGuards& code_guards() { return LockedSpace::space_->guards; }
 inline NearBank& near_bank() { return LockedSpace::space_->near_bank; }
 
 }  // namespace whittle::engine

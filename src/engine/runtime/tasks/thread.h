@@ -6,7 +6,9 @@
 #include "engine/runtime/counting/goroutine_state.h"
 #include "engine/runtime/counting/heap_state.h"
 #include "engine/runtime/counting/meter.h"
+#include "engine/runtime/counting/promotion_pace.h"
 #include "engine/runtime/files/descriptor_table.h"
+#include "engine/runtime/memory/footprint.h"
 #include "engine/runtime/tasks/call_filters.h"
 #include "engine/runtime/tasks/process.h"
 
@@ -77,19 +79,21 @@ struct alignas(64) Thread {
   ThreadIdentity identity;
   ThreadSignals signals;
   Meter meter;
+  PromotionPace promotion;
   ThreadRegions regions;
   ThreadGoroutine goroutine;
   ThreadHeap heap;
   RepeatedCall repeated_call;
   ThreadFiles files;
+  MemoryClaim claim;
   CallFilters filters;
   RandomStream random;
   ThreadClock clock;
   ThreadTurn turn;
   ExecWords exec;
 
-  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, regions, goroutine, heap, repeated_call,
-                files, filters, random, clock, turn, exec)
+  WHITTLE_PARTS(registers, attention, position, identity, signals, meter, promotion, regions, goroutine, heap,
+                repeated_call, files, claim, filters, random, clock, turn, exec)
 
   [[nodiscard]] Process& process() const { return *identity.process; }
 

@@ -1,9 +1,10 @@
 #include "engine/translate/instruments/call_trace.h"
 
+#include "engine/translate/instruments/call_points.h"
+
 namespace whittle::engine {
 
 using trace::Kind;
-using x86::Flow;
 
 void CallTrace::put_stack_event(uint32_t tag, Work not_yet_counted, x86::Field tag_holds) {
   const auto put_total = [&](x86::Mem total, int32_t ahead) {
@@ -24,31 +25,21 @@ void CallTrace::at_function_start(const Hook& hook) {
   const Kind usual = is_plt_stub ? Kind::stub_entered : Kind::function_entered;
   open(0);
   const x86::Mem second_tag = word(sizeof(trace::Entry) + offsetof(trace::Entry, tag));
-  put_stack_event(trace::tag(changes_stack(hook.go_role) ? Kind::changer_entered : usual, function), {},
-                  x86::Field::place_in_tag);
+  put_stack_event(trace::tag(changes_stack(hook.go_role) ? Kind::changer_entered : usual, function),
+                  writer_.position.potential, x86::Field::place_in_tag);
   emit.mov32(scratch_, slot::call_site);
   emit.mov32(second_tag, scratch_);
   close();
 }
 
-bool CallTrace::may_enter_function(const Edge& edge) const {
-  if (edge.kind == Edge::Kind::none || edge.kind == Edge::Kind::local) return false;
-  return edge.kind == Edge::Kind::dynamic || edge.kind == Edge::Kind::lookup ||
-         hook_at(fragment_.request.code.hooks, edge.target) != nullptr;
-}
-
 void CallTrace::before(const Block& block, size_t index) {
   if (index + 1 != block.count) return;
   const Instruction& instruction = fragment_.last(block);
-  const bool goes_back = block.flow == Flow::ret || block.flow == Flow::service;
-  if (!goes_back && (may_enter_function(block.taken) || may_enter_function(block.fall))) {
+  if (is_call_site(fragment_, block)) {
     emit.mov32(slot::call_site, fragment_.request.places->number_of(fragment_.address(instruction)));
     emit.note(x86::Field::place);
   }
-  const bool returns = instruction.flow == Flow::ret;
-  if (!returns && instruction.flow != Flow::indirect_jump) return;
-  const bool leaves_changer = changes_stack(fragment_.go_role(block));
-  const bool loads_stack_pointer = leaves_changer || fragment_.loads_stack_pointer(block);
+  const auto [returns, loads_stack_pointer, leaves_changer] = way_out_of(fragment_, block);
   if (!returns && !loads_stack_pointer) return;
 
   // The instruction that leaves a function is still that function's cost.

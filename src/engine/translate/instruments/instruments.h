@@ -9,6 +9,7 @@
 #include "engine/translate/instruments/cache_checks.h"
 #include "engine/translate/instruments/call_trace.h"
 #include "engine/translate/instruments/heap_hooks.h"
+#include "engine/translate/instruments/inline_calls.h"
 #include "engine/translate/instruments/lane_trace.h"
 #include "engine/translate/instruments/string_hooks.h"
 #include "engine/translate/instruments/string_trace.h"
@@ -59,6 +60,6 @@ class InstrumentList {
 /// hooks come last, so that they find the call tree up to date. The heap's escapes come before all, since a
 /// visit to the runtime takes back any register that has been lent to a jump.
 using Instruments = InstrumentList<AllocatorEscapes, CacheChecks, LaneTrace, StringTrace, BranchTrace, CallTrace,
-                                   StringHooks, HeapHooks>;
+                                   InlineCalls, StringHooks, HeapHooks>;
 
 }  // namespace whittle::engine

@@ -9,7 +9,9 @@ namespace whittle::engine {
 class StringTrace : public TraceWriter {
  public:
   using TraceWriter::TraceWriter;
-  static bool is_wanted(const TranslatorOptions& options) { return options.cache_sim || options.calls; }
+  static bool is_wanted(const TranslatorOptions& options) {
+    return options.cache_sim || (options.calls && !options.caches_calls());
+  }
 
   void before(const Block& block, size_t index);
   void after(const Block& block, size_t index);
