@@ -158,6 +158,8 @@ void describe_memory(const Decoded& decoded, const ZydisDecodedOperand& operand,
     shape.memory.scale = std::max<uint8_t>(operand.mem.scale, 1);
     if (operand.mem.segment == ZYDIS_REGISTER_FS) shape.memory.prefix = BasePrefix::fs;
   }
+  // Zydis does not list the pointers that `cmps` and `scas` advance as registers that they write.
+  if (decoded.in(ZYDIS_CATEGORY_STRINGOP)) shape.registers_written |= bit(base);
   if (!touches_memory(decoded)) return;
 
   const bool stack = implicit && base == Reg::rsp;

@@ -3,7 +3,7 @@
 from guests import AT_ONCE, EVERYTHING, HASTY, SEEDS
 from outcomes import THREADED_PYTHON, TURNS, SameOutcome
 from random_hot_program import HotGenerator
-from scenario import main
+from scenario import ROOT, main
 
 OFF = "second-tier"
 TRACED = ("--calls", "--branch-sim", "--heap")
@@ -59,6 +59,13 @@ class RealPrograms(SecondTier):
     def test_python_with_threads(self):
         for options in (TURNS, (*TURNS, *TRACED)):
             self.assert_changes_nothing(*THREADED_PYTHON, options=options)
+
+    def test_go_which_keeps_its_frame_pointer_below_a_return_address(self):
+        self.assert_changes_nothing(self.build(ROOT / "tests/programs/deep_arrays.go"), options=TURNS, ways=("", HASTY))
+
+    def test_ruby_whose_collector_scans_the_stack(self):
+        script = 'kept = []; 150_000.times { |n| kept[n % 999] = "x#{n}" * 3; [n, n.to_s].hash }; p GC.count'
+        self.assert_changes_nothing("ruby", "--disable-gems", "-e", script, options=TURNS, ways=("", HASTY))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ class KnownAnswers(GuestScenario):
         self.assertEqual(costs["far_conflict"], (91, 90, 9, 0, 0))
         self.assertEqual(costs["straddles"], (201, 100, 100, 0, 0))
         self.assertEqual(costs["strings"], (81, 10, 10, 80, 10))
+        self.assertEqual(costs["scans"], (6 + 1, 6, 6, 0, 0))
         self.assertEqual(costs["stack"], (3, 0, 0, 1, 0))
         self.assertEqual(costs["gathers"], (2 + 5 + 1, 1 + 4, 1 + 4, 0, 0))
         self.assertEqual(costs["masked"], (2, 0, 0, 5, 2))

@@ -16,7 +16,7 @@
 #include <thread>
 
 extern "C" {
-/// A real call in the code cache leaves an address of the cache's below the return address. An inlined one does not.
+/// A return leaves an address of the code cache below the return address. A real one's is that of a `pop rcx`.
 bool is_call_inlined();
 /// Gives 1. It has a page to itself.
 int patchable();
@@ -36,8 +36,9 @@ asm(R"(
 is_call_inlined:
   mov qword ptr [rsp - 16], 7
   call patchable
-  cmp qword ptr [rsp - 16], 7
-  sete al
+  mov rax, [rsp - 16]
+  cmp byte ptr [rax], 0x59
+  setne al
   ret
   .type load_with_carry, @function
 load_with_carry:

@@ -7,8 +7,7 @@
 //     chain of jumps.
 //   - A PLT stub is a function, and what it jumps to is called by the stub's caller.
 //   - A stack that the thread leaves is put aside, and taken up again when the stack pointer comes back to it. In Go
-//   the
-//     runtime says when; see goroutine_paths.cpp.
+//     the runtime says when; see goroutine_paths.cpp.
 //
 // Paths are told apart by function, since by call site a function that calls itself twice would need a node for each
 // call. A node's other sites get their inclusive cost instead, as the difference between running sums. Only a call into

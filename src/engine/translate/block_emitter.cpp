@@ -123,7 +123,7 @@ size_t BlockEmitter::copy_plain_run(const Block& block, size_t index) {
   if (block.checkpoint && block.checkpoint.before >= index) limit = std::min<size_t>(limit, block.checkpoint.before);
   size_t end = index;
   unsigned size = 0;
-  for (; end < limit && body[end].shape->plain && body[end].flow == Flow::next && size < most_bytes; ++end) {
+  for (; end < limit && body[end].is_plain() && size < most_bytes; ++end) {
     size += body[end].shape->length;
   }
   if (size == 0) return index;
@@ -167,6 +167,11 @@ void BlockEmitter::instruction(const Block& block, const Instruction& instructio
     far_operand(instruction);
   } else if (shape.saves_vector_state && fragment_.options.masks_vector_state) {
     vector_state(instruction);
+  } else if (instruction.go_frame_pointer != GoFramePointer::unconcerned) {
+    writer_.may_fault(none, 0, [&] {
+      emit_frame_pointer_copy(emit, instruction.go_frame_pointer);
+      copy(instruction);
+    });
   } else {
     copy(instruction);
     writer_.extend_mark(shape.length);

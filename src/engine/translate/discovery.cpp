@@ -67,7 +67,7 @@ void Discovery::explore(Address address) {
     const x86::Shape* shape = fragment_.decoder.decode(code.from(address));
     if (shape == nullptr) return;
     const Flow flow = flow_at(fragment_.options, code, address, *shape);
-    const Instruction instruction{shape, offset, flow, leader};
+    const Instruction instruction{shape, offset, flow, go_frame_pointer_at(code, address, *shape), leader};
     if (code.is_for_store() && !can_be_stored(instruction)) return;
     fragment_.instructions.push_back(instruction);
     // Such a branch must start a fragment of its own, which will reach further back.

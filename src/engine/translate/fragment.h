@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/translate/go_frame_pointer.h"
 #include "engine/translate/translation.h"
 #include "x86/decoder.h"
 
@@ -15,10 +16,15 @@ namespace whittle::engine {
 struct Instruction {
   const x86::Shape* shape;
   uint32_t offset;  ///< From the fragment's base.
-  x86::Flow
-      flow;     ///< The shape's, except that a call to the next instruction falls through, and a request is a service.
+  /// The shape's, except that a call to the next instruction falls through, and a request is a service.
+  x86::Flow flow;
+  GoFramePointer go_frame_pointer;
   bool leader;  ///< It starts a block.
 
+  /// It falls through, and a copy of its bytes does all that it needs.
+  [[nodiscard]] bool is_plain() const {
+    return shape->plain && flow == x86::Flow::next && go_frame_pointer == GoFramePointer::unconcerned;
+  }
   [[nodiscard]] bool is_transfer() const { return flow != x86::Flow::next && flow != x86::Flow::trap; }
   /// It has its target in its bytes.
   [[nodiscard]] bool is_direct() const {

@@ -105,6 +105,8 @@ void disable_landing(const EntryPoint& landing, uint8_t* code) {
   std::atomic_ref(code[landing.match_jump_end - 1]).store(0, std::memory_order_release);
 }
 
+void emit_word_below_stack(Assembler& emit) { emit.mov(Mem{rsp, -8}, static_cast<int32_t>(value(emit.here()))); }
+
 void emit_return_guess(Assembler& emit, const Glue& glue) {
   emit.movzx16(rcx, Mem{rsp});
   emit.push(landing_table(glue, EntryPoint::Kind::return_landing));
@@ -130,7 +132,10 @@ SequenceSizes::SequenceSizes(const TranslatorOptions& options) {
     emit.mov(rcx, slot::spill);
   });
   checkpoint = patchable_jump + measure([](Assembler& emit) { emit.cmp(Mem{rsp, INT32_MAX}, INT32_MAX); });
-  stack_step = measure([](Assembler& emit) { emit.push(INT32_MAX); });
+  stack_step = measure([](Assembler& emit) {
+    emit.push(INT32_MAX);
+    emit_word_below_stack(emit);
+  });
   ret = measure([&](Assembler& emit) {
     emit.mov(slot::spill, rcx);
     emit_return_guess(emit, options.glue);

@@ -307,6 +307,12 @@ Reg Transfers::load_target(const Instruction& instruction) {
   return holder;
 }
 
+/// A real call or return leaves an address of the cache below the return address. An inlined one must too, or a
+/// collector that scans the stack would find a stale pointer there in one tier and not in the other.
+void Transfers::leave_trace_of_transfer(uint16_t mark_flags) {
+  writer_.may_fault(none, mark_flags, [&] { emit_word_below_stack(emit); });
+}
+
 void Transfers::call(const Block& block, bool rcx_spilled) {
   if (block.same_call != nullptr) {
     emit.jump(always, block.same_call->call_code);
@@ -316,6 +322,7 @@ void Transfers::call(const Block& block, bool rcx_spilled) {
   const Address return_address = fragment_.end(instruction);
   if (block.inlines_call) {
     push_return_address(return_address, none);
+    leave_trace_of_transfer(Mark::extra_word);
     return go_on(block, block.taken);
   }
   const CacheAddress start = emit.here();
@@ -429,15 +436,28 @@ void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
   writer_.leave(writer_.cold, {.arrival = Arrival::by_indirect_jump}, glue_.enter_runtime);
 }
 
+/// With rcx spilled: moves the return address up over them, so that a plain `ret` can do the rest. V8 returns that way,
+/// and a call without its `ret` would put the processor's predictions out of step.
+void Transfers::release_arguments(int32_t bytes) {
+  writer_.may_fault(rcx, 0, [&] {
+    emit.mov(rcx, Mem{rsp});
+    emit.mov(Mem{rsp, bytes}, rcx);
+  });
+  emit.lea(rsp, {rsp, bytes});
+}
+
 void Transfers::ret(const Block& block, bool rcx_spilled) {
   if (block.has_target()) {
+    leave_trace_of_transfer(0);
     emit.lea(rsp, {rsp, sizeof(Address)});
     return go_on(block, block.taken);
   }
   const Instruction& instruction = fragment_.last(block);
   const auto released = static_cast<uint16_t>(instruction.shape->immediate(fragment_.bytes(instruction)));
   if (!rcx_spilled) emit.mov(slot::spill, rcx);
-  if (released == 0 && !is_watched_stack_switch(block) && fragment_.options.uses(Optimisation::return_prediction)) {
+  if (released % sizeof(Address) == 0 && !is_watched_stack_switch(block) &&
+      fragment_.options.uses(Optimisation::return_prediction)) {
+    if (released != 0) release_arguments(released);
     writer_.may_fault(rcx, 0, [&] { emit_return_guess(emit, glue_); });
     emit.ret();
     return;

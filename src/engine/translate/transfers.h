@@ -69,6 +69,8 @@ class Transfers {
   void jump(const Block* from, x86::Condition condition, const Edge& edge);
   void local_jump(const Block* from, x86::Condition condition, uint16_t to);
   void branch(const Block& block);
+  void leave_trace_of_transfer(uint16_t mark_flags);
+  void release_arguments(int32_t bytes);
   void call_edge(const Edge& callee);
   void after_call(const Block& block, Address return_address, CacheAddress start);
   void through_stub(const Block& block);

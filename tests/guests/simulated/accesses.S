@@ -3,7 +3,7 @@
 
 function _start
         lea     rbx, [rip + memory]
-        .irp    name, strides, set_conflict, set_fits, straddles, strings, stack, gathers, masked, far_fits, far_conflict
+        .irp    name, strides, set_conflict, set_fits, straddles, strings, stack, gathers, masked, far_fits, far_conflict, scans
         call    \name
         add     rbx, 1 << 20
         .endr
@@ -40,6 +40,19 @@ function strings
         rep movsq
         ret
 end strings
+
+// Each of these moves its pointers on into another line.
+function scans
+        lea     rdi, [rbx + 63]
+        scasb
+        mov     al, [rdi]
+        lea     rsi, [rbx + 255]
+        lea     rdi, [rbx + 1023]
+        cmpsb
+        mov     al, [rsi]
+        mov     al, [rdi]
+        ret
+end scans
 
 function stack
         push    rax

@@ -41,6 +41,7 @@ std::string listing(const Translating& translating) {
       {R"(gs:\[0xf+c0\])", "[running_total]"}, {R"(gs:\[0x0\])", "[counter_0]"},
       {R"(gs:\[0xf+10\])", "[call_site]"},     {R"(gs:\[0x8\])", "[counter_1]"},
       {R"(gs:\[0x10\])", "[counter_2]"},       {R"(gs:\[0x18\])", "[counter_3]"},
+      {R"(gs:\[0xf+00\])", "[patience]"},
       {"0x40000040", "missed_return"},         {"0x41000000", "return_landings"},
       {"0x60000[0-9a-f]{3}", "stub"},          {"0x50000([0-9a-f]{3})", "+$1"},
   };
@@ -78,8 +79,8 @@ TEST(Listings, CodeThatMayChange) {
   expect_in_manual(translating);
 }
 
-TEST(Listings, AFunctionUnderCalls) {
-  Translating translating(sum, {.calls = true});
+TEST(Listings, AFunctionThatIsTraced) {
+  Translating translating(sum, {.calls = true, .branch_sim = true});
   const Hook hook{weigh, protocol::FunctionStart::function};
   translating.translate(weigh, Arrival::by_jump, true, {&hook, 1});
   expect_in_manual(translating);
@@ -93,8 +94,8 @@ TEST(Listings, ADisabledLandingSendsEveryTargetToTheRuntime) {
       const EntryPoint landing = emit_landing(emit, Translating::glue, address, kind);
       disable_landing(landing, bytes.data());
       const auto code = list_with_zydis(std::span(bytes).first(emit.here() - landing.code), value(landing.code));
-      const ListedInstruction& jump_to_runtime = code.end()[-2];
-      EXPECT_EQ(code.end()[-3].text, fmt::format("jrcxz {:#x}", jump_to_runtime.address));
+      const ListedInstruction& jump_to_runtime = code.back();
+      EXPECT_EQ(code.end()[-2].text, fmt::format("jrcxz {:#x}", jump_to_runtime.address));
       EXPECT_THAT(jump_to_runtime.text, HasSubstr("jmp 0x400000"));
     }
   }

@@ -42,7 +42,8 @@ TEST(Assembler, Moves) {
   EXPECT_EMITS(movzx8(rax, rax), "movzx eax, al");
   EXPECT_EMITS(movzx16(rcx, r12), "movzx ecx, r12w");
   EXPECT_EMITS(movzx16(rcx, Mem{rsp}), "movzx ecx, word ptr [rsp]");
-  EXPECT_EMITS(xchg(r11, rsp), "xchg rsp, r11");
+  EXPECT_EMITS(mov(Mem{rax}, -2), "mov qword ptr [rax], -0x2");
+  EXPECT_EMITS(movzx8(rcx, Mem{rdx, 40}), "movzx ecx, byte ptr [rdx+0x28]");
   EXPECT_EMITS(set(if_equal, Mem{rdx}), "setz byte ptr [rdx]");
   EXPECT_EMITS(push(0x1234'5678), "push 0x12345678");
   EXPECT_EMITS(push(Mem{.displacement = 0x100, .index = rcx, .scale = 8}), "push qword ptr [rcx*8+0x100]");
@@ -57,6 +58,15 @@ TEST(Assembler, Arithmetic) {
   EXPECT_EMITS(rorx32(rax, rcx, 3), "rorx eax, ecx, 0x3");
   EXPECT_EMITS(shr32(r8, 4), "shr r8d, 0x4");
   EXPECT_EMITS(and32(r8, 0x3fff0), "and r8d, 0x3fff0");
+  EXPECT_EMITS(and32(rdx, Mem{r8}), "and edx, dword ptr [r8]");
+  EXPECT_EMITS(bitwise_and(r9, -64), "and r9, -0x40");
+  EXPECT_EMITS(bextr32(r8, r9, r10), "bextr r8d, r9d, r10d");
+  EXPECT_EMITS(imul32(rdx, r9, 0x1234), "imul edx, r9d, 0x1234");
+  EXPECT_EMITS(dec32(Mem{rdx}), "dec dword ptr [rdx]");
+  EXPECT_EMITS(add(Mem{rdx}, r9), "add qword ptr [rdx], r9");
+  EXPECT_EMITS(add32(r9, 1), "add r9d, 0x1");
+  EXPECT_EMITS(adc(rcx, r9), "adc rcx, r9");
+  EXPECT_EMITS(cmp(rsp, Mem{r9}), "cmp rsp, qword ptr [r9]");
   EXPECT_EMITS(inc(r10), "inc r10");
   EXPECT_EMITS(inc(Mem{rax}), "inc qword ptr [rax]");
   EXPECT_EMITS(add(Mem{rax}, 127), "add qword ptr [rax], 0x7f");
@@ -76,6 +86,7 @@ TEST(Assembler, Arithmetic) {
 
 TEST(Assembler, Branches) {
   EXPECT_EMITS(syscall(), "syscall");
+  EXPECT_EMITS(trap(), "int3");
   EXPECT_EMITS(ret(), "ret");
   EXPECT_EMITS(jmp(Mem{rax}), "jmp qword ptr [rax]");
   EXPECT_EMITS(call(Mem{r8}), "call qword ptr [r8]");

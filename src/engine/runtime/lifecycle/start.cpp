@@ -126,6 +126,7 @@ void start_program(const protocol::Handover& handover, const std::string& path, 
   start_signals(thread, facts.ignored_signals);
   VectorState::reset(thread.registers);
   set_fs_base(0);
+  Slot<SLOT_FS_BASE>::set(uint64_t{0});
 }
 
 }  // namespace whittle::engine

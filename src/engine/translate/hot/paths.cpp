@@ -55,7 +55,8 @@ Paths::Run Paths::run_at(Address start) {
     const x86::Shape* shape = fragment_.decoder.decode(code->from(run.end));
     if (shape == nullptr) break;
     const Instruction instruction{shape, static_cast<uint32_t>(run.end),
-                                  flow_at(fragment_.options, *code, run.end, *shape)};
+                                  flow_at(fragment_.options, *code, run.end, *shape),
+                                  go_frame_pointer_at(*code, run.end, *shape)};
     if (!is_fit(*shape, instruction.flow)) break;
     if (may_loop_to_hook(*code, instruction)) return runs_[value(start)] = {};
     decoded_.push_back(instruction);

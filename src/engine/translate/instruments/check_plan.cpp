@@ -37,7 +37,6 @@ void CheckPlan::start() {
 
 std::optional<size_t> CheckPlan::forerunner(const Block& block) const {
   const int32_t number = forerunners_[number_of(block)];
-  if (!fragment_.options.uses(Optimisation::lasting_code)) return std::nullopt;  // EXP
   return block.line_fetched && number >= 0 ? std::optional<size_t>(number) : std::nullopt;
 }
 

@@ -5,8 +5,8 @@
 //   - One to the line that its set has served last is a hit and changes nothing. fetched_lines.h finds those among the
 //     fetches, and recent_data.h among the rest.
 //   - A run of accesses to the stack that spans at most a line's bytes touches at most two lines, so the tests of its
-//   lowest and its
-//     highest byte stand for all of it. One is enough where the run begins in lines that have just been used.
+//     lowest and its highest byte stand for all of it. One is enough where the run begins in lines that have just been
+//     used.
 //
 // Tests come before their instruction, and further ahead if that finds the flags dead, as before an epilogue. They keep
 // their order, because the last level must see misses in the program's.
