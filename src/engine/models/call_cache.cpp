@@ -53,8 +53,7 @@ CallCache::CallCache(CallTree& tree, ModelMemory& memory, uint32_t capacity)
 void CallCache::start_again(uint64_t running_total) {
   top_ = frames_;
   charged_ = started_at_ = fold_due_at_ = running_total;
-  used_ = first_call;
-  resize_table(least_buckets);
+  empty(least_buckets);
 }
 
 // ---- The open path ----
@@ -111,7 +110,10 @@ void CallCache::take_base() {
 void CallCache::enter(const Call& call) {
   fold_if_due();
   // An event adds at most one cached call.
-  if (used_ == capacity_) empty();
+  if (used_ == capacity_) {
+    fold_all();
+    empty(table_mask_ + 1);
+  }
   take_base();
   if (top_->stack_pointer < call.stack_pointer) leave(call.stack_pointer - 1);
   Call shortened = call;
@@ -270,10 +272,9 @@ void CallCache::resize_table(uint32_t size) {
   for (uint32_t each = first_call; each < used_; ++each) put_first(calls_[each]);
 }
 
-void CallCache::empty() {
-  fold_all();
+void CallCache::empty(uint32_t buckets) {
   used_ = first_call;
-  resize_table(table_mask_ + 1);
+  resize_table(buckets);
 }
 
 // ---- Folding ----
@@ -284,33 +285,38 @@ void CallCache::fold_calls(CachedCall& call) {
   call.calls_left = calls_between_visits;
 }
 
-void CallCache::fold(CachedCall& call) {
+bool CallCache::fold(CachedCall& call) {
   const auto cost = static_cast<int64_t>(call.cost + call.left_at);
-  if (cost == 0 && call.calls_left == calls_between_visits) return;
+  if (cost == 0 && call.calls_left == calls_between_visits) return false;
   fold_calls(call);
   call.cost = call.left_at = 0;
-  if (!call.is_counted) return;
+  if (!call.is_counted) return true;
   const Origin& origin = origin_of(call);
   const auto add_to = [&](uint32_t node, int64_t amount) {
     if (node != no_number) tree_.add_cost(node, "Ir"_event, amount);
   };
   for (const uint32_t node : {call.node, call.other_calls, call.inner_runs}) add_to(node, cost);
   for (const uint32_t node : {origin.payer, origin.stubs_other_calls}) add_to(node, -cost);
+  return true;
 }
 
-void CallCache::fold_all() {
+uint32_t CallCache::fold_all() {
   hand_over();
-  for (uint32_t each = first_call; each < used_; ++each) fold(calls_[each]);
+  uint32_t in_use = 0;
+  for (uint32_t each = first_call; each < used_; ++each) in_use += fold(calls_[each]) ? 1 : 0;
 
   // The wait is long enough to make folding cheap, but no more than a small share of the run so far.
   constexpr uint64_t least_wait = 1U << 18;
   constexpr uint64_t wait_for_each_call = 1U << 12;
   fold_due_at_ = now_ + std::max(least_wait, std::min(used_ * wait_for_each_call, (now_ - started_at_) / 16));
+  return in_use;
 }
 
 /// The profile of a process that is killed, or that outlives the command, has only what has been folded.
 void CallCache::fold_if_due() {
-  if (static_cast<int64_t>(now_ - fold_due_at_) > 0) fold_all();
+  if (static_cast<int64_t>(now_ - fold_due_at_) <= 0) return;
+  // The few calls of a hot loop would lie scattered among all those of the program's start, each on its own page.
+  if (const uint32_t in_use = fold_all(); used_ > least_buckets / 4 && in_use < used_ / 4) empty(least_buckets);
 }
 
 }  // namespace whittle::models

@@ -54,8 +54,8 @@ class CallCache final : OpenPath {
   CallTree& hand_over();
   /// Spares the next event a miss, once the tree has been used.
   void take_base();
-  /// Hands over, and brings the nodes up to date.
-  void fold_all();
+  /// Hands over, and brings the nodes up to date. Returns how many cached calls have been used since the last time.
+  uint32_t fold_all();
   /// Drops every cached call without folding it, for a tree that starts again with this running total.
   void start_again(uint64_t running_total);
 
@@ -90,10 +90,11 @@ class CallCache final : OpenPath {
   }
   void put_first(CachedCall& call);
   void resize_table(uint32_t size);
-  void empty();
+  void empty(uint32_t buckets);
 
   void fold_calls(CachedCall& call);
-  void fold(CachedCall& call);
+  /// False if there was nothing to fold.
+  bool fold(CachedCall& call);
   void fold_if_due();
 
   CallTree& tree_;
