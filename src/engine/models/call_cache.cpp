@@ -34,8 +34,6 @@ constexpr uint64_t context_of(uint32_t node, bool is_counted, uint32_t chain) {
 }
 constexpr uint32_t chain_of(const CachedCall& call) { return static_cast<uint32_t>(call.context >> chain_shift); }
 
-CallTree::Callee callee_of(const CachedCall& call) { return {call.node, call.other_calls, call.cycle_length}; }
-
 }  // namespace
 
 CallCache::CallCache(CallTree& tree, ModelMemory& memory, uint32_t capacity)
@@ -100,8 +98,8 @@ CallTree& CallCache::hand_over() {
 void CallCache::take_base() {
   if (top_ != frames_) return;
   CachedCall& call = calls_[base_call];
-  call.node = tree_.top_node();
-  call.context = context_of(call.node, is_counted_, 0);
+  origin_of(call).node = tree_.top_node();
+  call.context = context_of(tree_.top_node(), is_counted_, 0);
   *++top_ = {&call, tree_.top_stack_pointer()};
 }
 
@@ -149,10 +147,10 @@ void CallCache::charge(Event event, int64_t cost) {
     hand_over().charge(event, cost);
     return take_base();
   }
-  tree_.charge_callee(top_->call->node, event, cost);
+  tree_.charge_callee(origin_of(*top_->call).node, event, cost);
   visit_path(Address::null, [&](const CachedCall& call) {
     if (call.other_calls != no_number) tree_.add_cost(call.other_calls, event, cost);
-    if (call.inner_runs != no_number) tree_.add_cost(call.inner_runs, event, cost);
+    if (call.outer_other_calls != no_number) tree_.add_cost(origin_of(call).inner_runs, event, cost);
     return false;
   });
 }
@@ -216,13 +214,13 @@ CachedCall& CallCache::add(uint64_t key, const Call& call) {
   const bool is_jump = top_->stack_pointer == call.stack_pointer;
   const bool hides_stub = is_jump && from.is_plt_stub;
   const uint32_t site = hides_stub ? origin_of(from).site : call.site;
-  const uint32_t parent = hides_stub ? top_[-1].call->node : from.node;
+  const uint32_t parent = origin_of(hides_stub ? *top_[-1].call : from).node;
   const uint32_t chain = is_jump ? chain_of(from) + (hides_stub ? 0 : 1) : 1;
   const CallTree::Callee callee = tree_.find_callee({parent, call.function, site}, *this);
   // What a stub jumps to gets the stub's site, so the context must tell that too.
   const uint32_t identity = call.is_plt_stub && callee.other_calls != no_number ? callee.other_calls : callee.node;
 
-  origins_[used_] = {site, from.node, hides_stub ? from.other_calls : no_number};
+  origins_[used_] = {site, callee.node, no_number, origin_of(from).node, hides_stub ? from.other_calls : no_number};
   return calls_[used_++] = {.key = key,
                             .context = context_of(identity, is_counted_, chain),
                             .function = call.function,
@@ -231,10 +229,8 @@ CachedCall& CallCache::add(uint64_t key, const Call& call) {
                             .is_plt_stub = call.is_plt_stub,
                             .is_counted = is_counted_,
                             .cycle_length = static_cast<uint8_t>(callee.cycle_length),
-                            .node = callee.node,
                             .other_calls = callee.other_calls,
-                            .outer_other_calls = no_number,
-                            .inner_runs = no_number};
+                            .outer_other_calls = no_number};
 }
 
 CachedCall& CallCache::add_copy(const CachedCall& original) {
@@ -247,7 +243,7 @@ CachedCall& CallCache::add_copy(const CachedCall& original) {
 
 void CallCache::set_outer_other_calls(CachedCall& call, uint32_t other_calls) {
   call.outer_other_calls = other_calls;
-  call.inner_runs = other_calls == no_number ? no_number : tree_.inner_runs_of(other_calls);
+  origin_of(call).inner_runs = other_calls == no_number ? no_number : tree_.inner_runs_of(other_calls);
 }
 
 void CallCache::open(CachedCall& call, Address stack_pointer) {
@@ -255,6 +251,13 @@ void CallCache::open(CachedCall& call, Address stack_pointer) {
   --call.calls_left;
   call.cost += call.left_at - now_;
   *++top_ = {&call, stack_pointer};
+  guess_ = &call.after_entry;
+}
+
+void CallCache::close_top() {
+  CachedCall* const call = (top_--)->call;
+  call->left_at = now_;
+  guess_ = &call->after_return;
 }
 
 // ---- The table ----
@@ -274,6 +277,9 @@ void CallCache::resize_table(uint32_t size) {
 
 void CallCache::empty(uint32_t buckets) {
   used_ = first_call;
+  // No guess may lead to a call that is gone.
+  guess_ = &calls_[base_call].after_return;
+  *guess_ = 0;
   resize_table(buckets);
 }
 
@@ -295,7 +301,7 @@ bool CallCache::fold(CachedCall& call) {
   const auto add_to = [&](uint32_t node, int64_t amount) {
     if (node != no_number) tree_.add_cost(node, "Ir"_event, amount);
   };
-  for (const uint32_t node : {call.node, call.other_calls, call.inner_runs}) add_to(node, cost);
+  for (const uint32_t node : {origin.node, call.other_calls, origin.inner_runs}) add_to(node, cost);
   for (const uint32_t node : {origin.payer, origin.stubs_other_calls}) add_to(node, -cost);
   return true;
 }

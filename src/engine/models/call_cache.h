@@ -27,6 +27,8 @@ class CallCache final : OpenPath {
   /// What translated code keeps in its slots.
   struct Handles {
     CachedFrame* top;
+    uint32_t* guess;
+    CachedCall* calls;
     CachedCall* const* table;
     uint32_t table_mask;
   };
@@ -35,13 +37,14 @@ class CallCache final : OpenPath {
   CallCache(CallTree& tree, ModelMemory& memory, uint32_t capacity = usual_capacity);
 
   /// Comes before any of the following. `is_counted` may change only while all is handed over.
-  void resume(CachedFrame* top, uint64_t running_total, bool is_counted) {
+  void resume(CachedFrame* top, uint32_t* guess, uint64_t running_total, bool is_counted) {
     top_ = top;
+    guess_ = guess;
     now_ = running_total;
     is_counted_ = is_counted;
   }
   /// Translated code needs these afterwards.
-  [[nodiscard]] Handles handles() const { return {top_, table_, table_mask_}; }
+  [[nodiscard]] Handles handles() const { return {top_, guess_, calls_, table_, table_mask_}; }
 
   // These do what the tree's functions of the same names do.
   void enter(const Call& call);
@@ -63,6 +66,8 @@ class CallCache final : OpenPath {
   /// The part of a cached call that is needed only to fill or fold it.
   struct Origin {
     uint32_t site;
+    uint32_t node;
+    uint32_t inner_runs;         ///< Of the node `outer_other_calls`, or no_number.
     uint32_t payer;              ///< The node that has its cost until it is folded.
     uint32_t stubs_other_calls;  ///< Where the payer is a hidden stub: this has that cost too.
   };
@@ -83,7 +88,10 @@ class CallCache final : OpenPath {
   CachedCall& add_copy(const CachedCall& original);
   void set_outer_other_calls(CachedCall& call, uint32_t other_calls);
   void open(CachedCall& call, Address stack_pointer);
-  void close_top() { (top_--)->call->left_at = now_; }
+  void close_top();
+  [[nodiscard]] CallTree::Callee callee_of(const CachedCall& call) const {
+    return {origin_of(call).node, call.other_calls, call.cycle_length};
+  }
 
   CachedCall*& bucket_of(uint64_t key, uint32_t function) {
     return table_[CachedCall::hash_of(key, function) & table_mask_];
@@ -108,6 +116,7 @@ class CallCache final : OpenPath {
   uint32_t collisions_ = 0;  ///< Since the table last grew.
 
   CachedFrame* top_ = nullptr;
+  uint32_t* guess_ = nullptr;
   Address entering_ = Address::null;  ///< The stack pointer of the call that is being looked up.
   bool is_counted_ = false;
   uint64_t now_ = 0;      ///< The running total.

@@ -8,8 +8,14 @@
 //
 //   if (rsp > frame->stack_pointer) miss;
 //   key = key_of(frame->call->context, site, rsp < frame->stack_pointer);
-//   call = table[hash_of(key, function) & mask];
-//   if (call->key != key || call->function != function || --call->calls_left <= 0) miss;
+//   call = calls + *guess;
+//   if (call->key != key || call->function != function) {
+//     call = table[hash_of(key, function) & mask];
+//     if (call->key != key || call->function != function) miss;
+//     *guess = call - calls;
+//   }
+//   if (--call->calls_left <= 0) miss;
+//   guess = &call->after_entry;
 //   *++frame = {call, rsp};
 //   call->cost += call->left_at - running_total;
 //
@@ -19,8 +25,10 @@
 //     if (rsp != frame->stack_pointer) miss;
 //     call = (frame--)->call;
 //     call->left_at = running_total;
+//     guess = &call->after_return;
 //   } while (!call->has_return_address);
 //
+// The guess spares the load from the table, which seldom finds its line in the processor's first-level cache.
 // A miss leaves the whole event to call_cache.h.
 
 #include <cstdint>
@@ -28,12 +36,6 @@
 #include "base/address.h"
 
 namespace whittle::models {
-
-/// Whether a run with these settings has a CallCache in place of a trace of its calls. Simulated events reach the call
-/// tree through the trace, in order with the calls, and `--heap` needs the whole path at every allocation.
-constexpr bool can_cache_calls(const auto& settings) {
-  return settings.calls && !settings.heap && !settings.cache_sim && !settings.branch_sim;
-}
 
 struct alignas(64) CachedCall {
   static constexpr uint32_t hash_factor = 0x9e37'79b1;
@@ -46,6 +48,9 @@ struct alignas(64) CachedCall {
     return (static_cast<uint32_t>(key) * hash_factor) + function;
   }
 
+  /// The calls that followed its last entry and return, as offsets in bytes from the first cached call.
+  uint32_t after_entry;
+  uint32_t after_return;
   uint64_t key;
   uint64_t context;  ///< All that decides where a call or a jump from this one leads.
   uint64_t cost;     ///< Less `left_at`, or less the running total while the call is open.
@@ -58,10 +63,8 @@ struct alignas(64) CachedCall {
   bool is_plt_stub;
   bool is_counted;
   uint8_t cycle_length;
-  uint32_t node;
-  uint32_t other_calls;        ///< These three are nodes too, or no_number.
+  uint32_t other_calls;        ///< These two are nodes, or no_number.
   uint32_t outer_other_calls;  ///< Of the call by which the function, running further out, has led here.
-  uint32_t inner_runs;         ///< Of that node.
   uint32_t next;               ///< In the list of those that have the same hash.
 };
 static_assert(sizeof(CachedCall) == 64);

@@ -23,7 +23,7 @@ struct CallEvent {
   [[nodiscard]] bool enters() const { return kind <= Kind::changer_entered; }
 
   x86::CacheAddress resume;
-  uint32_t function;  ///< If the event enters one.
+  uint32_t function;        ///< If the event enters one.
   int32_t not_yet_counted;  ///< The instructions that the running total lacks.
   Kind kind;
   bool then_returns;  ///< After the stack was loaded or a changer left.

@@ -2,7 +2,6 @@
 
 #include <type_traits>
 
-#include "engine/models/call_cache_layout.h"
 #include "engine/protocol/optimisations.h"
 #include "engine/protocol/settings.h"
 
@@ -36,7 +35,7 @@ struct Flavour {
   [[nodiscard]] bool watches_calls() const { return heap || string_work; }
   /// Translated code follows calls in the call cache, and does not trace them.
   [[nodiscard]] bool caches_calls() const {
-    return models::can_cache_calls(*this) && uses(protocol::Optimisation::inline_calls);
+    return calls && !heap && !cache_sim && !branch_sim && uses(protocol::Optimisation::inline_calls);
   }
   /// The translation of a hook tells the call tree or the heap of a call.
   [[nodiscard]] bool announces_calls() const { return calls || watches_calls(); }

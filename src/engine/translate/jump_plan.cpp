@@ -65,7 +65,7 @@ std::optional<uint32_t> JumpPlan::size_bound(const Block& block) const {
     if (instruction.flow != Flow::next) break;
     const x86::Shape& shape = *instruction.shape;
     const bool keeps_length = instruction.is_plain() || (shape.rip_relative && !shape.saves_vector_state &&
-                                              is_near(fragment_.operand_address(instruction)));
+                                                         is_near(fragment_.operand_address(instruction)));
     if (!keeps_length) return std::nullopt;
     bound += shape.length;
   }

@@ -28,17 +28,19 @@
 #define PARTIAL_TOTAL_COUNT 8
 #define SLOT_FUEL (-232)       // Under turns: the ticks that are left of the grain. Translated code counts it down.
 #define SLOT_CALL_SITE (-240)  // Under --calls: the place of the last instruction that may have entered a function.
-#define SLOT_ALLOCATOR_EXIT (-248)  // Under --heap: minus the stack pointer at which an allocator will return, or 0.
-#define SLOT_PATIENCE (-256)        // First-tier loops count this down, and ring the alarm when it is negative.
-#define SLOT_BRANCH_SITE (-264)     // The end of the indirect branch that is under way, if it wants to be sampled.
-#define SLOT_SAMPLES_LEFT (-272)    // Of the burst in which missed indirect branches are sampled.
-#define SLOT_CHECKS_LEFT (-280)     // Comparisons of generated code, until the runtime is told of the next.
-#define SLOT_CALL_FRAME (-288)      // The innermost CachedFrame.
-#define SLOT_CALL_TABLE (-296)      // The address of the table of cached calls, divided by the size of an entry.
+#define SLOT_ALLOCATOR_EXIT (-248)   // Under --heap: minus the stack pointer at which an allocator will return, or 0.
+#define SLOT_PATIENCE (-256)         // First-tier loops count this down, and ring the alarm when it is negative.
+#define SLOT_BRANCH_SITE (-264)      // The end of the indirect branch that is under way, if it wants to be sampled.
+#define SLOT_SAMPLES_LEFT (-272)     // Of the burst in which missed indirect branches are sampled.
+#define SLOT_CHECKS_LEFT (-280)      // Comparisons of generated code, until the runtime is told of the next.
+#define SLOT_CALL_FRAME (-288)       // The innermost CachedFrame.
+#define SLOT_CALL_TABLE (-296)       // The address of the table of cached calls, divided by the size of an entry.
 #define SLOT_CALL_TABLE_MASK (-304)  // One less than the number of its entries.
 #define SLOT_CALL_SPILL (-312)       // A third register, besides the two in the trace's slots.
 #define SLOT_REPEATS (-320)          // The count with which the last `rep` instruction started.
-#define SLOT_BYTES 320
+#define SLOT_CALL_GUESS (-328)       // Where the guess at the next cached call is.
+#define SLOT_CACHED_CALLS (-336)     // The address from which such guesses count.
+#define SLOT_BYTES 336
 
 // The code index has one chain of entry points for each 32 bytes of program address.
 #define INDEX_SHIFT 5

@@ -41,6 +41,7 @@ class Cached {
     CachedCall* const found = look_up(call);
     if (found == nullptr) return out_of_line([&] { cache_.enter(call); });
     *++handles_.top = {found, call.stack_pointer};
+    handles_.guess = &found->after_entry;
     found->cost += found->left_at - now_;
     ++hits;
   }
@@ -48,6 +49,7 @@ class Cached {
     while (handles_.top->stack_pointer == stack_pointer) {
       CachedCall* const call = (handles_.top--)->call;
       call->left_at = now_;
+      handles_.guess = &call->after_return;
       if (call->has_return_address) return;
     }
     out_of_line([&] { cache_.leave(stack_pointer); });
@@ -71,11 +73,17 @@ class Cached {
     const CachedFrame& top = *handles_.top;
     if (call.stack_pointer > top.stack_pointer) return nullptr;
     const uint64_t key = CachedCall::key_of(top.call->context, call.site, call.stack_pointer < top.stack_pointer);
-    CachedCall* const found = handles_.table[CachedCall::hash_of(key, call.function) & handles_.table_mask];
-    return found->key == key && found->function == call.function && --found->calls_left > 0 ? found : nullptr;
+    const auto is_wanted = [&](const CachedCall* each) { return each->key == key && each->function == call.function; };
+    CachedCall* found = handles_.calls + (*handles_.guess / sizeof(CachedCall));
+    if (!is_wanted(found)) {
+      found = handles_.table[CachedCall::hash_of(key, call.function) & handles_.table_mask];
+      if (!is_wanted(found)) return nullptr;
+      *handles_.guess = static_cast<uint32_t>((found - handles_.calls) * sizeof(CachedCall));
+    }
+    return --found->calls_left > 0 ? found : nullptr;
   }
   void out_of_line(const auto& action) {
-    cache_.resume(handles_.top, now_, is_counted_);
+    cache_.resume(handles_.top, handles_.guess, now_, is_counted_);
     action();
     handles_ = cache_.handles();
   }

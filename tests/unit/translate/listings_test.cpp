@@ -41,9 +41,9 @@ std::string listing(const Translating& translating) {
       {R"(gs:\[0xf+c0\])", "[running_total]"}, {R"(gs:\[0x0\])", "[counter_0]"},
       {R"(gs:\[0xf+10\])", "[call_site]"},     {R"(gs:\[0x8\])", "[counter_1]"},
       {R"(gs:\[0x10\])", "[counter_2]"},       {R"(gs:\[0x18\])", "[counter_3]"},
-      {R"(gs:\[0xf+00\])", "[patience]"},
-      {"0x40000040", "missed_return"},         {"0x41000000", "return_landings"},
-      {"0x60000[0-9a-f]{3}", "stub"},          {"0x50000([0-9a-f]{3})", "+$1"},
+      {R"(gs:\[0xf+00\])", "[patience]"},      {"0x40000040", "missed_return"},
+      {"0x41000000", "return_landings"},       {"0x60000[0-9a-f]{3}", "stub"},
+      {"0x50000([0-9a-f]{3})", "+$1"},
   };
   std::string text;
   for (const ListedInstruction& each : list_with_zydis(translating.hot_code(), value(Translating::hot_start))) {

@@ -11,11 +11,14 @@ class Meter::OpenCallCache {
  public:
   explicit OpenCallCache(Meter& meter, int32_t not_yet_counted = 0) : meter_(meter), cache_(*meter.call_cache_) {
     cache_.resume(reinterpret_cast<models::CachedFrame*>(meter.slot(SLOT_CALL_FRAME)),
+                  reinterpret_cast<uint32_t*>(meter.slot(SLOT_CALL_GUESS)),
                   meter.slot(SLOT_RUNNING_TOTAL) + not_yet_counted, meter.is_counted_);
   }
   ~OpenCallCache() {
     const models::CallCache::Handles handles = cache_.handles();
     meter_.slot(SLOT_CALL_FRAME) = static_cast<int64_t>(as_word(handles.top));
+    meter_.slot(SLOT_CALL_GUESS) = static_cast<int64_t>(as_word(handles.guess));
+    meter_.slot(SLOT_CACHED_CALLS) = static_cast<int64_t>(as_word(handles.calls));
     meter_.slot(SLOT_CALL_TABLE) = static_cast<int64_t>(as_word(handles.table) / sizeof(Address));
     meter_.slot(SLOT_CALL_TABLE_MASK) = handles.table_mask;
   }

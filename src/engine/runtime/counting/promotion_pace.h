@@ -7,7 +7,7 @@
 namespace whittle::engine {
 
 /// Says when a thread is to look for hot code. It goes by the work that the thread's loops have done in the first tier,
-/// as its alarms tell it, and not by the clock, so a run of one thread takes the same course each time.
+/// as its alarms tell it, and not by a timer, which the program could see.
 class PromotionPace : public NotInherited, public EndedByExec {
  public:
   /// The child's counters start at zero.

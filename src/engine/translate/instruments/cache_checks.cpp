@@ -48,7 +48,8 @@ bool CacheChecks::flags_can_wait(const Block& block, size_t index) const {
   for (; fragment_.request.code.stable && index + 1 < body_.size(); ++index) {
     const x86::Shape& shape = *body_[index].shape;
     const bool is_ordinary = shape.flow == x86::Flow::next && !shape.repeats && shape.lanes.count == 0;
-    const bool is_copied = body_[index].is_plain() || (shape.rip_relative && is_near(fragment_.operand_address(body_[index])));
+    const bool is_copied =
+        body_[index].is_plain() || (shape.rip_relative && is_near(fragment_.operand_address(body_[index])));
     if (!is_ordinary || !is_copied || shape.touches_flags || uses_rax(body_[index])) return false;
     if (block.may_leave_before(index + 1)) return false;
     if (steps_[index + 1].has_tests) return true;
@@ -245,9 +246,7 @@ void CacheChecks::check_instruction(size_t index) {
 
 /// Lends reserved registers once to a stretch of instructions between which no code is added, and none can fault.
 void CacheChecks::lend_ahead(const Block& block, size_t first) {
-  const auto is_ordinary = [](const Instruction& each) {
-    return each.is_plain() && each.shape->lanes.count == 0;
-  };
+  const auto is_ordinary = [](const Instruction& each) { return each.is_plain() && each.shape->lanes.count == 0; };
   const auto borrows = [](const Instruction& each) { return (each.shape->registers_used & reserved::all) != 0; };
   if (!borrows(body_[first]) || !is_ordinary(body_[first]) || !fragment_.request.code.stable ||
       !fragment_.options.uses(Optimisation::dead_registers))

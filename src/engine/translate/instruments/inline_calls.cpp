@@ -15,6 +15,15 @@ using Kind = CallEvent::Kind;
 
 constexpr int32_t frame_bytes = sizeof(CachedFrame);
 
+/// With the key in rcx and a cached call in rdx. Returns the ends of the two jumps.
+std::array<CacheAddress, 2> jump_unless_found(x86::Assembler& code, const CallEvent& event, CacheAddress target) {
+  code.cmp(Mem{rdx, offsetof(CachedCall, key)}, rcx);
+  const CacheAddress first = code.jump(x86::if_not_equal, target);
+  code.cmp32(Mem{rdx, offsetof(CachedCall, function)}, event.function);
+  code.note(Field::place);
+  return {first, code.jump(x86::if_not_equal, target)};
+}
+
 }  // namespace
 
 // ---- Where the events are ----
@@ -71,6 +80,26 @@ bool InlineCalls::are_flags_dead_at_start() const {
          fragment_.blocks[writer_.position.block].live_in == 0;
 }
 
+/// For a wrong guess, with the key in rcx. It corrects the guess, and ends in a jump that is yet to be aimed, whose end
+/// it returns. A call that is not in the table goes on to the way out, which must come next.
+CacheAddress InlineCalls::search_table(const CallEvent& event) {
+  x86::Assembler& cold = writer_.cold;
+  cold.imul32(rdx, rcx, CachedCall::hash_factor);
+  cold.add32(rdx, event.function);
+  cold.note(Field::place);
+  cold.and32(rdx, slot::call_table_mask);
+  cold.add(rdx, slot::call_table);
+  cold.mov(rdx, Mem{.index = rdx, .scale = sizeof(Address)});
+  const std::array misses = jump_unless_found(cold, event, cold.here());
+  cold.mov(rcx, slot::call_guess);
+  cold.sub(rdx, slot::cached_calls);
+  cold.mov32(Mem{rcx}, rdx);
+  cold.add(rdx, slot::cached_calls);
+  const CacheAddress end = cold.jump(x86::always, emit.here());
+  for (const CacheAddress miss : misses) cold.aim(miss, end);
+  return end;
+}
+
 void InlineCalls::follow_call(const CallEvent& event) {
   const bool keeps_flags = !are_flags_dead_at_start();
   emit.mov(slot::trace_spill, rcx);
@@ -86,24 +115,22 @@ void InlineCalls::follow_call(const CallEvent& event) {
   emit.mov(rcx, Mem{rcx, offsetof(CachedCall, context)});
   emit.add(rcx, slot::call_site);
   emit.cmp(rsp, Mem{rdx, offsetof(CachedFrame, stack_pointer)});
+  const CacheAddress table_search = writer_.cold.here();
+  const CacheAddress end_of_search = search_table(event);
   emit.jump(x86::if_above, way_out());
   emit.adc(rcx, rcx);
 
   // rdx becomes the cached call.
-  emit.imul32(rdx, rcx, CachedCall::hash_factor);
-  emit.add32(rdx, event.function);
-  emit.note(Field::place);
-  emit.and32(rdx, slot::call_table_mask);
-  emit.add(rdx, slot::call_table);
-  emit.mov(rdx, Mem{.index = rdx, .scale = sizeof(Address)});
-  emit.cmp(Mem{rdx, offsetof(CachedCall, key)}, rcx);
-  emit.jump(x86::if_not_equal, way_out());
-  emit.cmp32(Mem{rdx, offsetof(CachedCall, function)}, event.function);
-  emit.note(Field::place);
-  emit.jump(x86::if_not_equal, way_out());
+  emit.mov(rdx, slot::call_guess);
+  emit.mov32(rdx, Mem{rdx});
+  emit.add(rdx, slot::cached_calls);
+  jump_unless_found(emit, event, table_search);
+  writer_.cold.aim(end_of_search, emit.here());
   emit.dec32(Mem{rdx, offsetof(CachedCall, calls_left)});
   emit.jump(x86::if_not_greater, way_out());
 
+  static_assert(offsetof(CachedCall, after_entry) == 0);
+  emit.mov(slot::call_guess, rdx);
   emit.mov(rcx, slot::call_frame);
   emit.lea(rcx, {rcx, frame_bytes});
   emit.mov(slot::call_frame, rcx);
@@ -142,6 +169,8 @@ void InlineCalls::follow_return(const CallEvent& event) {
   emit.mov(rcx, slot::running_total);
   if (event.not_yet_counted != 0) emit.lea(rcx, {rcx, event.not_yet_counted});
   emit.mov(Mem{rdx, offsetof(CachedCall, left_at)}, rcx);
+  emit.lea(rcx, {rdx, offsetof(CachedCall, after_return)});
+  emit.mov(slot::call_guess, rcx);
   emit.movzx8(rcx, Mem{rdx, offsetof(CachedCall, has_return_address)});
   emit.aim_short(emit.jrcxz(), next_frame);
 

@@ -18,6 +18,7 @@ class InlineCalls : public Instrument {
 
  private:
   [[nodiscard]] bool are_flags_dead_at_start() const;
+  CacheAddress search_table(const CallEvent& event);
   void follow_call(const CallEvent& event);
   void follow_return(const CallEvent& event);
   void go_out_of_line(const CallEvent& event);
