@@ -40,6 +40,12 @@ class HotCode(SecondTier):
                                    ("inlining", "called")):
             self.assertEqual(self.count(self.guest, "inlines", disabled=disabled).stdout, expected + "\n", disabled)
 
+    def test_the_stack_keeps_no_address_of_the_cache(self):
+        guest = self.build("stale_words.c")
+        printed = {self.count(guest, options=("--hermetic", *options), disabled=disabled).stdout
+                   for options in ((), ("--calls",), EVERYTHING) for disabled in ("stored-code", "", "", HASTY, AT_ONCE)}
+        self.assertEqual(len(printed), 1)
+
     def test_changed_code_is_noticed(self):
         for number in (5, 6):
             source = self.write("number.c", f"int number(void) {{ return {number}; }}")

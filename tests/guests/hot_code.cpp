@@ -16,8 +16,9 @@
 #include <thread>
 
 extern "C" {
-/// A return leaves an address of the code cache below the return address. A real one's is that of a `pop rcx`.
-bool is_call_inlined();
+/// Calls `patchable`, and returns where in the code cache it did so. The x87 unit remembers that, unless the
+/// kernel has just switched tasks: then this gives null.
+const char* translation_of_call();
 /// Gives 1. It has a page to itself.
 int patchable();
 /// Sets the carry, and then loads with no further need of it.
@@ -32,13 +33,14 @@ int through_constant();
 asm(R"(
   .intel_syntax noprefix
   .text
-  .type is_call_inlined, @function
-is_call_inlined:
-  mov qword ptr [rsp - 16], 7
+  .type translation_of_call, @function
+translation_of_call:
+  fldz
+  fstp st(0)
+  fnstenv [rsp - 64]
+  fldenv [rsp - 64]
   call patchable
-  mov rax, [rsp - 16]
-  cmp byte ptr [rax], 0x59
-  setne al
+  mov eax, [rsp - 64 + 12]
   ret
   .type load_with_carry, @function
 load_with_carry:
@@ -82,6 +84,16 @@ void protect(const void* place, int protection) {
   long sum = 0;
   while (times-- > 0) sum += function();
   return sum;
+}
+
+/// An inlined call pushes its return address, and then clears the word below.
+bool is_call_inlined() {
+  constexpr std::string_view clearing("\x48\xc7\x44\x24\xf8\0\0\0\0", 9);
+  const char* const translation = translation_of_call();
+  if (translation == nullptr) return false;
+  const std::string_view code(translation, 64);
+  const size_t place = code.find(clearing);
+  return place != std::string_view::npos && place >= 5 && code[place - 5] == '\x68';
 }
 
 void inlines() {

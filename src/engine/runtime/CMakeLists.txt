@@ -1,5 +1,6 @@
 whittle_runtime_library(runtime
   SOURCES
+    ../flow/flow_solver.cpp
     arena/arena_file.cpp
     arena/counter_table.cpp
     arena/function_query.cpp
@@ -136,6 +137,8 @@ whittle_runtime_library(runtime
     turns/turns.cpp
     turns/watchdog.cpp
   USES whittle_translate whittle_models whittle_turns whittle_harnesses)
+# The second tier solves the flow too, and needs a copy that is compiled for the runtime.
+set_source_files_properties(../flow/flow_solver.cpp PROPERTIES COMPILE_OPTIONS -fwrapv)
 set_source_files_properties(counting/first_level_access.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-lto")
 
 # The executable adds what takes the place of libc, which the unit tests do not want.

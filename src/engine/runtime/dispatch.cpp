@@ -17,6 +17,7 @@
 #include "engine/runtime/metering/watched_calls.h"
 #include "engine/runtime/services.h"
 #include "engine/runtime/signals/delivery.h"
+#include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/settings.h"
 #include "engine/runtime/tasks/guarding.h"
 #include "engine/runtime/tasks/stopping.h"
@@ -146,6 +147,7 @@ CacheAddress take_branch(Thread& thread, const CacheExit& exit) {
   if (!is_direct) thread.position.pc = Address{Slot<SLOT_TARGET>::get()};
   if (is_call(exit.arrival)) {
     // The call has pushed its landing as well as the program's return address.
+    write_program(thread.registers.address(x86::Reg::rsp), uint64_t{0});
     thread.registers[x86::Reg::rsp] += sizeof(Address);
   } else if (!is_direct) {
     close_finished_regions(thread, transfer_of(exit));

@@ -95,9 +95,10 @@ void BlockEmitter::without_instructions(Block& block) {
   writer_.enter_block(block);
   writer_.mark_added_code();
   if (is_call(block.arrival) && block.runs > 0) emit.align(16);
-  if (block.open) transfers_.prologue(address, block.arrival, block.live_in, !block.finds_rcx_spilled);
+  const bool is_pushed_over = is_call(block.arrival) && transfers_.starts_with_push(address);
+  if (block.open) transfers_.prologue(address, block.arrival, block.live_in, is_pushed_over, !block.finds_rcx_spilled);
   block.code = emit.here();
-  if (!block.open && is_call(block.arrival)) transfers_.drop_landing_address();
+  if (!block.open && is_call(block.arrival)) transfers_.drop_landing_address(is_pushed_over);
   if (block.counter) {
     emit_counter_step(emit, fragment_.options, block.finds_rcx_spilled ? through_rcx(block.counter) : block.counter,
                       false);

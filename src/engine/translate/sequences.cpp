@@ -97,6 +97,8 @@ EntryPoint emit_landing(Assembler& emit, const Glue& glue, Address address, Entr
   entry.match_jump_end = static_cast<uint16_t>(matched - entry.code);
   emit.jump(x86::always, glue.missed_landing[static_cast<size_t>(kind)]);
   emit.aim_short(matched, emit.here());
+  // Here rcx is zero, and the landing's own address is still below the return address.
+  if (kind == EntryPoint::Kind::return_landing) emit.mov32(Mem{rsp, -16}, rcx);
   return entry;
 }
 
@@ -105,7 +107,7 @@ void disable_landing(const EntryPoint& landing, uint8_t* code) {
   std::atomic_ref(code[landing.match_jump_end - 1]).store(0, std::memory_order_release);
 }
 
-void emit_word_below_stack(Assembler& emit) { emit.mov(Mem{rsp, -8}, static_cast<int32_t>(value(emit.here()))); }
+void emit_zero_below_stack(Assembler& emit) { emit.mov(Mem{rsp, -8}, 0); }
 
 void emit_return_guess(Assembler& emit, const Glue& glue) {
   emit.movzx16(rcx, Mem{rsp});
@@ -134,7 +136,7 @@ SequenceSizes::SequenceSizes(const TranslatorOptions& options) {
   checkpoint = patchable_jump + measure([](Assembler& emit) { emit.cmp(Mem{rsp, INT32_MAX}, INT32_MAX); });
   stack_step = measure([](Assembler& emit) {
     emit.push(INT32_MAX);
-    emit_word_below_stack(emit);
+    emit_zero_below_stack(emit);
   });
   ret = measure([&](Assembler& emit) {
     emit.mov(slot::spill, rcx);

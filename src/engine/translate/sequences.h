@@ -63,8 +63,7 @@ EntryPoint emit_landing(x86::Assembler& emit, const Glue& glue, Address address,
 /// Makes a landing reject every target, in one store that other threads may race with. `code` is its first byte.
 void disable_landing(const EntryPoint& landing, uint8_t* code);
 
-/// Stores an address of the cache just below the top of the stack.
-void emit_word_below_stack(x86::Assembler& emit);
+void emit_zero_below_stack(x86::Assembler& emit);
 /// With rcx spilled and the program's return address on the stack: pushes the guess at its landing, for a `ret`.
 void emit_return_guess(x86::Assembler& emit, const Glue& glue);
 

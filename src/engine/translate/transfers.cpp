@@ -12,7 +12,8 @@ using enum EntryPoint::Kind;
 
 // ---- Arriving ----
 
-void Transfers::prologue(Address address, Arrival arrival, x86::FlagSet live_flags, bool restores_rcx) {
+void Transfers::prologue(Address address, Arrival arrival, x86::FlagSet live_flags, bool is_pushed_over,
+                         bool restores_rcx) {
   std::vector<EntryPoint>& entries = writer_.result.entries;
   const bool is_indirect = arrival != Arrival::by_call && arrival != Arrival::by_jump;
   if (is_indirect) entries.push_back(emit_landing(emit, glue_, address, entry_kind(arrival)));
@@ -24,10 +25,24 @@ void Transfers::prologue(Address address, Arrival arrival, x86::FlagSet live_fla
                      .open = true,
                      .live_flags = live_flags,
                      .is_patchable = true});
-  drop_landing_address();
+  drop_landing_address(is_pushed_over);
 }
 
-void Transfers::drop_landing_address() { emit.lea(rsp, {rsp, sizeof(Address)}); }
+bool Transfers::starts_with_push(Address address) const {
+  constexpr uint8_t high_register = 0x41;
+  constexpr uint8_t push_register = 0x50;
+  const CodeView& code = fragment_.request.code;
+  if (!code.stable) return false;
+  const uint8_t* const bytes = code.at(address);
+  return (bytes[bytes[0] == high_register ? 1 : 0] & ~7) == push_register;
+}
+
+/// Addresses of the cache differ from run to run, so none may stay on the stack, where the program could come across
+/// it.
+void Transfers::drop_landing_address(bool is_pushed_over) {
+  if (!is_pushed_over) emit.mov32(Mem{rsp}, 0);
+  emit.lea(rsp, {rsp, sizeof(Address)});
+}
 
 // ---- Direct branches ----
 
@@ -307,10 +322,10 @@ Reg Transfers::load_target(const Instruction& instruction) {
   return holder;
 }
 
-/// A real call or return leaves an address of the cache below the return address. An inlined one must too, or a
+/// A real call or return leaves zero below the return address. An inlined one must too, or a
 /// collector that scans the stack would find a stale pointer there in one tier and not in the other.
-void Transfers::leave_trace_of_transfer(uint16_t mark_flags) {
-  writer_.may_fault(none, mark_flags, [&] { emit_word_below_stack(emit); });
+void Transfers::clear_word_below(uint16_t mark_flags) {
+  writer_.may_fault(none, mark_flags, [&] { emit_zero_below_stack(emit); });
 }
 
 void Transfers::call(const Block& block, bool rcx_spilled) {
@@ -322,7 +337,7 @@ void Transfers::call(const Block& block, bool rcx_spilled) {
   const Address return_address = fragment_.end(instruction);
   if (block.inlines_call) {
     push_return_address(return_address, none);
-    leave_trace_of_transfer(Mark::extra_word);
+    clear_word_below(Mark::extra_word);
     return go_on(block, block.taken);
   }
   const CacheAddress start = emit.here();
@@ -448,7 +463,7 @@ void Transfers::release_arguments(int32_t bytes) {
 
 void Transfers::ret(const Block& block, bool rcx_spilled) {
   if (block.has_target()) {
-    leave_trace_of_transfer(0);
+    clear_word_below(0);
     emit.lea(rsp, {rsp, sizeof(Address)});
     return go_on(block, block.taken);
   }

@@ -32,7 +32,8 @@ class Transfers {
       : writer_(writer), fragment_(writer.fragment), glue_(fragment_.options.glue), emit(writer.emit), plan_(plan) {}
 
   /// Emits what must come before the code of `address` for this kind of arrival, and lists the entry points in it.
-  void prologue(Address address, Arrival arrival, x86::FlagSet live_flags, bool restores_rcx = true);
+  void prologue(Address address, Arrival arrival, x86::FlagSet live_flags, bool is_pushed_over,
+                bool restores_rcx = true);
 
   /// Emits the last instruction of a block that ends in a transfer. `rcx_spilled` if the block's counter left it so.
   void transfer(const Block& block, bool rcx_spilled);
@@ -40,7 +41,9 @@ class Transfers {
   void go_on(const Block& block, const Edge& edge);
   void push_return_address(Address address, x86::Reg spilled);
 
-  void drop_landing_address();
+  /// Whether the first thing that the fragment's code at `address` does is to push a register.
+  [[nodiscard]] bool starts_with_push(Address address) const;
+  void drop_landing_address(bool is_pushed_over);
   void checkpoint(const Block& block);
   /// Leaves rcx spilled, on the way on.
   void bet(const Block& block);
@@ -69,7 +72,7 @@ class Transfers {
   void jump(const Block* from, x86::Condition condition, const Edge& edge);
   void local_jump(const Block* from, x86::Condition condition, uint16_t to);
   void branch(const Block& block);
-  void leave_trace_of_transfer(uint16_t mark_flags);
+  void clear_word_below(uint16_t mark_flags);
   void release_arguments(int32_t bytes);
   void call_edge(const Edge& callee);
   void after_call(const Block& block, Address return_address, CacheAddress start);

@@ -46,7 +46,7 @@ const Translation& Translator::finish() {
 
 const Translation& Translator::add_prologue(const EntryPoint& block, Arrival arrival) {
   clear_result();
-  transfers_.prologue(block.address, arrival, block.live_flags);
+  transfers_.prologue(block.address, arrival, block.live_flags, false);
   writer_.emit.jump(x86::always, block.code);
   result_.start = block.code;
   return result_;
@@ -115,7 +115,8 @@ void Translator::emit_fragment() {
   instruments_.plan();
   if (!fragment_.is_hot()) {
     if (request.arrival != Arrival::by_jump) writer_.emit.align(16);
-    transfers_.prologue(request.address, request.arrival, fragment_.blocks.front().live_in);
+    transfers_.prologue(request.address, request.arrival, fragment_.blocks.front().live_in,
+                        transfers_.starts_with_push(request.address));
     result_.start = writer_.emit.here();
     if (const Hook* hook = hook_at(request.code.hooks, request.address)) {
       writer_.enter_block(fragment_.blocks.front());

@@ -93,7 +93,8 @@ TEST(Listings, ADisabledLandingSendsEveryTargetToTheRuntime) {
       x86::Assembler emit(bytes.data(), Translating::hot_start);
       const EntryPoint landing = emit_landing(emit, Translating::glue, address, kind);
       disable_landing(landing, bytes.data());
-      const auto code = list_with_zydis(std::span(bytes).first(emit.here() - landing.code), value(landing.code));
+      const size_t up_to_match = landing.match_jump_end + x86::Assembler::jump_bytes;
+      const auto code = list_with_zydis(std::span(bytes).first(up_to_match), value(landing.code));
       const ListedInstruction& jump_to_runtime = code.back();
       EXPECT_EQ(code.end()[-2].text, fmt::format("jrcxz {:#x}", jump_to_runtime.address));
       EXPECT_THAT(jump_to_runtime.text, HasSubstr("jmp 0x400000"));

@@ -78,6 +78,7 @@ routine near_words
 routine return_to_empty_slot
         lea     rsp, [rsp + 8]
 routine missed_return
+        mov     dword ptr [rsp - 16], 0         // As a landing clears its own address.
         mov     rcx, [rsp - 8]
         mov     gs:[SLOT_TARGET], rcx
         find_landing ENTRY_KIND_RETURN
