@@ -38,7 +38,7 @@ class HotCode(SecondTier):
     def test_a_hot_call_is_inlined_unless_that_is_switched_off(self):
         for disabled, expected in (("", "inlined"), (HASTY, "inlined"), (AT_ONCE, "inlined"), (OFF, "called"),
                                    ("inlining", "called")):
-            self.assertEqual(self.count(self.guest, "inlines", disabled=disabled).stdout, expected + "\n", disabled)
+            self.assertEqual(self.count(self.guest, "waits", "inlines", disabled=disabled).stdout, expected + "\n")
 
     def test_the_stack_keeps_no_address_of_the_cache(self):
         guest = self.build("stale_words.c")
@@ -53,11 +53,11 @@ class HotCode(SecondTier):
         for case in ("patches", "rebinds", "reloads"):
             for disabled in ("", HASTY):
                 with self.subTest(case=case, disabled=disabled):
-                    self.count(self.guest, case, disabled=disabled)
+                    self.count(self.guest, "waits", case, disabled=disabled)
 
     def test_faults_unwinding_threads_and_regions(self):
-        self.assert_changes_nothing(self.guest, "faults", "unwinds", "shares", options=TURNS)
-        self.assert_changes_nothing(self.guest, "regions", "faults", "unwinds", ways=("", HASTY),
+        self.assert_changes_nothing(self.guest, "waits", "faults", "unwinds", "shares", options=TURNS)
+        self.assert_changes_nothing(self.guest, "waits", "regions", "faults", "unwinds", ways=("", HASTY),
                                     options=("--hermetic", "--calls", "--region", "in_region", "--region", "main"))
 
 

@@ -96,6 +96,12 @@ bool is_call_inlined() {
   return place != std::string_view::npos && place >= 5 && code[place - 5] == '\x68';
 }
 
+/// Runs until the engine is about to look for hot code, which it does not in a short run.
+void waits() {
+  long rounds = 185'000'000;
+  asm volatile("1: sub $1, %0; jnz 1b" : "+r"(rounds));
+}
+
 void inlines() {
   long inlined = 0;
   for (long round = 0; round < enough; ++round) inlined += is_call_inlined();
@@ -222,6 +228,6 @@ void regions() {
 int main(int count, char** words) {
   const std::map<std::string, void (*)()> cases = {{"inlines", inlines}, {"patches", patches}, {"rebinds", rebinds},
                                                    {"reloads", reloads}, {"faults", faults},   {"unwinds", unwinds},
-                                                   {"shares", shares},   {"regions", regions}};
+                                                   {"shares", shares},   {"regions", regions}, {"waits", waits}};
   for (int word = 1; word < count; ++word) cases.at(words[word])();
 }

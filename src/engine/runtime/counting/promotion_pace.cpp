@@ -15,10 +15,14 @@ bool is_hasty() { return !settings().uses(protocol::Optimisation::patient_tierin
 
 }  // namespace
 
-// A round takes some milliseconds, so a short run must have none.
-int64_t PromotionPace::work_before_first_round() { return is_hasty() ? 48 : 48'000'000; }
+int64_t PromotionPace::work_before_first_round() { return is_hasty() ? 48 : 300'000'000; }
 
-int64_t PromotionPace::patience() const { return round_work_ / alarms_in_a_round; }
+// A thread's first alarm rings at once. A round takes ten milliseconds or more, so a short run must have none.
+int64_t PromotionPace::patience() const {
+  constexpr int64_t work_of_a_short_run = 500'000'000;
+  const bool is_at_start = alarms_ == 1 && round_work_ == work_before_first_round() && !is_hasty();
+  return is_at_start ? work_of_a_short_run : round_work_ / alarms_in_a_round;
+}
 
 PromotionPace::Step PromotionPace::next_step() {
   alarms_ = (alarms_ + 1) % alarms_in_a_round;

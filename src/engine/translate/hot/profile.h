@@ -13,11 +13,12 @@ namespace whittle::engine {
 struct Thresholds {
   explicit Thresholds(const Flavour& flavour);
 
-  float hot = 4000;  ///< Runs of a block that start a translation.
-  float warm = 4;    ///< Passages of an edge for which that goes on along it.
+  /// Runs of a block that start a translation. That takes about as long as it then saves in as many more.
+  float hot = 20'000;
+  float warm = 4;  ///< Passages of an edge for which that goes on along it.
   float calls_for_each_inlined_instruction = 120;
   /// By this `hot` rises with all that is translated. A program with much lukewarm code is slow for other reasons.
-  float rise_for_each_instruction = 0.75F;
+  float rise_for_each_instruction = 8;
   /// A unit is made anew once its unforeseen edges have been taken this often. Each time costs some dozens of cycles.
   float exits_for_each_instruction = 50;
   uint32_t samples = 8;  ///< Of an indirect branch, before its target is guessed.
