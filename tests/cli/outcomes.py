@@ -23,7 +23,8 @@ class SameOutcome(GuestScenario):
         printed = self.count(*command, options=options, disabled=disabled, encoding="latin-1").stdout
         report = self.report("region" if "--region" in options else "thread")
         self.assertTrue(report["complete"], report["warnings"])
-        exports = [("callgrind",), *(("folded", "--event", event) for event in report["totals"] if "--calls" in options)]
+        events_by_path = report["totals"] if "--calls" in options else ()
+        exports = [("callgrind",), *(("folded", "--event", event) for event in events_by_path)]
         exported = [sorted(self.whittle("export", self.profile, "--format", *each).stdout.splitlines())
                     for each in exports]
         return printed, report["rows"], self.by_address(report["totals"]), exported

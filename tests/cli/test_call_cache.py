@@ -36,8 +36,8 @@ class RealPrograms(CallCache):
         self.assert_changes_nothing(*THREADED_PYTHON, options=CALLS, ways=("",))
 
     def test_a_shell_and_its_children(self):
-        self.assert_changes_nothing("bash", "-c", "f() { (($1)) && f $(($1 - 1)); }; f 50; seq 9999 | sort -r | uniq -c",
-                                    options=CALLS, ways=("", HASTY))
+        script = "f() { (($1)) && f $(($1 - 1)); }; f 50; seq 9999 | sort -r | uniq -c"
+        self.assert_changes_nothing("bash", "-c", script, options=CALLS, ways=("", HASTY))
 
 
 if __name__ == "__main__":

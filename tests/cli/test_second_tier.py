@@ -43,7 +43,8 @@ class HotCode(SecondTier):
     def test_the_stack_keeps_no_address_of_the_cache(self):
         guest = self.build("stale_words.c")
         printed = {self.count(guest, options=("--hermetic", *options), disabled=disabled).stdout
-                   for options in ((), ("--calls",), EVERYTHING) for disabled in ("stored-code", "", "", HASTY, AT_ONCE)}
+                   for options in ((), ("--calls",), EVERYTHING)
+                   for disabled in ("stored-code", "", "", HASTY, AT_ONCE)}
         self.assertEqual(len(printed), 1)
 
     def test_changed_code_is_noticed(self):

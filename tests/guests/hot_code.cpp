@@ -121,7 +121,7 @@ void patches() {
 
 void rebinds() {
   require(sum_of(through_constant, enough) == enough, "before the new binding");
-  protect(&constant_pointer, PROT_READ | PROT_WRITE);
+  protect(static_cast<const void*>(&constant_pointer), PROT_READ | PROT_WRITE);
   *const_cast<int (*volatile*)()>(&constant_pointer) = two;
   require(sum_of(through_constant, 1000) == 2000, "after the new binding");
 }
