@@ -74,9 +74,11 @@ class Exactness(GuestScenario):
                 rounds, signals = map(int, printed.stdout.split())
                 self.assertGreater(signals, 200)
                 counts, branches = self.by_address(), self.branches()
-                paths = self.paths_but_for(signals) if "--calls" in options else None
-                self.count(program, input="x" * rounds, options=("--calls",))
-                self.assertIn(paths, (None, self.paths_but_for(0)))
+                if "--calls" in options:
+                    paths = self.paths_but_for(signals)
+                    self.count(program, input="x" * rounds, options=("--calls",))
+                    self.assertEqual(paths, self.paths_but_for(0))
+                self.count(program, input="x" * rounds)
                 self.assertEqual(self.branches(), branches)
                 undisturbed = self.by_address()
                 self.assertEqual({place: counts[place] for place in undisturbed}, undisturbed)
