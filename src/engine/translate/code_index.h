@@ -72,14 +72,6 @@ class CodeIndex {
     return nullptr;
   }
 
-  /// Shows `visit` all the entry points of `address`, hidden ones too.
-  template <typename Visitor>
-  void for_each_at(Address address, Visitor visit) const {
-    for (uint32_t offset = load(chain(address)); offset != 0; offset = load(at(offset).next)) {
-      if (at(offset).address == address) visit(at(offset));
-    }
-  }
-
   /// The translation of `address` that anyone may jump to, or null.
   [[nodiscard]] const EntryPoint* open_block(Address address, EntryPoint::Kind kind = EntryPoint::Kind::block) const {
     const EntryPoint* block = find(address, kind);

@@ -131,7 +131,7 @@ void CounterPlacement::list_hot_candidates() {
 // so one for which there is no cheap place is left out.
 void CounterPlacement::place_alarms() {
   const TranslationRequest& request = fragment_.request;
-  if (!fragment_.options.has_second_tier() || !request.code.stable || !is_near(request.code.end)) return;
+  if (!fragment_.may_be_promoted()) return;
   constexpr size_t blocks_tried = 3;
   constexpr uint64_t bytes_for_an_instruction = 4;
   constexpr int32_t usual_amount = 16;

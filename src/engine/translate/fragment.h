@@ -179,6 +179,10 @@ struct Fragment {
   std::vector<Block> blocks;  ///< In the order of emission; the first is the requested one.
 
   [[nodiscard]] bool is_hot() const { return request.program != nullptr; }
+  /// Whether the second tier could take this code, so that its alarms and samples are of use.
+  [[nodiscard]] bool may_be_promoted() const {
+    return options.has_second_tier() && request.code.stable && is_near(request.code.end);
+  }
   [[nodiscard]] Address address(const Instruction& instruction) const { return base + instruction.offset; }
   [[nodiscard]] Address end(const Instruction& instruction) const {
     return address(instruction) + instruction.shape->length;

@@ -43,9 +43,6 @@ constexpr x86::Mem partial_total(uint32_t counter) {
 constexpr x86::Mem counter(uint32_t index) { return thread_slot(static_cast<int32_t>(index * sizeof(int64_t))); }
 }  // namespace slot
 
-/// True where an instruction in the cache can name `address` in 32 bits.
-constexpr bool is_near(Address address) { return value(address) < 0x8000'0000; }
-
 /// The table of one kind of landing, indexed by rcx.
 inline x86::Mem landing_table(const Glue& glue, EntryPoint::Kind kind) {
   const CacheAddress start = glue.landing_tables + (static_cast<int64_t>(kind) * LANDING_TABLE_BYTES);

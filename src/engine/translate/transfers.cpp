@@ -397,10 +397,7 @@ void Transfers::through_stub(const Block& block) {
 /// The second tier guesses the target of a branch through a fixed place by reading that. Others must be sampled.
 void Transfers::note_site(const Block& block) {
   const Instruction& instruction = fragment_.last(block);
-  const CodeView& code = fragment_.request.code;
-  if (!fragment_.options.has_second_tier() || instruction.shape->rip_relative || !code.stable || !is_near(code.end)) {
-    return;
-  }
+  if (!fragment_.may_be_promoted() || instruction.shape->rip_relative) return;
   emit.mov32(slot::branch_site, static_cast<uint32_t>(fragment_.end(instruction)));
   emit.note(Field::program_address);
 }

@@ -111,6 +111,9 @@ struct StringEntry {
   uint32_t unused = 0;
 };
 
+/// True where an instruction in the cache can name `address` in 32 bits.
+constexpr bool is_near(Address address) { return value(address) < 0x8000'0000; }
+
 /// Executable memory around the address to translate.
 struct CodeView {
   Address begin{};

@@ -63,7 +63,7 @@ void CodeGuards::add(std::span<const CheckSwitch> switches, const CodeView& code
   const LockGuard locked(code_guards_lock);
   for (const CheckSwitch& each : switches) {
     Check check{.address = each.address,
-                .jump = each.end + -check_switch_bytes,
+                .jump = each.end + -x86::Assembler::jump_bytes,
                 .expected = static_cast<uint32_t>(expected_.size()),
                 .size = each.size};
     std::memcpy(&check.on, memory_of(check.jump), sizeof check.on);

@@ -37,9 +37,8 @@ void emit_comparison(CodeWriter& writer, Address address, int32_t size, CacheAdd
   emit.flags_to_rax();
   emit.mov(slot::saved_flags, rax);
   if (fragment.request.code.has_check_switches) {
-    constexpr x86::Condition if_negative = 0x8;
     emit.add(thread_slot(SLOT_CHECKS_LEFT), -1);
-    emit.jump(if_negative, changed);
+    emit.jump(x86::if_negative, changed);
   }
   emit.mov(rcx, value(address));
 

@@ -21,8 +21,6 @@ size_t emit_code_check(CodeWriter& writer, std::span<const Instruction> instruct
 /// runtime when that has run out, which shows where the time goes.
 void emit_switched_checks(CodeWriter& writer);
 
-constexpr int check_switch_bytes = 5;
-
 /// The first four bytes of a switch that is off, from those that it has while it is on.
 constexpr uint32_t switched_off(uint32_t on) { return (on & 0xff00'0000) | 0x0044'1f0f; }
 
