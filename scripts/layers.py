@@ -25,18 +25,20 @@ LAYERS = """
     formats/callgrind  formats
     measure/harnesses  measure
     analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
+    analysis/advice  analysis/advice/rules
     valgrind
     workspace
     project/config  project/store  project/run  project/gate  project/history
     output
-    report/profile  report/diff  report/project  report/html
+    report/profile  report/advice  report/diff  report/project  report/html
     clock
     stopwatch
     cli  cli/commands
 """.split()
 
 # Files that stand above their own folder's layer.
-PLACED = {"cli/main.cpp": "cli/commands", "measure/run_options.h": "measure/harnesses",
+PLACED = {"analysis/advice/advice.cpp": "analysis/advice/rules",
+          "cli/main.cpp": "cli/commands", "measure/run_options.h": "measure/harnesses",
           **{f"engine/translate/{name}.{suffix}": "engine/translate/instruments"
              for name in ("block_emitter", "translator") for suffix in ("h", "cpp")}}
 

@@ -1,5 +1,23 @@
 whittle_library(analysis
   SOURCES
+    advice/advice.cpp
+    advice/calls.cpp
+    advice/code.cpp
+    advice/heap_sites.cpp
+    advice/rules/dynamic_loader.cpp
+    advice/rules/one_way_test.cpp
+    advice/rules/plt_stubs.cpp
+    advice/rules/realloc_steps.cpp
+    advice/rules/repeated_strlen.cpp
+    advice/rules/saved_registers.cpp
+    advice/rules/short_lived_allocations.cpp
+    advice/rules/short_rep.cpp
+    advice/rules/small_copies.cpp
+    advice/rules/small_transfers.cpp
+    advice/rules/test_order.cpp
+    advice/rules/tiny_function.cpp
+    advice/values.cpp
+    advice/words.cpp
     annotate/amalgamation.cpp
     annotate/annotated_source.cpp
     annotate/annotation.cpp

@@ -1,5 +1,6 @@
 whittle_library(cli
   SOURCES
+    commands/advise_command.cpp
     commands/annotate_command.cpp
     commands/bisect_command.cpp
     commands/check_command.cpp

@@ -1,5 +1,6 @@
 whittle_library(report
   SOURCES
+    advice/advice_report.cpp
     diff/change_text.cpp
     diff/diff_report.cpp
     diff/size_report.cpp

@@ -3,7 +3,6 @@
 #include "analysis/flow/control_flow.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
 
 #include <algorithm>
 #include <numeric>
@@ -13,14 +12,7 @@
 namespace whittle {
 namespace {
 
-struct Edge {
-  Index block;
-  Count flow;
-};
-
 struct Node {
-  absl::InlinedVector<Edge, 2> out;
-  absl::InlinedVector<Edge, 2> in;
   bool ends_in_branch = false;
   // Its number in a depth-first walk, and the number after those of all that the walk reached from it.
   Index number = no_index;
@@ -62,13 +54,6 @@ class FlowBuilder {
     return previous.address + previous.length == profile_.sites[site].address && symbol_of(site - 1) == symbol_of(site);
   }
 
-  [[nodiscard]] Index site_at(Index object, FileAddress address) const {
-    const auto place = [](const Site& site) { return std::pair(site.object, site.address); };
-    const auto found = std::ranges::lower_bound(profile_.sites, std::pair(object, address), {}, place);
-    const bool is_there = found != profile_.sites.end() && place(*found) == std::pair(object, address);
-    return is_there ? static_cast<Index>(found - profile_.sites.begin()) : no_index;
-  }
-
   void decode() {
     const InstructionSet& instructions = *find_instruction_set(profile_.architecture);
     exits_.resize(profile_.sites.size());
@@ -79,7 +64,7 @@ class FlowBuilder {
       exits.goes_on = next.goes_on;
       exits.jumps_anywhere = next.jumps_anywhere;
       exits.taken = next.goes_on ? 0 : runs_of(index);
-      const Index target = next.target ? site_at(site.object, *next.target) : no_index;
+      const Index target = next.target ? site_at(profile_, site.object, *next.target) : no_index;
       if (target == no_index || symbol_of(target) != symbol_of(index)) continue;
       exits.target = target;
       exits_[target].is_target = true;
@@ -95,7 +80,11 @@ class FlowBuilder {
     for (Index site = 0; site < exits_.size(); ++site) {
       const bool continues = site > 0 && exits_[site - 1].goes_on && !exits_[site - 1].is_branch &&
                              !exits_[site].is_target && runs_of(site - 1) == runs_of(site) && follows_previous(site);
-      if (!continues) flow_.blocks.push_back({.first_site = site, .runs = runs_of(site), .entries = runs_of(site)});
+      if (!continues) {
+        FlowBlock& block = flow_.blocks.emplace_back();
+        block.first_site = site;
+        block.runs = block.entries = runs_of(site);
+      }
       flow_.blocks.back().end_site = site + 1;
       block_of_[site] = flow_.blocks.size() - 1;
     }
@@ -106,8 +95,8 @@ class FlowBuilder {
     flow = std::min(flow, flow_.blocks[to].entries);
     if (flow <= 0) return;
     flow_.blocks[to].entries -= flow;
-    nodes_[from].out.push_back({to, flow});
-    nodes_[to].in.push_back({from, flow});
+    flow_.blocks[from].out.push_back({to, flow});
+    flow_.blocks[to].in.push_back({from, flow});
   }
 
   // Jumps come first, because their counts are exact, whereas a call may not have returned.
@@ -164,8 +153,8 @@ class FlowBuilder {
     for (const Index root : roots) {
       for (visit(root); !path.empty();) {
         auto& [block, next] = path.back();
-        if (next < nodes_[block].out.size()) {
-          visit(nodes_[block].out[next++].block);
+        if (next < flow_.blocks[block].out.size()) {
+          visit(flow_.blocks[block].out[next++].block);
         } else {
           nodes_[block].end_number = order_.size();
           path.pop_back();
@@ -190,9 +179,9 @@ class FlowBuilder {
     std::iota(collapsed_.begin(), collapsed_.end(), 0);
     for (size_t number = order_.size(); number-- > 0;) {
       const Index header = order_[number];
-      std::vector<Edge> back;
-      std::ranges::copy_if(nodes_[header].in, std::back_inserter(back),
-                           [&](const Edge& edge) { return is_reached_from(edge.block, header); });
+      std::vector<FlowEdge> back;
+      std::ranges::copy_if(flow_.blocks[header].in, std::back_inserter(back),
+                           [&](const FlowEdge& edge) { return is_reached_from(edge.block, header); });
       if (!back.empty()) add_loop(header, back);
     }
   }
@@ -202,17 +191,17 @@ class FlowBuilder {
   [[nodiscard]] bool is_tested_last(Index header, Index latch) const {
     constexpr Index most_after_test = 4;
     if (nodes_[latch].ends_in_branch) return true;
-    const auto& in = nodes_[latch].in;
+    const auto& in = flow_.blocks[latch].in;
     return flow_.blocks[latch].end_site - flow_.blocks[latch].first_site <= most_after_test && in.size() == 1 &&
            in[0].block != header && nodes_[in[0].block].ends_in_branch &&
            flow_.blocks[in[0].block].runs == flow_.blocks[header].runs;
   }
 
-  void add_loop(Index header, std::vector<Edge> pending) {
+  void add_loop(Index header, std::vector<FlowEdge> pending) {
     const auto loop = static_cast<Index>(flow_.loops.size());
     Count returns = 0;
-    for (const Edge& edge : pending) returns += edge.flow;
-    const Index latch = std::ranges::max(pending, {}, &Edge::flow).block;
+    for (const FlowEdge& edge : pending) returns += edge.flow;
+    const Index latch = std::ranges::max(pending, {}, &FlowEdge::flow).block;
     const Count runs = flow_.blocks[header].runs;
     const Count trips = is_tested_last(header, latch) ? runs : returns;
     flow_.loops.push_back(
@@ -225,7 +214,7 @@ class FlowBuilder {
       collapsed_[block] = header;
       Index& inner = flow_.blocks[block].loop;
       (inner == no_index ? inner : flow_.loops[inner].parent) = loop;
-      pending.insert(pending.end(), nodes_[block].in.begin(), nodes_[block].in.end());
+      pending.insert(pending.end(), flow_.blocks[block].in.begin(), flow_.blocks[block].in.end());
     }
   }
 
@@ -242,7 +231,7 @@ class FlowBuilder {
       const Index loop = flow_.blocks[block].loop;
       if (loop == no_index || !nodes_[block].ends_in_branch) continue;
       Count leaving = flow_.blocks[block].runs;
-      for (const Edge& edge : nodes_[block].out) leaving -= is_in(edge.block, loop) ? edge.flow : 0;
+      for (const FlowEdge& edge : flow_.blocks[block].out) leaving -= is_in(edge.block, loop) ? edge.flow : 0;
       const bool is_latch = flow_.loops[loop].latch == block;
       const Count merit = is_latch && leaving > 0 ? INT64_MAX : leaving;
       if (merit <= best[loop] || (leaving == 0 && !is_latch)) continue;
@@ -263,6 +252,13 @@ class FlowBuilder {
 };
 
 }  // namespace
+
+Index site_at(const Profile& profile, Index object, FileAddress address) {
+  const auto place = [](const Site& site) { return std::pair(site.object, site.address); };
+  const auto found = std::ranges::lower_bound(profile.sites, std::pair(object, address), {}, place);
+  const bool is_there = found != profile.sites.end() && place(*found) == std::pair(object, address);
+  return is_there ? static_cast<Index>(found - profile.sites.begin()) : no_index;
+}
 
 bool has_control_flow(const Profile& profile) {
   return profile.branches && find_instruction_set(profile.architecture) != nullptr;

@@ -5,9 +5,16 @@
 // An indirect jump does not say where it went. So each function has one more node, which all of its indirect jumps lead
 // to, and which leads to each block that ran more often than its other edges explain.
 
+#include <absl/container/inlined_vector.h>
+
 #include "profile/profile.h"
 
 namespace whittle {
+
+struct FlowEdge {
+  Index block;  ///< The one at its other end.
+  Count flow;
+};
 
 struct FlowBlock {
   Index first_site = 0;
@@ -15,6 +22,9 @@ struct FlowBlock {
   Count runs = 0;
   Count entries = 0;      ///< The times that it was reached from another function.
   Index loop = no_index;  ///< The innermost that it is in.
+  // Only the edges that were taken.
+  absl::InlinedVector<FlowEdge, 2> out;
+  absl::InlinedVector<FlowEdge, 2> in;
 };
 
 struct Loop {
@@ -30,6 +40,9 @@ struct ControlFlow {
   std::vector<FlowBlock> blocks;
   std::vector<Loop> loops;
 };
+
+/// no_index if that instruction never ran. The sites must be in the native engine's order.
+Index site_at(const Profile& profile, Index object, FileAddress address);
 
 /// Whether the profile has what `control_flow` needs.
 bool has_control_flow(const Profile& profile);

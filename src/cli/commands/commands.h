@@ -10,6 +10,7 @@ namespace whittle::cli {
 Command run_command();
 Command report_command();
 Command annotate_command();
+Command advise_command();
 Command diff_command();
 Command size_command();
 Command export_command();

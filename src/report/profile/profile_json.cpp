@@ -7,12 +7,6 @@
 namespace whittle {
 namespace {
 
-void write_place(JsonWriter& json, const Profile& profile, Index file, Index object) {
-  using Name = std::optional<std::string_view>;
-  json.field("file", file == no_index ? Name() : profile.files[file].path);
-  json.field("object", object == no_index ? Name() : object_name(profile.objects[object]));
-}
-
 void write_rollup_row(JsonWriter& json, const Profile& profile, const Rollup& rollup, const RollupRow& row) {
   json.field("name", row.name);
   write_place(json, profile, row.file, row.object);
@@ -103,6 +97,12 @@ void write_variation(JsonWriter& json, const Variation& variation) {
 }
 
 }  // namespace
+
+void write_place(JsonWriter& json, const Profile& profile, Index file, Index object) {
+  using Name = std::optional<std::string_view>;
+  json.field("file", file == no_index ? Name() : profile.files[file].path);
+  json.field("object", object == no_index ? Name() : object_name(profile.objects[object]));
+}
 
 void write_frame_fields(JsonWriter& json, const Profile& profile, Index frame) {
   const bool is_known = frame != no_index;

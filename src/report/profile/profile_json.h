@@ -14,6 +14,8 @@ void write_report_fields(JsonWriter& json, const Profile& profile, const Rollup&
 
 /// The same without "by" and "rows".
 void write_run_fields(JsonWriter& json, const Profile& profile);
+/// A "file" and an "object", each of which may be no_index.
+void write_place(JsonWriter& json, const Profile& profile, Index file, Index object);
 /// The "name" of a frame's function, its "file", "object" and "line". All are null for no frame.
 void write_frame_fields(JsonWriter& json, const Profile& profile, Index frame);
 

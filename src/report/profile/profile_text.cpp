@@ -22,20 +22,6 @@ std::string_view event_label(std::string_view event) {
   return row == nullptr || is_shown_as_miss_rate(event) ? "" : row->label;
 }
 
-std::string heading_line(const Profile& profile, const Terminal& terminal) {
-  std::string outcome;
-  if (profile.signal != 0) {
-    outcome = fmt::format("  killed by signal {} ({})", profile.signal, strsignal(profile.signal));
-  } else if (profile.exit_status != 0) {
-    outcome = fmt::format("  exit status {}", profile.exit_status);
-  }
-  if (!profile.complete) outcome += "  INCOMPLETE";
-  if (profile.command.empty() && outcome.empty()) return "";
-  const size_t room = std::max(terminal.columns == 0 ? 200 : terminal.columns, outcome.size() + 20) - outcome.size();
-  const std::string command = shortened(printable(shell_quoted(profile.command)), room);
-  return terminal.paint(Colour::bold, command) + terminal.paint(Colour::yellow, outcome) + "\n\n";
-}
-
 std::string miss_rates_text(std::span<const MissRate> rates, const Terminal& terminal) {
   TextTable table({{"references", Align::right}, {"misses", Align::right}, {"rate", Align::right}, {"simulated"}});
   for (const auto& [name, description, references, misses] : rates) {
@@ -119,6 +105,20 @@ std::pair<Cell, Cell> frame_cells(const Profile& profile, Index frame) {
 }
 
 Cell more_cell(size_t rows) { return {fmt::format("{} more", with_commas(static_cast<Count>(rows))), Colour::dim}; }
+
+std::string heading_line(const Profile& profile, const Terminal& terminal) {
+  std::string outcome;
+  if (profile.signal != 0) {
+    outcome = fmt::format("  killed by signal {} ({})", profile.signal, strsignal(profile.signal));
+  } else if (profile.exit_status != 0) {
+    outcome = fmt::format("  exit status {}", profile.exit_status);
+  }
+  if (!profile.complete) outcome += "  INCOMPLETE";
+  if (profile.command.empty() && outcome.empty()) return "";
+  const size_t room = std::max(terminal.columns == 0 ? 200 : terminal.columns, outcome.size() + 20) - outcome.size();
+  const std::string command = shortened(printable(shell_quoted(profile.command)), room);
+  return terminal.paint(Colour::bold, command) + terminal.paint(Colour::yellow, outcome) + "\n\n";
+}
 
 std::string totals_text(const Profile& profile, const Terminal& terminal) {
   const std::vector<std::string> events = events_with_peak(profile);

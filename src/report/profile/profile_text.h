@@ -22,7 +22,10 @@ std::pair<Cell, Cell> frame_cells(const Profile& profile, Index frame);
 /// For the rows that a table leaves out.
 Cell more_cell(size_t rows);
 
-/// The command, how it ended, the totals, and the miss rates of whatever was simulated.
+/// The command and how it ended, with a blank line after it.
+std::string heading_line(const Profile& profile, const Terminal& terminal);
+
+/// That, the totals, and the miss rates of whatever was simulated.
 std::string totals_text(const Profile& profile, const Terminal& terminal);
 
 /// The first `limit` rows, then one for all the rest.

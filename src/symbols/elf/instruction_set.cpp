@@ -9,6 +9,7 @@
 #include "x86/disassemble.h"
 #include "x86/frame_variables.h"
 #include "x86/linkage.h"
+#include "x86/operation.h"
 
 namespace whittle {
 namespace {
@@ -26,6 +27,8 @@ constexpr std::array instruction_sets{
               const auto [goes_on, jumps_anywhere, target] = x86::control_of(bytes, address);
               return Successors{goes_on, jumps_anywhere, target};
             },
+        .operation = x86::operation_of,
+        .calling_convention = x86::calling_convention,
         .uses_frame_variable = x86::uses_frame_variable,
         .sole_jump_target = x86::sole_jump_target,
         .addresses_taken = x86::addresses_taken,

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/operation.h"
 #include "profile/profile.h"
 
 namespace whittle {
@@ -31,6 +32,8 @@ struct InstructionSet {
   /// Decodes the instruction that starts `bytes` and stands at `address`.
   DecodedInstruction (*decode)(std::span<const uint8_t> bytes, FileAddress address);
   Successors (*successors)(std::span<const uint8_t> bytes, FileAddress address);
+  Operation (*operation)(std::span<const uint8_t> bytes, FileAddress address);
+  CallingConvention calling_convention;
   /// Whether the instruction uses a variable in its stack frame, as most instructions of unoptimised code do.
   bool (*uses_frame_variable)(std::span<const uint8_t> bytes);
   /// Where the code at `address` goes, if it does nothing but jump there.

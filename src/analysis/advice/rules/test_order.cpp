@@ -1,0 +1,170 @@
+// A row of tests in which the last one usually decides, so that those before it are usually wasted. It has two forms:
+//
+//     if (is_valid(x) && x->wanted)           every test that fails leads to the same place
+//     if (c == '\n') ... else if (c == ' ')   every test is of the same value, and they exclude each other
+
+#include <bit>
+
+#include "analysis/advice/rules/rules.h"
+
+namespace whittle {
+namespace {
+
+using Role = Operation::Role;
+
+/// Calls of anything else may have effects, so that their order matters.
+constexpr auto comparisons = std::to_array<std::string_view>(
+    {"strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "bcmp", "strchr", "strstr", "memchr", "strlen"});
+
+struct Row {
+  Index first = no_index;  ///< The branch of the first test.
+  double cost = 0;         ///< Of the tests before the last, once.
+  Count decided = 0;       ///< By those.
+  bool has_one_outcome = true;
+};
+
+class Reader {
+ public:
+  explicit Reader(const Reading& reading) : code_(reading.code), calls_(reading.calls) {}
+
+  /// The tests that `last` could go before, given the way in which it decides.
+  [[nodiscard]] Row row_before(const Test& last, bool by_jumping) const {
+    constexpr int longest_row = 16;
+    const Index branch = last.sites.front();
+    const Index outcome = by_jumping ? code_.target_of(branch) : code_.next(branch);
+    const bool is_match = code_.operation(branch).jumps_on_match == by_jumping;
+    Row row;
+    Index later = branch;
+    for (int length = 0; length < longest_row && has_no_effects(code_.block_at(later)); ++length) {
+      const Index start = code_.block_at(later).first_site;
+      const Index earlier = code_.previous(start);
+      if (earlier == no_index || code_.operation(earlier).role != Role::branch) break;
+      if (!code_.is_written_by_user(earlier) || code_.block_at(earlier).loop != code_.block_at(branch).loop) break;
+      const Test test = test_at(code_, earlier);
+      const std::optional<double> cost = cost_of(test);
+      const bool jumps_away = code_.next(earlier) == start;
+      const bool has_same_outcome = outcome == (jumps_away ? code_.target_of(earlier) : code_.next(earlier));
+      if (!cost || guards(test, later) || !(has_same_outcome || (is_match && tests_same_value(test, last)))) break;
+      row = {earlier, row.cost + *cost, row.decided + code_.runs(earlier) - code_.runs(start),
+             row.has_one_outcome && has_same_outcome};
+      later = earlier;
+    }
+    return row;
+  }
+
+  [[nodiscard]] std::optional<double> cost_of(const Test& test) const {
+    if (test.compare == no_index) return std::nullopt;
+    const auto own = static_cast<double>(test.sites.size());
+    if (test.call == no_index) return own;
+    const std::optional<Call> call = calls_.at(test.call);
+    return call && calls_.goes_to_library(*call, comparisons) ? std::optional(own + calls_.inside(*call))
+                                                              : std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] bool has_no_effects(const FlowBlock& block) const {
+    return std::ranges::none_of(sites_of(block), [&](Index site) {
+      if (code_.operation(site).role != Role::call) return code_.operation(site).stores;
+      const std::optional<Call> call = calls_.at(site);
+      return !call || !calls_.goes_to_library(*call, comparisons);
+    });
+  }
+
+  /// Whether the block of `later` reads memory by way of what `test` has checked, as in `i < n && a[i]`.
+  [[nodiscard]] bool guards(const Test& test, Index later) const {
+    const Operation& compare = code_.operation(test.compare);
+    RegisterSet checked = compare.reads & ~compare.memory.registers;
+    for (const Index site : sites_of(code_.block_at(later))) {
+      const Operation& operation = code_.operation(site);
+      const RegisterSet followed = operation.role == Role::call ? code_.convention().scratch
+                                   : operation.loads            ? operation.memory.registers
+                                                                : 0;
+      if ((followed & checked) != 0) return true;
+      const bool reloads = compare.loads && operation.loads && operation.memory == compare.memory;
+      checked = reloads || (operation.reads & checked) != 0 ? checked | operation.writes : checked & ~operation.writes;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool tests_same_value(const Test& one, const Test& other) const {
+    if (one.call != no_index || other.call != no_index) {
+      // As in a row of `strcmp(word, "...")`, where only the word comes from a register.
+      return one.call != no_index && other.call != no_index &&
+             (one.inputs & other.inputs & code_.convention().preserved) != 0;
+    }
+    const Operation& first = code_.operation(one.compare);
+    const Operation& second = code_.operation(other.compare);
+    const auto is_with_constant = [](const Operation& compare) {
+      return compare.constant || (!compare.loads && std::has_single_bit(compare.reads));
+    };
+    return one.inputs == other.inputs && loaded_by(one) == loaded_by(other) && is_with_constant(first) &&
+           is_with_constant(second);
+  }
+
+  [[nodiscard]] std::optional<MemoryOperand> loaded_by(const Test& test) const {
+    const auto load = std::ranges::find_if(test.sites, [&](Index site) { return code_.operation(site).loads; });
+    return load == test.sites.end() ? std::nullopt : std::optional(code_.operation(*load).memory);
+  }
+
+  const Code& code_;
+  const Calls& calls_;
+};
+
+struct Misordered {
+  OwnLine first;
+  Count runs = 0;
+  Count decided_by_last = 0;
+  Count decided_earlier = 0;
+  Count at_most = 0;
+  bool has_call = false;
+};
+
+}  // namespace
+
+Findings test_order(const Reading& reading) {
+  constexpr Count least_advantage = 3;
+  const Code& code = reading.code;
+  const Reader reader(reading);
+  std::map<OwnLine, Misordered> lines;
+  for (const Index site : code.own_sites(Role::branch)) {
+    const Count runs = code.runs(site);
+    if (runs * 100 < code.least_saving() || !code.is_written_by_user(site)) continue;
+    const bool by_jumping = code.taken(site) * 2 > runs;
+    const Count decided = by_jumping ? code.taken(site) : runs - code.taken(site);
+    const Test last = test_at(code, site);
+    const std::optional<double> cost = reader.cost_of(last);
+    const Row row = cost ? reader.row_before(last, by_jumping) : Row();
+    if (row.first == no_index || decided < row.decided * least_advantage) continue;
+    const Count surely = times(decided, row.cost) - times(row.decided, *cost);
+    if (surely <= 0) continue;
+
+    Misordered& line = lines[code.line_of(site)];
+    line.first = code.line_of(row.first);
+    line.runs += code.runs(row.first);
+    line.decided_by_last += decided;
+    line.decided_earlier += row.decided;
+    // What the earlier tests decide, the last may decide too. The new order may also spare the usual way a jump.
+    line.at_most += surely + decided + (row.has_one_outcome ? times(row.decided, row.cost) : 0);
+    line.has_call |= row.cost != std::floor(row.cost) || last.call != no_index;
+  }
+
+  Findings findings;
+  for (const auto& [place, line] : lines) {
+    const std::string earlier = line.first.key() == place.key()
+                                    ? "earlier on this line"
+                                    : "from " + line_text(reading.profile, line.first, place);
+    findings.push_back(
+        {.place = place,
+         .at_most = line.at_most,
+         .is_estimate = line.has_call && !reading.calls.has_exact_costs(),
+         .evidence = fmt::format("A test here decides {} of {}, after tests {} that decide only {}.",
+                                 with_commas(line.decided_by_last), counted(line.runs, "time"), earlier,
+                                 with_commas(line.decided_earlier)),
+         .advice = "Make it first, unless it relies on the others.",
+         .counts = {
+             {"runs", line.runs}, {"decided_here", line.decided_by_last}, {"decided_earlier", line.decided_earlier}}});
+  }
+  return findings;
+}
+
+}  // namespace whittle

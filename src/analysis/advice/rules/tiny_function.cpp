@@ -1,0 +1,97 @@
+// A function that mostly runs so few instructions that getting there and back costs more.
+
+#include "analysis/advice/rules/rules.h"
+
+namespace whittle {
+namespace {
+
+using Role = Operation::Role;
+
+/// The mean instructions of one call.
+struct Inside {
+  double work = 0;
+  double overhead = 0;
+};
+
+/// Nothing for a function that cannot be tiny. A library's is one only if all of its cost is here to see.
+std::optional<Inside> inside_of(const Code& code, const CodeSymbol& symbol) {
+  constexpr Count most_instructions = 24;
+  if (symbol.cost > symbol.entries * most_instructions) return std::nullopt;
+  Count overhead = 0;
+  Count saves = 0;
+  Count going_on = 0;
+  for (const Index site : symbol.sites) {
+    const Role role = code.operation(site).role;
+    if (role == Role::leave || role == Role::frame || role == Role::padding || role == Role::save ||
+        role == Role::restore) {
+      overhead += code.runs(site);
+    }
+    if (role == Role::save) saves += code.runs(site);
+    const Index target = role == Role::jump ? code.target_of(site) : site;
+    if (role == Role::call || role == Role::system_call || target == no_index || &code.symbol_at(target) != &symbol)
+      going_on += code.runs(site);
+  }
+  // Several saves are for `saved_registers` to explain.
+  if (saves > symbol.entries || (!code.is_own(symbol) && going_on * 10 > symbol.entries)) return std::nullopt;
+  return Inside{mean_of(symbol.cost - overhead, symbol.entries), mean_of(overhead, symbol.entries)};
+}
+
+struct Callers {
+  std::map<OwnLine, Count> lines;
+  std::string_view name;
+  Count calls = 0;
+  Count glue = 0;
+  Count through_pointers = 0;
+};
+
+std::string advice_for(const Code& code, const CodeSymbol& callee, const Callers& callers) {
+  if (!code.is_own(callee)) return "Call it once and keep the result, or write what it does in its place.";
+  if (callers.through_pointers * 2 > callers.calls) {
+    return "These calls go through a pointer that always leads here; call it by name, and have it inlined.";
+  }
+  const bool is_called_from_elsewhere = busiest_line(callers.lines).file != code.definition_of(callee).file;
+  return is_called_from_elsewhere
+             ? "Define it, or its common path, as an inline function in a header, or build with -flto."
+             : "Have it inlined, as with `always_inline`; if it is long, split off its rare paths first.";
+}
+
+}  // namespace
+
+Findings tiny_function(const Reading& reading) {
+  const Code& code = reading.code;
+  std::map<const CodeSymbol*, Callers> by_callee;
+  for (const Call& call : reading.calls.of_own_code()) {
+    if (call.callee == nullptr || call.callee == &code.symbol_at(call.site)) continue;
+    // No source calls the instances of a library's templates, or the compiler's helpers.
+    if (!code.is_own(*call.callee) && (call.stub == nullptr && code.operation(call.site).target)) continue;
+    Callers& callers = by_callee[call.callee];
+    callers.name = call.name;
+    callers.lines[code.line_of(call.site)] += call.calls;
+    callers.calls += call.calls;
+    callers.glue += call.calls * reading.calls.glue(call.site);
+    if (call.stub != nullptr) callers.glue += times(call.calls, mean_of(call.stub->cost, call.stub->entries));
+    if (!code.operation(call.site).target) callers.through_pointers += call.calls;
+  }
+
+  Findings findings;
+  for (const auto& [callee, callers] : by_callee) {
+    const std::optional<Inside> inside = inside_of(code, *callee);
+    if (!inside) continue;
+    const double overhead = inside->overhead + mean_of(callers.glue, callers.calls);
+    if (overhead <= inside->work) continue;
+    const OwnLine place = code.is_own(*callee) ? code.definition_of(*callee) : busiest_line(callers.lines);
+    findings.push_back({.place = place,
+                        .at_most = times(callers.calls, overhead + inside->work),
+                        .evidence = fmt::format(
+                            "{} of {} each spend {} instructions on the call and {} on the work. They come from {}.",
+                            counted(callers.calls, "call"), brief_name(callers.name), mean_text(overhead),
+                            mean_text(inside->work), busiest_lines(reading.profile, callers.lines, place)),
+                        .advice = advice_for(code, *callee, callers),
+                        .counts = {{"calls", callers.calls},
+                                   {"overhead", times(callers.calls, overhead)},
+                                   {"work", times(callers.calls, inside->work)}}});
+  }
+  return findings;
+}
+
+}  // namespace whittle
