@@ -44,8 +44,9 @@ struct Operation {
   bool stores = false;
   /// Of a branch that tests for one value or one range: whether a match makes it jump.
   std::optional<bool> jumps_on_match;
-  RegisterSet reads = 0;   ///< With those that address memory.
-  RegisterSet writes = 0;  ///< For a call, with all that the callee may change.
+  bool tests_range = false;  ///< A match is then anything from 0 up to the constant of the comparison.
+  RegisterSet reads = 0;     ///< With those that address memory.
+  RegisterSet writes = 0;    ///< For a call, with all that the callee may change.
   MemoryOperand memory;
   std::optional<int64_t> constant;
   std::optional<FileAddress> target;  ///< Of a direct call, jump or branch.

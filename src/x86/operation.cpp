@@ -151,6 +151,8 @@ Operation operation_of(std::span<const uint8_t> bytes, FileAddress address) {
   }
   operation.role = role_of(instruction, operands, operation);
   operation.jumps_on_match = jumps_on_match(instruction.mnemonic);
+  operation.tests_range = operation.jumps_on_match && instruction.mnemonic != ZYDIS_MNEMONIC_JZ &&
+                          instruction.mnemonic != ZYDIS_MNEMONIC_JNZ;
   if (operation.role == Role::padding) return {.role = Role::padding};
   if (operation.role == Role::call) {
     operation.writes = calling_convention.scratch | vector_registers | calling_convention.flags;

@@ -1,4 +1,6 @@
 whittle_scenario(test_action.py SLOW QUICK_PART Bases.test_merge_ref Commenting.test_updates_only_its_own)
+whittle_scenario(test_advice_rules.py SLOW QUICK_PART WithGcc.test_saved_registers WithGcc.test_look_alikes)
+whittle_scenario(test_advise.py)
 whittle_scenario(test_aliases.py SLOW QUICK_PART Folding LoadTime)
 whittle_scenario(test_annotate.py)
 whittle_scenario(test_behaviour.py)

@@ -38,7 +38,9 @@ Asker asker_of(const Code& code, const HeapUse& use) {
 
 }  // namespace
 
-std::map<OwnLine, HeapLine> heap_lines(const Code& code, const Calls& calls, HeapAction action) {
+std::map<OwnLine, HeapLine> heap_lines(const Reading& reading, HeapAction action) {
+  const Code& code = reading.code;
+  const Calls& calls = reading.calls;
   std::map<OwnLine, HeapLine> lines;
   if (!code.profile().heap || !code.has_instructions()) return lines;
   const auto cost_of_one = [&](const Call& call) { return mean_of(calls.whole_cost(call), call.calls); };
@@ -57,7 +59,9 @@ std::map<OwnLine, HeapLine> heap_lines(const Code& code, const Calls& calls, Hea
     const double inner = cost_of_one(calls.at(use.path.front()).value_or(*own_call));
     const double outer = cost_of_one(*own_call);
     const bool is_wrapper = outer > inner && outer <= most_wrapping * inner && use.counts.calls <= own_call->calls;
+    const double held_back = mean_of(reading.worth_of(*own_call), own_call->calls) - outer;
     line.cost += times(use.counts.calls, is_wrapper ? outer : std::min(inner, outer));
+    line.cost += times(std::min(use.counts.calls, own_call->calls), std::min(held_back, inner));
     if (is_wrapper && own_call->callee != nullptr && code.is_own(*own_call->callee))
       line.wrapping_cost += times(use.counts.calls, outer - inner);
   }

@@ -4,20 +4,20 @@
 
 #include <map>
 
-#include "analysis/advice/calls.h"
+#include "analysis/advice/reading.h"
 
 namespace whittle {
 
 struct HeapLine {
   HeapCounts counts;
-  Count cost = 0;               ///< Of making those calls.
+  Count cost = 0;               ///< The most that doing without those calls could save.
   Count wrapping_cost = 0;      ///< The part of that in the user's own wrappers of the allocator.
   std::string_view own_callee;  ///< What the line itself calls, if that is known.
   bool is_direct = true;        ///< No library stands between the line and the function that was watched.
 };
 
 /// Empty without `--heap`. An allocation stands at the caller of a wrapper such as `xmalloc`, if that is on record.
-std::map<OwnLine, HeapLine> heap_lines(const Code& code, const Calls& calls, HeapAction action);
+std::map<OwnLine, HeapLine> heap_lines(const Reading& reading, HeapAction action);
 
 /// How many of the calls were for `bytes` or fewer, which must be one of `size_class_limits`.
 Count calls_up_to(const HeapCounts& counts, uint64_t bytes);

@@ -87,6 +87,7 @@ Loops::Loops(const Code& code)
 
 std::optional<LoopBody> Loops::read_body(Index loop) const {
   constexpr size_t most_instructions = 1000;
+  constexpr Count most_in_tight_trip = 20;
   LoopBody body{.loop = loop};
   size_t instructions = 0;
   for (std::vector<Index> pending{loop}; !pending.empty();) {
@@ -104,13 +105,14 @@ std::optional<LoopBody> Loops::read_body(Index loop) const {
       }
     }
   }
+  body.is_tight = body.cost / most_in_tight_trip <= code_.flow().loops[loop].trips;
   // Whatever a trip pushes, it pops.
   body.written &= ~code_.convention().stack_pointer;
   return body;
 }
 
 const LoopBody* Loops::around(Index site) const {
-  const Index loop = code_.block_at(site).loop;
+  const Index loop = code_.has_flow() ? code_.block_at(site).loop : no_index;
   if (loop == no_index) return nullptr;
   const auto [body, is_new] = bodies_.try_emplace(loop);
   if (is_new) body->second = read_body(loop);
@@ -121,6 +123,13 @@ bool Loops::contains(const LoopBody& body, Index site) const {
   Index loop = code_.block_at(site).loop;
   while (loop < body.loop) loop = code_.flow().loops[loop].parent;
   return loop == body.loop;
+}
+
+Count Loops::held_back_by(Index call, Count cost) const {
+  const LoopBody* const body = around(call);
+  if (body == nullptr || !body->is_tight || body->calls.empty()) return 0;
+  const bool is_on_most_trips = code_.runs(call) * 2 >= code_.flow().loops[body->loop].trips;
+  return is_on_most_trips ? std::min(body->cost / std::ssize(body->calls), cost) : 0;
 }
 
 std::optional<Loops::Origin> Loops::fixed_origin(const LoopBody& body, Index site, RegisterSet registers) const {

@@ -22,10 +22,14 @@ Test test_at(const Code& code, Index branch);
 /// The value that `argument`, counted from 0, always has at a call.
 std::optional<int64_t> constant_argument(const Code& code, Index call, size_t argument);
 
+/// The step, the comparison and the branch, which unrolling spares most trips.
+constexpr Count loop_control = 3;
+
 /// A loop with those inside it.
 struct LoopBody {
   Index loop = no_index;
   Count cost = 0;  ///< Of its own instructions.
+  bool is_tight = false;
   RegisterSet written = 0;
   std::vector<MemoryOperand> stored;
   std::vector<Index> calls;
@@ -38,6 +42,10 @@ class Loops {
   /// The innermost. Null if there is none, or it is too large to reason about, as an interpreter's is.
   [[nodiscard]] const LoopBody* around(Index site) const;
   [[nodiscard]] bool contains(const LoopBody& body, Index site) const;
+
+  /// A compiler cannot unroll or vectorise across a call, so taking one out of a tight loop may save more than the
+  /// call. This is its share of the loop's instructions, up to `cost`, which is that of the calls.
+  [[nodiscard]] Count held_back_by(Index call, Count cost) const;
 
   /// What a value is made of, if no trip changes that. A store through another pointer, or a callee, still may.
   struct Origin {

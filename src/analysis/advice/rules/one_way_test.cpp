@@ -13,6 +13,29 @@ struct OneWay {
   bool is_fixed = true;
 };
 
+/// A compiler makes a `switch` a tree of tests of one value, none of which the user can take out.
+bool is_part_of_switch(const Code& code, const Test& test) {
+  const Index branch = test.sites.front();
+  const auto tests_same_value = [&](const FlowEdge& edge) {
+    const FlowBlock& block = code.flow().blocks[edge.block];
+    const Index other = block.end_site - 1;
+    return !sites_of(block).empty() && other != branch && code.operation(other).role == Operation::Role::branch &&
+           code.is_own(other) && code.line_of(other).key() == code.line_of(branch).key() &&
+           test_at(code, other).inputs == test.inputs;
+  };
+  return std::ranges::any_of(code.block_at(branch).in, tests_same_value) ||
+         std::ranges::any_of(code.block_at(branch).out, tests_same_value);
+}
+
+Count whole_cost(const Reading& reading, const LoopBody& body) {
+  auto cost = static_cast<double>(body.cost);
+  for (const Index site : body.calls) {
+    if (const std::optional<Call> call = reading.calls.at(site))
+      cost += static_cast<double>(call->calls) * reading.calls.inside(*call);
+  }
+  return times(1, cost);
+}
+
 }  // namespace
 
 Findings one_way_test(const Reading& reading) {
@@ -36,14 +59,15 @@ Findings one_way_test(const Reading& reading) {
     // What is read from memory may be a flag that a callee sets, as after an error.
     const auto origin = reading.loops.fixed_origin(*body, site, code.operation(site).reads);
     const bool is_fixed = origin.has_value();
+    if (!is_fixed && is_part_of_switch(code, test)) continue;
     const bool may_change = !origin || (origin->is_loaded && !body->calls.empty());
     const Count cost = runs * std::ssize(test.sites);
-    if (body->cost > cost * (may_change ? widest_loop : widest_loop_if_fixed)) continue;
+    if (whole_cost(reading, *body) > cost * (may_change ? widest_loop : widest_loop_if_fixed)) continue;
     OneWay& line = lines[code.line_of(site)];
     line.runs += runs;
     line.loop_entries += loop.entries;
-    // Without the test, the loop may also lose a jump or a move that only its two paths needed.
-    line.cost += cost + runs;
+    // Without the test, a tight loop may be unrolled, and any other may lose a jump that only its two paths needed.
+    line.cost += cost + (runs * (body->is_tight ? loop_control : 1));
     line.is_fixed &= is_fixed;
   }
 

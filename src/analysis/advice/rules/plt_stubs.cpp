@@ -6,6 +6,9 @@
 namespace whittle {
 namespace {
 
+/// Binding a stub at its first call takes up to so many more instructions than binding it at the start.
+constexpr Count lazy_binding = 150;
+
 struct Stubs {
   std::map<OwnLine, Count> lines;
   Count calls = 0;
@@ -29,7 +32,7 @@ Findings plt_stubs(const Reading& reading) {
   }
   for (const CodeSymbol& symbol : code.symbols()) {
     const auto stubs = by_object.find(object_of(symbol));
-    if (stubs != by_object.end() && reading.calls.is_stub(symbol)) stubs->second.cost += symbol.cost;
+    if (stubs != by_object.end() && reading.calls.is_stub(symbol)) stubs->second.cost += symbol.cost + lazy_binding;
   }
 
   Findings findings;

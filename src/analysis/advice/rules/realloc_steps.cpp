@@ -9,7 +9,7 @@ namespace whittle {
 Findings realloc_steps(const Reading& reading) {
   constexpr double smallest_sound_step = 0.2;
   Findings findings;
-  for (const auto& [place, line] : heap_lines(reading.code, reading.calls, HeapAction::allocate)) {
+  for (const auto& [place, line] : heap_lines(reading, HeapAction::allocate)) {
     const HeapCounts& counts = line.counts;
     const double step = mean_of(counts.bytes_added, counts.regrown);
     const double size = mean_of(counts.bytes, counts.calls);

@@ -54,9 +54,8 @@ class StringInLoop {
     if (!other) return true;
     if (reading_.calls.goes_to_library(*other, only_reading)) return false;
     if (only_by_first_argument && reading_.calls.goes_to_library(*other, appending)) return false;
-    // The user's own functions can reach a global buffer, or one in a structure, without being given it.
-    const bool is_reachable = origin_.registers == 0 || origin_.is_loaded;
-    if (is_reachable && (other->callee == nullptr || code_.is_own(*other->callee))) return true;
+    // The user's own functions may know the buffer without being given it.
+    if (other->callee == nullptr || code_.is_own(*other->callee)) return true;
     const auto arguments = std::span(code_.convention().arguments).first(only_by_first_argument ? 1 : 3);
     return std::ranges::any_of(arguments, [&](RegisterSet argument) {
       const auto origin = reading_.loops.fixed_origin(body_, site, argument);
@@ -100,7 +99,7 @@ Findings repeated_strlen(const Reading& reading) {
     line.appends = appends;
     line.calls += call.calls;
     line.loop_entries += entries;
-    line.cost += reading.calls.whole_cost(call);
+    line.cost += reading.worth_of(call);
   }
 
   Findings findings;

@@ -1,18 +1,9 @@
 #pragma once
 
-#include "analysis/advice/calls.h"
-#include "analysis/advice/values.h"
+#include "analysis/advice/reading.h"
 #include "analysis/advice/words.h"
 
 namespace whittle {
-
-/// All that a rule may read.
-struct Reading {
-  const Profile& profile;
-  const Code& code;
-  const Calls& calls;
-  const Loops& loops;
-};
 
 using Findings = std::vector<Finding>;
 

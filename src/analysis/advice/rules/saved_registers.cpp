@@ -55,9 +55,11 @@ class SavingFunction {
     return Finding{
         .place = place,
         .at_most = at_most,
-        .evidence = fmt::format("{}{} of {} take a short path, yet save {} that only a rarer one needs: {}.",
-                                quick < most_quick ? "At least " : "", with_commas(quick), counted(entries_, "call"),
-                                counted(spare, "register"), busiest_lines(code_.profile(), rare, place)),
+        .evidence = fmt::format(
+            "{}{} of {} take a short path, yet save {} for {}.", quick < most_quick ? "At least " : "",
+            with_commas(quick), counted(entries_, "call"), counted(spare, "register"),
+            heavy_.empty() ? "code that never ran, beyond " + line_text(code_.profile(), rare.begin()->first, place)
+                           : "rarer work at " + busiest_lines(code_.profile(), rare, place)),
         .advice = "Move the rare path to a function of its own that is never inlined, and call that last.",
         .counts = {{"calls", entries_}, {"short_calls", quick}, {"registers", spare}}};
   }
@@ -154,6 +156,11 @@ class SavingFunction {
         if (operation.role == Role::frame) frame_pointer |= operation.writes;
         if (!is_overhead(site)) used |= operation.reads | operation.writes;
       }
+    }
+    // An argument that only the rare path reads still takes up a register, and another one if its own is wanted.
+    for (const Index site : sites_of(block(start_))) {
+      const Operation& operation = code_.operation(site);
+      if (operation.role == Role::copy) used |= (used & operation.reads) != 0 ? operation.writes : operation.reads;
     }
     const Count saves = std::popcount(saved & convention.preserved & ~frame_pointer);
     const int wanted = std::popcount(used & (convention.scratch | convention.preserved) & ~frame_pointer);

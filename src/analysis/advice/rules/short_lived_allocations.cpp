@@ -25,7 +25,7 @@ double cost_of_freeing(const Reading& reading) {
 Findings short_lived_allocations(const Reading& reading) {
   const double freeing = cost_of_freeing(reading);
   Findings findings;
-  for (const auto& [place, line] : heap_lines(reading.code, reading.calls, HeapAction::allocate)) {
+  for (const auto& [place, line] : heap_lines(reading, HeapAction::allocate)) {
     const HeapCounts& counts = line.counts;
     if (counts.short_lived * 2 < counts.calls || counts.regrown * 2 > counts.calls) continue;
     const double allocating = mean_of(line.cost, counts.calls);

@@ -48,7 +48,9 @@ Findings short_rep(const Reading& reading) {
          .at_most = line.setup,
          .evidence = fmt::format("A `rep` instruction runs {} for only {} steps each, and is slow to start.",
                                  counted(line.runs, "time"), mean_text(mean_of(line.iterations, line.runs))),
-         .advice = "Assign the fields, or copy a constant size. That saves more time than instructions.",
+         .advice = line.iterations < line.runs
+                       ? "Skip it when there is nothing to do. That saves more time than instructions."
+                       : "Assign the fields, or copy a constant size. That saves more time than instructions.",
          .counts = {{"runs", line.runs}, {"iterations", line.iterations}}});
   }
   return findings;

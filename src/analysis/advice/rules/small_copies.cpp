@@ -23,7 +23,7 @@ constexpr double dearest_small_call = 28;
 /// With `--heap`, the size of every call is on record.
 void add_watched(const Reading& reading, std::map<OwnLine, SmallCalls>& lines) {
   for (const HeapAction action : {HeapAction::copy, HeapAction::fill, HeapAction::compare}) {
-    for (const auto& [place, line] : heap_lines(reading.code, reading.calls, action)) {
+    for (const auto& [place, line] : heap_lines(reading, action)) {
       const Count small = calls_up_to(line.counts, few_bytes);
       if (!line.is_direct || small * 2 < line.counts.calls || lines.contains(place)) continue;
       const double mean = std::min(mean_of(line.cost, line.counts.calls), dearest_small_call);
@@ -41,7 +41,7 @@ void add_constant(const Reading& reading, std::map<OwnLine, SmallCalls>& lines) 
     const std::optional<int64_t> size = constant_argument(reading.code, call.site, 2);
     if (!size || static_cast<uint64_t>(*size) > few_bytes) continue;
     SmallCalls& line = lines[reading.code.line_of(call.site)];
-    const Count cost = reading.calls.whole_cost(call);
+    const Count cost = reading.worth_of(call);
     line.name = call.name;
     line.calls += call.calls;
     line.small += call.calls;

@@ -47,9 +47,7 @@ std::optional<Transfers> small_transfer(const Reading& reading, const Direction&
   if (goes_to(direction.by_items) && is_few(argument(1)) && is_few(argument(2)) && is_few(argument(1) * argument(2))) {
     return Transfers{.bytes = argument(1) * argument(2)};
   }
-  // With `--heap`, what a flush wrote is known, and is not guessed at.
-  const bool knows_flushes = reading.profile.heap && reading.calls.has_exact_costs();
-  if (!knows_flushes && goes_to(direction.flushes) && calls_of(reading.profile, "write") >= call.calls) {
+  if (goes_to(direction.flushes) && calls_of(reading.profile, "write") >= call.calls) {
     return Transfers{.enters_kernel = true};
   }
   return std::nullopt;
@@ -73,11 +71,15 @@ Findings small_transfers(const Reading& reading, const Direction& direction) {
     Transfers& line = lines.try_emplace(reading.code.line_of(call.site), *found).first->second;
     line.name = call.name;
     line.calls += call.calls;
-    line.cost += reading.calls.whole_cost(call);
+    line.cost += reading.worth_of(call);
   }
-  for (const auto& [place, line] : heap_lines(reading.code, reading.calls, direction.action)) {
+  for (const auto& [place, line] : heap_lines(reading, direction.action)) {
     const double bytes = mean_of(line.counts.bytes, line.counts.calls);
-    if (bytes > few_bytes) continue;
+    if (bytes > few_bytes) {
+      // A flush that writes so much is sound.
+      if (lines.contains(place) && !lines[place].bytes) lines.erase(place);
+      continue;
+    }
     const Count cost = lines.contains(place) ? std::max(lines[place].cost, line.cost) : line.cost;
     lines[place] = {line.own_callee.empty() ? direction.verb : line.own_callee, line.counts.calls, cost, bytes, true};
   }

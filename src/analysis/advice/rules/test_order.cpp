@@ -44,7 +44,7 @@ class Reader {
       const std::optional<double> cost = cost_of(test);
       const bool jumps_away = code_.next(earlier) == start;
       const bool has_same_outcome = outcome == (jumps_away ? code_.target_of(earlier) : code_.next(earlier));
-      if (!cost || guards(test, later) || !(has_same_outcome || (is_match && tests_same_value(test, last)))) break;
+      if (!cost || guards(test, later) || !(has_same_outcome || (is_match && excludes(test, last)))) break;
       row = {earlier, row.cost + *cost, row.decided + code_.runs(earlier) - code_.runs(start),
              row.has_one_outcome && has_same_outcome};
       later = earlier;
@@ -86,7 +86,8 @@ class Reader {
     return false;
   }
 
-  [[nodiscard]] bool tests_same_value(const Test& one, const Test& other) const {
+  /// Whether both test one value, and nothing that `one` picks out can be a match for `other`.
+  [[nodiscard]] bool excludes(const Test& one, const Test& other) const {
     if (one.call != no_index || other.call != no_index) {
       // As in a row of `strcmp(word, "...")`, where only the word comes from a register.
       return one.call != no_index && other.call != no_index &&
@@ -97,8 +98,14 @@ class Reader {
     const auto is_with_constant = [](const Operation& compare) {
       return compare.constant || (!compare.loads && std::has_single_bit(compare.reads));
     };
-    return one.inputs == other.inputs && loaded_by(one) == loaded_by(other) && is_with_constant(first) &&
-           is_with_constant(second);
+    // A range that does not start at 0 is tested after a subtraction.
+    const bool is_subtracted =
+        std::ranges::any_of(other.sites, [&](Index site) { return code_.operation(site).role == Role::set; });
+    const bool is_within_range =
+        code_.operation(other.sites.front()).tests_range && !is_subtracted &&
+        static_cast<uint8_t>(first.constant.value_or(0)) <= static_cast<uint8_t>(second.constant.value_or(0));
+    return !is_within_range && one.inputs == other.inputs && loaded_by(one) == loaded_by(other) &&
+           is_with_constant(first) && is_with_constant(second);
   }
 
   [[nodiscard]] std::optional<MemoryOperand> loaded_by(const Test& test) const {
@@ -117,6 +124,7 @@ struct Misordered {
   Count decided_earlier = 0;
   Count at_most = 0;
   bool has_call = false;
+  bool is_switch = false;
 };
 
 }  // namespace
@@ -145,6 +153,7 @@ Findings test_order(const Reading& reading) {
     line.decided_earlier += row.decided;
     // What the earlier tests decide, the last may decide too. The new order may also spare the usual way a jump.
     line.at_most += surely + decided + (row.has_one_outcome ? times(row.decided, row.cost) : 0);
+    line.is_switch = !row.has_one_outcome && line.first.key() == code.line_of(site).key();
     line.has_call |= row.cost != std::floor(row.cost) || last.call != no_index;
   }
 
@@ -157,10 +166,13 @@ Findings test_order(const Reading& reading) {
         {.place = place,
          .at_most = line.at_most,
          .is_estimate = line.has_call && !reading.calls.has_exact_costs(),
-         .evidence = fmt::format("A test here decides {} of {}, after tests {} that decide only {}.",
-                                 with_commas(line.decided_by_last), counted(line.runs, "time"), earlier,
-                                 with_commas(line.decided_earlier)),
-         .advice = "Make it first, unless it relies on the others.",
+         .evidence =
+             fmt::format("A test here decides {} of {}, after tests {} that {}.", with_commas(line.decided_by_last),
+                         counted(line.runs, "time"), earlier,
+                         line.decided_earlier == 0 ? "never do" : "decide only " + with_commas(line.decided_earlier)),
+         .advice = line.is_switch
+                       ? "Test for the usual value before the rest, in `__builtin_expect` if this is a switch."
+                       : "Make it first, unless it relies on the others.",
          .counts = {
              {"runs", line.runs}, {"decided_here", line.decided_by_last}, {"decided_earlier", line.decided_earlier}}});
   }

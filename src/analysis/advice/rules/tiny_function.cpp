@@ -11,7 +11,15 @@ using Role = Operation::Role;
 struct Inside {
   double work = 0;
   double overhead = 0;
+  double passed_on = 0;  ///< The share that ends in a tail call, for which the caller would still set up arguments.
 };
+
+/// Whether an indirect jump is a switch, and so no tail call.
+bool jumps_within(const Code& code, Index site) {
+  if (!code.has_flow()) return false;
+  const FlowBlock& block = code.block_at(site);
+  return !block.out.empty() && !code.flow().blocks[block.out.front().block].out.empty();
+}
 
 /// Nothing for a function that cannot be tiny. A library's is one only if all of its cost is here to see.
 std::optional<Inside> inside_of(const Code& code, const CodeSymbol& symbol) {
@@ -19,21 +27,24 @@ std::optional<Inside> inside_of(const Code& code, const CodeSymbol& symbol) {
   if (symbol.cost > symbol.entries * most_instructions) return std::nullopt;
   Count overhead = 0;
   Count saves = 0;
-  Count going_on = 0;
+  Count calls = 0;
+  Count tail_calls = 0;
   for (const Index site : symbol.sites) {
     const Role role = code.operation(site).role;
-    if (role == Role::leave || role == Role::frame || role == Role::padding || role == Role::save ||
-        role == Role::restore) {
-      overhead += code.runs(site);
-    }
-    if (role == Role::save) saves += code.runs(site);
     const Index target = role == Role::jump ? code.target_of(site) : site;
-    if (role == Role::call || role == Role::system_call || target == no_index || &code.symbol_at(target) != &symbol)
-      going_on += code.runs(site);
+    const bool is_tail_call = target != no_index ? &code.symbol_at(target) != &symbol : !jumps_within(code, site);
+    const bool is_overhead = role == Role::leave || role == Role::frame || role == Role::padding ||
+                             role == Role::save || role == Role::restore || is_tail_call;
+    if (is_overhead) overhead += code.runs(site);
+    if (is_tail_call) tail_calls += code.runs(site);
+    if (role == Role::save) saves += code.runs(site);
+    if (role == Role::call || role == Role::system_call) calls += code.runs(site);
   }
   // Several saves are for `saved_registers` to explain.
-  if (saves > symbol.entries || (!code.is_own(symbol) && going_on * 10 > symbol.entries)) return std::nullopt;
-  return Inside{mean_of(symbol.cost - overhead, symbol.entries), mean_of(overhead, symbol.entries)};
+  if (saves > symbol.entries || (!code.is_own(symbol) && (calls + tail_calls) * 10 > symbol.entries))
+    return std::nullopt;
+  return Inside{mean_of(symbol.cost - overhead, symbol.entries), mean_of(overhead, symbol.entries),
+                std::min(mean_of(tail_calls, symbol.entries), 1.0)};
 }
 
 struct Callers {
@@ -42,6 +53,7 @@ struct Callers {
   Count calls = 0;
   Count glue = 0;
   Count through_pointers = 0;
+  Count held_back = 0;
 };
 
 std::string advice_for(const Code& code, const CodeSymbol& callee, const Callers& callers) {
@@ -70,6 +82,7 @@ Findings tiny_function(const Reading& reading) {
     callers.calls += call.calls;
     callers.glue += call.calls * reading.calls.glue(call.site);
     if (call.stub != nullptr) callers.glue += times(call.calls, mean_of(call.stub->cost, call.stub->entries));
+    callers.held_back += reading.loops.held_back_by(call.site, call.calls * loop_control);
     if (!code.operation(call.site).target) callers.through_pointers += call.calls;
   }
 
@@ -78,10 +91,11 @@ Findings tiny_function(const Reading& reading) {
     const std::optional<Inside> inside = inside_of(code, *callee);
     if (!inside) continue;
     const double overhead = inside->overhead + mean_of(callers.glue, callers.calls);
-    if (overhead <= inside->work) continue;
+    if (overhead < inside->work) continue;
+    const Count still_needed = times(callers.glue, inside->passed_on);
     const OwnLine place = code.is_own(*callee) ? code.definition_of(*callee) : busiest_line(callers.lines);
     findings.push_back({.place = place,
-                        .at_most = times(callers.calls, overhead + inside->work),
+                        .at_most = times(callers.calls, overhead + inside->work) - still_needed + callers.held_back,
                         .evidence = fmt::format(
                             "{} of {} each spend {} instructions on the call and {} on the work. They come from {}.",
                             counted(callers.calls, "call"), brief_name(callers.name), mean_text(overhead),
