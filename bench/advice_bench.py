@@ -101,7 +101,8 @@ def build_with(subject: Subject, name: str, edits: Sequence[Edit]) -> Build:
 
 def trials_of(subject: Subject, findings: Sequence[Finding]) -> dict[str, list[Finding]]:
     """Each of the top findings alone, the other edits by kind, and then all together."""
-    followed = [finding for finding in findings if (finding["kind"], finding["function"]) in subject.edits]
+    largest_by_key = {(each["kind"], each["function"]): each for each in reversed(findings)}
+    followed = [each for each in findings if each in (largest_by_key.get(key) for key in subject.edits)]
     if len(followed) != len(subject.edits) or followed[:TOP] != findings[:TOP]:
         sys.exit(f"The edits of {subject.name} no longer match its findings; see {WORK / subject.name}/original/profile.")
     trials = {f"{rank}. `{each['function']}`, {each['kind']}: {subject.edits[each['kind'], each['function']].words}": [each]

@@ -98,6 +98,8 @@ SQLITE: Edits = {
 
 CTAGS: Edits = {
     ("small-reads", "iFileGetc"): replace("read.c", "readnext:\n\tc = getc", "{}_unlocked", "use `getc_unlocked`"),
+    ("small-writes", "catFile"): replace("sort.c", "putchar (c)", "putchar_unlocked(c)", "use `putchar_unlocked`"),
+    ("small-reads", "catFile"): replace("sort.c", "c = getc", "{}_unlocked", "use `getc_unlocked`"),
     ("tiny-function", "skipToNonWhite"): replace("c.c", "if (isspace (c))\n\t\t\tfound", "if (c == ' ' || isspace(c)) found",
                                                  "test for a space before calling `isspace`"),
     ("plt-stubs", "iFileGetc"): NO_PLT,
@@ -105,6 +107,13 @@ CTAGS: Edits = {
     ("test-order", "cppGetc"): replace("get.c", "process:\n", "{} if (__builtin_expect(c != ' ', 0))",
                                        "test for a space before the `switch`"),
 }
+
+
+def letters_first(sources: Sources) -> None:
+    is_letter = "if (__builtin_expect(c >= 'a' && c <= 'z', 1))"
+    sources.change("generate.c", r"switch \(c\) \{\s*case '<' :  return", lambda old: f"{is_letter} return 0; {old[0]}")
+    sources.change("generate.c", r"switch \(c\) \{\s*case 0:", lambda old: f"{is_letter} Qchar(c, f); else {old[0]}")
+
 
 DISCOUNT: Edits = {
     ("saved-registers", "Qchar"): short_path("generate.c", "Qchar", """
@@ -115,6 +124,7 @@ DISCOUNT: Edits = {
                                          "use `getc_unlocked` for files"),
     ("tiny-function", "populate"): replace("mkdio.c", "isprint(c) ||", "(c >= ' ' && c <= '~') || {}",
                                            "test for ASCII before calling `isprint`"),
+    ("test-order", "text"): Edit("test for a small letter before the two switches", letters_first),
     ("plt-stubs", "populate"): NO_PLT,
     ("saved-registers", "cputc"): short_path("generate.c", "cputc", "if (c == '&' || c == '<' || c == '>') REST; else Qchar(c, f);",
                                              "move the three escapes out"),

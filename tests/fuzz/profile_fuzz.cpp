@@ -17,6 +17,7 @@
 #include "fuzz/profile_seeds.h"
 #include "fuzz/target.h"
 #include "profile/sections.h"
+#include "report/advice/advice_report.h"
 #include "report/diff/diff_report.h"
 #include "report/html/diff_page.h"
 #include "report/html/profile_page.h"
@@ -70,6 +71,13 @@ void report_frequencies(const Profile& profile) {
     rollup_quickfix(profile, rollup, 3);
   }
   lcov_coverage(profile);
+}
+
+void report_advice(const Profile& profile) {
+  const Advice advice = advise(profile);
+  advice_text(profile, advice, 3, screen);
+  advice_quickfix(profile, advice, 3);
+  json_report({}, [&](JsonWriter& json) { write_advice_fields(json, profile, advice); });
 }
 
 void report_heap(const Profile& profile) {
@@ -149,7 +157,8 @@ constexpr std::array reports{report,
                              export_in_every_format,
                              report_frequencies,
                              report_heap,
-                             report_blame};
+                             report_blame,
+                             report_advice};
 constexpr std::array comparisons{compare, compare_cases, compare_own_code, compare_as_page};
 constexpr size_t uses = reports.size() + comparisons.size();
 

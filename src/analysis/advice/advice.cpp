@@ -68,6 +68,22 @@ std::vector<BlindSpot> blind_spots(const Reading& reading) {
   return spots;
 }
 
+/// The rules multiply counts by small numbers, so they need more room than a valid profile is sure to leave.
+void check_counts(const Profile& profile, size_t event) {
+  constexpr Count most = Count{1} << 52;
+  const auto require = [](Count count) {
+    if (count < 0)
+      throw bad_input("the profile has negative counts, as a difference does; name the profile of one run");
+    if (count > most) throw bad_input("the profile has counts above 2^52, which no run reaches; make it again");
+  };
+  require(profile.totals()[event]);
+  for (size_t site = 0; site < profile.sites.size(); ++site) require(profile.site_costs[site][event]);
+  if (!profile.heap) return;
+  for (const HeapUse& use : profile.heap->uses) {
+    for (const Count count : {use.counts.calls, use.counts.short_lived, use.counts.regrown}) require(count);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> kinds_of_finding() {
@@ -80,6 +96,7 @@ std::vector<std::string> kinds_of_finding() {
 Advice advise(const Profile& profile) {
   const std::optional<size_t> event = profile.find_event("Ir"_event);
   if (!event) throw bad_input("the profile does not count instructions; make one with `whittle run`");
+  check_counts(profile, *event);
   const Code code(profile, *event);
   const Calls calls(code);
   const Loops loops(code);

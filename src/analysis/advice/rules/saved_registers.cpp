@@ -38,7 +38,8 @@ class SavingFunction {
     std::ranges::sort(common_);
   }
 
-  [[nodiscard]] std::optional<Finding> finding() const {
+  /// `call_cost` is the mean that a caller spends on calling the function.
+  [[nodiscard]] std::optional<Finding> finding(double call_cost) const {
     const Count quick = fewest_quick_exits();
     const auto [saves, spare] = saved_and_spare_registers();
     const std::map<OwnLine, Count> rare = rare_lines();
@@ -46,11 +47,16 @@ class SavingFunction {
 
     const Count most_quick = most_quick_exits();
     Count at_most = 0;
+    Count common_cost = 0;
     for (const Index each : common_) {
       const auto overhead = std::ranges::count_if(sites_of(block(each)), [&](Index site) { return is_overhead(site); });
       at_most += overhead * std::min(block(each).runs, most_quick);
+      common_cost += std::ssize(sites_of(block(each))) * block(each).runs;
     }
     at_most -= 2 * (saves - spare) * most_quick;
+    // What is left of a short function, the compiler may then inline.
+    constexpr Count longest_inlined = 24;
+    if (common_cost - at_most <= most_quick * longest_inlined) at_most += times(most_quick, call_cost);
     const OwnLine place = code_.definition_of(symbol_);
     return Finding{
         .place = place,
@@ -204,6 +210,12 @@ class SavingFunction {
 Findings saved_registers(const Reading& reading) {
   constexpr Count most_overhead = 32;
   const Code& code = reading.code;
+  std::map<const CodeSymbol*, Count> call_costs;
+  for (const Call& call : reading.calls.of_own_code()) {
+    const Count with_return = reading.calls.glue(call.site) + 1;
+    if (code.operation(call.site).target) call_costs[call.callee] += call.calls * with_return;
+  }
+
   Findings findings;
   for (const CodeSymbol& symbol : code.symbols()) {
     if (symbol.entries * most_overhead < code.least_saving() || !code.is_own(symbol)) continue;
@@ -216,7 +228,8 @@ Findings saved_registers(const Reading& reading) {
       if (operation.role == Role::save && (operation.reads & code.convention().preserved) != 0) busiest_save = site;
     }
     if (busiest_save == no_index) continue;
-    if (auto finding = SavingFunction(code, symbol, busiest_save).finding()) findings.push_back(std::move(*finding));
+    if (auto finding = SavingFunction(code, symbol, busiest_save).finding(mean_of(call_costs[&symbol], symbol.entries)))
+      findings.push_back(std::move(*finding));
   }
   return findings;
 }

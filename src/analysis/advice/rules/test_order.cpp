@@ -52,6 +52,22 @@ class Reader {
     return row;
   }
 
+  /// In a `switch`, the usual value may meet more tests after `branch`, which a test of its own would spare it too.
+  [[nodiscard]] Count tests_after(Index branch) const {
+    constexpr int deepest_switch = 8;
+    Count cost = 0;
+    const FlowBlock* block = &code_.block_at(branch);
+    for (int depth = 0; depth < deepest_switch && !block->out.empty(); ++depth) {
+      const FlowEdge usual = std::ranges::max(block->out, {}, &FlowEdge::flow);
+      block = &code_.flow().blocks[usual.block];
+      const Index last = block->end_site - 1;
+      if (sites_of(*block).empty() || last == branch || !code_.is_own(last) || !has_no_effects(*block)) break;
+      if (code_.line_of(last).key() != code_.line_of(branch).key()) break;
+      cost += std::ssize(sites_of(*block)) * usual.flow;
+    }
+    return cost;
+  }
+
   [[nodiscard]] std::optional<double> cost_of(const Test& test) const {
     if (test.compare == no_index) return std::nullopt;
     const auto own = static_cast<double>(test.sites.size());
@@ -152,7 +168,7 @@ Findings test_order(const Reading& reading) {
     line.decided_by_last += decided;
     line.decided_earlier += row.decided;
     // What the earlier tests decide, the last may decide too. The new order may also spare the usual way a jump.
-    line.at_most += surely + decided + (row.has_one_outcome ? times(row.decided, row.cost) : 0);
+    line.at_most += surely + decided + (row.has_one_outcome ? times(row.decided, row.cost) : reader.tests_after(site));
     line.is_switch = !row.has_one_outcome && line.first.key() == code.line_of(site).key();
     line.has_call |= row.cost != std::floor(row.cost) || last.call != no_index;
   }
