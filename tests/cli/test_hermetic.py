@@ -185,6 +185,15 @@ class Time(HermeticScenario):
         for order in ("up", "down", "ends"):
             self.assertEqual(self.hermetic(PYTHON, "-I", "-S", "order.py", order), "True True\n", order)
 
+    def test_reading_a_file_does_not_change_the_next_run(self):
+        file = self.write("old", "text")
+        script = "stat -c '%X %Y' old; cat old >/dev/null; stat -c '%X %Y' old; perl -e 'print((stat q(old))[8])'"
+        for accessed in 1000, 3000:
+            os.utime(file, (accessed, 2000))
+            time.sleep(0.02)  # The kernel's clock for files is coarse.
+            self.assertEqual(self.shell(script), ["2000 2000", "2000 2000", "2000"])
+        self.assertEqual(self.shell("touch -a -d @5000 old; stat -c '%X %Y' old"), ["5000 2000"])
+
     def test_a_file_ages_during_a_sleep(self):
         self.assertEqual(self.shell("touch old; sleep 1; touch new; sleep 1; stat -c %y old new | cut -c-19"),
                          ["2035-01-01 00:00:00", "2035-01-01 00:00:01"])

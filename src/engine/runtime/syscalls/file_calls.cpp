@@ -51,6 +51,20 @@ void show_virtual_time(Time& time) {
   time.tv_nsec = shown.tv_nsec;
 }
 
+/// Reading a file moves its time of access, on most systems once a day, so that one run would differ from the next.
+/// Unless this run has changed the file, and so may have set that time, it shows the time of modification instead.
+template <typename Time>
+void show_virtual_times(Time& modified, Time& changed, Time& accessed) {
+  const auto real_second_of_change = changed.tv_sec;
+  show_virtual_time(modified);
+  show_virtual_time(changed);
+  if (changed.tv_sec == real_second_of_change) {
+    accessed = modified;
+  } else {
+    show_virtual_time(accessed);
+  }
+}
+
 bool describes_descriptor_itself(const Call& call) {
   if (!is_descriptor(call.description.takes[0])) return false;
   const std::optional<size_t> path = call.description.find_if(is_path);
@@ -103,12 +117,12 @@ long describe_file(Call& call) {
   const long result = call.run();
   if (result != 0) return result;
   if (const auto position = call.description.find(Argument::stat_out)) {
-    edit_program<struct stat>(call.address(*position), [](struct stat& file) {
-      for (timespec* time : {&file.st_mtim, &file.st_ctim, &file.st_atim}) show_virtual_time(*time);
-    });
+    edit_program<struct stat>(call.address(*position),
+                              [](struct stat& file) { show_virtual_times(file.st_mtim, file.st_ctim, file.st_atim); });
   } else {
     edit_program<struct statx>(call.address(*call.description.find(Argument::statx_out)), [](struct statx& file) {
-      for (auto* time : {&file.stx_btime, &file.stx_mtime, &file.stx_ctime, &file.stx_atime}) show_virtual_time(*time);
+      show_virtual_time(file.stx_btime);
+      show_virtual_times(file.stx_mtime, file.stx_ctime, file.stx_atime);
     });
   }
   return 0;
