@@ -24,12 +24,12 @@ LAYERS = """
     symbols/elf  symbols/dwarf  symbols/cache  symbols/naming  symbols/sizes
     formats/callgrind  formats
     measure/harnesses  measure
-    analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
+    analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate  analysis/growth
     valgrind
     workspace
-    project/config  project/store  project/run  project/gate  project/history
+    project/config  project/store  project/run  project/gate  project/history  project/growth
     output
-    report/profile  report/diff  report/project  report/html
+    report/profile  report/diff  report/project  report/growth  report/html
     clock
     stopwatch
     cli  cli/commands

@@ -15,6 +15,13 @@ whittle_library(analysis
     diff/string_sites.cpp
     flow/control_flow.cpp
     flow/frequencies.cpp
+    growth/case_families.cpp
+    growth/evidence.cpp
+    growth/fit.cpp
+    growth/growth_class.cpp
+    growth/growth_tally.cpp
+    growth/least_squares.cpp
+    growth/takeover.cpp
     pairing/line_alignment.cpp
     pairing/pair_files.cpp
     pairing/pair_functions.cpp

@@ -8,6 +8,7 @@ whittle_library(cli
     commands/complete_command.cpp
     commands/diff_command.cpp
     commands/export_command.cpp
+    commands/growth_command.cpp
     commands/history_command.cpp
     commands/init_command.cpp
     commands/report_command.cpp

@@ -22,6 +22,8 @@ whittle_library(project
     gate/part.cpp
     gate/sampling.cpp
     gate/verdict.cpp
+    growth/growth_study.cpp
+    growth/sized_runs.cpp
     history/bisect.cpp
     history/culprit_search.cpp
     history/history_plan.cpp

@@ -3,8 +3,12 @@ whittle_library(report
     diff/change_text.cpp
     diff/diff_report.cpp
     diff/size_report.cpp
+    growth/growth_json.cpp
+    growth/growth_text.cpp
+    growth/growth_words.cpp
     html/diff_page.cpp
     html/flame_tree.cpp
+    html/growth_page.cpp
     html/history_page.cpp
     html/inlining.cpp
     html/machine_code.cpp

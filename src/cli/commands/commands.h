@@ -13,6 +13,7 @@ Command annotate_command();
 Command diff_command();
 Command size_command();
 Command export_command();
+Command growth_command();
 Command check_command();
 Command history_command();
 Command bisect_command();

@@ -10,6 +10,12 @@ set(web_sources
   web/diff/places.js
   web/diff/side_by_side.js
   web/diff/tables.js
+  web/growth/curves.js
+  web/growth/data.js
+  web/growth/main.css
+  web/growth/main.js
+  web/growth/plot.js
+  web/growth/tables.js
   web/history/axes.js
   web/history/chart.js
   web/history/data.js
@@ -32,6 +38,7 @@ set(web_sources
   web/profile/tables.js
   web/ui/address.js
   web/ui/base.css
+  web/ui/chart.css
   web/ui/columns.js
   web/ui/controls.js
   web/ui/counts.js
@@ -64,7 +71,7 @@ set(web_sources
   web/ui/virtual_list.js)
 list(TRANSFORM web_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
-foreach(page profile diff history)
+foreach(page profile diff history growth)
   set(bundle ${CMAKE_CURRENT_BINARY_DIR}/html/${page})
   add_custom_command(
     OUTPUT ${bundle}/assets.cpp

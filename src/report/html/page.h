@@ -27,6 +27,7 @@ struct Assets {
 extern const Assets profile_assets;
 extern const Assets diff_assets;
 extern const Assets history_assets;
+extern const Assets growth_assets;
 
 class Page {
  public:

@@ -1,0 +1,76 @@
+#include "analysis/growth/growth_tally.h"
+
+#include <algorithm>
+
+#include "analysis/growth/takeover.h"
+#include "analysis/pairing/source_lines.h"
+#include "analysis/rollup/cases.h"
+
+namespace whittle {
+namespace {
+
+void put_steepest_first(std::vector<GrowthRow>& rows) {
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const GrowthRow& row) { return std::pair(row.fit.exponent, row.costs.back()); });
+}
+
+}  // namespace
+
+void GrowthTally::add(Count size, const Profile& profile, std::string_view event, Count iterations) {
+  const size_t column = require_event(profile, event);
+  least_excess_ = least_excess_of(event);
+  series_.sizes.push_back(size);
+  series_.total.costs.push_back(for_iterations(profile.totals()[column], iterations));
+  add_rows(lines_, profile, roll_up(profile, {.by = GroupBy::line, .event = column, .in_order = false}), iterations);
+  add_rows(functions_, profile, roll_up(profile, {.event = column, .in_order = false}), iterations);
+}
+
+void GrowthTally::add_rows(Rows& rows, const Profile& profile, const Rollup& rollup, Count iterations) const {
+  std::map<Index, SourceLines> sources;
+  for (const RollupRow& each : rollup.rows) {
+    const Count cost = for_iterations(rollup.self[each.costs][rollup.order_event], iterations);
+    if (cost == 0) continue;
+    const std::string file = each.file == no_index ? "" : profile.files[each.file].path;
+    const std::string object(each.object == no_index ? "" : object_name(profile.objects[each.object]));
+    // The program itself goes unnamed, since each size may have a build of its own.
+    const Key key = each.line != 0 && !file.empty() ? Key{file, each.line, "", ""}
+                                                    : Key{file, 0, each.name, each.object == 0 ? "" : object};
+    GrowthRow& row = rows[key];
+    row.function = each.name;
+    row.file = file;
+    row.object = object;
+    row.line = file.empty() ? 0 : rollup.by == GroupBy::line ? each.line : profile.functions[each.function].line;
+    if (row.line != 0 && !profile.files[each.file].stale) {
+      const SourceLines& source = sources.try_emplace(each.file, profile, each.file).first->second;
+      if (source.has(row.line)) row.source = without_indentation(source[row.line]);
+    }
+    row.costs.resize(sizes());
+    row.costs.back() += cost;
+  }
+}
+
+GrowthSeries GrowthTally::result() const {
+  GrowthSeries series = series_;
+  series.total.fit = fit_growth(series.sizes, series.total.costs, least_excess_);
+  std::map<std::vector<Count>, GrowthFit> fits;  // The lines of one loop often have the same costs.
+  const auto fitted = [&](const Rows& tallied) {
+    std::vector<GrowthRow> rows;
+    for (const auto& [key, each] : tallied) {
+      GrowthRow& row = rows.emplace_back(each);
+      row.costs.resize(sizes());
+      const auto [entry, is_new] = fits.try_emplace(row.costs);
+      if (is_new) entry->second = fit_growth(series.sizes, row.costs, least_excess_);
+      row.fit = entry->second;
+    }
+    find_takeovers(rows, series.sizes);
+    put_steepest_first(rows);
+    return rows;
+  };
+  series.lines = fitted(lines_);
+  series.functions = fitted(functions_);
+  // Code that has no line was needed for the takeovers, and is among the functions.
+  std::erase_if(series.lines, [](const GrowthRow& row) { return row.line == 0; });
+  return series;
+}
+
+}  // namespace whittle
