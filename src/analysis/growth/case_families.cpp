@@ -52,7 +52,8 @@ std::vector<Number> sizes_in(std::string_view name, const std::set<std::string_v
     const std::optional<Count> size = parse_size(name.substr(start, end - start));
     if (!size || is_of_fraction || leads_to_no_size(name.substr(0, start))) continue;
     if (is_count_of_processors(name, start, end, names)) continue;
-    numbers.push_back({start, end, *size, start > 0 && is_in_word(name[start - 1])});
+    const bool is_dimension = start > 1 && name[start - 1] == 'x' && is_digit(name[start - 2]);
+    numbers.push_back({start, end, *size, start > 0 && is_in_word(name[start - 1]) && !is_dimension});
   }
   return numbers;
 }

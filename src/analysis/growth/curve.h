@@ -23,6 +23,8 @@ struct CurveTerm {
 struct Curve {
   std::map<CurveTerm, double> coefficients;
 
+  static Curve proportional(double size, double cost) { return {{{{.power = 1}, cost / size}}}; }
+
   [[nodiscard]] double at(double size) const {
     double sum = 0;
     for (const auto& [term, coefficient] : coefficients) sum += coefficient * term.at(size);

@@ -54,7 +54,7 @@ std::vector<Formula> make_formulas() {
   add_class(linear, 0.4, just_n, {one, log_n});
   add_class(n_log_n, 0.08, n_times_log, {one, just_n});
   add_class(quadratic, 0.03, n_squared, {one, just_n, n_times_log});
-  add_class(n_squared_log_n, 0.001, {.power = 2, .logarithm = true}, {one, n_squared});
+  add_class(n_squared_log_n, 0.0004, {.power = 2, .logarithm = true}, {one, n_squared});
   add_class(cubic, 0.003, {.power = 3}, {one, just_n, n_squared});
   return formulas;
 }
@@ -72,8 +72,8 @@ double lower_term_density(double share) {
 bool is_power_of_its_own(double power) {
   constexpr double steepest = 8;
   const double fraction = power - std::floor(power);
-  return power < -0.25 || (power > 3.3 && power < steepest) ||
-         (power > 0 && power < 3 && fraction > 0.3 && fraction < 0.8);
+  if (power < 0 || power > 3) return std::abs(power) < steepest && (power < -0.25 || power > 3.3);
+  return fraction > 0.3 && fraction < 0.8;
 }
 
 struct Noise {
@@ -89,8 +89,13 @@ std::vector<Noise> noise_levels(std::span<const double> costs) {
   int64_t divisor = 0;
   for (const double cost : costs) divisor = std::gcd(divisor, static_cast<int64_t>(std::min(cost, 1e18)));
   const double most = std::ranges::max(costs);
-  const double rounding = std::max(0.3 * static_cast<double>(std::min<int64_t>(divisor, 10)), 1e-12 * most);
-  std::vector<Noise> levels{{0.35, Samples(costs.size(), rounding)}, {0.15, Samples(costs.size(), rounding + 3)}};
+  const double rounding = 0.3 * static_cast<double>(std::min<int64_t>(divisor, 10));
+  std::vector<Noise> levels{{0.35}, {0.15}};
+  for (const double cost : costs) {
+    const double precision = 1e-12 * cost;  // Of our own arithmetic.
+    levels[0].deviations.push_back(rounding + precision);
+    levels[1].deviations.push_back(rounding + precision + 3);
+  }
   for (int level = 0; level < relative_levels; ++level) {
     Noise& noise = levels.emplace_back(0.5 / relative_levels);
     const double share = std::ldexp(0.25, -level);
@@ -232,7 +237,9 @@ class Weigher {
     if (!GrowthClass{formula.kind}.is_faster_than_input()) return least;
     const auto per_item = [&](double size) { return leading.at(size) / size; };
     const double beyond_linear = 1 - (per_item(part.sizes.front()) / per_item(part.sizes.back()));
-    return std::max(least, least_excess_ / (beyond_linear * part.costs.back()));
+    const double share = (leading.logarithm ? 2 : 1) * least_excess_ / (beyond_linear * part.costs.back());
+    // A leading term is more than the whole only where lower ones take the rest away again.
+    return share > 1 ? std::numeric_limits<double>::infinity() : std::max(least, share);
   }
 
   static Curve curve_of(const Formula& formula, const Samples& shares, const Samples& scales) {

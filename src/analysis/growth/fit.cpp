@@ -29,6 +29,13 @@ GrowthFit irregular_fit(std::span<const double> sizes, std::span<const double> c
           .curve = {{{term, costs.back() / term.at(sizes.back())}}}};
 }
 
+/// How many of the largest sizes have a cost. After a size with none, a mere trace is not yet a start.
+size_t sizes_since_start(std::span<const Count> costs, Count least_excess) {
+  const auto start = std::find_if(costs.rbegin(), costs.rend(), [](Count cost) { return cost <= 0; }).base();
+  if (start == costs.begin()) return costs.size();
+  return costs.end() - std::find_if(start, costs.end(), [&](Count cost) { return cost >= least_excess / 25; });
+}
+
 double measured_slope(std::span<const double> sizes, std::span<const double> costs) {
   return std::log(costs.back() / costs.front()) / std::log(sizes.back() / sizes.front());
 }
@@ -55,6 +62,12 @@ std::string GrowthFit::text() const {
   return names;
 }
 
+double GrowthFit::least_rank() const {
+  double least = growth.rank();
+  for (const GrowthClass& rival : rivals) least = std::min(least, rival.rank());
+  return least;
+}
+
 Count least_excess_of(std::string_view event) {
   return event == name_of("Sys"_event) || event == name_of("Allocs"_event) ? 25 : 250;
 }
@@ -66,9 +79,8 @@ GrowthFit fit_growth(std::span<const Count> sizes, std::span<const Count> costs,
     return {.growth = {GrowthKind::constant}, .is_certain = true, .exponent = 0, .curve = {{{{}, all_costs.front()}}}};
   }
   const auto excess = static_cast<double>(least_excess);
-  // Whatever starts at some size is steep just after it, so two sizes say nothing about such a cost.
-  const size_t running =
-      std::find_if(costs.rbegin(), costs.rend(), [](Count cost) { return cost <= 0; }) - costs.rbegin();
+  const size_t running = sizes_since_start(costs, least_excess);
+  // Whatever starts at some size is steep just after it, so such a cost needs one size more to show anything.
   if (running < std::min<size_t>(costs.size(), 3)) return irregular_fit(all_sizes, all_costs, excess);
   const std::span<const double> fitted_sizes = std::span(all_sizes).last(running);
   const std::span<const double> fitted_costs = std::span(all_costs).last(running);
@@ -88,10 +100,17 @@ GrowthFit fit_growth(std::span<const Count> sizes, std::span<const Count> costs,
     if (best.probability >= certain || (rival.probability < worth_naming && !fit.rivals.empty())) break;
     fit.rivals.push_back(rival.growth);
   }
-  const bool is_suspect = !fit.is_certain && has_leapt(all_sizes, all_costs, excess);
-  if (is_suspect) fit.outgrows = std::max(fit.outgrows, Outgrows::maybe);
-  fit.exponent = fit.is_certain ? leading_slope(best, all_sizes.back()) : measured_slope(fitted_sizes, fitted_costs);
-  fit.exponent = (std::round(*fit.exponent * 100) / 100) + 0.0;  // Adding zero takes the sign off a negative zero.
+  if (running == 3 && costs.size() > 3 && best.growth.is_faster_than_input()) {
+    fit.is_certain = false;
+    fit.outgrows = Outgrows::maybe;
+  }
+  if (!fit.is_certain && has_leapt(all_sizes, all_costs, excess))
+    fit.outgrows = std::max(fit.outgrows, Outgrows::maybe);
+  const double slope =
+      fit.is_certain ? leading_slope(best, all_sizes.back()) : measured_slope(fitted_sizes, fitted_costs);
+  // A steep slope that amounts to nothing would stand above the real findings.
+  if (fit.outgrows == Outgrows::no && slope > 1.25) return irregular_fit(all_sizes, all_costs, excess);
+  fit.exponent = (std::round(slope * 100) / 100) + 0.0;  // Adding zero takes the sign off a negative zero.
   return fit;
 }
 

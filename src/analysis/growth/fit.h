@@ -28,6 +28,8 @@ struct GrowthFit {
 
   /// "n^2", "n log n or n^2", or with two sizes "n^2?".
   [[nodiscard]] std::string text() const;
+  /// The rank of the mildest class that it may have.
+  [[nodiscard]] double least_rank() const;
 };
 
 /// Counts that exceed a linear cost by less than this are never called faster than the input: 3, 12, 48 is as likely to

@@ -14,6 +14,48 @@ void put_steepest_first(std::vector<GrowthRow>& rows) {
                            [](const GrowthRow& row) { return std::pair(row.fit.exponent, row.costs.back()); });
 }
 
+/// In the sum of a function, the noise of its large lines can drown a small one that is plainly steep by itself. The
+/// function then takes the class of that line.
+void raise_to_steepest_line(GrowthRow& function, std::span<const GrowthRow* const> steep_lines,
+                            std::span<const Count> sizes, Count least_excess) {
+  const GrowthFit& steepest = std::ranges::max(steep_lines, {}, [](const GrowthRow* line) {
+                                return std::pair(line->fit.least_rank(), line->fit.is_certain);
+                              })->fit;
+  const GrowthFit& own = function.fit;
+  const bool says_as_much =
+      std::pair(own.growth.rank(), own.is_certain) >= std::pair(steepest.growth.rank(), steepest.is_certain);
+  if (own.outgrows == Outgrows::yes && says_as_much) return;
+  Curve curve;
+  Costs rest = function.costs;
+  for (const GrowthRow* line : steep_lines) {
+    if (line->fit.growth.rank() > steepest.growth.rank()) continue;
+    curve.add(line->fit.curve);
+    std::ranges::transform(rest, line->costs, rest.begin(), std::minus());
+  }
+  if (std::ranges::min(rest) < 0) return;  // The instances of a template share their lines.
+  const GrowthFit of_rest = fit_growth(sizes, rest, least_excess);
+  curve.add(of_rest.growth.is_faster_than_input()
+                ? Curve::proportional(static_cast<double>(sizes.back()), static_cast<double>(rest.back()))
+                : of_rest.curve);
+  function.fit = steepest;
+  function.fit.curve = std::move(curve);
+}
+
+void raise_to_steepest_lines(GrowthSeries& series, Count least_excess) {
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<const GrowthRow*>> steep_lines;
+  for (const GrowthRow& line : series.lines) {
+    if (line.fit.outgrows == Outgrows::yes) steep_lines[{line.function, line.object}].push_back(&line);
+  }
+  for (GrowthRow& function : series.functions) {
+    const auto found = steep_lines.find({function.function, function.object});
+    if (found == steep_lines.end()) continue;
+    // Static functions of different files may have one name.
+    std::vector<const GrowthRow*> lines = found->second;
+    std::erase_if(lines, [&](const GrowthRow* line) { return line->file != function.file; });
+    if (!lines.empty()) raise_to_steepest_line(function, lines, series.sizes, least_excess);
+  }
+}
+
 }  // namespace
 
 void GrowthTally::add(Count size, const Profile& profile, std::string_view event, Count iterations) {
@@ -62,12 +104,15 @@ GrowthSeries GrowthTally::result() const {
       if (is_new) entry->second = fit_growth(series.sizes, row.costs, least_excess_);
       row.fit = entry->second;
     }
-    find_takeovers(rows, series.sizes);
-    put_steepest_first(rows);
     return rows;
   };
   series.lines = fitted(lines_);
   series.functions = fitted(functions_);
+  raise_to_steepest_lines(series, least_excess_);
+  for (std::vector<GrowthRow>* rows : {&series.lines, &series.functions}) {
+    find_takeovers(*rows, series.sizes);
+    put_steepest_first(*rows);
+  }
   // Code that has no line was needed for the takeovers, and is among the functions.
   std::erase_if(series.lines, [](const GrowthRow& row) { return row.line == 0; });
   return series;

@@ -15,7 +15,7 @@ CutCurve cut_below(const GrowthRow& row, double rank, double largest) {
   const GrowthFit& fit = row.fit;
   // A guess must not hide the takeover of a row that is known to be steep.
   if (fit.outgrows != Outgrows::yes && fit.growth.is_faster_than_input()) {
-    return {.slower = {{{{.power = 1}, static_cast<double>(row.costs.back()) / largest}}}};
+    return {.slower = Curve::proportional(largest, static_cast<double>(row.costs.back()))};
   }
   if (fit.growth.rank() < rank) return {.slower = fit.curve};
   CutCurve cut;

@@ -59,7 +59,14 @@ void refuse_view_of_case(const CostView& view) {
 
 void add_viewed(GrowthTally& tally, Count size, Profile& profile, const CostView& view, Count iterations,
                 Growth& growth) {
-  apply_view(profile, view);
+  try {
+    apply_view(profile, view);
+  } catch (const Error& error) {
+    // They tell why an interpreter named no function, or a program has no lines, and would otherwise never be shown.
+    std::string message = error.what();
+    for (const std::string& warning : profile.warnings) message += "\nwarning: " + warning;
+    throw Error(error.kind(), message);
+  }
   if (growth.event.empty()) growth.event = view.event.value_or(profile.events.at(Profile::default_event));
   tally.add(size, profile, growth.event, growth.event == peak_name ? 1 : iterations);
 }

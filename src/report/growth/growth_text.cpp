@@ -62,7 +62,9 @@ class GrowthPrinter {
       const GrowthRow* steepest = nullptr;
       for (const auto* rows : {&series.lines, &series.functions}) {
         for (const GrowthRow& row : *rows) {
-          const auto order = [](const GrowthRow& each) { return std::pair(each.fit.outgrows, each.fit.growth.rank()); };
+          const auto order = [](const GrowthRow& each) {
+            return std::tuple(each.fit.outgrows, each.fit.is_certain, each.fit.least_rank());
+          };
           if (deserves_mention(series, row) && (steepest == nullptr || order(row) > order(*steepest))) steepest = &row;
         }
       }
@@ -88,7 +90,7 @@ class GrowthPrinter {
            with_commas(series.total.costs[at]),
            {per_item < 1000 ? fmt::format("{:.1f}", per_item) : with_commas(std::llround(per_item)), Colour::dim}});
     }
-    std::string text = fmt::format("{}\n\n{}\n{}. The total: {}.\n",
+    std::string text = fmt::format("{}\n\n{}\n{}. The total, at these sizes: {}.\n",
                                    terminal_.paint(Colour::bold, printable(series.name)), totals.render(terminal_, 2),
                                    terminal_.paint(Colour::bold, growth_headline(series)), series.total.fit.text());
     if (options_.lines) text += table_text(series, series.lines, true);
@@ -105,9 +107,9 @@ class GrowthPrinter {
       (row.fit.outgrows == Outgrows::yes ? faster : is_doubtful ? doubtful : others).push_back(&row);
     }
     const auto cost = [](const GrowthRow* row) { return row->costs.back(); };
-    // Within a class, the slopes of the rows in doubt differ by chance.
+    // Exponents would put a row in doubt, whose slope is partly chance, above a larger one that is certain.
     std::ranges::stable_sort(faster, std::greater(),
-                             [&](const GrowthRow* row) { return std::pair(row->fit.growth.rank(), cost(row)); });
+                             [&](const GrowthRow* row) { return std::pair(row->fit.least_rank(), cost(row)); });
     std::ranges::stable_sort(doubtful, std::greater(), cost);
     if (!options_.all) std::ranges::stable_sort(others, std::greater(), cost);
     return groups;
@@ -163,7 +165,10 @@ class GrowthPrinter {
                                                : is_library_source(row.file) || row.object.starts_with("libc.");
       return row.fit.outgrows == Outgrows::yes && is_library;
     };
-    if (options_.suggests_blame && any_row(is_steep_library)) {
+    const auto is_own = [](const GrowthSeries&, const GrowthRow& row) {
+      return !row.source.empty() && !is_library_source(row.file);
+    };
+    if (options_.suggests_blame && any_row(is_steep_library) && any_row(is_own)) {
       text += "Some of this is library code; --blame charges it to your line that led there.\n";
     }
     return text.empty() ? "" : '\n' + terminal_.paint(Colour::dim, text.substr(0, text.size() - 1)) + '\n';

@@ -35,7 +35,7 @@ void write_row(JsonWriter& json, Page& page, const Growth& growth, const GrowthS
   json.field("source", shortened(printable(row.source), widest_source));
   write_counts(json.key("costs"), row.costs);
   json.field("growth", row.fit.text());
-  json.field("rank", row.fit.growth.rank());
+  json.field("rank", row.fit.least_rank());
   json.field("exponent", row.fit.exponent);
   json.field("outgrows", deserves_mention(series, row) ? static_cast<int>(row.fit.outgrows) : 0);
   json.field("takeover", takeover_text(series, row));
