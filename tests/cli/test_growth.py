@@ -87,7 +87,9 @@ class Growth(Scenario):
         command = (*FOUR, "--env", "MODE=append", "--", "./app", "{n}")
         self.assertEqual(self.row(self.growth(*command), "library")["growth"], "n")
         self.assertIn("--blame charges it", self.whittle("growth", *command).stdout)
-        self.assertEqual(self.row(self.growth("--blame", *command), "library")["growth"], "n^2")
+        blamed = self.growth("--blame", *command)
+        self.assertEqual(self.row(blamed, "library")["growth"], "n^2")
+        self.assertIn(("append", "n^2"), [(row["name"], row["growth"]) for row in blamed["functions"]])
         allocations = self.row(self.growth("--event", "Allocs", "--blame", *command), "allocations")
         self.assertEqual((allocations["costs"], allocations["growth"]), ([190, 780, 3160, 12720], "n^2"))
 

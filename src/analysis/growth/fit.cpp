@@ -45,6 +45,26 @@ double leading_slope(const Explanation& best, double largest) {
   return leading.power + (leading.logarithm ? 1 / std::log(std::max(largest, 8.0)) : 0) + (leading.rate * largest);
 }
 
+/// Three small counts meet a formula of two terms more often than chance would have it, since allocators and tables
+/// work in powers of two. That is no concern where the costs are as steep as the class, with no help from a lower term.
+bool could_be_coincidence(const Explanation& best, std::span<const double> sizes, std::span<const double> costs,
+                          double least_excess) {
+  if (sizes.size() != 3 || costs.back() >= 80 * least_excess) return false;
+  return best.growth.kind == GrowthKind::n_log_n ||
+         std::abs(measured_slope(sizes, costs) - leading_slope(best, sizes.back())) > 0.3;
+}
+
+/// A few bad pivots bend the cost of a quicksort just as a minor quadratic term would. Only a close fit rules that out.
+bool could_be_unlucky_sort(const Explanation& best, std::span<const double> sizes, std::span<const double> costs) {
+  const auto& [leading, coefficient] = *best.curve.coefficients.rbegin();
+  const double share = coefficient * leading.at(sizes.back()) / costs.back();
+  if (best.growth.kind != GrowthKind::quadratic || share >= 0.5) return false;
+  for (size_t at = sizes.size() - std::min<size_t>(sizes.size(), 4); at < sizes.size(); ++at) {
+    if (std::abs((best.curve.at(sizes[at]) / costs[at]) - 1) > share / 100) return true;
+  }
+  return false;
+}
+
 Outgrows verdict_of(std::span<const Explanation> explanations) {
   double faster = 0;
   for (const Explanation& each : explanations) faster += each.growth.is_faster_than_input() ? each.probability : 0;
@@ -100,9 +120,15 @@ GrowthFit fit_growth(std::span<const Count> sizes, std::span<const Count> costs,
     if (best.probability >= certain || (rival.probability < worth_naming && !fit.rivals.empty())) break;
     fit.rivals.push_back(rival.growth);
   }
-  if (running == 3 && costs.size() > 3 && best.growth.is_faster_than_input()) {
-    fit.is_certain = false;
-    fit.outgrows = Outgrows::maybe;
+  if (best.growth.is_faster_than_input()) {
+    const bool starts_late = running == 3 && costs.size() > 3;
+    if (starts_late || could_be_coincidence(best, fitted_sizes, fitted_costs, excess)) {
+      fit.is_certain = false;
+      fit.outgrows = Outgrows::maybe;
+    } else if (fit.is_certain && could_be_unlucky_sort(best, fitted_sizes, fitted_costs)) {
+      fit.is_certain = false;
+      fit.rivals = {{GrowthKind::n_log_n}};
+    }
   }
   if (!fit.is_certain && has_leapt(all_sizes, all_costs, excess))
     fit.outgrows = std::max(fit.outgrows, Outgrows::maybe);

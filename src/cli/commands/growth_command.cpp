@@ -161,6 +161,10 @@ int report_growth(GrowthArguments& arguments) {
   if (!growth.failure.empty())
     growth.warnings.push_back("the larger sizes are left out, after a failure " +
                               growth.failure.substr(0, growth.failure.find(':')));
+  // A script's function has all its cost at its first line.
+  for (GrowthSeries& series : growth.series) {
+    if (view.scripts) series.lines.clear();
+  }
   if (arguments.html) arguments.html.write(html::growth_page(growth));
   const GrowthTextOptions options{.limit = static_cast<size_t>(arguments.limit),
                                   .all = arguments.all,

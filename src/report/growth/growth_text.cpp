@@ -90,7 +90,7 @@ class GrowthPrinter {
            with_commas(series.total.costs[at]),
            {per_item < 1000 ? fmt::format("{:.1f}", per_item) : with_commas(std::llround(per_item)), Colour::dim}});
     }
-    std::string text = fmt::format("{}\n\n{}\n{}. The total, at these sizes: {}.\n",
+    std::string text = fmt::format("{}\n\n{}\n{}. The total, at these sizes: {}\n",
                                    terminal_.paint(Colour::bold, printable(series.name)), totals.render(terminal_, 2),
                                    terminal_.paint(Colour::bold, growth_headline(series)), series.total.fit.text());
     if (options_.lines) text += table_text(series, series.lines, true);
@@ -120,7 +120,7 @@ class GrowthPrinter {
     const std::array<Rows, 3> groups = grouped(series, rows);
     const size_t others_limit = growth_.series.size() == 1 ? std::min(options_.limit, most_other_rows) : 0;
     const std::array limits{options_.limit, (options_.limit + 1) / 2, others_limit};
-    constexpr std::array remarks{"that grow faster", "that may grow faster", ""};
+    constexpr std::array remarks{"more", "more in doubt", "others"};
     TextTable table({{"growth"},
                      expendable(2, "exponent"),
                      expendable(1, fmt::format("{} at {}", growth_.event, with_commas(series.sizes.back()))),
@@ -134,9 +134,8 @@ class GrowthPrinter {
       for (const GrowthRow* row : std::span(groups[group]).first(shown)) table.add_row(cells(series, *row, are_lines));
       has_rows = has_rows || shown > 0;
       if (shown == groups[group].size() || limits.at(group) == 0) continue;
-      const std::string more =
-          fmt::format("{} more {}", with_commas(static_cast<Count>(groups[group].size() - shown)), remarks.at(group));
-      table.add_row({"", "", "", "", "", {more.substr(0, more.find_last_not_of(' ') + 1), Colour::dim}});
+      const auto left_out = static_cast<Count>(groups[group].size() - shown);
+      table.add_row({"", "", "", "", "", {with_commas(left_out) + ' ' + remarks.at(group), Colour::dim}});
     }
     return has_rows ? '\n' + table.render(terminal_, 2) : "";
   }

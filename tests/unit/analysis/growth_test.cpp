@@ -159,6 +159,13 @@ TEST_F(Fit, WhatCannotBeKnownIsNotClaimed) {
   }
 }
 
+TEST_F(Fit, RealCostsThatOnlyLookQuadraticAreNotCertain) {
+  const Costs partition_of_std_sort{11230, 24334, 51327, 117725, 293444};
+  EXPECT_EQ(fit_growth(five, partition_of_std_sort, least_excess).text(), "n^2 or n log n");
+  const Costs malloc_under_perl{1332, 2024, 4792};
+  EXPECT_EQ(fit_growth(three, malloc_under_perl, least_excess).outgrows, Outgrows::maybe);
+}
+
 TEST_F(Fit, AnyCostsGiveFiniteAnswers) {
   for (int trial = 0; trial < 5 * trials; ++trial) {
     Sizes sizes{std::llround(whole(1, 3))};

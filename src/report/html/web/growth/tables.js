@@ -53,7 +53,7 @@ export function rowsView(series, noun, event) {
   const exponentText = (row) => row.exponent?.toFixed(2) ?? "";
   const placeStyle = { share: 2, className: isLine ? "" : "faint" };
   const place = pathColumn(isLine ? "Line" : "In", (/** @type {Row} */ row) => row.place, placeStyle);
-  const name = nameColumn("Function", (/** @type {Row} */ row) => row.name, { least: "10em" });
+  const name = nameColumn("Function", (/** @type {Row} */ row) => row.name, { least: isLine ? "10em" : "15em" });
   const largest = `${event} at ${countText(series.sizes[series.sizes.length - 1])}`;
   const list = table({
     noun,
