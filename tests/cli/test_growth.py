@@ -56,7 +56,8 @@ class Growth(Scenario):
     def test_the_text(self):
         text = self.whittle("growth", *FOUR, "--", "./app", "{n}").stdout
         self.assertIn("2 lines and 2 functions grow faster than the input", text)
-        self.assertRegex(text, rf"function\n +n\^2 +2\.00 +[\d,]+ +0\.\d\d% +[\d,]+ +app\.c:{line_of('quadratic')} +pairs")
+        self.assertRegex(text,
+                         rf"function\n +n\^2 +2\.00 +[\d,]+ +0\.\d\d% +[\d,]+ +app\.c:{line_of('quadratic')} +pairs")
         self.assertNotIn("own output", text)
         result = self.whittle("growth", *FOUR, "--all", "--by", "function", "--show-output", "--", "./app", "{n}")
         self.assertRegex(result.stdout, r"constant +0\.00 .* constant +app\.c")
@@ -72,7 +73,8 @@ class Growth(Scenario):
                            "--", "./app")):
             with self.subTest(arguments):
                 report = self.growth(*arguments)
-                self.assertEqual((report["sizes"], self.row(report, "quadratic")["costs"]), ([1000, 2000, 4000], expected))
+                self.assertEqual(report["sizes"], [1000, 2000, 4000])
+                self.assertEqual(self.row(report, "quadratic")["costs"], expected)
 
     def test_standard_input_is_the_same_at_every_size(self):
         command = (*THREE, "--env", "UNUSED={n}", "--", "./app")
@@ -125,14 +127,15 @@ class Growth(Scenario):
         self.assertRegex(self.refusal(*THREE, "--env", "MODE=fail", "--", "./app", "{n}", status=125),
                          "at n = 1,000: `./app 1000` ended with status 3.*--ignore-failure")
         self.assertTrue(self.growth(*THREE, "--ignore-failure", "--env", "MODE=fail", "--", "./app", "{n}")["complete"])
-        result = self.whittle("growth", *FOUR, "--json", "--ignore-failure", "--env", "MODE=crash", "--", "./app", "{n}",
-                              status=125)
+        result = self.whittle("growth", *FOUR, "--json", "--ignore-failure", "--env", "MODE=crash",
+                              "--", "./app", "{n}", status=125)
         report = json.loads(result.stdout)
         self.assertEqual((report["complete"], report["sizes"]), (False, [1000, 2000]))
         self.assertFalse(self.row(report, "quadratic")["certain"])
         self.assertIn("two sizes give a slope", report["warnings"][0])
         self.assertRegex(result.stderr, "at n = 4,000: .* killed by signal 11")
-        self.assertIn("--setup `exit 1` ended", self.refusal(*THREE, "--setup", "exit 1", "--", "./app", "{n}", status=125))
+        self.assertIn("--setup `exit 1` ended",
+                      self.refusal(*THREE, "--setup", "exit 1", "--", "./app", "{n}", status=125))
         self.assertIn("cannot open in-1000", self.refusal(*THREE, "--stdin", "in-{n}", "--", "./app"))
         self.refusal(*THREE, "--", "./absent", "{n}", status=127)
 

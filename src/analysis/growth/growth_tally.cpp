@@ -33,6 +33,9 @@ void raise_to_steepest_line(GrowthRow& function, std::span<const GrowthRow* cons
     std::ranges::transform(rest, line->costs, rest.begin(), std::minus());
   }
   if (std::ranges::min(rest) < 0) return;  // The instances of a template share their lines.
+  // A trace of n log n never comes to matter, and is the likeliest class to be wrong.
+  if (steepest.least_rank() <= GrowthClass{GrowthKind::n_log_n}.rank() && rest.back() / 9 > function.costs.back() / 10)
+    return;
   const GrowthFit of_rest = fit_growth(sizes, rest, least_excess);
   curve.add(of_rest.growth.is_faster_than_input()
                 ? Curve::proportional(static_cast<double>(sizes.back()), static_cast<double>(rest.back()))

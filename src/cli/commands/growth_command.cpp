@@ -144,7 +144,14 @@ void refuse_options_of_runs(const GrowthArguments& arguments) {
 
 Growth growth_of_profiles(const GrowthArguments& arguments) {
   refuse_options_of_runs(arguments);
-  const auto load = [](const Path& path) { return load_profile(path, {.source = true}); };
+  const auto load = [&](const Path& path) {
+    Profile profile = load_profile(path, {.source = true});
+    if (profile.exit_status != 0 && !arguments.sized.ignores_failure) {
+      profile.warnings.push_back(
+          fmt::format("the program ended with status {}, so it may not have done all its work", profile.exit_status));
+    }
+    return profile;
+  };
   if (!arguments.sizes)
     return growth_over_cases(load(named_or_last_run(arguments.profile)), arguments.question, nullptr);
   const std::string pattern = arguments.profile.value_or("");

@@ -29,6 +29,7 @@ class WarningTally {
   /// One that only some runs gave starts with their names.
   [[nodiscard]] std::vector<std::string> result() const {
     std::vector<std::string> texts;
+    texts.reserve(warnings_.size());
     for (const auto& [warning, runs] : warnings_) {
       texts.push_back(runs.size() >= runs_ ? warning : fmt::format("at {}: {}", fmt::join(runs, " and "), warning));
     }

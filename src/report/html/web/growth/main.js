@@ -40,9 +40,9 @@ start(async () => {
   /** @type {import("./data.js").Series} */
   const series = await loadData(chosen.part);
 
-  /** @type {(noun: "line" | "function", title: string, count: number) => import("../ui/shell.js").Tab | false} */
-  const tab = (noun, title, count) =>
-    count > 0 && { id: noun, title, count, create: () => rowsView(series, noun, event) };
+  /** @type {(noun: "line" | "function", label: string, count: number) => import("../ui/shell.js").Tab | false} */
+  const tab = (noun, label, count) =>
+    count > 0 && { id: noun, title: label, count, create: () => rowsView(series, noun, event) };
   const conditions = { id: "conditions", title: "Conditions", create: () => factsView([facts]) };
   const steepest = (/** @type {import("./data.js").Row[]} */ rows) =>
     rows.reduce((most, row) => Math.max(most, row.outgrows === 2 ? row.rank : 0), 0);
