@@ -25,12 +25,12 @@ LAYERS = """
     formats/callgrind  formats
     measure/harnesses  measure
     analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
-    analysis/advice  analysis/advice/rules
+    analysis/advice  analysis/advice/rules  analysis/growth
     valgrind
     workspace
-    project/config  project/store  project/run  project/gate  project/history
+    project/config  project/store  project/run  project/gate  project/history  project/growth
     output
-    report/profile  report/advice  report/diff  report/project  report/html
+    report/profile  report/advice  report/diff  report/project  report/growth  report/html
     clock
     stopwatch
     cli  cli/commands

@@ -14,6 +14,7 @@ Command advise_command();
 Command diff_command();
 Command size_command();
 Command export_command();
+Command growth_command();
 Command check_command();
 Command history_command();
 Command bisect_command();
