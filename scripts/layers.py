@@ -25,6 +25,7 @@ LAYERS = """
     formats/callgrind  formats
     measure/harnesses  measure
     analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
+    analysis/feedback
     valgrind
     workspace
     project/config  project/store  project/run  project/gate  project/history

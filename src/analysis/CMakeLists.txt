@@ -13,6 +13,10 @@ whittle_library(analysis
     diff/side_by_side.cpp
     diff/size_diff.cpp
     diff/string_sites.cpp
+    feedback/line_samples.cpp
+    feedback/object_counts.cpp
+    feedback/routing.cpp
+    feedback/transfers.cpp
     flow/control_flow.cpp
     flow/frequencies.cpp
     pairing/line_alignment.cpp

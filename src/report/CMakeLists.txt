@@ -14,7 +14,9 @@ whittle_library(report
     html/run_facts.cpp
     html/short_names.cpp
     profile/annotation_report.cpp
+    profile/bolt_profile.cpp
     profile/branch_report.cpp
+    profile/feedback.cpp
     profile/heap_report.cpp
     profile/lcov.cpp
     profile/profile_json.cpp

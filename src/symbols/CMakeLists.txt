@@ -4,6 +4,7 @@ whittle_library(symbols
     cache/source_cache.cpp
     cache/symbol_cache.cpp
     dwarf/attributes.cpp
+    dwarf/code_positions.cpp
     dwarf/debug_info.cpp
     dwarf/dwarf_in_memory.cpp
     dwarf/dwarf_package.cpp
@@ -11,6 +12,7 @@ whittle_library(symbols
     dwarf/line_table.cpp
     dwarf/scope_reader.cpp
     dwarf/split_units.cpp
+    elf/code_map.cpp
     elf/debug_file.cpp
     elf/debuginfod.cpp
     elf/demangle.cpp

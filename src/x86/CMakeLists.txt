@@ -3,6 +3,7 @@ whittle_library(x86
     control.cpp
     disassemble.cpp
     linkage.cpp
+    outline.cpp
     time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})
 

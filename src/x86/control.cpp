@@ -15,11 +15,13 @@ Control control_of(std::span<const uint8_t> bytes, FileAddress address) {
     return {};
   const ZydisInstructionCategory category = instruction.meta.category;
   if (category == ZYDIS_CATEGORY_RET) return {.goes_on = false};
+  const auto& distance = instruction.raw.imm[0];
+  std::optional<FileAddress> target;
+  if (distance.is_relative != 0) target = address + instruction.length + distance.value.s;
+  if (category == ZYDIS_CATEGORY_CALL) return {.calls = true, .callee = target};
   if (category != ZYDIS_CATEGORY_COND_BR && category != ZYDIS_CATEGORY_UNCOND_BR) return {};
   const bool goes_on = category == ZYDIS_CATEGORY_COND_BR;
-  const auto& distance = instruction.raw.imm[0];
-  if (distance.is_relative == 0) return {.goes_on = goes_on, .jumps_anywhere = !goes_on};
-  return {.goes_on = goes_on, .target = address + instruction.length + distance.value.s};
+  return {.goes_on = goes_on, .jumps_anywhere = !goes_on && !target, .target = target};
 }
 
 }  // namespace whittle::x86

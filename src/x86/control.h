@@ -13,6 +13,8 @@ struct Control {
   bool goes_on = true;
   bool jumps_anywhere = false;
   std::optional<FileAddress> target;  ///< Of a direct jump or branch.
+  bool calls = false;
+  std::optional<FileAddress> callee;  ///< Of a direct call.
 };
 
 /// For the instruction that starts `bytes` and stands at `address`.

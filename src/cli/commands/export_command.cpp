@@ -21,6 +21,7 @@
 #include "output/terminal.h"
 #include "project/run/in_place.h"
 #include "project/store/recent_runs.h"
+#include "report/profile/feedback.h"
 #include "report/profile/lcov.h"
 #include "report/profile/tracker_json.h"
 
@@ -33,11 +34,13 @@ struct ExportArguments {
   std::optional<std::string> output;
   std::optional<std::string> event;
   std::optional<std::string> name;
+  std::optional<std::string> object;
   CaseOption chosen_case;
   std::string by = "function";
   bool all = false;
 
   [[nodiscard]] bool is_for_tracker() const { return format == "bencher" || format == "github-benchmark"; }
+  [[nodiscard]] bool is_for_optimiser() const { return format == "llvm-sample" || format == "bolt"; }
   [[nodiscard]] std::string tracker_json(std::span<const TrackedBenchmark> benchmarks) const {
     return format == "bencher" ? bencher_json(benchmarks) : github_benchmark_json(benchmarks);
   }
@@ -67,12 +70,19 @@ void write_lcov(const Profile& profile, const TextSink& write) {
   write(coverage.text);
 }
 
+void write_feedback(std::span<const Profile* const> runs, const ExportArguments& arguments, const TextSink& write) {
+  const Feedback feedback = (arguments.format == "bolt" ? bolt_feedback : llvm_sample_feedback)(runs, arguments.object);
+  print_warnings(feedback.warnings);
+  write(feedback.text);
+}
+
 void write_export(const Profile& profile, const ExportArguments& arguments, const TextSink& write) {
   const std::string& format = arguments.format;
   const size_t event = arguments.event ? require_event(profile, *arguments.event) : Profile::default_event;
   if (format == "cachegrind") return write(cachegrind_text(profile));
   if (format == "callgrind") return write(as_callgrind(profile));
   if (format == "lcov") return write_lcov(profile, write);
+  if (arguments.is_for_optimiser()) return write_feedback(std::array{&profile}, arguments, write);
   if (arguments.is_for_tracker()) {
     return write(arguments.tracker_json(tracked_benchmarks(profile, benchmark_name(profile, arguments))));
   }
@@ -101,12 +111,18 @@ void export_all(const ExportArguments& arguments, const TextSink& write) {
     throw bad_input("--all takes the project's benchmarks under their own names; leave out PROFILE, --name and --case");
   }
   if (arguments.by == "script") throw bad_input("--by script is for one profile; leave out --all");
-  if (!arguments.is_for_tracker() && arguments.format != "lcov") {
-    throw bad_input("{} holds one run; use --all with bencher, github-benchmark or lcov", arguments.format);
+  if (!arguments.is_for_tracker() && !arguments.is_for_optimiser() && arguments.format != "lcov") {
+    throw bad_input("{} holds one run; use --all with bencher, github-benchmark or lcov, or with llvm-sample or bolt", arguments.format);
   }
   const InPlaceResults results = run_in_place(read_project_config(), {});
   print_warnings(results.warnings);
   if (!results.failures.empty()) throw could_not_measure("{}", fmt::join(results.failures, "\n"));
+  if (arguments.is_for_optimiser()) {
+    std::vector<const Profile*> runs;
+    runs.reserve(results.benchmarks.size());
+    for (const MeasuredBenchmark& measured : results.benchmarks) runs.push_back(&measured.run.profile.value());
+    return write_feedback(runs, arguments, write);
+  }
   std::vector<TrackedBenchmark> tracked;
   for (const MeasuredBenchmark& measured : results.benchmarks) {
     const Profile& profile = measured.run.profile.value();
@@ -120,6 +136,10 @@ void export_all(const ExportArguments& arguments, const TextSink& write) {
 }
 
 int run_export(const ExportArguments& arguments) {
+  if (arguments.object && !arguments.is_for_optimiser())
+    throw bad_input("{} holds every object of the run; leave out --object", arguments.format);
+  if (arguments.by == "script" && arguments.is_for_optimiser())
+    throw bad_input("{} describes machine code, not scripts; leave out --by", arguments.format);
   const bool to_file = arguments.output && *arguments.output != "-";
   if (!to_file && arguments.format == "pprof" && isatty(STDOUT_FILENO) != 0) {
     throw bad_input("pprof's format is binary; write it to a file with -o profile.pb.gz");
@@ -145,7 +165,7 @@ Command export_command() {
       .name = "export",
       .summary = "Write a profile in the format of another tool",
       .examples = {"whittle export --format callgrind -o callgrind.out", "whittle export run.whittle --format folded",
-                   "whittle export --format bencher --name parse"},
+                   "whittle export --format bencher --name parse", "whittle export --format llvm-sample -o app.prof"},
       .options =
           {
               {"PROFILE", &arguments->profile, "By default the last run"},
@@ -153,12 +173,13 @@ Command export_command() {
                .destination = &arguments->format,
                .help = "The format to write",
                .value_name = "FORMAT",
-               .choices = {"cachegrind", "callgrind", "folded", "pprof", "lcov", "bencher", "github-benchmark"},
+               .choices = {"cachegrind", "callgrind", "folded", "pprof", "lcov", "llvm-sample", "bolt", "bencher", "github-benchmark"},
                .required = true},
               {"-o,--output", &arguments->output, "Where to write; by default standard output", "FILE"},
               {"--event", &arguments->event, "What folded counts and pprof shows first; by default instructions",
                "NAME"},
               {"--name", &arguments->name, "The benchmark's name for a tracker; by default the command", "NAME"},
+              {"--object", &arguments->object, "The program or library for llvm-sample and bolt; by default the command's", "FILE"},
               arguments->chosen_case.option(),
               by_script_option(arguments->by),
               {"--all", &arguments->all, "Build and measure every benchmark, as `whittle run` does, and export them"},

@@ -37,6 +37,7 @@ class DebugInfo {
   /// Null if there is no DWARF that can be read.
   [[nodiscard]] Dwarf* handle() const { return dwarf_.get(); }
   SplitUnits& split_units() { return split_units_; }
+  [[nodiscard]] const LineSections& line_sections() const { return line_sections_; }
   [[nodiscard]] bool lacks_supplement() const { return lacks_supplement_; }
 
   /// Builds the block that a `UnitIndex` views.

@@ -171,18 +171,23 @@ LineProgram::LineProgram(const LineSections& sections, uint64_t offset, std::str
   }
 }
 
-std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
-  constexpr AddressSpan initial{.row = 1, .line = 1};
+template <bool WithDiscriminators>
+std::vector<AddressSpan> LineProgram::run(const ElfFile& object) const {
+  constexpr AddressSpan initial{.row = WithDiscriminators ? 0 : 1, .line = 1};
   const unsigned first_special = operand_counts_.size() + 1;
-  RowCollector collector(object, files_.size(), program_.size() / 4);
+  RowCollector collector(object, WithDiscriminators ? no_row : files_.size(), program_.size() / 4);
   AddressSpan state = initial;
   const auto advance = [&](uint64_t instructions) { state.start += instructions * instruction_size_; };
+  const auto add_row = [&] {
+    collector.add(state);
+    if (WithDiscriminators) state.row = 0;  // Unlike a file, a discriminator holds for one row only.
+  };
   for (ByteReader reader(program_); reader.left() != 0;) {
     const unsigned opcode = reader.byte();
     if (opcode >= first_special) {
       advance((opcode - first_special) / line_range_);
       state.line += line_base_ + (opcode - first_special) % line_range_;
-      collector.add(state);
+      add_row();
       continue;
     }
     switch (opcode) {
@@ -190,6 +195,7 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
         ByteReader operands(reader.take(reader.leb128()));
         const uint8_t extended = operands.left() == 0 ? 0 : operands.byte();
         if (extended == DW_LNE_set_address) state.start = FileAddress{read_offset(operands, operands.left() == 8)};
+        if (WithDiscriminators && extended == DW_LNE_set_discriminator) state.row = operands.leb128();
         // Some linkers mark discarded code with one of the two highest addresses, from which the next row would wrap.
         if (state.start >= highest_address - 1) state.start = FileAddress::unknown;
         if (extended == DW_LNE_end_sequence) {
@@ -199,7 +205,7 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
         break;
       }
       case DW_LNS_copy:
-        collector.add(state);
+        add_row();
         break;
       case DW_LNS_advance_pc:
         advance(reader.leb128());
@@ -208,7 +214,7 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
         state.line += static_cast<uint32_t>(reader.signed_leb128());
         break;
       case DW_LNS_set_file:
-        state.row = reader.leb128();
+        if (const uint64_t file = reader.leb128(); !WithDiscriminators) state.row = file;
         break;
       case DW_LNS_const_add_pc:
         advance((255 - first_special) / line_range_);
@@ -221,6 +227,12 @@ std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const {
     }
   }
   return std::move(collector).finish();
+}
+
+std::vector<AddressSpan> LineProgram::rows(const ElfFile& object) const { return run<false>(object); }
+
+std::vector<AddressSpan> LineProgram::rows_with_discriminators(const ElfFile& object) const {
+  return run<true>(object);
 }
 
 }  // namespace whittle

@@ -33,8 +33,13 @@ class LineProgram {
   /// Runs the program. Returns sorted spans, each with a file and a line, for the code that the linker kept in
   /// `object`.
   [[nodiscard]] std::vector<AddressSpan> rows(const ElfFile& object) const;
+  /// The same with each span's discriminator in place of its file. That tells apart the blocks of one line.
+  [[nodiscard]] std::vector<AddressSpan> rows_with_discriminators(const ElfFile& object) const;
 
  private:
+  template <bool WithDiscriminators>
+  [[nodiscard]] std::vector<AddressSpan> run(const ElfFile& object) const;
+
   std::vector<LineFile> files_;
   std::string_view program_;
   std::string_view operand_counts_;  ///< How many operands each standard opcode has, starting with opcode 1.

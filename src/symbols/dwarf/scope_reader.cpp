@@ -13,11 +13,6 @@ namespace {
 /// This is far above any compiler's nesting, so a deeper entry is damage.
 constexpr size_t max_entry_depth = 2000;
 
-uint64_t number_of(Dwarf_Attribute* attribute, uint64_t otherwise) {
-  Dwarf_Word value = 0;
-  return attribute != nullptr && dwarf_formudata(attribute, &value) == 0 ? value : otherwise;
-}
-
 /// Follows a chain of one kind of reference to its end. The limit on steps ends a circle in a damaged file.
 Dwarf_Die last_referred(Dwarf_Die die, unsigned reference) {
   for (int step = 0; step < 8; ++step) {
@@ -26,11 +21,6 @@ Dwarf_Die last_referred(Dwarf_Die die, unsigned reference) {
     die = *next;
   }
   return die;
-}
-
-std::string_view linkage_name(Dwarf_Die& function) {
-  const std::string_view name = string_attribute(function, DW_AT_linkage_name);
-  return name.empty() ? string_attribute(function, DW_AT_MIPS_linkage_name) : name;
 }
 
 bool is_lambda(Dwarf_Die& type) {
@@ -51,7 +41,8 @@ class ScopeReader {
                        language != DW_LANG_C11 && language != DW_LANG_Go;
   }
 
-  UnitScopes read() && {
+  UnitScopes read(std::vector<Dwarf_Die>* entries = nullptr) && {
+    entries_ = entries;
     visit_children(unit_, {});
     for (size_t function = 0; function < origins_.size(); ++function)
       describe(origins_[function], result_.functions[function]);
@@ -145,6 +136,7 @@ class ScopeReader {
     result_.damaged |= !add_code_ranges(die, object_, index, depth, ranges_);
     if (ranges_.size() == first_range) return no_row;
 
+    if (entries_ != nullptr) entries_->push_back(die);
     UnitScope& scope = result_.scopes.emplace_back(UnitScope{function_row(die), inlined_into});
     Dwarf_Attribute attribute;
     if (inlined_into == no_row) {
@@ -219,6 +211,7 @@ class ScopeReader {
   bool types_hold_code_ = true;
 
   UnitScopes result_;
+  std::vector<Dwarf_Die>* entries_ = nullptr;
   std::vector<AddressRange> ranges_;
   std::vector<Dwarf_Die> origins_;  ///< The entry that describes each function in `result_`.
   absl::flat_hash_map<const void*, uint32_t> function_of_origin_;
@@ -234,6 +227,21 @@ class ScopeReader {
 
 UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& strings, std::vector<UnitFile>& files) {
   return ScopeReader(unit, object, strings, files).read();
+}
+
+UnitScopes read_scopes(Dwarf_Die unit, const ElfFile& object, StringPool& strings, std::vector<UnitFile>& files,
+                       std::vector<Dwarf_Die>& entries) {
+  return ScopeReader(unit, object, strings, files).read(&entries);
+}
+
+std::string_view linkage_name(const Dwarf_Die& function) {
+  const std::string_view name = string_attribute(function, DW_AT_linkage_name);
+  return name.empty() ? string_attribute(function, DW_AT_MIPS_linkage_name) : name;
+}
+
+uint64_t number_of(Dwarf_Attribute* attribute, uint64_t otherwise) {
+  Dwarf_Word value = 0;
+  return attribute != nullptr && dwarf_formudata(attribute, &value) == 0 ? value : otherwise;
 }
 
 bool add_code_ranges(Dwarf_Die& die, const ElfFile& object, uint32_t row, uint32_t rank,

@@ -9,6 +9,7 @@
 #include "x86/disassemble.h"
 #include "x86/frame_variables.h"
 #include "x86/linkage.h"
+#include "x86/outline.h"
 
 namespace whittle {
 namespace {
@@ -23,9 +24,10 @@ constexpr std::array instruction_sets{
             },
         .successors =
             [](std::span<const uint8_t> bytes, FileAddress address) {
-              const auto [goes_on, jumps_anywhere, target] = x86::control_of(bytes, address);
-              return Successors{goes_on, jumps_anywhere, target};
+              const auto [goes_on, jumps_anywhere, target, calls, callee] = x86::control_of(bytes, address);
+              return Successors{goes_on, jumps_anywhere, target, calls, callee};
             },
+        .outline = x86::outline_of,
         .uses_frame_variable = x86::uses_frame_variable,
         .sole_jump_target = x86::sole_jump_target,
         .addresses_taken = x86::addresses_taken,

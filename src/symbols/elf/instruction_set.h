@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/code_outline.h"
 #include "profile/profile.h"
 
 namespace whittle {
@@ -23,6 +24,8 @@ struct Successors {
   bool goes_on = true;
   bool jumps_anywhere = false;
   std::optional<FileAddress> target;  ///< Of a direct jump or branch.
+  bool calls = false;
+  std::optional<FileAddress> callee;  ///< Of a direct call.
 };
 
 struct InstructionSet {
@@ -31,6 +34,8 @@ struct InstructionSet {
   /// Decodes the instruction that starts `bytes` and stands at `address`.
   DecodedInstruction (*decode)(std::span<const uint8_t> bytes, FileAddress address);
   Successors (*successors)(std::span<const uint8_t> bytes, FileAddress address);
+  /// For the function whose `code` stands at `address`.
+  CodeOutline (*outline)(std::string_view code, FileAddress address);
   /// Whether the instruction uses a variable in its stack frame, as most instructions of unoptimised code do.
   bool (*uses_frame_variable)(std::span<const uint8_t> bytes);
   /// Where the code at `address` goes, if it does nothing but jump there.

@@ -5,10 +5,16 @@
 
 namespace whittle {
 
-std::optional<std::map<std::string, FileInventory>> code_inventory(const Object& object) {
+std::optional<ElfFile> open_build_that_ran(const Object& object) {
   std::optional<ElfFile> file = ElfFile::open(object.path);
   if (!file || file->build_id() != object.build_id || loaded_sizes(file->sections()) != object.sizes)
     return std::nullopt;
+  return file;
+}
+
+std::optional<std::map<std::string, FileInventory>> code_inventory(const Object& object) {
+  std::optional<ElfFile> file = open_build_that_ran(object);
+  if (!file) return std::nullopt;
   ObjectSymbols symbols(std::move(*file));
   std::map<std::string, FileInventory> files;
   for (uint32_t row = 0; row < symbols.units().offsets.size(); ++row) {

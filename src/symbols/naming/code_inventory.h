@@ -4,6 +4,7 @@
 #include <set>
 
 #include "profile/profile.h"
+#include "symbols/elf/elf_file.h"
 
 namespace whittle {
 
@@ -13,7 +14,10 @@ struct FileInventory {
   std::map<uint32_t, std::string> functions;  ///< One for each line at which any is defined.
 };
 
-/// By path, spelt as a profile has it. Nothing if the object's file is gone, or is no longer the build that ran.
+/// Nothing if the object's file is gone, or is no longer the build that ran.
+std::optional<ElfFile> open_build_that_ran(const Object& object);
+
+/// By path, spelt as a profile has it. Nothing if that build cannot be opened.
 std::optional<std::map<std::string, FileInventory>> code_inventory(const Object& object);
 
 }  // namespace whittle

@@ -1,0 +1,133 @@
+#include "analysis/feedback/line_samples.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <set>
+
+#include "symbols/naming/tidy_path.h"
+
+namespace whittle {
+namespace {
+
+/// Stands for the targets that have no name here. Without it, clang would take a rare target for the only one.
+constexpr std::string_view unknown_callee = "(elsewhere)";
+
+SamplePlace place_in(const FunctionCopy& copy, LinePosition position) {
+  return {static_cast<uint16_t>(position.line - copy.line), unpack_discriminator(position.discriminator).base};
+}
+
+const FunctionCopy& outermost(const FunctionCopy& copy) {
+  const FunctionCopy* outer = &copy;
+  while (outer->inlined_into != nullptr) outer = outer->inlined_into;
+  return *outer;
+}
+
+class LineSampler {
+ public:
+  LineSampler(const ObjectCounts& counts, const CodeMap& code, CodePositions& positions)
+      : counts_(counts), code_(code), positions_(positions) {}
+
+  SampledObject sample(std::span<const Transfer> transfers) && {
+    count_instructions();
+    for (const auto& [line, runs] : runs_) body_of(*line.first).lines[line.second].runs += runs;
+    for (const Transfer& transfer : transfers) {
+      if (transfer.is_call) count_call(transfer);
+    }
+    for (const auto& [name, definitions] : definitions_) {
+      if (definitions.size() > 1) result_.shared_names.push_back(name);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  /// Its copy is null unless clang could find the function again.
+  CodePosition position_at(FileAddress address) {
+    CodePosition at = positions_.at(address);
+    if (at.copy != nullptr && (outermost(*at.copy).line == 0 || outermost(*at.copy).name.empty())) at.copy = nullptr;
+    return at;
+  }
+
+  Index row_of(const FunctionCopy& copy) {
+    if (const auto known = rows_.find(&copy); known != rows_.end()) return known->second;
+    std::vector<FunctionSamples>& bodies = result_.profile.bodies;
+    Index row = no_index;
+    if (copy.inlined_into == nullptr) {
+      row = result_.profile.functions.try_emplace(copy.name, bodies.size()).first->second;
+      definitions_[copy.name].emplace(tidy_path(copy.file), copy.line);
+    } else {
+      const Index caller = row_of(*copy.inlined_into);
+      const std::pair call(place_in(*copy.inlined_into, copy.call), copy.name);
+      row = bodies[caller].inlined.try_emplace(call, bodies.size()).first->second;
+    }
+    if (row == bodies.size()) bodies.emplace_back();
+    return rows_[&copy] = row;
+  }
+
+  FunctionSamples& body_of(const FunctionCopy& copy) { return result_.profile.bodies[row_of(copy)]; }
+
+  void note_runs(const CodePosition& at, Count runs) {
+    result_.has_discriminators |= at.position.discriminator != 0;
+    if (at.copy == nullptr || at.position.line == 0) return;
+    Count& most = runs_[{at.copy, place_in(*at.copy, at.position)}];
+    most = std::max(most, runs * unpack_discriminator(at.position.discriminator).duplication);
+  }
+
+  void list_lines(const FunctionExtent& function) {
+    for (FileAddress address = function.start; address < function.end;) {
+      const CodePosition at = position_at(address);
+      note_runs(at, 0);
+      address = at.end;
+    }
+  }
+
+  void count_instructions() {
+    const FunctionExtent* listed = nullptr;
+    for (const auto& [site, runs, taken] : counts_.instructions) {
+      const FunctionExtent* function = code_.function_at(site.address);
+      if (function == nullptr) continue;
+      const CodePosition at = position_at(site.address);
+      result_.instructions += runs;
+      if (at.copy == nullptr) {
+        result_.undescribed += runs;
+        continue;
+      }
+      if (std::exchange(listed, function) != function) list_lines(*function);
+      note_runs(at, runs);
+      // LLVM's own converter weighs a function by the bytes that ran, and clang's thresholds are tuned to that.
+      for (const FunctionCopy* copy = at.copy; copy != nullptr; copy = copy->inlined_into) {
+        body_of(*copy).weight += runs * site.length;
+      }
+    }
+  }
+
+  void count_call(const Transfer& call) {
+    const FunctionExtent* function = code_.function_at(call.to);
+    if (function != nullptr && (function->start != call.to || !function->is_entry)) return;
+    const FunctionCopy* callee = position_at(call.to).copy;
+    if (callee != nullptr) {
+      callee = &outermost(*callee);
+      body_of(*callee).entries += call.count;
+    }
+    const CodePosition at = position_at(call.from);
+    if (at.copy == nullptr || at.position.line == 0) return;
+    LineSamples& line = body_of(*at.copy).lines[place_in(*at.copy, at.position)];
+    line.calls[callee == nullptr ? std::string(unknown_callee) : callee->name] += call.count;
+  }
+
+  const ObjectCounts& counts_;
+  const CodeMap& code_;
+  CodePositions& positions_;
+  absl::flat_hash_map<const FunctionCopy*, Index> rows_;
+  std::map<std::pair<const FunctionCopy*, SamplePlace>, Count> runs_;
+  std::map<std::string, std::set<std::pair<std::string, uint32_t>>> definitions_;
+  SampledObject result_;
+};
+
+}  // namespace
+
+SampledObject sample_lines(const ObjectCounts& counts, const CodeMap& code, std::span<const Transfer> transfers,
+                           CodePositions& positions) {
+  return LineSampler(counts, code, positions).sample(transfers);
+}
+
+}  // namespace whittle
