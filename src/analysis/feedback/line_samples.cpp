@@ -2,8 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <deque>
 #include <set>
 
+#include "analysis/rollup/call_paths.h"
 #include "symbols/naming/tidy_path.h"
 
 namespace whittle {
@@ -29,7 +31,14 @@ class LineSampler {
 
   SampledObject sample(std::span<const Transfer> transfers) && {
     count_instructions();
-    for (const auto& [line, runs] : runs_) body_of(*line.first).lines[line.second].runs += runs;
+    for (const auto& [code, runs] : runs_) {
+      const auto& [copy, line, discriminator] = code;
+      body_of(*copy).lines[place_in(*copy, {line, discriminator})].runs +=
+          runs * unpack_discriminator(discriminator).duplication;
+    }
+    for (const Transfer& transfer : transfers) {
+      if (!transfer.is_call) arrivals_[transfer.to].push_back(transfer);
+    }
     for (const Transfer& transfer : transfers) {
       if (transfer.is_call) count_call(transfer);
     }
@@ -68,8 +77,8 @@ class LineSampler {
   void note_runs(const CodePosition& at, Count runs) {
     result_.has_discriminators |= at.position.discriminator != 0;
     if (at.copy == nullptr || at.position.line == 0) return;
-    Count& most = runs_[{at.copy, place_in(*at.copy, at.position)}];
-    most = std::max(most, runs * unpack_discriminator(at.position.discriminator).duplication);
+    Count& most = runs_[{at.copy, at.position.line, at.position.discriminator}];
+    most = std::max(most, runs);
   }
 
   void list_lines(const FunctionExtent& function) {
@@ -108,17 +117,40 @@ class LineSampler {
       callee = &outermost(*callee);
       body_of(*callee).entries += call.count;
     }
-    const CodePosition at = position_at(call.from);
-    if (at.copy == nullptr || at.position.line == 0) return;
-    LineSamples& line = body_of(*at.copy).lines[place_in(*at.copy, at.position)];
-    line.calls[callee == nullptr ? std::string(unknown_callee) : callee->name] += call.count;
+    charge_call(call.from, callee == nullptr ? std::string(unknown_callee) : callee->name, call.count);
+  }
+
+  /// A compiler merges equal calls at the ends of several blocks into one, which has no line. The calls then go to the
+  /// last line on each way there, since that is where their arguments were made.
+  void charge_call(FileAddress site, const std::string& callee, Count calls) {
+    constexpr int most_steps = 256;  // Ends a loop that has no lines.
+    std::deque<std::pair<FileAddress, Count>> pending{{site, calls}};
+    for (int step = 0; step < most_steps && !pending.empty(); ++step, pending.pop_front()) {
+      const auto [address, count] = pending.front();
+      const CodePosition at = position_at(address);
+      if (at.copy == nullptr || count == 0) continue;
+      if (at.position.line != 0) {
+        body_of(*at.copy).lines[place_in(*at.copy, at.position)].calls[callee] += count;
+      } else if (const auto ways = arrivals_.find(address); ways != arrivals_.end()) {
+        Count all = 0;
+        for (const Transfer& way : ways->second) all += way.count;
+        Apportioner shares(count, all);
+        for (const Transfer& way : ways->second) pending.emplace_back(way.from, shares.take(way.count));
+      } else if (const Index row = counts_.row_at(address); row != 0) {
+        const Site& before = counts_.instructions[row - 1].site;
+        if (before.address + before.length == address && code_.function_at(address)->start != address)
+          pending.emplace_back(before.address, count);
+      }
+    }
   }
 
   const ObjectCounts& counts_;
   const CodeMap& code_;
   CodePositions& positions_;
   absl::flat_hash_map<const FunctionCopy*, Index> rows_;
-  std::map<std::pair<const FunctionCopy*, SamplePlace>, Count> runs_;
+  /// By line and whole discriminator, so that an unrolled loop and the loop for its remainder add up.
+  absl::flat_hash_map<std::tuple<const FunctionCopy*, uint32_t, uint32_t>, Count> runs_;
+  absl::flat_hash_map<FileAddress, std::vector<Transfer>> arrivals_;  ///< The edges that lead to each block.
   std::map<std::string, std::set<std::pair<std::string, uint32_t>>> definitions_;
   SampledObject result_;
 };
