@@ -120,6 +120,12 @@ class LineSampler {
     charge_call(call.from, callee == nullptr ? std::string(unknown_callee) : callee->name, call.count);
   }
 
+  /// Code that sets up a stack frame has no row in the line table, and seems to belong to whatever lies before it.
+  bool has_line_of_earlier_block(FileAddress address) {
+    const auto next_block = arrivals_.upper_bound(address);
+    return next_block != arrivals_.begin() && positions_.at(std::prev(next_block)->first - 1).end > address;
+  }
+
   /// A compiler merges equal calls at the ends of several blocks into one, which has no line. The calls then go to the
   /// last line on each way there, since that is where their arguments were made.
   void charge_call(FileAddress site, const std::string& callee, Count calls) {
@@ -129,7 +135,7 @@ class LineSampler {
       const auto [address, count] = pending.front();
       const CodePosition at = position_at(address);
       if (at.copy == nullptr || count == 0) continue;
-      if (at.position.line != 0) {
+      if (at.position.line != 0 && (step == 0 || !has_line_of_earlier_block(address))) {
         body_of(*at.copy).lines[place_in(*at.copy, at.position)].calls[callee] += count;
       } else if (const auto ways = arrivals_.find(address); ways != arrivals_.end()) {
         Count all = 0;
@@ -150,7 +156,7 @@ class LineSampler {
   absl::flat_hash_map<const FunctionCopy*, Index> rows_;
   /// By line and whole discriminator, so that an unrolled loop and the loop for its remainder add up.
   absl::flat_hash_map<std::tuple<const FunctionCopy*, uint32_t, uint32_t>, Count> runs_;
-  absl::flat_hash_map<FileAddress, std::vector<Transfer>> arrivals_;  ///< The edges that lead to each block.
+  std::map<FileAddress, std::vector<Transfer>> arrivals_;  ///< The edges that lead to each block.
   std::map<std::string, std::set<std::pair<std::string, uint32_t>>> definitions_;
   SampledObject result_;
 };

@@ -1,2 +1,2 @@
 whittle_unit_test(analysis call_graph_test.cpp cycles_test.cpp diff_test.cpp layout_noise_test.cpp listing_test.cpp
-  own_code_test.cpp patience_diff_test.cpp rollup_test.cpp)
+  own_code_test.cpp patience_diff_test.cpp rollup_test.cpp routing_test.cpp)

@@ -1,1 +1,1 @@
-whittle_unit_test(formats round_trip_test.cpp)
+whittle_unit_test(formats llvm_sample_test.cpp round_trip_test.cpp)
