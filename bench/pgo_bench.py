@@ -20,6 +20,7 @@ SOURCES = [ROOT / "build/sqlite/sqlite3.c", ROOT / "build/sqlite/speedtest1.c"]
 TRAINING = ["--memdb", "--testset", "main", "--size", "20"]
 MEASURED = {"The same statements, on five times as many rows": ["--memdb", "--testset", "main", "--size", "100"],
             "Statements that were not in the training": ["--memdb", "--testset", "orm,cte,fp", "--size", "50"]}
+FOR_PROFILING = ["-g", "-fdebug-info-for-profiling"]
 BOLT_OPTIONS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 
 
@@ -62,28 +63,34 @@ def trained(instrumented: Path, profile: Path) -> Path:
     return profile
 
 
+def exported(program: Path, kind: str) -> Path:
+    counts, profile = OUT / f"{program.name}.whittle", OUT / f"{program.name}.{kind}"
+    run([WHITTLE, "run", "-q", "--hermetic", "--calls", "-o", counts, "--", program, *TRAINING])
+    run([WHITTLE, "export", counts, "--format", kind, "-o", profile])
+    return profile
+
+
+def with_samples(name: str, program: Path, *options: str) -> Path:
+    samples = exported(program, "llvm-sample")
+    return compiled(name, f"-fprofile-sample-use={samples}", *options, profile=samples)
+
+
 def build_all() -> tuple[Path, list[dict[str, Path]]]:
     """The plain build, and a group for each optimiser, in which its own instrumentation comes first."""
-    plain = compiled("plain", "-g", "-fdebug-info-for-profiling")
-    counts, samples, edges = OUT / "run.whittle", OUT / "whittle.prof", OUT / "whittle.fdata"
-    run([WHITTLE, "run", "-q", "--hermetic", "--calls", "-o", counts, "--", plain, *TRAINING])
-    run([WHITTLE, "export", counts, "--format", "llvm-sample", "-o", samples])
-    run([WHITTLE, "export", counts, "--format", "bolt", "-o", edges])
-
+    plain = compiled("plain", "-g")
     raw = trained(compiled("clang-training", "-fprofile-generate"), OUT / "clang.profraw")
     merged = made("clang.profdata", ["llvm-profdata-19", "merge", raw], raw)
-    use = f"-fprofile-sample-use={samples}"
     by_clang = {
         "clang, its instrumentation": compiled("clang-own", f"-fprofile-use={merged}", profile=merged),
-        "clang, whittle": compiled("clang-whittle", use, "-fprofile-sample-accurate", "-fsample-profile-use-profi",
-                                   profile=samples),
-        "clang, whittle, with `-fprofile-sample-use` alone": compiled("clang-whittle-bare", use, profile=samples)}
+        "clang, whittle": with_samples("clang-whittle", compiled("described", *FOR_PROFILING), *FOR_PROFILING,
+                                       "-fprofile-sample-accurate", "-fsample-profile-use-profi"),
+        "clang, whittle, with only `-g` and `-fprofile-sample-use`": with_samples("clang-whittle-bare", plain, "-g")}
 
     own_edges = OUT / "bolt.fdata"
     trained(made("bolt-training", [bolt(), plain, "-instrument", f"-instrumentation-file={own_edges}"], plain),
             own_edges)
     by_bolt = {"BOLT, its instrumentation": bolted("bolt-own", plain, own_edges),
-               "BOLT, whittle": bolted("bolt-whittle", plain, edges)}
+               "BOLT, whittle": bolted("bolt-whittle", plain, exported(plain, "bolt"))}
     return plain, [by_clang, by_bolt]
 
 

@@ -166,7 +166,7 @@ class ForClang(PgoScenario):
         self.assertEqual({name: (each.runs, each.calls) for name, each in functions.items()},
                          {name: (each.runs, each.calls)
                           for name, each in read_samples((self.dir / "again.prof").read_text()).items()})
-        remarks = self.build(source, "-fprofile-sample-use=app.prof", "-Rpass=pgo-icall-prom", compiler="clang++-19")
+        remarks = self.build(source, *FOR_PROFILING, "-fprofile-sample-use=app.prof", "-Rpass=pgo-icall-prom", compiler="clang++-19")
         self.assertIn("to _ZNK6shapes6Square4areaEv with count 900 out of 1000", remarks.stderr)
 
     def test_the_pieces_of_gcc_count_for_their_function(self):
