@@ -44,7 +44,8 @@ void write_body(std::string& text, const SampleProfile& profile, Index row, size
     text += '\n';
   }
   for (const auto& [call, inlined] : profile.bodies[row].inlined) {
-    text += start_of_line(depth, call.first) + fmt::format("{}:{}\n", field(call.second), profile.bodies[inlined].weight);
+    text +=
+        start_of_line(depth, call.first) + fmt::format("{}:{}\n", field(call.second), profile.bodies[inlined].weight);
     write_body(text, profile, inlined, depth + 1);
   }
 }

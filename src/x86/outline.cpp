@@ -24,8 +24,8 @@ class Outliner {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     for (size_t offset = 0; offset < code.size();) {
-      if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, &code[offset], code.size() - offset, &instruction_,
-                                               operands_.data()))) {
+      if (!ZYAN_SUCCESS(
+              ZydisDecoderDecodeFull(&decoder, &code[offset], code.size() - offset, &instruction_, operands_.data()))) {
         ++offset;
         continue;
       }

@@ -125,8 +125,8 @@ class ForClang(PgoScenario):
                 self.assertEqual(outer.calls[offset_of("indirect", "main")], {"often": 750, "seldom": 250})
                 self.assertEqual(outer.calls[offset_of("library", "main")], {"(elsewhere)": 1000})
                 self.assertEqual(functions["tail_call"].calls[0], {"often": 750, "seldom": 250})
-                self.assertEqual([(at, name, copy.runs[offset_of("inlined", "note")]) for at, name, copy in outer.inlined],
-                                 [(offset_of("two copies", "main"), "note", runs) for runs in (250, 500)])
+                copies = [(at, name, copy.runs[offset_of("inlined", "note")]) for at, name, copy in outer.inlined]
+                self.assertEqual(copies, [(offset_of("two copies", "main"), "note", runs) for runs in (250, 500)])
 
     def test_a_merged_call_goes_to_both_of_its_lines(self):
         self.build(*DISPATCH, *FOR_PROFILING)
@@ -166,7 +166,8 @@ class ForClang(PgoScenario):
         self.assertEqual({name: (each.runs, each.calls) for name, each in functions.items()},
                          {name: (each.runs, each.calls)
                           for name, each in read_samples((self.dir / "again.prof").read_text()).items()})
-        remarks = self.build(source, *FOR_PROFILING, "-fprofile-sample-use=app.prof", "-Rpass=pgo-icall-prom", compiler="clang++-19")
+        remarks = self.build(source, *FOR_PROFILING, "-fprofile-sample-use=app.prof", "-Rpass=pgo-icall-prom",
+                             compiler="clang++-19")
         self.assertIn("to _ZNK6shapes6Square4areaEv with count 900 out of 1000", remarks.stderr)
 
     def test_the_pieces_of_gcc_count_for_their_function(self):
@@ -208,9 +209,10 @@ class ForBolt(PgoScenario):
         self.measure(options=())
         self.assertIn("--calls", self.export("bolt").stderr)
         edges = self.edges()
-        self.assertEqual(*({edge: count for edge, count in each.items() if edge[0] == edge[2]} for each in (edges, whole)))
+        both = edges, whole
+        self.assertEqual(*({edge: count for edge, count in each.items() if edge[0] == edge[2]} for each in both))
         self.assertEqual(calls_of(edges, "tail_call"), {"[unknown]": 1000})
-        self.assertEqual(*(sum(count for edge, count in each.items() if edge[2] == "seldom/1") for each in (edges, whole)))
+        self.assertEqual(*(sum(count for edge, count in each.items() if edge[2] == "seldom/1") for each in both))
         self.assert_bolt_accepts()
 
     def test_computed_gotos_reach_each_label_as_often_as_it_ran(self):
@@ -229,7 +231,8 @@ class ForBolt(PgoScenario):
         self.build(GUESTS / "shapes.cpp", RELOCATIONS, compiler="clang++-19")
         output = self.measure()
         calls = calls_of(self.edges(), "main")
-        self.assertEqual([calls[name] for name in ("_ZNK6shapes6Square4areaEv", r"odd\ name:1", "printf@PLT")], [900, 20, 1])
+        self.assertEqual([calls[name] for name in ("_ZNK6shapes6Square4areaEv", r"odd\ name:1", "printf@PLT")],
+                         [900, 20, 1])
         self.assert_bolt_accepts()
         self.assertEqual(self.execute("./app.bolt").stdout, output)
 
@@ -256,8 +259,8 @@ class Choices(PgoScenario):
         self.measure("sh", "-c", "./app; ./app")
         self.assertIn("add --object app", self.export("bolt", status=2).stderr)
         self.assertEqual(self.samples("--object", "app")["two_switches"].entries, 2000)
-        self.write("whittle.toml", '[[benchmark]]\nname = "once"\ncommand = ["./app"]\ncalls = true\n'
-                                   '[[benchmark]]\nname = "twice"\ncommand = ["sh", "-c", "./app; ./app"]\ncalls = true\n')
+        self.write("whittle.toml", '[defaults]\ncalls = true\n[[benchmark]]\nname = "once"\ncommand = ["./app"]\n'
+                                   '[[benchmark]]\nname = "twice"\ncommand = ["sh", "-c", "./app; ./app"]\n')
         every = ("export", "--all", "--format", "bolt")
         self.assertIn("choose one with --object", self.whittle(*every, status=2).stderr)
         edges = read_edges(self.whittle(*every, "--object", "app").stdout)
@@ -291,7 +294,7 @@ class Refusals(PgoScenario):
         for flags, kind, advice in (((), "llvm-sample", "build it with -g"),
                                     (("-gline-tables-only",), "llvm-sample", "-fdebug-info-for-profiling"),
                                     (("-g", "-fpseudo-probe-for-profiling"), "llvm-sample", "pseudo-probes"),
-                                    ((*FOR_PROFILING, "-mllvm", "-enable-fs-discriminator"), "llvm-sample", "flow-sens"),
+                                    ((*FOR_PROFILING, "-mllvm", "-enable-fs-discriminator"), "llvm-sample", "flow"),
                                     (("-g", "-gsplit-dwarf"), "llvm-sample", ".dwo"),
                                     (("-s",), "bolt", "is stripped")):
             with self.subTest(flags=flags):

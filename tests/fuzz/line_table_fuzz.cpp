@@ -45,6 +45,8 @@ bool try_input(std::string_view input) {
       require(row.row == no_row || row.row < program.files().size(), "a row's file exists");
     }
     require(rows.empty() || rows.back().row == no_row, "the last line ends");
+    require(std::ranges::is_sorted(program.rows_with_discriminators(object.holding(line)), {}, &AddressSpan::start),
+            "the rows with discriminators are sorted");
     return !rows.empty();
   } catch (const MalformedBytes&) {
     return false;

@@ -28,6 +28,7 @@ class TransferFinder {
     route_jumps(false, unexplained_);
     for_each_instruction(&TransferFinder::add_the_rest);
     std::vector<Transfer> transfers;
+    transfers.reserve(transfers_.size());
     for (const auto& [ends, transfer] : transfers_) transfers.push_back(transfer);
     return transfers;
   }

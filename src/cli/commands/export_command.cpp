@@ -112,7 +112,8 @@ void export_all(const ExportArguments& arguments, const TextSink& write) {
   }
   if (arguments.by == "script") throw bad_input("--by script is for one profile; leave out --all");
   if (!arguments.is_for_tracker() && !arguments.is_for_optimiser() && arguments.format != "lcov") {
-    throw bad_input("{} holds one run; use --all with bencher, github-benchmark or lcov, or with llvm-sample or bolt", arguments.format);
+    throw bad_input("{} holds one run; use --all with bencher, github-benchmark or lcov, or with llvm-sample or bolt",
+                    arguments.format);
   }
   const InPlaceResults results = run_in_place(read_project_config(), {});
   print_warnings(results.warnings);
@@ -173,13 +174,15 @@ Command export_command() {
                .destination = &arguments->format,
                .help = "The format to write",
                .value_name = "FORMAT",
-               .choices = {"cachegrind", "callgrind", "folded", "pprof", "lcov", "llvm-sample", "bolt", "bencher", "github-benchmark"},
+               .choices = {"cachegrind", "callgrind", "folded", "pprof", "lcov", "llvm-sample", "bolt", "bencher",
+                           "github-benchmark"},
                .required = true},
               {"-o,--output", &arguments->output, "Where to write; by default standard output", "FILE"},
               {"--event", &arguments->event, "What folded counts and pprof shows first; by default instructions",
                "NAME"},
               {"--name", &arguments->name, "The benchmark's name for a tracker; by default the command", "NAME"},
-              {"--object", &arguments->object, "The program or library for llvm-sample and bolt; by default the command's", "FILE"},
+              {"--object", &arguments->object,
+               "The program or library for llvm-sample and bolt; by default the command's", "FILE"},
               arguments->chosen_case.option(),
               by_script_option(arguments->by),
               {"--all", &arguments->all, "Build and measure every benchmark, as `whittle run` does, and export them"},

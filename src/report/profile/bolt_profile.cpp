@@ -56,8 +56,8 @@ class Locations {
 
 }  // namespace
 
-std::string bolt_text(std::span<const Transfer> transfers, const ElfFile& file, const std::optional<ElfFile>& debug_file,
-                      const SymbolTable& symbols) {
+std::string bolt_text(std::span<const Transfer> transfers, const ElfFile& file,
+                      const std::optional<ElfFile>& debug_file, const SymbolTable& symbols) {
   const Locations locations(best_elf_symbols(file, debug_file), symbols);
   std::string text;
   for (const Transfer& transfer : transfers) {

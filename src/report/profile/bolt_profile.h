@@ -12,7 +12,7 @@
 
 namespace whittle {
 
-std::string bolt_text(std::span<const Transfer> transfers, const ElfFile& file, const std::optional<ElfFile>& debug_file,
-                      const SymbolTable& symbols);
+std::string bolt_text(std::span<const Transfer> transfers, const ElfFile& file,
+                      const std::optional<ElfFile>& debug_file, const SymbolTable& symbols);
 
 }  // namespace whittle

@@ -42,7 +42,8 @@ ObjectCounts counts_of(Runs runs, const std::optional<std::string>& name) {
     const std::optional<Index> index = name ? find_object(*run, *name) : 0;
     if (!index) continue;
     const Object& object = run->objects[*index];
-    if (!counts.object.path.empty() && (counts.object.path != object.path || counts.object.build_id != object.build_id)) {
+    if (!counts.object.path.empty() &&
+        (counts.object.path != object.path || counts.object.build_id != object.build_id)) {
       throw bad_input("the benchmarks run both {} and {}; choose one with --object", counts.object.path, object.path);
     }
     counts.add(*run, *index);
@@ -108,10 +109,12 @@ void refuse_other_discriminators(const CountedCode& code) {
 void add_sample_warnings(std::vector<std::string>& warnings, const SampledObject& sampled, std::string_view path) {
   constexpr std::string_view build = "build it with clang -g -fdebug-info-for-profiling";
   if (const Count percent = 100 * static_cast<__int128>(sampled.undescribed) / sampled.instructions; percent > 0) {
-    warnings.push_back(fmt::format("{}% of what ran in {} is left out for lack of debug information; {}", percent, path, build));
+    warnings.push_back(
+        fmt::format("{}% of what ran in {} is left out for lack of debug information; {}", percent, path, build));
   }
   if (!sampled.has_discriminators) {
-    warnings.push_back(fmt::format("nothing in {} tells the blocks of one line apart, so clang will gain less; {}", path, build));
+    warnings.push_back(
+        fmt::format("nothing in {} tells the blocks of one line apart, so clang will gain less; {}", path, build));
   }
   if (const size_t shared = sampled.shared_names.size(); shared != 0) {
     warnings.push_back(fmt::format(
@@ -147,11 +150,13 @@ Feedback bolt_feedback(Runs runs, const std::optional<std::string>& object) {
   if (file.section(".note.bolt_info") != nullptr)
     throw code.refusal("has been through BOLT already", "run the file that BOLT was given");
   code.find_transfers();
-  Feedback feedback{bolt_text(code.transfers, file, code.symbols.debug_file(), code.symbols.symbols()), code.warnings()};
+  Feedback feedback{bolt_text(code.transfers, file, code.symbols.debug_file(), code.symbols.symbols()),
+                    code.warnings()};
   if (feedback.text.empty()) throw code.refusal("ran no jump or call that was counted", "count more of the run");
   if (file.section(".rela.text") == nullptr && file.section_of_type(SHT_SYMTAB) != nullptr) {
-    feedback.warnings.push_back(fmt::format(
-        "{} has no relocations, so BOLT cannot move its functions; link it with -Wl,--emit-relocs", code.counts.object.path));
+    feedback.warnings.push_back(
+        fmt::format("{} has no relocations, so BOLT cannot move its functions; link it with -Wl,--emit-relocs",
+                    code.counts.object.path));
   }
   return feedback;
 }

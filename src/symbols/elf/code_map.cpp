@@ -1,6 +1,6 @@
 // Nothing records the length of a jump table. It ends before the first entry that leads to no instruction of its
-// function, or at the next address that any code refers to. Without the second rule a table of offsets would run on into
-// its neighbour, whose entries may seem to fit.
+// function, or at the next address that any code refers to. Without the second rule a table of offsets would run on
+// into its neighbour, whose entries may seem to fit.
 
 #include "symbols/elf/code_map.h"
 

@@ -50,6 +50,8 @@ APART int two_switches(int value) {
     case 9:
       sink |= 64;
       break;
+    default:
+      break;
   }
   switch (value % 7 + (value < 0 ? 7 : 0)) {
     case 0:
@@ -64,8 +66,9 @@ APART int two_switches(int value) {
       return handlers[value % 4](value);
     case 7:
       abort();  // never
+    default:
+      return 0;
   }
-  return 0;
 }
 
 APART int tail_call(int value) { return handlers[value % 4](value); }

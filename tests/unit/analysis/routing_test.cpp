@@ -28,7 +28,8 @@ Totals totals_of(std::span<const Route> routes, std::span<const Count> counts) {
 /// From none to more than a double can hold exactly.
 std::vector<Count> any_counts(size_t size) {
   std::vector<Count> counts(size);
-  for (Count& count : counts) count = *rc::gen::resize(100, rc::gen::inRange<Count>(0, Count{1} << *rc::gen::element(0, 3, 20, 56)));
+  for (Count& count : counts)
+    count = *rc::gen::resize(100, rc::gen::inRange<Count>(0, Count{1} << *rc::gen::element(0, 3, 20, 56)));
   return counts;
 }
 

@@ -30,7 +30,8 @@ TEST(LlvmSample, NoNameBreaksTheFormat) {
   EXPECT_EQ(written("two\nlines"), "two?lines:0:0\n");
   EXPECT_EQ(written("f:1 g"), "f?1 g:0:0\n");
   EXPECT_EQ(written("ns::f<int, 2>"), "ns::f<int, 2>:0:0\n");
-  for (const std::string name : {"", "9lives", " f", "#f", "[f]", "!f"}) EXPECT_EQ(written(name), '?' + name + ":0:0\n");
+  for (const std::string name : {"", "9lives", " f", "#f", "[f]", "!f"})
+    EXPECT_EQ(written(name), '?' + name + ":0:0\n");
 }
 
 }  // namespace
