@@ -25,7 +25,7 @@ LAYERS = """
     formats/callgrind  formats
     measure/harnesses  measure
     analysis/flow  analysis/rollup  analysis/pairing  analysis/diff  analysis/annotate
-    analysis/advice  analysis/advice/rules  analysis/growth
+    analysis/advice  analysis/advice/rules  analysis/growth  analysis/feedback
     valgrind
     workspace
     project/config  project/store  project/run  project/gate  project/history  project/growth

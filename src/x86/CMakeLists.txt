@@ -4,6 +4,7 @@ whittle_library(x86
     disassemble.cpp
     linkage.cpp
     operation.cpp
+    outline.cpp
     time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})
 

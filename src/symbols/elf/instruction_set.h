@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/code_outline.h"
 #include "base/operation.h"
 #include "profile/profile.h"
 
@@ -24,6 +25,8 @@ struct Successors {
   bool goes_on = true;
   bool jumps_anywhere = false;
   std::optional<FileAddress> target;  ///< Of a direct jump or branch.
+  bool calls = false;
+  std::optional<FileAddress> callee;  ///< Of a direct call.
 };
 
 struct InstructionSet {
@@ -34,6 +37,8 @@ struct InstructionSet {
   Successors (*successors)(std::span<const uint8_t> bytes, FileAddress address);
   Operation (*operation)(std::span<const uint8_t> bytes, FileAddress address);
   CallingConvention calling_convention;
+  /// For the function whose `code` stands at `address`.
+  CodeOutline (*outline)(std::string_view code, FileAddress address);
   /// Whether the instruction uses a variable in its stack frame, as most instructions of unoptimised code do.
   bool (*uses_frame_variable)(std::span<const uint8_t> bytes);
   /// Where the code at `address` goes, if it does nothing but jump there.
