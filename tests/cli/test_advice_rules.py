@@ -1,7 +1,5 @@
 """Each rule of `advise` finds its planted fault, is silent once that is mended, and promises what the mending saves."""
 
-import os
-
 from guests import GUESTS
 from programs import needs_native_engine
 from scenario import Scenario, main
@@ -41,8 +39,6 @@ class WithGcc(Scenario):
                 self.assertEqual([(each["file"], each["line"]) for each in found], [(str(source), line)])
                 self.assertEqual([each for each in after["findings"] if each["kind"] == kind], [])
                 saved, promised = before["totals"]["Ir"] - after["totals"]["Ir"], found[0]["at_most"]
-                if "SHOW_PROMISES" in os.environ:
-                    print(f"{self.compilers['.c']} {name} {options}: {promised:,} for {saved:,}, {promised / saved:.2f}")
                 self.assertGreaterEqual(promised, saved)
                 self.assertLessEqual(promised, saved * MOST_OVERSTATEMENT)
 
@@ -61,6 +57,9 @@ class WithGcc(Scenario):
     def test_order_of_conditions(self):
         self.check("test_order.c")
 
+    def test_order_with_no_second_branch(self):
+        self.check("test_order_without_branch.c")
+
     def test_order_of_values(self):
         self.check("test_order_of_values.c")
 
@@ -73,6 +72,9 @@ class WithGcc(Scenario):
     def test_repeated_strlen(self):
         self.check("repeated_strlen.c")
 
+    def test_repeated_strcat(self):
+        self.check("repeated_strcat.c")
+
     def test_short_lived_allocations(self):
         self.check("short_lived_allocations.c", runs=[("--heap",), EVERYTHING])
 
@@ -83,7 +85,10 @@ class WithGcc(Scenario):
         self.check("small_writes.c")
 
     def test_flushes(self):
-        self.check("small_flushes.cpp", runs=[("--calls",), EVERYTHING])
+        self.check("small_flushes.cpp", runs=[(), ("--calls",), EVERYTHING])
+
+    def test_an_unbuffered_stream(self):
+        self.check("unbuffered_writes.c", runs=[EVERYTHING])
 
     def test_small_reads(self):
         self.check("small_reads.c")

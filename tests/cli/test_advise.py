@@ -96,6 +96,37 @@ class Measured(Scenario):
         self.measure(flags=("-g", "-static"))
         self.assertEqual(kinds(self.whittle_json("advise")), ["small-reads", "tiny-function"])
 
+    def test_a_kind_that_was_not_found(self):
+        self.measure()
+        self.assertIn("Leave out --kind to see 3 others", self.whittle("advise", "--kind", "short-rep").stdout)
+
+    def test_calls_with_no_stub_need_the_call_graph(self):
+        self.measure(flags=("-g", "-fno-plt"))
+        self.assertIn("follow 200,000 calls through pointers", self.whittle("advise").stdout)
+        self.measure("--calls", flags=("-g", "-fno-plt"))
+        self.assertEqual(kinds(self.whittle_json("advise")), ["small-reads", "tiny-function"])
+
+    def evidence(self, body, kind):
+        self.write("app.c", f"#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n{body}")
+        self.execute("gcc", "-O2", "-g", "-w", "-fno-builtin", "app.c", "-o", "app")
+        self.whittle("run", "-q", "--", "./app")
+        return [each["evidence"] + each["advice"] for each in self.whittle_json("advise", "--kind", kind)["findings"]]
+
+    def test_calls_of_one_line_are_told_apart(self):
+        body = """char b[300]; int main() { for (int i = 0; i < 500; ++i) {
+            write(1, b, 199); write(1, b, 1); fwrite(b, 1, 7, stdout); putc(0, stdout); memset(b, 0, 2); memcpy(b, b + 40, 9);
+        } }"""
+        self.assertRegex(" ".join(sorted(self.evidence(body, "small-writes"))),
+                         "1,000 calls of fwrite and putc write 4 bytes on .* 1,000 system calls write 100 bytes on")
+        self.assertRegex(" ".join(sorted(self.evidence(body, "small-copies"))), "500 calls of memcpy.* 9 bytes.*500 calls of memset.* 2 bytes")
+
+    def test_it_does_not_claim_that_memory_stays_the_same(self):
+        [text] = self.evidence("""struct { int length, room, items[99999]; } list = {0, 99999};
+            __attribute__((noipa)) void fill(int* count, int times) {
+              for (int i = 0; i < times; ++i) { if (list.length >= list.room) abort(); list.items[(*count)++] = i; } }
+            int main() { fill(&list.length, 50000); }""", "one-way-test")
+        self.assertIn("If no other pointer", text)
+
     def test_one_case(self):
         self.measure()
         report = self.whittle_json("advise", "--case", "doubling")

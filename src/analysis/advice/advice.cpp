@@ -62,8 +62,12 @@ std::vector<BlindSpot> blind_spots(const Reading& reading) {
                                percent < 1 ? "" : fmt::format("; allocating and copying take {:.0f}% here", percent))});
   }
   if (!reading.calls.has_exact_costs()) {
+    Count unknown = 0;
+    for (const Call& call : reading.calls.of_own_code()) unknown += call.name.empty() ? call.calls : 0;
+    const std::string blind = unknown < 1000 ? "calls" : with_commas(unknown) + " calls";
     spots.push_back(
-        {"--calls", "Run with --calls to follow calls through pointers and libraries, and to cost each call exactly."});
+        {"--calls",
+         fmt::format("Run with --calls to follow {} through pointers, and to cost each call exactly.", blind)});
   }
   return spots;
 }

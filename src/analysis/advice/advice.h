@@ -27,7 +27,7 @@ struct Finding {
   OwnLine place;
   /// The instructions that the change is about. It cannot save more, unless it lets the compiler find something else.
   Count at_most = 0;
-  bool is_estimate = false;  ///< `at_most` rests on a function's mean cost, since that of these calls is unknown.
+  bool is_estimate = false;  ///< `at_most` rests on a mean or typical cost, since that of these calls is unknown.
   std::string evidence;
   std::string advice;
   std::vector<std::pair<std::string_view, Count>> counts;  ///< Those of the evidence, by name.
@@ -42,6 +42,7 @@ struct BlindSpot {
 struct Advice {
   Count total = 0;
   std::vector<Finding> findings;  ///< Largest first.
+  size_t of_other_kinds = 0;      ///< The findings that the user did not ask for.
   std::vector<BlindSpot> blind_spots;
 };
 

@@ -37,11 +37,13 @@ void Calls::index_names() {
 }
 
 void Calls::read_recorded_calls() {
+  const std::optional<size_t> system_calls = code_.profile().find_event("Sys"_event);
   for (const SiteCalls& calls : calls_by_site(code_.profile(), Recursion::to_innermost_line)) {
     const CodeSymbol* const callee = code_.symbol_of(calls.callee);
     if (calls.site == no_index || callee == nullptr) continue;
     Recorded& recorded = recorded_[calls.site];
     recorded.cost += code_.instructions_in(calls.cost);
+    if (system_calls) recorded.system_calls += calls.cost[*system_calls];
     if (is_stub(*callee)) {
       recorded.stub = callee;
     } else if (std::exchange(recorded.callee, callee) != callee) {
@@ -128,6 +130,11 @@ double Calls::estimate(const Call& call, int depth) const {
 double Calls::inside(const Call& call) const {
   const auto recorded = recorded_.find(call.site);
   return recorded == recorded_.end() ? estimate(call, 0) : mean_of(recorded->second.cost, call.calls);
+}
+
+std::optional<Count> Calls::system_calls_of(const Call& call) const {
+  const auto recorded = recorded_.find(call.site);
+  return recorded == recorded_.end() ? std::nullopt : std::optional(recorded->second.system_calls);
 }
 
 Count Calls::glue(Index site) const {

@@ -38,6 +38,8 @@ class Calls {
   [[nodiscard]] bool has_exact_costs() const { return !recorded_.empty(); }
   /// The mean of all that one of these calls runs: its stub, its callee, and what that calls.
   [[nodiscard]] double inside(const Call& call) const;
+  /// Those that all of these calls led to. Nothing without `--calls`.
+  [[nodiscard]] std::optional<Count> system_calls_of(const Call& call) const;
   /// The caller's instructions that are there only to make one call: itself, and the moves of arguments and result.
   [[nodiscard]] Count glue(Index site) const;
   /// Both, for all of these calls.
@@ -49,6 +51,7 @@ class Calls {
     const CodeSymbol* stub = nullptr;
     int callees = 0;
     Count cost = 0;
+    Count system_calls = 0;
   };
 
   void index_names();

@@ -51,7 +51,6 @@ std::map<OwnLine, HeapLine> heap_lines(const Reading& reading, HeapAction action
     if (!own_call) continue;
     HeapLine& line = lines[asker.line];
     line.counts += use.counts;
-    line.own_callee = own_call->name;
     line.is_direct &= asker.site == use.path.front();
 
     // The line's own call is the cost if it does little else, as with a wrapper or the constructor of a string.
@@ -62,6 +61,7 @@ std::map<OwnLine, HeapLine> heap_lines(const Reading& reading, HeapAction action
     const double held_back = mean_of(reading.worth_of(*own_call), own_call->calls) - outer;
     line.cost += times(use.counts.calls, is_wrapper ? outer : std::min(inner, outer));
     line.cost += times(std::min(use.counts.calls, own_call->calls), std::min(held_back, inner));
+    line.own_cost += times(std::min(use.counts.calls, own_call->calls), outer);
     if (is_wrapper && own_call->callee != nullptr && code.is_own(*own_call->callee))
       line.wrapping_cost += times(use.counts.calls, outer - inner);
   }

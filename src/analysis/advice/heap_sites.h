@@ -10,10 +10,10 @@ namespace whittle {
 
 struct HeapLine {
   HeapCounts counts;
-  Count cost = 0;               ///< The most that doing without those calls could save.
-  Count wrapping_cost = 0;      ///< The part of that in the user's own wrappers of the allocator.
-  std::string_view own_callee;  ///< What the line itself calls, if that is known.
-  bool is_direct = true;        ///< No library stands between the line and the function that was watched.
+  Count cost = 0;           ///< The most that doing without those calls could save.
+  Count wrapping_cost = 0;  ///< The part of that in the user's own wrappers of the allocator.
+  Count own_cost = 0;       ///< Of the line's own calls that led there, with all else that they did.
+  bool is_direct = true;    ///< No library stands between the line and the function that was watched.
 };
 
 /// Empty without `--heap`. An allocation stands at the caller of a wrapper such as `xmalloc`, if that is on record.

@@ -141,7 +141,8 @@ std::optional<Loops::Origin> Loops::fixed_origin(const LoopBody& body, Index sit
     if ((operation.writes & origin.registers & body.written) == 0) continue;
     const bool loads_variable = operation.loads && std::ranges::count(body.stored, operation.memory) != 0;
     if (operation.role == Role::call || operation.role == Role::restore || loads_variable) return std::nullopt;
-    origin.is_loaded |= operation.loads;
+    origin.reads_memory |= operation.loads && operation.memory.registers != code_.convention().stack_pointer;
+    if (operation.role == Role::set && operation.reads != 0) origin.offset = operation.memory.offset;
     origin.registers = (origin.registers & ~operation.writes) | operation.reads;
   }
   return origin;

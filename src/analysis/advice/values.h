@@ -47,10 +47,12 @@ class Loops {
   /// call. This is its share of the loop's instructions, up to `cost`, which is that of the calls.
   [[nodiscard]] Count held_back_by(Index call, Count cost) const;
 
-  /// What a value is made of, if no trip changes that. A store through another pointer, or a callee, still may.
+  /// What a value is made of, if no trip changes that. A store through another pointer, a callee or another thread
+  /// may still change what it reads from memory.
   struct Origin {
     RegisterSet registers = 0;
-    bool is_loaded = false;
+    std::optional<int64_t> offset;  ///< Of a value that is an address, from those registers.
+    bool reads_memory = false;      ///< Other than the stack, where a compiler puts what has no register.
   };
   /// For the value that `registers` have just before `site`.
   [[nodiscard]] std::optional<Origin> fixed_origin(const LoopBody& body, Index site, RegisterSet registers) const;

@@ -19,6 +19,17 @@ std::string mean_text(double mean) {
 
 std::string brief_name(std::string_view name) { return abbreviated_function(name, 32); }
 
+std::string bytes_text(double mean) {
+  const std::string number = mean_text(mean);
+  return number + (number == "1" ? " byte" : " bytes");
+}
+
+std::string names_text(const std::set<std::string_view>& names) {
+  std::string text;
+  for (const std::string_view name : names) text += (text.empty() ? "" : " and ") + brief_name(name);
+  return text;
+}
+
 std::string line_text(const Profile& profile, const OwnLine& line, const OwnLine& from) {
   if (line.file == no_index || line.line == 0) return brief_name(source_name(profile, line.function));
   if (line.file == from.file) return fmt::format("line {}", line.line);

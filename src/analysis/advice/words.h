@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "analysis/advice/advice.h"
 #include "base/text.h"
@@ -16,6 +17,12 @@ std::string counted(Count number, std::string_view noun);
 
 /// "3" for 3.0, "2.5", and "1,235" for 1234.6.
 std::string mean_text(double mean);
+
+/// "1 byte", "2.5 bytes".
+std::string bytes_text(double mean);
+
+/// "putc", "fwrite and putc".
+std::string names_text(const std::set<std::string_view>& names);
 
 /// A function's name, short enough for a sentence.
 std::string brief_name(std::string_view name);

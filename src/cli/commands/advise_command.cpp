@@ -38,8 +38,9 @@ int print_advice(const AdviseArguments& arguments) {
   Advice advice = advise(profile);
   if (arguments.chosen_case.name) explain_for_case(advice.blind_spots);
   if (!arguments.kinds.empty()) {
-    std::erase_if(advice.findings,
-                  [&](const Finding& finding) { return std::ranges::count(arguments.kinds, finding.kind) == 0; });
+    advice.of_other_kinds = std::erase_if(advice.findings, [&](const Finding& finding) {
+      return std::ranges::count(arguments.kinds, finding.kind) == 0;
+    });
   }
   const size_t limit = arguments.all ? SIZE_MAX : arguments.limit;
   print_report(

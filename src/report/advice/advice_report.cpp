@@ -61,7 +61,11 @@ std::string advice_text(const Profile& profile, const Advice& advice, size_t lim
     text += paragraph(finding.advice, 4, Colour::green, terminal) + '\n';
   }
   const std::string whole = counted(advice.total, "instruction");
-  if (findings.empty()) {
+  if (findings.empty() && advice.of_other_kinds != 0) {
+    text += paragraph(fmt::format("No finding is of that kind. Leave out --kind to see {}.",
+                                  counted(static_cast<Count>(advice.of_other_kinds), "other")),
+                      0, Colour::plain, terminal);
+  } else if (findings.empty()) {
     text +=
         paragraph(fmt::format("No rule found anything to save in {}. `whittle report` shows where they went.", whole),
                   0, Colour::plain, terminal);

@@ -29,6 +29,25 @@ APART long measure_buffer(char* buffer) {
   return sum;
 }
 
+APART long measure_file(void) {
+  FILE* const file = tmpfile();
+  for (int number = 0; number < 5000; ++number) fprintf(file, "%d\n", number);
+  rewind(file);
+  char* text = NULL;
+  size_t room = 0;
+  long sum = 0;
+  while (getline(&text, &room, file) > 0) sum += strlen(text);  // repeated-strlen
+  return sum;
+}
+
+APART void flush_nothing(void) {
+  for (int index = 0; index < 900; ++index) fflush(stdout);  // small-writes
+}
+
+APART void copy_little(char* to) {
+  for (int index = 0; index < 5000; ++index) memcpy(to, line, unknown(5));  // tiny-function
+}
+
 APART long count_detailed(void) {
   long found = 0;
   for (const struct Item* item = items; item != items + 1000; ++item) {
@@ -62,7 +81,9 @@ int main(void) {
   for (int index = 0; index < 1000; ++index)
     items[index] = (struct Item){index, index == 900 ? NULL : &items[index + 1]};
   items[999].detail = NULL;
-  long sum = measure_lines() + measure_buffer(buffer) + keep_blocks() + move_blocks();
+  long sum = measure_lines() + measure_file() + measure_buffer(buffer) + keep_blocks() + move_blocks();
+  flush_nothing();
+  copy_little(buffer);
   for (int round = 0; round < 100; ++round) sum += count_detailed() + depth_of(items, unknown(200));
   printf("%ld\n", sum);
 }

@@ -51,7 +51,7 @@ Findings dynamic_loader(const Reading& reading) {
   if (main == nullptr || times(cost, share) * longest_run < code.total()) return {};
 
   const Count libraries = std::ranges::count_if(profile.objects, [](const Object& object) {
-    return object.kind != ObjectKind::program && object.path.starts_with('/') &&
+    return object.path.starts_with('/') && object_name(object).find(".so") != std::string_view::npos &&
            !object_name(object).starts_with("ld-");
   });
   const std::string what =

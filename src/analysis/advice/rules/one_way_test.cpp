@@ -6,11 +6,28 @@
 namespace whittle {
 namespace {
 
+/// From the weakest claim to the strongest.
+enum class Form : uint8_t { check, end_of_search, of_memory, of_registers };
+
+struct Words {
+  std::string_view evidence;
+  std::string_view advice;
+};
+
+constexpr auto words_by_form = std::to_array<Words>({
+    {"", "If one check before the loop can prove it, or it can never fail, take it out."},
+    {" and never ends by this test",
+     "If this is a search, look the item up by an index, or end the data with a sentinel."},
+    {" and always reads the same memory for it",
+     "If no other pointer, callee or thread changes that, test it once, before the loop."},
+    {" and does not change what it tests", "Make the test once, before the loop, with a loop for each outcome."},
+});
+
 struct OneWay {
   Count runs = 0;
   Count loop_entries = 0;
   Count cost = 0;
-  bool is_fixed = true;
+  Form form = Form::of_registers;
 };
 
 /// A compiler makes a `switch` a tree of tests of one value, none of which the user can take out.
@@ -56,11 +73,13 @@ Findings one_way_test(const Reading& reading) {
     const Test test = test_at(code, site);
     if (test.compare == no_index || test.call != no_index) continue;
 
-    // What is read from memory may be a flag that a callee sets, as after an error.
     const auto origin = reading.loops.fixed_origin(*body, site, code.operation(site).reads);
-    const bool is_fixed = origin.has_value();
-    if (!is_fixed && is_part_of_switch(code, test)) continue;
-    const bool may_change = !origin || (origin->is_loaded && !body->calls.empty());
+    const Form form = origin ? (origin->reads_memory ? Form::of_memory : Form::of_registers)
+                      : loop.latch == code.block_index(site) ? Form::end_of_search
+                                                             : Form::check;
+    if (!origin && is_part_of_switch(code, test)) continue;
+    // What is read from memory may be a flag that a callee sets, as after an error.
+    const bool may_change = !origin || (origin->reads_memory && !body->calls.empty());
     const Count cost = runs * std::ssize(test.sites);
     if (whole_cost(reading, *body) > cost * (may_change ? widest_loop : widest_loop_if_fixed)) continue;
     OneWay& line = lines[code.line_of(site)];
@@ -68,20 +87,19 @@ Findings one_way_test(const Reading& reading) {
     line.loop_entries += loop.entries;
     // Without the test, a tight loop may be unrolled, and any other may lose a jump that only its two paths needed.
     line.cost += cost + (runs * (body->is_tight ? loop_control : 1));
-    line.is_fixed &= is_fixed;
+    line.form = std::min(line.form, form);
   }
 
   Findings findings;
   for (const auto& [place, line] : lines) {
-    findings.push_back({.place = place,
-                        .at_most = line.cost,
-                        .evidence = fmt::format("A test goes the same way all {} times, in a loop that starts {}{}.",
-                                                with_commas(line.runs), counted(line.loop_entries, "time"),
-                                                line.is_fixed ? " and does not write what the test reads" : ""),
-                        .advice = line.is_fixed
-                                      ? "Make the test once, before the loop, with a loop for each outcome."
-                                      : "If one check before the loop can prove it, or it can never fail, take it out.",
-                        .counts = {{"tests", line.runs}, {"loop_entries", line.loop_entries}}});
+    const Words& words = words_by_form.at(static_cast<size_t>(line.form));
+    findings.push_back(
+        {.place = place,
+         .at_most = line.cost,
+         .evidence = fmt::format("A test goes the same way all {} times, in a loop that starts {}{}.",
+                                 with_commas(line.runs), counted(line.loop_entries, "time"), words.evidence),
+         .advice = std::string(words.advice),
+         .counts = {{"tests", line.runs}, {"loop_entries", line.loop_entries}}});
   }
   return findings;
 }

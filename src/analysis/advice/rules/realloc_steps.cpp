@@ -18,8 +18,8 @@ Findings realloc_steps(const Reading& reading) {
         {.place = place,
          .at_most = line.cost,
          .is_estimate = !reading.calls.has_exact_costs(),
-         .evidence = fmt::format("{} of realloc add only {} bytes each, to blocks of {} on average.",
-                                 counted(counts.regrown, "call"), mean_text(step), mean_text(size)),
+         .evidence = fmt::format("{} of realloc add only {} each, to blocks of {} on average.",
+                                 counted(counts.regrown, "call"), bytes_text(step), bytes_text(size)),
          .advice = "Keep a capacity beside the length and double it when it is full, or reserve the size at the start.",
          .counts = {{"calls", counts.calls}, {"regrown", counts.regrown}, {"bytes_added", counts.bytes_added}}});
   }

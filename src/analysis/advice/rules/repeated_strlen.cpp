@@ -13,10 +13,35 @@ namespace {
 using Role = Operation::Role;
 
 constexpr auto measuring = std::to_array<std::string_view>({"strlen", "wcslen"});
-constexpr auto appending = std::to_array<std::string_view>({"strcat", "strncat", "wcscat"});
-constexpr auto only_reading = std::to_array<std::string_view>(
-    {"strlen", "wcslen", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "bcmp", "strchr", "strrchr",
-     "strstr", "memchr", "tolower", "toupper", "__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc"});
+constexpr auto appending =
+    std::to_array<std::string_view>({"strcat", "strncat", "wcscat", "__strcat_chk", "__strncat_chk"});
+constexpr auto only_reading = std::to_array<std::string_view>({"strlen",
+                                                               "wcslen",
+                                                               "strcmp",
+                                                               "strncmp",
+                                                               "strcasecmp",
+                                                               "strncasecmp",
+                                                               "memcmp",
+                                                               "bcmp",
+                                                               "strchr",
+                                                               "strrchr",
+                                                               "strstr",
+                                                               "memchr",
+                                                               "tolower",
+                                                               "toupper",
+                                                               "__ctype_b_loc",
+                                                               "__ctype_tolower_loc",
+                                                               "__ctype_toupper_loc",
+                                                               "printf",
+                                                               "fprintf",
+                                                               "__printf_chk",
+                                                               "__fprintf_chk",
+                                                               "puts",
+                                                               "fputs",
+                                                               "putchar",
+                                                               "putc",
+                                                               "fputc",
+                                                               "fwrite"});
 
 class StringInLoop {
  public:
@@ -37,30 +62,27 @@ class StringInLoop {
     return compare.loads || !std::has_single_bit(compare.reads);
   }
 
-  /// For `strcat`, only a call that is given the buffer first can have started it anew.
-  [[nodiscard]] bool is_left_alone(bool only_by_first_argument) const {
-    const RegisterSet pointer = origin_.registers;
-    const bool is_in_frame = pointer == code_.convention().stack_pointer && !origin_.is_loaded;
-    const bool is_stored_to = std::ranges::any_of(body_.stored, [&](const MemoryOperand& place) {
-      return pointer == 0 || is_in_frame ? place.registers == pointer : (place.registers & pointer) != 0;
-    });
-    return !is_stored_to &&
-           std::ranges::none_of(body_.calls, [&](Index site) { return may_write(site, only_by_first_argument); });
+  /// A string that the loop appends to need only not be started anew.
+  [[nodiscard]] bool is_left_alone(bool appends) const {
+    return std::ranges::none_of(body_.stored, [&](const MemoryOperand& place) { return is_in_string(place); }) &&
+           std::ranges::none_of(body_.calls, [&](Index site) { return may_write(site, appends); });
   }
 
  private:
-  [[nodiscard]] bool may_write(Index site, bool only_by_first_argument) const {
+  [[nodiscard]] bool is_in_string(const MemoryOperand& place) const {
+    if (place.registers != origin_.registers) return (place.registers & origin_.registers) != 0;
+    // The register of a stack frame leads to other variables too.
+    return !origin_.offset || place.offset == *origin_.offset;
+  }
+
+  [[nodiscard]] bool may_write(Index site, bool appends) const {
     const std::optional<Call> other = reading_.calls.at(site);
     if (!other) return true;
     if (reading_.calls.goes_to_library(*other, only_reading)) return false;
-    if (only_by_first_argument && reading_.calls.goes_to_library(*other, appending)) return false;
-    // The user's own functions may know the buffer without being given it.
-    if (other->callee == nullptr || code_.is_own(*other->callee)) return true;
-    const auto arguments = std::span(code_.convention().arguments).first(only_by_first_argument ? 1 : 3);
-    return std::ranges::any_of(arguments, [&](RegisterSet argument) {
-      const auto origin = reading_.loops.fixed_origin(body_, site, argument);
-      return origin && origin->registers == origin_.registers;
-    });
+    if (!appends || other->callee == nullptr || code_.is_own(*other->callee)) return true;
+    if (reading_.calls.goes_to_library(*other, appending)) return false;
+    const auto first = reading_.loops.fixed_origin(body_, site, code_.convention().arguments[0]);
+    return !first || (first->registers == origin_.registers && first->offset == origin_.offset);
   }
 
   const Reading& reading_;
@@ -69,6 +91,21 @@ class StringInLoop {
   const Call& call_;
   Loops::Origin origin_;
 };
+
+/// `strcat` returns its first argument, and a compiler may keep the pointer in no other way.
+std::optional<Loops::Origin> origin_in_result(const Code& code, Index call) {
+  const CallingConvention& convention = code.convention();
+  const Index after = code.next(call);
+  if (after == no_index || code.operation(after).role != Role::copy || code.operation(after).reads != convention.result)
+    return std::nullopt;
+  const RegisterSet kept = code.operation(after).writes;
+  for (Index site = call; site-- > code.block_at(call).first_site;) {
+    const Operation& operation = code.operation(site);
+    if ((operation.writes & convention.arguments[0]) == 0) continue;
+    return operation.role == Role::copy && operation.reads == kept ? std::optional(Loops::Origin{kept}) : std::nullopt;
+  }
+  return kept == convention.arguments[0] ? std::optional(Loops::Origin{kept}) : std::nullopt;
+}
 
 struct Repeated {
   std::string_view name;
@@ -90,7 +127,8 @@ Findings repeated_strlen(const Reading& reading) {
     const LoopBody* const body = reading.loops.around(call.site);
     if (body == nullptr) continue;
     const Count entries = code.flow().loops[body->loop].entries;
-    const auto origin = reading.loops.fixed_origin(*body, call.site, code.convention().arguments[0]);
+    auto origin = reading.loops.fixed_origin(*body, call.site, code.convention().arguments[0]);
+    if (!origin && appends) origin = origin_in_result(code, call.site);
     if (!origin || call.calls < entries * fewest_trips) continue;
     const StringInLoop string(reading, *body, call, *origin);
     if ((appends || !string.is_bound()) && !string.is_left_alone(appends)) continue;

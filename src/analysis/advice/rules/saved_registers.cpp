@@ -155,7 +155,8 @@ class SavingFunction {
     RegisterSet frame_pointer = 0;
     RegisterSet used = 0;
     for (const Index each : common_) {
-      if (block(each).runs * rarity < entries_) continue;
+      // With nothing heavy to move out, all that ran must do without the saves.
+      if (!heavy_.empty() && block(each).runs * rarity < entries_) continue;
       for (const Index site : sites_of(block(each))) {
         const Operation& operation = code_.operation(site);
         if (operation.role == Role::save) saved |= operation.reads;

@@ -6,6 +6,9 @@
 namespace whittle {
 namespace {
 
+/// The instructions that save and restore the caller's values, which it may no longer need.
+constexpr double kept_across_calls = 8;
+
 /// Nothing records which line frees which block, so each is taken to cost the mean.
 double cost_of_freeing(const Reading& reading) {
   constexpr auto names = std::to_array<std::string_view>(
@@ -31,14 +34,15 @@ Findings short_lived_allocations(const Reading& reading) {
     const double allocating = mean_of(line.cost, counts.calls);
     // A wrapper of the allocator usually has its like for freeing. Where a library frees, that costs about as much
     // again.
-    const double each = allocating + (freeing == 0 ? allocating : freeing + mean_of(line.wrapping_cost, counts.calls));
+    const double each = kept_across_calls + allocating +
+                        (freeing == 0 ? allocating : freeing + mean_of(line.wrapping_cost, counts.calls));
     findings.push_back(
         {.place = place,
-         .at_most = times(counts.short_lived, each),
+         .at_most = times(counts.calls, each),
          .is_estimate = true,
-         .evidence = fmt::format("{} of {}, of {} bytes on average, are freed within {} instructions.",
+         .evidence = fmt::format("{} of {}, of {} on average, are freed within {} instructions.",
                                  with_commas(counts.short_lived), counted(counts.calls, "block"),
-                                 mean_text(mean_of(counts.bytes, counts.calls)), with_commas(short_life_instructions)),
+                                 bytes_text(mean_of(counts.bytes, counts.calls)), with_commas(short_life_instructions)),
          .advice = "Use the stack for the usual sizes, keep one buffer and use it again, or do without the copy.",
          .counts = {{"blocks", counts.calls}, {"short_lived", counts.short_lived}, {"bytes", counts.bytes}}});
   }

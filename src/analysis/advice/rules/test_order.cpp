@@ -52,6 +52,19 @@ class Reader {
     return row;
   }
 
+  /// Whether what follows `test`, when it passes, is one more comparison that needs no branch, as in `n += a && b`.
+  [[nodiscard]] bool passes_to_branchless_test(const Test& test, Index passed) const {
+    constexpr Index longest = 6;
+    const FlowBlock& block = code_.block_at(passed);
+    const Index branch = test.sites.front();
+    if (code_.previous(passed) != branch || block.end_site - passed > longest || !has_no_effects(block)) return false;
+    if (code_.operation(block.end_site - 1).role == Role::branch || guards(test, passed)) return false;
+    return std::ranges::any_of(sites_of(block), [&](Index site) {
+      return code_.operation(site).role == Role::compare && code_.is_own(site) &&
+             code_.line_of(site).key() == code_.line_of(branch).key();
+    });
+  }
+
   /// In a `switch`, the usual value may meet more tests after `branch`, which a test of its own would spare it too.
   [[nodiscard]] Count tests_after(Index branch) const {
     constexpr int deepest_switch = 8;
@@ -143,6 +156,31 @@ struct Misordered {
   bool is_switch = false;
 };
 
+/// How often a test without a branch decides is not on record, but it is still the cheaper one to make first.
+void add_calls_before_cheap_tests(const Reading& reading, const Reader& reader, Findings& findings) {
+  const Code& code = reading.code;
+  for (const Call& call : reading.calls.to_library(comparisons)) {
+    const FlowBlock& block = code.block_at(call.site);
+    if (code.operation(block.end_site - 1).role != Role::branch || block.out.empty() ||
+        !code.is_own(block.end_site - 1))
+      continue;
+    const Test test = test_at(code, block.end_site - 1);
+    const std::optional<double> cost = test.call == call.site ? reader.cost_of(test) : std::nullopt;
+    const FlowEdge usual = std::ranges::max(block.out, {}, &FlowEdge::flow);
+    if (!cost || usual.flow * 4 < call.calls * 3 ||
+        !reader.passes_to_branchless_test(test, code.flow().blocks[usual.block].first_site))
+      continue;
+    findings.push_back(
+        {.place = code.line_of(call.site),
+         .at_most = times(call.calls, *cost + loop_control),
+         .is_estimate = !reading.calls.has_exact_costs(),
+         .evidence = fmt::format("{} of {} of {} pass, and only then comes a test of a few instructions.",
+                                 with_commas(usual.flow), counted(call.calls, "call"), call.name),
+         .advice = "Make the cheap test first, unless it relies on the other.",
+         .counts = {{"runs", call.calls}, {"decided_earlier", call.calls - usual.flow}}});
+  }
+}
+
 }  // namespace
 
 Findings test_order(const Reading& reading) {
@@ -174,6 +212,7 @@ Findings test_order(const Reading& reading) {
   }
 
   Findings findings;
+  add_calls_before_cheap_tests(reading, reader, findings);
   for (const auto& [place, line] : lines) {
     const std::string earlier = line.first.key() == place.key()
                                     ? "earlier on this line"

@@ -11,6 +11,7 @@ using Role = Operation::Role;
 struct Inside {
   double work = 0;
   double overhead = 0;
+  bool calls_others = false;
   double passed_on = 0;  ///< The share that ends in a tail call, for which the caller would still set up arguments.
 };
 
@@ -29,6 +30,7 @@ std::optional<Inside> inside_of(const Code& code, const CodeSymbol& symbol) {
   Count saves = 0;
   Count calls = 0;
   Count tail_calls = 0;
+  Count returns = 0;
   for (const Index site : symbol.sites) {
     const Role role = code.operation(site).role;
     const Index target = role == Role::jump ? code.target_of(site) : site;
@@ -37,13 +39,16 @@ std::optional<Inside> inside_of(const Code& code, const CodeSymbol& symbol) {
                              role == Role::save || role == Role::restore || is_tail_call;
     if (is_overhead) overhead += code.runs(site);
     if (is_tail_call) tail_calls += code.runs(site);
+    if (role == Role::leave) returns += code.runs(site);
     if (role == Role::save) saves += code.runs(site);
     if (role == Role::call || role == Role::system_call) calls += code.runs(site);
   }
+  // Hand-written code may also leave by a branch, or run on into the next symbol, so the returns are what counts.
+  const bool calls_others = (calls + symbol.entries - returns) * 10 > symbol.entries;
   // Several saves are for `saved_registers` to explain.
-  if (saves > symbol.entries || (!code.is_own(symbol) && (calls + tail_calls) * 10 > symbol.entries))
-    return std::nullopt;
-  return Inside{mean_of(symbol.cost - overhead, symbol.entries), mean_of(overhead, symbol.entries),
+  if (saves > symbol.entries) return std::nullopt;
+  if (!code.is_own(symbol) && (calls_others || overhead == symbol.cost)) return std::nullopt;
+  return Inside{mean_of(symbol.cost - overhead, symbol.entries), mean_of(overhead, symbol.entries), calls_others,
                 std::min(mean_of(tail_calls, symbol.entries), 1.0)};
 }
 
@@ -97,9 +102,10 @@ Findings tiny_function(const Reading& reading) {
     findings.push_back({.place = place,
                         .at_most = times(callers.calls, overhead + inside->work) - still_needed + callers.held_back,
                         .evidence = fmt::format(
-                            "{} of {} each spend {} instructions on the call and {} on the work. They come from {}.",
+                            "{} of {} each spend {} instructions on the call and {} on the work{}. They come from {}.",
                             counted(callers.calls, "call"), brief_name(callers.name), mean_text(overhead),
-                            mean_text(inside->work), busiest_lines(reading.profile, callers.lines, place)),
+                            mean_text(inside->work), inside->calls_others ? ", beside what it calls" : "",
+                            busiest_lines(reading.profile, callers.lines, place)),
                         .advice = advice_for(code, *callee, callers),
                         .counts = {{"calls", callers.calls},
                                    {"overhead", times(callers.calls, overhead)},

@@ -1,0 +1,28 @@
+#include "planted.h"
+
+struct Record {
+  char name[8];
+  int is_wanted;
+} records[1000];
+
+APART long count_wanted(const char* name) {
+  long found = 0;
+  for (const struct Record* record = records; record != records + 1000; ++record) {
+#ifdef MENDED
+    if (record->is_wanted && strcmp(record->name, name) == 0) ++found;
+#else
+    if (strcmp(record->name, name) == 0 && record->is_wanted) ++found;  // test-order
+#endif
+  }
+  return found;
+}
+
+int main(void) {
+  for (int index = 0; index < 1000; ++index) {
+    strcpy(records[index].name, index % 50 == 1 ? "other" : "usual");
+    records[index].is_wanted = index % 20 == 0;
+  }
+  long found = 0;
+  for (int round = 0; round < 100; ++round) found += count_wanted((const char*)unknown((long)"usual"));
+  printf("%ld\n", found);
+}
