@@ -14,7 +14,7 @@ from typing import Any
 
 import advice_edits
 from advice_edits import Edit, Edits, Sources
-from harness import ROOT, WHITTLE, Command, option_parser, print_table, run
+from harness import ROOT, WHITTLE, Command, Words, option_parser, print_table, run
 from shared_core import share_core
 
 sys.path.append(str(ROOT / "tests/suites"))
@@ -22,6 +22,7 @@ from debian import Archive  # noqa: E402
 
 WORK = ROOT / "build/advice"
 SQLITE = ROOT / "build/sqlite"
+COUNT: Words = [WHITTLE, "run", "-q", "--hermetic"]
 TOP = 5
 Finding = dict[str, Any]
 
@@ -34,6 +35,9 @@ class Subject:
     command: Sequence[str]
     edits: Edits
     results: Callable[[str], str] = str  # The part of the output that no edit may change.
+
+    def edit_for(self, finding: Finding) -> Edit:
+        return self.edits[finding["kind"], finding["function"]]
 
 
 def unpack(package: str, folder: Path, configure: str) -> None:
@@ -93,7 +97,7 @@ def build_with(subject: Subject, name: str, edits: Sequence[Edit]) -> Build:
         (folder / file).write_text(text, "latin-1")
     compiler = " ".join(["ccache gcc", *sources.flags])
     run(["env", f"CC={compiler}", "sh", "-c", subject.build], cwd=folder)
-    output = run([WHITTLE, "run", "-q", "--hermetic", "--calls", "--heap", "-o", "profile", "--", *subject.command], cwd=folder)
+    output = run([*COUNT, "--calls", "--heap", "-o", "profile", "--", *subject.command], cwd=folder)
     total = json.loads(run([WHITTLE, "report", "--json", "--by", "object", folder / "profile"]))["totals"]["Ir"]
     text_bytes = int(run(["size", subject.command[0]], cwd=folder).splitlines()[1].split()[0])
     return Build(folder, total, text_bytes, subject.results(output))
@@ -104,8 +108,8 @@ def trials_of(subject: Subject, findings: Sequence[Finding]) -> dict[str, list[F
     largest_by_key = {(each["kind"], each["function"]): each for each in reversed(findings)}
     followed = [each for each in findings if each in (largest_by_key.get(key) for key in subject.edits)]
     if len(followed) != len(subject.edits) or followed[:TOP] != findings[:TOP]:
-        sys.exit(f"The edits of {subject.name} no longer match its findings; see {WORK / subject.name}/original/profile.")
-    trials = {f"{rank}. `{each['function']}`, {each['kind']}: {subject.edits[each['kind'], each['function']].words}": [each]
+        sys.exit(f"The edits of {subject.name} no longer match the findings in {WORK / subject.name}/original.")
+    trials = {f"{rank}. `{each['function']}`, {each['kind']}: {subject.edit_for(each).words}": [each]
               for rank, each in enumerate(followed[:TOP], 1)}
     for kind in dict.fromkeys(each["kind"] for each in followed[TOP:]):
         group = [each for each in followed[TOP:] if each["kind"] == kind]
@@ -126,7 +130,7 @@ def rows_of(subject: Subject, trial_count: int) -> Iterator[list[str]]:
 
     def build_trial(number: int, findings: Sequence[Finding]) -> Build:
         # A folder's name is in the environment, so all have the length of "original".
-        return build_with(subject, f"edited{number:02}", [subject.edits[each["kind"], each["function"]] for each in findings])
+        return build_with(subject, f"edited{number:02}", [subject.edit_for(each) for each in findings])
 
     with ThreadPoolExecutor(2) as pool:
         builds = list(pool.map(build_trial, range(len(trials)), trials.values()))
@@ -136,13 +140,14 @@ def rows_of(subject: Subject, trial_count: int) -> Iterator[list[str]]:
         if build.results != original.results:
             sys.exit(f"{subject.name} gives other results in {build.folder}.")
         saved = original.instructions - build.instructions
-        yield [label, f"{sum(each['at_most'] for each in findings):,}", f"{saved:,}", f"{saved / original.instructions:.2%}",
-               f"{cost / costs[0]:.3f}", f"{build.text_bytes - original.text_bytes:+,}"]
+        yield [label, f"{sum(each['at_most'] for each in findings):,}", f"{saved:,}",
+               f"{saved / original.instructions:.2%}", f"{cost / costs[0]:.3f}",
+               f"{build.text_bytes - original.text_bytes:+,}"]
 
 
 def compare_speed(trial_count: int) -> None:
     folder = WORK / "sqlite/original"
-    run([WHITTLE, "run", "-q", "--hermetic", "-o", "plain", "--", *SUBJECTS[0].command], cwd=folder)
+    run([*COUNT, "-o", "plain", "--", *SUBJECTS[0].command], cwd=folder)
 
     def row(label: str, profile: str) -> list[str]:
         report, advise = share_core(Command([WHITTLE, "report", "--by", "line", profile], cwd=folder),
@@ -156,9 +161,9 @@ def compare_speed(trial_count: int) -> None:
 def main() -> None:
     trial_count = option_parser(__doc__).parse_args().trials
     run([ROOT / "examples/sqlite/build.sh", "speedtest1"])
+    headings = ["Edit", "at most", "saved", "share", "CPU time", "code, bytes"]
     for subject in SUBJECTS:
-        print_table(f"Following the advice: {subject.name}", ["Edit", "at most", "saved", "share", "CPU time", "code, bytes"],
-                    rows_of(subject, trial_count))
+        print_table(f"Following the advice: {subject.name}", headings, rows_of(subject, trial_count))
     compare_speed(trial_count)
 
 

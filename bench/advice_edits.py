@@ -53,7 +53,8 @@ def short_path(file: str, function: str, body: str, words: str) -> Edit:
         names = ", ".join(re.findall(r"(\w+)\s*(?:,|$)", parameters.strip()))
         result = re.sub(r"\b(static|extern|SQLITE_PRIVATE)\b", "", head)
         rest = f"static __attribute__((noinline)) {result} {function}Rest({parameters})"
-        return f"{rest};\n{head}{function}({parameters}) {{ {body.replace('REST', f'{function}Rest({names})')} }}\n{rest} {{"
+        short = body.replace("REST", f"{function}Rest({names})")
+        return f"{rest};\n{head}{function}({parameters}) {{ {short} }}\n{rest} {{"
     return Edit(words, lambda sources: sources.change(file, definition(function), rewritten))
 
 
@@ -90,9 +91,10 @@ SQLITE: Edits = {
         if (pMem1->enc != pColl->enc) return REST;
         return pColl->xCmp(pColl->pUser, pMem1->n, pMem1->z, pMem2->n, pMem2->z);""",
                                                             "move the change of encoding out"),
-    ("saved-registers", "sqlite3LeaveMutexAndCloseZombie"): short_path("sqlite3.c", "sqlite3LeaveMutexAndCloseZombie", """
-        if (db->eOpenState == SQLITE_STATE_ZOMBIE) REST; else sqlite3_mutex_leave(db->mutex);""",
-                                                                       "move the closing out"),
+    ("saved-registers", "sqlite3LeaveMutexAndCloseZombie"): short_path(
+        "sqlite3.c", "sqlite3LeaveMutexAndCloseZombie",
+        "if (db->eOpenState == SQLITE_STATE_ZOMBIE) REST; else sqlite3_mutex_leave(db->mutex);",
+        "move the closing out"),
     **{("tiny-function", name): inline("sqlite3.c", name) for name in SQLITE_TINY},
 }
 
@@ -100,7 +102,8 @@ CTAGS: Edits = {
     ("small-reads", "iFileGetc"): replace("read.c", "readnext:\n\tc = getc", "{}_unlocked", "use `getc_unlocked`"),
     ("small-writes", "catFile"): replace("sort.c", "putchar (c)", "putchar_unlocked(c)", "use `putchar_unlocked`"),
     ("small-reads", "catFile"): replace("sort.c", "c = getc", "{}_unlocked", "use `getc_unlocked`"),
-    ("tiny-function", "skipToNonWhite"): replace("c.c", "if (isspace (c))\n\t\t\tfound", "if (c == ' ' || isspace(c)) found",
+    ("tiny-function", "skipToNonWhite"): replace("c.c", "if (isspace (c))\n\t\t\tfound",
+                                                 "if (c == ' ' || isspace(c)) found",
                                                  "test for a space before calling `isspace`"),
     ("plt-stubs", "iFileGetc"): NO_PLT,
     ("small-writes", "writeSourceLine"): replace("entry.c", "\t\t}\n\t\tputc", "{}_unlocked", "use `putc_unlocked`"),
@@ -120,12 +123,14 @@ DISCOUNT: Edits = {
         Cstring* const text = f->Q.size == 0 ? 0 : &f->Q.text[f->Q.size - 1].b_text;
         if (text && text->size < text->alloc) text->text[text->size++] = c; else REST;""",
                                              "append at once where there is room"),
-    ("small-reads", "populate"): replace("mkdio.c", "(*getc)(ctx)", "getc == (getc_func)fgetc ? getc_unlocked((FILE*)ctx) : {}",
+    ("small-reads", "populate"): replace("mkdio.c", "(*getc)(ctx)",
+                                         "getc == (getc_func)fgetc ? getc_unlocked((FILE*)ctx) : {}",
                                          "use `getc_unlocked` for files"),
     ("tiny-function", "populate"): replace("mkdio.c", "isprint(c) ||", "(c >= ' ' && c <= '~') || {}",
                                            "test for ASCII before calling `isprint`"),
     ("test-order", "text"): Edit("test for a small letter before the two switches", letters_first),
     ("plt-stubs", "populate"): NO_PLT,
-    ("saved-registers", "cputc"): short_path("generate.c", "cputc", "if (c == '&' || c == '<' || c == '>') REST; else Qchar(c, f);",
+    ("saved-registers", "cputc"): short_path("generate.c", "cputc",
+                                             "if (c == '&' || c == '<' || c == '>') REST; else Qchar(c, f);",
                                              "move the three escapes out"),
 }

@@ -40,7 +40,7 @@ class Stored(Scenario):
         self.assertIn("no branch counts", report["more_with"][0]["text"])
 
     def test_a_foreign_file_still_shows_the_loader(self):
-        self.write("out", "events: Ir\nfl=a.c\nfn=main\n3 5000\nfl=dl-lookup.c\nfn=do_lookup_x\n9 90000\nsummary: 95000\n")
+        self.write("out", "events: Ir\nfl=a.c\nfn=main\n3 5000\nfl=dl.c\nfn=do_lookup_x\n9 90000\nsummary: 95000\n")
         [finding] = self.whittle_json("advise", "out")["findings"]
         self.assertEqual([finding[key] for key in ("kind", "function", "line", "at_most")],
                          ["dynamic-loader", "main", 3, 90000])
@@ -107,18 +107,20 @@ class Measured(Scenario):
         self.assertEqual(kinds(self.whittle_json("advise")), ["small-reads", "tiny-function"])
 
     def evidence(self, body, kind):
-        self.write("app.c", f"#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n{body}")
+        self.write("app.c", f'#include <unistd.h>\n#include "{GUESTS}/advice/planted.h"\n{body}')
         self.execute("gcc", "-O2", "-g", "-w", "-fno-builtin", "app.c", "-o", "app")
         self.whittle("run", "-q", "--", "./app")
         return [each["evidence"] + each["advice"] for each in self.whittle_json("advise", "--kind", kind)["findings"]]
 
     def test_calls_of_one_line_are_told_apart(self):
         body = """char b[300]; int main() { for (int i = 0; i < 500; ++i) {
-            write(1, b, 199); write(1, b, 1); fwrite(b, 1, 7, stdout); putc(0, stdout); memset(b, 0, 2); memcpy(b, b + 40, 9);
+            write(1, b, 199); write(1, b, 1); fwrite(b, 1, 7, stdout); putc(0, stdout);
+            memset(b, 0, 2); memcpy(b, b + 40, 9);
         } }"""
         self.assertRegex(" ".join(sorted(self.evidence(body, "small-writes"))),
                          "1,000 calls of fwrite and putc write 4 bytes on .* 1,000 system calls write 100 bytes on")
-        self.assertRegex(" ".join(sorted(self.evidence(body, "small-copies"))), "500 calls of memcpy.* 9 bytes.*500 calls of memset.* 2 bytes")
+        self.assertRegex(" ".join(sorted(self.evidence(body, "small-copies"))),
+                         "500 calls of memcpy.* 9 bytes.*500 calls of memset.* 2 bytes")
 
     def test_it_does_not_claim_that_memory_stays_the_same(self):
         [text] = self.evidence("""struct { int length, room, items[99999]; } list = {0, 99999};

@@ -37,7 +37,8 @@ Test test_at(const Code& code, Index branch) {
   // What the rest of the block, from here on, reads and writes for its own ends.
   RegisterSet read_by_others = 0;
   RegisterSet overwritten = 0;
-  for (Index site = branch; site-- > block.first_site && branch - site < longest_walk;) {
+  const Index first = branch - std::min<Index>(branch - block.first_site, longest_walk);
+  for (Index site = branch; site-- > first;) {
     const Operation& operation = code.operation(site);
     const bool is_call = operation.role == Role::call;
     const RegisterSet results = is_call ? convention.result : operation.writes;

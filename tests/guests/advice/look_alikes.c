@@ -32,7 +32,7 @@ APART long measure_buffer(char* buffer) {
 APART long measure_file(void) {
   FILE* const file = tmpfile();
   for (int number = 0; number < 5000; ++number) fprintf(file, "%d\n", number);
-  rewind(file);
+  fseek(file, 0, SEEK_SET);
   char* text = NULL;
   size_t room = 0;
   long sum = 0;

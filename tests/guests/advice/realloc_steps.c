@@ -10,7 +10,9 @@ int main(void) {
 #else
       capacity += unknown(1);
 #endif
-      items = realloc(items, capacity * sizeof *items);  // realloc-steps
+      long* const larger = realloc(items, capacity * sizeof *items);  // realloc-steps
+      if (larger == NULL) abort();
+      items = larger;
     }
     items[length] = length;
   }

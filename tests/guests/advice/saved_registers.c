@@ -7,7 +7,9 @@ struct List {
 
 APART static void grow(struct List* list) {
   list->capacity = list->capacity * 2 + 64;
-  list->items = realloc(list->items, list->capacity * sizeof(long));
+  long* const larger = realloc(list->items, list->capacity * sizeof(long));
+  if (larger == NULL) abort();
+  list->items = larger;
 }
 
 #ifdef MENDED

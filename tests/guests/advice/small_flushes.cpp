@@ -6,6 +6,7 @@ int main() {
 #ifdef MENDED
     std::cout << "a line" << '\n';
 #else
+    // NOLINTNEXTLINE(performance-avoid-endl)
     std::cout << "a line" << std::endl;  // small-writes
 #endif
   }

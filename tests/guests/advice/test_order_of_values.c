@@ -12,7 +12,7 @@ long lines, tabs, quotes, spaces, others;
 
 APART void classify(long line, long tab, long quote) {
   for (const char* next = text; next != text + sizeof text; ++next) {
-    const long letter = *next;
+    const long letter = (unsigned char)*next;
 #ifdef MENDED
     if (letter == ' ') {
       spaces += unknown(4);

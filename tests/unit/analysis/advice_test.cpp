@@ -186,6 +186,7 @@ TEST(Advice, DoesNotDependOnTheLengthOfTheRun) {
   const auto places = [](const Profile& profile) {
     std::vector<std::pair<uint32_t, std::string_view>> found;
     const Advice advice = advise(profile);
+    found.reserve(advice.findings.size());
     for (const Finding& finding : advice.findings) found.emplace_back(finding.place.line, finding.kind);
     std::ranges::sort(found);
     return found;
