@@ -26,10 +26,10 @@ class WithGcc(Scenario):
         output = self.whittle("run", "-q", "--hermetic", "-o", "p", *options, "--", program).stdout
         return output, self.whittle_json("advise", "p")
 
-    def check(self, name, mending=("-DMENDED",), runs=((), EVERYTHING)):
+    def check(self, name, flags=(), mending=("-DMENDED",), runs=((), EVERYTHING)):
         source = PLANTED / name
         [(kind, line)] = tags_of(source)
-        planted, mended = self.build(source, "before"), self.build(source, "mended", *mending)
+        planted, mended = self.build(source, "before", *flags), self.build(source, "mended", *flags, *mending)
         for options in runs:
             with self.subTest(options=options):
                 output, before = self.advised(planted, options)
@@ -58,7 +58,7 @@ class WithGcc(Scenario):
         self.check("test_order.c")
 
     def test_order_with_no_second_branch(self):
-        self.check("test_order_without_branch.c")
+        self.check("test_order.c", flags=["-DONE=1"])
 
     def test_order_of_values(self):
         self.check("test_order_of_values.c")

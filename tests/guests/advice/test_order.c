@@ -1,5 +1,10 @@
 #include "planted.h"
 
+// With a plain 1, the compiler makes the second test without a branch.
+#ifndef ONE
+#define ONE unknown(1)
+#endif
+
 struct Record {
   char name[8];
   int is_wanted;
@@ -9,9 +14,9 @@ APART long count_wanted(const char* name) {
   long found = 0;
   for (const struct Record* record = records; record != records + 1000; ++record) {
 #ifdef MENDED
-    if (record->is_wanted && strcmp(record->name, name) == 0) found += unknown(1);
+    if (record->is_wanted && strcmp(record->name, name) == 0) found += ONE;
 #else
-    if (strcmp(record->name, name) == 0 && record->is_wanted) found += unknown(1);  // test-order
+    if (strcmp(record->name, name) == 0 && record->is_wanted) found += ONE;  // test-order
 #endif
   }
   return found;
