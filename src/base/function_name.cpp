@@ -96,9 +96,31 @@ size_t find_outermost(std::string_view name, std::string_view separator) {
   return npos;
 }
 
+/// Whether the brackets pair up, as far as any operator's name.
+bool is_balanced(std::string_view name) {
+  int depth = 0;
+  for (size_t at = 0; at < name.size() && depth >= 0; ++at) {
+    if (depth == 0 && name.substr(at).starts_with("operator") && (at == 0 || !is_word_character(name[at - 1]))) break;
+    if (std::string_view("<([{").find(name[at]) != npos) ++depth;
+    if (std::string_view(">)]}").find(name[at]) != npos) --depth;
+  }
+  return depth == 0;
+}
+
+/// A return type may hold a comparison, as in "enable_if<(4)<=(8), void>::type", whose sign is no bracket. Such a type
+/// ends at the first space after which the brackets pair up.
+std::string_view without_unbalanced_type(std::string_view name) {
+  if (is_balanced(name)) return name;
+  for (size_t space = name.find(' '); space != npos; space = name.find(' ', space + 1)) {
+    if (is_balanced(name.substr(space))) return name.substr(space + 1);
+  }
+  return name;
+}
+
 /// Only a function template shows its return type. `name` has no parameters.
 std::string_view without_return_type(std::string_view name) {
   if (!name.ends_with('>')) return name;
+  name = without_unbalanced_type(name);
   for (size_t space = find_outermost(name, " "); space != npos; space = find_outermost(name, " ")) {
     // In "outer() const::{lambda}" the space belongs to the function that holds the lambda.
     if (name.substr(0, space).ends_with(')') && name.substr(space).starts_with(" const::")) break;
@@ -201,9 +223,12 @@ bool names_function(std::string_view typed, std::string_view name) {
   if (typed == name) return true;
   const std::string_view whole = without_clone_suffix(name);
   const std::string_view signature = without_qualifiers(whole);
-  const std::array forms{whole, signature, without_parameters(signature)};
+  const std::string_view path = without_parameters(signature);
+  const size_t skipped = path.ends_with('>') ? path.size() - without_unbalanced_type(path).size() : 0;
+  const std::array forms{whole, signature, path};
   return std::ranges::any_of(forms, [&](std::string_view form) {
-    return is_tail_of(typed, form) || (form.find_first_of("<[") != npos && is_tail_of(typed, without_arguments(form)));
+    return is_tail_of(typed, form) ||
+           (form.find_first_of("<[") != npos && is_tail_of(typed, without_arguments(form.substr(skipped))));
   });
 }
 

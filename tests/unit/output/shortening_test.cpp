@@ -30,6 +30,16 @@ TEST(ShortenedFunction, KeepsWhatTellsFunctionsApart) {
   EXPECT_EQ(shortened_function("(below main)", 9), "(bel...n)");
 }
 
+TEST(ShortenedFunction, AComparisonInTheReturnTypeIsNoBracket) {
+  for (const std::string condition : {"is_trivial<int>::value&&((sizeof (int))<=(sizeof (int*)))", "(4)<(8)",
+                                      "((4)>(8))", "(4)>=(8)", "(1)<<(3)", "A::size<B::size"}) {
+    const std::string name = "std::enable_if<" + condition + ", void>::type benchmark::DoNotOptimize<int>(int&)";
+    EXPECT_EQ(shortened_function(name, 30), "benchmark::DoNotOptimize<int>") << name;
+    EXPECT_EQ(template_name(name), "benchmark::DoNotOptimize") << name;
+    EXPECT_TRUE(names_function("DoNotOptimize", name)) << name;
+  }
+}
+
 TEST(ShortenedRenaming, KeepsBothNamesUnlessOnlyWhatWasLeftOutDiffers) {
   EXPECT_EQ(shortened_renaming("app::scan(char const*)", "app::lex(char const*)", 20), "scan (was lex)");
   EXPECT_EQ(shortened_renaming("void app::sort<Small>(Small*)", "void app::sort<Wide>(Wide*)", 12), "app::sort");
