@@ -31,6 +31,7 @@ whittle_library(analysis
     diff/side_by_side.cpp
     diff/size_diff.cpp
     diff/string_sites.cpp
+    feedback/indirect_calls.cpp
     feedback/line_samples.cpp
     feedback/object_counts.cpp
     feedback/routing.cpp

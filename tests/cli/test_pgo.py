@@ -128,6 +128,43 @@ class ForClang(PgoScenario):
                 copies = [(at, name, copy.runs[offset_of("inlined", "note")]) for at, name, copy in outer.inlined]
                 self.assertEqual(copies, [(offset_of("two copies", "main"), "note", runs) for runs in (250, 500)])
 
+    def test_cycles_of_tail_calls_keep_their_targets(self):
+        self.build(GUESTS / "tail_cycles.c", *FOR_PROFILING, RELOCATIONS)
+        self.measure()
+        self.assertIn("999 indirect calls in cycles of tail calls are inferred", self.export("llvm-sample").stderr)
+        expected = {"add": {"add": 500, "mul": 250}, "mul": {"add": 249, "end": 1},
+                    "enter_cycle_or_not": {"even": 50, "plain": 150}}
+        functions = self.samples()
+        self.assertEqual({name: sum(map(Counter, functions[name].calls.values()), Counter()) for name in expected},
+                         expected)
+        self.assertEqual([functions[name].entries for name in ("add", "mul", "even", "plain")], [750, 250, 550, 150])
+        edges = self.edges()
+        self.assertEqual([edge for edge in edges if "[unknown]" in edge and expected.keys() & edge], [])
+        self.assertEqual(calls_of(edges, "mul"), expected["mul"])
+        self.assert_bolt_accepts()
+
+    def test_only_a_target_known_to_be_in_another_file_is_elsewhere(self):
+        self.build(*DISPATCH, *FOR_PROFILING)
+        self.measure(options=())
+        self.assertEqual(self.samples()["main"].calls[offset_of("indirect", "main")], {"(unknown)": 1000})
+        self.write("own.c", "volatile int sink;\n__attribute__((noinline)) void inner(void) { sink++; }\n"
+                            "int main(void) { inner(); return 0; }\n")
+        self.build("own.c", *FOR_PROFILING, "-shared", "-fPIC", name="libown it.so")
+        self.build("libown it.so", "-Wl,-rpath,$ORIGIN")
+        self.measure()
+        self.assertEqual(self.samples("--object", "libown it.so")["main"].calls[0], {"inner": 1})
+
+    def test_a_vectorised_line_is_not_counted_twice(self):
+        self.write("loop.c", """int numbers[1003];
+            __attribute__((noinline)) void add_index(int *to, int count) {
+              for (int i = 0; i < count; i++)
+                to[i] += i;
+            }
+            int main(void) { add_index(numbers, 1003); }""")
+        self.build("loop.c", *FOR_PROFILING)
+        self.measure()
+        self.assertEqual(self.samples()["add_index"].runs[2], 1003)
+
     def test_a_merged_call_goes_to_both_of_its_lines(self):
         self.build(*DISPATCH, *FOR_PROFILING)
         listing = self.execute("llvm-objdump-19", "--disassemble-symbols=merged_calls", "app").stdout
@@ -258,6 +295,10 @@ class Choices(PgoScenario):
         self.build(*DISPATCH, *FOR_PROFILING, RELOCATIONS)
         self.measure("sh", "-c", "./app; ./app")
         self.assertIn("add --object app", self.export("bolt", status=2).stderr)
+        shutil.copy(self.dir / "app", self.dir / "my app")
+        self.whittle("run", "-q", "-o", "spaced.whittle", "--", "sh", "-c", "'./my app'; true")
+        self.assertIn("add --object 'my app'",
+                      self.whittle("export", "spaced.whittle", "--format", "bolt", status=2).stderr)
         self.assertEqual(self.samples("--object", "app")["two_switches"].entries, 2000)
         self.write("whittle.toml", '[defaults]\ncalls = true\n[[benchmark]]\nname = "once"\ncommand = ["./app"]\n'
                                    '[[benchmark]]\nname = "twice"\ncommand = ["sh", "-c", "./app; ./app"]\n')
@@ -303,6 +344,13 @@ class Refusals(PgoScenario):
                 for part in self.dir.glob("*.dwo"):
                     part.unlink()
                 self.assertIn(advice, self.refusal(kind))
+
+    def test_a_go_program(self):
+        self.write("app.go", "package main\nfunc main() {}\n")
+        self.execute("go", "build", "-o", "app", "app.go")
+        self.measure()
+        for kind in "llvm-sample", "bolt":
+            self.assertRegex(self.refusal(kind), "is a Go program.*go build -pgo")
 
     def test_warnings_of_a_lesser_gain(self):
         self.build(DISPATCH[1], "-c", name="twin.o")

@@ -11,8 +11,9 @@
 namespace whittle {
 namespace {
 
-/// Stands for the targets that have no name here. Without it, clang would take a rare target for the only one.
-constexpr std::string_view unknown_callee = "(elsewhere)";
+// These stand for the targets that have no name here. Without them, clang would take a rare target for the only one.
+constexpr std::string_view foreign_callee = "(elsewhere)";
+constexpr std::string_view unknown_callee = "(unknown)";
 
 SamplePlace place_in(const FunctionCopy& copy, LinePosition position) {
   return {static_cast<uint16_t>(position.line - copy.line), unpack_discriminator(position.discriminator).base};
@@ -30,14 +31,14 @@ class LineSampler {
       : counts_(counts), code_(code), positions_(positions) {}
 
   SampledObject sample(std::span<const Transfer> transfers) && {
+    for (const Transfer& transfer : transfers) {
+      if (!transfer.is_call) arrivals_[transfer.to].push_back(transfer);
+    }
     count_instructions();
     for (const auto& [code, runs] : runs_) {
       const auto& [copy, line, discriminator] = code;
       body_of(*copy).lines[place_in(*copy, {line, discriminator})].runs +=
           runs * unpack_discriminator(discriminator).duplication;
-    }
-    for (const Transfer& transfer : transfers) {
-      if (!transfer.is_call) arrivals_[transfer.to].push_back(transfer);
     }
     for (const Transfer& transfer : transfers) {
       if (transfer.is_call) count_call(transfer);
@@ -89,11 +90,31 @@ class LineSampler {
     }
   }
 
+  /// Clang leaves its factor off some instructions of a vectorised loop. Beside those of their line that have it, they
+  /// would pass for the loop that does the remainder, and be added to it.
+  void note_block(std::span<const std::pair<CodePosition, Count>> block) {
+    const auto line_of = [](const CodePosition& at) {
+      return std::tuple(at.copy, at.position.line, unpack_discriminator(at.position.discriminator).base);
+    };
+    const auto factor_of = [](const CodePosition& at) {
+      return unpack_discriminator(at.position.discriminator).duplication;
+    };
+    std::set<std::tuple<const FunctionCopy*, uint32_t, uint32_t>> multiplied;
+    for (const auto& [at, runs] : block) {
+      if (factor_of(at) > 1) multiplied.insert(line_of(at));
+    }
+    for (const auto& [at, runs] : block) {
+      if (factor_of(at) > 1 || !multiplied.contains(line_of(at))) note_runs(at, runs);
+    }
+  }
+
   void count_instructions() {
     const FunctionExtent* listed = nullptr;
+    std::vector<std::pair<CodePosition, Count>> block;
     for (const auto& [site, runs, taken] : counts_.instructions) {
       const FunctionExtent* function = code_.function_at(site.address);
       if (function == nullptr) continue;
+      if (function != listed || arrivals_.contains(site.address)) note_block(std::exchange(block, {}));
       const CodePosition at = position_at(site.address);
       result_.instructions += runs;
       if (at.copy == nullptr) {
@@ -101,23 +122,39 @@ class LineSampler {
         continue;
       }
       if (std::exchange(listed, function) != function) list_lines(*function);
-      note_runs(at, runs);
+      block.emplace_back(at, runs);
       // LLVM's own converter weighs a function by the bytes that ran, and clang's thresholds are tuned to that.
       for (const FunctionCopy* copy = at.copy; copy != nullptr; copy = copy->inlined_into) {
         body_of(*copy).weight += runs * site.length;
       }
     }
+    note_block(block);
   }
 
   void count_call(const Transfer& call) {
     const FunctionExtent* function = code_.function_at(call.to);
-    if (function != nullptr && (function->start != call.to || !function->is_entry)) return;
+    if (function == nullptr) return count_call_of_no_function(call);
+    if (function->start != call.to || !function->is_entry) return;
     const FunctionCopy* callee = position_at(call.to).copy;
     if (callee != nullptr) {
       callee = &outermost(*callee);
       body_of(*callee).entries += call.count;
     }
     charge_call(call.from, callee == nullptr ? std::string(unknown_callee) : callee->name, call.count);
+  }
+
+  /// The call went to a PLT stub or to an unknown address. Only a record shows that it left the object.
+  void count_call_of_no_function(const Transfer& call) {
+    if (call.count == counts_.instructions[counts_.row_at(call.from)].runs) {
+      // The instruction called nothing else, so a function of this object in its record is what the stub led to.
+      for (const auto& [reached, calls] : counts_.calls_at(call.from)) {
+        const FunctionCopy* callee = code_.function_at(reached) == nullptr ? nullptr : position_at(reached).copy;
+        if (callee != nullptr) return charge_call(call.from, outermost(*callee).name, call.count);
+      }
+    }
+    const Count foreign = std::min(call.count, counts_.calls_elsewhere_at(call.from));
+    charge_call(call.from, std::string(foreign_callee), foreign);
+    charge_call(call.from, std::string(unknown_callee), call.count - foreign);
   }
 
   /// Code that sets up a stack frame has no row in the line table, and seems to belong to whatever lies before it.

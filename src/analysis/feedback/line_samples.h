@@ -3,7 +3,8 @@
 // The counts of an object by line of source, as clang wants them.
 //
 // Within one copy of a function, a line has run as often as its most frequent instruction. Copies that clang cannot
-// tell apart add up. A line that has code and never ran is listed with 0, since clang guesses at one that is missing.
+// tell apart add up, as do an unrolled loop, times its factor, and the loop for its remainder. A line that has code and
+// never ran is listed with 0, since clang guesses at one that is missing.
 
 #include "analysis/feedback/transfers.h"
 #include "formats/llvm_sample_writer.h"

@@ -24,14 +24,28 @@ void merge_equal_addresses(std::vector<InstructionCounts>& instructions) {
 }
 
 void add_calls(ObjectCounts& counts, const Profile& profile, Index object) {
+  const auto is_here = [&](Index site) { return site != no_index && profile.sites[site].object == object; };
+  std::map<std::pair<Index, FileAddress>, Count> from_outside;
   CallOrigins origins(profile);
   for (Index node = 0; node < profile.call_nodes.size(); ++node) {
     const Index callee = profile.call_nodes[node].site;
-    if (callee == no_index || profile.sites[callee].object != object) continue;
+    if (callee == no_index) continue;
+    const FileAddress reached = profile.sites[callee].address;
     for (const CallOrigins::Origin& origin : origins.of(node)) {
-      if (origin.site == no_index || profile.sites[origin.site].object != object || origin.calls <= 0) continue;
-      counts.calls[profile.sites[origin.site].address][profile.sites[callee].address] += origin.calls;
+      if (origin.calls <= 0) continue;
+      if (is_here(origin.site)) {
+        const FileAddress from = profile.sites[origin.site].address;
+        (is_here(callee) ? counts.calls[from][reached] : counts.calls_elsewhere[from]) += origin.calls;
+      } else if (is_here(callee)) {
+        from_outside[{origin.site, reached}] += origin.calls;
+      }
     }
+  }
+  // What a record has beyond the runs of its instruction are jumps back to the function.
+  const size_t column = profile.column_of("Ir"_event);
+  for (const auto& [ends, calls] : from_outside) {
+    const auto [site, reached] = ends;
+    counts.calls_from_outside[reached] += site == no_index ? calls : std::min(calls, profile.site_costs[site][column]);
   }
 }
 
@@ -56,6 +70,17 @@ void ObjectCounts::add(const Profile& profile, Index index) {
 Index ObjectCounts::row_at(FileAddress address) const {
   const auto found = std::ranges::lower_bound(instructions, address, {}, address_of);
   return found != instructions.end() && address_of(*found) == address ? found - instructions.begin() : no_index;
+}
+
+const std::map<FileAddress, Count>& ObjectCounts::calls_at(FileAddress address) const {
+  static const std::map<FileAddress, Count> none;
+  const auto found = calls.find(address);
+  return found == calls.end() ? none : found->second;
+}
+
+Count ObjectCounts::calls_elsewhere_at(FileAddress address) const {
+  const auto found = calls_elsewhere.find(address);
+  return found == calls_elsewhere.end() ? 0 : found->second;
 }
 
 void require_branch_counts(const Profile& profile) {

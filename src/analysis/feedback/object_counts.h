@@ -18,13 +18,18 @@ struct ObjectCounts {
   Object object;
   std::vector<InstructionCounts> instructions;  ///< In order of address. All of them ran.
   /// What `--calls` recorded, tail calls included: by the calling instruction, then by the address that it reached.
+  /// In a cycle of tail calls that is not what ran; see indirect_calls.h.
   std::map<FileAddress, std::map<FileAddress, Count>> calls;
-  bool lacks_calls = false;  ///< Some of the runs had no record of them.
+  std::map<FileAddress, Count> calls_elsewhere;     ///< Those that reached another object, by the calling instruction.
+  std::map<FileAddress, Count> calls_from_outside;  ///< Those that came from none of its code, by the address reached.
+  bool lacks_calls = false;                         ///< Some of the runs had no record of them.
 
   /// Adds a run of the object, in all of its processes. Throws `bad_input` if the profile lacks what is needed.
   void add(const Profile& profile, Index index);
   /// The row of `instructions`, or `no_index` if none ran there.
   [[nodiscard]] Index row_at(FileAddress address) const;
+  [[nodiscard]] const std::map<FileAddress, Count>& calls_at(FileAddress address) const;
+  [[nodiscard]] Count calls_elsewhere_at(FileAddress address) const;
 };
 
 /// Throws `bad_input` unless the profile has the counts of instructions and branches.

@@ -12,7 +12,8 @@ namespace {
 std::vector<double> proportional_shares(std::span<const Route> routes, std::span<const Count> supply,
                                         std::span<const Count> demand) {
   constexpr int rounds = 32;
-  std::vector<double> shares(routes.size(), 1);
+  std::vector<double> shares(routes.size());
+  std::ranges::transform(routes, shares.begin(), [](const Route& route) { return route.first < route.most ? 1 : 0; });
   const auto fit = [&](Index Route::* end, std::span<const Count> totals) {
     std::vector<double> sums(totals.size());
     for (size_t row = 0; row < routes.size(); ++row) sums[routes[row].*end] += shares[row];
@@ -39,14 +40,12 @@ class Router {
         arriving_(demand_.size()) {}
 
   std::vector<Count> solve() && {
+    for (Index row = 0; row < routes_.size(); ++row) load(row, routes_[row].first);
     const std::vector<double> shares = proportional_shares(routes_, supply_, demand_);
     for (Index row = 0; row < routes_.size(); ++row) {
-      const auto [source, target] = routes_[row];
-      counts_[row] = std::min({static_cast<Count>(shares[row]), supply_[source], demand_[target]});
-      supply_[source] -= counts_[row];
-      demand_[target] -= counts_[row];
-      leaving_[source].push_back(row);
-      arriving_[target].push_back(row);
+      load(row, static_cast<Count>(shares[row]));
+      leaving_[routes_[row].source].push_back(row);
+      arriving_[routes_[row].target].push_back(row);
     }
     for (Index source = 0; source < supply_.size(); ++source) {
       while (supply_[source] > 0 && send_more(source)) {
@@ -56,6 +55,16 @@ class Router {
   }
 
  private:
+  [[nodiscard]] Count room_on(Index route) const { return routes_[route].most - counts_[route]; }
+
+  void load(Index row, Count wanted) {
+    const Route& route = routes_[row];
+    const Count amount = std::min({wanted, room_on(row), supply_[route.source], demand_[route.target]});
+    counts_[row] += amount;
+    supply_[route.source] -= amount;
+    demand_[route.target] -= amount;
+  }
+
   /// Finds the nearest target with demand left. The way there may lead through full targets, at each of which another
   /// source makes room by sending its part elsewhere.
   bool send_more(Index start) {
@@ -65,7 +74,7 @@ class Router {
     for (size_t next = 0; next < sources.size(); ++next) {
       for (const Index route : leaving_[sources[next]]) {
         const Index target = routes_[route].target;
-        if (!reached_by_.try_emplace(target, route).second) continue;
+        if (room_on(route) == 0 || !reached_by_.try_emplace(target, route).second) continue;
         if (demand_[target] > 0) {
           shift(start, target);
           return true;
@@ -85,6 +94,7 @@ class Router {
     for (Index target = end;;) {
       const Index growing = reached_by_.at(target);
       steps.emplace_back(growing, 1);
+      amount = std::min(amount, room_on(growing));
       const Index shrinking = makes_room_on_.at(routes_[growing].source);
       if (shrinking == no_index) break;
       steps.emplace_back(shrinking, -1);

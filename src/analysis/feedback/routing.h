@@ -9,6 +9,7 @@
 // certain unless jumps and targets form a ring, as when two jumps share two targets. Of the answers that fit, the one
 // is then chosen in which the jumps are most alike. The totals of each jump and each target are still right.
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,9 @@ namespace whittle {
 struct Route {
   Index source = no_index;
   Index target = no_index;
+  Count most = std::numeric_limits<Count>::max();
+  /// What it is thought to carry. It gives that up only as far as the totals demand.
+  Count first = 0;
 };
 
 /// A count for each route. Together they carry as much as they can, with no more than its `supply` leaving any source,

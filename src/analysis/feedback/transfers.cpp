@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/feedback/indirect_calls.h"
 #include "analysis/feedback/routing.h"
 #include "symbols/elf/instruction_set.h"
 
@@ -26,6 +27,7 @@ class TransferFinder {
     route_jumps(true, unexplained_);
     route_jumps(true, after_call_);  // A call that seemed to return to an entry of a table may not have.
     route_jumps(false, unexplained_);
+    follow_indirect_calls();
     for_each_instruction(&TransferFinder::add_the_rest);
     std::vector<Transfer> transfers;
     transfers.reserve(transfers_.size());
@@ -79,9 +81,9 @@ class TransferFinder {
     if (exits.callee) {
       leave(row, *exits.callee, instruction.runs, true);
     } else if (exits.calls || exits.jumps_anywhere) {
-      const auto recorded = counts_.calls.find(address_of(row));
-      if (recorded == counts_.calls.end()) return;
-      for (const auto& [callee, calls] : recorded->second) leave(row, callee, calls, true);
+      for (const auto& [callee, calls] : counts_.calls_at(address_of(row))) {
+        if (code_.function_at(callee) == nullptr) leave(row, callee, calls, true);
+      }
     } else if (exits.target) {
       leave(row, *exits.target, exits.goes_on ? instruction.taken : instruction.runs,
             code_.function_at(*exits.target) != code_.function_at(address_of(row)));
@@ -93,6 +95,67 @@ class TransferFinder {
   void assume_call_returned(Index row) {
     const Index next = exits_[row].calls ? next_of(row) : no_index;
     if (next != no_index) after_call_[next] = explain(next, counts_.instructions[row].runs);
+  }
+
+  [[nodiscard]] IndirectSite indirect_site(Index row) const {
+    const FileAddress address = address_of(row);
+    IndirectSite site{address, code_.function_at(address)->start, !exits_[row].calls, unrouted_[row],
+                      counts_.calls_elsewhere_at(address)};
+    for (const auto& [callee, calls] : counts_.calls_at(address)) {
+      if (code_.function_at(callee) != nullptr) {
+        site.recorded[callee] = calls;
+      } else {
+        // A call of a PLT stub is on record a second time, as one of the function behind it.
+        site.elsewhere -= std::min(calls, site.elsewhere);
+      }
+    }
+    return site;
+  }
+
+  [[nodiscard]] Count runs_without_record(Index row) const {
+    const IndirectSite site = indirect_site(row);
+    Count runs = site.runs - site.elsewhere;
+    for (const auto& [callee, calls] : site.recorded) runs -= calls;
+    return std::max<Count>(runs, 0);
+  }
+
+  [[nodiscard]] std::map<FileAddress, std::set<FileAddress>> jumps_between_functions() const {
+    std::map<FileAddress, std::set<FileAddress>> jumped_from;
+    const auto note = [&](FileAddress from, FileAddress to) {
+      const Index row = counts_.row_at(from);
+      const FunctionExtent* origin = code_.function_at(from);
+      const FunctionExtent* target = code_.function_at(to);
+      if (row != no_index && !exits_[row].calls && origin != nullptr && target != nullptr && origin != target)
+        jumped_from[target->start].insert(origin->start);
+    };
+    for (const auto& [ends, transfer] : transfers_) note(transfer.from, transfer.to);
+    for (const auto& [from, callees] : counts_.calls) {
+      for (const auto& [callee, calls] : callees) note(from, callee);
+    }
+    return jumped_from;
+  }
+
+  void follow_indirect_calls() {
+    IndirectCalls calls{.jumped_from = jumps_between_functions(), .is_record_whole = !counts_.lacks_calls};
+    std::map<FileAddress, Count> from_outside = counts_.calls_from_outside;
+    for (Index row = 0; row < exits_.size(); ++row) {
+      if (code_.function_at(address_of(row)) == nullptr) continue;
+      if (unexplained_[row] > 0) calls.entries[address_of(row)] = unexplained_[row];
+      const Successors& exits = exits_[row];
+      if (const std::optional<FileAddress> target = exits.calls ? exits.callee : exits.target) {
+        // A library calls its own exported functions by way of the PLT, as if from outside.
+        for (const auto& [callee, count] : counts_.calls_at(address_of(row))) {
+          if (callee != *target) from_outside[callee] += std::min(count, counts_.instructions[row].runs);
+        }
+      } else if ((exits.calls || exits.jumps_anywhere) && unrouted_[row] > 0) {
+        calls.sites.push_back(indirect_site(row));
+      }
+    }
+    for (const auto& [callee, count] : from_outside) calls.entries[callee] -= std::min(count, calls.entries[callee]);
+    for (const Transfer& call : resolve_indirect_calls(std::move(calls))) {
+      leave(counts_.row_at(call.from), call.to, call.count, true);
+      transfers_.at({call.from, call.to}).is_inferred = call.is_inferred;
+    }
   }
 
   /// Takes what the jumps account for out of `arrivals`.
@@ -116,7 +179,7 @@ class TransferFinder {
         demand.push_back(arrivals[reached]);
       }
       source_rows.push_back(row);
-      supply.push_back(unrouted_[row]);
+      supply.push_back(runs_without_record(row));
     }
     const std::vector<Count> counts = counts_of_routes(routes, supply, demand);
     for (size_t route = 0; route < routes.size(); ++route) {

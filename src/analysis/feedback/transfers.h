@@ -17,7 +17,8 @@ struct Transfer {
   FileAddress from{};
   FileAddress to{};
   Count count = 0;
-  bool is_call = false;  ///< It enters or leaves a function, so a tail call is one too.
+  bool is_call = false;      ///< It enters or leaves a function, so a tail call is one too.
+  bool is_inferred = false;  ///< It is an indirect call into a cycle of tail calls, and other counts may fit as well.
   bool operator==(const Transfer&) const = default;
 };
 

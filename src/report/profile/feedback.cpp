@@ -7,6 +7,7 @@
 #include "analysis/feedback/line_samples.h"
 #include "base/error.h"
 #include "base/suggestion.h"
+#include "base/text.h"
 #include "report/profile/bolt_profile.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/elf_symbols.h"
@@ -31,8 +32,9 @@ std::vector<std::string> object_names(Runs runs) {
 std::string hint_of_busier_object(const Profile& run) {
   const std::vector<Index> own = own_objects(run);
   if (own.empty() || own.front() == 0) return "";
-  return fmt::format("more ran in {0} than in {1}; for that, add --object {0}", object_name(run.objects[own.front()]),
-                     object_name(run.objects.front()));
+  const std::string busier(object_name(run.objects[own.front()]));
+  return fmt::format("more ran in {} than in {}; for that, add --object {}", busier, object_name(run.objects.front()),
+                     shell_quoted({busier}));
 }
 
 ObjectCounts counts_of(Runs runs, const std::optional<std::string>& name) {
@@ -64,6 +66,10 @@ struct CountedCode {
         hint(name ? "" : hint_of_busier_object(*runs.front())),
         symbols(open_counted_file(counts)) {
     if (counts.instructions.empty()) throw refusal("ran no instruction that was counted", "check --case or --region");
+    if (symbols.file().section(".go.buildinfo") != nullptr) {
+      throw refusal("is a Go program, which clang does not compile and which crashes once BOLT has rewritten it",
+                    "Go's own way is `go build -pgo`");
+    }
   }
 
   [[nodiscard]] Error refusal(std::string_view cause, std::string_view next_step) const {
@@ -80,11 +86,24 @@ struct CountedCode {
     if (!hint.empty()) all.push_back(hint);
     // The start-up code of every program makes a few indirect calls.
     constexpr Count calls_worth_knowing = 10;
-    const auto is_blind = [](const Transfer& transfer) {
-      return transfer.to == FileAddress::unknown && transfer.count >= calls_worth_knowing;
-    };
-    if (counts.lacks_calls && std::ranges::any_of(transfers, is_blind)) {
+    Count blind = 0;
+    Count inferred = 0;
+    for (const Transfer& transfer : transfers) {
+      const Count unplaced = transfer.count - counts.calls_elsewhere_at(transfer.from);
+      if (transfer.to == FileAddress::unknown && unplaced >= calls_worth_knowing) blind += unplaced;
+      if (transfer.is_inferred) inferred += transfer.count;
+    }
+    if (blind > 0 && counts.lacks_calls) {
       all.emplace_back("the targets of indirect calls are missing; for those, export the whole of a run with --calls");
+    } else if (blind > 0) {
+      all.push_back(fmt::format("the targets of {} indirect jumps could not be found, and are exported as unknown",
+                                with_commas(blind)));
+    }
+    if (inferred > 0) {
+      all.push_back(fmt::format(
+          "the targets of {} indirect calls in cycles of tail calls are inferred; the total of each call and each "
+          "function is exact, but not always which went where",
+          with_commas(inferred)));
     }
     return all;
   }

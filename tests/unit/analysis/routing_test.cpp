@@ -35,6 +35,13 @@ std::vector<Count> any_counts(size_t size) {
 
 Index any_below(Index end) { return *rc::gen::resize(100, rc::gen::inRange<Index>(0, end)); }
 
+TEST(Routing, AFirstGuessGivesWayOnlyToTheTotalsAndNoRouteExceedsItsLimit) {
+  EXPECT_THAT(counts_of_routes(std::vector<Route>{{0, 0, 9, 9}, {0, 1}, {1, 0}, {1, 1}}, {10, 10}, {10, 10}),
+              ElementsAre(9, 1, 1, 9));
+  EXPECT_THAT(counts_of_routes(std::vector<Route>{{0, 0, 10, 10}, {0, 1, 3}, {1, 0}}, {10, 5}, {10, 5}),
+              ElementsAre(7, 3, 3));
+}
+
 TEST(Routing, ASharedTargetGetsWhatIsLeft) {
   const std::vector<Route> routes{{0, 0}, {0, 1}, {1, 1}, {1, 2}};
   EXPECT_THAT(counts_of_routes(routes, {10, 5}, {4, 8, 3}), ElementsAre(4, 6, 2, 3));
