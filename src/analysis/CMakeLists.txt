@@ -44,6 +44,7 @@ whittle_library(analysis
     growth/growth_class.cpp
     growth/growth_tally.cpp
     growth/least_squares.cpp
+    growth/series_tally.cpp
     growth/takeover.cpp
     pairing/line_alignment.cpp
     pairing/pair_files.cpp

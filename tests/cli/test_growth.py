@@ -95,6 +95,38 @@ class Growth(Scenario):
         allocations = self.row(self.growth("--event", "Allocs", "--blame", *command), "allocations")
         self.assertEqual((allocations["costs"], allocations["growth"]), ([190, 780, 3160, 12720], "n^2"))
 
+    def test_work_that_instructions_do_not_show_is_named_unasked(self):
+        self.write("hidden.c", """#include <stdlib.h>
+            #include <unistd.h>
+            int main(int count, char **words) {
+              long n = atol(words[1]);
+              char *bytes = malloc(n);
+              for (long i = 0; i < n; i++) {
+                char *to = bytes; long size = n; __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0));
+              }
+              if (count > 2) for (long i = 0; i < n * n / 40000; i++) getppid();
+            }""")
+        self.execute("gcc", "-O1", "-g", "hidden.c", "-o", "hidden")
+        text = self.whittle("growth", *FOUR, "--html", "page.html", "--", "./hidden", "{n}").stdout
+        self.assertIn("In Rep, 1 line and 1 function grow faster than the input", text)
+        self.assertRegex(text, r"n\^2 +2\.00 +64,000,000 .* hidden\.c:7")
+        others = self.growth(*FOUR, "--blame", "--", "./hidden", "{n}", "calls")["other_events"]
+        self.assertEqual([(each["event"], row["line"], row["growth"]) for each in others for row in each["lines"]],
+                         [("Rep", 7, "n^2"), ("Sys", 9, "n^2")])
+        self.assertEqual(self.growth(*FOUR, "--", "./app", "{n}")["other_events"], [])
+
+    def test_the_advice_to_add_sizes_goes_with_the_rows_on_the_screen(self):
+        self.write("bent.c", """#include <stdlib.h>
+            volatile long sink;
+            int main(int count, char **words) {
+              long n = atol(words[1]);
+              for (long i = 0, all = 100 * n + (n / 30) * (n / 30); i < all; i++) sink++;
+            }""")
+        self.execute("gcc", "-O1", "-g", "bent.c", "-o", "bent")
+        text = self.whittle("growth", *THREE, "--", "./bent", "{n}").stdout
+        self.assertRegex(text, r"(?s)may grow faster.* or n\^2 [^\n]* bent\.c:5.*add more")
+        self.assertNotIn("add more", self.whittle("growth", *THREE, "-n", "0", "--", "./bent", "{n}").stdout)
+
     def test_cases(self):
         live = self.growth("--env", "MODE=cases", "--", "./app", "1000")
         self.assertEqual([(each["name"], each["growth"]) for each in live["series"]],

@@ -118,13 +118,13 @@ struct Stretch {
 /// Takes the evidence of each formula, and adds it up by class.
 class Scales {
  public:
-  void add(GrowthClass growth, double log_evidence, const auto& make_curve) {
+  void add(GrowthClass growth, double log_evidence, const auto& make_curve, bool is_exact_doubling = false) {
     Pan& pan = pans_.at(static_cast<size_t>(growth.kind));
     const double larger = std::max(pan.log_sum, log_evidence);
     pan.log_sum = larger + std::log1p(std::exp(std::min(pan.log_sum, log_evidence) - larger));
     if (log_evidence <= pan.log_best) return;
     pan.log_best = log_evidence;
-    pan.best = {.growth = growth, .curve = make_curve()};
+    pan.best = {.growth = growth, .curve = make_curve(), .is_exact_doubling = is_exact_doubling};
   }
 
   [[nodiscard]] std::vector<Explanation> result() const {
@@ -303,8 +303,12 @@ class Weigher {
       const auto take = [&](double log_evidence, const Samples& shares) {
         if (shares.back() < 0.1) return;
         const double slope = shares.back() * part.costs.back() / part.sizes.back();
-        scales_.add({linear}, log_evidence,
-                    [&] { return Curve{{{one, (1 - shares.back()) * part.costs.back()}, {just_n, slope}}}; });
+        const double base = shares.size() > 1 ? shares.front() * part.costs.front() : 0;
+        const auto is_met = [&](double cost, double step) {
+          return std::abs(base + (shares.back() * step) - cost) < 10;
+        };
+        const auto curve = [&] { return Curve{{{one, (1 - shares.back()) * part.costs.back()}, {just_n, slope}}}; };
+        scales_.add({linear}, log_evidence, curve, std::ranges::equal(part.costs, columns[1], is_met));
       };
       for_each_fit(part, columns, doubling_prior * chance / 2, take);
       for_each_fit(part, std::span(columns).last(1), doubling_prior * chance / 2, take);

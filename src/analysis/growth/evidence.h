@@ -30,7 +30,8 @@ namespace whittle {
 struct Explanation {
   GrowthClass growth;
   double probability = 0;
-  Curve curve;  ///< That of the class's best formula. Empty for an irregular cost.
+  Curve curve;                     ///< That of the class's best formula. Empty for an irregular cost.
+  bool is_exact_doubling = false;  ///< The costs are just those of a table that doubles, which no curve shows.
 };
 
 /// An explanation for each class that has any, the likeliest first. There are two sizes or more, in rising order, and

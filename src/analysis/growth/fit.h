@@ -21,8 +21,9 @@ struct GrowthFit {
   std::vector<GrowthClass> rivals;  ///< Others that the costs do not rule out, the likeliest first.
   bool is_certain = false;          ///< Never with rivals, nor from two sizes with different costs.
   Outgrows outgrows = Outgrows::no;
-  /// The slope on a log-log plot: of the leading term if the class is certain, and else of the costs themselves. An
-  /// irregular cost has none.
+  bool is_only_bent = false;  ///< Nothing but a slight bend, which noise often gives too, makes it `maybe`.
+  /// The slope on a log-log plot: of the leading term, or of the costs themselves where classes are about as likely,
+  /// but never steeper than the classes allow. An irregular cost has none.
   std::optional<double> exponent;
   Curve curve;
 

@@ -31,12 +31,16 @@ struct GrowthRow {
 };
 
 struct GrowthSeries {
-  std::string name;                ///< The command, or the name of the cases, with "{n}" for the size.
+  std::string name;  ///< The command, or the name of the cases, with "{n}" for the size.
+  std::string event;
   std::vector<Count> sizes;        ///< In rising order.
   std::vector<std::string> cases;  ///< One for each size, or none for whole runs.
   GrowthRow total;
-  std::vector<GrowthRow> lines;  ///< Steepest first, then costliest first. Those without an exponent come last.
+  std::vector<GrowthRow> lines;  ///< Steepest first, then certain, then costly. Those without an exponent come last.
   std::vector<GrowthRow> functions;
+  /// Beside `Ir`: the events that count work it does not show, each with only the rows that outgrow the input, or may.
+  /// An event without such a row is left out.
+  std::vector<GrowthSeries> other_events;
 
   /// Of the whole cost at the largest size.
   [[nodiscard]] double share_of(const GrowthRow& row) const {

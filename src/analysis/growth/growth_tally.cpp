@@ -10,8 +10,9 @@ namespace whittle {
 namespace {
 
 void put_steepest_first(std::vector<GrowthRow>& rows) {
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](const GrowthRow& row) { return std::pair(row.fit.exponent, row.costs.back()); });
+  std::ranges::stable_sort(rows, std::greater(), [](const GrowthRow& row) {
+    return std::tuple(row.fit.exponent, row.fit.is_certain, row.costs.back());
+  });
 }
 
 /// In the sum of a function, the noise of its large lines can drown a small one that is plainly steep by itself. The
@@ -63,6 +64,7 @@ void raise_to_steepest_lines(GrowthSeries& series, Count least_excess) {
 
 void GrowthTally::add(Count size, const Profile& profile, std::string_view event, Count iterations) {
   const size_t column = require_event(profile, event);
+  series_.event = event;
   least_excess_ = least_excess_of(event);
   series_.sizes.push_back(size);
   series_.total.costs.push_back(for_iterations(profile.totals()[column], iterations));

@@ -170,7 +170,9 @@ int report_growth(GrowthArguments& arguments) {
                               growth.failure.substr(0, growth.failure.find(':')));
   // A script's function has all its cost at its first line.
   for (GrowthSeries& series : growth.series) {
-    if (view.scripts) series.lines.clear();
+    if (!view.scripts) break;
+    series.lines.clear();
+    for (GrowthSeries& other : series.other_events) other.lines.clear();
   }
   if (arguments.html) arguments.html.write(html::growth_page(growth));
   const GrowthTextOptions options{.limit = static_cast<size_t>(arguments.limit),

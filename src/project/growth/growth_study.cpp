@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/growth/case_families.h"
-#include "analysis/growth/growth_tally.h"
+#include "analysis/growth/series_tally.h"
 #include "analysis/rollup/cases.h"
 #include "base/error.h"
 #include "base/glob.h"
@@ -58,7 +58,7 @@ void refuse_view_of_case(const CostView& view) {
       "with --harness or with --sizes and --region");
 }
 
-void add_viewed(GrowthTally& tally, Count size, Profile& profile, const CostView& view, Count iterations,
+void add_viewed(SeriesTally& tally, Count size, Profile& profile, const CostView& view, Count iterations,
                 Growth& growth) {
   try {
     apply_view(profile, view);
@@ -132,7 +132,7 @@ Growth growth_over_sizes(const std::string& name, std::span<const Count> sizes, 
                          const std::function<Profile(Count size)>& profile_at) {
   if (question.chosen_case) refuse_view_of_case(question.view);
   Growth growth;
-  GrowthTally tally(name);
+  SeriesTally tally(name);
   WarningTally warnings;
   std::vector<std::string> cases;
   for (const Count size : sizes) {
@@ -171,7 +171,7 @@ Growth growth_over_cases(Profile whole, const GrowthQuestion& question,
   Growth growth;
   WarningTally warnings;
   for (const CaseFamily& family : families) {
-    GrowthTally tally(family.name);
+    SeriesTally tally(family.name);
     for (size_t at = 0; at < family.sizes.size(); ++at) {
       const Case& each = *find_case(whole, family.cases[at]);
       const SourceText source = at + 1 == family.sizes.size() ? SourceText::kept : SourceText::left_out;

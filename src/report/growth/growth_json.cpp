@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "report/growth/growth_report.h"
 
@@ -27,13 +28,15 @@ void write_fit_fields(JsonWriter& json, const GrowthRow& row) {
 }
 
 /// The rows of all series in one array. Those with no exponent have another, so that this one can be sorted by it.
-void write_rows(JsonWriter& json, const std::string& name, const Growth& growth,
+void write_rows(JsonWriter& json, const std::string& name, std::span<const GrowthSeries> all,
                 std::vector<GrowthRow> GrowthSeries::* table) {
   std::vector<RowOfSeries> rows;
-  for (const GrowthSeries& series : growth.series) {
+  for (const GrowthSeries& series : all) {
     for (const GrowthRow& row : series.*table) rows.push_back({&series, &row});
   }
-  std::ranges::stable_sort(rows, std::greater(), [](const RowOfSeries& each) { return each.row->fit.exponent; });
+  std::ranges::stable_sort(rows, std::greater(), [](const RowOfSeries& each) {
+    return std::pair(each.row->fit.exponent, each.row->fit.is_certain);
+  });
   const auto write_row = [&](const RowOfSeries& each) {
     const GrowthRow& row = *each.row;
     json.field("file", unless_empty(row.file));
@@ -50,6 +53,22 @@ void write_rows(JsonWriter& json, const std::string& name, const Growth& growth,
   json.key("irregular_" + name).objects(std::span(irregular, rows.end()), write_row);
 }
 
+void write_tables(JsonWriter& json, std::span<const GrowthSeries> all) {
+  write_rows(json, "lines", all, &GrowthSeries::lines);
+  write_rows(json, "functions", all, &GrowthSeries::functions);
+}
+
+void write_other_events(JsonWriter& json, const Growth& growth) {
+  std::map<std::string, std::vector<GrowthSeries>> by_event;
+  for (const GrowthSeries& series : growth.series) {
+    for (const GrowthSeries& other : series.other_events) by_event[other.event].push_back(other);
+  }
+  json.key("other_events").objects(by_event, [&](const auto& each) {
+    json.field("event", each.first);
+    write_tables(json, each.second);
+  });
+}
+
 }  // namespace
 
 void write_growth_fields(JsonWriter& json, const Growth& growth) {
@@ -62,8 +81,8 @@ void write_growth_fields(JsonWriter& json, const Growth& growth) {
     json.field("cases", series.cases);
     write_fit_fields(json, series.total);
   });
-  write_rows(json, "lines", growth, &GrowthSeries::lines);
-  write_rows(json, "functions", growth, &GrowthSeries::functions);
+  write_tables(json, growth.series);
+  write_other_events(json, growth);
 }
 
 }  // namespace whittle

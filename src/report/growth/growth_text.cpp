@@ -17,11 +17,6 @@ using Rows = std::vector<const GrowthRow*>;
 constexpr size_t most_other_rows = 3;
 constexpr size_t widest_name = 60;
 
-Cell class_cell(const GrowthFit& fit) {
-  if (fit.outgrows == Outgrows::no) return fit.text();
-  return {fit.text(), fit.outgrows == Outgrows::yes && fit.growth.rank() > 1.2 ? Colour::red : Colour::yellow};
-}
-
 std::string exponent_text(const GrowthFit& fit) { return fit.exponent ? fmt::format("{:.2f}", *fit.exponent) : ""; }
 
 /// A line that is about to take over may still be a hundredth of a percent.
@@ -35,11 +30,11 @@ class GrowthPrinter {
   GrowthPrinter(const Growth& growth, const GrowthTextOptions& options, const Terminal& terminal)
       : growth_(growth), options_(options), terminal_(terminal) {}
 
-  [[nodiscard]] std::string text() const {
-    if (growth_.series.size() == 1) return series_text(growth_.series.front()) + advice();
-    std::string text = overview();
+  [[nodiscard]] std::string text() {
+    const bool is_alone = growth_.series.size() == 1;
+    std::string text = is_alone ? series_text(growth_.series.front()) : overview();
     for (const GrowthSeries& series : growth_.series) {
-      if (options_.all || any_row_of(series, deserves_mention)) text += '\n' + series_text(series);
+      if (!is_alone && (options_.all || any_row_of(series, deserves_mention))) text += '\n' + series_text(series);
     }
     return text + advice();
   }
@@ -47,10 +42,38 @@ class GrowthPrinter {
  private:
   static bool any_row_of(const GrowthSeries& series, const auto& holds) {
     const auto holds_here = [&](const GrowthRow& row) { return holds(series, row); };
-    return std::ranges::any_of(series.lines, holds_here) || std::ranges::any_of(series.functions, holds_here);
+    const auto holds_in = [&](const GrowthSeries& other) { return any_row_of(other, holds); };
+    return std::ranges::any_of(series.lines, holds_here) || std::ranges::any_of(series.functions, holds_here) ||
+           std::ranges::any_of(series.other_events, holds_in);
   }
 
-  [[nodiscard]] std::string overview() const {
+  /// Notes a doubt, so that the advice speaks only of what is on the screen.
+  Cell class_cell(const GrowthFit& fit, const std::string& suffix = "") {
+    shows_doubt_ = shows_doubt_ || !fit.is_certain;
+    if (fit.outgrows == Outgrows::no) return fit.text() + suffix;
+    return {fit.text() + suffix,
+            fit.outgrows == Outgrows::yes && fit.growth.rank() > 1.2 ? Colour::red : Colour::yellow};
+  }
+
+  Cell steepest_part_cell(const GrowthSeries& series) {
+    const auto order = [](const GrowthFit& fit) { return std::tuple(fit.outgrows, fit.is_certain, fit.least_rank()); };
+    const GrowthFit* steepest = nullptr;
+    std::string suffix;
+    const auto search = [&](const GrowthSeries& part) {
+      for (const auto* rows : {&part.lines, &part.functions}) {
+        for (const GrowthRow& row : *rows) {
+          if (!deserves_mention(part, row) || (steepest != nullptr && order(row.fit) <= order(*steepest))) continue;
+          steepest = &row.fit;
+          suffix = &part == &series ? "" : " in " + part.event;
+        }
+      }
+    };
+    search(series);
+    std::ranges::for_each(series.other_events, search);
+    return steepest == nullptr ? "" : class_cell(*steepest, suffix);
+  }
+
+  [[nodiscard]] std::string overview() {
     TextTable table({{"growth"},
                      {"exponent", Align::right},
                      {"sizes", Align::right},
@@ -59,27 +82,18 @@ class GrowthPrinter {
                      {"steepest part"},
                      {.heading = "cases", .shrinks = true}});
     for (const GrowthSeries& series : growth_.series) {
-      const GrowthRow* steepest = nullptr;
-      for (const auto* rows : {&series.lines, &series.functions}) {
-        for (const GrowthRow& row : *rows) {
-          const auto order = [](const GrowthRow& each) {
-            return std::tuple(each.fit.outgrows, each.fit.is_certain, each.fit.least_rank());
-          };
-          if (deserves_mention(series, row) && (steepest == nullptr || order(row) > order(*steepest))) steepest = &row;
-        }
-      }
       table.add_row({class_cell(series.total.fit),
                      exponent_text(series.total.fit),
                      std::to_string(series.sizes.size()),
                      fmt::format("{} to {}", with_commas(series.sizes.front()), with_commas(series.sizes.back())),
                      with_commas(series.total.costs.back()),
-                     steepest == nullptr ? "" : class_cell(steepest->fit),
+                     steepest_part_cell(series),
                      {series.name, Colour::cyan}});
     }
     return table.render(terminal_, 2);
   }
 
-  [[nodiscard]] std::string series_text(const GrowthSeries& series) const {
+  [[nodiscard]] std::string series_text(const GrowthSeries& series) {
     TextTable totals({{"n", Align::right},
                       {growth_.event + (series.cases.empty() ? "" : " each"), Align::right},
                       {"over n", Align::right}});
@@ -90,9 +104,16 @@ class GrowthPrinter {
            with_commas(series.total.costs[at]),
            {per_item < 1000 ? fmt::format("{:.1f}", per_item) : with_commas(std::llround(per_item)), Colour::dim}});
     }
-    std::string text = fmt::format("{}\n\n{}\n{}. The total, at these sizes: {}\n",
+    std::string text = fmt::format("{}\n\n{}\n{}. The total{}, at these sizes: {}\n",
                                    terminal_.paint(Colour::bold, printable(series.name)), totals.render(terminal_, 2),
-                                   terminal_.paint(Colour::bold, growth_headline(series)), series.total.fit.text());
+                                   terminal_.paint(Colour::bold, growth_headline(series)),
+                                   series.other_events.empty() ? "" : " of " + series.event, series.total.fit.text());
+    for (const GrowthSeries& other : series.other_events) text += tables_text(other);
+    return text + tables_text(series);
+  }
+
+  [[nodiscard]] std::string tables_text(const GrowthSeries& series) {
+    std::string text;
     if (options_.lines) text += table_text(series, series.lines, true);
     if (options_.functions) text += table_text(series, series.functions, false);
     return text;
@@ -115,15 +136,14 @@ class GrowthPrinter {
     return groups;
   }
 
-  [[nodiscard]] std::string table_text(const GrowthSeries& series, const std::vector<GrowthRow>& rows,
-                                       bool are_lines) const {
+  [[nodiscard]] std::string table_text(const GrowthSeries& series, const std::vector<GrowthRow>& rows, bool are_lines) {
     const std::array<Rows, 3> groups = grouped(series, rows);
     const size_t others_limit = growth_.series.size() == 1 ? std::min(options_.limit, most_other_rows) : 0;
     const std::array limits{options_.limit, (options_.limit + 1) / 2, others_limit};
     constexpr std::array remarks{"more", "more in doubt", "others"};
-    TextTable table({{"growth"},
+    TextTable table({{series.event == growth_.event ? "growth" : "growth of " + series.event},
                      expendable(2, "exponent"),
-                     expendable(1, fmt::format("{} at {}", growth_.event, with_commas(series.sizes.back()))),
+                     expendable(1, fmt::format("{} at {}", series.event, with_commas(series.sizes.back()))),
                      {"share", Align::right},
                      {"takes over at", Align::right},
                      {.heading = are_lines ? "line" : "function", .shrinks = true, .widest = widest_name},
@@ -140,7 +160,7 @@ class GrowthPrinter {
     return has_rows ? '\n' + table.render(terminal_, 2) : "";
   }
 
-  [[nodiscard]] std::vector<Cell> cells(const GrowthSeries& series, const GrowthRow& row, bool is_line) const {
+  [[nodiscard]] std::vector<Cell> cells(const GrowthSeries& series, const GrowthRow& row, bool is_line) {
     const Cell name{row.function, is_line ? Colour::dim : Colour::cyan, shortened_function};
     const Cell place{place_text(growth_, row), is_line ? Colour::cyan : Colour::dim, shortened_path};
     return {class_cell(row.fit),           exponent_text(row.fit),
@@ -154,9 +174,7 @@ class GrowthPrinter {
       return std::ranges::any_of(growth_.series, [&](const GrowthSeries& series) { return any_row_of(series, holds); });
     };
     std::string text;
-    if (any_row([](const GrowthSeries& series, const GrowthRow& row) {
-          return deserves_mention(series, row) && !row.fit.is_certain;
-        })) {
+    if (shows_doubt_) {
       text += "These sizes cannot settle the rows with \"or\", \"?\" or \"irregular\"; add more, and larger ones.\n";
     }
     const auto is_steep_library = [](const GrowthSeries&, const GrowthRow& row) {
@@ -176,6 +194,7 @@ class GrowthPrinter {
   const Growth& growth_;
   const GrowthTextOptions& options_;
   const Terminal& terminal_;
+  bool shows_doubt_ = false;
 };
 
 }  // namespace

@@ -8,8 +8,10 @@
 #include "report/profile/profile_text.h"
 
 namespace whittle {
+namespace {
 
-std::string growth_headline(const GrowthSeries& series) {
+/// Empty if no row deserves it.
+std::string finding_of(const GrowthSeries& series) {
   for (const Outgrows verdict : {Outgrows::yes, Outgrows::maybe}) {
     const auto counts = [&](const GrowthRow& row) {
       return row.fit.outgrows == verdict && deserves_mention(series, row);
@@ -25,11 +27,24 @@ std::string growth_headline(const GrowthSeries& series) {
                        lines > 0 && functions > 0 ? " and " : "", counted(functions, "function"),
                        verdict == Outgrows::yes ? sure_verb : "may grow");
   }
-  return "Nothing was seen to grow faster than the input";
+  return "";
+}
+
+}  // namespace
+
+std::string growth_headline(const GrowthSeries& series) {
+  std::string text = finding_of(series);
+  if (!text.empty() && !series.other_events.empty()) text = fmt::format("In {}, {}", series.event, text);
+  for (const GrowthSeries& other : series.other_events) {
+    const std::string finding = finding_of(other);
+    if (!finding.empty()) text += fmt::format("{} {}, {}", text.empty() ? "In" : "; in", other.event, finding);
+  }
+  return text.empty() ? "Nothing was seen to grow faster than the input" : text;
 }
 
 bool deserves_mention(const GrowthSeries& series, const GrowthRow& row) {
   if (row.fit.outgrows != Outgrows::maybe) return row.fit.outgrows == Outgrows::yes;
+  if (row.fit.is_only_bent) return series.share_of(row) >= 0.01;
   return series.share_of(row) >= 0.001 || (row.fit.exponent >= 1.7 && row.fit.growth.rank() >= 2);
 }
 

@@ -8,7 +8,7 @@
 
 namespace whittle {
 
-/// "2 lines and 1 function grow faster than the input".
+/// "2 lines and 1 function grow faster than the input", or "In Rep, 1 line grows faster than the input".
 std::string growth_headline(const GrowthSeries& series);
 
 /// Whether a row is known to outgrow the input, or may do so and is large or steep enough for that to matter.

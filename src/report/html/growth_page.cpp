@@ -2,6 +2,8 @@
 
 #include "report/html/growth_page.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "output/terminal.h"
 #include "report/growth/growth_words.h"
@@ -56,6 +58,18 @@ Page::Part add_series(Page& page, const Growth& growth, const GrowthSeries& seri
   });
 }
 
+/// The page draws one event, so it has to point to what grows in the others.
+std::vector<std::string> warnings_of(const Growth& growth) {
+  std::vector<std::string> warnings = growth.warnings;
+  for (const GrowthSeries& series : growth.series) {
+    for (const GrowthSeries& other : series.other_events) {
+      warnings.push_back(fmt::format("{0}: this page does not draw what grows in {1}; for that, add --event {1}",
+                                     printable(series.name), other.event));
+    }
+  }
+  return warnings;
+}
+
 }  // namespace
 
 std::string growth_page(const Growth& growth) {
@@ -64,7 +78,7 @@ std::string growth_page(const Growth& growth) {
     json.field("title", printable(growth.series.size() == 1 ? growth.series.front().name
                                                             : shell_quoted(growth.last_run.command)));
     json.field("event", printable(growth.event));
-    json.field("warnings", growth.warnings);
+    json.field("warnings", warnings_of(growth));
     write_run_facts(json.key("facts"), growth.last_run);
     json.key("series").objects(growth.series, [&](const GrowthSeries& series) {
       json.field("name", printable(series.name));

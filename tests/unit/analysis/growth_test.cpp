@@ -166,6 +166,40 @@ TEST_F(Fit, RealCostsThatOnlyLookQuadraticAreNotCertain) {
   EXPECT_EQ(fit_growth(three, malloc_under_perl, least_excess).outgrows, Outgrows::maybe);
 }
 
+bool names_quadratic(const GrowthFit& fit) { return fit.text().find("n^2") != std::string::npos; }
+
+TEST_F(Fit, ACostThatSteepensAtEveryStepIsNotCertainlyLinear) {
+  const Costs noisy_with_small_square{612960, 1225990, 2463798, 4975516};
+  const GrowthFit fit = fit_growth(Sizes{1000, 2000, 4000, 8000}, noisy_with_small_square, least_excess);
+  EXPECT_EQ(fit.text(), "n or n^2");
+  EXPECT_EQ(fit.outgrows, Outgrows::maybe);
+  EXPECT_EQ(fit_growth(Sizes{1000, 3000, 10000}, Costs{9216, 36864, 147456}, least_excess).outgrows, Outgrows::no);
+}
+
+TEST_F(Fit, ThreeSizesNeverRuleOutTheQuadraticTermThatBendsThem) {
+  for (int trial = 0; trial < 10 * trials; ++trial) {
+    const double a = whole(0, 1) * whole(1, 200'000);
+    const double b = whole(50, 2000);
+    const double c = b / 4000 * std::pow(10, whole(-200, 100) / 100);
+    const GrowthFit fit = fit_of(three, [&](double n) { return a + (b * n) + (c * n * n); });
+    EXPECT_TRUE(names_quadratic(fit)) << fit.text() << ": " << a << " " << b << " " << c;
+  }
+  EXPECT_FALSE(fit_growth(three, Costs{500'000, 1'010'000, 2'000'000}, least_excess).is_certain);
+}
+
+TEST_F(Fit, AnExponentIsNoSteeperThanItsClass) {
+  const Costs late_start_in_malloc{128, 1598, 4610};
+  EXPECT_FALSE(fit_growth(three, late_start_in_malloc, least_excess).exponent);
+  for (const Sizes& sizes : {Sizes{1000, 2000}, three, five}) {
+    for (int trial = 0; trial < 5 * trials; ++trial) {
+      const double start = whole(0, 990);
+      const GrowthFit fit = fit_of(sizes, [&](double n) { return noisy(9 * (n - start), 0.05); });
+      if (fit.growth.is_faster_than_input()) continue;
+      EXPECT_LE(fit.exponent, 1.25) << fit.text() << " from " << start;
+    }
+  }
+}
+
 TEST_F(Fit, AnyCostsGiveFiniteAnswers) {
   for (int trial = 0; trial < 5 * trials; ++trial) {
     Sizes sizes{std::llround(whole(1, 3))};
