@@ -31,6 +31,7 @@ whittle_library(analysis
     diff/side_by_side.cpp
     diff/size_diff.cpp
     diff/string_sites.cpp
+    feedback/indirect_calls.cpp
     feedback/line_samples.cpp
     feedback/object_counts.cpp
     feedback/routing.cpp
@@ -43,6 +44,7 @@ whittle_library(analysis
     growth/growth_class.cpp
     growth/growth_tally.cpp
     growth/least_squares.cpp
+    growth/series_tally.cpp
     growth/takeover.cpp
     pairing/line_alignment.cpp
     pairing/pair_files.cpp
