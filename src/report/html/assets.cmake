@@ -40,11 +40,15 @@ set(web_sources
   web/ui/base.css
   web/ui/chart.css
   web/ui/columns.js
+  web/ui/controls.css
   web/ui/controls.js
   web/ui/counts.js
+  web/ui/detail_heading.css
   web/ui/dom.js
   web/ui/events.js
+  web/ui/facts.css
   web/ui/facts.js
+  web/ui/flame_graph.css
   web/ui/flame_graph.js
   web/ui/flame_layout.js
   web/ui/flame_search.js
@@ -53,18 +57,24 @@ set(web_sources
   web/ui/highlight.js
   web/ui/inlining.js
   web/ui/keyboard.js
+  web/ui/layout.css
   web/ui/listing.css
   web/ui/listing.js
   web/ui/names.js
+  web/ui/narrow.css
   web/ui/narrow.js
   web/ui/own_code.js
   web/ui/parts.js
+  web/ui/popups.css
+  web/ui/shell.css
   web/ui/shell.js
   web/ui/sideways.js
   web/ui/split.js
   web/ui/stops.js
   web/ui/table.css
   web/ui/table.js
+  web/ui/text.css
+  web/ui/theme.css
   web/ui/theme.js
   web/ui/tooltip.js
   web/ui/view.js
