@@ -1,5 +1,6 @@
 whittle_runtime_library(translate
   SOURCES
+    bets_and_checkpoints.cpp
     block_emitter.cpp
     code_writer.cpp
     counter_placement.cpp
@@ -27,6 +28,7 @@ whittle_runtime_library(translate
     liveness.cpp
     sequences.cpp
     stored_code.cpp
+    ticks.cpp
     transfers.cpp
     translator.cpp
   USES whittle_decoder whittle_flow)

@@ -37,8 +37,7 @@ bool Transfers::starts_with_push(Address address) const {
   return (bytes[bytes[0] == high_register ? 1 : 0] & ~7) == push_register;
 }
 
-/// Addresses of the cache differ from run to run, so none may stay on the stack, where the program could come across
-/// it.
+/// Addresses of the cache differ from run to run, so none may stay on the stack for the program to come across.
 void Transfers::drop_landing_address(bool is_pushed_over) {
   if (!is_pushed_over) emit.mov32(Mem{rsp}, 0);
   emit.lea(rsp, {rsp, sizeof(Address)});
@@ -151,7 +150,7 @@ void Transfers::go_on(const Block& block, const Edge& edge) {
   if (edge.kind != Edge::Kind::none && !fragment_.leads_to_next(block, edge)) jump(&block, always, edge);
 }
 
-/// Leaves the way on to the block's emitter.
+/// Emits only the conditional jump. The block's emitter adds the edge on which that is not taken.
 void Transfers::branch(const Block& block) {
   const x86::Condition condition = fragment_.last(block).shape->condition;
   if (fragment_.ticks(block)) return take(block, condition);
@@ -163,116 +162,7 @@ void Transfers::branch(const Block& block) {
   trampolines_.push_back({emit.jump(leaving, emit.here()), &edge, &counter});
 }
 
-// ---- Bets and checkpoints ----
-
-/// With rcx spilled. Returns the short jump, which changes no flags.
-CacheAddress Transfers::jump_if_equal(Reg holder, uint32_t expected) {
-  emit.lea(rcx, {holder, -static_cast<int32_t>(expected)});
-  return emit.jrcxz();
-}
-
-void Transfers::bet(const Block& block) {
-  const Instruction& instruction = fragment_.instructions[block.first];
-  const Reg operand = instruction.shape->operand;
-  if (!block.finds_rcx_spilled) {
-    emit.mov(slot::spill, rcx);
-  } else if ((instruction.shape->registers_used & bit(rcx)) != 0) {
-    emit.mov(rcx, slot::spill);
-  }
-  if (operand == none) writer_.may_fault(rcx, Mark::betting, [&] { writer_.load_operand(rcx, instruction); });
-  const CacheAddress matched = jump_if_equal(operand == none ? rcx : operand, block.guess);
-  // If the load faults, the branch itself is left to do so again.
-  if (Mark& load = writer_.result.marks.back(); operand == none)
-    load.detail = static_cast<uint16_t>(matched - load.code);
-  if (block.taken.kind != Edge::Kind::local) emit.mov(rcx, slot::spill);
-  jump(&block, always, block.taken);
-  emit.aim_short(matched, emit.here());
-}
-
-void Transfers::checkpoint(const Block& block) {
-  const Checkpoint& point = block.checkpoint;
-  Mark& position = writer_.position;
-  if (point.kind == Checkpoint::Kind::alarm) {
-    emit.add(slot::patience, -point.amount);
-    emit.jump(x86::if_negative, writer_.cold.here());
-    writer_.leave(writer_.cold, {.kind = CacheExit::Kind::alarm, .origin = emit.here()}, glue_.enter_runtime);
-    return writer_.mark_boundary(true);
-  }
-  const Mem place{rsp, point.amount};
-  const bool keeps_flags = point.kind == Checkpoint::Kind::return_address_keeping_flags;
-  CacheAddress matched = CacheAddress::none;
-  if (keeps_flags) {
-    emit.mov(slot::spill, rcx);
-    writer_.may_fault(rcx, 0, [&] { emit.mov(rcx, place); });
-    matched = jump_if_equal(rcx, point.expected);
-    emit.mov(rcx, slot::spill);
-  } else {
-    const CacheAddress start = emit.here();
-    writer_.may_fault(none, Mark::checking, [&] { emit.cmp(place, static_cast<int32_t>(point.expected)); });
-    writer_.result.marks.back().detail = static_cast<uint16_t>(emit.here() - start);
-  }
-  leave_unforeseen({.branch_end = emit.patchable_jump(keeps_flags ? always : x86::if_not_equal),
-                    .target = position.offset,
-                    .potential = position.potential,
-                    .end_offset = position.offset,
-                    .block = position.block,
-                    .block_counted = position.has(Mark::block_counted),
-                    .live_flags = keeps_flags ? x86::all_flags : 0U});
-  if (!keeps_flags) return;
-  emit.aim_short(matched, emit.here());
-  emit.mov(rcx, slot::spill);
-}
-
-// ---- Ticks ----
-
-bool Transfers::can_tick_with_flags(const Block& block) const {
-  if (!fragment_.request.code.stable || !fragment_.options.uses(Optimisation::dead_flags)) return false;
-  const Edge& edge = block.taken;
-  if (edge.kind == Edge::Kind::local) return fragment_.blocks[edge.block].live_in == 0;
-  return (edge.kind == Edge::Kind::known ? edge.entry->live_flags : block.live_out) == 0;
-}
-
-/// With rcx spilled. Returns the short jump that is taken when the fuel is gone.
-CacheAddress Transfers::tick_through_rcx() {
-  emit.mov(rcx, slot::fuel);
-  emit.lea(rcx, {rcx, -1});
-  emit.mov(slot::fuel, rcx);
-  return emit.jrcxz();
-}
-
-void Transfers::tick_and_take(const Block& block) {
-  const bool uses_flags = can_tick_with_flags(block);
-  CacheAddress when_dry = CacheAddress::none;
-  if (uses_flags) {
-    emit.add(slot::fuel, -1);
-    emit.jump(x86::if_equal, writer_.cold.here());
-  } else {
-    emit.mov(slot::spill, rcx);
-    when_dry = tick_through_rcx();
-    emit.mov(rcx, slot::spill);
-  }
-
-  // The thread leaves its block here, with all of it done, and usually comes back here.
-  const Mark before_branch = writer_.position;
-  writer_.pass(fragment_.last(block));
-  writer_.mark_boundary(false);
-  writer_.position = before_branch;
-  const Edge& edge = block.taken;
-  const bool skips_hook = fragment_.options.calls && edge.kind == Edge::Kind::local && !fragment_.is_hot() &&
-                          hook_at(fragment_.request.code.hooks, edge.target) != nullptr;
-  const CacheExit exit{.kind = skips_hook ? CacheExit::Kind::out_of_fuel_in_function : CacheExit::Kind::out_of_fuel,
-                       .origin = emit.here(),
-                       .target = edge.target};
-  const CacheAddress way_out = writer_.cold.here();
-  if (!uses_flags) writer_.cold.mov(rcx, slot::spill);
-  writer_.leave(writer_.cold, exit, glue_.enter_runtime);
-  jump(&block, always, edge);
-  if (uses_flags) return;
-  emit.aim_short(when_dry, emit.here());
-  emit.jump(always, way_out);
-}
-
-/// Takes the block's direct branch.
+/// Takes the block's direct branch, with a tick if it needs one.
 void Transfers::take(const Block& block, x86::Condition condition) {
   if (!fragment_.ticks(block)) return jump(&block, condition, block.taken);
   const CacheAddress skip = condition == always ? CacheAddress::none : emit.jump_short(x86::negated(condition));
@@ -448,8 +338,8 @@ void Transfers::indirect_jump(const Block& block, bool rcx_spilled) {
   writer_.leave(writer_.cold, {.arrival = Arrival::by_indirect_jump}, glue_.enter_runtime);
 }
 
-/// With rcx spilled: moves the return address up over them, so that a plain `ret` can do the rest. V8 returns that way,
-/// and a call without its `ret` would put the processor's predictions out of step.
+/// For `ret N`, with rcx spilled: moves the return address up over the arguments, so that a plain `ret` can do the
+/// rest. V8 returns that way, and a call without its `ret` would put the processor's predictions out of step.
 void Transfers::release_arguments(int32_t bytes) {
   writer_.may_fault(rcx, 0, [&] {
     emit.mov(rcx, Mem{rsp});
