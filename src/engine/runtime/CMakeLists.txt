@@ -11,10 +11,12 @@ whittle_runtime_library(runtime
     cache/cache_memory.cpp
     cache/code_cache.cpp
     cache/code_guards.cpp
-    cache/heat.cpp
-    cache/named_code.cpp
+    cache/forgetting_code.cpp
     cache/fragment_map.cpp
     cache/glue.S
+    cache/heat.cpp
+    cache/late_counters.cpp
+    cache/named_code.cpp
     cache/placed_piece.cpp
     cache/promotion.cpp
     cache/taking_pieces.cpp

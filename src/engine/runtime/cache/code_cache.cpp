@@ -205,8 +205,8 @@ Destination CodeCache::translate(Mapping& mapping, Address address, Arrival arri
   return {.code = translation->start};
 }
 
-/// A copy of the code around `address`, since another thread may be changing it. It is small, as much of it will
-/// change.
+/// Copies the code around `address`, since another thread may be changing it. The copy is small, because code that is
+/// far from there may well change before it runs.
 CodeView CodeCache::snapshot(const Mapping& mapping, Address address) {
   Address begin = address - std::min<uint64_t>(address - mapping.begin, snapshot_bytes_before);
   Address end = std::min(mapping.end, address + snapshot_bytes_after);
@@ -273,128 +273,7 @@ void CodeCache::publish(const Translation& translation, const Hook* stop) {
   }
 }
 
-// ---- Forgetting ----
-
-/// A landing may still be some table's guess, so it must also stop accepting its target.
-void CodeCache::disable(const EntryPoint& entry) {
-  if (entry.is_block() && entry.open) dead_bytes_ += published_.fragments.mark_dead(entry.code);
-  if (entry.is_landing()) disable_landing(entry, memory_of(entry.code));
-}
-
-void CodeCache::forget_dropped_code() {
-  bool is_hot_code_stale = false;
-  for (const Mapping& mapping : memory_.picture().take_dropped_code()) {
-    is_hot_code_stale |= second_tier_ && second_tier_->depends_on({mapping.begin, mapping.end});
-    report_if_rewritten(mapping);
-    ++published_.version;
-    if (const CacheAddress piece = waiting_entries_.forget(mapping.begin); piece != CacheAddress::none) {
-      dead_bytes_ += published_.fragments.mark_dead(piece);
-    }
-    generated_functions_.erase(generated_functions_.lower_bound(mapping.begin),
-                               generated_functions_.lower_bound(mapping.end));
-    withdraw(mapping.begin, mapping.end, [](const EntryPoint&) { return true; });
-    // A call that is the mapping's last instruction has its landing just beyond.
-    withdraw(mapping.end, mapping.end + 1, [](const EntryPoint& entry) { return entry.kind == Kind::return_landing; });
-  }
-  if (is_hot_code_stale) forget_all_code();
-}
-
-// Hot code has copies of other mappings' code, and older code has been patched to lead into it. So it can only go with
-// all else. Near counters show that no other thread could still be in it.
-void CodeCache::forget_all_code() {
-  must_be_cleared_ |= !second_tier_->units.empty() && !options_.has_near_counters;
-  second_tier_->forget_units();
-  std::set<Address> unchanged = std::exchange(generated_functions_, {});
-  memory_.picture().drop_all_code();
-  forget_dropped_code();
-  generated_functions_ = std::move(unchanged);
-  watch_generated_functions();
-}
-
-void CodeCache::forget_guess(Address target) {
-  if (second_tier_->guessed_targets.contains(target)) forget_all_code();
-}
-
-void CodeCache::note_fault_handler() {
-  if (!std::exchange(has_fault_handler_, true) && !second_tier_->units.empty()) forget_all_code();
-}
-
-void CodeCache::forget_fragment(CacheAddress code) {
-  const PlacedFragment fragment = published_.fragments.fragment_at(code);
-  generated_functions_.erase(fragment.function);
-  withdraw(fragment.lowest, fragment.highest + 1, [&](const EntryPoint& entry) {
-    // A prologue that was added later lies outside the fragment that it leads into, and nothing records which that is.
-    const bool follows_call = entry.kind == Kind::return_landing && entry.call_code != CacheAddress::none;
-    return (!entry.is_block() && !follows_call) || (entry.code >= fragment.begin && entry.code < fragment.end);
-  });
-}
-
-void CodeCache::name_code(const protocol::PerfMapLine& line) {
-  const Address begin{line.start};
-  const Address end = begin + line.size;
-  const Mapping* mapping = memory_.find(begin);
-  // node also lists code that has symbols in its own file.
-  if (line.size == 0 || end > layout::user_end || (mapping != nullptr && mapping->image != nullptr)) return;
-  named_code_.add(line);
-  generated_functions_.erase(generated_functions_.lower_bound(begin), generated_functions_.lower_bound(end));
-  withdraw(begin, end, [](const EntryPoint&) { return true; });
-}
-
-void CodeCache::forget_near_counters() {
-  forget_all_code();
-  options_.has_near_counters = false;
-  translator_.follow_options();
-}
-
-/// Their translations have gone, but the cache must still hear when their memory does.
-void CodeCache::watch_generated_functions() {
-  for (const Address function : generated_functions_) {
-    if (Mapping* mapping = memory_.find(function)) mapping->translated = true;
-  }
-}
-
-void CodeCache::watch_returns_to(Address address) {
-  if (!watched_returns_.insert(address).second) return;
-  forget_guess(address);
-  withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.may_take_returns(); });
-}
-
-void CodeCache::forget_landings(Address address) {
-  forget_guess(address);
-  withdraw(address, address + 1, [](const EntryPoint& entry) { return entry.is_landing(); });
-}
-
-// ---- Looking at code again ----
-
-/// For a stretch of the cache that holds the program's own instructions.
-Work CodeCache::work_between(CacheAddress begin, CacheAddress end) {
-  const Decoding decoding(*this);
-  Work work;
-  while (begin < end) {
-    const x86::Shape& shape = *translator_.decoder().decode({memory_of(begin), x86::longest_instruction});
-    work += work_of(options_, shape);
-    begin = begin + shape.length;
-  }
-  return work;
-}
-
-uint32_t CodeCache::early_exit_counter(CacheAddress code, const Mark& mark, uint32_t offset) {
-  const auto [known, is_new] = early_exit_counters_.try_emplace(code);
-  if (!is_new) return known->second;
-  const Work weight = mark.potential + (offset == mark.offset ? Work{} : work_between(mark.code, code));
-  return known->second = add_early_exit({.block = published_.fragments.fragment_at(code).first_block + mark.block,
-                                         .weight = weight,
-                                         .offset = offset,
-                                         .block_counted = mark.has(Mark::block_counted)});
-}
-
-uint32_t CodeCache::add_early_exit(protocol::EarlyExitRecord record) {
-  const auto meaning = CounterMeaning::of(record.weight);
-  record.counter = counters_.add({&meaning, 1});
-  log_.append(record);
-  second_tier_->early_exits.push_back(record);
-  return record.counter;
-}
+// ---- Looking up the program's code ----
 
 const Image& CodeCache::image_at(Address address) {
   const Mapping* mapping = memory_.find(address);
@@ -409,48 +288,6 @@ const Image& CodeCache::image_at(const Mapping& mapping, Address address) {
 uint32_t CodeCache::number_of(Address address) {
   const Image& image = image_at(address);
   return places_.number_for(image.object, image.bias, address);
-}
-
-uint32_t CodeCache::add_probe(Address address, std::initializer_list<Event> events) {
-  const Image& image = image_at(address);
-  std::vector<CounterMeaning> meanings;
-  for (const Event event : events) meanings.push_back({1, event});
-  const uint32_t first = counters_.add(meanings);
-  const protocol::BlockRecord no_code{
-      .flags = protocol::BlockRecord::open, .taken = protocol::no_edge, .fall = protocol::no_edge};
-  log_.append(protocol::FragmentRecord{.base = image.bias.in_file(address),
-                                       .object = image.object,
-                                       .first_block = block_count_++,
-                                       .first_counter = first,
-                                       .counters = static_cast<uint32_t>(events.size()),
-                                       .blocks = 1,
-                                       .probes = 1},
-              std::array{no_code}, meanings,
-              std::array{protocol::Probe{.counters = static_cast<uint8_t>(events.size())}});
-  return first;
-}
-
-uint32_t CodeCache::add_instruction_counter(Address address, uint8_t length) {
-  using protocol::BlockRecord;
-  const Image& image = image_at(address);
-  std::vector<uint8_t> bytes(length);
-  read_program_bytes(address, bytes.data(), length);
-  const std::array meanings = {CounterMeaning::of({.instructions = 1})};
-  const uint32_t counter = counters_.add(meanings);
-  const BlockRecord block{.instructions = 1,
-                          .size = length,
-                          .flags = BlockRecord::open | BlockRecord::counts_block,
-                          .taken = protocol::outside,
-                          .fall = protocol::no_edge};
-  log_.append(protocol::FragmentRecord{.base = image.bias.in_file(address),
-                                       .object = image.object,
-                                       .first_block = block_count_++,
-                                       .first_counter = counter,
-                                       .counters = 1,
-                                       .blocks = 1,
-                                       .instructions = 1},
-              std::array{block}, meanings, std::array{length}, bytes);
-  return counter;
 }
 
 uint32_t CodeCache::function_at(Address address) {
