@@ -45,6 +45,7 @@ whittle_runtime_library(runtime
     lifecycle/start.cpp
     lifecycle/vdso.cpp
     memory/address_space.cpp
+    memory/fixed_ranges.cpp
     memory/gap_tree.cpp
     memory/images.cpp
     memory/memory.cpp
