@@ -1,7 +1,5 @@
 #include "engine/runtime/cache/code_guards.h"
 
-#include <sys/uio.h>
-
 #include <bit>
 
 #include "engine/runtime/arena/run_state.h"
@@ -11,6 +9,7 @@
 #include "engine/runtime/system/program_memory.h"
 #include "engine/runtime/system/refusal.h"
 #include "engine/runtime/system/settings.h"
+#include "engine/runtime/system/task_memory.h"
 #include "engine/translate/instruments/code_check.h"
 
 namespace whittle::engine {
@@ -33,9 +32,7 @@ void set_switch(CacheAddress jump, uint32_t first_bytes) {
 /// The kernel reads the page, since the signal handler must not fault, and protection keys may deny it the page.
 std::optional<uint64_t> digest_of(Address page) {
   std::array<uint64_t, page_bytes / sizeof(uint64_t)> words;
-  const iovec to{words.data(), page_bytes};
-  const iovec from{pointer_to(page), page_bytes};
-  if (kernel(SYS_process_vm_readv, kernel(SYS_gettid), &to, 1, &from, 1, 0) != page_bytes) return std::nullopt;
+  if (!read_from_task(kernel(SYS_gettid), page, words)) return std::nullopt;
   uint64_t digest = 0;
   for (const uint64_t word : words) digest = std::rotl(digest ^ word, 29) * 0x9e37'79b9'7f4a'7c15;
   return digest;

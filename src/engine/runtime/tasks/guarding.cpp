@@ -1,8 +1,7 @@
 #include "engine/runtime/tasks/guarding.h"
 
-#include <sys/uio.h>
-
 #include "engine/runtime/arena/run_state.h"
+#include "engine/runtime/system/task_memory.h"
 #include "engine/runtime/tasks/stopping.h"
 
 namespace whittle::engine {
@@ -29,13 +28,11 @@ void try_to_guard(Address page) {
   }
 }
 
-/// Only the runtime lights the beacon, so a task for which this holds may be poked.
+/// Only a runtime writes this word at the beacon's address, so a task that has it can safely be sent the runtime's
+/// signal.
 bool has_guards(int id) {
   uint64_t word = 0;
-  const iovec to{&word, sizeof word};
-  const iovec from{pointer_to(CodeGuards::beacon), sizeof word};
-  kernel(SYS_process_vm_readv, id, &to, 1, &from, 1, 0);
-  return word == CodeGuards::beacon_lit;
+  return read_from_task(id, CodeGuards::beacon, word) && word == CodeGuards::beacon_lit;
 }
 
 }  // namespace
