@@ -110,7 +110,7 @@ void CallCache::enter(const Call& call) {
   // An event adds at most one cached call.
   if (used_ == capacity_) {
     fold_all();
-    empty(table_mask_ + 1);
+    empty(bucket_count());
   }
   take_base();
   if (top_->stack_pointer < call.stack_pointer) leave(call.stack_pointer - 1);
@@ -195,7 +195,7 @@ CachedCall& CallCache::find(const Call& call) {
     previous->next = each->next;
     put_first(*each);
     collisions_ += previous->key != each->key ? 1 : 0;
-    if (collisions_ > table_mask_ && table_mask_ + 1 < most_buckets) resize_table(2 * (table_mask_ + 1));
+    if (collisions_ >= bucket_count()) grow_table();
     return *each;
   }
 
@@ -205,7 +205,7 @@ CachedCall& CallCache::find(const Call& call) {
     set_outer_other_calls(added, similar == nullptr ? outer_other_calls(added.cycle_length) : outer);
   }
   put_first(added);
-  if (4 * used_ > table_mask_ + 1 && table_mask_ + 1 < most_buckets) resize_table(2 * (table_mask_ + 1));
+  if (4 * used_ > bucket_count()) grow_table();
   return added;
 }
 
@@ -273,6 +273,10 @@ void CallCache::resize_table(uint32_t size) {
   collisions_ = 0;
   std::fill_n(table_, size, &calls_[end_of_list]);
   for (uint32_t each = first_call; each < used_; ++each) put_first(calls_[each]);
+}
+
+void CallCache::grow_table() {
+  if (bucket_count() < most_buckets) resize_table(2 * bucket_count());
 }
 
 void CallCache::empty(uint32_t buckets) {

@@ -96,8 +96,10 @@ class CallCache final : OpenPath {
   CachedCall*& bucket_of(uint64_t key, uint32_t function) {
     return table_[CachedCall::hash_of(key, function) & table_mask_];
   }
+  [[nodiscard]] uint32_t bucket_count() const { return table_mask_ + 1; }
   void put_first(CachedCall& call);
   void resize_table(uint32_t size);
+  void grow_table();
   void empty(uint32_t buckets);
 
   void fold_calls(CachedCall& call);
@@ -113,14 +115,14 @@ class CallCache final : OpenPath {
   CachedCall** const table_;
   uint32_t table_mask_ = 0;
   uint32_t used_ = 0;
-  uint32_t collisions_ = 0;  ///< Since the table last grew.
+  uint32_t collisions_ = 0;  ///< Searches that found another key first, since the table was last resized.
 
   CachedFrame* top_ = nullptr;
   uint32_t* guess_ = nullptr;
   Address entering_ = Address::null;  ///< The stack pointer of the call that is being looked up.
   bool is_counted_ = false;
   uint64_t now_ = 0;      ///< The running total.
-  uint64_t charged_ = 0;  ///< The same, as far as the tree has it.
+  uint64_t charged_ = 0;  ///< The part of the running total that the tree has.
   uint64_t started_at_ = 0;
   uint64_t fold_due_at_ = 0;
 };

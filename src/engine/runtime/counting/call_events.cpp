@@ -19,6 +19,7 @@ class Meter::OpenCallCache {
     meter_.slot(SLOT_CALL_FRAME) = static_cast<int64_t>(as_word(handles.top));
     meter_.slot(SLOT_CALL_GUESS) = static_cast<int64_t>(as_word(handles.guess));
     meter_.slot(SLOT_CACHED_CALLS) = static_cast<int64_t>(as_word(handles.calls));
+    // Translated code adds this to a bucket's number and scales the sum, which spares it a register or a shift.
     meter_.slot(SLOT_CALL_TABLE) = static_cast<int64_t>(as_word(handles.table) / sizeof(Address));
     meter_.slot(SLOT_CALL_TABLE_MASK) = handles.table_mask;
   }
