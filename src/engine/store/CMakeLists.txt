@@ -7,4 +7,4 @@ whittle_library(store_translator
   USES whittle_x86 whittle_flow)
 set_target_properties(whittle_store_translator PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-whittle_library(code_store SOURCES lessons.cpp piece_builder.cpp USES whittle_store_translator)
+whittle_library(code_store SOURCES lessons.cpp piece_builder.cpp piece_code.cpp USES whittle_store_translator)

@@ -5,14 +5,12 @@
 #include <ranges>
 
 #include "base/zeroed_memory.h"
-#include "engine/models/trace.h"
+#include "engine/store/piece_code.h"
 #include "engine/translate/packed_list.h"
 #include "engine/translate/translator.h"
 
 namespace whittle::engine {
 namespace {
-
-using x86::Field;
 
 template <typename Range>
 std::string_view bytes_of(const Range& range) {
@@ -39,27 +37,6 @@ class ByteSet {
   ZeroedMemory bits_;
 };
 
-/// The hot code or the cold, while it is written.
-struct Stream {
-  explicit Stream(CacheAddress start) : start(start) {}
-
-  x86::Assembler assembler() {
-    x86::Assembler result(memory.as<uint8_t>(), start);
-    result.list_moving_fields(fields);
-    return result;
-  }
-  [[nodiscard]] bool has(CacheAddress address) const { return value(address) - value(start) < Relocation::reach; }
-  [[nodiscard]] uint8_t* at(CacheAddress address) const { return memory.as<uint8_t>() + (address - start); }
-  [[nodiscard]] std::string_view up_to(CacheAddress end) const {
-    return {memory.as<char>(), static_cast<size_t>(end - start)};
-  }
-
-  const CacheAddress start;
-  ZeroedMemory memory{Relocation::reach};
-  std::vector<x86::MovingField> fields;
-  std::vector<Relocation> relocations;
-};
-
 class PieceBuilder final : PlaceNumbers {
  public:
   explicit PieceBuilder(const PieceOrder& order);
@@ -68,16 +45,16 @@ class PieceBuilder final : PlaceNumbers {
   PieceBuilder& operator=(const PieceBuilder&) = delete;
 
   void translate_all();
-  void remove_addresses();
+  void remove_addresses() { output_.remove_addresses(); }
   void write_to(const TextSink& sink);
 
  private:
-  /// Each stub that a loose branch may need is shorter.
+  /// The room to keep for each loose branch, in case it needs a stub.
   static constexpr size_t stub_bytes = 48;
   static constexpr size_t most_entry_points = 1U << 22;
 
   [[nodiscard]] uint32_t offset_of(Address address) const { return static_cast<uint32_t>(address - code_.begin); }
-  uint32_t number_of(Address address) override;
+  uint32_t number_of(Address address) override { return output_.add_place(offset_of(address)); }
 
   void enter(Lessons::Entrance entrance);
   [[nodiscard]] bool has_room() const;
@@ -87,9 +64,6 @@ class PieceBuilder final : PlaceNumbers {
   void note_references();
   void describe(const Translation& translation, const TranslationRequest& request, CacheAddress begin);
 
-  [[nodiscard]] Anchor anchor_of(CacheAddress address) const;
-  [[nodiscard]] uint32_t kind_of(const Stream& stream, x86::MovingField field) const;
-  void remove_addresses(Stream& stream);
   template <typename Predicate>
   [[nodiscard]] std::vector<EntryPoint> entry_points(Predicate is_wanted) const;
 
@@ -100,8 +74,7 @@ class PieceBuilder final : PlaceNumbers {
   ByteSet translated_;
   const CodeView code_;
 
-  Stream hot_{placement_.hot_code};
-  Stream cold_{placement_.cold_code};
+  PieceCode output_{placement_};
   ZeroedMemory chains_{INDEX_CHAINS * sizeof(uint32_t)};
   ZeroedMemory pool_{most_entry_points * sizeof(EntryPoint)};
   CodeIndex index_{chains_.as<uint32_t>(), pool_.as<EntryPoint>()};
@@ -110,8 +83,6 @@ class PieceBuilder final : PlaceNumbers {
   std::vector<LooseBranch> loose_;
 
   PieceHeader header_{};
-  std::vector<uint32_t> places_;
-  std::vector<PlaceField> place_fields_;
   std::vector<Mark> marks_;
   std::vector<UnforeseenEdge> unforeseen_;
   std::vector<StoredFragment> fragments_;
@@ -134,21 +105,16 @@ PieceBuilder::PieceBuilder(const PieceOrder& order)
   }
   // Growing these step by step would touch twice the memory.
   bytes = std::min(bytes, order.code.size());
-  hot_.fields.reserve(bytes / 2);
+  output_.hot.fields.reserve(bytes / 2);
   marks_.reserve(bytes / 4);
   records_.reserve(4 * bytes);
   header_.highest_reference = static_cast<int32_t>(order.code.size());
-  translator_.restart(hot_.assembler(), cold_.assembler());
+  translator_.restart(output_.hot.assembler(), output_.cold.assembler());
   // The offset 0 would read as no address at all.
   translator_.skip(PieceHeader::code_alignment, 0);
 }
 
 // ---- Translating ----
-
-uint32_t PieceBuilder::number_of(Address address) {
-  places_.push_back(offset_of(address));
-  return static_cast<uint32_t>(places_.size() - 1);
-}
 
 // Indirect calls and jumps go first, so that their landings lie just before their code. Nearly all other entrances are
 // then in code that has been reached from those.
@@ -174,7 +140,7 @@ void PieceBuilder::enter(Lessons::Entrance entrance) {
     if (entry == nullptr) {
       translator_.add_stub(branch);
     } else {
-      hot_.assembler().aim(branch.end, entry->code);
+      output_.hot.assembler().aim(branch.end, entry->code);
     }
   }
 }
@@ -182,11 +148,13 @@ void PieceBuilder::enter(Lessons::Entrance entrance) {
 bool PieceBuilder::has_room() const {
   constexpr size_t margin = Translator::most_bytes_at_once;
   const auto stubs = static_cast<int64_t>(loose_.size() * stub_bytes);
-  return hot_.has(translator_.code_end() + margin) && cold_.has(translator_.cold_code_end() + stubs + (2 * margin)) &&
+  return output_.hot.has(translator_.code_end() + margin) &&
+         output_.cold.has(translator_.cold_code_end() + stubs + (2 * margin)) &&
          index_.entries().size() + margin < most_entry_points && meanings_.size() + margin < protocol::max_counters / 4;
 }
 
-/// As CodeCache::reach. Returns the entry point for such an arrival, or null if it must go to the runtime.
+/// Does ahead of time what `CodeCache::reach` does for a thread. Returns the entry point for such an arrival, or null
+/// if the arrival must go to the runtime.
 const EntryPoint* PieceBuilder::reach(Address address, Arrival arrival) {
   if (const Hook* hook = hook_at(code_.hooks, address); hook != nullptr && hook->stops_thread()) {
     if (index_.open_block(address, EntryPoint::Kind::watched_block) == nullptr)
@@ -239,7 +207,7 @@ void PieceBuilder::note_references() {
 }
 
 void PieceBuilder::describe(const Translation& translation, const TranslationRequest& request, CacheAddress begin) {
-  const auto in_piece = [&](CacheAddress code) { return static_cast<CacheAddress>(code - hot_.start); };
+  const auto in_piece = [&](CacheAddress code) { return static_cast<CacheAddress>(code - output_.hot.start); };
   const uint32_t base = offset_of(translation.base);
   const auto first_counter = static_cast<uint32_t>(meanings_.size());
   const bool announces_call = options_.announces_calls() && hook_at(code_.hooks, request.address) != nullptr;
@@ -273,79 +241,9 @@ void PieceBuilder::describe(const Translation& translation, const TranslationReq
   records_.resize(padded(records_.size()));
 }
 
-// ---- Making it movable ----
-
-Anchor PieceBuilder::anchor_of(CacheAddress address) const {
-  const Glue& glue = placement_.glue;
-  if (hot_.has(address)) return Anchor::hot_code;
-  if (cold_.has(address)) return Anchor::cold_code;
-  if (address == glue.vector_state_masks) return Anchor::vector_state_masks;
-  if (value(address) - value(glue.landing_tables) < EntryPoint::landing_kinds * LANDING_TABLE_BYTES)
-    return Anchor::landing_tables;
-  const std::array routines = routines_of(glue);
-  const auto* const routine = std::ranges::find(routines, address);
-  if (routine == routines.end()) invariant_broken("stored code names an address that cannot be moved");
-  return static_cast<Anchor>(static_cast<int>(Anchor::first_routine) + (routine - routines.begin()));
-}
-
-uint32_t PieceBuilder::kind_of(const Stream& stream, x86::MovingField field) const {
-  const uint32_t content = field_at(stream.at(field.start));
-  switch (field.holds) {
-    case Field::cache_address:
-      return Relocation::kind_of(anchor_of(CacheAddress{content & ~UnforeseenEdge::exit_flag}), false);
-    case Field::cache_distance:
-      return Relocation::kind_of(anchor_of(field.start + sizeof content + static_cast<int32_t>(content)), true);
-    case Field::program_address:
-      return Relocation::kind_of(Anchor::program, false);
-    case Field::negated_program_address:
-      return Relocation::kind_of(Anchor::negated_program, false);
-    case Field::program_distance:
-      return Relocation::kind_of(Anchor::program, true);
-    case Field::slot_distance:
-      return Relocation::kind_of(Anchor::slots, true);
-    case Field::counter_distance:
-      return Relocation::kind_of(Anchor::near_counters, true);
-    case Field::counter_offset:
-      return Relocation::kind_of(Anchor::counter_offset, false);
-    case Field::counter:
-      return Relocation::kind_of(Anchor::counter, false);
-    case Field::counter_in_tag:
-      return Relocation::kind_of(Anchor::counter_in_tag, false);
-    case Field::constant:
-    case Field::place:
-    case Field::place_in_tag:
-      break;
-  }
-  invariant_broken("a field of stored code has no relocation");
-}
-
-void PieceBuilder::remove_addresses(Stream& stream) {
-  const Shifts shifts = shifts_for(placement_, stream.start);
-  const uint32_t within_stream = Relocation::kind_of(anchor_of(stream.start), true);
-  stream.relocations.reserve(stream.fields.size());
-  for (const x86::MovingField field : stream.fields) {
-    uint8_t* const place = stream.at(field.start);
-    const auto offset = static_cast<uint32_t>(field.start - stream.start);
-    if (field.holds == Field::place || field.holds == Field::place_in_tag) {
-      const uint32_t shift = field.holds == Field::place ? 0 : trace::counter_shift;
-      const uint32_t number = field_at(place) >> shift;
-      place_fields_.push_back({shift, &stream == &cold_, offset, places_[number]});
-      add_to_field(place, -(number << shift));
-    } else if (const uint32_t kind = kind_of(stream, field); kind != within_stream) {
-      stream.relocations.push_back({kind, offset});
-      add_to_field(place, -shifts[kind]);
-    }
-  }
-}
-
-void PieceBuilder::remove_addresses() {
-  remove_addresses(hot_);
-  remove_addresses(cold_);
-}
-
 // ---- Writing ----
 
-/// Of two for one address, the later hides the earlier, so it stays the later.
+/// In order of address. Entry points of one address keep their order, because a later one hides an earlier one.
 template <typename Predicate>
 std::vector<EntryPoint> PieceBuilder::entry_points(Predicate is_wanted) const {
   const std::span<const EntryPoint> all = index_.entries();
@@ -357,7 +255,8 @@ std::vector<EntryPoint> PieceBuilder::entry_points(Predicate is_wanted) const {
   std::vector<EntryPoint> entries;
   entries.reserve(order.size());
   for (const uint64_t key : order) {
-    entries.push_back(moved(all[static_cast<uint32_t>(key)], -value(code_.begin), -int64_t{value(hot_.start)}, 0));
+    entries.push_back(
+        moved(all[static_cast<uint32_t>(key)], -value(code_.begin), -int64_t{value(output_.hot.start)}, 0));
     entries.back().next = 0;
   }
   return entries;
@@ -371,19 +270,20 @@ void PieceBuilder::write_to(const TextSink& sink) {
   const std::vector<uint8_t> marks = PackedList<Mark>::pack(marks_);
   const std::vector<uint8_t> unforeseen = PackedList<UnforeseenEdge>::pack(unforeseen_);
   const std::string lessons = lessons_.bytes();
-  const std::array<std::string_view, PieceHeader::section_count> sections = {hot_.up_to(translator_.code_end()),
-                                                                             cold_.up_to(translator_.cold_code_end()),
-                                                                             bytes_of(hot_.relocations),
-                                                                             bytes_of(cold_.relocations),
-                                                                             bytes_of(place_fields_),
-                                                                             bytes_of(landings),
-                                                                             bytes_of(block_entries),
-                                                                             bytes_of(marks),
-                                                                             bytes_of(unforeseen),
-                                                                             bytes_of(fragments_),
-                                                                             bytes_of(meanings_),
-                                                                             records_,
-                                                                             lessons};
+  const std::array<std::string_view, PieceHeader::section_count> sections = {
+      output_.hot.up_to(translator_.code_end()),
+      output_.cold.up_to(translator_.cold_code_end()),
+      bytes_of(output_.hot.relocations),
+      bytes_of(output_.cold.relocations),
+      bytes_of(output_.place_fields),
+      bytes_of(landings),
+      bytes_of(block_entries),
+      bytes_of(marks),
+      bytes_of(unforeseen),
+      bytes_of(fragments_),
+      bytes_of(meanings_),
+      records_,
+      lessons};
   header_.starts[0] = sizeof header_;
   for (size_t section = 0; section < sections.size(); ++section) {
     header_.sizes[section] = static_cast<uint32_t>(sections[section].size());
