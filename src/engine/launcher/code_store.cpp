@@ -144,7 +144,7 @@ protocol::StoreAnswer CodeStore::answer(const Question& question) {
 
   const uint32_t number = shelf_for(source.key(*content));
   if (!has_settled) latest_shelves_[status] = number;
-  if (is_outgrown(number) && repays_reading(number, code.bytes) && has_news(number)) remake_piece(number, source);
+  if (is_outgrown(number) && repays_reading(number, code.bytes)) remake_piece_if_it_gains(number, source);
   if (has_settled) list(code, number);
   const Shelf& shelf = by_number_[number];
   const protocol::PieceExtent piece = shelf.piece == nullptr ? protocol::PieceExtent() : shelf.piece->extent();
@@ -191,20 +191,25 @@ bool CodeStore::is_outgrown(uint32_t shelf) const {
   return shelves_.shortfall(shelf).cost > (waits ? piece->instructions() : 0);
 }
 
-/// Whether a new piece would have more. If not, the shortfall is forgotten: some code is translated on the spot each
-/// time.
-bool CodeStore::has_news(uint32_t shelf) {
+engine::Lessons CodeStore::lessons_in_piece(uint32_t shelf) const {
+  const Piece* piece = by_number_[shelf].piece;
+  return piece == nullptr ? engine::Lessons() : piece->lessons();
+}
+
+/// Whether the shortfall has lessons beyond those `known`. If not, it comes from code that is translated on the spot in
+/// every process, whatever the piece holds, and is forgotten.
+bool CodeStore::has_news(uint32_t shelf, const engine::Lessons& known) {
   Shortfall& shortfall = shelves_.shortfall(shelf);
   shortfall.lessons.settle();
-  const Piece* piece = by_number_[shelf].piece;
-  if (piece == nullptr ? !shortfall.lessons.is_empty() : !piece->lessons().includes(shortfall.lessons)) return true;
+  if (!known.includes(shortfall.lessons)) return true;
   shortfall = {};
   return false;
 }
 
-void CodeStore::remake_piece(uint32_t number, const Source& source) {
+void CodeStore::remake_piece_if_it_gains(uint32_t number, const Source& source) {
+  engine::Lessons lessons = lessons_in_piece(number);
+  if (!has_news(number, lessons)) return;
   Shelf& shelf = by_number_[number];
-  engine::Lessons lessons = shelf.piece == nullptr ? engine::Lessons() : shelf.piece->lessons();
   lessons.add(std::exchange(shelves_.shortfall(number), {}).lessons);
   lessons.settle();
   try {
@@ -241,7 +246,8 @@ void CodeStore::save() {
       folder_.write(shelf.key, *shelf.piece, arena_);
       folder_.remove_shortfall(shelf.key);
     }
-    if (shelf.has_new_shortfall && has_news(number)) folder_.write(shelf.key, shelves_.shortfall(number));
+    if (shelf.has_new_shortfall && has_news(number, lessons_in_piece(number)))
+      folder_.write(shelf.key, shelves_.shortfall(number));
   }
   folder_.keep_within_limits();
 }

@@ -34,7 +34,7 @@ class CodeStore {
     const Piece* piece = nullptr;
     bool has_new_piece = false;
     bool has_new_shortfall = false;
-    std::vector<uint32_t> lines;  ///< Of the listing.
+    std::vector<uint32_t> lines;  ///< The lines of the arena's listing that lead to this shelf.
   };
   struct Line {
     protocol::WantedCode code;
@@ -56,8 +56,9 @@ class CodeStore {
   uint32_t shelf_for(Digest key);
   [[nodiscard]] bool repays_reading(uint32_t shelf, uint32_t bytes) const;
   [[nodiscard]] bool is_outgrown(uint32_t shelf) const;
-  bool has_news(uint32_t shelf);
-  void remake_piece(uint32_t shelf, const Source& source);
+  [[nodiscard]] engine::Lessons lessons_in_piece(uint32_t shelf) const;
+  bool has_news(uint32_t shelf, const engine::Lessons& known);
+  void remake_piece_if_it_gains(uint32_t shelf, const Source& source);
   [[nodiscard]] uint64_t room() const;
   const Piece& keep(Piece piece);
   void list(const protocol::WantedCode& code, uint32_t shelf);
