@@ -19,6 +19,7 @@ whittle_library(launcher
     launcher.cpp
     log_reader.cpp
     logged_fragment.cpp
+    object_address.cpp
     perf_map.cpp
     phase_counts.cpp
     piece.cpp
@@ -29,6 +30,7 @@ whittle_library(launcher
     shared_arena.cpp
     shelves.cpp
     site_counts.cpp
+    site_expansion.cpp
     space_log.cpp
     store_folder.cpp
     stored_counts.cpp

@@ -1,6 +1,11 @@
 #pragma once
 
-#include "engine/launcher/site_counts.h"
+#include <absl/container/flat_hash_map.h>
+
+#include <span>
+#include <vector>
+
+#include "engine/launcher/object_address.h"
 
 namespace whittle::launcher {
 

@@ -16,24 +16,13 @@
 #include <span>
 #include <vector>
 
+#include "engine/launcher/instruction_kind.h"
 #include "engine/launcher/logged_fragment.h"
+#include "engine/launcher/object_address.h"
 #include "engine/launcher/place_sort.h"
 #include "profile/profile.h"
 
 namespace whittle::launcher {
-
-struct ObjectAddress {
-  Index object = no_index;
-  FileAddress address = FileAddress::unknown;
-
-  auto operator<=>(const ObjectAddress&) const = default;
-  template <typename Hash>
-  friend Hash AbslHashValue(Hash hash, const ObjectAddress& where) {
-    return Hash::combine(std::move(hash), where.object, where.address);
-  }
-};
-
-enum class InstructionKind : uint8_t { other, system_call, conditional_branch };
 
 /// How often some instructions ran.
 struct Passages {
@@ -95,7 +84,10 @@ class SiteCounts {
   };
   class Expansion;
 
-  [[nodiscard]] InstructionRun code_of(const CountedRun& run) const;
+  [[nodiscard]] InstructionRun code_of(const CountedRun& run) const {
+    const uint8_t* const lengths = &pool_[run.pool_offset];
+    return {{lengths, run.instructions}, {lengths + run.instructions, run.size}};
+  }
   /// Adds to an indexed run or to shared sites. False if the code needs a run of its own.
   bool merge(ObjectRuns& object, ObjectAddress start, const InstructionRun& code, Passages passages);
   void add_to_shared_sites(ObjectAddress start, InstructionRun code, Passages passages);
@@ -114,12 +106,5 @@ class SiteCounts {
   SharedSites shared_sites_;
   absl::flat_hash_map<std::pair<ObjectAddress, Event>, Count> probes_;
 };
-
-/// The site that has an address among its bytes; no_index where none ran.
-Index site_holding(const Profile& profile, ObjectAddress where);
-/// The first of that object at or after `where`, or no_index.
-Index site_from(const Profile& profile, ObjectAddress where);
-/// That site, or else a neighbour. There must be some site.
-Index site_near(const Profile& profile, ObjectAddress where);
 
 }  // namespace whittle::launcher
