@@ -1,10 +1,10 @@
 whittle_library(x86
   SOURCES
-    control.cpp
     disassemble.cpp
     linkage.cpp
     operation.cpp
     outline.cpp
+    successors.cpp
     time_stamp_counter.cpp
   USES whittle_base ${ZYDIS_LIBRARY})
 

@@ -26,7 +26,7 @@ std::optional<FileAddress> direct_target(const ZydisDecodedInstruction& instruct
 
 }  // namespace
 
-Disassembly disassemble(std::span<const uint8_t> bytes, FileAddress address) {
+DecodedInstruction disassemble(std::span<const uint8_t> bytes, FileAddress address) {
   static const ZydisFormatter formatter = make_formatter();
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

@@ -5,12 +5,12 @@
 
 #include <array>
 
-#include "x86/control.h"
 #include "x86/disassemble.h"
 #include "x86/frame_variables.h"
 #include "x86/linkage.h"
 #include "x86/operation.h"
 #include "x86/outline.h"
+#include "x86/successors.h"
 
 namespace whittle {
 namespace {
@@ -18,16 +18,8 @@ namespace {
 constexpr std::array instruction_sets{
     InstructionSet{
         .architecture = Architecture{x86::elf_machine},
-        .decode =
-            [](std::span<const uint8_t> bytes, FileAddress address) {
-              auto [text, target] = x86::disassemble(bytes, address);
-              return DecodedInstruction{std::move(text), target};
-            },
-        .successors =
-            [](std::span<const uint8_t> bytes, FileAddress address) {
-              const auto [goes_on, jumps_anywhere, target, calls, callee] = x86::control_of(bytes, address);
-              return Successors{goes_on, jumps_anywhere, target, calls, callee};
-            },
+        .decode = x86::disassemble,
+        .successors = x86::successors_of,
         .operation = x86::operation_of,
         .calling_convention = x86::calling_convention,
         .outline = x86::outline_of,

@@ -10,24 +10,11 @@
 #include <vector>
 
 #include "base/code_outline.h"
+#include "base/decoded_instruction.h"
 #include "base/operation.h"
 #include "profile/profile.h"
 
 namespace whittle {
-
-struct DecodedInstruction {
-  std::string text;
-  std::optional<FileAddress> target;  ///< Where it goes, if it is a direct call, jump or branch.
-};
-
-/// Where an instruction can go within its function. A call goes on with the next instruction.
-struct Successors {
-  bool goes_on = true;
-  bool jumps_anywhere = false;
-  std::optional<FileAddress> target;  ///< Of a direct jump or branch.
-  bool calls = false;
-  std::optional<FileAddress> callee;  ///< Of a direct call.
-};
 
 struct InstructionSet {
   Architecture architecture;

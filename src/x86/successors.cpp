@@ -1,10 +1,10 @@
-#include "x86/control.h"
+#include "x86/successors.h"
 
 #include <Zydis/Zydis.h>
 
 namespace whittle::x86 {
 
-Control control_of(std::span<const uint8_t> bytes, FileAddress address) {
+Successors successors_of(std::span<const uint8_t> bytes, FileAddress address) {
   static const ZydisDecoder decoder = [] {
     ZydisDecoder made;
     ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
