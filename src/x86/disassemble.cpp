@@ -1,8 +1,8 @@
 #include "x86/disassemble.h"
 
-#include <Zydis/Zydis.h>
-
 #include <array>
+
+#include "x86/zydis_decoder.h"
 
 namespace whittle::x86 {
 namespace {
@@ -18,26 +18,18 @@ ZydisFormatter make_formatter() {
   return formatter;
 }
 
-std::optional<FileAddress> direct_target(const ZydisDecodedInstruction& instruction, FileAddress address) {
-  const auto& immediate = instruction.raw.imm[0];
-  if (immediate.is_relative == 0) return std::nullopt;
-  return address + instruction.length + immediate.value.s;
-}
-
 }  // namespace
 
 DecodedInstruction disassemble(std::span<const uint8_t> bytes, FileAddress address) {
   static const ZydisFormatter formatter = make_formatter();
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   ZydisDecodedInstruction instruction;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
   std::array<char, 256> text{};
-  const bool decoded =
-      ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &instruction, operands.data())) &&
-      ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &instruction, operands.data(),
-                                                   instruction.operand_count_visible, text.data(), text.size(),
-                                                   value(address), nullptr));
+  const bool decoded = ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis_decoder(), bytes.data(), bytes.size(), &instruction,
+                                                           operands.data())) &&
+                       ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &instruction, operands.data(),
+                                                                    instruction.operand_count_visible, text.data(),
+                                                                    text.size(), value(address), nullptr));
   if (!decoded) return {"(bad)"};
   return {text.data(), direct_target(instruction, address)};
 }

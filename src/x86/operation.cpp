@@ -1,6 +1,6 @@
 #include "x86/operation.h"
 
-#include <Zydis/Zydis.h>
+#include "x86/zydis_decoder.h"
 
 namespace whittle::x86 {
 namespace {
@@ -126,14 +126,9 @@ std::optional<bool> jumps_on_match(ZydisMnemonic mnemonic) {
 }  // namespace
 
 Operation operation_of(std::span<const uint8_t> bytes, FileAddress address) {
-  static const ZydisDecoder decoder = [] {
-    ZydisDecoder made;
-    ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return made;
-  }();
   ZydisDecodedInstruction instruction;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> decoded;
-  if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &instruction, decoded.data())))
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis_decoder(), bytes.data(), bytes.size(), &instruction, decoded.data())))
     return {};
   const std::span<const ZydisDecodedOperand> operands = std::span(decoded).first(instruction.operand_count);
   const FileAddress next = address + instruction.length;

@@ -10,10 +10,10 @@
 
 #include "x86/outline.h"
 
-#include <Zydis/Zydis.h>
-
 #include <array>
 #include <span>
+
+#include "x86/zydis_decoder.h"
 
 namespace whittle::x86 {
 namespace {
@@ -21,11 +21,9 @@ namespace {
 class Outliner {
  public:
   CodeOutline run(std::string_view code, FileAddress start) && {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     for (size_t offset = 0; offset < code.size();) {
-      if (!ZYAN_SUCCESS(
-              ZydisDecoderDecodeFull(&decoder, &code[offset], code.size() - offset, &instruction_, operands_.data()))) {
+      if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis_decoder(), &code[offset], code.size() - offset, &instruction_,
+                                               operands_.data()))) {
         ++offset;
         continue;
       }
@@ -68,8 +66,8 @@ class Outliner {
     }
     const ZydisInstructionCategory category = instruction_.meta.category;
     if (category != ZYDIS_CATEGORY_COND_BR && category != ZYDIS_CATEGORY_UNCOND_BR) return;
-    if (const auto& distance = instruction_.raw.imm[0]; distance.is_relative != 0) {
-      outline_.jump_targets.push_back(next_ + distance.value.s);
+    if (const std::optional<FileAddress> target = direct_target(instruction_, outline_.instructions.back())) {
+      outline_.jump_targets.push_back(*target);
     } else if (instruction_.mnemonic == ZYDIS_MNEMONIC_JMP) {
       outline_.indirect_jumps.push_back({outline_.instructions.back(), table_of(operands_[0])});
     }
