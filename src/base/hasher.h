@@ -1,5 +1,7 @@
 #pragma once
 
+// Keys and checksums of caches. XXH3 keeps up with memory, and is no defence against a forger.
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -12,7 +14,15 @@ namespace whittle {
 
 using Digest = std::array<uint64_t, 2>;
 
-/// For keys and checksums of caches. XXH3 keeps up with memory, and is no defence against a forger.
+inline Digest digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.high64, hash.low64};
+}
+
+/// Quicker than a digest, and enough to notice damage.
+inline uint64_t checksum_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+/// Gives the digest of bytes that come in parts.
 class Hasher {
  public:
   Hasher() { XXH3_128bits_reset(&state_); }

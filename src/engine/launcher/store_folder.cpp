@@ -19,12 +19,6 @@ struct FileHeader {
   uint64_t checksum;
 };
 
-uint64_t checksum_of(std::string_view bytes) {
-  Hasher hasher;
-  hasher.add_bytes(bytes);
-  return hasher.digest()[0];
-}
-
 /// Gives the sink all that follows the header, and returns the checksum that this should have.
 uint64_t read_content(const Descriptor& file, Digest key, const TextSink& sink) {
   struct stat status{};
@@ -71,7 +65,7 @@ std::string StoreFolder::read(Digest key, std::string_view kind) const {
       content += part;
       require_intact(content.size() < limits.bytes, "the length of a file");
     });
-    return checksum == checksum_of(content) ? content : "";
+    return checksum == digest_of(content)[0] ? content : "";
   } catch (const MalformedBytes&) {
     return "";
   }
@@ -95,7 +89,7 @@ std::optional<Digest> StoreFolder::read_note(Digest key) const {
 }
 
 void StoreFolder::write(Digest key, std::string_view kind, std::string_view content) {
-  write(key, kind, checksum_of(content), content.size(), [&](const TextSink& sink) { sink(content); });
+  write(key, kind, digest_of(content)[0], content.size(), [&](const TextSink& sink) { sink(content); });
 }
 
 void StoreFolder::write(Digest key, std::string_view kind, uint64_t checksum, size_t bytes,

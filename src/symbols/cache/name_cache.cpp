@@ -1,8 +1,6 @@
 #include "symbols/cache/name_cache.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/hasher.h"
 #include "symbols/elf/demangle.h"
 
 namespace whittle {
@@ -22,20 +20,19 @@ std::string NameCache::demangled(std::string_view symbol) {
   if (!cache_) {
     if (const auto block = cache_.emplace(subject_).find(names_table)) unpack(*block, stored_, stored_text_);
   }
-  const XXH128_hash_t hash = XXH3_128bits(symbol.data(), symbol.size());
-  const auto stored = std::ranges::lower_bound(stored_, hash.high64, {}, &Entry::hash_high);
-  if (stored != stored_.end() && stored->hash_high == hash.high64 && stored->hash_low == hash.low64) {
+  const auto [high, low] = digest_of(symbol);
+  const auto stored = std::ranges::lower_bound(stored_, high, {}, &Entry::hash_high);
+  if (stored != stored_.end() && stored->hash_high == high && stored->hash_low == low) {
     ++hits_;
     return {stored_text_.data() + stored->offset, stored->size};
   }
-  const std::pair<uint64_t, uint64_t> key(hash.high64, hash.low64);
+  const std::pair<uint64_t, uint64_t> key(high, low);
   if (const auto added = added_.find(key); added != added_.end()) {
     return added_text_.substr(added->second.offset, added->second.size);
   }
   std::string name = whittle::demangled(symbol);
   if (added_text_.size() < max_text_size) {
-    added_[key] = {hash.high64, hash.low64, static_cast<uint32_t>(added_text_.size()),
-                   static_cast<uint32_t>(name.size())};
+    added_[key] = {high, low, static_cast<uint32_t>(added_text_.size()), static_cast<uint32_t>(name.size())};
     added_text_ += name;
   }
   return name;

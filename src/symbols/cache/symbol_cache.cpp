@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -18,6 +16,7 @@
 #include "base/cache_folder.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/hasher.h"
 #include "base/text.h"
 
 namespace whittle {
@@ -37,14 +36,12 @@ std::atomic<uintmax_t> untrimmed_size = 0;
 constexpr uintmax_t least_weight = uintmax_t{256} << 10;
 constexpr uintmax_t max_untrimmed_size = max_cache_size / 8;
 
-uint64_t table_checksum(uint64_t number, std::string_view bytes) {
-  return XXH3_64bits(bytes.data(), bytes.size()) ^ number;
-}
+uint64_t table_checksum(uint64_t number, std::string_view bytes) { return checksum_of(bytes) ^ number; }
 
-/// XXH3 keeps up with memory, where SHA-1 would take as long as building the tables.
+/// The SHA-1 of `content_hash` would take as long as building the tables.
 std::string hash_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  const auto [high, low] = digest_of(bytes);
+  return fmt::format("{:016x}{:016x}", high, low);
 }
 
 /// These sections are most of a file without debug information. No table is made from the data. A few aliases are
@@ -56,7 +53,7 @@ bool needs_no_hash(const ElfFile& file, const ElfSection& section) {
 }
 
 /// A hash of everything in the file that the tables can depend on.
-std::string digest(const ElfFile& file) {
+std::string hash_of_sections(const ElfFile& file) {
   std::string parts;
   append_fixed(parts, file.header());
   append_fixed(parts, is_system_object(file.path().filename().native()));
@@ -66,7 +63,7 @@ std::string digest(const ElfFile& file) {
     if (header.sh_type == SHT_NOBITS || header.sh_offset > file.content().size() || needs_no_hash(file, section))
       continue;
     const std::string_view bytes = file.content().substr(header.sh_offset, header.sh_size);
-    append_fixed(parts, XXH3_128bits(bytes.data(), bytes.size()));
+    append_fixed(parts, digest_of(bytes));
   }
   return hash_of(parts);
 }
@@ -76,7 +73,7 @@ std::string key_for(std::string_view subject) { return content_hash(own_build_id
 
 std::string key_by_content(std::span<const ElfFile* const> sources) {
   std::string contents = "content";
-  for (const ElfFile* source : sources) contents += ' ' + (source == nullptr ? "" : digest(*source));
+  for (const ElfFile* source : sources) contents += ' ' + (source == nullptr ? "" : hash_of_sections(*source));
   return key_for(contents);
 }
 
