@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdint>
 #include <cstdlib>
+
+#include "base/huge_pages.h"
 
 namespace whittle::cli {
 
@@ -25,14 +26,13 @@ void reserve_heap() {
   mallopt(M_TRIM_THRESHOLD, 2 * reserve_bytes);
   mallopt(M_TOP_PAD, reserve_bytes);
   // An allocation for which there is no room makes the heap grow by its padding, and the new part is then marked.
-  constexpr uintptr_t huge_page_bytes = 2 << 20;
   constexpr size_t growth_bytes = 256 << 10;
   void* const growth = std::malloc(growth_bytes);
   if (growth == nullptr) return;
   const auto start = reinterpret_cast<uintptr_t>(growth);
   const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
-  const uintptr_t boundary = (start + growth_bytes + huge_page_bytes) & -huge_page_bytes;
-  if (boundary < end) madvise(reinterpret_cast<void*>(boundary), end - boundary, MADV_HUGEPAGE);
+  const uintptr_t boundary = (start + growth_bytes + huge_page_size) & -huge_page_size;
+  if (boundary < end) ask_for_huge_pages({reinterpret_cast<char*>(boundary), end - boundary});
   // All that lies before the first huge page stays allocated, so that it is never touched.
   [[maybe_unused]] static void* volatile const skipped = std::realloc(growth, boundary - start);
 #endif

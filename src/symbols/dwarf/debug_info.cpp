@@ -6,10 +6,10 @@
 
 #include <future>
 
+#include "base/huge_pages.h"
 #include "symbols/dwarf/attributes.h"
 #include "symbols/dwarf/scope_reader.h"
 #include "symbols/elf/debug_file.h"
-#include "symbols/elf/huge_pages.h"
 
 namespace whittle {
 namespace {
