@@ -11,7 +11,7 @@ namespace whittle {
 /// A command of whittle.toml that did not succeed.
 struct CommandFailure {
   std::string message;  ///< A line that says how it ended, then the end of what it printed.
-  std::string log;      ///< That end alone.
+  std::string log;      ///< The end of what it printed, without that line.
   Ending ending;
   /// The cause may well be a full disk, a lack of memory, the network or a missing tool, and not the revision.
   bool is_machines_fault = false;

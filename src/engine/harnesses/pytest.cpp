@@ -65,7 +65,7 @@ class Pytest final : public Driver {
   }
 
   uint64_t next_arena_ = 0x5520'0000'0000;  ///< Between the heap and the other mappings. It is only a hint.
-  uint8_t message_ = 0;                     ///< The last.
+  uint8_t message_ = 0;                     ///< The latest that the plug-in has sent.
   std::string text_;
   uint64_t iterations_ = 0;
 };

@@ -12,7 +12,7 @@ class StoredCounts {
  public:
   /// `counts` are a generation's, once all that flows into the piece has been handed on.
   void add(const Generation::TakenPiece& taken, const FragmentCounts& counts);
-  /// Leaves none.
+  /// Moves all the counts to `sites`.
   void spread_over(SiteCounts& sites);
 
  private:

@@ -18,7 +18,7 @@ enum class GoRole : uint8_t {
   starts_thread,        ///< The thread goes on into the scheduler.
   is_called_from_c,     ///< The goroutine in r14 runs, though nothing has resumed it.
   works_in_background,  ///< It is all that its goroutine runs, whenever the clock or an idle processor allows.
-  ends_goroutine,       ///< That in rax, whose `g` will be used for another.
+  ends_goroutine,       ///< The goroutine in rax ends, and its `g` will be used for another.
 };
 
 constexpr bool stops_thread(GoRole role) { return role >= GoRole::enters_scheduler; }

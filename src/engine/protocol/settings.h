@@ -46,7 +46,7 @@ struct Settings {
   HostCpu host;                      ///< The launcher fills this in, since asking is slow in a virtual machine.
   bool hermetic = false;
   Schedule schedule = Schedule::free;
-  uint32_t cpus = 1;  ///< That a hermetic program sees.
+  uint32_t cpus = 1;  ///< How many processors a hermetic program sees.
   bool logs_switches = false;
   bool wait_for_start = false;
   Harness harness = Harness::none;

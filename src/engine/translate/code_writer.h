@@ -154,7 +154,7 @@ struct CodeWriter {
   }
 
   x86::RegSet lent_ = 0;
-  x86::RegSet changed_ = 0;  ///< Of those, by the borrowers so far.
+  x86::RegSet changed_ = 0;  ///< The lent registers that the borrowers have written so far.
   size_t borrowers_left_ = 0;
 };
 

@@ -69,7 +69,7 @@ struct SequenceSizes {
   explicit SequenceSizes(const TranslatorOptions& options);
 
   std::array<uint32_t, Counter::way_count> counter_step{};
-  uint32_t jump = 0;            ///< Or a conditional one, or a call.
+  uint32_t jump = 0;            ///< It also bounds a conditional jump, and a call.
   uint32_t patchable_jump = 0;  ///< The same, padded.
   uint32_t around_call = 0;     ///< The push before a direct call, and the landing after it.
   uint32_t ret = 0;

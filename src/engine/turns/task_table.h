@@ -60,7 +60,7 @@ struct Task {
   Wait wait;
   int64_t timers_due = never;  ///< When it must set off its process's next timer.
   int64_t place = 0;           ///< In the queue.
-  int64_t waits_since = 0;     ///< A place too.
+  int64_t waits_since = 0;     ///< The place that it drew when it began to wait, which orders the waiters.
   int64_t tried_at = 0;
   uint64_t changes_seen = 0;
 };

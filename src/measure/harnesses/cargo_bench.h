@@ -15,7 +15,7 @@ struct CargoBench {
     Path package;  ///< The folder in which Cargo would run it.
   };
   std::vector<Program> programs;
-  std::vector<std::string> arguments;  ///< That Cargo would pass to each.
+  std::vector<std::string> arguments;  ///< Those that Cargo would pass to each program.
 };
 
 /// Nothing unless the command is `cargo bench`. Throws if the build fails.

@@ -47,7 +47,7 @@ struct RunState {
     int64_t real;
     int64_t shown;
   };
-  std::array<FileTime, max_file_times> file_times;  ///< Sorted by both.
+  std::array<FileTime, max_file_times> file_times;  ///< In order of real time, and so of shown time too.
 
   SharedTurns turns;
 };

@@ -73,7 +73,7 @@ struct SharedTurns {
   bool has_idled_for_real;    ///< So whatever ends a wait now has come by the real clock.
   bool expects_outside;       ///< Since the last standstill, a task has looked for something from outside in vain.
   bool has_polled_inherited;  ///< A task has found that such a file had nothing for it yet.
-  bool has_touched_files;     ///< Since the last skip.
+  bool has_touched_files;     ///< A task has used a file since the clock last made a long skip.
   uint64_t skips;
 
   turns::Reach io_signals;   ///< From how far away a descriptor may send its owner a signal.

@@ -19,7 +19,7 @@ bool is_virtual_id(int id);
 bool is_hosted_id(int id);
 RunState::Task& task_of(int virtual_id);
 
-/// Both keep the sign, which makes an ID a group's.
+/// These two translations keep the sign, since a negative ID names a process group.
 int real_id(int id);
 int virtual_id(int id);
 /// The launcher may or may not lead its group and its session, so those have IDs of their own.

@@ -27,7 +27,7 @@ enum class Pause : uint8_t {
 Pause pause_others(Thread& thread);
 void end_pause(const LockedSpace& space);
 
-/// Or paused.
+/// Returns once no other thread wants this one stopped or paused.
 void wait_while_stopped(Thread& thread);
 
 /// Calls `wait`, during which the thread counts as stopped. It must leave the thread's meter alone.
