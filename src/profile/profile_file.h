@@ -27,8 +27,5 @@ std::string encode_profile(const Profile& profile, const CompressedTexts& ready 
 Profile decode_profile(std::string_view bytes, const Path& origin);
 
 inline Profile read_profile(const Path& path) { return decode_profile(read_file(path), path); }
-inline void write_profile(const Path& path, const Profile& profile) {
-  write_file_atomically(path, encode_profile(profile));
-}
 
 }  // namespace whittle

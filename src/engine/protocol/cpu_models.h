@@ -35,13 +35,6 @@ static_assert(cpu_models.size() == static_cast<size_t>(CpuModel::native) + 1);
 
 constexpr const CpuModelRow& row_of(CpuModel model) { return cpu_models[static_cast<size_t>(model)]; }
 
-constexpr std::optional<CpuModel> cpu_model_named(std::string_view name) {
-  for (size_t index = 0; index < cpu_models.size(); ++index) {
-    if (cpu_models[index].name == name) return static_cast<CpuModel>(index);
-  }
-  return std::nullopt;
-}
-
 /// The words of `cpuid` in which the models differ.
 enum class FeatureWord : uint8_t { leaf_1_ecx, leaf_7_ebx, extended_ecx };
 using FeatureWords = std::array<uint32_t, 3>;
