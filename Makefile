@@ -36,7 +36,7 @@ lint: developer-build
 	@scripts/packages.sh demo lint
 	@$(PYTHON) -B scripts/lint.py $(PATHS)
 
-# docs/development.md describes these variables. The report alone goes to standard output.
+# docs/internals/development.md describes these variables. The report alone goes to standard output.
 bench_options = $(if $(WORKLOADS),--workloads="$(WORKLOADS)") $(TRIALS:%=--trials=%) $(JOBS:%=--jobs=%) \
   $(if $(filter no,$(VALGRIND)),--no-valgrind)
 two_builds = $(if $(AGAINST),--against="$(AGAINST)") $(DISABLE:%=--disable=%)

@@ -1,5 +1,5 @@
-# docs/workflows.md describes this action. Every value reaches a script through `env`, because the runner pastes an
-# expression in `run` into the shell's program.
+# docs/reference/workflows.md describes this action. Every value reaches a script through `env`, because the runner
+# pastes an expression in `run` into the shell's program.
 name: whittle check
 description: Hold a change to its instruction budgets, and report in the job's summary and on the pull request
 

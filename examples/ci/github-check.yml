@@ -1,5 +1,6 @@
 # Gates each pull request, and comments on it. Copy to .github/workflows/, put the repository and the revision of your
-# copy of whittle in place of OWNER/whittle@REVISION, and add what your build needs. docs/workflows.md has the inputs.
+# copy of whittle in place of OWNER/whittle@REVISION, and add what your build needs.
+# docs/reference/workflows.md has the inputs.
 name: Instruction budget
 on:
   pull_request:

@@ -1,6 +1,7 @@
 // A file of format 2 is a series of sections, each with a name and a length, so that a reader can skip one that it does
-// not know. docs/profile-format.md has the rules. The one to remember here: a released section never changes. To store
-// something new, even one more column of an old table, add a section with a new name to `sections` below.
+// not know. docs/reference/profile-format.md has the rules. The one to remember here: a released section never
+// changes. To store something new, even one more column of an old table, add a section with a new name to `sections`
+// below.
 //
 // Format 1 has the same values in the same order, but no headers between them.
 

@@ -57,7 +57,7 @@ def as_format_2(sections):
 
 
 def one_instruction(machine):
-    """The sections of a profile in which the instruction c3, at 0x10 in `f`, ran 7 times. From profile-format.md."""
+    """The sections of a profile in which the instruction c3, at 0x10 in `f`, ran 7 times. From the manual."""
     return [
         (b"run", 1, bytes([0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0])),
         (b"architecture", 0, machine),

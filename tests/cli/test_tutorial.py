@@ -1,4 +1,4 @@
-"""docs/tutorial.md, typed as a reader would."""
+"""docs/guide/pagepack.md, typed as a reader would."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ class Tutorial(Scenario):
         self.env["PATH"] = f"{BUILD}:{BUILD / 'pagepack'}:{self.env['PATH']}"
         (self.dir / "build").mkdir()
         has_avx512 = "avx512f" in Path("/proc/cpuinfo").read_text()
-        steps = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", (ROOT / "docs/tutorial.md").read_text(), re.M)
+        steps = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", (ROOT / "docs/guide/pagepack.md").read_text(), re.M)
         compared = 0
         for command, shown in steps:
             if "avx512" in command and not has_avx512:

@@ -1,4 +1,5 @@
-# Optional, and slow: the trial of `whittle check` on real programs. docs/development.md describes the variables.
+# Optional, and slow: the trial of `whittle check` on real programs.
+# docs/internals/development.md describes the variables.
 .PHONY: test-gate
 test-gate: $(if $(WHITTLE),,all)
 	@scripts/packages.sh isolation gate

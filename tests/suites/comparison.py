@@ -27,7 +27,7 @@ ABSENT = Outcome("absent")
 
 @dataclass(frozen=True)
 class KnownException:
-    """A test that is known to end otherwise under whittle. docs/limits.md explains each."""
+    """A test that is known to end otherwise under whittle. docs/reference/limits.md explains each."""
 
     symptom: str  # Part of its message, so that the test cannot fail for another reason unnoticed.
     reason: str

@@ -1,4 +1,5 @@
-# Optional, and slow: other people's test suites, natively and under whittle. docs/development.md describes the variables.
+# Optional, and slow: other people's test suites, natively and under whittle.
+# docs/internals/development.md describes the variables.
 SUITES ?= postgres sqlite cpython
 
 .PHONY: test-suites test-cpython
