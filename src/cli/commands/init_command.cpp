@@ -16,7 +16,8 @@ int run_init() {
 
   if (starter.suites != 0) {
     print_text(stdout,
-               fmt::format("Wrote whittle.toml for the {} of this {} project.\nTry `whittle run`.\n",
+               fmt::format("Wrote whittle.toml for the {} of this {} project.\n"
+                           "Measure it with `whittle run`, or gate a change with `whittle check --against main`.\n",
                            starter.suites == 1 ? "benchmark suite" : fmt::format("{} benchmark suites", starter.suites),
                            starter.kind));
     return 0;

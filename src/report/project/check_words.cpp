@@ -7,6 +7,7 @@
 
 #include "analysis/diff/per_iteration.h"
 #include "base/text.h"
+#include "output/terminal.h"
 #include "report/diff/diff_report.h"
 #include "report/project/comparison_report.h"
 
@@ -96,10 +97,13 @@ std::string rise_text(const Change& change) {
 }
 
 std::string place_text(const Cause& cause, const Quote& quote) {
+  // The parameters of a C++ function can fill several lines, and would push the rise out of sight.
+  constexpr size_t widest_name = 60;
   const LineChange& line = cause.line;
-  if (line.new_line == 0) return line.function.empty() ? "" : quote(line.function) + ": ";
+  const std::string function = shortened_function(line.function, widest_name);
+  if (line.new_line == 0) return function.empty() ? "" : quote(function) + ": ";
   const std::string edit = line_edit_text(line);
-  return fmt::format("{} in {}{}: ", quote(line_place_text(line)), quote(line.function),
+  return fmt::format("{} in {}{}: ", quote(line_place_text(line)), quote(function),
                      edit.empty() ? "" : " (" + edit + ')');
 }
 
