@@ -39,6 +39,8 @@ install(FILES completions/_whittle DESTINATION share/zsh/site-functions)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/whittle RENAME copyright)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/whittle OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/whittle)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/ci ${PROJECT_SOURCE_DIR}/examples/guide
+  DESTINATION share/doc/whittle/examples)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)

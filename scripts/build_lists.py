@@ -11,6 +11,8 @@ COMPILED = ("src/", "packaging/", "pagepack/", "tests/unit/", "tests/fuzz/")
 
 
 def is_checked(file: Path) -> bool:
+    if file.is_relative_to("examples/guide"):  # Each is a project of its own.
+        return False
     if file.suffix in (".c", ".cpp", ".S", ".js", ".css"):
         return str(file).startswith(COMPILED)
     if file.suffix == ".py":

@@ -25,7 +25,7 @@ class Run(RepositoryScenario):
         self.configure(SECOND)
         self.assertIn("second_one.whittle", self.whittle("run").stdout)
         self.write("app.c", source(mix=PLANTED))
-        self.whittle("run", cwd=self.write("docs/page.md", "").parent)
+        self.whittle("run", cwd=self.write("notes/page.md", "").parent)
         self.assertEqual(self.whittle_json("diff", "--benchmark", "hash")["delta"], 1000)
 
     def test_benchmarks_with_like_names_keep_their_own_profiles(self):
