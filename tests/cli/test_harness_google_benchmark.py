@@ -3,7 +3,7 @@
 import os
 import unittest
 
-from cpp_suites import COMPILE, PREFIX, CppSuite, work_files
+from cpp_suites import COMPILE, PREFIX, PREFIX_FLAGS, CppSuite, work_files
 from harness_contract import HarnessContract
 from programs import needs_native_engine
 from scenario import main
@@ -323,6 +323,23 @@ add_executable(speed
   sums.cpp
 )
 target_link_libraries(speed work benchmark::benchmark)
+"""})
+
+    def test_cmake_with_variables_from_a_folder_above(self):
+        """The sources are found by a pattern, so only the library shows that this is a suite."""
+        self.env["CXXFLAGS"] = PREFIX_FLAGS
+        self.start({**work_files(), "perf/sums.cpp": sums(), "CMakeLists.txt": """\
+cmake_minimum_required(VERSION 3.20)
+project(tool CXX)
+set(LIBRARIES work benchmark pthread)
+add_library(work work.cpp)
+target_include_directories(work PUBLIC .)
+add_subdirectory(perf)
+""", "perf/CMakeLists.txt": """\
+set(SUITE "${PROJECT_NAME}-speed")
+file(GLOB SOURCES *.cpp)
+add_executable(${SUITE} ${SOURCES})
+target_link_libraries(${SUITE} PRIVATE ${LIBRARIES})
 """})
 
     def test_make(self):

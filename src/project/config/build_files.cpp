@@ -1,6 +1,7 @@
 #include "project/config/build_files.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <map>
@@ -9,6 +10,45 @@
 #include "base/text.h"
 
 namespace whittle {
+namespace {
+
+/// By the text that refers to each, such as `${PROJECT_NAME}`.
+using CmakeVariables = std::map<std::string, Words>;
+
+/// A list is filled in only where it is the whole word.
+Words expanded(std::string word, const CmakeVariables& variables) {
+  if (const auto whole = variables.find(word); whole != variables.end()) return whole->second;
+  for (const auto& [reference, value] : variables) {
+    if (value.size() == 1 && value[0].find('$') == std::string::npos) word = with_replaced(word, reference, value[0]);
+  }
+  return {word};
+}
+
+void note_variable(const Words& command, CmakeVariables& variables) {
+  constexpr size_t longest = 100'000;  // A variable that is set from itself can double with each line.
+  if (command[0] == "project") variables["${PROJECT_NAME}"] = {command[1]};
+  if (command[0] == "set" && command.size() > 2 && absl::StrJoin(command, " ").size() < longest)
+    variables["${" + command[1] + "}"] = {command.begin() + 2, command.end()};
+}
+
+std::vector<Words> read_cmake_file(const Path& folder, CmakeVariables& variables) {
+  std::vector<Words> commands;
+  Words command;
+  for (const Words& line : lines_of_words(folder / "CMakeLists.txt", "(\"")) {
+    for (const std::string& word : line) {
+      if (const std::string bare = word.substr(0, word.find(')')); !bare.empty()) {
+        const Words words = command.empty() ? Words{absl::AsciiStrToLower(bare)} : expanded(bare, variables);
+        command.insert(command.end(), words.begin(), words.end());
+      }
+      if (!word.ends_with(')')) continue;
+      if (command.size() >= 2) note_variable(commands.emplace_back(command), variables);
+      command.clear();
+    }
+  }
+  return commands;
+}
+
+}  // namespace
 
 std::vector<Words> lines_of_words(const Path& file, std::string_view punctuation) {
   std::vector<Words> lines;
@@ -23,22 +63,11 @@ std::vector<Words> lines_of_words(const Path& file, std::string_view punctuation
   return lines;
 }
 
-std::vector<Words> cmake_commands(const Path& file) {
-  std::vector<Words> commands;
-  std::string project = "${PROJECT_NAME}";
-  bool is_open = false;
-  for (const Words& line : lines_of_words(file, "(\"")) {
-    for (const std::string& word : line) {
-      if (!std::exchange(is_open, !word.ends_with(')'))) commands.emplace_back();
-      const std::string bare = word.substr(0, word.find(')'));
-      Words& command = commands.back();
-      if (bare.empty()) continue;
-      command.push_back(command.empty() ? absl::AsciiStrToLower(bare)
-                                        : with_replaced(bare, "${PROJECT_NAME}", project));
-      if (command.size() == 2 && command[0] == "project") project = bare;
-    }
-  }
-  std::erase_if(commands, [](const Words& command) { return command.size() < 2; });
+std::vector<Words> cmake_commands(const Path& project, const Path& subfolder) {
+  CmakeVariables variables;
+  Path folder = project;
+  std::vector<Words> commands = read_cmake_file(folder, variables);
+  for (const Path& name : subfolder) commands = read_cmake_file(folder /= name, variables);
   return commands;
 }
 
@@ -53,8 +82,8 @@ std::vector<Words> make_rules(const Path& file) {
     Words& rule = rules.emplace_back();
     for (const std::string& word : words) {
       const std::string bare = word.substr(0, word.find(':'));
-      const Words expanded = variables.contains(bare) ? variables[bare] : Words{bare};
-      if (!bare.empty()) rule.insert(rule.end(), expanded.begin(), expanded.end());
+      const Words values = variables.contains(bare) ? variables[bare] : Words{bare};
+      if (!bare.empty()) rule.insert(rule.end(), values.begin(), values.end());
     }
     if (rule.empty()) rules.pop_back();
   }

@@ -14,8 +14,9 @@ using Words = std::vector<std::string>;
 /// The words of a build file's lines, without its comments and punctuation.
 std::vector<Words> lines_of_words(const Path& file, std::string_view punctuation);
 
-/// Each is its name, in lower case, and then its arguments, with `${PROJECT_NAME}` filled in where the file says it.
-std::vector<Words> cmake_commands(const Path& file);
+/// The commands of the CMakeLists.txt in `subfolder` of `project`. Each is its name, in lower case, and then its
+/// arguments, with the variables filled in that this file and those above it plainly set.
+std::vector<Words> cmake_commands(const Path& project, const Path& subfolder = {});
 
 /// Each is a target and then its prerequisites, with the variables that the file plainly sets filled in.
 std::vector<Words> make_rules(const Path& file);

@@ -26,8 +26,8 @@ struct Guess {
   std::string runtime;  ///< The words before the program, as TOML, where a JIT compiler runs it.
 };
 
-std::string cmake_program(const Path& file) {
-  const std::vector<Words> commands = cmake_commands(file);
+std::string cmake_program(const Path& folder) {
+  const std::vector<Words> commands = cmake_commands(folder);
   const auto found =
       std::ranges::find_if(commands, [](const Words& command) { return command[0] == "add_executable"; });
   return found == commands.end() ? "" : (*found)[1];
@@ -112,10 +112,10 @@ Guess recognise(const Path& folder) {
             cargo_program(file)};
   }
   if (fs::exists(folder / "go.mod")) return guess_for_go(folder);
-  if (const Path file = folder / "CMakeLists.txt"; fs::exists(file)) {
+  if (fs::exists(folder / "CMakeLists.txt")) {
     return {"CMake",
             "cmake -B build/whittle -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build/whittle -j $(nproc)",
-            "build/whittle/", cmake_program(file)};
+            "build/whittle/", cmake_program(folder)};
   }
   if (const Path file = makefile_in(folder); !file.empty())
     return {"Make", "make -j $(nproc)", "./", make_program(file)};

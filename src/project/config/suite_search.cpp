@@ -96,7 +96,7 @@ class Search {
     std::set<std::string> options;
     for (const Path& file : files_) {
       if (file.filename() != "CMakeLists.txt") continue;
-      for (const Words& command : cmake_commands(folder_ / file)) {
+      for (const Words& command : cmake_commands(folder_, file.parent_path())) {
         const std::string& name = command[1];
         if (StrContains(name, '$')) continue;
         if (command[0] == "option" && StrContains(name, "BENCH")) options.insert("-D" + name + "=ON");
@@ -104,12 +104,14 @@ class Search {
           return add_cpp(programs + name,
                          file.parent_path() / with_replaced(source, "${CMAKE_CURRENT_SOURCE_DIR}/", ""));
         };
-        const auto is_library = [](const std::string& word) { return word.starts_with("benchmark::benchmark"); };
+        const auto is_library = [](const std::string& word) {
+          return word.starts_with("benchmark::benchmark") || word == "benchmark" || word == "benchmark_main";
+        };
         if (command[0] == "add_executable") {
           executables.insert(name);
           if (std::ranges::any_of(command, has_benchmarks)) targets.insert(name);
         } else if (command[0] == "target_link_libraries" && executables.contains(name) &&
-                   std::ranges::any_of(command, is_library)) {
+                   std::any_of(command.begin() + 2, command.end(), is_library)) {
           add({name, {programs + name}, Harness::google_benchmark});
           targets.insert(name);
         }
