@@ -1,4 +1,4 @@
-// The tutorial's program: repairs made-up heap pages with one strategy.
+// The program of docs/guide/pagepack.md: repairs made-up heap pages with one strategy.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>

@@ -14,8 +14,9 @@ from dataclasses import dataclass
 
 CUT = "..."
 FIGURE = re.compile(r"(?<![\w.:/-])[-+]?\d+(?:,\d{3})*(?:\.\d+)?")
-# These are a commit's name and date, the address of a function with no name, and the unit of a time.
-VARYING = re.compile(r"\b[0-9a-f]{10}\b|\d{4}-\d\d-\d\d|\bfn_0x\w+|(?<=\d) (?:µs|ms|s)\b")
+# These are a commit's name and date, the address of a function with no name, the unit of a time, and the number of
+# system calls, which follows the file system's block size.
+VARYING = re.compile(r"\b[0-9a-f]{10}\b|\d{4}-\d\d-\d\d|\bfn_0x\w+|(?<=\d) (?:µs|ms|s)\b|[\d,]+(?= +Sys )")
 # The folder's name and the loader's list of libraries move a count a little, as does a patch release of a library.
 TOLERANCE = 0.02
 
