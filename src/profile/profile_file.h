@@ -1,6 +1,6 @@
 #pragma once
 
-// The profile on disk. docs/profile-format.md describes the bytes.
+// The profile on disk. docs/reference/profile-format.md describes the bytes.
 
 #include <map>
 #include <string>

@@ -1,7 +1,7 @@
 #pragma once
 
-// Writes the values of docs/profile-format.md. `ValueReader` has the same members, so that sections.cpp describes each
-// layout once for both directions.
+// Writes the values of docs/reference/profile-format.md. `ValueReader` has the same members, so that sections.cpp
+// describes each layout once for both directions.
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-// whittle.toml and series files. docs/project.md describes the keys.
+// whittle.toml and series files. docs/reference/project.md describes the keys.
 
 #include <chrono>
 #include <map>

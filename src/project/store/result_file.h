@@ -1,6 +1,6 @@
 #pragma once
 
-// The store's JSON files. docs/project.md describes them.
+// The store's JSON files. docs/reference/project.md describes them.
 
 #include <map>
 #include <optional>
