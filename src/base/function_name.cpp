@@ -55,7 +55,9 @@ std::string_view without_qualifiers(std::string_view name) {
 }
 
 std::string_view without_parameters(std::string_view name) {
-  return name.ends_with(')') ? name.substr(0, opening_bracket(name, '(')) : name;
+  const std::string_view bare = name.ends_with(')') ? name.substr(0, opening_bracket(name, '(')) : name;
+  // In "java::(interpreted methods)", the brackets are the name.
+  return bare.ends_with("::") ? name : bare;
 }
 
 /// Drops `<...>` and `[...]` after a word, and the brackets of Rust's `<Type as Trait>::` with its trait.

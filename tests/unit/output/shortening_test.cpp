@@ -28,6 +28,7 @@ TEST(ShortenedFunction, KeepsWhatTellsFunctionsApart) {
   EXPECT_EQ(shortened_function("<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", 16), "vec::Vec::drop");
   EXPECT_EQ(shortened_function("sqlite3VdbeRecordCompareWithSkip", 18), "sqlite3Vdb...hSkip");
   EXPECT_EQ(shortened_function("(below main)", 9), "(bel...n)");
+  EXPECT_EQ(shortened_function("java::(interpreted methods)", 22), "(interpreted methods)");
 }
 
 TEST(ShortenedFunction, AComparisonInTheReturnTypeIsNoBracket) {
