@@ -97,6 +97,11 @@ class ComingAndGoing(RepositoryScenario):
         self.write("app.c", source(mix=PLANTED))
         self.assertEqual(self.verdicts(1)["renamed"], "fail")
 
+    def test_a_lone_benchmark_stands_at_the_top_beside_a_removed_one(self):
+        self.write("whittle.toml", CONFIG.replace('"hash"', '"renamed"'))
+        check = self.whittle_json(*CHECK)
+        self.assertEqual((check["name"], check["status"], check["delta"]), ("renamed", "ok", 0))
+
     def test_an_old_benchmark_that_was_broken_is_not_new(self):
         self.commit("Broken", {"app.c": source(main="return 1;")})
         self.write("app.c", source())

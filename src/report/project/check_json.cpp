@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/diff/per_iteration.h"
 #include "report/diff/diff_report.h"
 #include "report/project/check_report.h"
@@ -61,7 +63,7 @@ void write_check_fields(JsonWriter& json, const Check& check) {
       json.field("line", line.line);
     });
   }
-  write_comparison_fields(json, check.comparison, [&](size_t index) {
+  const auto write_verdict = [&](size_t index) {
     const BenchmarkVerdict& verdict = check.verdicts[index];
     const JudgedPart& own = verdict.parts.front();
     json.field("verdict", verdict_name(verdict.verdict()));
@@ -69,7 +71,9 @@ void write_check_fields(JsonWriter& json, const Check& check) {
     write_budgets(json, own);
     json.key("cases").objects(verdict.cases(), [&](const JudgedPart& part) { write_case(json, part); });
     if (verdict.blame) json.key("blame").object([&] { write_diff_fields(json, *verdict.blame); });
-  });
+  };
+  const auto removed = std::ranges::count(check.verdicts, Verdict::removed, &BenchmarkVerdict::verdict);
+  write_comparison_fields(json, check.comparison, write_verdict, removed);
 }
 
 }  // namespace whittle

@@ -49,13 +49,13 @@ std::string comparison_text(const RevisionComparison& comparison, const Terminal
 }
 
 void write_comparison_fields(JsonWriter& json, const RevisionComparison& comparison,
-                             const std::function<void(size_t)>& write_more) {
+                             const std::function<void(size_t)>& write_more, size_t removed) {
   if (!comparison.before.commit.empty()) {
     json.field("old_revision", comparison.before.commit);
     json.field("new_revision", comparison.after.commit);
     json.field("edited", !comparison.after.is_committed());
   }
-  if (comparison.benchmarks.size() == 1) write_benchmark_comparison(json, comparison.benchmarks.front());
+  if (comparison.benchmarks.size() - removed == 1) write_benchmark_comparison(json, comparison.benchmarks.front());
   json.key("benchmarks").array([&] {
     for (size_t index = 0; index < comparison.benchmarks.size(); ++index) {
       json.object([&] {

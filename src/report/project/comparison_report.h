@@ -19,9 +19,10 @@ constexpr std::string_view explanation_remark = "\nThe cost of library code is s
 std::string comparison_text(const RevisionComparison& comparison, const Terminal& terminal, size_t most_rows);
 
 /// "benchmarks", with a diff object for each; a lone benchmark's fields stand at the top as well.
-/// `write_more` adds fields to the object of the benchmark at an index.
+/// `write_more` adds fields to the object of the benchmark at an index. The last `removed` benchmarks are no longer
+/// in the project, so they keep none from being the lone one.
 void write_comparison_fields(JsonWriter& json, const RevisionComparison& comparison,
-                             const std::function<void(size_t)>& write_more = {});
+                             const std::function<void(size_t)>& write_more = {}, size_t removed = 0);
 
 std::string bisection_text(const Bisection& bisection, const Terminal& terminal);
 void write_bisection_fields(JsonWriter& json, const Bisection& bisection);
