@@ -78,6 +78,14 @@ class Lines(TaggedScenario):
                          r"1,000  sprintf +calls.c:")
         self.assertIn("=> sprintf (1,000 calls)", self.whittle("annotate", self.profile).stdout)
 
+    def test_json_has_the_lines_that_are_hot_by_their_own_cost(self):
+        def costs(*options):
+            file, = (file for file in self.whittle_json("annotate", self.profile, *options)["files"]
+                     if file["file"].endswith(self.source.name))
+            return sorted((line["self"]["Ir"] for line in file["lines"]), reverse=True)
+
+        self.assertEqual(costs("--limit", "3"), costs()[:3])
+
     def test_blame_gives_a_line_its_library_code_but_not_what_that_calls_back(self):
         report = self.whittle_json("report", self.profile, "--by", "line", "--blame")
         self.assertEqual(sum(row["self"]["Ir"] for row in report["rows"]), self.report()["totals"]["Ir"])

@@ -23,12 +23,12 @@ LineRange with_context(LineRange range, uint32_t context) {
   return {range.first - std::min(context, range.first - 1), range.last + std::min(context, UINT32_MAX - range.last)};
 }
 
-/// A line is hot by its own cost and that of the library code which it calls.
-std::map<uint32_t, Count> heat_by_line(const AnnotatedFile& file, size_t event) {
+std::map<uint32_t, Count> heat_by_line(const AnnotatedFile& file, const AnnotationRequest& request) {
+  const size_t event = request.event;
   std::map<uint32_t, Count> heat;
   for (size_t row = 0; row < file.lines.size(); ++row)
     heat.emplace_hint(heat.end(), file.lines[row], file.line_costs[row][event]);
-  if (is_library_source(file.full_path)) return heat;
+  if (!request.library_calls_add_heat || is_library_source(file.full_path)) return heat;
   for (const auto& [line, detail] : file.details) {
     for (const LineCallee& callee : detail.callees) heat[line] += callee.is_library ? callee.cost[event] : 0;
   }
@@ -52,7 +52,7 @@ void show_hot_lines(std::vector<AnnotatedFile>& files, const AnnotationRequest& 
     hot.resize(std::min(hot.size(), request.limit));
   };
   for (AnnotatedFile& file : files) {
-    for (const auto& [line, cost] : heat_by_line(file, request.event)) {
+    for (const auto& [line, cost] : heat_by_line(file, request)) {
       if (line != 0 && cost != 0) hot.push_back({file.text.has(line), std::abs(cost), &file, line});
     }
     if (request.limit != 0 && hot.size() > 2 * request.limit) keep_hottest();

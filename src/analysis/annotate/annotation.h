@@ -15,7 +15,8 @@ struct AnnotationRequest {
   /// Without names, this many of the hottest lines are shown; 0 shows all that ran.
   size_t limit = 0;
   uint32_t context = 0;
-  bool everything = false;  ///< Without names, shows every line of every file.
+  bool everything = false;             ///< Without names, shows every line of every file.
+  bool library_calls_add_heat = true;  ///< A line is also hot by the library code which it calls.
 };
 
 struct Annotation {

@@ -79,6 +79,7 @@ int run_annotate(const AnnotateArguments& arguments) {
       .limit = arguments.all ? 0 : clamped(arguments.limit.value_or(arguments.json ? 0 : default_hot_lines)),
       .context = clamped(arguments.context.value_or(arguments.json ? 0 : default_context)),
       .everything = arguments.plain,
+      .library_calls_add_heat = !arguments.json,  // Scripts rely on getting the lines with the most cost of their own.
   };
   arguments.chosen_case.refuse_beside(arguments.view.blame, "the call graph");
   Profile profile = arguments.chosen_case.applied_to(load_profile(
