@@ -40,8 +40,16 @@ class Run(SideBySide):
         self.prepare(f"{ADD_WORK}; make; whittle run --hermetic --calls -- ./app")
         for command in "diff", "diff --own-code", "annotate parse.c", "annotate --asm next_token", "report":
             self.compare(f"whittle {command} --json", as_json)
+        self.compare("whittle annotate --limit 5 --json", as_json)
+        self.compare("whittle report --by line --json # with a call graph", as_json)
         self.compare("whittle annotate --plain parse.c", as_lines)
         self.compare("whittle diff --html out.html; test -s out.html")
+
+    def test_a_region_in_folded_functions(self):
+        twins = "".join(f"__attribute__((noipa)) int {name}(int n) {{ return 7 * n; }}\n" for name in ("one", "other"))
+        self.write("twins.c", twins + "int main(int n, char** words) { return one(n) != other(n); }\n")
+        self.prepare("cc -g -O2 -ffunction-sections -fuse-ld=gold -Wl,--icf=all -o twins twins.c")
+        self.compare("whittle run --region one -- ./twins # with folded functions")
 
     def test_the_tutorial(self):
         self.prepare("mkdir build")
@@ -134,6 +142,18 @@ class Gate(SideBySide):
         for command in "diff main", "history v1.0..v2.0", "bisect v1.0 v2.0":
             self.compare(f"whittle {command} --json", as_json)
 
+    def test_a_header_that_the_rules_leave_out(self):
+        self.write("probes.d", "provider app { probe start(); };\n")  # Its name is that of a record of dependencies.
+        self.write("rounds.h", "#define ROUNDS 1000\n")
+        self.prepare("sed -i -e '1i #include \"rounds.h\"' -e s/1000/ROUNDS/ parse.c; git add .; git commit -m More")
+        self.prepare("git switch --create topic; sed -i s/1000/2000/ rounds.h; git commit -am Double")
+        self.compare("whittle check --against main # with a header that the rules leave out")
+
+    def test_a_program_that_is_built_already(self):
+        self.write("whittle.toml", CONFIG.replace('build = "make"', 'inputs = ["app"]'))
+        self.prepare(f"{ADD_WORK}; make")
+        self.compare("whittle check --against main # with the program among the inputs")
+
     def test_a_benchmark_that_the_base_lacks(self):
         self.write("whittle.toml", CONFIG + '[[benchmark]]\nname = "added"\ncommand = "./added"\n')
         self.prepare("printf '\\tcp app added\\n' | sed -i '2r /dev/stdin' Makefile")
@@ -161,8 +181,9 @@ class History(SideBySide):
 
 class Timing(SideBySide):
     def test_verdicts_and_exports(self):
-        timing = "whittle time --runs 6 true 'sleep 0.1'"
-        self.compare(f"{timing} --export-json -", as_json, varying=VARYING["time"].replace("baseline", "baseline|verdict"))
+        timing = "whittle time --runs 6 true 'sleep 0.2'"
+        all_but_the_verdict = VARYING["time"].replace("baseline", "baseline|verdict")
+        self.compare(f"{timing} --export-json -", as_json, varying=all_but_the_verdict)
         self.compare(f"{timing} --export-csv -", as_csv, varying=r"/\d+/\d+ (?!command)")
         self.compare(f"{timing} -u second --export-markdown - | sed -n 1,2p", as_lines)
         self.compare("whittle time --runs 2 -L n 1,2 'true {n}' --export-csv - | sed -n 1p", as_lines)

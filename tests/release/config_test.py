@@ -44,7 +44,7 @@ def config_with(key, value):
 
 
 class Config(SideBySide):
-    def assert_the_stored_result_is_found(self, points="HEAD --steps 2"):
+    def assert_the_stored_result_is_found(self, points):
         self.upgrade_after(f"rm -rf .whittle; whittle history {points}")
         self.assertTrue(stored_files(OLD))
         self.compare(f"whittle history {points} --csv", as_csv)
@@ -62,7 +62,21 @@ class Config(SideBySide):
                     self.write("whittle.toml", config_with(key, value))
                     self.assert_the_stored_result_is_found("v2.0..v2.0")
                     self.compare("whittle run --json", as_json)
-                    self.compare("whittle check --against main --json", as_json, status=None)
+                    remark = " # with a removed benchmark" if key == "name" else ""
+                    self.compare(f"whittle check --against main --json{remark}", as_json, status=None)
+
+    def test_projects_of_other_shapes(self):
+        script = '[[benchmark]]\nname = "parse"\ncommand = "cat input.txt"\n'
+        for config, change in ((script, ":"), (CONFIG, "git rm --cached whittle.toml; git commit -m Untracked"),
+                               (CONFIG, "mv whittle.toml out; echo '[' | tee whittle.toml; git add whittle.toml; "
+                                        "git commit -m Broken; mv out whittle.toml"),
+                               ('inputs = ["out"]\n' + CONFIG, "mkdir out; echo data >out/file")):
+            self.write("whittle.toml", config)
+            self.prepare(f"{change}; {ADD_WORK}")
+            self.assert_the_stored_result_is_found("HEAD..HEAD")
+            self.compare("whittle check --against main --json", as_json, status=None)
+        self.prepare("mkdir -p part/below; mv *.c *.h Makefile whittle.toml out part; git add .; git commit -m Move")
+        self.compare(f"cd part; {ADD_WORK}; cd below; whittle check --against main --json", as_json, status=1)
 
     def test_commands_and_time_limits_take_effect(self):
         hooks = 'env = { A = "b" }\nprepare = "echo before $A >>out"\ncleanup = "echo after $A >>out"\n'

@@ -33,17 +33,19 @@ NEEDS = {
     "clock": ("--duration", "--duration 0.1"),
 }
 
-# A value goes by its command and option, else by its option, else by its placeholder.
+# A value goes by its option, or else by its placeholder.
 VALUES = {
     "N": "2", "FILE": "out", "[FILE]": "out", "CMD": "true", "NAME": "parse", "FUNCTION": "parse", "LIMIT": "5%",
     "SECONDS": "0.1", "PERCENT": "99", "SIZE,WAYS,LINE": "16384,4,64", "NAME=VALUE": "A=b", "REV": "v2.0",
     "GLOB": "'v*'", "I/N": "1/2", "POINT": "v1.2", "RANGE": "v1.0..main", "CLOCK": "realtime", "SHELL": "sh",
     "WHERE": "null", "--event": "Sys", "--process": "app", "--series": "releases.toml", "--seed": "7 --hermetic",
-    "--parameter-list": "a 1,2", "--parameter-scan": "a 1 2", "--parameter-step-size": "2 -P a 1 3",
+    "--html": "out.html", "--parameter-list": "a 1,2", "--parameter-scan": "a 1 2",
+    "--parameter-step-size": "2 -P a 1 3",
 }
 
 # These lines do not fit their command's usual one.
 SPECIAL = {
+    ("time", "--min-runs"): "whittle time --max-time 0.1 {} true",
     ("time", "--against"): "whittle time --runs 3 {}",
     ("time", "--benchmark"): "whittle time --runs 3 --against v1.0 {}",
     ("time", "--parameter-list"): "whittle time --runs 3 {} 'true {{a}}'",
@@ -56,7 +58,6 @@ WITHOUT_JSON = {"--help", "--version", "--json", "--quiet", "--plain", "--format
 
 # The fields that real time decides, or the machine's state.
 VARYING = {
-    "run": r"/rows/\d+/pid",
     "time": r".*/(results/\d+/(?!command|parameters)|comparisons/\d+/(?!command|baseline)|warnings)",
     "clock": r"/(?!schema|source|clocks$|clocks/\d+$|clocks/\d+/name)",
 }
@@ -81,7 +82,7 @@ def values_of(option):
 class Options(SideBySide):
     def setUp(self):
         super().setUp()
-        self.prepare("whittle run -q --calls --hermetic -o run.whittle -- ./app")
+        self.upgrade_after("whittle run -q --calls --hermetic -o run.whittle -- ./app")
 
     def test_each_option_and_choice_gives_the_same(self):
         for command in released.commands():
@@ -114,11 +115,11 @@ class Examples(SideBySide):
         self.prepare("WHITTLE_STORE=shards/1 whittle history v1.0..v1.2; whittle run -q -o before.whittle -- old/app")
         self.prepare("whittle run -q -o after.whittle -- new/app; whittle run -q --calls -o run.whittle -- ./app")
         self.prepare(f"{ADD_WORK}; make; whittle run -q --calls -- ./app; git checkout parse.c; make")
-        # The examples of `time` and `clock` take minutes, and `run` would replace the last run for the others.
-        commands = sorted(set(released.commands()) - {"", "time", "clock", "init"}, key=lambda name: (name == "run", name))
-        for command in commands:
+        # Those of `time` and `clock` take minutes, and `init` needs another folder. `run` replaces the last run.
+        apart = "", "time", "clock", "init", "run"
+        for command in *(name for name in released.commands() if name not in apart), "run":
             has_json = any("--json" in option.spellings for option in released.options(command))
             for example in released.examples(command):
                 self.compare(example, as_csv if "--csv" in example else None)
                 if has_json and command != "run" and not any(name in example for name in WITHOUT_JSON):
-                    self.compare(f"{example} --json", as_json)
+                    self.compare(f"{example} --json # with a call graph", as_json)

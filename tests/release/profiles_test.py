@@ -40,7 +40,7 @@ class Profiles(SideBySide):
         if has_addresses:
             self.compare("whittle annotate p.whittle --asm --json", as_json)
         if has_calls:
-            self.compare("whittle report p.whittle --function main --json", as_json)
+            self.compare("whittle report p.whittle --function main --inclusive --json", as_json)
         for name in choices("export", "--format"):
             unpacking = "| gunzip | sha1sum" if name == "pprof" else ""
             self.compare(f"whittle export p.whittle --format {name} {unpacking}",

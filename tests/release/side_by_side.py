@@ -142,7 +142,7 @@ class SideBySide(unittest.TestCase):
                 compared += (pairs(read(old.stdout), read(new.stdout), varying) if new.stdout
                              else [Pair("output", "some", "none")])
             tally["values"] += len(compared)
-            breaks = [str(pair) for pair in compared if pair.differs() and not corrections.permits(line, str(pair))]
+            breaks = [str(pair) for pair in compared if pair.differs() and not corrections.permits(line, pair)]
             if breaks:
                 self.fail("\n".join([f"{len(breaks)} differences:", *breaks[:10], new.stderr[-500:]]))
         return old

@@ -1,6 +1,9 @@
 """A store that the release filled is read whole, without measuring again, and is left as it was."""
 
+import base64
 import hashlib
+import re
+import zlib
 
 from project import ADD_WORK
 from side_by_side import NEW, OLD, SideBySide, as_csv, as_json, as_lines
@@ -19,6 +22,15 @@ class Store(SideBySide):
         self.assertTrue(stored_files(OLD))
         return stored_files(OLD)
 
+    def assert_the_page_has_every_total(self, history):
+        points = as_csv(OLD.do(f"whittle history {history} --csv"))
+        totals = {str(value) for point in points for name, value in point.items() if name.endswith(" Ir") and value}
+        NEW.do(f"whittle history {history} --html out.html")
+        parts = re.findall(r'id="part-\d+">(.*?)<', (NEW.project / "out.html").read_text())
+        data = b"".join(zlib.decompress(base64.b64decode(part)) for part in parts).decode()
+        self.assertTrue(totals)
+        self.assertLessEqual(totals, set(re.findall(r"\d+", data)))
+
     def test_histories_are_listed_exported_and_drawn_from_it(self):
         files = self.fill(*HISTORIES)
         builds = NEW.builds()
@@ -26,7 +38,7 @@ class Store(SideBySide):
             self.compare(f"whittle history {history} --json # from the release's store", as_json)
             self.compare(f"whittle history {history} --csv", as_csv)
             self.compare(f"whittle history {history} --svg", as_lines)
-            self.compare(f"whittle history {history} --html out.html")
+            self.assert_the_page_has_every_total(history)
         self.assertEqual(NEW.builds(), builds)
         self.assertEqual(stored_files(NEW), files)
 
