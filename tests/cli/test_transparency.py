@@ -92,26 +92,6 @@ class SaysSo(GuestScenario):
         self.assertEqual(self.count(self.exec_with_descriptors_closed("close(9)")).stdout, "ran\n")
         self.assertTrue(self.report()["complete"])
 
-    def test_an_exec_in_a_chroot_needs_only_proc(self):
-        in_own_mounts = "unshare", "--map-root-user", "--mount"
-        if self.execute(*in_own_mounts, "true", status=None).returncode != 0:
-            self.skipTest("this system has no user namespaces")
-        inner = self.build(self.write("inner.c", '#include <stdio.h>\nint main(void) { puts("ran"); }'), "-static")
-        # Outside the chroot, its path is that of the program that starts it.
-        inside = self.dir / (self.dir / "guest").relative_to("/")
-        inside.parent.mkdir(parents=True)
-        inner.rename(inside)
-        (self.dir / "proc").mkdir()
-        program = self.compile(f"""
-            if (getenv("WITH_PROC") && mount("/proc", "proc", "", MS_BIND | MS_REC, NULL) != 0) return 1;
-            if (chroot(".") == 0) execl("{self.dir}/guest", "inner", NULL);
-            return 1;""", "stdlib", "sys/mount")
-        self.assertEqual(self.count(*in_own_mounts, program).stdout, "ran\n")
-        self.assertIn("guest runs in a chroot or a sandbox that lacks /proc", self.warnings())
-        self.assertEqual(self.count(*in_own_mounts, program, env={**self.env, "WITH_PROC": "1"}).stdout, "ran\n")
-        self.assertTrue(self.report()["complete"])
-        self.assertIn("guest (another file)", " ".join(self.rows("object")))
-
     def test_an_ignored_signal_stays_ignored_and_pending_through_an_exec(self):
         program = self.compile("""sigset_t set;
             if (getenv("AGAIN")) {

@@ -19,6 +19,7 @@ whittle_library(launcher
     launcher.cpp
     log_reader.cpp
     logged_fragment.cpp
+    path_answers.cpp
     perf_map.cpp
     phase_counts.cpp
     piece.cpp
@@ -26,6 +27,7 @@ whittle_library(launcher
     places.cpp
     repeatability.cpp
     run_totals.cpp
+    runtime_file.cpp
     shared_arena.cpp
     shelves.cpp
     site_counts.cpp

@@ -15,11 +15,13 @@ constexpr size_t max_held_files = 128;
 
 }  // namespace
 
+std::string marked_as_another_file(const std::string& path) { return path + " (another file)"; }
+
 std::string path_for_naming(std::string_view path, uint64_t bytes) {
   std::string own(path);
   struct stat status{};
   const bool is_another = bytes != 0 && stat(own.c_str(), &status) == 0 && std::cmp_not_equal(status.st_size, bytes);
-  return is_another ? own + " (another file)" : own;
+  return is_another ? marked_as_another_file(own) : own;
 }
 
 Index FileVersions::number(const std::string& path, Index next) {

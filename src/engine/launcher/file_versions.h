@@ -8,8 +8,10 @@
 
 namespace whittle::launcher {
 
-/// A program's `path` for a file of `bytes`, if that is not 0. Where the launcher finds another file there, the result
-/// is a path of no file, so that the code is not named by the other's symbols.
+/// A path of no file, so that code is not named by the symbols of another file that the launcher finds at `path`.
+std::string marked_as_another_file(const std::string& path);
+
+/// A program's `path` for a file of `bytes`, if that is not 0. It is marked where the file there has another size.
 std::string path_for_naming(std::string_view path, uint64_t bytes);
 
 /// Tells apart the files that one path names during a run, and holds them open until their code is named.

@@ -1,24 +1,13 @@
 #include "engine/launcher/hosted_command.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include "base/descriptor.h"
 #include "base/error.h"
 #include "engine/protocol/handover.h"
 
 namespace whittle::launcher {
 namespace {
-
-Descriptor open_runtime() {
-  std::error_code error;
-  const Path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
-  for (const Path& path : {folder / "whittle-runtime", folder / "../libexec/whittle/whittle-runtime"}) {
-    if (Descriptor runtime(open(path.c_str(), O_PATH | O_CLOEXEC)); runtime) return runtime;
-  }
-  throw could_not_measure("whittle-runtime is in neither {0} nor {0}/../libexec/whittle; install whittle again",
-                          folder.string());
-}
 
 /// The first of the runtime's two descriptors: past the program's limit where that is low, and anyway out of its way.
 int hidden_descriptor() {
@@ -29,7 +18,7 @@ int hidden_descriptor() {
   return static_cast<int>(fits_above ? limit.rlim_cur : std::min(limit.rlim_cur, usual_limit) - 2);
 }
 
-ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descriptor& runtime,
+ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const RuntimeFile& runtime,
                        const SignalWitness& witness) {
   const int hidden = hidden_descriptor();
   std::vector<std::string> arguments = protocol::Handover{hidden, arena.header().spaces++}.arguments(job.executable);
@@ -39,7 +28,7 @@ ChildPlan runtime_plan(const SharedArena& arena, const Job& job, const Descripto
           .environment = job.environment,
           .directory = job.directory,
           .streams = {job.input, job.output, job.errors},
-          .extra_descriptors = {{arena.descriptor(), hidden}, {runtime.get(), hidden + 1}},
+          .extra_descriptors = {{arena.descriptor(), hidden}, {runtime.descriptor(), hidden + 1}},
           .timeout = job.timeout,
           .takes_our_signals = !job.timeout,
           .witness = job.timeout ? nullptr : &witness};
@@ -57,8 +46,11 @@ bool HostedCommand::Witness::has_seen(int signal, pid_t sender) const {
 }
 
 HostedCommand::HostedCommand(const SharedArena& arena, const Job& job)
-    : witness_(arena.header()), child_(runtime_plan(arena, job, open_runtime(), witness_)) {
+    : arena_(arena), witness_(arena.header()), child_(runtime_plan(arena, job, runtime_, witness_)) {
   if (const std::optional<StartFailure>& failure = child_.start_failure()) {
+    const bool came_to_exec =
+        failure->process_was_made && (job.directory.empty() || access(job.directory.c_str(), X_OK) == 0);
+    if (came_to_exec) runtime_.throw_if_it_caused(failure->error_number);
     throw could_not_measure("cannot start the engine for {}{}: {}", job.command.front(), place_text(job.directory),
                             errno_text(failure->error_number));
   }
@@ -79,7 +71,12 @@ HostedCommand::~HostedCommand() {
 
 Ending HostedCommand::wait() {
   watcher_.join();
-  return child_.wait();
+  const Ending ending = child_.wait();
+  // Until the first runtime has given a sign, an ending says nothing about the program.
+  const bool has_started = arena_.header().processes != 0 || arena_.header().failure.times != 0;
+  const bool was_stopped = ending.timed_out() || (ending.signal != 0 && ending.was_stopped_from_outside());
+  if (!has_started && !was_stopped) throw runtime_.early_end(ending);
+  return ending;
 }
 
 }  // namespace whittle::launcher

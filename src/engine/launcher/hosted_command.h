@@ -5,6 +5,7 @@
 
 #include "base/child.h"
 #include "engine/launcher/job.h"
+#include "engine/launcher/runtime_file.h"
 #include "engine/launcher/shared_arena.h"
 
 namespace whittle::launcher {
@@ -21,6 +22,7 @@ class HostedCommand {
 
   /// The arena's doorbell rings when this changes.
   [[nodiscard]] bool has_ended() const { return ended_; }
+  /// Throws if the runtime ended before it came to the program.
   Ending wait();
 
  private:
@@ -31,6 +33,8 @@ class HostedCommand {
     const protocol::Header& header;
   };
 
+  const SharedArena& arena_;
+  RuntimeFile runtime_;
   Witness witness_;
   Child child_;
   std::atomic<bool> ended_ = false;

@@ -12,6 +12,7 @@
 #include "engine/launcher/harvester.h"
 #include "engine/launcher/host_cpu.h"
 #include "engine/launcher/hosted_command.h"
+#include "engine/launcher/path_answers.h"
 #include "engine/launcher/switch_log.h"
 
 namespace whittle::launcher {
@@ -75,6 +76,7 @@ class Supervisor {
     protocol::Header& header = arena_.header();
     for (uint32_t rings = header.doorbell; !is_over(); rings = header.doorbell) {
       answers_.answer_if_asked();
+      answer_path_query(arena_);
       // A process that has ended may teach the store what the next one asks for, so it is harvested first.
       const std::vector<size_t> askers = store_.slots_with_queries();
       harvester_.harvest_finished();

@@ -36,7 +36,7 @@
 
 namespace whittle::protocol {
 
-constexpr uint32_t version = 9;
+constexpr uint32_t version = 10;
 
 // ---- Layout ----
 
@@ -68,6 +68,8 @@ static_assert(bank_offset(UINT32_MAX) < arena_bytes);
 /// The launcher holds a lock on this byte of the arena's file for as long as it lives. Unlike a process ID, a lock
 /// means the same in every namespace and ends with its holder. The runtimes lock later bytes for the same reason.
 constexpr int64_t launcher_alive_byte = 0;
+/// The asker of a PathQuery locks this one, and the kernel then tells the launcher its ID in the launcher's namespace.
+constexpr int64_t path_askers_byte = int64_t{3} << 61;
 
 // ---- The run ----
 
@@ -101,6 +103,21 @@ struct FunctionQuery {
   uint64_t inode;          ///< The path may mean another file to the launcher, or none.
   uint64_t answer_offset;  ///< Where in the arena the FunctionStarts are, sorted by address.
   uint64_t answer_count;
+};
+
+/// A process in a chroot or a sandbox has other paths for its files than the launcher has, and without /proc it cannot
+/// even learn its own. So it asks the launcher, which looks at its descriptor from outside. A descriptor of /proc that
+/// the runtime kept would answer more cheaply, but the program could leave its sandbox through that.
+struct PathQuery {
+  using Text = std::array<char, 4096>;
+
+  std::atomic<uint32_t> asked;     ///< How many queries there have been.
+  std::atomic<uint32_t> answered;  ///< A futex.
+  int32_t descriptor;
+  uint64_t device;
+  uint64_t inode;
+  Text own_path;        ///< The launcher fills it in if the runtime could not, and it can.
+  Text launchers_path;  ///< The answer; empty if the file has no known path.
 };
 
 struct SentSignal {
@@ -148,6 +165,7 @@ struct Header {
   ValgrindSettings valgrind;
   StoreQueries store_queries;
   StoreListing store;
+  PathQuery path_query;
 };
 
 // ---- Each address space ----

@@ -3,6 +3,7 @@ whittle_runtime_library(runtime
     ../flow/flow_solver.cpp
     arena/arena_file.cpp
     arena/counter_table.cpp
+    arena/file_paths.cpp
     arena/function_query.cpp
     arena/log_writer.cpp
     arena/place_table.cpp

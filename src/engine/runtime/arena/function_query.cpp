@@ -3,22 +3,10 @@
 #include <span>
 
 #include "engine/runtime/arena/arena_file.h"
+#include "engine/runtime/arena/await_answer.h"
 #include "engine/runtime/arena/run_state.h"
 
 namespace whittle::engine {
-namespace {
-
-/// False if no answer will come.
-bool await_answer(protocol::FunctionQuery& query) {
-  for (;;) {
-    const uint32_t answered = query.answered;
-    if (answered == query.asked) return true;
-    if (header().launcher_gone != 0 || !shows_sign_of_life(protocol::launcher_alive_byte)) return false;
-    wait_on(query.answered, answered);
-  }
-}
-
-}  // namespace
 
 std::vector<protocol::FunctionStart> ask_for_functions(std::string_view path, uint64_t inode) {
   protocol::FunctionQuery& query = header().query;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 
 #include "engine/runtime/arena/shared_lock.h"
 #include "engine/runtime/arena/shared_turns.h"
@@ -21,6 +22,16 @@ struct RunState {
 
   /// Some process has taken the means to write to another's memory, so none may guard its code any more.
   std::atomic<bool> has_remote_writer;
+
+  /// What `/` is to a process. A mount has another number in each namespace.
+  struct Root {
+    uint64_t mount;
+    uint64_t device;
+    uint64_t inode;
+
+    bool operator==(const Root&) const = default;
+  };
+  std::optional<Root> launchers_root;
 
   /// The hashes of the names of a harness's benchmarks, as a set with open addressing.
   std::array<std::atomic<uint64_t>, 1U << 20> benchmark_names;

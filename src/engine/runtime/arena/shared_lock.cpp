@@ -27,6 +27,8 @@ uint32_t draw_ticket() {
 
 void give_sign_of_life(int64_t byte) { set_byte_lock(F_RDLCK, byte); }
 
+void withdraw_sign_of_life(int64_t byte) { set_byte_lock(F_UNLCK, byte); }
+
 bool shows_sign_of_life(int64_t byte) {
   // Asked in this way, the kernel also reports the locks of this very process.
   flock lock{.l_type = F_WRLCK, .l_start = byte, .l_len = 1};

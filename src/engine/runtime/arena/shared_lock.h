@@ -39,6 +39,7 @@ class SharedLockGuard {
 
 /// Has the kernel lock this byte of the arena's file until the process ends or execs. Others may lock it too.
 void give_sign_of_life(int64_t byte);
+void withdraw_sign_of_life(int64_t byte);
 /// Whether any process holds the kernel's lock on this byte of the arena's file.
 bool shows_sign_of_life(int64_t byte);
 

@@ -205,11 +205,6 @@ long exec_program(Thread& thread, const ExecRequest& request) {
     kernel(SYS_close, executable.descriptor);
     return -ENOENT;
   }
-  // The next runtime names the program's files by way of /proc.
-  if (descriptor_path(executable.descriptor).empty()) {
-    kernel(SYS_close, executable.descriptor);
-    return exec_natively(thread, request, name, "runs in a chroot or a sandbox that lacks /proc");
-  }
   long error = read_words(request.environment, words);
   if (error == 0) error = exec_runtime(thread, name, executable.descriptor, argument_count);
   kernel(SYS_close, executable.descriptor);

@@ -24,6 +24,13 @@ long check_runnable(int directory, const std::string& path, int flags, struct st
   return result == -ENOSYS || result == -EPERM ? kernel(SYS_faccessat, directory, path.c_str(), X_OK) : result;
 }
 
+/// Without /proc, only a descriptor that can itself be read will do. Its copy shares the program's offset in the file.
+long open_again(int descriptor) {
+  const long opened = kernel(SYS_open, text("/proc/thread-self/fd/", descriptor).c_str(), O_RDONLY | O_CLOEXEC);
+  if (opened != -ENOENT || (kernel(SYS_fcntl, descriptor, F_GETFL) & (O_PATH | O_ACCMODE)) != O_RDONLY) return opened;
+  return kernel(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
 bool gains_privilege(long descriptor, const struct stat& status) {
   const long user = kernel(SYS_geteuid);
   if ((status.st_mode & S_ISUID) != 0 && status.st_uid != user) return true;
@@ -83,12 +90,12 @@ Executable open_executable(int directory, const std::string& first_path, int fla
     struct stat status{};
     if (const long result = check_runnable(directory, path, flags, status); failed(result)) return {.error = result};
     const long descriptor =
-        kernel(SYS_openat, directory, (path.empty() ? text("/proc/thread-self/fd/", directory) : path).c_str(),
-               O_RDONLY | O_CLOEXEC);
+        path.empty() ? open_again(directory) : kernel(SYS_openat, directory, path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor == -EMFILE) return {.obstacle = std::string(too_few_descriptors)};
     if (failed(descriptor)) return {.obstacle = "cannot be read"};
     std::array<char, longest_first_line> bytes;
-    const std::string_view head(bytes.data(), std::max(0L, kernel(SYS_read, descriptor, bytes.data(), bytes.size())));
+    const long size = kernel(SYS_pread64, descriptor, bytes.data(), bytes.size(), 0);
+    const std::string_view head(bytes.data(), std::max(0L, size));
     if (!head.starts_with("#!")) {
       Executable result = check_elf(descriptor, status, head);
       if (result.descriptor < 0) kernel(SYS_close, descriptor);

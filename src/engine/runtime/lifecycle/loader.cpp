@@ -27,7 +27,8 @@ void require_mapped(long result) {
   if (failed(result)) refuse("the program's segments cannot be mapped; check that it runs by itself", ENOEXEC);
 }
 
-void load_segment(Memory& memory, long descriptor, const Elf64_Phdr& segment, LoadBias bias, ObjectKind kind) {
+void load_segment(Memory& memory, long descriptor, const FilePaths& paths, const Elf64_Phdr& segment, LoadBias bias,
+                  ObjectKind kind) {
   const int protection = ((segment.p_flags & PF_R) != 0 ? PROT_READ : 0) |
                          ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
                          ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
@@ -38,7 +39,7 @@ void load_segment(Memory& memory, long descriptor, const Elf64_Phdr& segment, Lo
   const Address end = align_up(start + segment.p_memsz);
   if (segment.p_filesz != 0) {
     require_mapped(memory.mmap(begin, file_end - begin, protection, MAP_PRIVATE | MAP_FIXED,
-                               static_cast<int>(descriptor), align_down(segment.p_offset), kind));
+                               static_cast<int>(descriptor), align_down(segment.p_offset), paths, kind));
     if (segment.p_memsz > segment.p_filesz && (protection & PROT_WRITE) != 0) {
       std::memset(pointer_to(file_end), 0, zeros_begin - file_end);
     }
@@ -64,10 +65,13 @@ LoadBias choose_bias(const AddressSpace& picture, const ElfHeaders& elf) {
 }
 
 /// Closes the descriptor.
-LoadedFile load_file(Memory& memory, long descriptor, ObjectKind kind) {
+LoadedFile load_file(long descriptor, ObjectKind kind) {
   const std::optional<ElfHeaders> elf = read_elf_headers(descriptor);
   if (!elf)
     refuse("the program's loader is not an ELF file for x86-64; check that the program runs by itself", ELIBBAD);
+  const FilePaths paths = paths_of(descriptor);
+  const LockedSpace space;
+  Memory& memory = space->memory;
   const LoadBias bias = choose_bias(memory.picture(), *elf);
   LoadedFile file{.bias = bias,
                   .entry = bias.in_memory(FileAddress{elf->file.e_entry}),
@@ -76,7 +80,7 @@ LoadedFile load_file(Memory& memory, long descriptor, ObjectKind kind) {
   for (const Elf64_Phdr& segment : elf->segments) {
     if (segment.p_type == PT_GNU_STACK) file.executable_stack = (segment.p_flags & PF_X) != 0;
     if (segment.p_type != PT_LOAD) continue;
-    load_segment(memory, descriptor, segment, bias, kind);
+    load_segment(memory, descriptor, paths, segment, bias, kind);
     file.begin = std::min(file.begin, align_down(bias.in_memory(FileAddress{segment.p_vaddr})));
     file.end = std::max(file.end, align_up(bias.in_memory(FileAddress{segment.p_vaddr + segment.p_memsz})));
     const uint64_t headers_within = elf->file.e_phoff - segment.p_offset;
@@ -121,16 +125,16 @@ void map_stack(Memory& memory, bool executable) {
 
 void load_program(Thread& thread, const Program& program) {
   constexpr uint64_t interrupts_enabled = 0x202;
-  const LockedSpace space;
-  space->running_file.set(program.descriptor);
+  LockedSpace()->running_file.set(program.descriptor);
   const std::string loader_path = interpreter_path(program.descriptor);
   const Scatter scatter = chosen_scatter();
-  space->memory.picture().shift_places(scatter.code, scatter.mappings);
-  const LoadedFile executable = load_file(space->memory, program.descriptor, ObjectKind::program);
-  place_heap(space->memory, executable, scatter);
+  LockedSpace()->memory.picture().shift_places(scatter.code, scatter.mappings);
+  const LoadedFile executable = load_file(program.descriptor, ObjectKind::program);
+  place_heap(LockedSpace()->memory, executable, scatter);
   LoadedFile loader{.entry = executable.entry};
+  if (!loader_path.empty()) loader = load_file(kernel(SYS_open, loader_path.c_str(), O_RDONLY), ObjectKind::library);
+  const LockedSpace space;
   if (!loader_path.empty()) {
-    loader = load_file(space->memory, kernel(SYS_open, loader_path.c_str(), O_RDONLY), ObjectKind::library);
     const Mapping* code = space->memory.find(loader.entry);
     if (code != nullptr && code->image != nullptr) code->image->is_loader = true;
   }

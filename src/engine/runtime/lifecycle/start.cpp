@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include "engine/runtime/arena/file_paths.h"
 #include "engine/runtime/lifecycle/exec_state.h"
 #include "engine/runtime/lifecycle/executable.h"
 #include "engine/runtime/lifecycle/loader.h"
@@ -94,7 +95,7 @@ void announce(Thread& thread, const Program& program) {
   ProcessIdentity& identity = thread.process().identity;
   identity.name = base_name(program.path);
   identity.command = command_line(program.arguments);
-  identity.executable = descriptor_path(program.descriptor);
+  identity.executable = paths_of(program.descriptor).own;
 
   const std::string_view wanted = settings().process.data();
   ProcessCounting& counting = thread.process().counting;

@@ -11,8 +11,9 @@ namespace whittle::engine {
 struct Image {
   uint32_t object = 0;  ///< Its number in the log.
   LoadBias bias;
-  Address file_start{};  ///< Where the file's first byte would lie, if all of it were mapped like the code.
-  std::string path;
+  Address file_start{};        ///< Where the file's first byte would lie, if all of it were mapped like the code.
+  std::string path;            ///< As the launcher sees it.
+  std::string own_path;        ///< As the process saw it, which differs under another root. It may be empty.
   protocol::FileVersion file;  ///< Zeros where there is no file.
   bool is_loader = false;
   bool hooks_known = false;

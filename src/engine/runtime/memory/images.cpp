@@ -53,7 +53,8 @@ Shared<Image> Images::add(const std::string& path, ObjectKind kind, LoadBias bia
   return Shared(Image{.object = object->second, .bias = bias, .path = path});
 }
 
-Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset, ObjectKind kind) {
+Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset,
+                                 const FilePaths& paths, ObjectKind kind) {
   const std::optional<ElfHeaders> elf = read_elf_headers(descriptor);
   if (!elf) return nullptr;
   struct stat status{};
@@ -63,10 +64,9 @@ Shared<Image> Images::add_mapped(Address address, uint64_t size, int descriptor,
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || !overlaps) continue;
     // Only the code has to be in the file: the loader maps a library's whole span as its first segment.
     if (std::cmp_greater(segment.p_offset + segment.p_filesz, status.st_size)) return nullptr;
-    const std::string path = descriptor_path(descriptor);
-    if (path.empty()) refuse("the engine needs /proc to name the program's files; mount it");
     const FileAddress in_file = FileAddress{segment.p_vaddr} + (offset - segment.p_offset);
-    Shared<Image> image = add(path, kind, LoadBias::between(in_file, address), status.st_size);
+    Shared<Image> image = add(paths.launchers, kind, LoadBias::between(in_file, address), status.st_size);
+    image->own_path = paths.own;
     image->file_start = address - offset;
     image->file = protocol::FileVersion::of(status);
     return image;
@@ -94,7 +94,7 @@ uint32_t Images::add_generated_object() {
 bool still_holds_its_code(const Mapping& former) {
   constexpr uint64_t most_samples = 64;
   const Image& image = *former.image;
-  const long file = kernel(SYS_open, image.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const long file = kernel(SYS_open, image.own_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   struct stat status{};
   if (failed(kernel(SYS_fstat, file, &status)) || status.st_ino != image.file.inode) {
     kernel(SYS_close, file);
@@ -118,7 +118,7 @@ void report_if_rewritten(const Mapping& mapping) {
   if (!mapping.translated || !mapping.is_stable() || mapping.backing != Mapping::Backing::private_file) return;
   const Image& image = *mapping.image;
   struct stat now{};
-  if (failed(kernel(SYS_stat, image.path.c_str(), &now)) || now.st_ino != image.file.inode) return;
+  if (failed(kernel(SYS_stat, image.own_path.c_str(), &now)) || now.st_ino != image.file.inode) return;
   if (protocol::FileVersion::of(now).modified_nanoseconds != image.file.modified_nanoseconds) {
     post_notice(header().rewritten, {image.path});
   }

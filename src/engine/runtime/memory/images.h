@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/runtime/arena/file_paths.h"
 #include "engine/runtime/arena/log_writer.h"
 #include "engine/runtime/memory/address_space.h"
 
@@ -27,7 +28,8 @@ class Images : public KeptByFork, public EndedByExec {
   /// Logs the object, the first time that its path is seen.
   Shared<Image> add(const std::string& path, ObjectKind kind, LoadBias bias, uint64_t file_bytes = 0);
   /// For `size` bytes from `offset` of a file, mapped at `address`. Null unless they hold an ELF file's code.
-  Shared<Image> add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset, ObjectKind kind);
+  Shared<Image> add_mapped(Address address, uint64_t size, int descriptor, uint64_t offset, const FilePaths& paths,
+                           ObjectKind kind);
   /// The mapping's own image, or else the one for generated code.
   Image& of(const Mapping& mapping);
   /// Logs one more object for generated code, and returns its number.

@@ -150,8 +150,12 @@ Mapping* Memory::find_code(Address address) {
   return find(address);
 }
 
+bool Memory::may_be_image(int protection, int flags) {
+  return backing_of(flags) == Mapping::Backing::private_file && (protection & PROT_EXEC) != 0;
+}
+
 long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
-                  ObjectKind kind) {
+                  const FilePaths& paths, ObjectKind kind) {
   if (size == 0) return -EINVAL;
   if (size > value(layout::user_end)) return -ENOMEM;
   size = align_up(size, page_size_for(flags));
@@ -188,10 +192,10 @@ long Memory::mmap(Address hint, uint64_t size, int protection, int flags, int de
   if (failed(result)) return result;
 
   const auto begin = static_cast<Address>(result);
-  const bool may_be_image = backing_of(flags) == Mapping::Backing::private_file && (protection & PROT_EXEC) != 0;
-  Mapping mapping{begin, begin + size, protection,
-                  may_be_image ? images_.add_mapped(begin, size, descriptor, offset, kind) : nullptr,
-                  backing_of(flags)};
+  Mapping mapping{
+      begin, begin + size, protection,
+      may_be_image(protection, flags) ? images_.add_mapped(begin, size, descriptor, offset, paths, kind) : nullptr,
+      backing_of(flags)};
   mapping.is_storable = mapping.is_stable();
   if (mapping.backing == Mapping::Backing::shared && settings().takes_turns()) {
     mapping.shared_memory = number_of_shared_memory(flags, descriptor);

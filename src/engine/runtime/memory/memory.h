@@ -28,8 +28,10 @@ class Memory : public KeptByFork, public EndedByExec {
   /// For an `mmap` with MAP_32BIT that has no room unless the code cache moves: the range that it would then take.
   std::optional<AddressRange> low_place_under_cache(Address hint, uint64_t size, int flags);
 
+  static bool may_be_image(int protection, int flags);
+  /// It needs the file's `paths` for a mapping that `may_be_image`.
   long mmap(Address hint, uint64_t size, int protection, int flags, int descriptor, uint64_t offset,
-            ObjectKind kind = ObjectKind::library);
+            const FilePaths& paths = {}, ObjectKind kind = ObjectKind::library);
   long munmap(Address begin, uint64_t size);
   /// Without a `key` this is `mprotect`.
   long pkey_mprotect(Address begin, uint64_t size, int protection, std::optional<int> key);

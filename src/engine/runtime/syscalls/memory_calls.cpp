@@ -35,8 +35,10 @@ long map_memory(Call& call) {
     const auto place = LockedSpace()->memory.low_place_under_cache(call.address(0), call[1], call.integer(3));
     if (place) make_way(call.thread, place->begin, place->size(), false);
   }
-  return LimitedMemory(call)->mmap(call.address(0), call[1], call.integer(2), call.integer(3), call.integer(4),
-                                   call[5]);
+  const FilePaths paths =
+      Memory::may_be_image(call.integer(2), call.integer(3)) ? paths_of(call.integer(4)) : FilePaths{};
+  return LimitedMemory(call)->mmap(call.address(0), call[1], call.integer(2), call.integer(3), call.integer(4), call[5],
+                                   paths);
 }
 
 long unmap_memory(Call& call) { return LockedSpace()->memory.munmap(call.address(0), call[1]); }

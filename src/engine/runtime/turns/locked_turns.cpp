@@ -1,12 +1,26 @@
 #include "engine/runtime/turns/locked_turns.h"
 
+#include <poll.h>
+
 #include "engine/runtime/system/nanoseconds.h"
 
 namespace whittle::engine {
+namespace {
+
+char state_without_proc(int real_id) {
+  if (kernel(SYS_kill, real_id, 0) == -ESRCH) return 'X';
+  pollfd end{static_cast<int>(kernel(SYS_pidfd_open, real_id, 0)), POLLIN};
+  if (end.fd < 0) return '?';
+  const bool has_ended = kernel(SYS_poll, &end, 1, 0) == 1;
+  kernel(SYS_close, end.fd);
+  return has_ended ? 'Z' : '?';
+}
+
+}  // namespace
 
 char state_in_kernel(int real_id) {
   const long file = kernel(SYS_open, text("/proc/", real_id, "/task/", real_id, "/stat").c_str(), O_RDONLY | O_CLOEXEC);
-  if (failed(file)) return kernel(SYS_kill, real_id, 0) == -ESRCH ? 'X' : '?';
+  if (failed(file)) return state_without_proc(real_id);
   const std::string line = read_to_end(file);
   kernel(SYS_close, file);
   const size_t name_end = line.rfind(") ");

@@ -17,8 +17,9 @@ std::string_view fault_of(const Task& holder, char state, int looks) {
   if (is_stopped(state))
     return looks >= looks_when_stopped ? "was stopped by a terminal, a tracer or another program" : "";
   if (state == 'S') {
-    const bool awaits_launcher =
-        header().query.asked != header().query.answered || header().store_queries.is_any_asked();
+    const bool awaits_launcher = header().query.asked != header().query.answered ||
+                                 header().path_query.asked != header().path_query.answered ||
+                                 header().store_queries.is_any_asked();
     return looks >= looks_when_asleep && !awaits_launcher
                ? "waited for seconds in a call that the schedule cannot follow"
                : "";
