@@ -106,3 +106,7 @@ set(ZYDIS_LIBRARY Zydis::Zydis)
 if(NOT TARGET Zydis::Zydis)
   set(ZYDIS_LIBRARY Zydis) # Zydis 4.0 has no namespace for its target.
 endif()
+
+# These properties are those of the program that is being linked, whichever library of ours has the need.
+set(ZYDIS_UNLESS_EMBEDDED $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMBEDS_ZYDIS>>>:${ZYDIS_LIBRARY}>)
+set(FMT_UNLESS_STATIC $<$<NOT:$<BOOL:$<TARGET_PROPERTY:IS_STATIC>>>:fmt::fmt>)

@@ -13,7 +13,7 @@ add_dependencies(product manual)
 install(TARGETS whittle DESTINATION bin)
 if(WHITTLE_ENGINE)
   install(TARGETS whittle-runtime DESTINATION libexec/whittle)
-  install(FILES copyright.zydis DESTINATION share/doc/whittle) # The runtime holds a copy of Zydis.
+  install(FILES copyright.zydis DESTINATION share/doc/whittle) # Both programs hold a copy of Zydis.
   # The link has a folder to itself, so that it hides Valgrind only from those who put that folder in PATH.
   set(link_folder ${CMAKE_CURRENT_BINARY_DIR}/as-valgrind)
   file(MAKE_DIRECTORY ${link_folder})
@@ -60,7 +60,8 @@ if(WHITTLE_ENGINE)
 else()
   set(depends valgrind)
 endif()
-if(ZYDIS_SONAME) # dpkg-shlibdeps cannot see a library that is loaded on first use. Debian names its package so.
+# dpkg-shlibdeps cannot see a library that is loaded on first use. Debian names its package so.
+if(ZYDIS_SONAME AND NOT WHITTLE_ENGINE)
   string(TOLOWER ${ZYDIS_SONAME} zydis_package)
   string(REPLACE ".so." "" zydis_package ${zydis_package})
   list(APPEND depends ${zydis_package})

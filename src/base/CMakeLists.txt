@@ -13,6 +13,6 @@ whittle_library(base
     shell_words.cpp
     suggestion.cpp
     text.cpp
-  USES fmt::fmt absl::strings ${IBERTY_LIBRARY})
+  USES ${FMT_UNLESS_STATIC} absl::strings ${IBERTY_LIBRARY})
 # The caches tell builds of whittle apart by this.
 target_link_options(whittle_base INTERFACE LINKER:--build-id)

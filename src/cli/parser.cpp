@@ -8,6 +8,7 @@
 #include "base/environment.h"
 #include "base/suggestion.h"
 #include "base/text.h"
+#include "cli/version.h"
 #include "output/terminal.h"
 
 namespace whittle::cli {
@@ -131,7 +132,7 @@ int report_failure(const Command* command, ExitStatus status, std::string_view m
 int parse_and_run(const std::vector<Command>& commands, std::vector<std::string> arguments) {
   CLI::App app("Counts the instructions of any program, exactly, and names the line that changed them.", "whittle");
   app.set_help_flag("-h,-?,--help", "Print this help and exit");
-  app.set_version_flag("-V,--version", "whittle " WHITTLE_VERSION);
+  app.set_version_flag("-V,--version", version_text);
   app.require_subcommand(0, 1);
   const Command* chosen = nullptr;
   // Declaring every command's options takes a noticeable share of a short run.

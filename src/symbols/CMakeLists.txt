@@ -15,6 +15,7 @@ whittle_library(symbols
     elf/code_map.cpp
     elf/debug_file.cpp
     elf/debuginfod.cpp
+    elf/debuginfod_library.cpp
     elf/demangle.cpp
     elf/elf_file.cpp
     elf/elf_members.cpp
@@ -46,3 +47,8 @@ whittle_library(symbols
 set_source_files_properties(elf/demangle.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${llvm_includedir}")
 target_include_directories(whittle_symbols SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${debuginfod_INCLUDE_DIRS}
   ${deflate_INCLUDE_DIRS})
+
+# Linked into a program, this takes the place of elf/debuginfod_library.cpp, which the linker then leaves in its archive.
+add_library(whittle_debuginfod_program OBJECT EXCLUDE_FROM_ALL elf/debuginfod_program.cpp)
+target_link_libraries(whittle_debuginfod_program PRIVATE whittle_symbols)
+target_link_options(whittle_debuginfod_program INTERFACE LINKER:--wrap=dlopen)

@@ -6,17 +6,16 @@ whittle_library(x86
     operation.cpp
     outline.cpp
     time_stamp_counter.cpp
-  USES whittle_base ${ZYDIS_LIBRARY})
+  USES whittle_base ${ZYDIS_UNLESS_EMBEDDED})
 
 if(ZYDIS_SONAME)
   add_library(whittle_zydis_on_demand OBJECT zydis_on_demand.cpp)
-  target_link_libraries(whittle_zydis_on_demand PRIVATE whittle_base ${ZYDIS_LIBRARY})
-  target_compile_definitions(whittle_zydis_on_demand PRIVATE ZYDIS_SONAME="${ZYDIS_SONAME}")
+  target_link_libraries(whittle_zydis_on_demand PRIVATE whittle_base ${ZYDIS_UNLESS_EMBEDDED})
+  whittle_library(system_zydis SOURCES system_zydis.cpp USES whittle_base ${CMAKE_DL_LIBS})
+  target_compile_definitions(whittle_system_zydis PRIVATE ZYDIS_SONAME="${ZYDIS_SONAME}")
 endif()
 
 if(WHITTLE_ENGINE)
   include(${PROJECT_SOURCE_DIR}/cmake/runtime.cmake)
-  # The property is that of whichever program links this library.
-  whittle_runtime_library(decoder SOURCES decoder.cpp describe.cpp
-    USES whittle_base $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMBEDS_ZYDIS>>>:${ZYDIS_LIBRARY}>)
+  whittle_runtime_library(decoder SOURCES decoder.cpp describe.cpp USES whittle_base ${ZYDIS_UNLESS_EMBEDDED})
 endif()

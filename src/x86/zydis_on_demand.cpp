@@ -1,24 +1,16 @@
 // Most runs of `whittle` decode no instruction, and should not wait for Zydis to load. So that executable defines the
-// functions that it calls, and the first call loads the library. A function that is missing here still works: the
-// linker then has the library loaded at every start.
+// functions that it calls, and the first call loads the library. A function that is missing here makes the linker
+// load the system's library at every start, or fails the static link.
+
+#include "x86/zydis_on_demand.h"
 
 #include <Zydis/Zydis.h>
-#include <dlfcn.h>
-
-#include "base/error.h"
 
 namespace {
 
-void* find_in_zydis(const char* name) {
-  void* const library = dlopen(ZYDIS_SONAME, RTLD_LAZY);
-  void* const function = library == nullptr ? nullptr : dlsym(library, name);
-  if (function == nullptr) throw whittle::could_not_measure("cannot load Zydis: {}; install it", dlerror());
-  return function;
-}
-
 template <auto& StandIn>
 auto call(const char* name, auto... arguments) {
-  static const auto real = reinterpret_cast<decltype(&StandIn)>(find_in_zydis(name));
+  static const auto real = reinterpret_cast<decltype(&StandIn)>(whittle::x86::find_in_zydis(name));
   return real(arguments...);
 }
 

@@ -17,7 +17,8 @@ class Help(Scenario):
             yield from self.helps(*command, name)
 
     def test_the_version(self):
-        self.assertRegex(self.whittle("--version").stdout, r"^whittle \d+\.\d+\.\d+\n$")
+        self.assertRegex(self.whittle("--version").stdout,
+                         r"^whittle \d+\.\d+\.\d+\ncommit ([0-9a-f]{40,}(-dirty)?|unknown)\ncounting rules \d+\n$")
 
     def test_a_wrong_first_word_gets_the_next_step(self):
         self.assertIn("did you mean `report`?", self.whittle("reprot", status=2).stderr)

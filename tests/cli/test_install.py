@@ -166,7 +166,7 @@ class Package(Installed):
         self.assertTrue((prefix / "share/zsh/vendor-completions/_whittle").exists())
 
         version, depends = (self.execute("dpkg-deb", "--field", package, key).stdout for key in ("Version", "Depends"))
-        self.assertEqual(self.execute(WHITTLE, "--version").stdout, f"whittle {version}")
+        self.assertEqual(self.execute(WHITTLE, "--version").stdout.splitlines()[0], f"whittle {version.strip()}")
         programs = [prefix / "bin/whittle", *prefix.glob("libexec/whittle/whittle*")]
         # This finds the name of a library that is opened at run time too, which dpkg-shlibdeps would miss.
         names = re.findall(rb"\0(lib[\w+-]+\.so(?:\.\d+)+)(?=\0)", b"".join(map(Path.read_bytes, programs)))
@@ -175,6 +175,9 @@ class Package(Installed):
         # whittle works without this one, and says when it would have been of use.
         libraries.remove("libdebuginfod.so.1")
         self.assertIn("libdebuginfod1", self.execute("dpkg-deb", "--field", package, "Recommends").stdout)
+        if NATIVE:  # Both programs carry Zydis, whose package has another name in each release of Debian.
+            self.assertNotIn("zydis", depends)
+            libraries = {name for name in libraries if not name.startswith(("libZydis", "libZycore"))}
         self.assertLessEqual(set(map(self.owner, libraries)), {each.split()[0] for each in depends.split(",")})
 
 

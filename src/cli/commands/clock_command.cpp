@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/version.h"
 #include "clock/clock_report.h"
 #include "clock/pg_timing_run.h"
 #include "output/progress.h"
@@ -53,7 +54,7 @@ clock::ClockCheck check_with_progress(double seconds) {
 
 int run_clock_command(const ClockArguments& arguments) {
   if (arguments.version) {
-    print_text(stdout, "whittle " WHITTLE_VERSION "\n");
+    print_text(stdout, version_text() + "\n");
     return 0;
   }
   check_clock_arguments(arguments);

@@ -1,7 +1,8 @@
 #pragma once
 
 // The runtime has no dynamic loader, because one would cost more at each exec than a small program does. This is the
-// little of a loader that it needs, for its own executable and for the copy of Zydis inside that.
+// little of a loader that it needs, for its own executable and for the copy of Zydis inside that. The launcher loads
+// its own copy with it too.
 
 #include <elf.h>
 

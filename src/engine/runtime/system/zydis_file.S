@@ -1,4 +1,5 @@
-// The system's shared library of Zydis, as it is. embedded_zydis.cpp loads it.
+// The system's shared library of Zydis, as it is. embedded_zydis.cpp loads it, and so does
+// launcher/carried_zydis.cpp.
 //
 // It lies among the code, because a program can give up the right to make memory executable.
 
