@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
@@ -17,10 +19,32 @@ namespace fs = std::filesystem;
 
 constexpr int max_slots = 1000;
 
-Path pool_of(const Repository& repository) {
+/// Anyone may have made a folder of this name first, and what is in a tree gets run.
+Path private_temporary_cache() {
+  Path folder = temporary_directory() / fmt::format("whittle-cache-{}", geteuid());
+  mkdir(folder.c_str(), 0700);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & 077) != 0) {
+    throw could_not_measure("there is nowhere to build revisions, since {} is not private; set XDG_CACHE_HOME",
+                            folder.string());
+  }
+  return folder;
+}
+
+/// A container's user often has no home, or one that cannot be written. A cache that the user has named is never left.
+Path folder_for_trees() {
   const std::optional<Path> cache = cache_directory();
-  if (!cache) throw could_not_measure("there is nowhere to build revisions; set XDG_CACHE_HOME or HOME");
-  return fs::weakly_canonical(*cache) / "trees" / content_hash(repository.common_directory().string()).substr(0, 8);
+  if (!cache) return private_temporary_cache();
+  std::error_code ignored;
+  fs::create_directories(*cache, ignored);
+  const bool is_named = std::getenv("XDG_CACHE_HOME") != nullptr;
+  return is_named || access(cache->c_str(), W_OK) == 0 ? *cache : private_temporary_cache();
+}
+
+Path pool_of(const Repository& repository) {
+  return fs::weakly_canonical(folder_for_trees()) / "trees" /
+         content_hash(repository.common_directory().string()).substr(0, 8);
 }
 
 Path slot_of(const Path& pool, int number) { return pool / fmt::format("{:03}", number); }
