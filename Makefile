@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 # The system's Python has the modules that Debian's packages install.
 PYTHON ?= $(or $(wildcard /usr/bin/python3),python3)
 
-.PHONY: all test test-quick test-sanitize test-no-engine test-build developer-build lint bench install package clean
+.PHONY: all test test-quick test-sanitize test-no-engine test-build developer-build lint bench install package portable clean
 
 all:
 	@scripts/packages.sh build
@@ -52,7 +52,12 @@ package: all
 	@scripts/packages.sh package
 	@cpack --config build/CPackConfig.cmake -B build
 
+portable: all
+	@scripts/packages.sh portable
+	@cmake --build --preset release --target whittle-static
+	@$(PYTHON) -B packaging/portable.py build build
+
 clean:
 	rm -rf build build-no-engine
 
-include examples/sqlite/demo.mk pagepack/extra.mk tests/cli/actionlint.mk tests/cli/harnesses.mk tests/cli/newer_go.mk tests/cli/random_calls.mk tests/counts/counts.mk tests/fuzz/fuzz.mk tests/gate/gate.mk tests/repeats/repeats.mk tests/speed_check/speed_check.mk tests/suites/suites.mk
+include examples/sqlite/demo.mk pagepack/extra.mk tests/cli/actionlint.mk tests/cli/harnesses.mk tests/cli/newer_go.mk tests/cli/random_calls.mk tests/counts/counts.mk tests/fuzz/fuzz.mk tests/gate/gate.mk tests/portable/portable.mk tests/repeats/repeats.mk tests/speed_check/speed_check.mk tests/suites/suites.mk

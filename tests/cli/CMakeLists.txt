@@ -50,6 +50,7 @@ whittle_scenario(test_modes.py SLOW QUICK_PART Guests.test_descriptors Guests.te
 whittle_scenario(test_noise.py SLOW)
 whittle_scenario(test_output.py)
 whittle_scenario(test_pgo.py SLOW)
+whittle_scenario(test_portable.py)
 whittle_scenario(test_processors.py SLOW QUICK_PART Sources)
 whittle_scenario(test_project.py SLOW QUICK_PART Run Mistakes)
 whittle_scenario(test_regions.py SLOW)
