@@ -4,7 +4,7 @@ import os
 import shutil
 
 from guests import GuestScenario
-from scenario import main
+from scenario import WHITTLE, main
 
 IN_OWN_MOUNTS = "unshare", "--map-root-user", "--mount"
 
@@ -38,6 +38,19 @@ int main(int count, char** words) {
   while (wait(NULL) > 0) continue;
   execv(words[2], words + 2);
   return 5;
+}
+"""
+
+HIDE_AND_LOAD = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+int main(void) {
+  if (unshare(CLONE_NEWUSER) != 0 || chroot("root") != 0 || prctl(PR_SET_DUMPABLE, 0) != 0) return 1;
+  ((void (*)(void))dlsym(dlopen("/library", RTLD_NOW), "inner"))();
 }
 """
 
@@ -123,6 +136,16 @@ class Chroot(GuestScenario):
             marked, = (name for name in self.rows("object") if name.endswith("program (another file)"))
             self.assertIn(marked.removesuffix(" (another file)"), total)
             self.assertGreater(self.rows("object")[marked]["self"]["Ir"], self.expected)
+
+    def test_a_library_of_a_process_that_whittle_may_not_inspect_is_counted_unnamed(self):
+        library = self.build_inner("inner", "-shared", "-fpic").rename(self.root / "library")
+        loader = self.build(self.write("loader.c", HIDE_AND_LOAD))
+        without_capabilities = "unshare", "--map-user=1000", "--map-group=1000"
+        self.execute(*without_capabilities, WHITTLE, "run", "-o", self.profile, "--", loader)
+        self.assertTrue(self.report()["complete"])
+        self.assertNotIn("inner", self.rows())
+        unnamed = self.rows("object")[f"[file of {library.stat().st_size} bytes]"]
+        self.assertGreaterEqual(unnamed["self"]["Ir"], self.expected)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ Sighting look_at_asker(const SharedArena& arena, const PathQuery& query) {
 }
 
 std::string path_from_askers_root(const Sighting& seen) {
+  if (seen.path.empty()) return {};
   const Path relative = seen.path.lexically_relative(seen.root);
   return relative.empty() || *relative.begin() == ".." ? Path() : "/" / relative;
 }
