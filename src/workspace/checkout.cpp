@@ -180,7 +180,10 @@ class Checkout {
     if (has_commit(clone, commit)) return Source{clone, url};
     constexpr size_t sha256_digits = 64;
     const std::string format = commit.size() == sha256_digits ? "sha256" : "sha1";
-    git(records_, {"init", "--quiet", "--bare", "--object-format=" + format, clone});
+    // An old git knows neither the option nor any format but SHA-1.
+    if (!git_answer(records_, {"init", "--quiet", "--bare", "--object-format=" + format, clone})) {
+      git(records_, {"init", "--quiet", "--bare", clone});
+    }
     // The branches are tried first, since not every server lets a client ask for a commit by its name.
     for (const std::string& wanted : {std::string("+refs/heads/*:refs/heads/*"), commit}) {
       try_git(clone, {"--git-dir=.", "fetch", "--quiet", "--tags", "--", url, wanted});

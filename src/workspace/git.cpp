@@ -67,7 +67,9 @@ Repository::Repository(const Path& folder) {
 }
 
 std::optional<std::string> Repository::find_commit(const std::string& name) const {
-  auto found = git_answer(top_, {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+  // Git would take such a name for an option, and before 2.30 its rev-parse has no --end-of-options.
+  if (name.starts_with('-')) return std::nullopt;
+  auto found = git_answer(top_, {"rev-parse", "--verify", "--quiet", name + "^{commit}"});
   return found && !found->starts_with('^') ? found : std::nullopt;
 }
 
