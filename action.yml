@@ -1,5 +1,5 @@
 # docs/workflows.md describes this action. Every value reaches a script through `env`, because the runner pastes an
-# expression in `run` into the shell's program.
+# expression in `run` into the shell's program. The shell is `sh`, since not every image has bash.
 name: whittle check
 description: Hold a change to its instruction budgets, and report in the job's summary and on the pull request
 
@@ -23,7 +23,13 @@ inputs:
     description: The token that writes the comment.
     default: ${{ github.token }}
   whittle:
-    description: The path or command name of a whittle to use. By default the action builds its own, and caches that.
+    description: The path or command name of a whittle to use. By default the action downloads its own release.
+    default: ""
+  archive:
+    description: The URL of another archive of whittle to use, or its path relative to the workspace.
+    default: ""
+  archive-sha256:
+    description: The SHA-256 checksum that `archive` must have.
     default: ""
 
 outputs:
@@ -37,15 +43,22 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install what the action needs
-      shell: bash
-      run: '"$GITHUB_ACTION_PATH/scripts/packages.sh" action'
+    - name: Find Python
+      id: python
+      shell: sh
+      run: '"$GITHUB_ACTION_PATH/action/python_step.sh"'
 
-    - name: Find the base
+    # This must come before any `uses`, after which the runner may give that action's repository and ref for ours.
+    - name: Choose whittle and find the base
       id: prepare
-      shell: bash
-      run: python3 -BE "$GITHUB_ACTION_PATH/action/prepare_step.py"
+      shell: sh
+      run: '"$ACTION_PYTHON" -BE "$GITHUB_ACTION_PATH/action/prepare_step.py"'
       env:
+        ACTION_PYTHON: ${{ steps.python.outputs.path }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        INPUT_ARCHIVE: ${{ inputs.archive }}
+        INPUT_ARCHIVE_SHA256: ${{ inputs.archive-sha256 }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_KEY: ${{ inputs.key }}
@@ -54,29 +67,42 @@ runs:
         FETCH_TOKEN: ${{ github.token }}
 
     - name: Restore whittle
-      id: restore-whittle
-      if: inputs.whittle == ''
+      if: steps.prepare.outputs.whittle-key != ''
       continue-on-error: true
       uses: actions/cache/restore@v4
       with:
-        path: ${{ steps.prepare.outputs.prefix }}
+        path: ${{ steps.prepare.outputs.whittle-cache }}
         key: ${{ steps.prepare.outputs.whittle-key }}
+
+    - name: Unpack whittle
+      id: unpack
+      if: steps.prepare.outputs.sha256 != ''
+      shell: sh
+      run: '"$ACTION_PYTHON" -BE "$GITHUB_ACTION_PATH/action/unpack_step.py"'
+      env:
+        ACTION_PYTHON: ${{ steps.python.outputs.path }}
+        ARCHIVE: ${{ inputs.archive || steps.prepare.outputs.release }}
+        ARCHIVE_SHA256: ${{ steps.prepare.outputs.sha256 }}
+        SCRATCH: ${{ steps.prepare.outputs.scratch }}
+        WHITTLE_CACHE: ${{ steps.prepare.outputs.whittle-cache }}
 
     - name: Build whittle
       id: build
-      if: inputs.whittle == ''
-      shell: bash
-      run: python3 -BE "$GITHUB_ACTION_PATH/action/build_step.py"
+      if: steps.prepare.outputs.why-build != ''
+      shell: sh
+      run: '"$ACTION_PYTHON" -BE "$GITHUB_ACTION_PATH/action/build_step.py"'
       env:
+        ACTION_PYTHON: ${{ steps.python.outputs.path }}
         SCRATCH: ${{ steps.prepare.outputs.scratch }}
-        WHITTLE_PREFIX: ${{ steps.prepare.outputs.prefix }}
+        WHITTLE_PREFIX: ${{ steps.prepare.outputs.whittle-cache }}
+        WHY_BUILD: ${{ steps.prepare.outputs.why-build }}
 
     - name: Save whittle
-      if: steps.build.outputs.built == 'true'
+      if: steps.unpack.outputs.downloaded == 'true' || steps.build.outputs.built == 'true'
       continue-on-error: true
       uses: actions/cache/save@v4
       with:
-        path: ${{ steps.prepare.outputs.prefix }}
+        path: ${{ steps.prepare.outputs.whittle-cache }}
         key: ${{ steps.prepare.outputs.whittle-key }}
 
     # A cache entry cannot be replaced, so each run saves a new one, and restores the latest for the same base.
@@ -91,9 +117,10 @@ runs:
     # This step runs the project's build, so it is given no token.
     - name: Check
       id: check
-      shell: bash
-      run: python3 -BE "$GITHUB_ACTION_PATH/action/check_step.py"
+      shell: sh
+      run: '"$ACTION_PYTHON" -BE "$GITHUB_ACTION_PATH/action/check_step.py"'
       env:
+        ACTION_PYTHON: ${{ steps.python.outputs.path }}
         CHECK_AGAINST: ${{ steps.prepare.outputs.against }}
         CHECK_PROGRAM: ${{ steps.prepare.outputs.whittle }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
@@ -110,11 +137,12 @@ runs:
 
     - name: Report
       id: publish
-      if: ${{ !cancelled() }}
+      if: ${{ !cancelled() && steps.python.outputs.path != '' }}
       continue-on-error: true
-      shell: bash
-      run: python3 -BE "$GITHUB_ACTION_PATH/action/publish_step.py"
+      shell: sh
+      run: '"$ACTION_PYTHON" -BE "$GITHUB_ACTION_PATH/action/publish_step.py"'
       env:
+        ACTION_PYTHON: ${{ steps.python.outputs.path }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_KEY: ${{ inputs.key }}
         INPUT_TOKEN: ${{ inputs.token }}

@@ -1,6 +1,7 @@
 """Chooses the commit that a run is compared with."""
 
 import os
+import re
 from typing import Any
 
 from clone import Clone
@@ -52,7 +53,7 @@ def pull_request_target(clone: Clone, pull_request: Any) -> str:
 def requested_target(clone: Clone, revision: str) -> str:
     """A name is looked up at the remote first, since a runner that is used again may have an old copy of a branch."""
     local = clone.commit(revision)
-    name = revision.removeprefix("origin/")
+    name = re.sub("^origin/", "", revision)
     if local == revision:
         return revision
     if clone.ask("check-ref-format", f"refs/heads/{name}") is not None:

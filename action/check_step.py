@@ -1,5 +1,7 @@
 """Runs `whittle check`, and ends with its status."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import subprocess

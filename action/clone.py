@@ -1,7 +1,10 @@
 """The clone that actions/checkout left, and fetching what it lacks."""
 
+from __future__ import annotations
+
 import base64
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +15,8 @@ class Clone:
     def __init__(self, folder: Path, token: str) -> None:
         self.folder = folder
         self.token = token
+        if shutil.which("git") is None:
+            raise Failure("The job has no git. Install git before actions/checkout, which otherwise makes no clone.")
         if self.ask("rev-parse", "HEAD") is None:
             # In a container the workspace belongs to another user, and git then refuses it until it is declared safe.
             top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
@@ -36,7 +41,8 @@ class Clone:
             return None
 
     def commit(self, revision: str) -> str | None:
-        return self.ask("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        """Git would take a name with a leading dash for an option."""
+        return None if revision.startswith("-") else self.ask("rev-parse", "--verify", f"{revision}^{{commit}}")
 
     def complete_history(self) -> None:
         """Any depth short of all could hide the merge base or a trailer, or pass off a trailer of the base as new."""
@@ -45,7 +51,7 @@ class Clone:
 
     def fetch(self, name: str) -> str:
         """The commit that a ref or a commit's ID names at the remote."""
-        self._fetch("--end-of-options", "origin", name)
+        self._fetch("--", "origin", name)
         return self.git("rev-parse", "FETCH_HEAD^{commit}")
 
     def _fetch(self, *arguments: str) -> None:
@@ -57,6 +63,6 @@ class Clone:
         if not self.token or self.ask("config", "--get-urlmatch", "http.extraheader", server):
             return {}
         secret = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
-        index = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        return {"GIT_CONFIG_COUNT": str(index + 1), f"GIT_CONFIG_KEY_{index}": f"http.{server}.extraheader",
-                f"GIT_CONFIG_VALUE_{index}": f"Authorization: Basic {secret}"}
+        # `git -c` sets this variable, but would show the token to `ps`. GIT_CONFIG_COUNT needs git 2.31.
+        setting = f"'http.{server}.extraheader=Authorization: Basic {secret}'"
+        return {"GIT_CONFIG_PARAMETERS": f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {setting}".lstrip()}

@@ -1,7 +1,10 @@
 """Keeps one comment on a pull request up to date, through GitHub's API."""
 
+from __future__ import annotations
+
 import itertools
 import json
+import re
 import urllib.request
 from typing import Any
 
@@ -37,7 +40,7 @@ class Comments:
 
     def _own_id(self) -> int:
         """REST's `/user` refuses the tokens of workflows and apps, whereas GraphQL answers for every kind."""
-        url = self.api_url.removesuffix("/v3") + "/graphql"  # An Enterprise Server has /api/v3 and /api/graphql.
+        url = re.sub("/v3$", "", self.api_url) + "/graphql"  # An Enterprise Server has /api/v3 and /api/graphql.
         return int(self._request("POST", url, {"query": "{ viewer { databaseId } }"})["data"]["viewer"]["databaseId"])
 
     def _request(self, method: str, url: str, body: object = None) -> Any:

@@ -1,5 +1,7 @@
 """What several steps need to know of the job: its event, and which check this is."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os

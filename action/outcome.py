@@ -1,5 +1,7 @@
 """The report that the steps hand on, and how a step that cannot go on puts its reason there."""
 
+from __future__ import annotations
+
 import os
 import subprocess
 import sys

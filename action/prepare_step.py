@@ -1,13 +1,12 @@
 """The first step: checks the inputs, finds the base, and names the folders and the caches of the later steps."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 import base_commit
-import build_step
 import job
+import whittle_choice
 from clone import Clone
 from outcome import Failure, run_step
 from workflow import set_output
@@ -25,27 +24,13 @@ def store_folder(folder: Path) -> Path:
     return state / "store"
 
 
-def choose_whittle(given: str) -> None:
-    if given:
-        found = shutil.which(str(job.workspace() / given) if "/" in given else given)
-        if found is None:
-            raise Failure(f"The input `whittle` names no program: {given}")
-        set_output("whittle", os.path.abspath(found))
-        return
-    key = build_step.cache_key()
-    prefix = Path(os.environ["RUNNER_TEMP"], key)
-    set_output("whittle-key", key)
-    set_output("prefix", prefix)
-    set_output("whittle", build_step.program_in(prefix))
-
-
 def prepare() -> int:
     if os.environ["INPUT_COMMENT"] not in ("true", "false"):
         raise Failure(f"The input `comment` must be true or false, not {os.environ['INPUT_COMMENT']}.")
     folder = job.working_directory()
     if not folder.is_dir():
         raise Failure(f"The input `working-directory` names no folder: {folder}")
-    choose_whittle(os.environ["INPUT_WHITTLE"])
+    whittle_choice.choose()
 
     clone = Clone(folder, os.environ["FETCH_TOKEN"])
     against = base_commit.choose(clone, job.event(), os.environ["INPUT_BASE"])

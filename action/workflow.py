@@ -4,6 +4,8 @@ The runner obeys commands such as `::add-mask::` that it finds in a step's outpu
 and a benchmark's name all end up there, so a step does its work with those commands turned off.
 """
 
+from __future__ import annotations
+
 import os
 import secrets
 import sys

@@ -1,4 +1,8 @@
-"""A stand-in for GitHub on loopback: the API for one pull request's comments, and a private repository over HTTP."""
+"""A stand-in for GitHub on loopback.
+
+It has the API for one pull request's comments, the project's private repository, and whittle's public one with the
+files of its releases.
+"""
 
 import base64
 import json
@@ -9,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 REPOSITORY = "team/project"
+WHITTLE_REPOSITORY = "tools/whittle"
 PULL_REQUEST = 7
 WORKFLOW_BOT = {"id": 100, "login": "github-actions[bot]", "type": "Bot"}
 OTHER_BOT = {"id": 200, "login": "coverage[bot]", "type": "Bot"}
@@ -16,6 +21,7 @@ PERSON = {"id": 300, "login": "reviewer", "type": "User"}
 JOB_TOKEN, FORK_TOKEN, PERSONAL_TOKEN = "job-token", "read-only-token", "personal-token"
 ACCOUNTS = {JOB_TOKEN: WORKFLOW_BOT, FORK_TOKEN: WORKFLOW_BOT, PERSONAL_TOKEN: PERSON}
 LONGEST_COMMENT = 65536
+STORAGE = "/storage"  # GitHub redirects each download to another host.
 
 
 def git_authorization(token):
@@ -33,11 +39,22 @@ class GitHub(HTTPServer):
         self.comments = []
         self.api_requests = []
         self.faults = {}
+        self.whittle_folder = None
+        self.files = {}  # By path: the content, or a list of the statuses and contents that answer in turn.
+        self.public_requests = []  # The path and the headers of each request that needs no account.
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self):
         self.shutdown()
         self.server_close()
+
+    def add_release_file(self, tag, name, content):
+        path = f"/{WHITTLE_REPOSITORY}/releases/download/{tag}/{name}"
+        self.files[path] = content
+        return self.url + path
+
+    def downloads(self, name):
+        return sum(path.startswith(STORAGE) and path.endswith(name) for path, _ in self.public_requests)
 
     def add_comment(self, user, body):
         self.comments.append({"id": 1000 + len(self.comments), "user": user, "body": body})
@@ -72,8 +89,12 @@ class Handler(BaseHTTPRequestHandler):
     def serve(self):
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if url.path.startswith(f"/{REPOSITORY}/"):
+            if self.headers.get_all("Authorization") not in ([git_authorization(token)] for token in ACCOUNTS):
+                return self.reply(403, b"\r\n")
+            return self.serve_git(REPOSITORY, self.server.folder, url, body)
         if not url.path.startswith("/api/"):
-            return self.serve_git(url, body)
+            return self.serve_public(url, body)
         self.server.api_requests.append(self.command)
         if self.command in self.server.faults:
             return self.wfile.write(self.server.faults[self.command])
@@ -83,15 +104,25 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PATCH = serve
 
-    def serve_git(self, url, body):
-        if self.headers.get_all("Authorization") not in ([git_authorization(token)] for token in ACCOUNTS):
-            return self.reply(403, b"\r\n")
+    def serve_public(self, url, body):
+        self.server.public_requests.append((url.path, str(self.headers)))
+        if url.path in self.server.files:
+            return self.reply(302, f"Location: {self.server.url}{STORAGE}{url.path}\r\n\r\n".encode())
+        if url.path.startswith(STORAGE):
+            answer = self.server.files[url.path.removeprefix(STORAGE)]
+            answer = answer.pop(0) if isinstance(answer, list) else answer
+            return self.reply(answer, b"\r\n") if isinstance(answer, int) else self.reply(200, b"\r\n" + answer)
+        if self.server.whittle_folder and "/releases/" not in url.path:
+            return self.serve_git(WHITTLE_REPOSITORY, self.server.whittle_folder, url, body)
+        self.reply(404, b"\r\n")
+
+    def serve_git(self, repository, folder, url, body):
         request = {"REQUEST_METHOD": self.command, "QUERY_STRING": url.query,
-                   "PATH_INFO": re.sub(f"^/{REPOSITORY}", "/.git", url.path),
+                   "PATH_INFO": re.sub(f"^/{repository}", "/.git", url.path),
                    "CONTENT_TYPE": self.headers.get("Content-Type", ""),
                    "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
                    "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-                   "GIT_PROJECT_ROOT": str(self.server.folder), "GIT_HTTP_EXPORT_ALL": "1"}
+                   "GIT_PROJECT_ROOT": str(folder), "GIT_HTTP_EXPORT_ALL": "1"}
         self.reply(200, subprocess.run(["git", "http-backend"], input=body, env=self.server.environment | request,
                                        capture_output=True).stdout)
 

@@ -63,8 +63,8 @@ def obeyed_commands(log):
 def read_outputs(text):
     outputs, lines = {}, iter(text.splitlines())
     for line in lines:
-        name, delimiter = line.split("<<")
-        outputs[name] = "\n".join(iter(lines.__next__, delimiter))
+        name, operator, rest = re.split("(<<|=)", line, maxsplit=1)
+        outputs[name] = rest if operator == "=" else "\n".join(iter(lines.__next__, rest))
     return outputs
 
 
@@ -90,6 +90,8 @@ class Runner:
         return self.result
 
     def value(self, term):
+        if " || " in term:
+            return next(filter(None, map(self.value, term.split(" || "))), "")
         if term.startswith("'"):
             return term.strip("'")
         return self.values.get(term, "") if re.fullmatch(r"steps\.[\w-]+\.outputs\.[\w-]+", term) else self.values[term]
@@ -103,8 +105,9 @@ class Runner:
             terms.remove("!cancelled()")
         elif self.result.status != 0:
             return False
-        return all((self.value(left) == self.value(right)) == {"==": True, "!=": False}[operator]
-                   for left, operator, right in map(str.split, terms))
+        assert len(terms) < 2 or " || " not in condition
+        return all(any((self.value(left) == self.value(right)) == {"==": True, "!=": False}[operator]
+                       for left, operator, right in map(str.split, term.split(" || "))) for term in terms)
 
     def use_cache(self, step):
         use = {"actions/cache/restore@v4": self.cache.restore, "actions/cache/save@v4": self.cache.save}[step["uses"]]
@@ -116,11 +119,11 @@ class Runner:
         return 0
 
     def run_script(self, step):
-        assert step["shell"] == "bash"
+        assert step["shell"] == "sh"
         with tempfile.NamedTemporaryFile("r") as outputs, tempfile.NamedTemporaryFile("r") as summary:
             environment = self.environment | {name: self.expand(value) for name, value in step.get("env", {}).items()}
             environment |= {"GITHUB_OUTPUT": outputs.name, "GITHUB_STEP_SUMMARY": summary.name}
-            done = subprocess.run(["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", self.expand(step["run"])],
+            done = subprocess.run(["sh", "-ec", self.expand(step["run"])],
                                   env=environment, cwd=environment["GITHUB_WORKSPACE"], capture_output=True, text=True,
                                   timeout=600)
             self.result.summary += summary.read()

@@ -1,7 +1,6 @@
 """The GitHub Action, run through its action.yml against a mock of GitHub on loopback."""
 
 import copy
-import json
 import os
 import shutil
 import unittest
@@ -9,78 +8,11 @@ from pathlib import Path
 
 import github_mock
 import yaml
-from diverged import MAKEFILE, DivergedScenario, app
-from github_mock import FORK_TOKEN, JOB_TOKEN, OTHER_BOT, PERSON, PERSONAL_TOKEN, PULL_REQUEST, REPOSITORY, WORKFLOW_BOT
-from github_runner import Cache, Runner
+from action_scenario import ActionScenario
+from diverged import MAKEFILE, app
+from github_mock import FORK_TOKEN, JOB_TOKEN, OTHER_BOT, PERSON, PERSONAL_TOKEN, WORKFLOW_BOT
 from repositories import CONFIG
-from scenario import ROOT, WHITTLE, main
-
-MERGE_REF = f"refs/pull/{PULL_REQUEST}/merge"
-
-
-class ActionScenario(DivergedScenario):
-    """`self.dir` is the repository on GitHub. Each job gets a new shallow clone of it in `self.workspace`."""
-
-    def setUp(self):
-        super().setUp()
-        # The tests may themselves run on GitHub or behind a proxy, and must reach neither.
-        self.env = {name: value for name, value in self.env.items()
-                    if not name.startswith(("GITHUB_", "RUNNER_", "ACTIONS_")) and not name.lower().endswith("_proxy")}
-        self.github = github_mock.GitHub(self.dir, dict(self.env))
-        self.addCleanup(self.github.close)
-        self.workspace = self.outside / "work space"
-        self.cache = Cache(self.outside / "actions-cache")
-        self.action = ROOT
-        self.token = JOB_TOKEN
-        self.jobs = 0
-
-    def check_out(self, commit):
-        """Does as actions/checkout with `persist-credentials: false`, on a runner that has kept nothing."""
-        for folder in self.workspace, self.outside / "temp", self.outside / "cache/whittle/trees":
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-        for command in (["init"], ["remote", "add", "origin", f"{self.github.url}/{REPOSITORY}"],
-                        ["fetch", "--depth=1", self.dir.as_uri(), commit], ["checkout", "--detach", commit]):
-            self.git(*command, cwd=self.workspace)
-
-    def job(self, event_name, ref, event, status, **inputs):
-        self.jobs += 1
-        event_file = self.outside / "event.json"
-        event_file.write_text(json.dumps({"repository": {"default_branch": "main"}, **event}))
-        environment = self.env | {
-            "GITHUB_API_URL": f"{self.github.url}/api/v3", "GITHUB_SERVER_URL": self.github.url,
-            "GITHUB_EVENT_NAME": event_name, "GITHUB_EVENT_PATH": str(event_file), "GITHUB_REF": ref,
-            "GITHUB_REPOSITORY": REPOSITORY, "GITHUB_WORKSPACE": str(self.workspace),
-            "RUNNER_TEMP": str(self.outside / "temp"), "WHITTLE_NO_APT": "1"}
-        github = {"token": self.token, "run_id": str(self.jobs), "run_attempt": "1"}
-        inputs = {"whittle": str(WHITTLE)} | {name.replace("_", "-"): value for name, value in inputs.items()}
-        run = Runner(self.action, environment, github, self.cache).run(inputs)
-        self.assertEqual(run.status, status, run.log)
-        self.assertNotIn("Traceback", run.log)
-        self.assertIn("whittle", run.summary)
-        return run
-
-    def check_out_merge(self, onto="main"):
-        self.git("update-ref", MERGE_REF, self.merge(onto))
-        self.check_out(self.git("rev-parse", MERGE_REF))
-        self.git("switch", "topic")
-
-    def pull_request_job(self, status, target="main", event_name="pull_request", title="A change", **inputs):
-        # The event's own idea of the base is out of date, as GitHub's can be.
-        event = {"number": PULL_REQUEST, "title": title, "base": {"ref": target, "sha": self.fork},
-                 "head": {"ref": title, "sha": self.git("rev-parse", "topic")}}
-        return self.job(event_name, MERGE_REF, {"pull_request": event}, status, **inputs)
-
-    def pull_request(self, status, **options):
-        self.check_out_merge()
-        return self.pull_request_job(status, **options)
-
-    def push(self, branch, status, **inputs):
-        self.check_out(self.git("rev-parse", branch))
-        return self.job("push", f"refs/heads/{branch}", {}, status, **inputs)
-
-    def assert_base(self, run, commit):
-        self.assertIn(commit[:7], run.summary)
+from scenario import ROOT, main
 
 
 class Bases(ActionScenario):
@@ -262,43 +194,6 @@ class Caching(ActionScenario):
     def test_a_failing_cache_changes_no_verdict(self):
         self.cache.is_down = True
         self.push("main", 0)
-
-
-class OwnWhittle(ActionScenario):
-    """The action's checkout has a Makefile that installs the whittle under test, since a real build takes minutes."""
-
-    def setUp(self):
-        super().setUp()
-        self.action = self.outside / "action"
-        for folder in "action", "scripts":
-            shutil.copytree(ROOT / folder, self.action / folder)
-        shutil.copy(ROOT / "action.yml", self.action)
-        (self.action / "src").mkdir()
-        (self.action / "src/main.cpp").write_text("one")
-        self.installs = self.outside / "installs"
-        (self.action / "Makefile").write_text(
-            f'install:\n\techo "[$(CXX)]" >>{self.installs}\n\tmkdir -p $(PREFIX)/bin\n'
-            f"\tprintf '#!/bin/sh\\nexec {WHITTLE} \"$$@\"\\n' >$(PREFIX)/bin/whittle\n"
-            "\tchmod +x $(PREFIX)/bin/whittle\n")
-
-    def test_built_once_for_each_source(self):
-        self.env["CXX"] = "the-projects-compiler"
-        self.push("main", 0, whittle="")
-        self.pull_request(1, whittle="")
-        self.assertEqual(self.installs.read_text(), "[g++]\n")
-        (self.action / "src/main.cpp").write_text("two")
-        self.pull_request(1, whittle="")
-        self.assertEqual(self.installs.read_text(), "[g++]\n" * 2)
-
-    def test_a_failed_build_is_reported_and_not_cached(self):
-        (self.action / "Makefile").write_text("install:\n\tmkdir -p $(PREFIX)/bin\n\tfalse\n")
-        self.assertIn("could not check", self.pull_request(125, whittle="").summary)
-        self.assertEqual(self.cache.entries, [])
-
-    def test_a_given_whittle_is_found_on_the_path(self):
-        self.env["PATH"] = f"{WHITTLE.parent}:{self.env['PATH']}"
-        self.push("main", 0, whittle="whittle")
-        self.assertFalse(self.installs.exists())
 
 
 class TextIsNotCode(ActionScenario):
