@@ -23,7 +23,7 @@ class NoRelease(Exception):
 
 
 def own_version() -> str:
-    return re.findall(r"^project\(whittle VERSION (\S+)", (CHECKOUT / "CMakeLists.txt").read_text("utf-8"), re.M)[0]
+    return (CHECKOUT / "CMakeLists.txt").read_text("utf-8").partition("project(whittle VERSION ")[2].split()[0]
 
 
 def remote_refs(repository_url: str, *patterns: str) -> dict[str, str]:

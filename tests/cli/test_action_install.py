@@ -152,7 +152,8 @@ class NamedArchives(OwnWhittleScenario):
         self.assertEqual((self.github.downloads("tool.tgz"), self.github.downloads(ARCHIVE_NAME)), (1, 0))
 
     def test_a_failed_download_keeps_the_signature_out_of_the_comment(self):
-        self.pull_request(125, whittle="", archive=f"{self.github.url}/absent?signature=private", archive_sha256="0" * 64)
+        url = f"{self.github.url}/absent?signature=private"
+        self.pull_request(125, whittle="", archive=url, archive_sha256="0" * 64)
         [comment] = self.github.comments
         self.assertIn("/absent could not be fetched", comment["body"])
         self.assertNotIn("private", comment["body"])

@@ -7,6 +7,11 @@ from repositories import CONFIG, MAKEFILE, PLANTED, USUAL_WARNINGS, RepositorySc
 from scenario import main
 
 USES_HEADER = '#include "library/extra.h"\n' + source(mix="EXTRA")
+# Git 2.25 lacks these options.
+OLD_GIT = f"""#!/bin/sh
+case "$*" in *rev-parse*--end-of-options* | *--object-format*) exit 129;; esac
+exec {shutil.which("git")} "$@"
+"""
 
 
 class Revisions(RepositoryScenario):
@@ -101,6 +106,20 @@ class Revisions(RepositoryScenario):
         before = self.snapshot()
         self.assertEqual(self.whittle_json("diff", "HEAD~", "HEAD")["delta"], 1000)
         self.assertEqual(self.snapshot(), before)
+
+    def test_an_old_git_finds_revisions_and_fetches_submodules(self):
+        library = self.outside / "library"
+        self.git("clone", self.dir, library)
+        (library / "extra.h").write_text(f"#define EXTRA {PLANTED}\n")
+        self.git("add", ".", cwd=library)
+        self.git("commit", "-m", "Edit", cwd=library)
+        self.git("submodule", "add", library, "library")
+        self.commit("Use the library", {"app.c": USES_HEADER})
+        self.git("submodule", "deinit", "library")
+        shutil.rmtree(self.dir / ".git/modules")
+        self.write("../old/git", OLD_GIT).chmod(0o755)
+        self.env["PATH"] = f"{self.outside / 'old'}:{self.env['PATH']}"
+        self.assertEqual(self.whittle_json("diff", "HEAD~", "HEAD")["delta"], 1000)
 
     def test_inputs_reach_revisions_that_lack_them(self):
         config = CONFIG + 'prepare = "test -f data/input"\n'
