@@ -15,6 +15,8 @@ endif()
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;${warnings_are_errors};-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+# Clang 19 blames each std::stable_sort for a deprecated function that libstdc++ 12 calls inside it.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>")
 add_link_options(-Wl,--as-needed)
 
 # With a base folder, ccache makes paths relative, so that checkouts in different places share their objects.

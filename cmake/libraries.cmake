@@ -47,6 +47,8 @@ endmacro()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   whittle_need(GCC 12 ${CMAKE_CXX_COMPILER_VERSION} g++)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  whittle_need(Clang 19 ${CMAKE_CXX_COMPILER_VERSION} clang-19)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -88,6 +88,9 @@ int memcmp(const void* left, const void* right, size_t size) {
   return 0;
 }
 
+/// Clang calls this where only equality matters.
+[[gnu::alias("memcmp")]] int bcmp(const void* left, const void* right, size_t size);
+
 const void* memchr(const void* memory, int value, size_t size) {
   for (const auto* byte = static_cast<const Bytes*>(memory); size-- > 0; ++byte) {
     if (*byte == static_cast<Bytes>(value)) return byte;
