@@ -1,5 +1,5 @@
-# Gates each pull request, and comments on it. Copy to .github/workflows/, put the repository and the revision of your
-# copy of whittle in place of OWNER/whittle@REVISION, and add what your build needs. docs/workflows.md has the inputs.
+# Gates each pull request, and comments on it. Copy to .github/workflows/, put whittle's repository and a release's tag
+# in place of OWNER/whittle@REVISION, and add what your build needs. docs/workflows.md has the inputs.
 name: Instruction budget
 on:
   pull_request:
@@ -18,7 +18,7 @@ concurrency: # The report on an older push must not replace that on a newer one.
 jobs:
   check:
     runs-on: ubuntu-latest
-    container: buildpack-deps:bookworm # This is Debian 12 with git, make and GCC.
+    container: buildpack-deps:bookworm # Any image that has git and builds your project will do.
     steps:
       - uses: actions/checkout@v4
         with:
