@@ -56,3 +56,4 @@ clean:
 	rm -rf build build-no-engine
 
 include examples/sqlite/demo.mk pagepack/extra.mk tests/cli/actionlint.mk tests/cli/harnesses.mk tests/cli/newer_go.mk tests/cli/random_calls.mk tests/counts/counts.mk tests/fuzz/fuzz.mk tests/gate/gate.mk tests/repeats/repeats.mk tests/speed_check/speed_check.mk tests/suites/suites.mk
+include tests/toolchains/toolchains.mk

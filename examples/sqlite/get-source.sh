@@ -4,6 +4,7 @@
 # deb-src entry derived from the machine's own sources, so this needs no root and changes no system setting.
 set -eu
 
+archive=$("$(dirname "$0")/../../scripts/main_archive.sh")
 mkdir -p "$1"
 destination=$(cd "$1" && pwd)
 work=$destination/unpacked
@@ -12,13 +13,6 @@ rm -rf "$work"
 mkdir -p "$work/lists/partial" "$work/cache" "$work/tree"
 cd "$work"
 
-# shellcheck disable=SC2016 # apt expands these.
-archive=$(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Created-By: Packages' 'Component: main' |
-  grep -E '/(debian|ubuntu)/? [a-z]+$' | head -n 1)
-if [ -z "$archive" ]; then
-  echo "None of this machine's apt sources looks like its distribution's main archive." >&2
-  exit 1
-fi
 echo "deb-src ${archive% *} ${2:-${archive#* }} main" >sources.list
 
 private_apt() {
