@@ -62,4 +62,5 @@ clean:
 
 include examples/sqlite/demo.mk pagepack/extra.mk tests/cli/actionlint.mk tests/cli/harnesses.mk \
   tests/cli/newer_go.mk tests/cli/random_calls.mk tests/counts/counts.mk tests/fuzz/fuzz.mk tests/gate/gate.mk \
-  tests/portable/portable.mk tests/release/release.mk tests/repeats/repeats.mk tests/speed_check/speed_check.mk tests/suites/suites.mk
+  tests/portable/portable.mk tests/release/release.mk tests/repeats/repeats.mk tests/speed_check/speed_check.mk \
+  tests/suites/suites.mk tests/toolchains/toolchains.mk
