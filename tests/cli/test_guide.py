@@ -10,10 +10,11 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import unittest
 from pathlib import Path
 
+import archives
+import test_portable
 import transcripts
 from programs import needs_native_engine
 from scenario import BUILD, ROOT, WHITTLE, Scenario, main
@@ -49,11 +50,11 @@ def needs(*programs):
 
 
 def put_archive_in(folder):
-    """Stands in for the archive of `make portable`, with a link to the whittle of this build."""
-    link = tarfile.TarInfo("whittle-0-x86_64-linux/bin/whittle")
-    link.type, link.linkname = tarfile.SYMTYPE, str(WHITTLE)
-    with tarfile.open(folder / "whittle-0-x86_64-linux.tar.gz", "w:gz") as archive:
-        archive.addfile(link)
+    """That of `make portable`, or where this build cannot make it, one of the same form."""
+    if test_portable.IS_BUILT:
+        test_portable.pack(folder)
+    else:
+        (folder / archives.ARCHIVE_NAME).write_bytes(archives.built_archive())
 
 
 @needs_native_engine

@@ -1,4 +1,4 @@
-# Optional: whittle with other compilers, libraries and tools than Debian 12's. docs/development.md describes these.
+# Optional: whittle with other compilers, libraries and tools than Debian 12's. docs/internals/development.md describes these.
 DEBIAN_13_ROOT ?= build/debian-13
 old_tools = $(CURDIR)/build/old-tools-conda
 
