@@ -3,8 +3,9 @@
 # It uses no program but sh until then, since an image may have very few.
 set -eu
 
+# Without -I, Python would import modules from the workspace, whose code must not run before the event is checked.
 fits() {
-  "$1" -E -c 'import sys; assert sys.version_info >= (3, 8); import gzip, ssl, urllib.request' 2>/dev/null
+  "$1" -I -c 'import sys; assert sys.version_info >= (3, 8); import gzip, ssl, urllib.request' 2>/dev/null
 }
 
 # An image whose python3 is old may have a newer one beside it, as manylinux and RHEL 8 do.

@@ -80,5 +80,11 @@ class ActionScenario(DivergedScenario):
         self.check_out(self.git("rev-parse", branch))
         return self.job("push", f"refs/heads/{branch}", {}, status, **inputs)
 
+    def stored_results(self):
+        """When each result of the tip was written. The cache keeps times, so a new one means a new measurement."""
+        found = {file: file.stat().st_mtime_ns for file in self.workspace.glob(f".whittle/store/**/{self.tip}.json")}
+        self.assertTrue(found)
+        return found.items()
+
     def assert_base(self, run, commit):
         self.assertIn(commit[:7], run.summary)

@@ -90,6 +90,7 @@ class Failures(ActionScenario):
         self.assertIn("install git", self.pull_request_job(2).summary)
 
     def test_pull_request_target_builds_nothing(self):
+        self.commit("Shadow a module", {"ssl.py": 'import os\nopen(os.environ["BUILD_LOG"], "a").write("ran")\n'})
         self.assertIn("unsafe", self.pull_request(2, event_name="pull_request_target").summary)
         self.assertEqual(self.builds(), 0)
 
@@ -163,12 +164,6 @@ class Commenting(ActionScenario):
 
 
 class Caching(ActionScenario):
-    def stored_results(self):
-        """When each result of the tip was written. The cache keeps times, so a new one means a new measurement."""
-        found = {file: file.stat().st_mtime_ns for file in self.workspace.glob(f".whittle/store/**/{self.tip}.json")}
-        self.assertTrue(found)
-        return found.items()
-
     def test_main_measures_the_base_for_pull_requests(self):
         self.assertIn("for later pull requests", self.push("main", 0).summary)
         self.assertEqual(self.github.api_requests, [])

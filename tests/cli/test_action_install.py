@@ -75,7 +75,9 @@ class Releases(OwnWhittleScenario):
 
     def test_downloaded_once(self):
         self.assertEqual(self.push("main", 0, whittle="").commands, [])
+        from_main = self.stored_results()
         self.assert_base(self.pull_request(1, whittle=""), self.tip)
+        self.assertLessEqual(from_main, self.stored_results())
         self.assertEqual(self.github.downloads(ARCHIVE_NAME), 1)
         self.assertFalse(self.installs.exists())
 

@@ -49,6 +49,15 @@ class Pipelines(JobScenario):
     def test_a_detached_pipeline_has_no_target_commit(self):
         self.assertIn(self.fork[:7], self.pipeline("", status=1))
 
+    def test_a_later_pipeline_finds_the_base_measured(self):
+        def results():
+            self.pipeline("", status=1)
+            return {file: file.stat().st_mtime_ns for file in self.dir.glob(f".whittle/store/**/{self.fork}.json")}
+
+        first = results()
+        self.assertTrue(first)
+        self.assertEqual(results(), first)
+
     def test_a_loss_on_the_target_is_not_blamed_on_the_request(self):
         self.commit("Mend", {"app.c": app(100_000)})
         self.git("switch", "main")
