@@ -62,6 +62,14 @@ class Contents(GuestScenario):
         self.assertEqual(self.check(source), "")
         self.assertIn("has the AVX instruction", self.check(source, "-mavx2"))
 
+    def test_only_the_embedded_zydis_may_look_like_avx(self):
+        def section(name):
+            return f'asm(".pushsection {name}, \\"ax\\"; vzeroall; .popsection");'
+
+        source = "int main(void) {}" + section("whittle_zydis")
+        self.assertEqual(self.check(source), "")
+        self.assertIn("has the AVX instruction", self.check(source + section("whittle_near")))
+
 
 class UsersFlags(GuestScenario):
     def test_they_cannot_put_avx_into_it(self):

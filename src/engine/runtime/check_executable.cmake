@@ -25,6 +25,10 @@ endif()
 
 execute_process(COMMAND ${objdump} --disassemble --no-show-raw-insn ${runtime}
   OUTPUT_VARIABLE code COMMAND_ERROR_IS_FATAL ANY)
+# The embedded Zydis is a whole file, whose tables llvm-objdump takes for code. A form feed marks each section.
+string(ASCII 12 form_feed)
+string(REPLACE "\nDisassembly of section " ${form_feed} code "${code}")
+string(REGEX REPLACE "${form_feed}whittle_zydis:[^${form_feed}]*" "" code "${code}")
 if(code MATCHES "\t(v[a-z0-9]+[ \t][^\n]*%[xyz]mm[^\n]*|vzero[a-z]+)")
   reject("has the AVX instruction `${CMAKE_MATCH_1}`. Link it with a C++ library that was built for plain x86-64.")
 endif()
