@@ -37,9 +37,15 @@ find_library(BZ2_LIBRARY bz2)
 whittle_archives_of(dw_archives ${dw_LINK_LIBRARIES})
 whittle_archives_of(elf_archives ${elf_LINK_LIBRARIES})
 whittle_archives_of(bz2_archive ${BZ2_LIBRARY})
+set(needs ${bz2_archive} ZLIB::ZLIB PkgConfig::lzma PkgConfig::zstd ${CMAKE_DL_LIBS})
 if(dw_archives AND elf_archives AND bz2_archive)
+  # The archives of elfutils 0.192, as in Debian 13, call functions that neither of them holds.
+  try_compile(elfutils_archives_link
+    SOURCE_FROM_CONTENT uses_libdw.c "void* dwarf_begin(int, int); int main(void) { return !dwarf_begin(0, 0); }\n"
+    LINK_LIBRARIES ${dw_archives} ${elf_archives} ${needs} NO_CACHE)
+endif()
+if(elfutils_archives_link)
   # As the needs of an archive, and not of a mere interface, the others are sure to be linked after it.
-  set(needs ${bz2_archive} ZLIB::ZLIB PkgConfig::lzma PkgConfig::zstd ${CMAKE_DL_LIBS})
   foreach(module elf dw)
     list(GET ${module}_archives 0 archive)
     add_library(${module}_archive STATIC IMPORTED)

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <new>
+#include <string>
 #include <utility>
 
 #include "base/invariant.h"
@@ -90,3 +91,8 @@ void __throw_length_error(const char* what) { whittle::invariant_broken(what); }
 void __throw_logic_error(const char* what) { whittle::invariant_broken(what); }
 void __throw_out_of_range_fmt(const char* what, ...) { whittle::invariant_broken(what); }
 }  // namespace std
+
+// From GCC 13 on, the library's copy of this function would bring in the unwinder too.
+#if _GLIBCXX_RELEASE >= 13
+template void std::string::_M_replace_cold(char*, size_t, const char*, size_t, size_t);
+#endif
