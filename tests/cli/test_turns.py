@@ -6,7 +6,9 @@ import random
 import signal
 import socket
 import subprocess
+import sys
 import time
+import unittest
 
 from guests import FAR, GUESTS, OPTIMISATIONS, PYTHON, SEEDS, SIMULATIONS, WRITABLE, GuestScenario
 from random_program import Generator
@@ -74,9 +76,12 @@ class Repeating(TurnsScenario):
         self.assertNotEqual(self.outcome(program, options=("--seed", "1"))[0], printed)
 
     def test_two_planted_instructions_move_the_count_by_their_number(self):
+        def build(planted):  # The padding before a loop would shrink as the code before it grows.
+            return self.build("turns/work_queue.c", f'-DPLANTED="{planted}"', "-fno-align-loops", "-fno-align-jumps")
+
         for schedule in ("turns", "eager"):
-            before, after = (self.assert_repeats(self.build("turns/work_queue.c", f'-DPLANTED="{planted}"'), times=2,
-                                                 schedule=schedule)[1] for planted in ("", "nop; nop"))
+            before, after = (self.assert_repeats(build(planted), times=2, schedule=schedule)[1]
+                             for planted in ("", "nop; nop"))
             self.assertEqual(after - before, 2 * 50_000)
 
     def test_eager_runs_all_who_are_woken_before_their_waker(self):
@@ -92,6 +97,7 @@ class Repeating(TurnsScenario):
     def test_a_storm_of_forks(self):
         self.assert_repeats("bash", "-c", "for n in $(seq 40); do (echo $n; /bin/true) & done | cksum; wait")
 
+    @unittest.skipIf(sys.version_info >= (3, 12), "this Python's fork reads /proc/self/stat, which is not repeatable")
     def test_python_with_threads_processes_and_an_event_loop(self):
         command = (PYTHON, "-I", GUESTS / "compatibility/workers.py")
         self.assertEqual(self.assert_repeats(*command, times=2)[0], self.execute(*command).stdout)
@@ -140,8 +146,8 @@ class Waiting(TurnsScenario):
         self.assertEqual(self.outcome(PYTHON, "-I", "-S", "-c", script)[0], "True\n")
 
     def test_affinity_is_kept_and_inherited(self):
-        script = ("import os, ctypes; os.sched_setaffinity(0, {2, 3, 9}); os.fork() and os.wait(); "
-                  "print(os.sched_getaffinity(0), ctypes.CDLL(None).sched_getcpu())")
+        script = ("import os, ctypes; libc = ctypes.CDLL(None); os.sched_setaffinity(0, {2, 3, 9}); "
+                  "libc.fork() and os.wait(); print(os.sched_getaffinity(0), libc.sched_getcpu())")
         self.assertEqual(self.outcome(PYTHON, "-I", "-S", "-c", script, options=("--cpus", "4"))[0], "{2, 3} 2\n" * 2)
 
     def test_idle_time_is_skipped_and_files_keep_their_ages(self):

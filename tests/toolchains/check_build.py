@@ -26,7 +26,7 @@ def copy_programs(build, folder):
 
 def copy_checkout(folder, build, reference):
     """The tests write to the build's folder, so that user gets a checkout of its own, with `build` as its build."""
-    for part in "bench", "examples", "include", "src", "tests", "build/sqlite":
+    for part in "bench", "examples", "include", "scripts", "src", "tests", "build/sqlite":
         shutil.copytree(ROOT / part, folder / part)
     copy_programs(build, folder / "build")
     copy_programs(reference, folder / "reference")

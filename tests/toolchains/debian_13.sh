@@ -38,7 +38,7 @@ inside unshare --net $as_nobody CFLAGS=-Werror CXXFLAGS=-Werror make demo
 
 # The reference counts the root's programs too, and loads the Zydis that it was built with.
 cp build/whittle build/whittle-runtime "$root/reference"
-cp -L /usr/lib/x86_64-linux-gnu/libZydis.so.* /usr/lib/x86_64-linux-gnu/libZycore.so.* "$root/usr/local/lib"
+cp -P /usr/lib/x86_64-linux-gnu/libZydis.so.* /usr/lib/x86_64-linux-gnu/libZycore.so.* "$root/usr/local/lib"
 inside ldconfig
 inside scripts/packages.sh counts isolation toolchains
 inside python3 -B tests/toolchains/check_build.py build /reference
