@@ -11,10 +11,10 @@ CostsByCode::CostsByCode(const Profile& profile, Grain grain) : profile_(profile
   for (Index file = 0; grain == Grain::line && file < profile.files.size(); ++file) lines_.emplace_back(profile, file);
 }
 
-Code CostsByCode::code_of(Index own_frame) const {
+CodePlace CostsByCode::code_of(Index own_frame) const {
   if (own_frame == no_index) return {};
   const Frame& frame = profile_.frames[own_frame];
-  Code code{stable_name(profile_, frame.function)};
+  CodePlace code{stable_name(profile_, frame.function)};
   if (frame.file >= lines_.size()) return code;
   const SourceLines& lines = lines_[frame.file];
   code.line = lines.has(frame.line) ? without_blanks(lines[frame.line]) : std::to_string(frame.line);
@@ -58,7 +58,7 @@ CodeCosts change_between(const CodeCosts& before, const CodeCosts& after) {
       const auto next = other.lower_bound({code.function});
       const bool has_function = next != other.end() && next->first.function == code.function;
       const bool is_paired = code.function.empty() || other.contains(code);
-      changes[is_paired ? code : Code{has_function ? code.function : "", "on one side only"}] += sign * cost;
+      changes[is_paired ? code : CodePlace{has_function ? code.function : "", "on one side only"}] += sign * cost;
     }
   };
   add(before, after, -1);

@@ -13,13 +13,13 @@
 
 namespace whittle {
 
-struct Code {
+struct CodePlace {
   std::string function;  ///< Empty for all that is not the user's own.
   std::string line;      ///< Its text, or else its number. Empty for a whole function.
-  auto operator<=>(const Code&) const = default;
+  auto operator<=>(const CodePlace&) const = default;
 };
 
-using CodeCosts = std::map<Code, Count>;
+using CodeCosts = std::map<CodePlace, Count>;
 
 /// The profile must outlive it.
 class CostsByCode {
@@ -31,7 +31,7 @@ class CostsByCode {
   [[nodiscard]] CodeCosts in(const Part& part, const std::vector<std::string>& events) const;
 
  private:
-  [[nodiscard]] Code code_of(Index own_frame) const;
+  [[nodiscard]] CodePlace code_of(Index own_frame) const;
 
   const Profile& profile_;
   std::vector<Index> own_frames_;

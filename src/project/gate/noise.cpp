@@ -79,8 +79,8 @@ Sample sample_of(const Question& question, const Sides<const Profile*>& first, c
 }
 
 void settle(Question& question, Weighing weighing, size_t seeds, std::vector<std::string>& warnings) {
-  if (weighing.finding == Finding::stands) return;
-  if (weighing.finding != Finding::over && weighing.mean > question.most_allowed) {
+  if (weighing.finding == SeedFinding::stands) return;
+  if (weighing.finding != SeedFinding::over && weighing.mean > question.most_allowed) {
     const std::string& name = question.part->case_name;
     const auto each = [&](Count cost) { return with_commas(for_iterations(cost, question.part->iterations)); };
     warnings.push_back(fmt::format(
@@ -200,8 +200,8 @@ void NoiseFinder::discount_seeds(std::span<Question> questions, const Reruns& re
       samples.push_back(sample_of(*question, profiles_, again, lines));
       const Count first = question->change - question->noise.amount;
       const Weighing weighing = weigh_seeds(first, samples, question->most_allowed, least_seeds());
-      if (weighing.finding != Finding::needs_more) settle(*question, weighing, samples.size(), warnings);
-      next = weighing.finding == Finding::needs_more ? std::next(next) : open.erase(next);
+      if (weighing.finding != SeedFinding::needs_more) settle(*question, weighing, samples.size(), warnings);
+      next = weighing.finding == SeedFinding::needs_more ? std::next(next) : open.erase(next);
     }
   }
 }

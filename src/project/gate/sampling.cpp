@@ -66,7 +66,7 @@ struct Division {
 };
 
 Division divide_lines(std::span<const Sample> samples, const Look& look) {
-  std::map<Code, Series> lines;
+  std::map<CodePlace, Series> lines;
   for (size_t sample = 0; sample < samples.size(); ++sample) {
     for (const auto& [code, change] : samples[sample].changes) {
       lines.try_emplace(code, samples.size()).first->second[sample] = static_cast<double>(change);
@@ -85,18 +85,18 @@ Division divide_lines(std::span<const Sample> samples, const Look& look) {
 }
 
 /// A change that is somewhere between half of what is allowed and half as much again goes by its mean.
-Finding side_of(const Series& change, double allowed, const Look& look) {
+SeedFinding side_of(const Series& change, double allowed, const Look& look) {
   const double margin = look.clear * change.error();
   if (std::round(change.mean()) > allowed)
-    return change.mean() - margin > allowed / 2 ? Finding::over : Finding::undecided;
-  return change.mean() + margin <= allowed * 3 / 2 ? Finding::within : Finding::undecided;
+    return change.mean() - margin > allowed / 2 ? SeedFinding::over : SeedFinding::undecided;
+  return change.mean() + margin <= allowed * 3 / 2 ? SeedFinding::within : SeedFinding::undecided;
 }
 
 }  // namespace
 
 Weighing weigh_seeds(Count first, std::span<const Sample> samples, Count most_allowed, size_t least) {
   if (samples.empty() || samples.size() < least) return {};
-  if (is_plainly_steady(first, samples, most_allowed)) return {Finding::stands, first};
+  if (is_plainly_steady(first, samples, most_allowed)) return {SeedFinding::stands, first};
   const auto* const look = std::ranges::find(looks, samples.size(), &Look::samples);
   if (look == looks.end()) return {};
 
@@ -106,7 +106,7 @@ Weighing weigh_seeds(Count first, std::span<const Sample> samples, Count most_al
   const double margin = look->clear * all.error();
   const auto allowed = static_cast<double>(most_allowed);
   if (std::abs(all.mean() - static_cast<double>(first)) + margin <= std::abs(static_cast<double>(first)) / 100) {
-    return {Finding::stands, first};
+    return {SeedFinding::stands, first};
   }
   // Four samples are too few to tell one line from another.
   if (look == looks.begin() && margin > std::abs(all.mean() - allowed)) return {};
@@ -120,11 +120,11 @@ Weighing weigh_seeds(Count first, std::span<const Sample> samples, Count most_al
   if (!counts_all) {
     weighing.unsteady_functions = std::move(division.unsteady_functions);
     const bool has_hint = would_turn && division.unsteady.is_apart_from_zero(hinting);
-    if (has_hint && (!is_last || weighing.finding == Finding::within)) weighing.finding = Finding::undecided;
+    if (has_hint && (!is_last || weighing.finding == SeedFinding::within)) weighing.finding = SeedFinding::undecided;
   }
-  if (weighing.finding == Finding::undecided && !is_last) return {};
+  if (weighing.finding == SeedFinding::undecided && !is_last) return {};
   // Nothing is believed of a rise that cannot be told from none.
-  if (weighing.finding == Finding::undecided && weighing.change > most_allowed) weighing.change = 0;
+  if (weighing.finding == SeedFinding::undecided && weighing.change > most_allowed) weighing.change = 0;
   return weighing;
 }
 

@@ -25,7 +25,7 @@ struct Sample {
   Count wander = 0;  ///< How far either side's own count is from what it was under the first seed.
 };
 
-enum class Finding : uint8_t {
+enum class SeedFinding : uint8_t {
   needs_more,
   stands,  ///< The first change is as good as any.
   over,
@@ -34,7 +34,7 @@ enum class Finding : uint8_t {
 };
 
 struct Weighing {
-  Finding finding = Finding::needs_more;
+  SeedFinding finding = SeedFinding::needs_more;
   Count change = 0;                             ///< What the edit is believed to have made.
   Count mean = 0;                               ///< Of all lines together.
   Count margin = 0;                             ///< How far that may be from its true value, at 99.5% confidence.

@@ -35,7 +35,7 @@ class Locations {
   [[nodiscard]] std::string of(FileAddress address) const {
     const uint32_t row = span_at(symbols_.spans, address).row;
     if (row == no_row) return std::string(nowhere);
-    const CodeSymbol& symbol = symbols_.symbols[row];
+    const TableSymbol& symbol = symbols_.symbols[row];
     const std::string name = name_of(symbol);
     // Nothing escapes the end of a line.
     if (name.empty() || name.find('\n') != std::string::npos) return std::string(nowhere);
@@ -44,7 +44,7 @@ class Locations {
   }
 
  private:
-  [[nodiscard]] std::string name_of(const CodeSymbol& symbol) const {
+  [[nodiscard]] std::string name_of(const TableSymbol& symbol) const {
     if (symbol.source == SymbolSource::plt) return with_replaced(symbols_.text(symbol.name), "@plt", "@PLT");
     const auto found = names_.find(symbol.address);
     return found == names_.end() || symbol.source <= SymbolSource::unwind_table ? "" : found->second;

@@ -45,7 +45,7 @@ class CodeMapper {
     const InstructionSet& instructions = *find_instruction_set(file_.architecture());
     for (size_t row = 0; row + 1 < symbols.spans.size(); ++row) {
       if (symbols.spans[row].row == no_row) continue;
-      const CodeSymbol& symbol = symbols.symbols[symbols.spans[row].row];
+      const TableSymbol& symbol = symbols.symbols[symbols.spans[row].row];
       const bool is_section = symbols.text(symbol.name).starts_with("[.");
       if (is_section || symbol.source == SymbolSource::plt) continue;
       const FileAddress start = symbols.spans[row].start;

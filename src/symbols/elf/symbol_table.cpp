@@ -94,7 +94,7 @@ std::string SymbolTable::name(uint32_t symbol) const {
 
 std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFile>& debug) {
   StringPool strings;
-  std::vector<CodeSymbol> symbols;
+  std::vector<TableSymbol> symbols;
   std::vector<AddressRange> ranges;
   const auto add = [&](FileAddress start, FileAddress end, std::string_view name, SymbolSource source, bool is_entry) {
     ranges.push_back({start, end, static_cast<uint32_t>(symbols.size()), static_cast<uint32_t>(source)});
@@ -139,7 +139,7 @@ std::string build_symbol_table(const ElfFile& object, const std::optional<ElfFil
   const std::vector<AddressSpan> spans = flatten(std::move(ranges));
   // An unwind entry starts a function only where no better source of names covers its start.
   for (uint32_t row = 0; row < symbols.size(); ++row) {
-    CodeSymbol& symbol = symbols[row];
+    TableSymbol& symbol = symbols[row];
     if (symbol.source == SymbolSource::unwind_table && span_at(spans, symbol.address).row != row)
       symbol.is_entry = false;
   }

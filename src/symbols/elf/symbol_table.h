@@ -9,7 +9,7 @@ namespace whittle {
 /// Where a name comes from. If two cover one address, the later in this list wins.
 enum class SymbolSource : uint8_t { section, unwind_table, label, plt, sized_symbol };
 
-struct CodeSymbol {
+struct TableSymbol {
   FileAddress address{};
   uint32_t name = 0;  ///< An offset in the strings; 0 for a function that only the unwind table knows.
   SymbolSource source = SymbolSource::section;
@@ -40,7 +40,7 @@ struct SymbolTable {
   [[nodiscard]] std::string_view instrumentation() const { return &strings[facts[0].instrumentation]; }
 
   std::span<const SymbolFacts> facts;
-  std::span<const CodeSymbol> symbols;
+  std::span<const TableSymbol> symbols;
   std::span<const AddressSpan> spans;
   std::span<const SymbolAlias> aliases;
   std::span<const char> strings;

@@ -134,7 +134,7 @@ class CodeNamer::FileWalk {
     return entry->second;
   }
 
-  Index add_with_aliases(Function function, const CodeSymbol& symbol) {
+  Index add_with_aliases(Function function, const TableSymbol& symbol) {
     const SymbolTable& table = symbols_.symbols();
     const std::vector<std::string_view> others =
         folded_.others_at(symbol.address, table.text(symbol.name), function.name);

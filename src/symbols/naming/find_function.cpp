@@ -201,7 +201,7 @@ std::vector<FunctionEntry> function_entries(const Path& elf_path) {
   ObjectSymbols object(std::move(*file));
   const SymbolTable& table = object.symbols();
   std::vector<FunctionEntry> entries;
-  for (const CodeSymbol& symbol : table.symbols) {
+  for (const TableSymbol& symbol : table.symbols) {
     if (!symbol.is_entry || object.file().bytes_at(symbol.address).empty()) continue;
     FileAddress end = highest_address;
     span_at(table.spans, symbol.address, end);

@@ -55,7 +55,7 @@ bool is_described(ObjectSymbols& object, std::string_view path, uint32_t line) {
 bool has_symbol(ObjectSymbols& object, const std::string& name) {
   const SymbolTable& table = object.symbols();
   const std::string as_mangled = std::to_string(name.size()) + name;
-  return std::ranges::any_of(table.symbols, [&](const CodeSymbol& symbol) {
+  return std::ranges::any_of(table.symbols, [&](const TableSymbol& symbol) {
     return table.text(symbol.name) == name || table.text(symbol.name).find(as_mangled) != npos;
   });
 }

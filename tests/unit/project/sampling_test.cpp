@@ -25,8 +25,8 @@ Tally check_many(Count work, double deviation, bool is_on_noisy_line = false) {
     const Count before = draw();
     const Count after = draw();
     std::vector<Sample> samples;
-    Finding finding = Finding::needs_more;
-    while (finding == Finding::needs_more) {
+    SeedFinding finding = SeedFinding::needs_more;
+    while (finding == SeedFinding::needs_more) {
       const Count then = draw();
       const Count now = draw();
       samples.push_back({{{{"find"}, now - then}}, std::max(std::abs(then - before), std::abs(now - after))});
@@ -34,7 +34,7 @@ Tally check_many(Count work, double deviation, bool is_on_noisy_line = false) {
       finding = weigh_seeds(work + after - before, samples, budget, 2).finding;
     }
     const bool first_was_over = work + after - before > budget;
-    tally.failed += finding == Finding::over || (finding == Finding::stands && first_was_over) ? 1 : 0;
+    tally.failed += finding == SeedFinding::over || (finding == SeedFinding::stands && first_was_over) ? 1 : 0;
     tally.most_seeds = std::max(tally.most_seeds, samples.size());
   }
   return tally;
@@ -65,7 +65,7 @@ TEST(Sampling, ARiseOnANoisyLineFailsIfItStandsOut) {
 TEST(Sampling, AFewInstructionsOfNoiseDoNotMoveTheEdgeOfTheBudget) {
   std::vector<Sample> samples;
   for (const Count change : {999, 1000, 998, 1001}) samples.push_back({{{{"parse"}, change}}, 40});
-  EXPECT_EQ(weigh_seeds(budget + 1, samples, budget, 2).finding, Finding::stands);
+  EXPECT_EQ(weigh_seeds(budget + 1, samples, budget, 2).finding, SeedFinding::stands);
 }
 
 }  // namespace
