@@ -10,6 +10,7 @@ from outcome import COULD_NOT_MEASURE, Failure
 
 PATIENCE_SECONDS = 60
 PAUSES_SECONDS = (1, 3)
+PASSING_REFUSALS = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 def is_url(place: str) -> bool:
@@ -28,7 +29,8 @@ def download(url: str) -> bytes:
             with urllib.request.urlopen(url, timeout=PATIENCE_SECONDS) as response:
                 return bytes(response.read())
         except (OSError, HTTPException) as error:
-            is_refusal = isinstance(error, HTTPError) and error.code < HTTPStatus.INTERNAL_SERVER_ERROR
+            is_refusal = isinstance(error, HTTPError) and error.code < HTTPStatus.INTERNAL_SERVER_ERROR \
+                and error.code not in PASSING_REFUSALS
             if is_refusal or not pauses:
                 raise Failure(f"{without_secrets(url)} could not be fetched ({error})", COULD_NOT_MEASURE) from None
         time.sleep(pauses.pop(0))

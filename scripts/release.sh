@@ -26,6 +26,7 @@ trap 'rm -rf "$scratch"' EXIT
 # try FILE PREFIX: the whittle that FILE put under PREFIX must be of this version, and must count a program.
 try() {
   [ "$("$2/bin/whittle" --version | sed -n 1p)" = "whittle $version" ] || fail "$1 does not hold whittle $version."
+  ! "$2/bin/whittle" --version | grep -qx 'commit unknown' || fail "The whittle in $1 names no commit; let git read this checkout."
   "$2/bin/whittle" run -q --engine native -o "$scratch/profile" -- true || fail "The whittle in $1 cannot count."
 }
 

@@ -16,6 +16,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: scripts/release.sh "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
         with:

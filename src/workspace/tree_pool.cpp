@@ -38,7 +38,8 @@ Path folder_for_trees() {
   if (!cache) return private_temporary_cache();
   std::error_code ignored;
   fs::create_directories(*cache, ignored);
-  const bool is_named = std::getenv("XDG_CACHE_HOME") != nullptr;
+  const char* const named = std::getenv("XDG_CACHE_HOME");
+  const bool is_named = named != nullptr && *named == '/';
   return is_named || access(cache->c_str(), W_OK) == 0 ? *cache : private_temporary_cache();
 }
 

@@ -120,9 +120,9 @@ class Releases(OwnWhittleScenario):
         self.assertEqual(self.github.downloads(ARCHIVE_NAME), 2)
 
     def test_a_server_that_stumbles_is_asked_again(self):
-        self.github.add_release_file(TAG, ARCHIVE_NAME, [502, built_archive()])
+        self.github.add_release_file(TAG, ARCHIVE_NAME, [502, 429, built_archive()])
         self.push("main", 0, whittle="")
-        self.assertEqual(self.github.downloads(ARCHIVE_NAME), 2)
+        self.assertEqual(self.github.downloads(ARCHIVE_NAME), 3)
 
     def test_no_request_for_whittle_has_a_token(self):
         self.github.whittle_folder = self.dir

@@ -325,6 +325,35 @@ add_executable(speed
 target_link_libraries(speed work benchmark::benchmark)
 """})
 
+    def test_cmake_with_options_of_any_name(self):
+        self.env["CXXFLAGS"] = PREFIX_FLAGS
+        self.start({**work_files(), "extra/perf/sums.cpp": sums(), "CMakeLists.txt": """\
+cmake_minimum_required(VERSION 3.20)
+project(tool CXX)
+option(WITH_GUI "A window" OFF)
+option(WITH_EXTRAS "More" OFF)
+option(MINIMAL "Less" OFF)
+if(WITH_GUI OR MINIMAL)
+  message(FATAL_ERROR "This is not needed.")
+endif()
+if(WITH_EXTRAS AND NOT MINIMAL)
+  add_subdirectory(extra/perf)
+endif()
+""", "extra/perf/CMakeLists.txt": """\
+option(SPEED "The suite" OFF)
+if(SPEED)
+  add_executable(speed sums.cpp ../../work.cpp)
+  target_include_directories(speed PRIVATE ../..)
+  target_link_libraries(speed benchmark pthread)
+endif()
+"""})
+
+    def test_it_names_the_branch_that_there_is(self):
+        self.write("CMakeLists.txt", "add_executable(speed a.cpp)\ntarget_link_libraries(speed benchmark)\n")
+        self.execute("sh", "-ec", "rm -rf .git whittle.toml; git init -qb master; git add .; "
+                                  "git -c user.name=T -c user.email=t@localhost commit -qm First")
+        self.assertIn("--against master`", self.whittle("init").stdout)
+
     def test_cmake_with_variables_from_a_folder_above(self):
         """The sources are found by a pattern, so only the library shows that this is a suite."""
         self.env["CXXFLAGS"] = PREFIX_FLAGS

@@ -128,7 +128,7 @@ class Surroundings(Scenario):
             shutil.rmtree(self.dir / ".whittle", ignore_errors=True)
             return self.execute(PORTABLE, "check", "--against", "HEAD", env={"TMPDIR": scratch, **home}, status=status)
 
-        for home in {}, {"HOME": "/proc/none"}:
+        for home in {}, {"HOME": "/proc/none"}, {"HOME": "/proc/none", "XDG_CACHE_HOME": ""}:
             shutil.rmtree(cache, ignore_errors=True)
             check(**home)
             self.assertTrue(any(cache.glob("trees/*")))

@@ -54,6 +54,11 @@ class Release(Scenario):
         self.write("archive", archive_of({"bin/whittle": b"#!/bin/sh\necho whittle 0.0.1\n"}))
         self.assert_refused(f"{ARCHIVE_NAME} does not hold whittle {VERSION}")
 
+    def test_a_build_that_names_no_commit(self):
+        program = f"#!/bin/sh\necho whittle {VERSION}\necho commit unknown\n"
+        self.write("archive", archive_of({"bin/whittle": program.encode()}))
+        self.assert_refused("names no commit")
+
     def test_a_package_without_its_runtime(self):
         shutil.rmtree(self.dir / "package/usr/libexec")
         self.assert_refused(f"{PACKAGE_NAME} cannot count")

@@ -15,7 +15,7 @@ struct Reading {
   /// The most that doing without these calls could save.
   [[nodiscard]] Count worth_of(const Call& call) const {
     const Count cost = calls.whole_cost(call);
-    return cost + loops.held_back_by(call.site, cost);
+    return cost + loops.held_back_by(call.site, cost, call.calls * calls.glue(call.site));
   }
 };
 

@@ -126,11 +126,11 @@ bool Loops::contains(const LoopBody& body, Index site) const {
   return loop == body.loop;
 }
 
-Count Loops::held_back_by(Index call, Count cost) const {
+Count Loops::held_back_by(Index call, Count cost, Count glue) const {
   const LoopBody* const body = around(call);
   if (body == nullptr || !body->is_tight || body->calls.empty()) return 0;
   const bool is_on_most_trips = code_.runs(call) * 2 >= code_.flow().loops[body->loop].trips;
-  return is_on_most_trips ? std::min(body->cost / std::ssize(body->calls), cost) : 0;
+  return is_on_most_trips ? std::min(std::max<Count>(body->cost - glue, 0) / std::ssize(body->calls), cost) : 0;
 }
 
 std::optional<Loops::Origin> Loops::fixed_origin(const LoopBody& body, Index site, RegisterSet registers) const {

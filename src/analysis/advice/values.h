@@ -44,8 +44,9 @@ class Loops {
   [[nodiscard]] bool contains(const LoopBody& body, Index site) const;
 
   /// A compiler cannot unroll or vectorise across a call, so taking one out of a tight loop may save more than the
-  /// call. This is its share of the loop's instructions, up to `cost`, which is that of the calls.
-  [[nodiscard]] Count held_back_by(Index call, Count cost) const;
+  /// call. This is its share of the loop's other instructions, up to `cost`. `glue` is the part of that cost which lies
+  /// in the loop.
+  [[nodiscard]] Count held_back_by(Index call, Count cost, Count glue) const;
 
   /// What a value is made of, if no trip changes that. A store through another pointer, a callee or another thread
   /// may still change what it reads from memory.

@@ -2,9 +2,22 @@
 #include "cli/commands/commands.h"
 #include "output/terminal.h"
 #include "project/config/init.h"
+#include "workspace/git.h"
 
 namespace whittle::cli {
 namespace {
+
+/// For a hint only, so neither git nor a repository need be there.
+std::string main_branch() {
+  const auto has = [](const std::string& branch) {
+    return git_answer(".", {"rev-parse", "--verify", "--quiet", branch}).has_value();
+  };
+  try {
+    return !has("main") && has("master") ? "master" : "main";
+  } catch (const Error&) {
+    return "main";
+  }
+}
 
 int run_init() {
   const Path file = "whittle.toml";
@@ -17,9 +30,9 @@ int run_init() {
   if (starter.suites != 0) {
     print_text(stdout,
                fmt::format("Wrote whittle.toml for the {} of this {} project.\n"
-                           "Measure it with `whittle run`, or gate a change with `whittle check --against main`.\n",
+                           "Measure it with `whittle run`, or gate a change with `whittle check --against {}`.\n",
                            starter.suites == 1 ? "benchmark suite" : fmt::format("{} benchmark suites", starter.suites),
-                           starter.kind));
+                           starter.kind, main_branch()));
     return 0;
   }
   const std::string program = printable(starter.program);

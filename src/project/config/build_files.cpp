@@ -41,6 +41,7 @@ std::vector<Words> read_cmake_file(const Path& folder, CmakeVariables& variables
         command.insert(command.end(), words.begin(), words.end());
       }
       if (!word.ends_with(')')) continue;
+      if (command.size() == 1) command.emplace_back();  // As in `endif()`.
       if (command.size() >= 2) note_variable(commands.emplace_back(command), variables);
       command.clear();
     }
@@ -69,6 +70,35 @@ std::vector<Words> cmake_commands(const Path& project, const Path& subfolder) {
   std::vector<Words> commands = read_cmake_file(folder, variables);
   for (const Path& name : subfolder) commands = read_cmake_file(folder /= name, variables);
   return commands;
+}
+
+std::set<std::string> cmake_conditions_of(const Path& project, const Path& subfolder, const std::string& target) {
+  std::set<std::string> conditions;
+  const auto add_those_around = [&](const Path& folder, const auto& is_wanted) {
+    std::vector<Words> open;
+    for (const Words& command : cmake_commands(project, folder)) {
+      if (command[0] == "if") open.emplace_back();
+      if (open.empty()) continue;
+      if (command[0] == "if" || command[0] == "elseif" || command[0] == "else") open.back() = command;
+      if (command[0] == "endif") open.pop_back();
+      if (!is_wanted(command)) continue;
+      for (const Words& words : open) {
+        for (size_t word = 1; word < words.size(); ++word) {
+          if (words[word - 1] != "NOT") conditions.insert(words[word]);
+        }
+      }
+    }
+  };
+  add_those_around(subfolder,
+                   [&](const Words& command) { return command[0] == "add_executable" && command[1] == target; });
+  for (Path above = subfolder; !above.empty();) {
+    above = above.parent_path();
+    add_those_around(above, [&](const Words& command) {
+      const std::string added = (above / command[1] / "").lexically_normal();
+      return command[0] == "add_subdirectory" && (subfolder / "").native().starts_with(added);
+    });
+  }
+  return conditions;
 }
 
 std::vector<Words> make_rules(const Path& file) {

@@ -93,13 +93,18 @@ class Search {
     const std::string programs = "build/whittle/bin/";
     std::set<std::string> executables;
     std::set<std::string> targets;
-    std::set<std::string> options;
+    std::set<std::string> declared_options;
+    std::set<std::string> conditions;
     for (const Path& file : files_) {
       if (file.filename() != "CMakeLists.txt") continue;
       for (const Words& command : cmake_commands(folder_, file.parent_path())) {
         const std::string& name = command[1];
         if (StrContains(name, '$')) continue;
-        if (command[0] == "option" && StrContains(name, "BENCH")) options.insert("-D" + name + "=ON");
+        if (command[0] == "option") declared_options.insert(name);
+        const auto add_target = [&] {
+          targets.insert(name);
+          conditions.merge(cmake_conditions_of(folder_, file.parent_path(), name));
+        };
         const auto has_benchmarks = [&](const std::string& source) {
           return add_cpp(programs + name,
                          file.parent_path() / with_replaced(source, "${CMAKE_CURRENT_SOURCE_DIR}/", ""));
@@ -109,19 +114,23 @@ class Search {
         };
         if (command[0] == "add_executable") {
           executables.insert(name);
-          if (std::ranges::any_of(command, has_benchmarks)) targets.insert(name);
+          if (std::ranges::any_of(command, has_benchmarks)) add_target();
         } else if (command[0] == "target_link_libraries" && executables.contains(name) &&
                    std::any_of(command.begin() + 2, command.end(), is_library)) {
           add({name, {programs + name}, Harness::google_benchmark});
-          targets.insert(name);
+          add_target();
         }
       }
+    }
+    Words options;
+    for (const std::string& name : declared_options) {
+      if (StrContains(name, "BENCH") || conditions.contains(name)) options.push_back("-D" + name + "=ON");
     }
     found_.kind = "CMake";
     found_.build = fmt::format(
         "cmake -B build/whittle -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=\"$PWD/{}\" {}{}&& "
         "cmake --build build/whittle -j $(nproc) --target {}",
-        programs, shell_quoted(Words(options.begin(), options.end())), options.empty() ? "" : " ",
+        programs, shell_quoted(options), options.empty() ? "" : " ",
         shell_quoted(Words(targets.begin(), targets.end())));
   }
 

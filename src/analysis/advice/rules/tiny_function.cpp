@@ -87,7 +87,8 @@ Findings tiny_function(const Reading& reading) {
     callers.calls += call.calls;
     callers.glue += call.calls * reading.calls.glue(call.site);
     if (call.stub != nullptr) callers.glue += times(call.calls, mean_of(call.stub->cost, call.stub->entries));
-    callers.held_back += reading.loops.held_back_by(call.site, call.calls * loop_control);
+    callers.held_back +=
+        reading.loops.held_back_by(call.site, call.calls * loop_control, call.calls * reading.calls.glue(call.site));
     if (!code.operation(call.site).target) callers.through_pointers += call.calls;
   }
 
