@@ -41,6 +41,8 @@ def main():
         copy_checkout(Path(checkout), *sys.argv[1:])
         environment = {"PATH": isolation.PATH, "LANG": "C.UTF-8", "HOME": checkout}
         checks = {name: [f"tests/cli/test_{name}.py"] for name in SCENARIOS}
+        # This hands libdw sections from memory, which its releases read in different ways.
+        checks["split units"] = ["tests/cli/test_debug_files.py", "Split.test_types_in_sections_of_their_own"]
         checks["equal counts"] = ["tests/counts/compare.py", "reference"]
         failed = []
         for name, arguments in checks.items():

@@ -98,13 +98,7 @@ void DebugInfo::prepare_section(const ElfSection& section) {
     if (plain == nullptr) return;
     ask_for_huge_pages({plain, capacity});
     if (!decompress(compression.ch_type, frames, {plain, capacity})) return;
-    // libdw 0.188 reads the first of these views of a section, and 0.192 the second.
-    for (Elf_Data* data : {elf_getdata(section.handle, nullptr), elf_rawdata(section.handle, nullptr)}) {
-      if (data == nullptr) continue;
-      data->d_buf = plain;
-      data->d_size = capacity;
-      data->d_type = ELF_T_BYTE;
-    }
+    if (!replace_section_bytes(section.handle, {plain, capacity})) return;
     header.sh_size = capacity;
     header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
   } else {

@@ -1,5 +1,7 @@
 #include "symbols/dwarf/dwarf_in_memory.h"
 
+#include <array>
+
 #include "base/bytes.h"
 
 namespace whittle {
@@ -32,6 +34,18 @@ std::string elf_image(const std::vector<NamedBytes>& sections) {
   return image + content + names;
 }
 
+bool replace_section_bytes(Elf_Scn* section, std::string_view bytes) {
+  // libdw 0.188 reads the first of these views of a section, and 0.192 the second.
+  const std::array views{elf_getdata(section, nullptr), elf_rawdata(section, nullptr)};
+  if (views[0] == nullptr || views[1] == nullptr) return false;
+  for (Elf_Data* view : views) {
+    view->d_buf = const_cast<char*>(bytes.data());
+    view->d_size = bytes.size();
+    view->d_type = ELF_T_BYTE;
+  }
+  return true;
+}
+
 DwarfInMemory::DwarfInMemory(const std::vector<NamedBytes>& sections) {
   // The image gets one byte for each section, and libelf is then pointed at the real ones, which saves copying them.
   std::vector<NamedBytes> placeholders = sections;
@@ -39,10 +53,7 @@ DwarfInMemory::DwarfInMemory(const std::vector<NamedBytes>& sections) {
   image_ = elf_image(placeholders);
   elf_.reset(elf_memory(image_.data(), image_.size()));
   for (size_t index = 0; index < sections.size(); ++index) {
-    Elf_Data* data = elf_getdata(elf_getscn(elf_.get(), index + 1), nullptr);
-    if (data == nullptr) return;
-    data->d_buf = const_cast<char*>(sections[index].bytes.data());
-    data->d_size = sections[index].bytes.size();
+    if (!replace_section_bytes(elf_getscn(elf_.get(), index + 1), sections[index].bytes)) return;
   }
   dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
 }

@@ -17,6 +17,9 @@ struct NamedBytes {
 /// An ELF file that has these sections and nothing else.
 std::string elf_image(const std::vector<NamedBytes>& sections);
 
+/// Has libelf and libdw take `bytes`, which must outlive them, for a section's content. False if it cannot be read.
+bool replace_section_bytes(Elf_Scn* section, std::string_view bytes);
+
 /// Hands libdw sections that it would not take as they are in their own file. Their bytes must outlive this.
 class DwarfInMemory {
  public:
