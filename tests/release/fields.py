@@ -33,6 +33,15 @@ def warning_pairs(old, new, place):
     return [Pair(place, text if text in old else ABSENT, text if text in new else ABSENT) for text in sorted(old | new)]
 
 
+def in_step(old, new):
+    """Rows whose costs vary come in any order, so those that have names are paired by name and file."""
+    if not all(isinstance(row, dict) and "name" in row for row in old + new):
+        return old, new
+    old_rows, new_rows = ({(row["name"], row.get("file")): row for row in side} for side in (old, new))
+    shared = [key for key in old_rows if key in new_rows]
+    return ([old_rows[key] for key in shared], [new_rows[key] for key in shared]) if shared else (old, new)
+
+
 def pairs(old, new, varying=None, place="", owners=()):
     """Each old value with the new one in its place. New fields are free, but a list must keep its length and order.
 
@@ -52,6 +61,7 @@ def pairs(old, new, varying=None, place="", owners=()):
             yield Pair(f"{place}/length", len(old), len(new))
         elif old:
             yield Pair(f"{place}/has items", True, bool(new))
+            old, new = in_step(old, new)
         for index, (old_item, new_item) in enumerate(zip(old, new)):
             yield from pairs(old_item, new_item, varying, f"{place}/{index}", owners)
     elif not varies:
