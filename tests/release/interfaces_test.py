@@ -102,7 +102,9 @@ class Building(unittest.TestCase):
         self.assert_kept(old, new, "timing_bench.py")
 
     def test_the_same_files_are_installed(self):
-        self.assert_kept(installed_files(OLD_BUILD), installed_files(NEW_BUILD), "libexec/whittle/whittle-runtime")
+        """The pages of the manual are for people, and may move."""
+        old = {file for file in installed_files(OLD_BUILD) if not file.startswith("share/doc/whittle/docs/")}
+        self.assert_kept(old, installed_files(NEW_BUILD), "libexec/whittle/whittle-runtime")
 
     def test_pagepack_has_its_symbols_and_soname(self):
         self.assert_kept(*(symbols(build / "libpagepack.so") for build in (OLD_BUILD, NEW_BUILD)), "pagepack_describe")
