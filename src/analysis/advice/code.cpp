@@ -5,7 +5,6 @@
 #include "analysis/flow/frequencies.h"
 #include "analysis/rollup/own_code.h"
 #include "analysis/rollup/rollup.h"
-#include "base/files.h"
 
 namespace whittle {
 
@@ -31,10 +30,8 @@ void Code::find_own_code() {
   // Generated code, such as a script's, may have lines, but the rules are about what a compiler made.
   const auto is_users_object = [&](Index frame) {
     const Index index = profile_.functions[profile_.frames[frame].function].object;
-    if (index == no_index) return true;
-    const Object& object = profile_.objects[index];
-    if (object.kind == ObjectKind::system || object.kind == ObjectKind::generated) return false;
-    return index == 0 || !is_packaged(object.path);
+    const bool is_generated = index != no_index && profile_.objects[index].kind == ObjectKind::generated;
+    return !is_generated && !is_system_object(profile_, index);
   };
   for (Index frame = 0; frame < own_frames_.size(); ++frame) {
     if (!is_users_object(frame)) own_frames_[frame] = no_index;

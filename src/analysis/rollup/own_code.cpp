@@ -47,14 +47,17 @@ std::vector<Index> innermost_frames_with_own_source(const Profile& profile) {
 
 }  // namespace
 
+bool is_system_object(const Profile& profile, Index object) {
+  if (object == no_index) return false;
+  return profile.objects[object].kind == ObjectKind::system ||
+         (object != 0 && is_packaged(profile.objects[object].path));
+}
+
 std::vector<Index> own_frames(const Profile& profile) {
   std::vector<Index> own_frame = innermost_frames_with_own_source(profile);
   for (Index frame = 0; frame < own_frame.size(); ++frame) {
-    const Index index = profile.functions[profile.frames[frame].function].object;
-    if (index == no_index) continue;
-    const Object& object = profile.objects[index];
-    const bool is_systems = object.kind == ObjectKind::system || (index != 0 && is_packaged(object.path));
-    if (is_systems) own_frame[frame] = no_index;
+    if (is_system_object(profile, profile.functions[profile.frames[frame].function].object))
+      own_frame[frame] = no_index;
   }
   return own_frame;
 }
